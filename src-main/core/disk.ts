@@ -1,0 +1,52 @@
+import { randomUUID } from 'node:crypto';
+import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { type ParseError, parse, printParseErrorCode } from 'jsonc-parser';
+import { BelayError, hasCode } from '#shared/errors.ts';
+
+export const privateFile = { mode: 0o600 };
+
+export function makePrivateFolder(path: string): void {
+  mkdirSync(path, { recursive: true, mode: 0o700 });
+}
+
+/** What `read` returns, or undefined when the file or folder that it needs does not exist. */
+export function ifPresent<Result>(read: () => Result): Result | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (hasCode(error, 'ENOENT', 'ENOTDIR')) return undefined;
+    throw error;
+  }
+}
+
+/** A text file without its BOM. */
+export function readText(path: string): string | undefined {
+  return ifPresent(() => new TextDecoder().decode(readFileSync(path)));
+}
+
+/** Replaces one of Belay's own files. Whatever fails, it holds either the old contents or the new. */
+export function replaceFile(path: string, content: string | Uint8Array, { sync = true } = {}): void {
+  makePrivateFolder(dirname(path));
+  const temporary = `${path}.${randomUUID()}.tmp`;
+  try {
+    writeFileSync(temporary, content, { ...privateFile, flush: sync });
+    renameSync(temporary, path);
+  } catch (error) {
+    rmSync(temporary, { force: true });
+    throw error;
+  }
+}
+
+/** JSON as people write it, with comments and trailing commas. `source` names it in the error. */
+export function parseJsonc(text: string, source: string): unknown {
+  const errors: ParseError[] = [];
+  const value: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+  const [first] = errors;
+  if (!first) return value;
+  const line = text.slice(0, first.offset).split('\n').length;
+  throw new BelayError(
+    'BadConfig',
+    `${source} is not valid JSON: ${printParseErrorCode(first.error)} on line ${line}.`,
+  );
+}

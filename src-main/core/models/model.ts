@@ -1,0 +1,78 @@
+import type { Data, JsonObject, Wire } from '#shared/events.ts';
+
+// What the rest of the core knows about models. Providers' differences stay behind these types.
+
+export interface ModelCall {
+  id: string;
+  name: string;
+  /** JSON text as the model wrote it, which may be invalid. */
+  arguments: string;
+  /** Fields that the provider wants sent back with the call. */
+  echo?: JsonObject;
+}
+
+export type Message =
+  | { role: 'system'; text: string }
+  | { role: 'user'; text: string; images?: { mime: string; base64: string }[] }
+  | { role: 'assistant'; text: string; calls: ModelCall[]; echo?: JsonObject }
+  | { role: 'tool'; callId: string; text: string };
+
+export interface FunctionSpec {
+  name: string;
+  description: string;
+  parameters: JsonObject;
+}
+
+export interface Prompt {
+  messages: Message[];
+  tools: FunctionSpec[];
+  /** `forced` comes with exactly one function, and yields a call to it however the server has to be asked. */
+  toolChoice: 'auto' | 'required' | 'forced' | 'none';
+}
+
+export type Spend = Required<Pick<Data<'usage'>, 'model' | 'usage' | 'tokens' | 'cost_usd'>>;
+
+export interface Generation {
+  text: string;
+  calls: ModelCall[];
+  echo?: JsonObject;
+  /** Why nothing in this reply may be used (it was cut off, empty, or a call written as text), worded for the model. */
+  problem?: string;
+  spend: Spend;
+}
+
+export interface GenerateOptions {
+  signal: AbortSignal;
+  onText(piece: string): void;
+  /** The characters of text, reasoning and arguments so far. */
+  onProgress(characters: number): void;
+}
+
+/** One attempt per call; a failure is a `BelayError`, and an abort throws the signal's reason. */
+export interface Generator {
+  wire: Wire;
+  /** The model's context window, where it is known. */
+  windowTokens: number | undefined;
+  generate(prompt: Prompt, options: GenerateOptions): Promise<Generation>;
+}
+
+export interface Question {
+  state: JsonObject;
+  instructions: string;
+  /** Label and description, in the order offered. */
+  options: Record<string, string>;
+}
+
+export interface Decision {
+  choice: string;
+  /** Holds every offered label. */
+  probabilities: Record<string, number>;
+  spend: Spend;
+}
+
+export interface Router {
+  provider: string;
+  model: string;
+  maxOptions: number;
+  decide(question: Question, signal: AbortSignal): Promise<Decision>;
+}

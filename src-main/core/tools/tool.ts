@@ -1,0 +1,95 @@
+import * as z from 'zod';
+import type { Data, FileChange, JsonObject, ToolFacts, TransientData } from '#shared/events.ts';
+import type { Access } from '../policy/access.ts';
+import type { Secrets } from '../policy/secrets.ts';
+import type { SessionFolder } from '../session/folder.ts';
+
+export interface ToolContext {
+  callId: string;
+  /** A real, absolute path. */
+  workspace: string;
+  folder: SessionFolder;
+  secrets: Secrets;
+  /** Stop. A tool that is cut short returns `cancelled: true` with what it has, and does not throw. */
+  signal: AbortSignal;
+  /** The most that a result may hold. Most should be far smaller. */
+  resultBytes: number;
+  /** The hash that a file had when the model last read or changed it. `path` is as `workspacePath` gives it. */
+  knownHash(path: string): string | undefined;
+  /** The seq of the result, still in the model's view, that shows this whole file with this hash. */
+  seqInView(path: string, hash: string): number | undefined;
+  /** Passes raw, redacted output to whoever is watching. */
+  showOutput(output: TransientData['tool_output']): void;
+}
+
+export interface ToolResult extends ToolFacts {
+  /** `unknown`: the effect may or may not have happened, so the call is reviewed like a crash. */
+  status: Data<'tool_finished'>['status'] | 'unknown';
+  /** For the model. The loop redacts it, but a tool that cuts text redacts first, lest it cut through a secret. */
+  text: string;
+}
+
+/** One call, worked out but not yet made. Planning has no effect. */
+export interface Plan {
+  /** The name for events, where it is not the tool's own. */
+  tool?: string;
+  /** The path, command or query. */
+  target: string;
+  access: Access;
+  /** The change that `run` will make, recorded first so that a review can tell whether it happened. */
+  change?: FileChange;
+  /** Saves what undo and a review need. It runs after approval and before `tool_started`; a throw stops the call. */
+  prepare?(): void | Promise<void>;
+  /** `unprompted`: it runs only because the rules found it read-only, so it must not start configured helpers. */
+  run(options: { unprompted: boolean }): Promise<ToolResult>;
+}
+
+/** A failure that the model can act on, thrown from `plan` or `run`. The message says what to do next. */
+export class ToolError extends Error {}
+
+export interface Tool {
+  name: string;
+  /** For the generator. It is sent with every request, so every word counts. */
+  description: string;
+  /** For the router: when this is the right next step. One short, literal sentence without negations. */
+  routerHint: string;
+  /** JSON Schema of the arguments. */
+  parameters: JsonObject;
+  /** What is wrong with the arguments, by field name, or undefined. */
+  check(input: JsonObject): string | undefined;
+  /** False while the tool has nothing to act on, which keeps it from the router's options. */
+  applies?(): boolean;
+  plan(input: JsonObject, context: ToolContext): Plan | Promise<Plan>;
+}
+
+interface ToolDefinition<Schema extends z.ZodType>
+  extends Pick<Tool, 'name' | 'description' | 'routerHint' | 'applies'> {
+  /** Use `z.strictObject`, so that an invented field is reported and not silently dropped. */
+  input: Schema;
+  plan(input: z.output<Schema>, context: ToolContext): Plan | Promise<Plan>;
+}
+
+export function defineTool<Schema extends z.ZodType>({ input, plan, ...tool }: ToolDefinition<Schema>): Tool {
+  const { $schema: _, ...parameters } = z.toJSONSchema(input, { io: 'input', override: dropSafeIntegerBounds });
+  return {
+    ...tool,
+    parameters,
+    check: (value) =>
+      input
+        .safeParse(withoutNulls(value))
+        .error?.issues.map(({ path, message }) => `${path.join('.') || 'arguments'}: ${message}`)
+        .join('; '),
+    plan: (value, context) => plan(input.parse(withoutNulls(value)), context),
+  };
+}
+
+/** Models often send null for an optional field that they mean to leave out. */
+function withoutNulls(input: JsonObject): JsonObject {
+  return Object.fromEntries(Object.entries(input).filter(([, value]) => value !== null));
+}
+
+/** Zod spells these out for every integer, and they would cost tokens in every request. */
+function dropSafeIntegerBounds({ jsonSchema }: { jsonSchema: JsonObject }): void {
+  if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
+  if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
+}

@@ -1,0 +1,6 @@
+import fc from 'fast-check';
+import { afterAll } from 'vitest';
+import { removeScratch } from './scratch.ts';
+
+fc.configureGlobal({ seed: Number(process.env.SEED ?? 20270102) });
+afterAll(removeScratch);
