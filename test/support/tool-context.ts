@@ -1,0 +1,47 @@
+import { randomUUID } from 'node:crypto';
+import { join } from 'node:path';
+import { Secrets } from '#core/policy/secrets.ts';
+import { SessionFolder } from '#core/session/folder.ts';
+import { type Tool, type ToolContext, ToolError, type ToolResult } from '#core/tools/tool.ts';
+import type { JsonObject } from '#shared/events.ts';
+import { scratch } from './scratch.ts';
+
+const newId = () => randomUUID().replaceAll('-', '');
+
+/** Runs tools as the loop does, but with no approval and no log. Set fields of `context` to vary them. */
+export function toolBench(workspace: string) {
+  const folder = new SessionFolder(join(scratch(), newId()));
+  folder.create();
+  const hashes = new Map<string, string | null>();
+  const context: ToolContext = {
+    callId: newId(),
+    workspace,
+    folder,
+    secrets: new Secrets(),
+    signal: new AbortController().signal,
+    resultBytes: 32_000,
+    knownHash: (path) => hashes.get(path) ?? undefined,
+    seqInView: () => undefined,
+    showOutput: () => {},
+  };
+
+  /** Invalid arguments and a `ToolError` come back as an error result. `context.callId` names the latest call. */
+  async function call(tool: Tool, input: JsonObject, { unprompted = false } = {}): Promise<ToolResult> {
+    const problem = tool.check(input);
+    if (problem) return { status: 'error', text: problem };
+    context.callId = newId();
+    try {
+      const plan = await tool.plan(input, { ...context });
+      await plan.prepare?.();
+      const result = await plan.run({ unprompted });
+      if (result.read) hashes.set(result.read.path, result.read.hash);
+      if (result.change) hashes.set(result.change.path, result.change.after);
+      return result;
+    } catch (error) {
+      if (error instanceof ToolError) return { status: 'error', text: error.message };
+      throw error;
+    }
+  }
+
+  return { context, call };
+}
