@@ -106,6 +106,7 @@ export const eventData = {
     summary: text,
     pause: pause.optional(),
     receipt: receipt.optional(),
+    echo: json.optional(),
   }),
   error: z.object({ stage: text, error: text, message: text }),
   /** Stop was pressed. `jobs` are the background commands that still run. */
@@ -120,16 +121,15 @@ export const eventData = {
   }),
   review: z.object({ verdict: text, probabilities: z.record(text, number) }),
   router_fallback: z.object({ action: z.enum(['without_excerpts', 'generator', 'pause']), cause: text }),
-  /** What the generator is told to do next: a tool, `ask`, `done`, or `any` for its own choice. */
-  selection: z.object({ choice: text, by: z.enum(['router', 'user', 'fallback']), schema: json.optional() }),
+  /** What the generator is told to do next: a tool, `ask`, `done`, `blocked`, or `any` for its own choice. */
+  selection: z.object({ choice: text, text, by: z.enum(['router', 'user', 'fallback']), schema: json.optional() }),
   model_started: z.object({
     provider: text,
     stage: text,
     model: text,
     bytes: number.optional(),
-    /** For the router: the labels on offer with their descriptions, and whether output excerpts were left out. */
-    options: z.record(text, text).optional(),
-    without_excerpts: flag,
+    /** The router's question. The generator's prompt is rebuilt from the log instead. */
+    question: artifact.optional(),
   }),
   usage: z.object({
     provider: text,
@@ -170,7 +170,7 @@ export const eventData = {
     fingerprint: text,
   }),
   approval_decided: z.object({ call_id: text, approved: z.boolean(), reason: text.optional(), rules: z.array(text) }),
-  call_skipped: z.object({ ...call, reason: z.enum(['refused', 'declined', 'failed', 'not_run']), text }),
+  call_skipped: z.object({ ...call, reason: z.enum(['refused', 'declined', 'not_run']), text }),
   tool_started: z.object({
     ...call,
     request: artifact,
@@ -185,6 +185,8 @@ export const eventData = {
     text: text.catch(''),
     arguments: z.unknown(),
     artifact: artifact.nullish(),
+    /** The same for calls with the same arguments and result. */
+    digest: text.optional(),
   }),
   /** A foreground command that was left running has ended while no call waited for it. */
   command_ended: z.object({ call_id: text, exit_code: number.nullable() }),
@@ -198,9 +200,11 @@ export const eventData = {
   budget: z.object({ model: number, router: number, reason: z.enum(['configured', 'grown', 'window']) }),
   /** Text that Belay adds to the generator's view. */
   notice: z.object({
-    topic: z.enum(['instructions', 'recalled', 'servers', 'loop', 'limit', 'check', 'note_reminder']),
+    topic: z.enum(['instructions', 'recalled', 'servers', 'loop', 'limit', 'check', 'note_reminder', 'resumed']),
     text,
     path: path.optional(),
+    /** For a limit: the share that was used up. */
+    share: number.optional(),
   }),
   compaction: z.object({
     audience: text,

@@ -144,7 +144,7 @@ function applyToRun(state: SessionState, event: SessionEvent): void {
       break;
     case 'call_skipped':
       if (state.approval?.call_id === event.data.call_id) state.approval = undefined;
-      if (event.data.reason === 'failed') state.receipt.last_call = 'error';
+      if (event.data.reason !== 'not_run') state.receipt.last_call = 'error';
       break;
     case 'tool_started':
       state.openCalls.push(event);

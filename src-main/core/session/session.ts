@@ -1,0 +1,147 @@
+import { closeSync, fdatasyncSync, fstatSync, fsyncSync, ftruncateSync, openSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { messageOf } from '#shared/errors.ts';
+import type {
+  Data,
+  EventKind,
+  EventOf,
+  LiveEvent,
+  SessionEvent,
+  TransientData,
+  TransientEvent,
+} from '#shared/events.ts';
+import { applyEvent, emptyState, type SessionState } from '#shared/session-state.ts';
+import { privateFile } from '../disk.ts';
+import type { Secrets } from '../policy/secrets.ts';
+import type { SessionFolder } from './folder.ts';
+import { lockSession } from './lock.ts';
+import { readEntries } from './log-reader.ts';
+import { archiveTornTail } from './repair.ts';
+import { cacheState } from './state-cache.ts';
+
+/** Sees every stored event once and in order: first the replayed ones, then each new one. */
+export type Fold = (event: SessionEvent, state: SessionState) => void;
+
+/** The one writer of a session's log. */
+export class Session {
+  readonly folder: SessionFolder;
+  readonly secrets: Secrets;
+  readonly state: SessionState;
+  readonly #fold: Fold | undefined;
+  readonly #unlock: () => void;
+  readonly #fd: number;
+  readonly #subscribers = new Set<(event: LiveEvent) => void>();
+  #bytes = 0;
+
+  static create(folder: SessionFolder, workspace: string, secrets: Secrets, fold?: Fold): Session {
+    const session = new Session(folder, secrets, fold);
+    session.append('session', { workspace, session_id: folder.id });
+    // Syncing a file does not save its name. Windows has no such step and needs none.
+    if (process.platform !== 'win32') for (const dir of [folder.dir, dirname(folder.dir)]) syncFolder(dir);
+    return session;
+  }
+
+  static open(folder: SessionFolder, secrets: Secrets, fold?: Fold): Session {
+    const session = new Session(folder, secrets, fold);
+    try {
+      session.#replay();
+      return session;
+    } catch (error) {
+      session.#release();
+      throw error;
+    }
+  }
+
+  private constructor(folder: SessionFolder, secrets: Secrets, fold: Fold | undefined) {
+    folder.create();
+    this.folder = folder;
+    this.secrets = secrets;
+    this.state = emptyState(folder.id);
+    this.#fold = fold;
+    this.#unlock = lockSession(folder);
+    this.#fd = openSync(folder.log, 'a', privateFile.mode);
+  }
+
+  /** Writes an event, masked. It survives the process at once, and a power cut after `sync`. */
+  append<Kind extends EventKind>(kind: Kind, data: Data<Kind>): EventOf<Kind> {
+    const json = this.secrets.stringify(this.#envelope(this.state.seq + 1, kind, data));
+    const line = Buffer.from(`${json}\n`);
+    try {
+      writeFileSync(this.#fd, line);
+    } catch (error) {
+      // A full disk can take half a line, and the next record must not run into it.
+      ftruncateSync(this.#fd, this.#bytes);
+      throw error;
+    }
+    this.#bytes += line.length;
+    // Folding what was written, not what was meant, keeps live and replayed sessions identical.
+    const event = JSON.parse(json);
+    this.#apply(event);
+    this.#publish(event);
+    return event;
+  }
+
+  sync(): void {
+    fdatasyncSync(this.#fd);
+  }
+
+  /** Shows an event without storing it. Its text must be masked already. */
+  show<Kind extends keyof TransientData>(kind: Kind, data: TransientData[Kind]): void {
+    this.#publish(this.#envelope(null, kind, data) as TransientEvent);
+  }
+
+  subscribe(subscriber: (event: LiveEvent) => void): void {
+    this.#subscribers.add(subscriber);
+  }
+
+  close(): void {
+    try {
+      this.sync();
+      cacheState(this.folder, this.state, fstatSync(this.#fd));
+    } finally {
+      this.#release();
+    }
+  }
+
+  #replay(): void {
+    for (const { event, end } of readEntries(this.folder)) {
+      this.#apply(event);
+      this.#bytes = end;
+    }
+    if (fstatSync(this.#fd).size === this.#bytes) return;
+    this.append('log_repaired', { lines: [], torn_tail: true, kept_as: archiveTornTail(this.folder, this.#bytes) });
+  }
+
+  #apply(event: SessionEvent): void {
+    applyEvent(this.state, event);
+    this.#fold?.(event, this.state);
+  }
+
+  #publish(event: LiveEvent): void {
+    for (const subscriber of this.#subscribers) {
+      try {
+        subscriber(event);
+      } catch (error) {
+        if (event.kind !== 'cleanup_warning') this.show('cleanup_warning', { error: messageOf(error) });
+      }
+    }
+  }
+
+  #envelope(seq: number | null, kind: string, data: unknown): object {
+    return { version: 1, session_id: this.folder.id, seq, time: Date.now() / 1000, kind, data };
+  }
+
+  #release(): void {
+    closeSync(this.#fd);
+    this.#unlock();
+  }
+}
+
+function syncFolder(dir: string): void {
+  const fd = openSync(dir, 'r');
+  try {
+    fsyncSync(fd);
+  } finally {
+    closeSync(fd);
+  }
+}
