@@ -1,0 +1,92 @@
+import { spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { userInfo } from 'node:os';
+import { messageOf } from '#shared/errors.ts';
+import { endProcessTree } from './process-tree.ts';
+import { ownerVariable, ownProcess, startWatchdog } from './watchdog.ts';
+
+export type Environment = Record<string, string>;
+
+const ownKeys = /^(LLM_API_KEY|DEEPSEEK_API_KEY|DS_KEY|TYPESAFE_API_KEY)$/i;
+const launcherVariables =
+  /^(ELECTRON_\w+|CHROME_DESKTOP|CHROME_CRASHPAD_PIPE_NAME|ORIGINAL_XDG_CURRENT_DESKTOP|APPIMAGE|APPDIR|ARGV0|OWD)$/;
+const loginLimitMs = 5000;
+const logins = new WeakMap<NodeJS.ProcessEnv, Promise<Environment>>();
+
+/**
+ * The environment for commands and MCP servers. An app that was opened by double-click lacks what the user's profile
+ * sets, so `login` asks their shell, once. Whatever is started with the result ends when Belay does.
+ */
+export async function childEnvironment(
+  env: NodeJS.ProcessEnv,
+  { login, onWarning }: { login: boolean; onWarning(message: string): void },
+): Promise<Environment> {
+  startWatchdog();
+  const inherited = usersOwn(env);
+  if (login && process.platform !== 'win32' && !logins.has(env)) {
+    const asked = loginEnvironment(inherited).catch((error) => {
+      onWarning(
+        `Your login shell's environment could not be read, so some programs may not be found: ${messageOf(error)}`,
+      );
+      return inherited;
+    });
+    logins.set(env, asked);
+  }
+  return { ...((login && (await logins.get(env))) || inherited), [ownerVariable]: '1' };
+}
+
+function usersOwn(env: NodeJS.ProcessEnv): Environment {
+  const bundle = env.APPIMAGE && env.APPDIR;
+  const kept: Environment = {};
+  for (const [name, value] of Object.entries(env)) {
+    if (value === undefined || ownKeys.test(name) || launcherVariables.test(name)) continue;
+    if (bundle && value.includes(bundle)) {
+      // An AppImage puts its own folders in front of PATH, LD_LIBRARY_PATH, PYTHONPATH and others.
+      const others = value.split(':').filter((entry) => entry && !entry.startsWith(bundle));
+      if (others.length > 0) kept[name] = others.join(':');
+    } else kept[name] = value;
+  }
+  if (env.ORIGINAL_XDG_CURRENT_DESKTOP) kept.XDG_CURRENT_DESKTOP = env.ORIGINAL_XDG_CURRENT_DESKTOP;
+  return kept;
+}
+
+/** The shell that the user chose for their account. */
+export function accountShell(env: Environment): string {
+  return env.SHELL || userInfo().shell || '/bin/sh';
+}
+
+async function loginEnvironment(env: Environment): Promise<Environment> {
+  const program = accountShell(env);
+  const fence = randomUUID();
+  // The C shells take -l only as their sole flag.
+  const flags = /csh$/.test(program) ? ['-i', '-c'] : ['-i', '-l', '-c'];
+  const shell = spawn(program, [...flags, `echo ${fence}; /usr/bin/env -0; echo ${fence}`], {
+    env,
+    detached: true,
+    stdio: ['ignore', 'pipe', 'ignore'],
+  });
+  const { pid } = shell;
+  if (pid) shell.once('exit', ownProcess(pid));
+  let timer: NodeJS.Timeout | undefined;
+  const listing = await new Promise<string>((resolve, reject) => {
+    let printed = '';
+    // A profile may start an agent that holds the output open, so the second fence ends the wait.
+    shell.stdout.setEncoding('utf8').on('data', (piece) => {
+      printed = (printed + piece).slice(-4e6);
+      const [, between = '', after] = printed.split(`${fence}\n`);
+      if (after !== undefined) resolve(between);
+    });
+    shell.on('error', reject).on('close', (code) => reject(new Error(`${program} ended with code ${code}.`)));
+    timer = setTimeout(() => {
+      reject(new Error(`${program} took more than ${loginLimitMs / 1000} seconds to start.`));
+      if (pid) void endProcessTree(pid);
+    }, loginLimitMs);
+  }).finally(() => {
+    clearTimeout(timer);
+    shell.stdout.destroy();
+  });
+  const entries = [...listing.matchAll(/([^=\0]+)=([^\0]*)\0/g)].map(([, name, value]) => [name, value]);
+  if (entries.length === 0) throw new Error(`${program} listed no variables.`);
+  const { _, SHLVL: _level, PWD: _here, OLDPWD: _before, ...variables } = Object.fromEntries(entries);
+  return usersOwn(variables);
+}
