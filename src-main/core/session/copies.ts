@@ -1,0 +1,57 @@
+import { closeSync, fsyncSync, openSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { ifPresent, makePrivateFolder, privateFile } from '../disk.ts';
+import { sha256 } from '../text.ts';
+import type { SessionFolder } from './folder.ts';
+
+// Exact copies of files before and after each change, named by their SHA-256.
+
+export const largestCopyBytes = 16e6;
+export const copiesCapBytes = 1e9;
+
+/** Running totals by folder, so that an edit costs the same however many came before it. */
+const totals = new Map<string, number>();
+
+export function measureCopies({ copies }: SessionFolder): number {
+  const names = ifPresent(() => readdirSync(copies)) ?? [];
+  const bytes = names.reduce((sum, name) => sum + (ifPresent(() => statSync(join(copies, name)).size) ?? 0), 0);
+  totals.set(copies, bytes);
+  return bytes;
+}
+
+export function hasRoomFor(folder: SessionFolder, sizes: number[]): boolean {
+  const used = totals.get(folder.copies) ?? measureCopies(folder);
+  return sizes.every((size) => size <= largestCopyBytes) && sizes.reduce((a, b) => a + b, used) <= copiesCapBytes;
+}
+
+/** `sync` is for content that is about to exist nowhere else. */
+export function saveCopy(folder: SessionFolder, hash: string, content: Buffer, { sync }: { sync: boolean }): void {
+  const path = join(folder.copies, hash);
+  // A copy that a crash cut short is written again.
+  const saved = ifPresent(() => readFileSync(path));
+  if (!saved?.equals(content)) {
+    makePrivateFolder(folder.copies);
+    try {
+      writeFileSync(path, content, privateFile);
+    } catch (error) {
+      rmSync(path, { force: true });
+      throw error;
+    }
+    const used = totals.get(folder.copies);
+    if (used !== undefined) totals.set(folder.copies, used + content.length - (saved?.length ?? 0));
+  }
+  if (!sync) return;
+  const fd = openSync(path, 'r+');
+  try {
+    fsyncSync(fd);
+  } finally {
+    closeSync(fd);
+  }
+}
+
+/** Null stands for no file, as in a `FileChange`. Undefined means that the copy is missing or damaged. */
+export function readCopy(folder: SessionFolder, hash: string | null): Buffer | null | undefined {
+  if (hash === null) return null;
+  const content = ifPresent(() => readFileSync(join(folder.copies, basename(hash))));
+  return content && sha256(content) === hash ? content : undefined;
+}

@@ -1,0 +1,68 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { basename, dirname, join, parse, resolve } from 'node:path';
+import { hasCode, messageOf } from '#shared/errors.ts';
+import { ifPresent } from '../../disk.ts';
+import { isInside, workspacePath } from '../../paths.ts';
+import { realPath } from '../../user-file.ts';
+import { findFiles } from '../../workspace-files.ts';
+import { ToolError } from '../tool.ts';
+
+export interface Located {
+  /** Absolute, with links resolved. */
+  path: string;
+  /** As events and the model name it. */
+  name: string;
+  /** A line that starts the result when the name on disk only looks like the one that was typed. */
+  notice: string;
+}
+
+export function locate(workspace: string, typed: string): Located {
+  if (typed.includes('\0')) throw new ToolError('A path cannot hold a NUL character.');
+  const wanted = resolve(workspace, typed.replace(/^~(?=$|[\\/])/, homedir));
+  try {
+    const spelled = spellingOnDisk(wanted);
+    const path = realPath(spelled);
+    const name = workspacePath(workspace, path);
+    return { path, name, notice: spelled === wanted ? '' : `The name on disk has look-alike characters: ${name}\n` };
+  } catch (error) {
+    throw explained(error);
+  }
+}
+
+/** Plain forms of the characters that a model cannot tell apart from them. */
+export function withoutLookAlikes(text: string): string {
+  return text
+    .normalize('NFC')
+    .replace(/\p{Zs}/gu, ' ')
+    .replace(/[‘’]/g, "'")
+    .replace(/[“”]/g, '"')
+    .replace(/[‐‑–—]/g, '-');
+}
+
+function spellingOnDisk(path: string): string {
+  if (existsSync(path) || dirname(path) === path) return path;
+  const folder = spellingOnDisk(dirname(path));
+  const typed = basename(path);
+  const plain = withoutLookAlikes(typed);
+  const twins = (ifPresent(() => readdirSync(folder)) ?? []).filter((name) => withoutLookAlikes(name) === plain);
+  return join(folder, twins.length === 1 ? (twins[0] ?? typed) : typed);
+}
+
+export async function notFound(workspace: string, { path, name }: Located, advice = ''): Promise<ToolError> {
+  const likely = isInside(workspace, path) ? await similarFiles(workspace, path) : [];
+  return new ToolError(`${name} does not exist.${likely.length > 0 ? ` Similar: ${likely.join(', ')}` : advice}`);
+}
+
+async function similarFiles(workspace: string, path: string): Promise<string[]> {
+  const { base, name } = parse(path);
+  const sameName = await findFiles(workspace, base, 3);
+  const found = sameName.length > 0 ? sameName : await findFiles(workspace, name, 3);
+  return found.filter((file) => existsSync(join(workspace, file)));
+}
+
+/** The system's refusals are the model's to act on. Anything else, such as a full disk, is the user's. */
+export function explained(error: unknown): unknown {
+  const refusals = 'EACCES EPERM EROFS EBUSY ELOOP ENAMETOOLONG ENOTDIR EISDIR EEXIST ENOENT'.split(' ');
+  return hasCode(error, ...refusals) ? new ToolError(`The system refused: ${messageOf(error)}`) : error;
+}

@@ -1,0 +1,95 @@
+import { readFileSync, statSync } from 'node:fs';
+import { formatBytes } from '#shared/format.ts';
+import { ifPresent } from '../../disk.ts';
+import { decodeText, isBinary, largestEditableBytes } from '../../file-content.ts';
+import { isInside } from '../../paths.ts';
+import { isGitInternal, isSecretFile } from '../../policy/sensitive-paths.ts';
+import { hasRoomFor, saveCopy } from '../../session/copies.ts';
+import { sha256 } from '../../text.ts';
+import { isReadOnly, replaceUserFile } from '../../user-file.ts';
+import { type Plan, type ToolContext, ToolError, type ToolResult } from '../tool.ts';
+import { checkForMarkers, checkForStandIns } from './content-checks.ts';
+import { explained, type Located, locate } from './locate.ts';
+
+export interface Existing {
+  bytes: Buffer;
+  hash: string;
+}
+
+export interface Draft {
+  bytes: Buffer;
+  /** What the model is told once it is written. */
+  report: string;
+}
+
+type Drafter = (file: Located, existing: Existing | undefined) => Draft | Promise<Draft>;
+
+/** The plan that `write` and `edit` share. `fresh` is the text that the model supplied. */
+export async function planChange(context: ToolContext, path: string, fresh: string, draft: Drafter): Promise<Plan> {
+  const file = locate(context.workspace, path);
+  try {
+    return await planDraft(context, file, fresh, draft);
+  } catch (thrown) {
+    const error = explained(thrown);
+    const guarded = !isInside(context.workspace, file.path) || isSecretFile(file.path) || isGitInternal(file.name);
+    if (!guarded || !(error instanceof ToolError)) throw error;
+    // Why it failed tells something of the file, so the answer needs the same approval as reading it.
+    return { target: file.name, access: { kind: 'read', path: file.path }, run: () => Promise.reject(error) };
+  }
+}
+
+async function planDraft(context: ToolContext, file: Located, fresh: string, draft: Drafter): Promise<Plan> {
+  const { path, name } = file;
+  const { folder } = context;
+  const existing = load(file);
+  const { bytes, report } = await draft(file, existing);
+  const [before, after] = [decodeText(existing?.bytes ?? null), decodeText(bytes)];
+  checkForMarkers(before, fresh);
+  const { countChangedLines, unifiedDiff } = await import('../../line-diff.ts');
+  const change = {
+    path: name,
+    before: existing?.hash ?? null,
+    after: sha256(bytes),
+    ...countChangedLines(before, after),
+  };
+  checkForStandIns(before, fresh, change.removed);
+  if (change.before === change.after) {
+    const run: Plan['run'] = async () => ({ status: 'ok', text: `No change: ${name} already has this text.` });
+    return { target: name, access: { kind: 'read', path }, run };
+  }
+
+  const undoable = hasRoomFor(folder, [existing?.bytes.length ?? 0, bytes.length]);
+  return {
+    target: name,
+    access: { kind: 'write', path, undoable, diff: () => unifiedDiff(name, before, after) },
+    change,
+    prepare(): void {
+      if (!undoable) return;
+      if (existing) saveCopy(folder, existing.hash, existing.bytes, { sync: true });
+      saveCopy(folder, change.after, bytes, { sync: false });
+    },
+    async run(): Promise<ToolResult> {
+      try {
+        if (!replaceUserFile({ path, expected: change.before, content: bytes, sessionId: folder.id })) {
+          throw new ToolError(`Not written: ${name} has just been changed by someone else. Read it again.`);
+        }
+      } catch (error) {
+        throw explained(error);
+      }
+      return { status: 'ok', text: file.notice + report, change };
+    },
+  };
+}
+
+function load({ path, name }: Located): Existing | undefined {
+  const stats = ifPresent(() => statSync(path));
+  if (!stats) return undefined;
+  if (!stats.isFile()) throw new ToolError(`${name} is ${stats.isDirectory() ? 'a folder' : 'not a regular file'}.`);
+  if (isReadOnly(stats)) throw new ToolError(`${name} is read-only. Ask the user before changing its permissions.`);
+  if (stats.size > largestEditableBytes) {
+    throw new ToolError(`${name} is over the ${formatBytes(largestEditableBytes)} limit for edits. Use a command.`);
+  }
+  const bytes = readFileSync(path);
+  if (isBinary(bytes)) throw new ToolError(`${name} is a binary file, and only text can be edited.`);
+  return { bytes, hash: sha256(bytes) };
+}

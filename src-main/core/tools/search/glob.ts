@@ -1,0 +1,52 @@
+import { join } from 'node:path';
+import * as z from 'zod';
+import { count } from '#shared/format.ts';
+import { workspacePath } from '../../paths.ts';
+import { listFiles } from '../../ripgrep.ts';
+import { omitted } from '../../text.ts';
+import { locate } from '../files/locate.ts';
+import { defineTool, ToolError } from '../tool.ts';
+import { fitLines } from './fit-lines.ts';
+import { fileFilter, roomForResults, searchTimeoutMs, statRoot } from './scope.ts';
+
+const mostShownFiles = 200;
+const mostCollectedFiles = 50_000;
+
+export const globTool = defineTool({
+  name: 'glob',
+  description: 'Find files by name, such as "*.ts" or "src/**/test_*". Skips ignored files.',
+  routerHint: 'Find files by name or extension.',
+  input: z.strictObject({ pattern: z.string().min(1).max(1000), path: z.string().optional() }),
+  plan({ pattern, path = '.' }, context) {
+    const { workspace, signal } = context;
+    // A pattern that starts elsewhere names its own folder, which is then what needs approval.
+    const base = /^(?=[/~]|\.\.\/|[a-z]:)[^*?[{]*\//i.exec(pattern)?.[0];
+    const named = locate(workspace, path);
+    const root = base ? locate(named.path, base) : named;
+    const glob = base ? `./${pattern.slice(base.length) || '*'}` : pattern;
+    return {
+      target: pattern,
+      access: { kind: 'read', path: root.path },
+      async run() {
+        if ((await statRoot(workspace, root)).isFile()) throw new ToolError(`path must be a folder: ${root.name}`);
+        const wanted = await fileFilter(root.path, glob);
+        const found: string[] = [];
+        const onRecord = (file: string): boolean => !wanted(file) || found.push(file) < mostCollectedFiles;
+        const { complete, errors } = await listFiles({ cwd: root.path, signal, timeoutMs: searchTimeoutMs, onRecord });
+        if (signal.aborted) return { status: 'error', cancelled: true, text: 'Stopped.' };
+
+        const names = found.sort().slice(0, mostShownFiles);
+        const rows = fitLines(
+          names.map((file) => workspacePath(workspace, join(root.path, file))),
+          roomForResults(context),
+        );
+        const left = found.length - rows.length;
+        if (found.length === 0) rows.push('No files match. Ignored and secret files are skipped.');
+        if (left > 0) rows.push(omitted(count(left, 'file'), 'narrow the pattern or path'));
+        if (!complete) rows.push('The search stopped early, so there may be more.');
+        if (errors) rows.push(`Not searched: ${errors.split('\n')[0]}`);
+        return { status: 'ok', text: rows.join('\n') };
+      },
+    };
+  },
+});
