@@ -1,0 +1,32 @@
+import { execSync, spawnSync } from 'node:child_process';
+
+/** Makes sure that Electron, and Xvfb if it is wanted, can start. Only root installs anything. */
+export function ensureLinuxLibraries(executable: string, needsXvfb: boolean): void {
+  const lacksLibraries = spawnSync('ldd', [executable], { encoding: 'utf8' }).stdout?.includes('not found');
+  const packages = [
+    ...(lacksLibraries ? electronPackages() : []),
+    ...(needsXvfb && !(isOnPath('xvfb-run') && isOnPath('xauth')) ? ['xvfb', 'xauth'] : []),
+  ].join(' ');
+  if (!packages) return;
+
+  if (!isOnPath('apt-get')) {
+    throw new Error(`System packages are missing. Install your distribution's equivalents of: ${packages}`);
+  }
+  const install = `apt-get update -qq && apt-get install -y -qq --no-install-recommends ${packages}`;
+  if (process.getuid?.() !== 0) throw new Error(`System packages are missing. Run:\n\n  sudo sh -c '${install}'\n`);
+  console.error(`Installing ${packages}…`);
+  execSync(install, {
+    stdio: ['ignore', 'ignore', 'inherit'],
+    env: { ...process.env, DEBIAN_FRONTEND: 'noninteractive' },
+  });
+}
+
+function electronPackages(): string[] {
+  // Debian 13 and Ubuntu 24.04 renamed their libraries for 64-bit time, and apt resolves all but ALSA by the old name.
+  const alsa = spawnSync('dpkg-query', ['-W', 'libssl3t64']).status === 0 ? 'libasound2t64' : 'libasound2';
+  return [alsa, 'libgtk-3-0', 'libnss3', 'libgbm1', 'libxss1', 'libnotify4', 'libsecret-1-0', 'fonts-dejavu-core'];
+}
+
+function isOnPath(program: string): boolean {
+  return spawnSync('sh', ['-c', `command -v ${program}`]).status === 0;
+}

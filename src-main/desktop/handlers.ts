@@ -1,0 +1,43 @@
+import { writeFile } from 'node:fs/promises';
+import { basename } from 'node:path';
+import { type BrowserWindow, clipboard, dialog, nativeTheme, shell } from 'electron';
+import { desktopMethods } from '#shared/ipc/desktop.ts';
+import { dispatch } from '#shared/ipc/dispatch.ts';
+import type { Handlers } from '#shared/ipc/method.ts';
+import type { Reply } from '#shared/ipc/table.ts';
+import type { CoreProcess } from './core-process.ts';
+import type { KeyVault } from './key-vault.ts';
+
+interface Desktop {
+  window: BrowserWindow;
+  core: CoreProcess;
+  vault: KeyVault;
+}
+
+export function serveDesktop({ window, core, vault }: Desktop, method: string, input: unknown): Promise<Reply> {
+  const handlers: Handlers<typeof desktopMethods> = {
+    'desktop.pickFolder': async () => {
+      const { filePaths } = await dialog.showOpenDialog(window, { properties: ['openDirectory', 'createDirectory'] });
+      return filePaths[0] ?? null;
+    },
+    'desktop.saveText': async ({ name, text }) => {
+      const { canceled, filePath } = await dialog.showSaveDialog(window, { defaultPath: basename(name) });
+      if (canceled) return null;
+      await writeFile(filePath, text);
+      return filePath;
+    },
+    'desktop.copy': ({ text }) => clipboard.writeText(text),
+    'desktop.openLink': ({ url }) => shell.openExternal(url),
+    'desktop.setTheme': ({ theme }) => {
+      nativeTheme.themeSource = theme;
+    },
+    'desktop.keys': () => vault.status(),
+    'desktop.setKey': ({ baseUrl, key }) => {
+      vault.set(baseUrl, key);
+      core.send({ kind: 'keys', byOrigin: vault.byOrigin });
+      return vault.status();
+    },
+    'desktop.restartCore': () => core.start(),
+  };
+  return dispatch(desktopMethods, handlers, method, input);
+}

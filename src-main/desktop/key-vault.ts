@@ -1,0 +1,46 @@
+import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { safeStorage } from 'electron';
+import { messageOf } from '#shared/errors.ts';
+import type { KeyStatus } from '#shared/ipc/desktop.ts';
+
+/** API keys by server origin, so that a key is never sent to a server other than the one it was given for. */
+export class KeyVault {
+  readonly #file: string;
+  #byOrigin: Record<string, string> = {};
+
+  constructor(file: string) {
+    this.#file = file;
+    // Asking the system's keychain can prompt the user, so it is left alone until there is a key.
+    if (!existsSync(file) || !reallyEncrypts()) return;
+    try {
+      this.#byOrigin = JSON.parse(safeStorage.decryptString(readFileSync(file)));
+    } catch (error) {
+      console.error(`The saved keys could not be read, and have to be entered again: ${messageOf(error)}`);
+    }
+  }
+
+  get byOrigin(): Record<string, string> {
+    return this.#byOrigin;
+  }
+
+  status(): KeyStatus {
+    return { origins: Object.keys(this.#byOrigin), persistent: reallyEncrypts() };
+  }
+
+  set(baseUrl: string, key: string): void {
+    const entries = Object.entries({ ...this.#byOrigin, [new URL(baseUrl).origin]: key });
+    const byOrigin = Object.fromEntries(entries.filter(([, value]) => value));
+    if (reallyEncrypts()) {
+      const temporary = `${this.#file}.tmp`;
+      writeFileSync(temporary, safeStorage.encryptString(JSON.stringify(byOrigin)), { mode: 0o600, flush: true });
+      renameSync(temporary, this.#file);
+    }
+    this.#byOrigin = byOrigin;
+  }
+}
+
+function reallyEncrypts(): boolean {
+  // Without a keyring, Linux "encrypts" with a password that is in Chromium's source.
+  if (process.platform === 'linux' && safeStorage.getSelectedStorageBackend() === 'basic_text') return false;
+  return safeStorage.isEncryptionAvailable();
+}

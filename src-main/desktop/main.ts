@@ -1,0 +1,91 @@
+import { mkdirSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { app, type BrowserWindow, dialog, Menu } from 'electron';
+import envPaths from 'env-paths';
+import { messageOf } from '#shared/errors.ts';
+import { Activity } from './activity.ts';
+import { CoreProcess } from './core-process.ts';
+import { KeyVault } from './key-vault.ts';
+import { installMenus } from './menu.ts';
+import { registerPageScheme, servePage } from './page.ts';
+import { bringForward, createWindow, push } from './window.ts';
+
+const home = resolve(process.env.BELAY_HOME || envPaths('belay', { suffix: '' }).data);
+const built = (path: string): string => join(app.getAppPath(), 'out', path);
+
+function open(): void {
+  servePage(built('renderer'));
+  const window = createWindow(built('preload/preload.cjs'));
+  const page = window.webContents;
+  const core = new CoreProcess(built('main/host.js'));
+  const vault = new KeyVault(join(home, 'keys.bin'));
+  const activity = new Activity(window);
+
+  let isPageListening = false;
+  page.ipc.on('connect', () => {
+    isPageListening = true;
+    core.connect(page);
+  });
+  page.ipc.handle('call', async (_event, method: string, input: unknown) => {
+    // Loaded on first use, which keeps the validator out of the launch.
+    const { serveDesktop } = await import('./handlers.ts');
+    return serveDesktop({ window, core, vault }, method, input);
+  });
+  core.on('started', () => {
+    core.send({ kind: 'keys', byOrigin: vault.byOrigin });
+    if (isPageListening) core.connect(page);
+  });
+  core.on('stopped', (restarting) => {
+    activity.coreStopped();
+    push(window, 'desktop.coreStopped', { restarting });
+  });
+  core.on('changed', ({ summary }) => activity.update(summary));
+  core.start();
+
+  installMenus(window);
+  app.on('second-instance', () => bringForward(window));
+  app.on('activate', () => bringForward(window));
+  quitInOrder(window, core, activity);
+}
+
+/** Asks if work is under way, lets the core end its children, and only then closes the window. */
+function quitInOrder(window: BrowserWindow, core: CoreProcess, activity: Activity): void {
+  let stage: 'open' | 'leaving' | 'done' = 'open';
+  app.on('before-quit', async (event) => {
+    if (stage === 'done') return;
+    event.preventDefault();
+    if (stage === 'leaving') return;
+    stage = 'leaving';
+    if (!(await activity.mayQuit())) {
+      stage = 'open';
+      return;
+    }
+    await core.quit();
+    stage = 'done';
+    // Electron ignores a quit that is asked for while it still handles the one before.
+    setImmediate(() => app.quit());
+  });
+  window.on('close', (event) => {
+    if (stage === 'done') return;
+    event.preventDefault();
+    if (process.platform === 'darwin') app.hide();
+    else app.quit();
+  });
+}
+
+try {
+  const userData = join(home, 'window');
+  mkdirSync(userData, { recursive: true, mode: 0o700 });
+  app.setPath('userData', userData);
+  registerPageScheme();
+  // Spares building Electron's default menu, which ours replaces.
+  Menu.setApplicationMenu(null);
+  if (app.requestSingleInstanceLock()) void app.whenReady().then(open);
+  else app.quit();
+} catch (error) {
+  dialog.showErrorBox(
+    'Belay cannot use its data folder',
+    `${messageOf(error)}\n\nSet BELAY_HOME to a folder that you can write to.`,
+  );
+  app.exit(1);
+}

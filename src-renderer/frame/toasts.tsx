@@ -1,0 +1,26 @@
+import { X } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Button } from '../ui/button.tsx';
+import { Notice } from '../ui/states.tsx';
+import { dismissToast, useToasts } from '../ui/toast.ts';
+import styles from './frame.module.css';
+
+export function Toasts(): ReactNode {
+  const toasts = useToasts();
+  return (
+    <section className={styles.toasts} aria-label="Messages" aria-live="polite">
+      {toasts.map((toast) => (
+        <div key={toast.text} className={styles.toast}>
+          <Notice
+            tone={toast.tone}
+            action={
+              <Button variant="ghost" size="small" icon={X} aria-label="Dismiss" onClick={() => dismissToast(toast)} />
+            }
+          >
+            {toast.text}
+          </Notice>
+        </div>
+      ))}
+    </section>
+  );
+}

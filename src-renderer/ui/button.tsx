@@ -1,0 +1,68 @@
+import { Tooltip } from '@base-ui/react/tooltip';
+import type { LucideIcon } from 'lucide-react';
+import type { ComponentProps, ReactNode } from 'react';
+import type { CommandId } from '#shared/commands.ts';
+import { runCommand, shortcutLabel } from '../commands/commands.ts';
+import styles from './button.module.css';
+import { classes } from './classes.ts';
+
+interface ButtonProps extends ComponentProps<'button'> {
+  variant?: 'primary' | 'secondary' | 'ghost' | 'danger';
+  size?: 'small' | 'medium';
+  icon?: LucideIcon;
+}
+
+export function Button({
+  variant = 'secondary',
+  size,
+  icon: Icon,
+  className,
+  children,
+  ...rest
+}: ButtonProps): ReactNode {
+  return (
+    <button
+      type="button"
+      className={classes(styles.button, className)}
+      data-variant={variant}
+      data-size={size}
+      {...rest}
+    >
+      {Icon && <Icon />}
+      {children}
+    </button>
+  );
+}
+
+interface IconButtonProps extends ButtonProps {
+  icon: LucideIcon;
+  /** Its name, and its tooltip. */
+  label: string;
+  /** Shows the command's shortcut, and runs the command unless there is an `onClick`. */
+  command?: CommandId;
+}
+
+export function IconButton({ label, command, className, ...rest }: IconButtonProps): ReactNode {
+  const button = (
+    <Button
+      variant="ghost"
+      aria-label={label}
+      className={classes(styles.square, className)}
+      onClick={command && (() => runCommand(command))}
+      {...rest}
+    />
+  );
+  return (
+    <Tooltip.Root disableHoverablePopup>
+      <Tooltip.Trigger render={button} />
+      <Tooltip.Portal>
+        <Tooltip.Positioner side="bottom" sideOffset={6} className={styles.tooltipLayer}>
+          <Tooltip.Popup className={styles.tooltip} aria-hidden>
+            {label}
+            {command && shortcutLabel(command) && <kbd>{shortcutLabel(command)}</kbd>}
+          </Tooltip.Popup>
+        </Tooltip.Positioner>
+      </Tooltip.Portal>
+    </Tooltip.Root>
+  );
+}

@@ -1,0 +1,20 @@
+import type { ReactNode } from 'react';
+import { call } from '../connection/connection.ts';
+import { attempt } from './toast.ts';
+
+/** Opens a web address in the browser on a click. With any other kind of address it is plain text. */
+export function Link({ href, children }: { href?: string; children?: ReactNode }): ReactNode {
+  if (!href || !/^https?:\/\//i.test(href)) return <span>{children}</span>;
+  return (
+    <a
+      href={href}
+      title={href}
+      onClick={(event) => {
+        event.preventDefault();
+        void attempt(call('desktop.openLink', { url: href }));
+      }}
+    >
+      {children}
+    </a>
+  );
+}

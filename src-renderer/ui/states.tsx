@@ -1,0 +1,71 @@
+import { CircleAlert, Info, LoaderCircle, type LucideIcon, TriangleAlert } from 'lucide-react';
+import { Component, type ReactNode, Suspense } from 'react';
+import { type Failure, toFailure } from '#shared/errors.ts';
+import { Button } from './button.tsx';
+import styles from './states.module.css';
+
+interface EmptyStateProps {
+  icon?: LucideIcon;
+  title?: string;
+  /** One sentence. */
+  children: ReactNode;
+  action?: ReactNode;
+}
+
+export function EmptyState({ icon: Icon, title, children, action }: EmptyStateProps): ReactNode {
+  return (
+    <div className={styles.state}>
+      {Icon && <Icon />}
+      {title && <strong>{title}</strong>}
+      <p>{children}</p>
+      {action}
+    </div>
+  );
+}
+
+export function ErrorState({ failure, onRetry }: { failure: Failure; onRetry?(): void }): ReactNode {
+  return (
+    <div className={styles.state} role="alert">
+      <CircleAlert className={styles.broken} />
+      <p>{failure.message}</p>
+      {onRetry && <Button onClick={() => onRetry()}>Try again</Button>}
+    </div>
+  );
+}
+
+interface NoticeProps {
+  tone?: 'plain' | 'needs-you' | 'broken';
+  children: ReactNode;
+  action?: ReactNode;
+}
+
+/** A sentence or two in the flow of a pane. */
+export function Notice({ tone = 'plain', children, action }: NoticeProps): ReactNode {
+  const Icon = { plain: Info, 'needs-you': TriangleAlert, broken: CircleAlert }[tone];
+  return (
+    <div className={styles.notice} data-tone={tone} role={tone === 'broken' ? 'alert' : 'status'}>
+      <Icon />
+      <p>{children}</p>
+      {action}
+    </div>
+  );
+}
+
+export function Spinner(): ReactNode {
+  return <LoaderCircle className={styles.spinner} />;
+}
+
+/** Holds a pane that loads on demand, and keeps a fault in it from blanking the window. */
+export class Boundary extends Component<{ children: ReactNode }, { failure?: Failure }> {
+  override state: { failure?: Failure } = {};
+
+  static getDerivedStateFromError(error: unknown): { failure: Failure } {
+    return { failure: toFailure(error) };
+  }
+
+  override render(): ReactNode {
+    const { failure } = this.state;
+    if (failure) return <ErrorState failure={failure} onRetry={() => this.setState({ failure: undefined })} />;
+    return <Suspense>{this.props.children}</Suspense>;
+  }
+}

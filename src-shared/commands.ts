@@ -1,0 +1,44 @@
+export interface Command {
+  title: string;
+  menu: 'File' | 'Session' | 'View' | 'Go';
+  /** `Mod` is Command on macOS and Control elsewhere. */
+  shortcut?: string;
+  /** It works in the terminal too, which otherwise keeps every Control key for the shell. */
+  overTerminal?: boolean;
+}
+
+/** The one table behind the native menus, the palette and the keys. */
+const table = {
+  'session.new': { title: 'New session', menu: 'File', shortcut: 'Mod+N' },
+  'folder.open': { title: 'Open folder…', menu: 'File', shortcut: 'Mod+O' },
+  'sample.start': { title: 'Try the sample', menu: 'File' },
+  'settings.open': { title: 'Settings…', menu: 'File', shortcut: 'Mod+,', overTerminal: true },
+
+  'session.stop': { title: 'Stop', menu: 'Session', shortcut: 'Mod+.', overTerminal: true },
+  'session.find': { title: 'Find in session', menu: 'Session', shortcut: 'Mod+F' },
+  'approval.focus': { title: 'Go to the waiting approval', menu: 'Session', shortcut: 'Mod+Shift+A' },
+  'session.compact': { title: 'Compact the context', menu: 'Session' },
+  'session.rename': { title: 'Rename session…', menu: 'Session', shortcut: 'F2' },
+  'session.fork': { title: 'Fork session', menu: 'Session' },
+  'session.export': { title: 'Export as Markdown…', menu: 'Session' },
+  'session.delete': { title: 'Delete session…', menu: 'Session' },
+
+  'palette.open': { title: 'Command palette', menu: 'View', shortcut: 'Mod+K' },
+  'sidebar.toggle': { title: 'Toggle sidebar', menu: 'View', shortcut: 'Mod+B' },
+  'terminal.toggle': { title: 'Toggle terminal', menu: 'View', shortcut: 'Mod+J', overTerminal: true },
+  'inspector.toggle': { title: 'Toggle inspector', menu: 'View', shortcut: 'Mod+I' },
+  'inspector.changes': { title: 'Show changes', menu: 'View', shortcut: 'Mod+D' },
+  'inspector.intent': { title: 'Show pinned intent', menu: 'View', shortcut: 'Mod+Shift+P' },
+  'inspector.request': { title: 'Show what the model saw', menu: 'View', shortcut: 'Mod+Shift+M' },
+  'inspector.usage': { title: 'Show usage', menu: 'View', shortcut: 'Mod+Shift+U' },
+
+  'composer.focus': { title: 'Go to the message box', menu: 'Go', shortcut: 'Mod+L' },
+  'sessions.search': { title: 'Search sessions', menu: 'Go', shortcut: 'Mod+Shift+F', overTerminal: true },
+  'session.next': { title: 'Next session', menu: 'Go', shortcut: 'Mod+PageDown', overTerminal: true },
+  'session.previous': { title: 'Previous session', menu: 'Go', shortcut: 'Mod+PageUp', overTerminal: true },
+  'region.next': { title: 'Next region', menu: 'Go', shortcut: 'F6', overTerminal: true },
+} satisfies Record<string, Command>;
+
+export type CommandId = keyof typeof table;
+export const commands: Record<CommandId, Command> = table;
+export const commandIds = Object.keys(commands) as CommandId[];

@@ -1,0 +1,40 @@
+import type * as z from 'zod';
+import type { Failure } from '../errors.ts';
+import { changeMethods } from './changes.ts';
+import { modelMethods } from './models.ts';
+import { type TerminalPushes, terminalMethods } from './terminal.ts';
+import type { DesktopPushes, desktopMethods } from './desktop.ts';
+import { type SessionPushes, sessionMethods } from './sessions.ts';
+import { settingsMethods } from './settings.ts';
+
+/** Served by the core's process. */
+export const coreMethods = { ...sessionMethods, ...settingsMethods, ...changeMethods, ...modelMethods, ...terminalMethods };
+export type CorePushes = SessionPushes & TerminalPushes;
+
+type Table = typeof coreMethods & typeof desktopMethods;
+export type Method = keyof Table;
+export type Input<Name extends Method> = z.input<Table[Name]['input']>;
+export type Output<Name extends Method> = Required<Table[Name]>['output'];
+export type Pushes = CorePushes & DesktopPushes;
+
+export interface Request {
+  id: number;
+  method: string;
+  input: unknown;
+}
+/** Failures cross as data, because a thrown error loses its class and fields between processes. */
+export type Reply = { ok: true; value: unknown } | { ok: false; failure: Failure };
+export interface Push {
+  push: keyof Pushes;
+  payload: unknown;
+}
+export type CoreMessage = Push | (Reply & { id: number });
+
+/** All that the preload script gives the page. */
+export interface Bridge<DroppedFile> {
+  platform: string;
+  invoke(method: string, input: unknown): Promise<Reply>;
+  /** Starts the pushes. A port to the core then arrives as a `message` event, and another after each restart. */
+  connect(onPush: (push: Push) => void): void;
+  pathOf(file: DroppedFile): string;
+}
