@@ -32,7 +32,7 @@ export function Frame(): ReactNode {
   useCommand('inspector.usage', () => inspect({ tab: 'usage' }));
 
   return (
-    <>
+    <main className={styles.pane}>
       <Group>
         {sidebarOpen && (
           <>
@@ -45,7 +45,7 @@ export function Frame(): ReactNode {
         <Panel id="middle" minSize={340}>
           <Group orientation="vertical">
             <Panel id="conversation" minSize={200}>
-              <main className={styles.pane}>
+              <section className={styles.pane} aria-label="Session">
                 <header className={styles.titleRow}>
                   <h1>Belay</h1>
                 </header>
@@ -58,7 +58,7 @@ export function Frame(): ReactNode {
                     </EmptyState>
                   )}
                 </Boundary>
-              </main>
+              </section>
             </Panel>
             {terminalOpen && workspace && (
               <>
@@ -78,17 +78,17 @@ export function Frame(): ReactNode {
           <>
             <Separator className={styles.separator} aria-label="Resize the inspector" />
             <SidePanel name="inspector" minSize={340} maxSize="70%">
-              <aside className={styles.pane} aria-label="Inspector">
+              <section className={styles.pane} aria-label="Inspector">
                 <Boundary key={id}>
                   <Inspector />
                 </Boundary>
-              </aside>
+              </section>
             </SidePanel>
           </>
         )}
       </Group>
       <Toasts />
-    </>
+    </main>
   );
 }
 

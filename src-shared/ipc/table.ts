@@ -1,14 +1,20 @@
 import type * as z from 'zod';
 import type { Failure } from '../errors.ts';
 import { changeMethods } from './changes.ts';
-import { modelMethods } from './models.ts';
-import { type TerminalPushes, terminalMethods } from './terminal.ts';
 import type { DesktopPushes, desktopMethods } from './desktop.ts';
+import { modelMethods } from './models.ts';
 import { type SessionPushes, sessionMethods } from './sessions.ts';
 import { settingsMethods } from './settings.ts';
+import { type TerminalPushes, terminalMethods } from './terminal.ts';
 
 /** Served by the core's process. */
-export const coreMethods = { ...sessionMethods, ...settingsMethods, ...changeMethods, ...modelMethods, ...terminalMethods };
+export const coreMethods = {
+  ...sessionMethods,
+  ...settingsMethods,
+  ...changeMethods,
+  ...modelMethods,
+  ...terminalMethods,
+};
 export type CorePushes = SessionPushes & TerminalPushes;
 
 type Table = typeof coreMethods & typeof desktopMethods;

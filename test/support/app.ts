@@ -144,14 +144,19 @@ export class App {
       await this.setTheme(theme);
       // Electron cannot open the extra page that axe's default mode uses.
       const { violations } = await new AxeBuilder({ page: this.page }).setLegacyMode().analyze();
-      const found = violations.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html}\n${node.failureSummary}`));
+      const found = violations.flatMap(({ id, nodes }) =>
+        nodes.map((node) => `${id}: ${node.html}\n${node.failureSummary}`),
+      );
       expect(found, `axe in the ${theme} theme`).toEqual([]);
     }
   }
 
   /** Saves `${stem}-${width}-${theme}.png` for a small and a large window in both themes. */
   async screenshots(stem: string) {
-    for (const [width, height] of [[900, 600], [1440, 900]] as const) {
+    for (const [width, height] of [
+      [900, 600],
+      [1440, 900],
+    ] as const) {
       await this.resize(width, height);
       for (const theme of themes) {
         await this.setTheme(theme);
@@ -171,6 +176,9 @@ export const test = base.extend<{ launch: typeof App.launch }>({
       return app;
     });
     for (const app of apps) await app.close();
-    expect(apps.flatMap((app) => app.errors), 'errors in the console').toEqual([]);
+    expect(
+      apps.flatMap((app) => app.errors),
+      'errors in the console',
+    ).toEqual([]);
   },
 });
