@@ -1,0 +1,88 @@
+import * as z from 'zod';
+import { takes } from './method.ts';
+
+export interface SkillSummary {
+  name: string;
+  description: string;
+}
+
+export interface McpToolStatus {
+  name: string;
+  description: string;
+  enabled: boolean;
+  /** Why Belay cannot call it. */
+  problem?: string;
+}
+
+/** What an entry would run or connect to, as it is written, with its secrets masked. */
+export interface McpLaunchView {
+  /** The command line or the address. */
+  target: string;
+  /** Its folder, environment and headers, one a line. */
+  details: string[];
+}
+
+export interface McpServerStatus extends McpLaunchView {
+  name: string;
+  scope: 'user' | 'workspace';
+  /** `idle`: it starts when it is next needed. */
+  state: 'idle' | 'starting' | 'ready' | 'failed' | 'off';
+  error?: string;
+  /** The end of what the program wrote to stderr. */
+  stderr: string;
+  /** Such as a field that is ignored. */
+  notes: string[];
+  tools: McpToolStatus[];
+}
+
+export interface McpStatus {
+  /** The user's `mcp.json`. */
+  file: string;
+  servers: McpServerStatus[];
+  /** A file that cannot be read, or too many tools. */
+  problems: string[];
+  /** The workspace's `.mcp.json`. Its servers are among those above only once the user has agreed to this hash. */
+  workspaceFile?: {
+    path: string;
+    hash: string;
+    trust: 'agreed' | 'new' | 'changed';
+    servers: (McpLaunchView & { name: string })[];
+  };
+}
+
+/** A value that a config from VS Code asks the user for. */
+export interface McpInput {
+  id: string;
+  description: string;
+}
+
+const workspace = z.string().optional();
+const server = { workspace, name: z.string() };
+/** A config as another client keeps it. `name` names a lone entry, and `inputs` answers what `mcp.inputs` asked. */
+const pasted = {
+  text: z.string().max(1_000_000),
+  name: z.string().optional(),
+  inputs: z.record(z.string(), z.string()).optional(),
+};
+
+export const extensionMethods = {
+  'skills.list': takes({ workspace: z.string() }).gives<SkillSummary[]>(),
+  /** Reads the config files again and starts what is new in them. */
+  'mcp.load': takes({ workspace }).gives<McpStatus>(),
+  'mcp.status': takes({ workspace }).gives<McpStatus>(),
+  'mcp.inputs': takes({ text: pasted.text }).gives<McpInput[]>(),
+  /** Starts the servers, lists their tools and stops them again. Nothing is saved. */
+  'mcp.test': takes({ workspace, ...pasted }).gives<McpServerStatus[]>(),
+  'mcp.add': takes({ workspace, ...pasted }).gives(),
+  'mcp.remove': takes(server).gives(),
+  'mcp.restart': takes(server).gives(),
+  /** Switches the server, or only its `tool`. */
+  'mcp.switch': takes({ ...server, tool: z.string().optional(), enabled: z.boolean() }).gives(),
+  /** Agrees to the workspace's file with the hash that was shown. Null takes the agreement back. */
+  'mcp.trust': takes({ workspace: z.string(), hash: z.string().nullable() }).gives(),
+};
+
+export interface ExtensionPushes {
+  /** `mcp.status` would now give another answer. */
+  'mcp.changed': Record<string, never>;
+}
