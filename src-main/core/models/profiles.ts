@@ -1,0 +1,239 @@
+import type { JsonObject } from '#shared/events.ts';
+
+// Every way in which providers differ, as data. A row lists only what departs from the default above it.
+
+export interface Host {
+  id: string;
+  label: string;
+  baseUrl: string;
+  model: string;
+  /** Recognises the provider by `host:port`. */
+  address?: RegExp;
+  /** Its name in the price catalog. */
+  catalog?: string;
+}
+
+interface Dialect {
+  /** How one function is forced: by its name, as the only one `required`, by a JSON schema, or by asking for it. */
+  force: 'named' | 'required' | 'json_schema' | 'ask';
+  /** The values of `tool_choice`, besides `auto`, that the server honours. */
+  choices: ('required' | 'none')[];
+  limitField: 'max_tokens' | 'max_completion_tokens' | null;
+  maxOutputTokens: number;
+  /** Fields added to a request with thinking on, and with it off. */
+  thinkingOn: JsonObject;
+  thinkingOff: JsonObject;
+  /** With thinking on, the server refuses to force a call and wants these fields on every earlier reply. */
+  thinkingNeeds?: JsonObject;
+  /** The fields of a reply that go back with it. */
+  echoes: ('reasoning_content' | 'reasoning' | 'reasoning_details')[];
+  /** Calls are signed. This stands in for the signature of one that the model did not make. */
+  unsignedCall?: JsonObject;
+  /** A prompt that does not fit is cut without a word. */
+  truncates?: boolean;
+}
+
+export interface Profile extends Host, Dialect {
+  /** The first that matches the model's name applies. */
+  models?: [RegExp, Partial<Dialect>][];
+}
+
+const compatible: Profile = {
+  id: 'other',
+  label: 'Other compatible server',
+  baseUrl: '',
+  model: '',
+  force: 'required',
+  choices: ['required', 'none'],
+  limitField: 'max_tokens',
+  maxOutputTokens: 8192,
+  thinkingOn: {},
+  thinkingOff: {},
+  echoes: ['reasoning_content'],
+};
+
+const loopbackPort = (port: number): RegExp => new RegExp(`^(localhost|127\\.0\\.0\\.1|\\[::1\\]):${port}$`);
+const effort = (level: string): JsonObject => ({ reasoning_effort: level });
+const templateThinking = (on: boolean): JsonObject => ({ chat_template_kwargs: { enable_thinking: on } });
+const neverForced: Partial<Dialect> = { force: 'ask', choices: ['none'] };
+
+export const deepseek: Profile = {
+  ...compatible,
+  id: 'deepseek',
+  label: 'DeepSeek',
+  baseUrl: 'https://api.deepseek.com',
+  model: 'deepseek-flash',
+  address: /^api\.deepseek\.com$/,
+  catalog: 'deepseek',
+  force: 'named',
+  maxOutputTokens: 32_768,
+  thinkingOn: { thinking: { type: 'enabled' } },
+  thinkingOff: { thinking: { type: 'disabled' } },
+  thinkingNeeds: { reasoning_content: '' },
+};
+
+export const profiles: Profile[] = [
+  deepseek,
+  {
+    ...compatible,
+    id: 'openai',
+    label: 'OpenAI',
+    baseUrl: 'https://api.openai.com/v1',
+    model: 'gpt-6-sol',
+    address: /^([\w-]+\.)?api\.openai\.com$/,
+    catalog: 'openai',
+    force: 'named',
+    limitField: 'max_completion_tokens',
+    maxOutputTokens: 16_384,
+    echoes: [],
+    models: [
+      // These take tools only with reasoning off.
+      [/^gpt-(5\.6|6-sol)/, { thinkingOn: effort('none'), thinkingOff: effort('none') }],
+      [/^gpt-5\.[1-5](-mini|-nano)?(-\d|$)/, { thinkingOn: effort('medium'), thinkingOff: effort('none') }],
+    ],
+  },
+  {
+    ...compatible,
+    id: 'openrouter',
+    label: 'OpenRouter',
+    baseUrl: 'https://openrouter.ai/api/v1',
+    model: '',
+    address: /^(api\.)?openrouter\.ai$/,
+    catalog: 'openrouter',
+    maxOutputTokens: 16_384,
+    thinkingOn: { reasoning: { enabled: true } },
+    echoes: ['reasoning_details'],
+    models: [
+      [/claude/, neverForced],
+      // Only here is reasoning switched off: a model that always reasons refuses the field.
+      [/deepseek-(flash|v4)/, { thinkingOff: { reasoning: { effort: 'none' } }, thinkingNeeds: {} }],
+    ],
+  },
+  {
+    ...compatible,
+    ...neverForced,
+    id: 'anthropic',
+    label: 'Anthropic',
+    baseUrl: 'https://api.anthropic.com/v1',
+    model: 'claude-sonnet-5-5',
+    address: /^api\.anthropic\.com$/,
+    catalog: 'anthropic',
+    maxOutputTokens: 16_384,
+    echoes: [],
+  },
+  {
+    ...compatible,
+    id: 'gemini',
+    label: 'Gemini',
+    baseUrl: 'https://generativelanguage.googleapis.com/v1beta/openai',
+    model: 'gemini-3.8-flash',
+    address: /^generativelanguage\.googleapis\.com$/,
+    catalog: 'google',
+    maxOutputTokens: 32_768,
+    echoes: [],
+    unsignedCall: { extra_content: { google: { thought_signature: 'skip_thought_signature_validator' } } },
+  },
+  {
+    ...compatible,
+    id: 'ollama',
+    label: 'Ollama',
+    baseUrl: 'http://127.0.0.1:11434/v1',
+    address: /:11434$/,
+    force: 'json_schema',
+    choices: [],
+    thinkingOff: effort('none'),
+    echoes: ['reasoning'],
+    truncates: true,
+  },
+  {
+    ...compatible,
+    id: 'lmstudio',
+    label: 'LM Studio',
+    baseUrl: 'http://127.0.0.1:1234/v1',
+    address: loopbackPort(1234),
+    force: 'json_schema',
+  },
+  {
+    ...compatible,
+    id: 'llamacpp',
+    label: 'llama.cpp',
+    baseUrl: 'http://127.0.0.1:8080/v1',
+    // A server with one model answers to any name.
+    model: 'default',
+    address: loopbackPort(8080),
+    force: 'json_schema',
+    thinkingOn: templateThinking(true),
+    thinkingOff: templateThinking(false),
+  },
+  {
+    ...compatible,
+    id: 'vllm',
+    label: 'vLLM',
+    baseUrl: 'http://127.0.0.1:8000/v1',
+    force: 'named',
+    // It would take the limit out of the window, and refuse prompts that fit.
+    limitField: null,
+    thinkingOn: templateThinking(true),
+    thinkingOff: templateThinking(false),
+  },
+  compatible,
+];
+
+/** An unknown server that offers one of DeepSeek's own model names is a gateway to it. */
+export function guessProfile(model: string): Profile {
+  return /^deepseek-(flash|v4-(flash|pro))$/.test(model) ? deepseek : compatible;
+}
+
+/** The profile as it applies to one model. A provider from another version of Belay gets the default. */
+export function profileFor({ provider, model }: { provider: string; model: string }): Profile {
+  const profile = profiles.find(({ id }) => id === provider) ?? compatible;
+  return { ...profile, ...profile.models?.find(([name]) => name.test(model))?.[1] };
+}
+
+export interface RouterHost extends Host {
+  maxOptions: number;
+}
+
+export const typesafe: RouterHost = {
+  id: 'typesafe',
+  label: 'TypeSafe',
+  baseUrl: 'https://api.typesafe.ai',
+  model: 'jev-latest',
+  catalog: 'typesafe',
+  maxOptions: 255,
+};
+
+export const routerHosts: RouterHost[] = [
+  typesafe,
+  {
+    ...typesafe,
+    id: 'openrouter',
+    label: 'OpenRouter',
+    baseUrl: 'https://openrouter.ai/api',
+    address: /^openrouter\.ai$/,
+  },
+  {
+    ...typesafe,
+    id: 'vercel',
+    label: 'Vercel AI Gateway',
+    baseUrl: 'https://ai-gateway.vercel.sh/typesafe',
+    model: 'typesafe-ai/jev',
+    address: /^ai-gateway\.vercel\.sh$/,
+  },
+  {
+    id: 'ollama',
+    label: 'Ollama',
+    baseUrl: 'http://127.0.0.1:11434',
+    model: 'nimble',
+    address: /:11434$/,
+    maxOptions: 26,
+  },
+  {
+    id: 'llamacpp',
+    label: 'llama.cpp',
+    baseUrl: 'http://127.0.0.1:8080',
+    model: 'default',
+    address: loopbackPort(8080),
+    maxOptions: 255,
+  },
+];

@@ -1,0 +1,36 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Transient } from './failures.ts';
+
+const DELAYS_MS = [200, 800, 2000, 4000, 8000];
+/** A server that asks for a longer wait is not waited for: the run ends, and can be continued. */
+const LONGEST_WAIT_MS = 120_000;
+
+export interface RetryOptions {
+  signal: AbortSignal;
+  /** Called before each wait. `attempt` is the one that failed, from 1. */
+  onRetry(retry: { attempt: number; delayMs: number; message: string }): void;
+}
+
+/** The one policy for model requests. An abort throws the signal's reason. */
+export async function withRetries<Result>(
+  attempt: () => Promise<Result>,
+  { signal, onRetry }: RetryOptions,
+): Promise<Result> {
+  // The most that any failure has allowed, so that a network still waking up does not cut an outage's retries short.
+  let allowed = 0;
+  for (let number = 1; ; number++) {
+    signal.throwIfAborted();
+    try {
+      return await attempt();
+    } catch (error) {
+      signal.throwIfAborted();
+      if (!(error instanceof Transient)) throw error;
+      allowed = Math.max(allowed, error.retries);
+      const backoffMs = Math.round((DELAYS_MS[number - 1] ?? 0) * (1 - Math.random() / 4));
+      const delayMs = error.retryAfterMs ?? backoffMs;
+      if (number > allowed || delayMs > LONGEST_WAIT_MS) throw error;
+      onRetry({ attempt: number, delayMs, message: error.message });
+      await sleep(delayMs, undefined, { signal }).catch(() => signal.throwIfAborted());
+    }
+  }
+}
