@@ -84,7 +84,7 @@ export async function exchange<Result>(
     }
     const result = await read(answer);
     if (cancelled) throw cancelled;
-    release(response);
+    await release(response);
     return result;
   } catch (error) {
     request.destroy();
@@ -125,10 +125,13 @@ export async function textOf({ bytes }: Answer): Promise<string> {
   return new TextDecoder().decode(Buffer.concat(chunks));
 }
 
-/** Lets the rest of a response drain, so that its connection serves the next request but keeps no process alive. */
-function release(response: IncomingMessage): void {
-  if (!response.complete) response.setTimeout(TICK_MS, () => response.destroy());
-  response.resume();
+/** Drains the rest of a response, so that its connection can serve the next request. */
+async function release(response: IncomingMessage): Promise<void> {
+  if (response.closed) return;
+  const closed = new Promise((resolve) => response.resume().once('close', resolve));
+  if (response.complete) await closed;
+  // The last bytes are not waited for, since a server may hold the stream open.
+  else setTimeout(() => response.complete || response.destroy(), TICK_MS).unref();
 }
 
 /** Goes by the wall clock, because timers stand still while the machine sleeps. */
