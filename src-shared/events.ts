@@ -190,7 +190,7 @@ export const eventData = {
   }),
   /** A foreground command that was left running has ended while no call waited for it. */
   command_ended: z.object({ call_id: text, exit_code: number.nullable() }),
-  tool_uncertain: z.object({ call_id: text, tool: text, note: text.catch(''), evidence: text.optional() }),
+  tool_uncertain: z.object({ call_id: text, tool: text, target: text.optional(), note: text.catch(''), evidence: text.optional() }),
   /** The user undid file changes, or undid an undo. `of` are the seqs of the events whose changes were reversed. */
   undo: z.object({ of: z.array(number), changes: z.array(fileChange) }),
 

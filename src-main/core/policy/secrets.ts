@@ -9,6 +9,10 @@ const shortestSecret = 12;
 const secretName =
   /(^|[_-])(api_?key|key|token|secret|password|passwd|pass|pat|credentials?|authorization|cookie)($|[_-])/i;
 
+export function isSecretName(name: string): boolean {
+  return secretName.test(name.replace(/([a-z])([A-Z])/g, '$1_$2')) || /(PASSWORD|TOKEN|SECRET)$/.test(name);
+}
+
 /** Masks text that arrives in pieces, where a secret may straddle two of them. */
 export interface MaskingStream {
   push(piece: string): string;
@@ -23,8 +27,9 @@ export class Secrets {
   add(value: string): void {
     const secret = value.trim();
     if (secret.length < shortestSecret) return;
-    // A terminal turns \n into \r\n, and a program may print the value inside JSON.
-    const forms = [secret, secret.replaceAll('\n', '\r\n'), JSON.stringify(secret).slice(1, -1)];
+    // Terminals and numbered listings take a value of several lines apart, and a program may print it inside JSON.
+    const lines = secret.split(/\s*\n\s*/).filter((line) => line.length >= shortestSecret && !line.startsWith('-----'));
+    const forms = [secret, ...lines, JSON.stringify(secret).slice(1, -1)];
     this.#values = [...new Set([...this.#values, ...forms])].sort((a, b) => b.length - a.length);
   }
 

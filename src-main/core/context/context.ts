@@ -1,0 +1,159 @@
+import type { Data, EventOf, SessionEvent, Wire } from '#shared/events.ts';
+import type { SessionState } from '#shared/session-state.ts';
+import type { FunctionSpec, Message, Prompt } from '../models/model.ts';
+import type { SessionFolder } from '../session/folder.ts';
+import { byteLength } from '../text.ts';
+import { Budget } from './budget.ts';
+import { toMessages } from './entries.ts';
+import { Ledger } from './ledger.ts';
+import { readSetup, type Setup } from './setup.ts';
+import { isAnswer, isCheckpoint, isLasting, Transcript } from './transcript.ts';
+
+/** The only function of a routed repair attempt. */
+export const repairFunction = 'selected_action';
+/** Selections after which the generator writes to the user. */
+export const closingChoices = ['done', 'ask', 'blocked'];
+
+/**
+ * Everything that the models are shown, as a fold over the log and its artifacts. It never consults the workspace, the
+ * index, the clock or the settings, so folding up to any past request gives that request again.
+ */
+export class Context {
+  readonly folder: SessionFolder;
+  readonly transcript: Transcript;
+  readonly ledger = new Ledger();
+  readonly budget = new Budget();
+  recordedSetup: Data<'setup'> | undefined;
+  wire: Wire | undefined;
+  previousAnswer: string | undefined;
+  lastCheck: EventOf<'tool_finished'> | undefined;
+  /** Notices that still hold after a compaction, by subject: nested instruction files and the MCP servers. */
+  readonly lastingNotices = new Map<string, string>();
+  /** What the generator has been told to do, until it does it. */
+  selection: Data<'selection'> | undefined;
+  /** What was wrong with its replies to the current request. */
+  repairs: string[] = [];
+  /** The frozen head says something that no longer holds, so the next request starts with a compaction. */
+  stale = false;
+  compactedThrough = 0;
+  remindedOfNote = false;
+  /** The guards' warnings since the generator last replied. */
+  warnings: string[] = [];
+  listing = '';
+  #start: (Setup & { bytes: number }) | undefined;
+
+  constructor(folder: SessionFolder) {
+    this.folder = folder;
+    this.transcript = new Transcript(folder);
+  }
+
+  apply(event: SessionEvent, state: SessionState): void {
+    this.transcript.apply(event);
+    this.ledger.apply(event);
+    this.budget.apply(event);
+    switch (event.kind) {
+      case 'setup':
+        this.stale ||= this.recordedSetup !== undefined;
+        this.recordedSetup = event.data;
+        this.#start = undefined;
+        break;
+      case 'run_started':
+        this.wire = event.data.wire;
+        this.listing ||= describeListing(event.data);
+        this.#start = undefined;
+        this.#endStep();
+        break;
+      case 'pin_retired':
+        this.stale = true;
+        break;
+      case 'compaction':
+        if (isCheckpoint(event)) Object.assign(this, { stale: false, remindedOfNote: false, compactedThrough: event.data.through });
+        break;
+      case 'notice': {
+        const { topic, path = topic, text } = event.data;
+        if (isLasting(event.data)) this.lastingNotices.set(path, text);
+        if (['loop', 'limit', 'check'].includes(topic)) this.warnings.push(text);
+        this.remindedOfNote ||= topic === 'note_reminder';
+        break;
+      }
+      case 'selection':
+        this.selection = event.data;
+        this.repairs = [];
+        break;
+      case 'repair':
+        this.repairs.push(event.data.problem);
+        break;
+      case 'reply':
+      case 'user':
+        this.#endStep();
+        break;
+      case 'final':
+        if (isAnswer(event.data)) this.previousAnswer = event.data.summary;
+        this.#endStep();
+        break;
+      case 'tool_finished':
+        if (state.receipt.check?.call_id === (event.data.continues ?? event.data.call_id)) this.lastCheck = event;
+        break;
+    }
+  }
+
+  /** What every request begins with, whatever is compacted. */
+  get start(): Setup & { bytes: number } {
+    if (!this.#start) {
+      const setup = readSetup(this.folder, this.recordedSetup);
+      setup.project += `\n\n${this.listing}`;
+      // The wire format adds a wrapper to each function, and the model's name and options.
+      this.#start = { ...setup, bytes: byteLength(JSON.stringify(setup)) + 40 * setup.tools.length + 400 };
+    }
+    return this.#start;
+  }
+
+  /** The size of the generator's next request. */
+  get bytes(): number {
+    return this.start.bytes + this.transcript.bytes() + byteLength(JSON.stringify(this.repairs.at(-1) ?? ''));
+  }
+
+  /** The tool that the router or the user chose, if it was one. */
+  get selectedTool(): string | undefined {
+    const choice = this.selection?.choice;
+    return choice === 'any' || closingChoices.includes(choice ?? '') ? undefined : choice;
+  }
+
+  /** The generator's next request. Only a repair attempt departs from "the previous request, and more". */
+  prompt(): Prompt {
+    const { instructions, project, tools } = this.start;
+    const messages: Message[] = [
+      { role: 'system', text: instructions },
+      { role: 'user', text: project },
+      ...this.transcript.entries.flatMap((entry) => toMessages(entry, this.folder)),
+    ];
+    const problem = this.repairs.at(-1);
+    if (problem === undefined) return { messages, tools, toolChoice: this.selectedTool ? 'required' : 'auto' };
+
+    messages.push({ role: 'user', text: problem });
+    if (this.selectedTool) return { messages, tools: [this.#onlyFunction(this.selectedTool)], toolChoice: 'forced' };
+    return { messages, tools, toolChoice: closingChoices.includes(this.selection?.choice ?? '') ? 'none' : 'auto' };
+  }
+
+  #onlyFunction(tool: string): FunctionSpec {
+    const spec = this.start.tools.find(({ name }) => name === tool);
+    return {
+      name: repairFunction,
+      description: spec ? `${tool}: ${spec.description}` : tool,
+      parameters: this.selection?.schema ?? spec?.parameters ?? {},
+    };
+  }
+
+  #endStep(): void {
+    this.selection = undefined;
+    this.repairs = [];
+    this.warnings = [];
+  }
+}
+
+function describeListing({ workspace_entries: listing }: Data<'run_started'>): string {
+  if (!listing) return '';
+  const names = listing.entries.map((entry) => (typeof entry === 'string' ? entry : JSON.stringify(entry)));
+  const more = listing.truncated ? ` and ${listing.total - names.length} more` : '';
+  return `The workspace held at first: ${names.join(', ') || 'nothing'}${more}`;
+}

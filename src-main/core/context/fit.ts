@@ -1,0 +1,36 @@
+import { BelayError } from '#shared/errors.ts';
+import { formatBytes } from '#shared/format.ts';
+import type { Session } from '../session/session.ts';
+import { compact, compactAtShare, unseenExchange } from './compaction.ts';
+import type { Context } from './context.ts';
+import { assertIntentFits } from './intent.ts';
+
+const remindAtShare = 0.6;
+const noteReminder =
+  '[Older results will soon leave your view. If your note lacks findings or remaining steps that you will need, add a note call to your next call.]';
+
+/** Brings the generator's next request within its budget, by growing the budget or by compacting. Returns whether it compacted. */
+export function fitToBudget(session: Session, context: Context, windowTokens: number | undefined): boolean {
+  const { budget, transcript } = context;
+  assertIntentFits(session.state, budget.model);
+  const isFull = (): boolean => context.bytes > budget.model * compactAtShare;
+  const resultsNeedRoom = (): boolean => transcript.bytes(unseenExchange(transcript.entries)) > budget.model * 0.6;
+
+  while (isFull() && (budget.thrashing || resultsNeedRoom()) && budget.doubled(windowTokens) > budget.model) {
+    session.append('budget', { model: budget.doubled(windowTokens), router: budget.router, reason: 'grown' });
+  }
+  // A second compaction with nothing new in between would free nothing.
+  const canFree = transcript.entries.some(({ seq }) => seq > context.compactedThrough);
+  const lostCheckpoint = context.compactedThrough > 0 && transcript.entries[0]?.kind !== 'head';
+  const compacting = context.stale || lostCheckpoint || (isFull() && canFree);
+  if (compacting) compact(session, context);
+  else if (!context.remindedOfNote && !context.selection && context.bytes > budget.model * remindAtShare) {
+    session.append('notice', { topic: 'note_reminder', text: noteReminder });
+  }
+
+  if (context.bytes <= budget.model) return compacting;
+  throw new BelayError(
+    'ContextOverflow',
+    `The instructions, pinned text and latest results need ${formatBytes(context.bytes)}, and the budget is ${formatBytes(budget.model)}. Retire a pinned request, shorten the instruction files, or raise DS_CONTEXT_BYTES if the model has room.`,
+  );
+}

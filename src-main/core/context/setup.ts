@@ -1,0 +1,26 @@
+import type { Data } from '#shared/events.ts';
+import type { FunctionSpec } from '../models/model.ts';
+import type { SessionFolder } from '../session/folder.ts';
+import type { Session } from '../session/session.ts';
+import { sha256 } from '../text.ts';
+
+/** The start of every generator request. It is recorded, so that a past request never depends on today's code or files. */
+export interface Setup {
+  instructions: string;
+  tools: FunctionSpec[];
+  /** The workspace, the system, the instruction file and the skills. */
+  project: string;
+}
+
+export function recordSetup(session: Session, setup: Setup, instructionFiles: string[], current?: Data<'setup'>): void {
+  const json = session.secrets.stringify(setup);
+  const hash = sha256(json).slice(0, 16);
+  if (hash === current?.hash && session.folder.readArtifact(current.artifact)) return;
+  const artifact = session.folder.writeArtifact(`setup-${hash}.json`, json, { sync: true });
+  session.append('setup', { artifact, hash, instruction_files: instructionFiles });
+}
+
+export function readSetup(folder: SessionFolder, recorded: Data<'setup'> | undefined): Setup {
+  const json = recorded && folder.readArtifact(recorded.artifact);
+  return json ? JSON.parse(json.toString()) : { instructions: '', tools: [], project: '' };
+}

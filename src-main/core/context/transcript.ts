@@ -1,0 +1,165 @@
+import { join, win32 } from 'node:path';
+import type { Attachment, Data, EventOf, SessionEvent } from '#shared/events.ts';
+import { formatBytes } from '#shared/format.ts';
+import { readText } from '../disk.ts';
+import { readArguments, readResult } from '../session/call-record.ts';
+import type { SessionFolder } from '../session/folder.ts';
+import { keepEnds } from '../text.ts';
+import { type CallResult, type Entry, entryBytes } from './entries.ts';
+
+const attachmentExcerptBytes = 8000;
+
+/** What the generator sees after the instructions: the latest checkpoint, then everything since, appended. */
+export class Transcript {
+  readonly #folder: SessionFolder;
+  /** Events wait here until someone looks, so a replay opens no artifact that a later compaction drops. */
+  #waiting: SessionEvent[] = [];
+  #entries: Entry[] = [];
+  readonly #sizes = new WeakMap<Entry, number>();
+
+  constructor(folder: SessionFolder) {
+    this.#folder = folder;
+  }
+
+  apply(event: SessionEvent): void {
+    if (isCheckpoint(event)) this.#waiting = [];
+    this.#waiting.push(event);
+  }
+
+  get entries(): Entry[] {
+    for (const event of this.#waiting) this.#add(event);
+    this.#waiting = [];
+    return this.#entries;
+  }
+
+  bytes(entries = this.entries): number {
+    let sum = 0;
+    for (const entry of entries) {
+      const size = this.#sizes.get(entry) ?? entryBytes(entry);
+      this.#sizes.set(entry, size);
+      sum += size;
+    }
+    return sum;
+  }
+
+  #add(event: SessionEvent): void {
+    const { seq } = event;
+    const notice = (text: string, kind: 'notice' | 'lasting' = 'notice'): number => this.#entries.push({ kind, seq, text });
+    switch (event.kind) {
+      case 'compaction':
+        if (isCheckpoint(event)) this.#entries = readCheckpoint(this.#folder, event.data.checkpoint) ?? [];
+        break;
+      case 'user':
+        this.#entries.push({ kind: 'request', seq, text: this.#requestText(event), images: imagesAmong(event.data.attachments) });
+        break;
+      case 'pin_added':
+        notice(`[The user pinned a rule. It applies from now on.]\n${event.data.text}`, 'lasting');
+        break;
+      case 'notice':
+        notice(event.data.text, isLasting(event.data) ? 'lasting' : 'notice');
+        break;
+      case 'selection':
+        notice(event.data.text);
+        break;
+      case 'reply':
+        this.#entries.push({ kind: 'exchange', seq, ...event.data, calls: event.data.calls.map((call) => ({ ...call })) });
+        break;
+      case 'final':
+        if (isAnswer(event.data)) this.#entries.push({ kind: 'exchange', seq, text: event.data.summary, echo: event.data.echo, calls: [] });
+        break;
+      case 'tool_finished': {
+        const { images, read } = event.data;
+        const text = withPointer(readResult(this.#folder, event.data), event);
+        this.#addResult(event.data, { seq, text, images, read });
+        break;
+      }
+      case 'call_skipped':
+        this.#addResult(event.data, { seq, text: event.data.text });
+        break;
+      case 'tool_uncertain': {
+        const text = describeUncertain(event.data);
+        if (!this.#fillResult(event.data.call_id, { seq, text })) notice(`[About an earlier ${event.data.tool} call]\n${text}`);
+        break;
+      }
+      case 'command_ended':
+        notice(`[The running command has ended, exit code ${event.data.exit_code ?? 'unknown'}. An empty bash command gives the rest of its output.]`);
+        break;
+      case 'undo':
+        notice(`[The user restored other versions of: ${event.data.changes.map(({ path }) => path).join(', ')}. Read them again before relying on them.]`);
+        break;
+      case 'stopped':
+        notice('[The user stopped the run here.]');
+        break;
+    }
+  }
+
+  #requestText({ seq, data }: EventOf<'user'>): string {
+    const excerpts = (data.attachments ?? []).filter((file) => !isImage(file)).map(({ name, bytes, artifact }) => {
+      const content = this.#folder.readArtifact(artifact)?.toString() ?? '';
+      const excerpt = keepEnds(content, attachmentExcerptBytes / (data.attachments?.length ?? 1), `recall record_seq=${seq} pages it`);
+      return `[Attachment ${name}, ${formatBytes(bytes)}]\n${excerpt}`;
+    });
+    return [...(data.steering ? ['[The user adds this while you work]'] : []), data.text, ...excerpts].join('\n\n');
+  }
+
+  /** A result with no call before it comes from JevSeek, or follows a lost record. */
+  #addResult({ call_id, tool, target }: { call_id: string; tool: string; target: string }, result: CallResult): void {
+    if (this.#fillResult(call_id, result)) return;
+    const input = readArguments(this.#folder, call_id) ?? { target };
+    this.#entries.push({ kind: 'exchange', seq: result.seq, text: '', calls: [{ call_id, tool, arguments: input, result }] });
+  }
+
+  /** Only the latest exchange is open: the earlier ones have been sent, and must not change. */
+  #fillResult(callId: string, result: CallResult): boolean {
+    const exchange = this.#entries.findLast((entry) => entry.kind === 'exchange');
+    const call = exchange?.calls.find(({ call_id }) => call_id === callId);
+    if (!exchange || !call || call.result) return false;
+    call.result = result;
+    this.#sizes.delete(exchange);
+    return true;
+  }
+}
+
+export const compactionMethod = 'ledger';
+
+/** JevSeek's compactions have checkpoints of another shape, so they are passed over. */
+export function isCheckpoint(event: SessionEvent): boolean {
+  return event.kind === 'compaction' && event.data.method === compactionMethod && event.data.bytes_after !== undefined;
+}
+
+/** Whether the generator wrote it. Other endings are Belay's own pauses. */
+export function isAnswer({ pause }: Data<'final'>): boolean {
+  return !pause || ['ask', 'blocked', 'check_failed'].includes(pause.reason);
+}
+
+export function isLasting({ topic }: Data<'notice'>): boolean {
+  return topic === 'instructions' || topic === 'servers';
+}
+
+export function imagesAmong(attachments: Attachment[] = []): Attachment[] {
+  return attachments.filter(isImage);
+}
+
+function isImage({ mime }: Attachment): boolean {
+  return mime.startsWith('image/');
+}
+
+function readCheckpoint(folder: SessionFolder, name: string): Entry[] | undefined {
+  const text = readText(join(folder.dir, win32.basename(name)));
+  return text === undefined ? undefined : JSON.parse(text).entries;
+}
+
+function withPointer(text: string, { seq, data }: EventOf<'tool_finished'>): string {
+  return data.full_output ? `${text}\n[Whole output: recall record_seq=${seq}]` : text;
+}
+
+function describeUncertain({ note, evidence }: Data<'tool_uncertain'>): string {
+  return [
+    'The outcome of this call is unknown: it was interrupted, and may have had its effect wholly, partly or not at all.',
+    'It was not run again. Check the current state before you repeat it.',
+    evidence,
+    note && `The user's note: ${note}`,
+  ]
+    .filter(Boolean)
+    .join('\n');
+}
