@@ -55,6 +55,8 @@ export class Context {
       case 'setup':
         this.stale ||= this.recordedSetup !== undefined;
         this.recordedSetup = event.data;
+        // Nested instruction files may have changed as well, and are loaded again when work reaches them.
+        for (const subject of this.lastingNotices.keys()) if (subject !== 'servers') this.lastingNotices.delete(subject);
         this.#start = undefined;
         break;
       case 'run_started':

@@ -34,3 +34,10 @@ export function fitToBudget(session: Session, context: Context, windowTokens: nu
     `The instructions, pinned text and latest results need ${formatBytes(context.bytes)}, and the budget is ${formatBytes(budget.model)}. Retire a pinned request, shorten the instruction files, or raise DS_CONTEXT_BYTES if the model has room.`,
   );
 }
+
+/** The provider found the request too long, whatever the budget said. */
+export function shrinkAfterOverflow(session: Session, context: Context, windowTokens: number | undefined): void {
+  const { budget } = context;
+  session.append('budget', { model: budget.afterOverflow(context.bytes, windowTokens), router: budget.router, reason: 'window' });
+  compact(session, context);
+}

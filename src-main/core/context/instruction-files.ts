@@ -1,8 +1,9 @@
-import { realpathSync, statSync } from 'node:fs';
-import { join } from 'node:path';
-import { ifPresent, readText } from '../disk.ts';
+import { existsSync, realpathSync, statSync } from 'node:fs';
+import { isAbsolute, join, posix } from 'node:path';
+import { readText } from '../disk.ts';
 import { isInside, workspacePath } from '../paths.ts';
 import { isGitInternal, isSecretFile } from '../policy/sensitive-paths.ts';
+import type { Session } from '../session/session.ts';
 import { keepEnds } from '../text.ts';
 
 export interface InstructionFile {
@@ -15,7 +16,7 @@ export interface InstructionFile {
 export function findInstructionFile(workspace: string, folder: string, maxBytes: number): InstructionFile | undefined {
   for (const name of ['AGENTS.md', 'CLAUDE.md']) {
     const file = join(workspace, folder, name);
-    const real = ifPresent(() => realpathSync.native(file));
+    const real = existsSync(file) && realpathSync.native(file);
     // Nobody is asked before this is sent, so a link must not lead anywhere that would need approval.
     if (!real || !isInside(workspace, real) || isSecretFile(real) || isGitInternal(real) || !statSync(real).isFile()) continue;
     const path = workspacePath(workspace, file);
@@ -26,8 +27,17 @@ export function findInstructionFile(workspace: string, folder: string, maxBytes:
   return undefined;
 }
 
-/** The folders between the workspace and a file in it, outermost first: `a/b/c.ts` gives `a` and `a/b`. */
-export function foldersAbove(path: string): string[] {
+/** Adds to the model's view the instruction files of the folders that lead to `path`, the first time that it works there. */
+export function loadNestedInstructions(session: Session, path: string, budget: number): void {
+  const { workspace, instructionFiles } = session.state;
+  if (isAbsolute(path)) return;
   const names = path.split('/').slice(0, -1);
-  return names.map((_, index) => names.slice(0, index + 1).join('/'));
+  for (const [index, name] of names.entries()) {
+    // A dependency's instructions are for its own maintainers.
+    if (name === 'node_modules') return;
+    const folder = names.slice(0, index + 1).join('/');
+    if (instructionFiles.some((loaded) => posix.dirname(loaded) === folder)) continue;
+    const file = findInstructionFile(workspace, folder, budget / 12);
+    if (file) session.append('notice', { topic: 'instructions', ...file });
+  }
 }

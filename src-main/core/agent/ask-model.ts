@@ -1,0 +1,25 @@
+import type { Data } from '#shared/events.ts';
+import type { Spend } from '../models/model.ts';
+import { withRetries } from '../models/retry.ts';
+import type { Run } from './run.ts';
+
+/** One model request under the retry policy, with every attempt, wait and cost on record. */
+export function askModel<Answer extends { spend: Spend }>(
+  run: Run,
+  started: Data<'model_started'>,
+  send: () => Promise<Answer>,
+): Promise<Answer> {
+  const { session, signal } = run;
+  const { provider, stage } = started;
+  const attempt = async (): Promise<Answer> => {
+    const { time } = session.append('model_started', started);
+    run.whileWaiting();
+    const answer = await send();
+    session.append('usage', { provider, stage, seconds: Math.round(Date.now() - time * 1000) / 1000, ...answer.spend });
+    return answer;
+  };
+  return withRetries(attempt, {
+    signal,
+    onRetry: ({ attempt: number, delayMs, message }) => session.append('retry', { stage, attempt: number, delay_ms: delayMs, message }),
+  });
+}

@@ -1,0 +1,33 @@
+import { execute, planCall, propose } from './call.ts';
+import type { Ending, Run } from './run.ts';
+
+const checkTimeoutSeconds = 1800;
+
+/** Ends the request with its receipt, unless the workspace's check fails: then the agent goes back to work. */
+export async function finish(run: Run, ending: Ending): Promise<void> {
+  const { session, progress, checkCommand } = run;
+  let { pause } = ending;
+  if (!pause && checkCommand && run.policy().mode !== 'read-only') {
+    if (progress.unchecked) {
+      if (!(await passesCheck(run, checkCommand))) return;
+    } else if (progress.checkFailed) {
+      // It answered again without changing anything, so running the check again would only go round in circles.
+      pause = { reason: 'check_failed' };
+    }
+  }
+  const status = pause ? 'needs_input' : 'completed';
+  session.append('final', { status, summary: ending.text, pause, receipt: session.state.receipt, echo: ending.echo });
+}
+
+/** The user named this command, so it needs no approval. */
+async function passesCheck(run: Run, command: string): Promise<boolean> {
+  const { session, progress } = run;
+  for (const call of propose(session, [{ tool: 'bash', arguments: { command, timeout: checkTimeoutSeconds } }])) {
+    await execute(run, call, await planCall(run, call), { check: true });
+  }
+  run.signal.throwIfAborted();
+  if (!progress.checkFailed) return true;
+  const text = "[The workspace's check did not pass, so your answer was not given. Fix the cause, or say why you cannot.]";
+  session.append('notice', { topic: 'check', text });
+  return false;
+}

@@ -1,0 +1,71 @@
+import type { SessionEvent } from '#shared/events.ts';
+import { oneLine } from '#shared/format.ts';
+
+interface Step {
+  /** Equal for steps with the same arguments and result. */
+  digest: string;
+  /** Equal for steps with the same error, whatever their arguments. */
+  error: string | undefined;
+  label: string;
+  time: number;
+  changedFile: boolean;
+}
+
+const longestCycle = 6;
+const cycleRepeats = 3;
+const errorRepeats = 4;
+
+/** Spots an agent going round in circles. It judges by results, so polling a live build is no loop. */
+export class LoopWatch {
+  nudged = false;
+  #steps: Step[] = [];
+
+  apply(event: SessionEvent): void {
+    if (event.kind === 'user' || event.kind === 'final') this.#reset(false);
+    if (event.kind === 'notice' && event.data.topic === 'loop') this.#reset(true);
+    if (event.kind === 'call_skipped' && event.data.reason !== 'not_run') this.#add(event, event.data.text, true, false);
+    if (event.kind !== 'tool_finished') return;
+    const { status, note, digest = String(event.seq), change } = event.data;
+    if (status !== 'running' && note === undefined) this.#add(event, digest, status === 'error', change !== undefined);
+  }
+
+  /** What is being repeated and since when, if anything is. */
+  find(): { what: string; since: number; sawFileChange: boolean } | undefined {
+    const repeated = this.#cycle() ?? this.#sameError();
+    const [first] = repeated ?? [];
+    if (!repeated || !first) return undefined;
+    const what = [...new Set(repeated.map(({ label }) => label))].join(', then ');
+    return { what, since: first.time, sawFileChange: repeated.some(({ changedFile }) => changedFile) };
+  }
+
+  #cycle(): Step[] | undefined {
+    for (let period = 1; period <= longestCycle; period++) {
+      const length = Math.max(period * cycleRepeats, errorRepeats);
+      const steps = this.#steps.slice(-length);
+      if (steps.length === length && steps.every((step, index) => step.digest === steps[index % period]?.digest)) return steps;
+    }
+    return undefined;
+  }
+
+  #sameError(): Step[] | undefined {
+    const error = this.#steps.at(-1)?.error;
+    const sinceChange = this.#steps.slice(this.#steps.findLastIndex(({ changedFile }) => changedFile) + 1);
+    const same = sinceChange.filter((step) => error !== undefined && step.error === error);
+    return same.length >= errorRepeats ? same : undefined;
+  }
+
+  #add({ time, data }: { time: number; data: { tool: string; target: string; text: string } }, digest: string, failed: boolean, changedFile: boolean): void {
+    const label = `${data.tool} ${oneLine(data.target, 60)}`;
+    const step = { digest: data.target + digest, error: failed ? data.target + data.text : undefined, label, time, changedFile };
+    // This many steps without a loop, and the next one is a new matter that gets its own nudge.
+    if (this.#steps.push(step) > longestCycle * cycleRepeats) {
+      this.#steps.shift();
+      this.nudged = false;
+    }
+  }
+
+  #reset(nudged: boolean): void {
+    this.#steps = [];
+    this.nudged = nudged;
+  }
+}

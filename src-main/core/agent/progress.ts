@@ -1,0 +1,75 @@
+import type { Data, ProposedCall, SessionEvent } from '#shared/events.ts';
+import type { SessionState } from '#shared/session-state.ts';
+import { LoopWatch } from './loop-watch.ts';
+
+/** Where the loop stands, as a fold over the log. */
+export class Progress {
+  /** Proposed, and neither started nor skipped. */
+  pendingCalls: ProposedCall[] = [];
+  /** The user's answer about the first pending call, and the fingerprint of what they were shown. */
+  decision: (Data<'approval_decided'> & { fingerprint: string }) | undefined;
+  /** Since the request began, or since the user let it go past a limit. */
+  spent = nothingSpent();
+  /** A call may have changed something since the check command last ran. */
+  unchecked = false;
+  checkFailed = false;
+  hasUsedShell = false;
+  readonly loop = new LoopWatch();
+  #checkCallId = '';
+  #fingerprint = '';
+  #lastTimeInRun: number | undefined;
+
+  apply(event: SessionEvent, state: SessionState): void {
+    this.loop.apply(event);
+    // Time spent waiting for the user, or lying dead after a crash, is not work.
+    if (this.#lastTimeInRun && event.kind !== 'run_started') this.spent.minutes += (event.time - this.#lastTimeInRun) / 60;
+    this.#lastTimeInRun = state.inRun ? event.time : undefined;
+
+    switch (event.kind) {
+      case 'user':
+        if (!event.data.steering) Object.assign(this, { spent: nothingSpent(), checkFailed: false });
+        break;
+      case 'final':
+        if (event.data.pause?.reason === 'limit') this.spent = nothingSpent();
+        break;
+      case 'usage':
+        this.spent.costUsd += event.data.cost_usd ?? 0;
+        break;
+      case 'notice':
+        this.spent.warnedAt = event.data.share ?? this.spent.warnedAt;
+        break;
+      case 'reply':
+        this.pendingCalls = event.data.calls;
+        this.spent.steps++;
+        break;
+      case 'approval_requested':
+        this.#fingerprint = event.data.fingerprint;
+        break;
+      case 'approval_decided':
+        this.decision = { ...event.data, fingerprint: this.#fingerprint };
+        break;
+      case 'tool_started':
+        this.unchecked = !event.data.check && (this.unchecked || event.data.effect !== 'none');
+        if (event.data.check) this.#checkCallId = event.data.call_id;
+        this.hasUsedShell ||= event.data.effect === 'command';
+        this.#settle(event.data.call_id);
+        break;
+      case 'tool_finished':
+        if (event.data.call_id === this.#checkCallId) this.checkFailed = event.data.status !== 'ok';
+        this.#settle(event.data.call_id);
+        break;
+      case 'call_skipped':
+        this.#settle(event.data.call_id);
+        break;
+    }
+  }
+
+  #settle(callId: string): void {
+    this.pendingCalls = this.pendingCalls.filter(({ call_id }) => call_id !== callId);
+    this.decision = undefined;
+  }
+}
+
+function nothingSpent(): { steps: number; minutes: number; costUsd: number; warnedAt: number } {
+  return { steps: 0, minutes: 0, costUsd: 0, warnedAt: 0 };
+}

@@ -1,0 +1,40 @@
+import type { JsonObject, Pause } from '#shared/events.ts';
+import type { Limits, Settings } from '#shared/settings.ts';
+import type { Context } from '../context/context.ts';
+import type { Memory } from '../memory/memory.ts';
+import type { Generator, Router } from '../models/model.ts';
+import type { judge } from '../policy/judge.ts';
+import type { Session } from '../session/session.ts';
+import type { Toolbox } from '../tools/toolbox.ts';
+import type { Progress } from './progress.ts';
+
+/** A session that is open for writing, with the folds that follow its log. */
+export interface OpenSession {
+  session: Session;
+  context: Context;
+  progress: Progress;
+  memory: Memory;
+}
+
+/** All that one run works with. */
+export interface Run extends OpenSession {
+  generator: Generator;
+  /** Absent in direct mode, and for the rest of a run once the generator has taken over from an unreachable router. */
+  router: Router | undefined;
+  routing: { floor: number; offload: boolean; fallback: Settings['routerFallback'] };
+  toolbox: Toolbox;
+  /** Read at each call, so that a changed mode or a revoked rule holds at once. */
+  policy(): Parameters<typeof judge>[1];
+  limits: Limits;
+  checkCommand: string | undefined;
+  signal: AbortSignal;
+  /** A model request is on its way, so there is time for other work. */
+  whileWaiting(): void;
+}
+
+/** How a request ends: with an answer, or with a pause that needs the user. */
+export interface Ending {
+  text: string;
+  pause?: Pause;
+  echo?: JsonObject;
+}
