@@ -200,7 +200,7 @@ export const eventData = {
   budget: z.object({ model: number, router: number, reason: z.enum(['configured', 'grown', 'window']) }),
   /** Text that Belay adds to the generator's view. */
   notice: z.object({
-    topic: z.enum(['instructions', 'recalled', 'servers', 'loop', 'limit', 'check', 'note_reminder', 'resumed']),
+    topic: z.enum(['instructions', 'recalled', 'servers', 'loop', 'limit', 'check', 'note_reminder', 'resumed', 'new_shell']),
     text,
     path: path.optional(),
     /** For a limit: the share that was used up. */

@@ -8,7 +8,6 @@ import { propose, skipCall } from './call.ts';
 import { offloadArguments } from './offload.ts';
 import { repairText } from './prompts.ts';
 import { readCalls } from './read-calls.ts';
-import { recallInto } from './requests.ts';
 import type { Ending, Run } from './run.ts';
 
 const repairLimit = 2;
@@ -49,7 +48,8 @@ export async function generate(run: Run): Promise<Ending | undefined> {
 
 async function request(run: Run, stage: Stage, overflows = 0): Promise<Generation> {
   const { session, context, generator } = run;
-  if (fitToBudget(session, context, generator.windowTokens)) await recallInto(run);
+  // A selection or a repair has been added since the step began.
+  fitToBudget(session, context, generator.windowTokens);
   const { provider, model } = generator.wire;
   try {
     const prompt = context.prompt();

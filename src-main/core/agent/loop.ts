@@ -2,6 +2,7 @@ import { makeCall } from './call.ts';
 import { finish } from './completion.ts';
 import { generate } from './generate.ts';
 import { applyGuards } from './guards.ts';
+import { project } from './project.ts';
 import { deliverSteering } from './requests.ts';
 import { route } from './route.ts';
 import type { Run } from './run.ts';
@@ -19,7 +20,8 @@ export async function work(run: Run): Promise<void> {
       await makeCall(run, call);
       continue;
     }
-    await deliverSteering(run);
+    deliverSteering(session);
+    await project(run);
     const ending = (await applyGuards(run)) ?? (await route(run)) ?? (await generate(run));
     if (ending) await finish(run, ending);
   }

@@ -13,7 +13,10 @@ export class Progress {
   /** A call may have changed something since the check command last ran. */
   unchecked = false;
   checkFailed = false;
-  hasUsedShell = false;
+  /** Commands have run since the model was last told that the shell is new. */
+  shellHadState = false;
+  /** What the run was doing last, for an error event. */
+  stage = 'start';
   readonly loop = new LoopWatch();
   #checkCallId = '';
   #fingerprint = '';
@@ -32,15 +35,23 @@ export class Progress {
       case 'final':
         if (event.data.pause?.reason === 'limit') this.spent = nothingSpent();
         break;
+      case 'run_started':
+        this.stage = 'start';
+        break;
+      case 'model_started':
+        this.stage = event.data.stage;
+        break;
       case 'usage':
         this.spent.costUsd += event.data.cost_usd ?? 0;
         break;
       case 'notice':
         this.spent.warnedAt = event.data.share ?? this.spent.warnedAt;
+        if (event.data.topic === 'new_shell') this.shellHadState = false;
         break;
       case 'reply':
         this.pendingCalls = event.data.calls;
         this.spent.steps++;
+        this.stage = 'tool';
         break;
       case 'approval_requested':
         this.#fingerprint = event.data.fingerprint;
@@ -51,7 +62,7 @@ export class Progress {
       case 'tool_started':
         this.unchecked = !event.data.check && (this.unchecked || event.data.effect !== 'none');
         if (event.data.check) this.#checkCallId = event.data.call_id;
-        this.hasUsedShell ||= event.data.effect === 'command';
+        this.shellHadState ||= event.data.effect === 'command';
         this.#settle(event.data.call_id);
         break;
       case 'tool_finished':

@@ -24,7 +24,7 @@ export function readCalls({ context, toolbox }: Run, replied: ModelCall[]): Read
   for (const { id, name, arguments: json, echo } of replied) {
     const { input, problem: unreadable } = parseArguments(json);
     const call = name === repairFunction && selectedTool ? toolbox.callFor(selectedTool, input) : { tool: name, arguments: input };
-    const isSelected = toolbox.nameOf(call) === selectedTool;
+    const isSelected = selectedTool !== undefined && toolbox.fulfils(call, selectedTool);
     const selected = selectedTool === undefined || isSelected || call.tool === 'note';
     const problem = selected && (unreadable ?? toolbox.check(call));
     if (problem) return { calls, problem: `${clip(name, 64)} ${clip(json, 500)}\nwas invalid: ${clip(problem, 800)}` };

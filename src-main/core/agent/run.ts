@@ -25,6 +25,8 @@ export interface Run extends OpenSession {
   toolbox: Toolbox;
   /** Read at each call, so that a changed mode or a revoked rule holds at once. */
   policy(): Parameters<typeof judge>[1];
+  /** What the model is told about the MCP servers. */
+  servers(): string;
   limits: Limits;
   checkCommand: string | undefined;
   signal: AbortSignal;

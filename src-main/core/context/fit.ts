@@ -9,8 +9,8 @@ const remindAtShare = 0.6;
 const noteReminder =
   '[Older results will soon leave your view. If your note lacks findings or remaining steps that you will need, add a note call to your next call.]';
 
-/** Brings the generator's next request within its budget, by growing the budget or by compacting. Returns whether it compacted. */
-export function fitToBudget(session: Session, context: Context, windowTokens: number | undefined): boolean {
+/** Brings the generator's next request within its budget, by growing the budget or by compacting. */
+export function fitToBudget(session: Session, context: Context, windowTokens: number | undefined): void {
   const { budget, transcript } = context;
   assertIntentFits(session.state, budget.model);
   const isFull = (): boolean => context.bytes > budget.model * compactAtShare;
@@ -22,13 +22,12 @@ export function fitToBudget(session: Session, context: Context, windowTokens: nu
   // A second compaction with nothing new in between would free nothing.
   const canFree = transcript.entries.some(({ seq }) => seq > context.compactedThrough);
   const lostCheckpoint = context.compactedThrough > 0 && transcript.entries[0]?.kind !== 'head';
-  const compacting = context.stale || lostCheckpoint || (isFull() && canFree);
-  if (compacting) compact(session, context);
+  if (context.stale || lostCheckpoint || (isFull() && canFree)) compact(session, context);
   else if (!context.remindedOfNote && !context.selection && context.bytes > budget.model * remindAtShare) {
     session.append('notice', { topic: 'note_reminder', text: noteReminder });
   }
 
-  if (context.bytes <= budget.model) return compacting;
+  if (context.bytes <= budget.model) return;
   throw new BelayError(
     'ContextOverflow',
     `The instructions, pinned text and latest results need ${formatBytes(context.bytes)}, and the budget is ${formatBytes(budget.model)}. Retire a pinned request, shorten the instruction files, or raise DS_CONTEXT_BYTES if the model has room.`,

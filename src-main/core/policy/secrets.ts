@@ -36,11 +36,7 @@ export class Secrets {
   /** Adds the secret-named ones among environment variables or HTTP headers. */
   addNamed(values: Record<string, string | undefined>): void {
     for (const [name, value] of Object.entries(values)) {
-      if (
-        !value ||
-        (!secretName.test(name.replace(/([a-z])([A-Z])/g, '$1_$2')) && !/(PASSWORD|TOKEN|SECRET)$/.test(name))
-      )
-        continue;
+      if (!value || !isSecretName(name)) continue;
       // SSH_KEY=/home/me/.ssh/id says where a secret is, and is none itself.
       if (isAbsolute(value) && existsSync(value)) continue;
       this.add(value.replace(/^(Bearer|Basic|Token) /i, ''));

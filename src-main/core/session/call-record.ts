@@ -41,7 +41,8 @@ export function readArguments(folder: SessionFolder, callId: string): JsonObject
 
 /** The result as the model was given it. Artifacts are not synced, so after a power cut only the preview may be left. */
 export function readResult(folder: SessionFolder, finished: Data<'tool_finished'>): string {
-  const record = resultRecord.safeParse(finished.artifact && readJson(folder, finished.artifact)).data;
+  if (!finished.artifact) return finished.text;
+  const record = resultRecord.safeParse(readJson(folder, finished.artifact)).data;
   return record?.observation.text ?? `${finished.text}\n[Only this preview of the result survives.]`;
 }
 

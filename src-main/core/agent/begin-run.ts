@@ -1,0 +1,112 @@
+import { readdirSync, statSync } from 'node:fs';
+import { BelayError } from '#shared/errors.ts';
+import type { Data } from '#shared/events.ts';
+import { workspaceSettings } from '#shared/settings.ts';
+import { budgetsFrom } from '../context/budget.ts';
+import { findInstructionFile } from '../context/instruction-files.ts';
+import { recordSetup } from '../context/setup.ts';
+import type { resolveModels } from '../models/config.ts';
+import { createGenerator } from '../models/generator.ts';
+import { readSettings } from '../settings.ts';
+import type { McpCatalog } from '../tools/mcp/catalog.ts';
+import { type Shell, shellName } from '../tools/shell/shell.ts';
+import { describeSkills, findSkills } from '../tools/skills/skills.ts';
+import { Toolbox } from '../tools/toolbox.ts';
+import { instructions } from './prompts.ts';
+import type { OpenSession, Run } from './run.ts';
+
+/** What a run takes from outside its session. */
+export interface Services {
+  home: string;
+  env: NodeJS.ProcessEnv;
+  models(): ReturnType<typeof resolveModels>;
+  mcp(): McpCatalog | undefined;
+  shell: Shell;
+  /** Granted on the command line, for this run alone. */
+  allow: string[];
+  checkCommand: string | undefined;
+}
+
+const listedEntries = 60;
+const systemNames: Partial<Record<NodeJS.Platform, string>> = { darwin: 'macOS', win32: 'Windows', linux: 'Linux' };
+
+/** Reads the settings and the workspace, and records all of it that the models will be shown. */
+export async function beginRun(open: OpenSession, services: Services, signal: AbortSignal): Promise<Run> {
+  const { session, context, memory } = open;
+  const { home, env, shell } = services;
+  const { workspace } = session.state;
+  assertWorkspace(workspace);
+  const settings = readSettings(home);
+  const routing = { ...routingFrom(env), fallback: settings.routerFallback };
+  const models = services.models();
+  const generator = createGenerator(models.generator);
+  const router = models.router && (await import('../models/router.ts')).createRouter(models.router);
+  const checkCommand = services.checkCommand ?? (workspaceSettings(settings, workspace).checkCommand || undefined);
+  const skills = findSkills(workspace, home);
+  const mcp = services.mcp();
+  const toolbox = new Toolbox({ shell, memory, skills, mcp });
+
+  const { model, thinking } = generator.wire;
+  session.append('run_started', { model, thinking, workspace_entries: listWorkspace(workspace), wire: generator.wire, routed: Boolean(router) });
+  const configured = budgetsFrom(env);
+  const budget = { model: context.budget.startingAt(configured.model, generator.windowTokens), router: configured.router };
+  if (budget.model !== context.budget.current?.model || budget.router !== context.budget.router) {
+    session.append('budget', { ...budget, reason: 'configured' });
+  }
+  const instructionFile = findInstructionFile(workspace, '.', configured.model / 3);
+  const project = [
+    `Workspace: ${workspace} on ${systemNames[process.platform] ?? process.platform}. The shell is ${shellName()}.`,
+    checkCommand && `Before your answer is given, Belay runs this check: ${checkCommand}`,
+    instructionFile?.text,
+    describeSkills(skills),
+  ];
+  const setup = { instructions, tools: toolbox.specs, project: project.filter(Boolean).join('\n\n') };
+  recordSetup(session, setup, instructionFile ? [instructionFile.path] : [], context.recordedSetup);
+
+  return {
+    ...open,
+    generator,
+    router,
+    routing,
+    toolbox,
+    checkCommand,
+    signal,
+    limits: settings.limits,
+    servers: () => mcp?.summary() ?? '',
+    policy: () => {
+      const current = readSettings(home);
+      const { allow, deny } = workspaceSettings(current, workspace);
+      return { mode: session.state.mode ?? current.mode, workspace, home, allow: [...allow, ...services.allow], deny };
+    },
+    whileWaiting: () => {
+      shell.warm();
+      memory.indexSoon();
+    },
+  };
+}
+
+export function isFolder(path: string): boolean {
+  return statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
+}
+
+export function assertWorkspace(workspace: string): void {
+  if (isFolder(workspace)) return;
+  throw new BelayError('WorkspaceMissing', `There is no folder at ${workspace}. If it has moved, point the session at its new place.`);
+}
+
+function listWorkspace(workspace: string): Data<'run_started'>['workspace_entries'] {
+  const names = readdirSync(workspace, { withFileTypes: true }).map((entry) => entry.name + (entry.isDirectory() ? '/' : ''));
+  return { entries: names.sort().slice(0, listedEntries), total: names.length, truncated: names.length > listedEntries };
+}
+
+function routingFrom(env: NodeJS.ProcessEnv): { floor: number; offload: boolean } {
+  const floor = Number(env.JEV_CONFIDENCE_FLOOR || 0.35);
+  if (!(floor >= 0 && floor <= 1)) {
+    throw new BelayError('BadConfig', `JEV_CONFIDENCE_FLOOR is "${env.JEV_CONFIDENCE_FLOOR}", and must be a number from 0 to 1.`);
+  }
+  const offload = env.JEV_ARGUMENT_OFFLOAD || 'deterministic';
+  if (offload !== 'deterministic' && offload !== 'off') {
+    throw new BelayError('BadConfig', `JEV_ARGUMENT_OFFLOAD is "${offload}", and must be "deterministic" or "off".`);
+  }
+  return { floor, offload: offload === 'deterministic' };
+}

@@ -1,0 +1,56 @@
+import { randomUUID } from 'node:crypto';
+import { BelayError } from '#shared/errors.ts';
+import type { Attachment, Data } from '#shared/events.ts';
+import { formatBytes } from '#shared/format.ts';
+import type { NewAttachment } from '#shared/ipc/sessions.ts';
+import type { Session } from '../session/session.ts';
+
+export interface NewMessage {
+  text: string;
+  attachments: NewAttachment[];
+}
+
+const imageTypes = ['image/png', 'image/jpeg', 'image/gif', 'image/webp'];
+const imageLimitBytes = 5_000_000;
+const textLimitBytes = 20_000_000;
+
+export function assertSendable({ text, attachments }: NewMessage): void {
+  if (!text.trim() && attachments.length === 0) throw new BelayError('BadRequest', 'The message is empty.');
+  for (const { name, mime, data } of attachments) {
+    const isImage = imageTypes.includes(mime);
+    const limit = isImage ? imageLimitBytes : textLimitBytes;
+    if (data.length > limit) {
+      throw new BelayError('BadRequest', `${name} is ${formatBytes(data.length)}, and the limit is ${formatBytes(limit)}.`);
+    }
+    if (!isImage && data.includes(0)) {
+      throw new BelayError('BadRequest', `${name} is neither UTF-8 text nor a PNG, JPEG, GIF or WebP image.`);
+    }
+  }
+}
+
+/** Saves the attachments, and returns the message as events hold it. */
+export function storeMessage({ folder, secrets }: Session, { text, attachments }: NewMessage): Pick<Data<'user'>, 'text' | 'attachments'> {
+  const stored = attachments.map(({ name, mime, data }): Attachment => {
+    const isImage = imageTypes.includes(mime);
+    const content = isImage ? data : secrets.redact(new TextDecoder().decode(data));
+    const artifact = folder.writeArtifact(`attachment-${randomUUID()}`, content, { sync: true });
+    return { name, mime: isImage ? mime : 'text/plain', bytes: data.length, artifact };
+  });
+  return stored.length > 0 ? { text, attachments: stored } : { text };
+}
+
+export function deliverSteering(session: Session): void {
+  for (const queued of session.state.queue.filter(({ steering }) => steering)) deliver(session, queued, true);
+}
+
+/** Makes the first queued message the current request. Returns whether there was one. */
+export function deliverNext(session: Session): boolean {
+  const [queued] = session.state.queue;
+  if (queued) deliver(session, queued, false);
+  return queued !== undefined;
+}
+
+/** One event both delivers the message and takes it off the queue, so no crash can do one without the other. */
+function deliver(session: Session, { id, text, attachments }: Data<'queued'>, steering: boolean): void {
+  session.append('user', { text, attachments, steering, queue_id: id });
+}

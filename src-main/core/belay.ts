@@ -1,0 +1,225 @@
+import { join } from 'node:path';
+import { type Failure, toFailure } from '#shared/errors.ts';
+import type { LiveEvent } from '#shared/events.ts';
+import type { Liveness, SessionState } from '#shared/session-state.ts';
+import type { Services } from './agent/begin-run.ts';
+import { Progress } from './agent/progress.ts';
+import type { OpenSession } from './agent/run.ts';
+import { runSession } from './agent/runner.ts';
+import { Context } from './context/context.ts';
+import { Memory } from './memory/memory.ts';
+import { resolveModels } from './models/config.ts';
+import { Secrets } from './policy/secrets.ts';
+import { childEnvironment } from './processes/environment.ts';
+import type { SessionFolder } from './session/folder.ts';
+import { type Fold, Session } from './session/session.ts';
+import { SessionStore } from './session/store.ts';
+import { readSettings } from './settings.ts';
+import { McpHub } from './tools/mcp/hub.ts';
+import { Shell } from './tools/shell/shell.ts';
+
+export interface BelayOptions {
+  home: string;
+  env: NodeJS.ProcessEnv;
+  sessionsDir?: string;
+  /** A double-clicked app has to ask the login shell for the user's environment. */
+  loginShell?: boolean;
+  storedKey?(baseUrl: string): string | undefined;
+  /** Models to use in this workspace in place of the configured ones. */
+  modelsFor?(workspace: string): ReturnType<typeof resolveModels> | undefined;
+  /** From the command line. */
+  overrides?: { routerOff?: boolean; noMcp?: boolean; allow?: string[]; checkCommand?: string };
+}
+
+export interface BelayListener {
+  event?(event: LiveEvent): void;
+  /** A session's run began or ended, or it was written to. `failure` is one that its log could not take. */
+  changed?(id: string, failure?: Failure): void;
+  mcpChanged?(): void;
+  warning?(message: string): void;
+}
+
+/** The core: it hosts any number of sessions, for the window and the CLI alike, and owns what outlives a run. */
+export class Belay {
+  readonly home: string;
+  readonly env: NodeJS.ProcessEnv;
+  readonly secrets = new Secrets();
+  readonly store: SessionStore;
+  readonly mcp: McpHub;
+  readonly #options: BelayOptions;
+  readonly #listeners = new Set<BelayListener>();
+  readonly #writers = new Map<string, { open: OpenSession; users: number }>();
+  readonly #runs = new Map<string, { stop: AbortController; ended: Promise<Failure | undefined> }>();
+  readonly #shells = new Map<string, Shell>();
+  #environment: Promise<Record<string, string>> | undefined;
+
+  constructor(options: BelayOptions) {
+    this.#options = options;
+    this.home = options.home;
+    this.env = options.env;
+    this.secrets.addNamed(options.env);
+    this.store = new SessionStore(options.sessionsDir ?? join(options.home, 'sessions'));
+    this.mcp = new McpHub({
+      home: this.home,
+      secrets: this.secrets,
+      environment: () => this.environment(),
+      onChange: () => this.#tell((listener) => listener.mcpChanged?.()),
+    });
+  }
+
+  listen(listener: BelayListener): void {
+    this.#listeners.add(listener);
+  }
+
+  storedKey(baseUrl: string): string | undefined {
+    return this.#options.storedKey?.(baseUrl);
+  }
+
+  /** What commands and servers are started with. */
+  environment(): Promise<Record<string, string>> {
+    const onWarning = (message: string): void => this.#tell((listener) => listener.warning?.(message));
+    this.#environment ??= childEnvironment(this.env, { login: this.#options.loginShell ?? false, onWarning }).then((environment) => {
+      this.secrets.addNamed(environment);
+      return environment;
+    });
+    return this.#environment;
+  }
+
+  state(id: string): SessionState {
+    return this.#writers.get(id)?.open.session.state ?? this.store.state(id);
+  }
+
+  liveness(id: string): Liveness {
+    return { running: this.#runs.has(id), commandRunning: this.#shells.get(id)?.commandRunning ?? false };
+  }
+
+  isWriting(id: string): boolean {
+    return this.#writers.has(id);
+  }
+
+  /** Makes a session and holds it open for `action`. */
+  create<Result>(workspace: string, action: (open: OpenSession) => Result | Promise<Result>): Promise<Result> {
+    const folder = this.store.newFolder();
+    const { session } = this.#open(folder, (fold) => Session.create(folder, this.secrets, fold));
+    return this.write(folder.id, (_session, open) => {
+      session.append('session', { workspace, session_id: folder.id });
+      return action(open);
+    });
+  }
+
+  /** Holds the session's lock while `action` runs. An idle session is closed, so the window and the CLI can take turns. */
+  async write<Result>(id: string, action: (session: Session, open: OpenSession) => Result | Promise<Result>): Promise<Result> {
+    if (!this.#writers.has(id)) {
+      const folder = this.store.folder(id);
+      this.#open(folder, (fold) => Session.open(folder, this.secrets, fold));
+    }
+    const writer = this.#writers.get(id) as { open: OpenSession; users: number };
+    const { session, memory } = writer.open;
+    writer.users++;
+    try {
+      return await action(session, writer.open);
+    } finally {
+      if (--writer.users === 0) {
+        this.#writers.delete(id);
+        memory.close();
+        session.close();
+      }
+      this.changed(id);
+    }
+  }
+
+  /** Starts the loop on a session that is open for writing. */
+  startRun(id: string, choice?: string): void {
+    const stop = new AbortController();
+    const run = { stop, ended: Promise.resolve<Failure | undefined>(undefined) };
+    this.#runs.set(id, run);
+    run.ended = this.write(id, async (session, open) => {
+      try {
+        await this.environment();
+        const newShell = !this.#shells.has(id);
+        return await runSession(open, this.#services(session), { signal: stop.signal, choice, newShell });
+      } finally {
+        this.#runs.delete(id);
+      }
+    }).catch(toFailure);
+    void run.ended.then((failure) => failure && this.changed(id, failure));
+  }
+
+  /** Resolves when the session's run has ended, with any failure that its log could not take. */
+  async runEnded(id: string): Promise<Failure | undefined> {
+    return this.#runs.get(id)?.ended;
+  }
+
+  async stop(id: string): Promise<void> {
+    this.#runs.get(id)?.stop.abort();
+    await this.runEnded(id);
+    await this.#shells.get(id)?.stopForeground();
+  }
+
+  shell(id: string): Shell {
+    const shell =
+      this.#shells.get(id) ??
+      new Shell({
+        workspace: this.state(id).workspace,
+        folder: this.store.folder(id),
+        secrets: this.secrets,
+        environment: () => this.environment(),
+        onLateEnd: (call_id, exit_code) => {
+          const written = this.write(id, (session) => session.append('command_ended', { call_id, exit_code }));
+          written.catch((error) => this.changed(id, toFailure(error)));
+        },
+      });
+    this.#shells.set(id, shell);
+    return shell;
+  }
+
+  async closeShell(id: string): Promise<void> {
+    await this.#shells.get(id)?.close();
+    this.#shells.delete(id);
+  }
+
+  changed(id: string, failure?: Failure): void {
+    this.#tell((listener) => listener.changed?.(id, failure));
+  }
+
+  /** Stops every run, and ends every shell, job and server. */
+  async close(): Promise<void> {
+    await Promise.all([...this.#runs.keys()].map((id) => this.stop(id)));
+    await Promise.all([...[...this.#shells.keys()].map((id) => this.closeShell(id)), this.mcp.close()]);
+  }
+
+  #open(folder: SessionFolder, openLog: (fold: Fold) => Session): OpenSession {
+    const context = new Context(folder);
+    const progress = new Progress();
+    const session = openLog((event, state) => {
+      context.apply(event, state);
+      progress.apply(event, state);
+    });
+    session.subscribe((event) => this.#tell((listener) => listener.event?.(event)));
+    const open = { session, context, progress, memory: new Memory(folder) };
+    this.#writers.set(folder.id, { open, users: 0 });
+    return open;
+  }
+
+  #services({ state: { id, workspace } }: Session): Services {
+    const { home, env } = this;
+    const { modelsFor, overrides = {} } = this.#options;
+    return {
+      home,
+      env,
+      shell: this.shell(id),
+      allow: overrides.allow ?? [],
+      checkCommand: overrides.checkCommand,
+      mcp: () => (overrides.noMcp ? undefined : this.mcp.forWorkspace(workspace)),
+      models: () => {
+        const models = modelsFor?.(workspace) ?? resolveModels({ settings: readSettings(home), env, storedKey: (url) => this.storedKey(url) });
+        for (const config of [models.generator, models.router]) this.secrets.add(config?.apiKey ?? '');
+        return overrides.routerOff ? { generator: models.generator } : models;
+      },
+    };
+  }
+
+  #tell(message: (listener: BelayListener) => void): void {
+    for (const listener of this.#listeners) message(listener);
+  }
+}

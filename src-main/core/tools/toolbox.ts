@@ -1,0 +1,99 @@
+import type { JsonObject } from '#shared/events.ts';
+import type { Memory } from '../memory/memory.ts';
+import type { FunctionSpec } from '../models/model.ts';
+import { editTool } from './files/edit.ts';
+import { readTool } from './files/read.ts';
+import { writeTool } from './files/write.ts';
+import type { McpCatalog } from './mcp/catalog.ts';
+import { mcpCallTool, mcpSearchTool } from './mcp/tools.ts';
+import { noteTool } from './note.ts';
+import { recallTool } from './recall.ts';
+import { globTool } from './search/glob.ts';
+import { grepTool } from './search/grep.ts';
+import { bashTool } from './shell/bash.ts';
+import { processTool } from './shell/process.ts';
+import type { Shell } from './shell/shell.ts';
+import type { Skill } from './skills/skills.ts';
+import { skillTool } from './skills/tool.ts';
+import { type Plan, type Tool, type ToolContext, ToolError } from './tool.ts';
+
+/** A call as the generator makes it. An MCP tool is reached through `mcp_call`. */
+interface Call {
+  tool: string;
+  arguments: JsonObject;
+}
+
+type RemoteTool = ReturnType<McpCatalog['shortlist']>[number];
+
+const shortlistLength = 8;
+
+/** The tools of one run. The list and its order are the same for every session, because they begin the cached prefix. */
+export class Toolbox {
+  readonly #tools: Tool[];
+  readonly #mcp: McpCatalog | undefined;
+  #shortlist: RemoteTool[] = [];
+
+  constructor({ shell, memory, skills, mcp }: { shell: Shell; memory: Memory; skills: Skill[]; mcp: McpCatalog | undefined }) {
+    this.#mcp = mcp;
+    this.#tools = [
+      readTool,
+      grepTool,
+      globTool,
+      editTool,
+      writeTool,
+      bashTool(shell),
+      processTool(shell),
+      recallTool(memory),
+      noteTool,
+      skillTool(() => skills),
+      mcpSearchTool(mcp),
+      mcpCallTool(mcp),
+    ];
+  }
+
+  get specs(): FunctionSpec[] {
+    return this.#tools.map(({ name, description, parameters }) => ({ name, description, parameters }));
+  }
+
+  /** What the router may choose from now: the tools that apply, then the MCP tools that suit `request` best. */
+  routable(request: string): { name: string; hint: string }[] {
+    this.#shortlist = this.#mcp?.shortlist(request, shortlistLength) ?? [];
+    return [
+      ...this.#tools.filter((tool) => tool.applies?.() ?? true).map(({ name, routerHint }) => ({ name, hint: routerHint })),
+      ...this.#shortlist.map(({ name, description }) => ({ name, hint: description })),
+    ];
+  }
+
+  /** An MCP tool from the latest short list. */
+  remoteTool(name: string): RemoteTool | undefined {
+    return this.#shortlist.find((tool) => tool.name === name);
+  }
+
+  schemaOf(name: string): JsonObject | undefined {
+    return this.remoteTool(name)?.schema ?? this.#find(name)?.parameters;
+  }
+
+  callFor(name: string, input: JsonObject): Call {
+    return name.startsWith('mcp.') ? { tool: 'mcp_call', arguments: { tool: name, arguments: input } } : { tool: name, arguments: input };
+  }
+
+  /** Whether `call` is what the router meant by `name`. */
+  fulfils(call: Call, name: string): boolean {
+    return call.tool === name || (call.tool === 'mcp_call' && call.arguments.tool === name);
+  }
+
+  check(call: Call): string | undefined {
+    const tool = this.#find(call.tool);
+    return tool ? tool.check(call.arguments) : `there is no such tool. Use ${this.#tools.map(({ name }) => name).join(', ')}.`;
+  }
+
+  async plan(call: Call, context: ToolContext): Promise<Plan> {
+    const tool = this.#find(call.tool);
+    if (!tool) throw new ToolError(`There is no tool named ${call.tool}.`);
+    return tool.plan(call.arguments, context);
+  }
+
+  #find(name: string): Tool | undefined {
+    return this.#tools.find((tool) => tool.name === name);
+  }
+}
