@@ -58,7 +58,7 @@ export interface McpInput {
 
 const workspace = z.string().optional();
 const server = { workspace, name: z.string() };
-/** A config as another client keeps it. `name` names a lone entry, and `inputs` answers what `mcp.inputs` asked. */
+/** A config as another client keeps it, a command line or an address. `name` names a lone entry, and `inputs` answers what `mcp.inputs` asked. */
 const pasted = {
   text: z.string().max(1_000_000),
   name: z.string().optional(),
@@ -68,7 +68,7 @@ const pasted = {
 export const extensionMethods = {
   'skills.list': takes({ workspace: z.string() }).gives<SkillSummary[]>(),
   /** Reads the config files again and starts what is new in them. */
-  'mcp.load': takes({ workspace }).gives<McpStatus>(),
+  'mcp.load': takes({ workspace }).gives(),
   'mcp.status': takes({ workspace }).gives<McpStatus>(),
   'mcp.inputs': takes({ text: pasted.text }).gives<McpInput[]>(),
   /** Starts the servers, lists their tools and stops them again. Nothing is saved. */

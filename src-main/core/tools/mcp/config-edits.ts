@@ -1,5 +1,5 @@
 import { realpathSync } from 'node:fs';
-import { applyEdits, modify } from 'jsonc-parser';
+import { applyEdits, createScanner, findNodeAtLocation, modify, type Node, parseTree } from 'jsonc-parser';
 import * as z from 'zod';
 import { BelayError } from '#shared/errors.ts';
 import type { McpInput } from '#shared/ipc/extensions.ts';
@@ -106,10 +106,17 @@ export function trustWorkspaceFile(home: string, workspace: string, hash: string
   changeSetting(home, ['workspaces', workspace, 'trustedMcpHash'], hash ?? '');
 }
 
-/** Instructions often show only the inside of the braces, or a fenced block. */
+/** Instructions often show a fenced block, only the inside of the braces, or just a command line or an address. */
 function parsePasted(text: string): unknown {
-  const body = text.trim().replace(/^```\w*|```$/g, '');
-  return parseJsonc(/^\s*"/.test(body) ? `{${body}\n}` : body, 'The config');
+  const body = text.trim().replace(/^```\w*|```$/g, '').trim();
+  if (/^"[^"]*"\s*:/.test(body)) return parseJsonc(`{${body}\n}`, 'The config');
+  if (/^([{[]|\/[/*]|$)/.test(body)) return parseJsonc(body, 'The config');
+  if (/^https?:\S+$/i.test(body)) return { url: body };
+  const written = body.replace(/\\\r?\n/g, ' ').match(/(?:"[^"]*"|'[^']*'|\S)+/g) ?? [];
+  const words = written.map((word) => word.replace(/"([^"]*)"|'([^']*)'/g, '$1$2'));
+  const start = words.findIndex((word) => !/^\w+=/.test(word));
+  const env = words.slice(0, start).map((word) => word.split(/=(.*)/s, 2));
+  return { command: words[start], args: words.slice(start + 1), ...(start > 0 && { env: Object.fromEntries(env) }) };
 }
 
 function declaredInput(document: unknown, id: string): z.infer<typeof declaredInputs>[number] | undefined {
@@ -128,12 +135,30 @@ function editUserConfig(home: string, changes: (located: Located[], document: un
   const path = userConfigPath(home);
   const before = readText(path) ?? '';
   const document = parseJsonc(before, path);
-  const after = changes(locateEntries(document, path), document).reduce(
-    (text, [at, value]) =>
-      applyEdits(text, modify(text, at, value, { formattingOptions: { insertSpaces: true, tabSize: 2 } })),
-    before,
-  );
+  const after = changes(locateEntries(document, path), document).reduce(applyChange, before);
   parseJsonc(after, path);
   // The file may be a link into the user's dotfiles.
   replaceFile(ifPresent(() => realpathSync(path)) ?? path, after);
+}
+
+function applyChange(text: string, [at, value]: Change): string {
+  if (value !== undefined) return applyEdits(text, modify(text, at, value, { formattingOptions: { insertSpaces: true, tabSize: 2 } }));
+  // `modify` would take the neighbours' comments with it, and trips over a trailing comma.
+  const tree = parseTree(text);
+  const property = tree && findNodeAtLocation(tree, at)?.parent;
+  if (!property) return text;
+  const siblings = property.parent?.children ?? [];
+  const commaAfter = (node: Node | undefined): number | undefined => {
+    const scanner = createScanner(text, true);
+    scanner.setPosition(node ? node.offset + node.length : text.length);
+    scanner.scan();
+    return text[scanner.getTokenOffset()] === ',' ? scanner.getTokenOffset() : undefined;
+  };
+  const comma = commaAfter(property) ?? commaAfter(siblings[siblings.indexOf(property) - 1]);
+  const restOfLineIsEmpty = /^,?[ \t]*\r?\n/.test(text.slice(property.offset + property.length));
+  const start = restOfLineIsEmpty ? text.slice(0, property.offset).trimEnd().length : property.offset;
+  return applyEdits(text, [
+    { offset: start, length: property.offset + property.length - start, content: '' },
+    ...(comma === undefined ? [] : [{ offset: comma, length: 1, content: '' }]),
+  ]);
 }

@@ -42,6 +42,8 @@ const transports: Record<string, Launch['transport']> = {
 const scalar = z.union([z.string(), z.number(), z.boolean()], 'must be text').transform(String);
 const texts = z.array(scalar, 'must be a list');
 const pairs = z.record(z.string(), scalar, 'must be an object of names and values').default({});
+const namesNoProgram = 'must name the program to start';
+const program = z.string().min(1, namesNoProgram);
 const flag = z.boolean('must be true or false').optional();
 const common = {
   type: z.string('must be text').optional(),
@@ -52,7 +54,7 @@ const common = {
 };
 const localEntry = z.object({
   ...common,
-  command: z.union([z.string().min(1), z.tuple([z.string().min(1)], scalar)], 'must name the program to start'),
+  command: z.union([program, z.tuple([program], scalar)], namesNoProgram),
   args: texts.default([]),
   env: pairs,
   envFile: z.string('must be a path').optional(),

@@ -61,10 +61,10 @@ export function learnSecrets(secrets: Secrets, written: Launch, place: Place, en
 }
 
 export function describeLaunch(written: Launch): McpLaunchView {
-  // A variable's name is no secret, and it tells the user what would be handed over.
-  const launch = mapSecrets(written, (value) =>
-    /^(\w+ )?$/.test(value.replace(variable, '')) && !value.includes(':-') ? value : hidden,
-  );
+  // A variable's name tells what would be handed over, and shell code must not be able to hide as a secret.
+  const mustShow = (value: string): boolean =>
+    (/^(\w+ )?$/.test(value.replace(variable, '')) && !value.includes(':-')) || /\$\(|[`|<>]/.test(value);
+  const launch = mapSecrets(written, (value) => (mustShow(value) ? value : hidden));
   const lines = (pairs: Record<string, string>, between: string): string[] =>
     Object.entries(pairs).map(([name, value]) => `${quoted(name)}${between}${quoted(value, true)}`);
   if (launch.transport !== 'stdio') return { target: quoted(launch.url), details: lines(launch.headers, ': ') };

@@ -1,4 +1,5 @@
 import { type OutputUnit, Validator } from '@cfworker/json-schema';
+import { messageOf } from '#shared/errors.ts';
 import type { JsonObject } from '#shared/events.ts';
 import { clip } from '#shared/format.ts';
 import { valueAt } from './config.ts';
@@ -44,19 +45,24 @@ export function adaptSchema(root: JsonObject): JsonObject {
 
 /** Says what is wrong with arguments, by field name, going by the server's own schema. */
 export function argumentChecker(schema: JsonObject): (input: JsonObject) => string | undefined {
-  // What JavaScript cannot read (a pattern of another dialect, `required: true`) is left to the server to check.
-  const readable = JSON.parse(JSON.stringify(schema), (key, value) =>
-    (key === 'pattern' && typeof value === 'string' && !compiles(value)) ||
-    (key === 'required' && typeof value === 'boolean')
-      ? undefined
-      : value,
-  );
-  const validator = new Validator(readable, { shortCircuit: false });
+  const validator = new Validator(JSON.parse(JSON.stringify(schema), withoutUnreadable), { shortCircuit: false });
   return (input) => {
-    const { errors } = validator.validate(input);
-    const problems = new Set(errors.filter((error) => isCause(error, errors)).map(describeError));
-    return problems.size > 0 ? clip([...problems].join('; '), 1500) : undefined;
+    try {
+      const { errors } = validator.validate(input);
+      const problems = new Set(errors.filter((error) => isCause(error, errors)).map(describeError));
+      return problems.size > 0 ? clip([...problems].join('; '), 1500) : undefined;
+    } catch (error) {
+      return `arguments: the tool's schema is broken (${clip(messageOf(error), 200)}), so use another tool`;
+    }
   };
+}
+
+/** What JavaScript cannot read (a pattern of another dialect, `required: true`) is left to the server to check. */
+function withoutUnreadable(key: string, value: unknown): unknown {
+  if (key === 'pattern' && typeof value === 'string' && !compiles(value)) return undefined;
+  if (key === 'required' && typeof value === 'boolean') return undefined;
+  if (!isObject(value) || Object.keys(value.patternProperties ?? {}).every(compiles)) return value;
+  return { ...value, patternProperties: {}, additionalProperties: true };
 }
 
 function resolveReference(root: JsonObject, reference: string): JsonObject {

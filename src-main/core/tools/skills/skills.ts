@@ -81,12 +81,12 @@ function field(header: string, name: string): string {
   return value.replace(/\s+/g, ' ').trim();
 }
 
-/** A folder without a readable SKILL.md is not a skill, and must not stop a run. */
-function ifReadable<Result>(read: () => Result): Result | undefined {
+/** A file that cannot be read counts as absent, so that a broken skill never stops a run. */
+export function ifReadable<Result>(read: () => Result): Result | undefined {
   try {
     return read();
   } catch (error) {
-    if (hasCode(error, 'ENOENT', 'ENOTDIR', 'EACCES', 'EPERM', 'ELOOP')) return undefined;
+    if (hasCode(error, 'ENOENT', 'ENOTDIR', 'EACCES', 'EPERM', 'ELOOP', 'ENAMETOOLONG')) return undefined;
     throw error;
   }
 }

@@ -2,20 +2,20 @@ import { readdirSync, realpathSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import * as z from 'zod';
 import { clip, formatBytes } from '#shared/format.ts';
-import { ifPresent, readText } from '../../disk.ts';
+import { readText } from '../../disk.ts';
 import { isInside } from '../../paths.ts';
 import { isGitInternal, isSecretFile } from '../../policy/sensitive-paths.ts';
 import { keepEnds } from '../../text.ts';
 import { rank, wordsOf } from '../mcp/ranking.ts';
 import { defineTool, type Tool, type ToolContext, ToolError, type ToolResult } from '../tool.ts';
-import { largestSkillFileBytes, type Skill, splitFrontMatter } from './skills.ts';
+import { ifReadable, largestSkillFileBytes, type Skill, splitFrontMatter } from './skills.ts';
 
 export function skillTool(getSkills: () => Skill[]): Tool {
   return defineTool({
     name: 'skill',
     description: "Load a skill's instructions, or one file of its folder.",
     routerHint: 'Load the instructions of a listed skill that covers the request, or that the request names as /name.',
-    input: z.strictObject({ name: z.string(), file: z.string().optional() }),
+    input: z.strictObject({ name: z.string(), file: z.string().refine((file) => !file.includes('\0'), 'is no file name').optional() }),
     applies: () => getSkills().length > 0,
     plan({ name, file }, context) {
       const skill = findByName(getSkills(), name.replace(/^\//, ''));
@@ -51,22 +51,22 @@ function instructions(skill: Skill): string {
 
 function readInside({ name, folder }: Skill, file: string): string {
   const asked = resolve(folder, file);
-  const path = (isInside(folder, asked) && ifPresent(() => realpathSync(asked))) || asked;
+  const path = (isInside(folder, asked) && ifReadable(() => realpathSync(asked))) || asked;
   if (!isInside(folder, path)) throw new ToolError(`${file} is outside the skill's folder. Use read for other files.`);
   if (isSecretFile(asked) || isSecretFile(path) || isGitInternal(path.slice(folder.length))) {
     throw new ToolError(`${file} may hold secrets, so skill does not show it.`);
   }
-  const stats = ifPresent(() => statSync(path));
+  const stats = ifReadable(() => statSync(path));
   if (!stats)
     throw new ToolError(`The skill ${name} has no ${file}. It has: ${clip(listing(folder).join(', '), 1000)}`);
   if (stats.isDirectory()) return listing(path).join('\n') || 'The folder is empty.';
-  const text = stats.isFile() && stats.size <= largestSkillFileBytes ? readText(path) : undefined;
+  const text = stats.isFile() && stats.size <= largestSkillFileBytes ? ifReadable(() => readText(path)) : undefined;
   if (text !== undefined && !text.includes('\0')) return text;
   throw new ToolError(`${path} (${formatBytes(stats.size)}) is not a small text file. Use read or bash for it.`);
 }
 
 function listing(folder: string): string[] {
-  return (ifPresent(() => readdirSync(folder, { withFileTypes: true })) ?? [])
+  return (ifReadable(() => readdirSync(folder, { withFileTypes: true })) ?? [])
     .filter(({ name }) => !name.startsWith('.') && !isSecretFile(join(folder, name)))
     .map((entry) => (entry.isDirectory() ? `${entry.name}/` : entry.name))
     .sort();
