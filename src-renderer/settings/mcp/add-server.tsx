@@ -1,0 +1,87 @@
+import { type ReactNode, useState } from 'react';
+import { messageOf } from '#shared/errors.ts';
+import type { McpServerStatus } from '#shared/ipc/extensions.ts';
+import { call } from '../../connection/connection.ts';
+import { useQuery } from '../../connection/use-query.ts';
+import { Button } from '../../ui/button.tsx';
+import { Labelled, TextArea, TextField } from '../../ui/fields.tsx';
+import { Notice, Spinner } from '../../ui/states.tsx';
+import styles from './mcp.module.css';
+import { ServerState, ServerTrouble } from './server-report.tsx';
+
+interface Outcome {
+  /** The draft that it is about. It is not shown beside any other. */
+  draft: string;
+  isTesting?: boolean;
+  servers?: McpServerStatus[];
+  error?: string;
+}
+
+export function AddServer({ workspace, onDone }: { workspace?: string; onDone(): void }): ReactNode {
+  const [text, setText] = useState('');
+  const [name, setName] = useState('');
+  const [inputs, setInputs] = useState<Record<string, string>>({});
+  const [latest, setLatest] = useState<Outcome>();
+  const asked = useQuery('mcp.inputs', text.includes('{input:') ? { text } : null).data ?? [];
+  const pasted = { workspace, text, name: name.trim() || undefined, inputs };
+  const draft = JSON.stringify(pasted);
+  const outcome = latest?.draft === draft ? latest : undefined;
+  const isBlank = text.trim() === '';
+
+  const fail = (error: unknown): void => setLatest({ draft, error: messageOf(error) });
+  const add = (): unknown => call('mcp.add', pasted).then(onDone, fail);
+  function test(): void {
+    setLatest({ draft, isTesting: true });
+    call('mcp.test', pasted).then((servers) => setLatest((now) => (now?.draft === draft ? { draft, servers } : now)), fail);
+  }
+
+  return (
+    <section className={styles.stack} aria-label="Add a server">
+      <Labelled label="Config, command or address" hint="A config from Claude, Cursor or VS Code works as it is.">
+        {(control) => (
+          <TextArea
+            {...control}
+            autoFocus
+            spellCheck={false}
+            className={styles.paste}
+            placeholder={'{ "mcpServers": { … } }\nnpx -y some-mcp-server\nhttps://example.com/mcp'}
+            value={text}
+            onChange={(event) => setText(event.target.value)}
+          />
+        )}
+      </Labelled>
+      <Labelled label="Name" hint="A config brings its own.">
+        {(control) => <TextField {...control} value={name} onChange={(event) => setName(event.target.value)} onEnter={add} />}
+      </Labelled>
+      {asked.map(({ id, description }) => (
+        <Labelled key={id} label={description}>
+          {(control) => (
+            <TextField {...control} type="password" value={inputs[id] ?? ''} onChange={(event) => setInputs({ ...inputs, [id]: event.target.value })} />
+          )}
+        </Labelled>
+      ))}
+      {outcome?.error && <Notice tone="broken">{outcome.error}</Notice>}
+      {outcome?.servers?.map((server) => (
+        <div key={server.name} className={styles.entry}>
+          <div className={styles.head}>
+            <strong>{server.name}</strong>
+            <ServerState server={server} />
+          </div>
+          <ServerTrouble server={server} />
+        </div>
+      ))}
+      <div className={styles.actions}>
+        <Button variant="ghost" onClick={onDone}>
+          Cancel
+        </Button>
+        <Button disabled={isBlank || outcome?.isTesting} onClick={test}>
+          {outcome?.isTesting && <Spinner />}
+          Test
+        </Button>
+        <Button variant="primary" disabled={isBlank} onClick={add}>
+          Add
+        </Button>
+      </div>
+    </section>
+  );
+}

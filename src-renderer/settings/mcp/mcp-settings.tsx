@@ -1,0 +1,65 @@
+import { Plug, Plus } from 'lucide-react';
+import { type ReactNode, useEffect, useState } from 'react';
+import { onPush } from '../../connection/connection.ts';
+import { useQuery } from '../../connection/use-query.ts';
+import { useWorkspace } from '../../frame/layout-store.ts';
+import { Button } from '../../ui/button.tsx';
+import { EmptyState, ErrorState, Notice } from '../../ui/states.tsx';
+import { AddServer } from './add-server.tsx';
+import styles from './mcp.module.css';
+import { ServerRow } from './server-row.tsx';
+import { WorkspaceFile } from './workspace-file.tsx';
+
+export function McpSettings(): ReactNode {
+  const workspace = useWorkspace() ?? undefined;
+  const [changes, setChanges] = useState(0);
+  const [isAdding, setAdding] = useState(false);
+  useEffect(() => onPush('mcp.changed', () => setChanges((times) => times + 1)), []);
+  const loading = useQuery('mcp.load', { workspace });
+  const { data: status, failure = loading.failure } = useQuery('mcp.status', { workspace }, changes);
+  // The files may have been edited elsewhere in the meantime.
+  useEffect(() => {
+    addEventListener('focus', loading.reload);
+    return () => removeEventListener('focus', loading.reload);
+  }, [loading.reload]);
+
+  if (failure) return <ErrorState failure={failure} onRetry={loading.reload} />;
+  if (!status) return null;
+  const { file, servers, problems, workspaceFile } = status;
+  const isEmpty = servers.length === 0 && problems.length === 0 && !workspaceFile;
+  const addButton = (
+    <Button icon={Plus} variant={isEmpty ? 'primary' : 'secondary'} onClick={() => setAdding(true)}>
+      Add a server
+    </Button>
+  );
+
+  return (
+    <div className={styles.pane}>
+      {problems.map((problem) => (
+        <Notice key={problem} tone="broken">
+          {problem}
+        </Notice>
+      ))}
+      {workspace && workspaceFile && <WorkspaceFile workspace={workspace} file={workspaceFile} />}
+      {servers.length > 0 && (
+        <ul className={styles.servers} aria-label="Servers">
+          {servers.map((server) => (
+            <ServerRow key={server.name} server={server} workspace={workspace} />
+          ))}
+        </ul>
+      )}
+      {isAdding && <AddServer workspace={workspace} onDone={() => setAdding(false)} />}
+      {!isAdding && isEmpty && (
+        <EmptyState icon={Plug} title="No servers yet" action={addButton}>
+          An MCP server gives the agent more tools, such as your issue tracker or your database.
+        </EmptyState>
+      )}
+      {!isAdding && !isEmpty && (
+        <div className={styles.footer}>
+          {addButton}
+          <p className={styles.meta}>Kept in {file}</p>
+        </div>
+      )}
+    </div>
+  );
+}
