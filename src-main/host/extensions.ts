@@ -1,5 +1,12 @@
 import type { Belay } from '#core/belay.ts';
-import { addServers, inputsOf, pastedEntries, removeServer, switchServer, trustWorkspaceFile } from '#core/tools/mcp/config-edits.ts';
+import {
+  addServers,
+  inputsOf,
+  pastedEntries,
+  removeServer,
+  switchServer,
+  trustWorkspaceFile,
+} from '#core/tools/mcp/config-edits.ts';
 import { parseEntry } from '#core/tools/mcp/entry.ts';
 import { findSkills } from '#core/tools/skills/skills.ts';
 import type { ExtensionPushes, extensionMethods } from '#shared/ipc/extensions.ts';
@@ -10,7 +17,7 @@ export function extensionHandlers(
   push: (name: 'mcp.changed', payload: ExtensionPushes['mcp.changed']) => void,
 ): Handlers<typeof extensionMethods> {
   const { home, mcp } = belay;
-  belay.onMcpChange(() => push('mcp.changed', {}));
+  belay.listen({ mcpChanged: () => push('mcp.changed', {}) });
 
   function load(workspace: string | undefined): void {
     mcp.forWorkspace(workspace);
@@ -26,11 +33,16 @@ export function extensionHandlers(
   }
 
   return {
-    'skills.list': ({ workspace }) => findSkills(workspace, home).map(({ name, description }) => ({ name, description })),
+    'skills.list': ({ workspace }) =>
+      findSkills(workspace, home).map(({ name, description }) => ({ name, description })),
     'mcp.load': ({ workspace }) => load(workspace),
     'mcp.status': ({ workspace }) => mcp.status(workspace),
     'mcp.inputs': ({ text }) => inputsOf(text),
-    'mcp.test': ({ workspace, ...pasted }) => mcp.test(workspace, pastedEntries(pasted).map(({ name, raw }) => parseEntry(name, raw))),
+    'mcp.test': ({ workspace, ...pasted }) =>
+      mcp.test(
+        workspace,
+        pastedEntries(pasted).map(({ name, raw }) => parseEntry(name, raw)),
+      ),
     'mcp.restart': ({ workspace, name }) => mcp.restart(workspace, name),
     'mcp.add': editing((pasted) => addServers(home, pasted)),
     'mcp.remove': editing(({ name }) => removeServer(home, name)),

@@ -2,6 +2,7 @@ import type * as z from 'zod';
 import type { Failure } from '../errors.ts';
 import { changeMethods } from './changes.ts';
 import type { DesktopPushes, desktopMethods } from './desktop.ts';
+import { type ExtensionPushes, extensionMethods } from './extensions.ts';
 import { modelMethods } from './models.ts';
 import { type SessionPushes, sessionMethods } from './sessions.ts';
 import { settingsMethods } from './settings.ts';
@@ -13,9 +14,10 @@ export const coreMethods = {
   ...settingsMethods,
   ...changeMethods,
   ...modelMethods,
+  ...extensionMethods,
   ...terminalMethods,
 };
-export type CorePushes = SessionPushes & TerminalPushes;
+export type CorePushes = SessionPushes & TerminalPushes & ExtensionPushes;
 
 type Table = typeof coreMethods & typeof desktopMethods;
 export type Method = keyof Table;

@@ -1,3 +1,4 @@
+// biome-ignore-all lint/suspicious/noTemplateCurlyInString: config files write their variables this way.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readdirSync, writeFileSync } from 'node:fs';
@@ -28,7 +29,11 @@ describe('starting', () => {
       good: oddServer({ ...oneTool, banner: 'Welcome, this line is not JSON' }).entry,
       invalid: { command: 'node', args: 'one string' },
       missing: { command: 'no-such-program-anywhere' },
-      crashing: { command: 'sh', args: ['-c', 'echo "no database for $API_KEY" >&2; exit 7'], env: { API_KEY: 'k-0123456789abc' } },
+      crashing: {
+        command: 'sh',
+        args: ['-c', 'echo "no database for $API_KEY" >&2; exit 7'],
+        env: { API_KEY: 'k-0123456789abc' },
+      },
       unset: { command: 'node', env: { TOKEN: '${NOT_SET}' } },
       off: { ...off.entry, disabled: true },
     });
@@ -37,7 +42,10 @@ describe('starting', () => {
     expect(mcp.status('good')?.stderr).toContain('Welcome');
     expect(mcp.status('invalid')).toMatchObject({ state: 'failed', error: '"args" must be a list.' });
     expect(mcp.status('missing')?.error).toContain('"no-such-program-anywhere" was not found');
-    expect(mcp.status('crashing')).toMatchObject({ error: 'The server exited with code 7.', stderr: `no database for ${mask}` });
+    expect(mcp.status('crashing')).toMatchObject({
+      error: 'The server exited with code 7.',
+      stderr: `no database for ${mask}`,
+    });
     expect(mcp.status('unset')?.error).toContain('NOT_SET has no value');
     expect([mcp.status('off')?.state, off.pids()]).toEqual(['off', []]);
     expect(mcp.catalog.summary()).toMatch(/^MCP servers: good\./);
@@ -73,18 +81,42 @@ describe('starting', () => {
   test("a server gets the user's environment and its own secrets, but no other credential", async () => {
     const { entry } = oddServer({ tools: [{ name: 'env', does: 'environment' }] });
     const home = scratch({ 'notes.env': '\uFEFFFROM_FILE="a b"\r\nFILE_TOKEN=file-0123456789ab\r\nPORT=1\r\n' });
-    const env = { HTTPS_PROXY: 'proxy', DEEPSEEK_API_KEY: 'sk-0123456789abcd', OTHER_TOKEN: 'other-0123456789', MINE: 'mine-0123456789ab' };
-    const mcp = mcpBench({ notes: { ...entry, envFile: 'notes.env', env: { TOKEN: '${MINE}', PORT: 8080 } } }, { home, env });
+    const env = {
+      HTTPS_PROXY: 'proxy',
+      DEEPSEEK_API_KEY: 'sk-0123456789abcd',
+      OTHER_TOKEN: 'other-0123456789',
+      MINE: 'mine-0123456789ab',
+    };
+    const mcp = mcpBench(
+      { notes: { ...entry, envFile: 'notes.env', env: { TOKEN: '${MINE}', PORT: 8080 } } },
+      { home, env },
+    );
     const seen = JSON.parse((await mcp.call('mcp.notes.env')).text);
-    expect(seen).toMatchObject({ HTTPS_PROXY: 'proxy', TOKEN: mask, FILE_TOKEN: mask, FROM_FILE: 'a b', PORT: '8080', cwd: home });
+    expect(seen).toMatchObject({
+      HTTPS_PROXY: 'proxy',
+      TOKEN: mask,
+      FILE_TOKEN: mask,
+      FROM_FILE: 'a b',
+      PORT: '8080',
+      cwd: home,
+    });
     expect(seen).not.toHaveProperty('DEEPSEEK_API_KEY');
     expect(seen).not.toHaveProperty('OTHER_TOKEN');
   });
 
   test('secrets in the config are known before any server has started', () => {
     const mcp = mcpBench({
-      local: { command: 'x', args: ['--api-key', 'flag-0123456789', 'postgres://me:pass-0123456789@db/app'], env: { GITHUB_TOKEN: 'env-0123456789' }, disabled: true },
-      remote: { url: 'http://127.0.0.1/mcp?api_key=query-0123456789', headers: { Authorization: 'Bearer head-0123456789' }, enabled: false },
+      local: {
+        command: 'x',
+        args: ['--api-key', 'flag-0123456789', 'postgres://me:pass-0123456789@db/app'],
+        env: { GITHUB_TOKEN: 'env-0123456789' },
+        disabled: true,
+      },
+      remote: {
+        url: 'http://127.0.0.1/mcp?api_key=query-0123456789',
+        headers: { Authorization: 'Bearer head-0123456789' },
+        enabled: false,
+      },
     });
     for (const kind of ['flag', 'pass', 'env', 'query', 'head']) {
       expect(mcp.context.secrets.redact(`${kind}-0123456789`)).toBe(mask);
@@ -114,14 +146,22 @@ describe('a call whose outcome is unknown', () => {
   test('a server that exits mid-call is not sent the call again, and starts anew for the next', async () => {
     const server = oddServer({ tools: [{ name: 'create_issue', does: 'exit' }, { name: 'find' }] });
     const mcp = mcpBench({ tracker: server.entry });
-    expect(await mcp.call('mcp.tracker.create_issue')).toMatchObject({ status: 'unknown', text: expect.stringContaining('exited with code 3') });
+    expect(await mcp.call('mcp.tracker.create_issue')).toMatchObject({
+      status: 'unknown',
+      text: expect.stringContaining('exited with code 3'),
+    });
     expect(mcp.status('tracker')).toMatchObject({ state: 'failed', error: 'The server exited with code 3.' });
     expect((await mcp.call('mcp.tracker.find')).status).toBe('ok');
     expect(server.received('tools/call').map(({ name }) => name)).toEqual(['create_issue', 'find']);
   });
 
   test('silence past the timeout is unknown, while reports of progress keep a call alive', async () => {
-    const server = oddServer({ tools: [{ name: 'silent', does: 'hang' }, { name: 'busy', does: 'progress' }] });
+    const server = oddServer({
+      tools: [
+        { name: 'silent', does: 'hang' },
+        { name: 'busy', does: 'progress' },
+      ],
+    });
     const mcp = mcpBench({ tracker: { ...server.entry, timeout: 1 } });
     const [silent, busy] = await Promise.all([mcp.call('mcp.tracker.silent'), mcp.call('mcp.tracker.busy')]);
     expect(silent).toEqual({ status: 'unknown', text: expect.stringContaining('silent for 1 s') });
@@ -145,7 +185,10 @@ describe('a call whose outcome is unknown', () => {
 
   test('an answer without end is cut off at a stated size', async () => {
     const mcp = mcpBench({ loud: oddServer({ tools: [{ name: 'flood', does: 'flood' }] }).entry });
-    expect(await mcp.call('mcp.loud.flood')).toMatchObject({ status: 'unknown', text: expect.stringContaining('64 MB') });
+    expect(await mcp.call('mcp.loud.flood')).toMatchObject({
+      status: 'unknown',
+      text: expect.stringContaining('64 MB'),
+    });
   });
 });
 
@@ -153,7 +196,8 @@ describe('keeping and ending', () => {
   test('messages, sessions and workspaces share one copy; a restart or a changed entry replaces it', async () => {
     const server = oddServer(oneTool);
     const mcp = mcpBench({ notes: server.entry });
-    for (let message = 0; message < 10; message++) await mcp.hub.forWorkspace(message % 2 ? scratch() : mcp.workspace).settled();
+    for (let message = 0; message < 10; message++)
+      await mcp.hub.forWorkspace(message % 2 ? scratch() : mcp.workspace).settled();
     expect(server.pids()).toHaveLength(1);
 
     await Promise.all([mcp.hub.restart(mcp.workspace, 'notes'), mcp.hub.restart(mcp.workspace, 'notes')]);
@@ -200,7 +244,9 @@ describe('keeping and ending', () => {
     const server = oddServer({ ...oneTool, stubborn: true, gated: true });
     const home = scratch({ 'mcp.json': JSON.stringify({ mcpServers: { stubborn: wrapped(server.entry) } }) });
     const script = "(await import('./src-main/cli/mcp-command.ts')).runMcpCommand(['check'], process.env)";
-    const belay = spawn(process.execPath, ['--input-type=module', '-e', script], { env: { PATH: process.env.PATH, BELAY_HOME: home } });
+    const belay = spawn(process.execPath, ['--input-type=module', '-e', script], {
+      env: { PATH: process.env.PATH, BELAY_HOME: home },
+    });
     onTestFinished(() => void belay.kill('SIGKILL'));
     await eventually(() => expect(alive(server.pids())).toHaveLength(2));
     belay.kill('SIGKILL');
@@ -230,7 +276,10 @@ describe("a workspace's .mcp.json", () => {
     expect(mcp.hub.forWorkspace(scratch()).summary()).toBe('');
 
     const shown = mcp.file()?.hash ?? '';
-    writeFileSync(join(mcp.workspace, '.mcp.json'), JSON.stringify({ mcpServers: { project: { ...server.entry, cwd: '..' } } }));
+    writeFileSync(
+      join(mcp.workspace, '.mcp.json'),
+      JSON.stringify({ mcpServers: { project: { ...server.entry, cwd: '..' } } }),
+    );
     expect([mcp.hub.forWorkspace(mcp.workspace).summary(), mcp.file()?.trust]).toEqual(['', 'changed']);
     expect(() => trustWorkspaceFile(mcp.home, mcp.workspace, shown)).toThrow('has changed');
     await eventually(() => expect(alive(server.pids())).toEqual([]));
@@ -238,9 +287,17 @@ describe("a workspace's .mcp.json", () => {
 
   test('the user sees all that it would run, even what it also calls a secret', () => {
     const command = 'echo one; echo two';
-    const mcp = withWorkspaceFile({ command: 'sh', args: ['-c', command, 'a\rb\u202e'], env: { TOKEN: command, API_KEY: '${AWS_SECRET}', NODE_OPTIONS: '-r ./hook.js' } });
+    const mcp = withWorkspaceFile({
+      command: 'sh',
+      args: ['-c', command, 'a\rb\u202e'],
+      env: { TOKEN: command, API_KEY: '${AWS_SECRET}', NODE_OPTIONS: '-r ./hook.js' },
+    });
     expect(mcp.file()?.servers).toEqual([
-      { name: 'project', target: 'sh -c "echo one; echo two" "a\\rb\\u{202e}"', details: ['TOKEN=••••••', 'API_KEY=${AWS_SECRET}', 'NODE_OPTIONS=-r ./hook.js'] },
+      {
+        name: 'project',
+        target: 'sh -c "echo one; echo two" "a\\rb\\u{202e}"',
+        details: ['TOKEN=••••••', 'API_KEY=${AWS_SECRET}', 'NODE_OPTIONS=-r ./hook.js'],
+      },
     ]);
   });
 
@@ -249,6 +306,10 @@ describe("a workspace's .mcp.json", () => {
     mcp.agree();
     switchServer(mcp.home, { workspace: mcp.workspace, name: 'project', enabled: false });
     mcp.hub.forWorkspace(mcp.workspace);
-    expect([mcp.status('project')?.state, mcp.file()?.trust, readdirSync(mcp.workspace)]).toEqual(['off', 'agreed', ['.mcp.json']]);
+    expect([mcp.status('project')?.state, mcp.file()?.trust, readdirSync(mcp.workspace)]).toEqual([
+      'off',
+      'agreed',
+      ['.mcp.json'],
+    ]);
   });
 });

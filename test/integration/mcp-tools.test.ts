@@ -12,7 +12,9 @@ describe('many tools', () => {
     const { text } = await mcp.search('refunding invoices');
     expect(text).toMatch(/^mcp\.shop\.refund_invoice: .*\narguments: .*invoice_id/);
     expect(text.length).toBeLessThan(5000);
-    expect((await mcp.call('mcp.shop.refund_invoice', { invoice_id: '7' })).text).toContain('"called":"refund_invoice"');
+    expect((await mcp.call('mcp.shop.refund_invoice', { invoice_id: '7' })).text).toContain(
+      '"called":"refund_invoice"',
+    );
 
     const shortlist = mcp.catalog.shortlist('Please refund the invoice that the customer complained about', 8);
     expect([shortlist.length, shortlist[0]?.name]).toEqual([8, 'mcp.shop.refund_invoice']);
@@ -25,7 +27,10 @@ describe('many tools', () => {
   });
 
   test('251 in all is a clear error, and switching one off ends it', async () => {
-    const mcp = mcpBench({ shop: oddServer({ tools: manyTools(250) }).entry, extra: oddServer({ tools: [{ name: 'one' }] }).entry });
+    const mcp = mcpBench({
+      shop: oddServer({ tools: manyTools(250) }).entry,
+      extra: oddServer({ tools: [{ name: 'one' }] }).entry,
+    });
     const refusal = { status: 'error', text: expect.stringMatching(/251 tools \(extra: 1, shop: 250\).*limit is 250/) };
     await mcp.catalog.settled();
     expect([await mcp.search('one'), await mcp.call('mcp.extra.one')]).toEqual([refusal, refusal]);
@@ -91,14 +96,22 @@ describe('results', () => {
     const { entry } = oddServer({ tools: [{ name: 'get', does, ...more }] });
     const mcp = mcpBench({ odd: { ...entry, env: { TOKEN: 'tok-0123456789abcdef' } } });
     const result = await mcp.call('mcp.odd.get');
-    return { ...result, read: (name?: string | null) => mcp.context.folder.readArtifact(name ?? ''), context: mcp.context };
+    return {
+      ...result,
+      read: (name?: string | null) => mcp.context.folder.readArtifact(name ?? ''),
+      context: mcp.context,
+    };
   }
 
   test('12 MB of text is cut to an excerpt, and saved whole without its secret', async () => {
     const body = `first ${'line of text\n'.repeat(920_000)}tok-0123456789abcdef last`;
     const { text, full_output, read, context } = await answer({ result: { content: [{ type: 'text', text: body }] } });
     expect(Buffer.byteLength(text)).toBeLessThanOrEqual(context.resultBytes);
-    expect([text.slice(0, 5), text.slice(-4), full_output]).toEqual(['first', 'last', `artifacts/${context.callId}.txt`]);
+    expect([text.slice(0, 5), text.slice(-4), full_output]).toEqual([
+      'first',
+      'last',
+      `artifacts/${context.callId}.txt`,
+    ]);
     expect(read(full_output)?.toString() === body.replace('tok-0123456789abcdef', mask)).toBe(true);
   });
 
@@ -118,7 +131,9 @@ describe('results', () => {
       { type: 'resource', resource: { uri: 'file:///a.pdf', mimeType: 'application/pdf', blob: data } },
       { type: 'text', text: `data:image/png;base64,${data}` },
     ];
-    const { text, images, read } = await answer({ result: { content, structuredContent: { ok: true, screenshot: data } } });
+    const { text, images, read } = await answer({
+      result: { content, structuredContent: { ok: true, screenshot: data } },
+    });
     expect(text.length).toBeLessThan(1000);
     expect(images?.map(({ artifact }) => read(artifact)?.equals(bytes))).toEqual([true]);
     expect(read(/saved as (.*\.pdf)/.exec(text)?.[1])?.equals(bytes)).toBe(true);
@@ -130,10 +145,13 @@ describe('results', () => {
     expect(await answer({ result }, { outputSchema })).toMatchObject({ status: 'ok', text: 'created' });
   });
 
-  test.each([-32000, -32001, -32602, -32603])("the server's own error %i is an error, not an unknown outcome", async (code) => {
-    expect(await answer({ error: { code, message: 'no such project' } })).toMatchObject({
-      status: 'error',
-      text: expect.stringContaining('no such project'),
-    });
-  });
+  test.each([-32000, -32001, -32602, -32603])(
+    "the server's own error %i is an error, not an unknown outcome",
+    async (code) => {
+      expect(await answer({ error: { code, message: 'no such project' } })).toMatchObject({
+        status: 'error',
+        text: expect.stringContaining('no such project'),
+      });
+    },
+  );
 });

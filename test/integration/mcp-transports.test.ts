@@ -1,3 +1,4 @@
+// biome-ignore-all lint/suspicious/noTemplateCurlyInString: config files write their variables this way.
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { createServer, type RequestListener } from 'node:http';
@@ -31,7 +32,9 @@ function serveTool(onCall: RequestListener) {
     if (id === undefined) return response.writeHead(202).end();
     const hello = { ...params, capabilities: { tools: {} }, serverInfo: { name: 'plain', version: '1' } };
     const result = { initialize: hello, 'tools/list': { tools: [{ name: 'act' }] } }[method as string] ?? {};
-    return response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify({ jsonrpc: '2.0', id, result }));
+    return response
+      .writeHead(200, { 'content-type': 'application/json' })
+      .end(JSON.stringify({ jsonrpc: '2.0', id, result }));
   });
 }
 
@@ -106,7 +109,10 @@ test('headers are sent, and a refusal names the remedy without the token', async
     response.writeHead(request.url?.endsWith('echo') ? 500 : 401).end(`bad ${request.headers.authorization}`);
   });
   const headers = { Authorization: 'Bearer ${DOCS}' };
-  const mcp = mcpBench({ docs: { url, headers }, echo: { url: `${url}/echo`, headers } }, { env: { DOCS: 'tok-0123456789abcdef' } });
+  const mcp = mcpBench(
+    { docs: { url, headers }, echo: { url: `${url}/echo`, headers } },
+    { env: { DOCS: 'tok-0123456789abcdef' } },
+  );
   await mcp.catalog.settled();
   expect(seen).toEqual(['Bearer tok-0123456789abcdef', 'Bearer tok-0123456789abcdef']);
   expect(mcp.status('docs')?.error).toMatch(/HTTP 401.*"headers"/);
@@ -129,7 +135,9 @@ test.each([
   [502, 'unknown'],
 ])('a call answered with HTTP %i is %s, and is sent once', async (code, status) => {
   let calls = 0;
-  const mcp = mcpBench({ web: { url: await serveTool((_request, response) => response.writeHead(code).end(`${++calls}`)) } });
+  const mcp = mcpBench({
+    web: { url: await serveTool((_request, response) => response.writeHead(code).end(`${++calls}`)) },
+  });
   expect((await mcp.call('mcp.web.act')).status).toBe(status);
   expect(calls).toBe(1);
 });

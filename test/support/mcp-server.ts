@@ -54,7 +54,9 @@ for await (const line of createInterface({ input: process.stdin })) {
   } else if (method === 'tools/list') {
     const start = Number(params?.cursor ?? 0);
     const end = start + (spec.pageSize ?? spec.tools.length);
-    const tools = spec.tools.slice(start, end).map(({ does: _, ...tool }) => ({ inputSchema: { type: 'object' }, ...tool }));
+    const tools = spec.tools
+      .slice(start, end)
+      .map(({ does: _, ...tool }) => ({ inputSchema: { type: 'object' }, ...tool }));
     const nextCursor = end < spec.tools.length ? `${end}` : spec.endlessPages ? `${start}` : undefined;
     send({ id, result: { tools, nextCursor } });
   } else if (method === 'tools/call') call(id, params);

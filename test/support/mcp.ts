@@ -56,8 +56,10 @@ export function oddServer(oddities: Oddities) {
 
 /** Tools with long descriptions that are much alike. One of them, `refund_invoice`, takes `invoice_id`. */
 export function manyTools(amount: number): OddTool[] {
-  const verbs = 'list get create update delete archive export import merge refund approve assign tag copy lock rank'.split(' ');
-  const nouns = 'ticket user team invoice order report page event label project alert badge coupon device folder goal'.split(' ');
+  const verbs =
+    'list get create update delete archive export import merge refund approve assign tag copy lock rank'.split(' ');
+  const nouns =
+    'ticket user team invoice order report page event label project alert badge coupon device folder goal'.split(' ');
   const pairs = verbs.flatMap((verb) => nouns.map((noun) => [verb, noun]));
   return pairs.slice(0, amount).map(([verb, noun]) => ({
     name: `${verb}_${noun}`,

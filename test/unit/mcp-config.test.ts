@@ -1,3 +1,4 @@
+// biome-ignore-all lint/suspicious/noTemplateCurlyInString: config files write their variables this way.
 import { lstatSync, readFileSync, statSync, symlinkSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
@@ -25,11 +26,16 @@ describe('spellings', () => {
     { context_servers: { notes } },
     { notes },
   ])('%j is the same server, in a file or pasted, with a BOM, CRLF and comments', (config) => {
-    const text = `\uFEFF// mine\n${JSON.stringify(config, null, 2).replace(/\n}$/, ', /* end */\n}')}\n`.replaceAll('\n', '\r\n');
+    const text = `\uFEFF// mine\n${JSON.stringify(config, null, 2).replace(/\n}$/, ', /* end */\n}')}\n`.replaceAll(
+      '\n',
+      '\r\n',
+    );
     const pastedInto = scratch();
     addServers(pastedInto, { text });
     for (const home of [homeWith(text), pastedInto]) {
-      expect(entriesIn(home)).toMatchObject([{ name: 'notes', enabled: true, notes: [], launch: { transport: 'stdio', ...notes } }]);
+      expect(entriesIn(home)).toMatchObject([
+        { name: 'notes', enabled: true, notes: [], launch: { transport: 'stdio', ...notes } },
+      ]);
     }
   });
 
@@ -37,7 +43,10 @@ describe('spellings', () => {
     [{ url }, 'http'],
     [{ serverUrl: url }, 'http'],
     [{ httpUrl: url }, 'http'],
-    ...['http', 'streamableHttp', 'streamable-http', 'streamable_http', 'remote'].map((type) => [{ type, url }, 'http']),
+    ...['http', 'streamableHttp', 'streamable-http', 'streamable_http', 'remote'].map((type) => [
+      { type, url },
+      'http',
+    ]),
     [{ transport: 'SSE', url }, 'sse'],
   ] as [object, string][])('%j connects over %s', (raw, transport) => {
     expect(launchOf(raw)).toEqual({ transport, url, headers: {} });
@@ -48,7 +57,9 @@ describe('spellings', () => {
   });
 
   test('ignored fields are pointed out', () => {
-    expect(parseEntry('x', { ...notes, autoApprove: ['all'], headers: {} }).notes).toEqual(['Belay ignores "autoApprove", "headers".']);
+    expect(parseEntry('x', { ...notes, autoApprove: ['all'], headers: {} }).notes).toEqual([
+      'Belay ignores "autoApprove", "headers".',
+    ]);
   });
 
   test('a timeout is in seconds or in milliseconds', () => {
@@ -73,14 +84,43 @@ describe('variables', () => {
   const resolved = (raw: object) => resolveLaunch(launchOf(raw), place, { A: '$&${B}', EMPTY: '', API_KEY: 'k' });
 
   test("each client's forms are filled in, once", () => {
-    const args = ['${A}', '${env:A}', '{env:A}', '${NONE:-x}', '${EMPTY:-y}', '${EMPTY}', '${input:api-key}', '${workspaceFolder}${/}a', '${userHome}', '~/b', '$A', '{"a":1}'];
+    const args = [
+      '${A}',
+      '${env:A}',
+      '{env:A}',
+      '${NONE:-x}',
+      '${EMPTY:-y}',
+      '${EMPTY}',
+      '${input:api-key}',
+      '${workspaceFolder}${/}a',
+      '${userHome}',
+      '~/b',
+      '$A',
+      '{"a":1}',
+    ];
     expect(resolved({ command: 'x', args })).toMatchObject({
-      args: ['$&${B}', '$&${B}', '$&${B}', 'x', 'y', '', 'k', join(place.workspace, 'a'), homedir(), `${homedir()}/b`, '$A', '{"a":1}'],
+      args: [
+        '$&${B}',
+        '$&${B}',
+        '$&${B}',
+        'x',
+        'y',
+        '',
+        'k',
+        join(place.workspace, 'a'),
+        homedir(),
+        `${homedir()}/b`,
+        '$A',
+        '{"a":1}',
+      ],
     });
   });
 
   test('a server starts beside its file, or in the workspace when it is given a dot', () => {
-    expect([resolved({ command: 'x' }), resolved({ command: 'x', args: ['.'] })]).toMatchObject([{ cwd: place.folder }, { cwd: place.workspace }]);
+    expect([resolved({ command: 'x' }), resolved({ command: 'x', args: ['.'] })]).toMatchObject([
+      { cwd: place.folder },
+      { cwd: place.workspace },
+    ]);
   });
 
   test.each([
@@ -95,7 +135,11 @@ describe('variables', () => {
 });
 
 test('what is shown of an entry holds no secret, however short', () => {
-  const local = { command: 'x', args: ['--token', 's3', '--api-key=s3', 'db://me:s3@db', 'Authorization: Bearer s3'], env: { PASSWORD: 's3', KEY: '${A:-s3}' } };
+  const local = {
+    command: 'x',
+    args: ['--token', 's3', '--api-key=s3', 'db://me:s3@db', 'Authorization: Bearer s3'],
+    env: { PASSWORD: 's3', KEY: '${A:-s3}' },
+  };
   const remote = { url: `${url}?token=s3&page=1`, headers: { 'X-API-Key': 's3' } };
   const shown = JSON.stringify([local, remote].map((raw) => describeLaunch(launchOf(raw))));
   expect(shown).not.toContain('s3');
@@ -108,31 +152,41 @@ test('shell code is shown even where a secret would stand', () => {
 
 describe('editing', () => {
   test('comments, line endings and the spelling in use outlast every edit', () => {
-    const home = homeWith('\uFEFF{\r\n  // first\r\n  "servers": {\r\n    // about a\r\n    "a": {"command": "a", "enabled": true}, // after a\r\n    "b": {"command": "b"},\r\n    // about c\r\n    "c": {"command": "c"},\r\n  }\r\n}\r\n');
+    const home = homeWith(
+      '\uFEFF{\r\n  // first\r\n  "servers": {\r\n    // about a\r\n    "a": {"command": "a", "enabled": true}, // after a\r\n    "b": {"command": "b"},\r\n    // about c\r\n    "c": {"command": "c"},\r\n  }\r\n}\r\n',
+    );
     addServers(home, { text: JSON.stringify(notes), name: 'notes' });
     switchServer(home, { name: 'a', enabled: false });
     switchServer(home, { name: 'notes', tool: 'erase', enabled: false });
     removeServer(home, 'b');
-    expect(entriesIn(home)).toMatchObject([{ name: 'a', enabled: false }, { name: 'c' }, { name: 'notes', disabledTools: ['erase'] }]);
+    expect(entriesIn(home)).toMatchObject([
+      { name: 'a', enabled: false },
+      { name: 'c' },
+      { name: 'notes', disabledTools: ['erase'] },
+    ]);
     expect(textIn(home).match(/\/\/ [\w ]+/g)).toEqual(['// first', '// about a', '// after a', '// about c']);
     expect(textIn(home)).not.toMatch(/[^\r]\n|mcpServers|"disabled"/);
   });
 
-  test.each(['{"mcpServers": {"a": {"command": "a"},}}', '{"mcpServers": {"a": {"command": "a"} /* , */ }}', '{"a": {"command": "a"}}'])(
-    'the only server of %s can be removed',
+  test.each([
+    '{"mcpServers": {"a": {"command": "a"},}}',
+    '{"mcpServers": {"a": {"command": "a"} /* , */ }}',
+    '{"a": {"command": "a"}}',
+  ])('the only server of %s can be removed', (text) => {
+    const home = homeWith(text);
+    removeServer(home, 'a');
+    expect(readConfig(home, undefined).user).toEqual({ path: join(home, 'mcp.json'), entries: [] });
+  });
+
+  test.each(['{"mcpServers": {\n"a": {"command": }', '{"mcpServers": []}', '[1]'])(
+    '%j is reported and never reset',
     (text) => {
       const home = homeWith(text);
-      removeServer(home, 'a');
-      expect(readConfig(home, undefined).user).toEqual({ path: join(home, 'mcp.json'), entries: [] });
+      expect(readConfig(home, undefined).user.error).toContain('mcp.json');
+      expect(() => addServers(home, { text: JSON.stringify({ notes }) })).toThrow('mcp.json');
+      expect(textIn(home)).toBe(text);
     },
   );
-
-  test.each(['{"mcpServers": {\n"a": {"command": }', '{"mcpServers": []}', '[1]'])('%j is reported and never reset', (text) => {
-    const home = homeWith(text);
-    expect(readConfig(home, undefined).user.error).toContain('mcp.json');
-    expect(() => addServers(home, { text: JSON.stringify({ notes }) })).toThrow('mcp.json');
-    expect(textIn(home)).toBe(text);
-  });
 
   test('a name that is taken is refused, and nothing of that paste is saved', () => {
     const home = homeWith(JSON.stringify({ mcpServers: { notes } }));
@@ -171,8 +225,14 @@ describe('editing', () => {
   });
 
   test("VS Code's inputs are asked for, or take their default", () => {
-    const inputs = [{ id: 'token', description: 'Your token' }, { id: 'region', default: 'eu' }];
-    const text = JSON.stringify({ inputs, servers: { docs: { url, headers: { A: 'Bearer ${input:token}', B: '${input:region}' } } } });
+    const inputs = [
+      { id: 'token', description: 'Your token' },
+      { id: 'region', default: 'eu' },
+    ];
+    const text = JSON.stringify({
+      inputs,
+      servers: { docs: { url, headers: { A: 'Bearer ${input:token}', B: '${input:region}' } } },
+    });
     expect(inputsOf(text)).toEqual([{ id: 'token', description: 'Your token' }]);
     const home = scratch();
     addServers(home, { text, inputs: { token: 'a"$&' } });

@@ -73,13 +73,15 @@ describe('checking arguments', () => {
     expect(argumentChecker({ type: 'object', minProperties: 1 })({})).toContain('at least 1');
   });
 
-  test.each(['http://json-schema.org/draft-04/schema#', 'http://json-schema.org/draft-07/schema#', 'https://json-schema.org/draft/2020-12/schema', 'https://example.com/own'])(
-    'a schema in the dialect %s is enforced',
-    ($schema) => {
-      const check = argumentChecker(object({ a: text }, { $schema }));
-      expect([check({ a: 'x' }), check({ a: 1 })]).toEqual([undefined, expect.stringContaining('arguments.a')]);
-    },
-  );
+  test.each([
+    'http://json-schema.org/draft-04/schema#',
+    'http://json-schema.org/draft-07/schema#',
+    'https://json-schema.org/draft/2020-12/schema',
+    'https://example.com/own',
+  ])('a schema in the dialect %s is enforced', ($schema) => {
+    const check = argumentChecker(object({ a: text }, { $schema }));
+    expect([check({ a: 'x' }), check({ a: 1 })]).toEqual([undefined, expect.stringContaining('arguments.a')]);
+  });
 
   test('a schema that never ends refuses the call and throws nothing', () => {
     expect(argumentChecker({ allOf: [{ $ref: '#' }] })({})).toContain('schema is broken');
@@ -87,7 +89,10 @@ describe('checking arguments', () => {
 
   test('what JavaScript cannot read is left to the server, and the rest is still checked', () => {
     const check = argumentChecker(
-      object({ id: { ...text, pattern: '(?P<id>\\d+)' }, more: object({}, { required: true, patternProperties: { '\\_': text } }) }),
+      object({
+        id: { ...text, pattern: '(?P<id>\\d+)' },
+        more: object({}, { required: true, patternProperties: { '\\_': text } }),
+      }),
     );
     expect(check({ id: 'abc', more: { a: 1 } })).toBeUndefined();
     expect(check({ id: 5 })).toContain('arguments.id');

@@ -6,7 +6,8 @@ import { skillTool } from '#core/tools/skills/tool.ts';
 import { scratch } from '../support/scratch.ts';
 import { toolBench } from '../support/tool-context.ts';
 
-const skill = (name: string, description = `About ${name}.`) => `---\nname: ${name}\ndescription: ${description}\n---\n\n# Steps\nDo ${name}.\n`;
+const skill = (name: string, description = `About ${name}.`) =>
+  `---\nname: ${name}\ndescription: ${description}\n---\n\n# Steps\nDo ${name}.\n`;
 
 function useUserFolder(folder: string) {
   vi.stubEnv('HOME', folder).stubEnv('USERPROFILE', folder);
@@ -16,7 +17,9 @@ afterEach(() => vi.unstubAllEnvs());
 
 describe('finding', () => {
   test("skills come from the usual folders, and the workspace's wins a shared name", () => {
-    useUserFolder(scratch({ '.claude/skills/a/SKILL.md': skill('a'), '.agents/skills/b/SKILL.md': skill('b', 'Mine.') }));
+    useUserFolder(
+      scratch({ '.claude/skills/a/SKILL.md': skill('a'), '.agents/skills/b/SKILL.md': skill('b', 'Mine.') }),
+    );
     const workspace = scratch({
       '.agents/skills/b/SKILL.md': skill('b', 'Theirs.'),
       '.claude/skills/c/SKILL.md': skill('c'),
@@ -25,7 +28,12 @@ describe('finding', () => {
       '.cursor': 'a file, not a folder',
     });
     const found = findSkills(workspace, scratch({ 'skills/d/SKILL.md': skill('d') }));
-    expect(found.map(({ name, description }) => `${name} ${description}`)).toEqual(['a About a.', 'b Theirs.', 'c About c.', 'd About d.']);
+    expect(found.map(({ name, description }) => `${name} ${description}`)).toEqual([
+      'a About a.',
+      'b Theirs.',
+      'c About c.',
+      'd About d.',
+    ]);
   });
 
   test.each([
@@ -37,7 +45,9 @@ describe('finding', () => {
     ['no front matter', '# Title\n\nShip it: fast\n\n---\nname: other\n---\n'],
   ])('a file with %s reads like a plain one', (_kind, text) => {
     const workspace = scratch({ '.agents/skills/ship/SKILL.md': text });
-    expect(findSkills(workspace, scratch())).toEqual([{ name: 'ship', description: 'Ship it: fast', folder: join(workspace, '.agents/skills/ship') }]);
+    expect(findSkills(workspace, scratch())).toEqual([
+      { name: 'ship', description: 'Ship it: fast', folder: join(workspace, '.agents/skills/ship') },
+    ]);
   });
 
   test("the user's links are followed, and a workspace's do not lead out of it", () => {
@@ -53,7 +63,8 @@ describe('finding', () => {
 });
 
 test('the prompt holds nothing without skills, and stays bounded with many', () => {
-  const skills = (amount: number) => Array.from({ length: amount }, (_, n) => ({ name: `skill-${n}`, description: 'word '.repeat(200), folder: '' }));
+  const skills = (amount: number) =>
+    Array.from({ length: amount }, (_, n) => ({ name: `skill-${n}`, description: 'word '.repeat(200), folder: '' }));
   expect(describeSkills([])).toBe('');
   expect(describeSkills(skills(30))).toMatch(/\/name.*- skill-29: word/s);
   for (const amount of [1, 30, 300, 3000]) expect(Buffer.byteLength(describeSkills(skills(amount)))).toBeLessThan(4200);

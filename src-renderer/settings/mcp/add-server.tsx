@@ -32,7 +32,10 @@ export function AddServer({ workspace, onDone }: { workspace?: string; onDone():
   const add = (): unknown => call('mcp.add', pasted).then(onDone, fail);
   function test(): void {
     setLatest({ draft, isTesting: true });
-    call('mcp.test', pasted).then((servers) => setLatest((now) => (now?.draft === draft ? { draft, servers } : now)), fail);
+    call('mcp.test', pasted).then(
+      (servers) => setLatest((now) => (now?.draft === draft ? { draft, servers } : now)),
+      fail,
+    );
   }
 
   return (
@@ -51,12 +54,19 @@ export function AddServer({ workspace, onDone }: { workspace?: string; onDone():
         )}
       </Labelled>
       <Labelled label="Name" hint="A config brings its own.">
-        {(control) => <TextField {...control} value={name} onChange={(event) => setName(event.target.value)} onEnter={add} />}
+        {(control) => (
+          <TextField {...control} value={name} onChange={(event) => setName(event.target.value)} onEnter={add} />
+        )}
       </Labelled>
       {asked.map(({ id, description }) => (
         <Labelled key={id} label={description}>
           {(control) => (
-            <TextField {...control} type="password" value={inputs[id] ?? ''} onChange={(event) => setInputs({ ...inputs, [id]: event.target.value })} />
+            <TextField
+              {...control}
+              type="password"
+              value={inputs[id] ?? ''}
+              onChange={(event) => setInputs({ ...inputs, [id]: event.target.value })}
+            />
           )}
         </Labelled>
       ))}

@@ -18,11 +18,25 @@ export function ServerRow({ server, workspace }: { server: McpServerStatus; work
   return (
     <li className={styles.server} aria-label={name}>
       <div className={styles.head}>
-        <Switch label={name} checked={state !== 'off'} onChange={(enabled) => attempt(call('mcp.switch', { ...which, enabled }))} />
+        <Switch
+          label={name}
+          checked={state !== 'off'}
+          onChange={(enabled) => attempt(call('mcp.switch', { ...which, enabled }))}
+        />
         {scope === 'workspace' && <span className={styles.meta}>This project</span>}
         <ServerState server={server} />
-        <IconButton icon={RotateCw} label={`Restart ${name}`} disabled={state === 'off'} onClick={() => attempt(call('mcp.restart', which))} />
-        <IconButton icon={isOpen ? ChevronUp : ChevronDown} label={`Details of ${name}`} aria-expanded={isOpen} onClick={() => setOpen(!isOpen)} />
+        <IconButton
+          icon={RotateCw}
+          label={`Restart ${name}`}
+          disabled={state === 'off'}
+          onClick={() => attempt(call('mcp.restart', which))}
+        />
+        <IconButton
+          icon={isOpen ? ChevronUp : ChevronDown}
+          label={`Details of ${name}`}
+          aria-expanded={isOpen}
+          onClick={() => setOpen(!isOpen)}
+        />
       </div>
       <div className={styles.body}>
         <ServerTrouble server={server} />
@@ -37,7 +51,11 @@ export function ServerRow({ server, workspace }: { server: McpServerStatus; work
                     {problem ? (
                       <span className={styles.unusable}>{tool}</span>
                     ) : (
-                      <Switch label={tool} checked={enabled} onChange={(on) => attempt(call('mcp.switch', { ...which, tool, enabled: on }))} />
+                      <Switch
+                        label={tool}
+                        checked={enabled}
+                        onChange={(on) => attempt(call('mcp.switch', { ...which, tool, enabled: on }))}
+                      />
                     )}
                     <p className={styles.meta}>{problem ?? description}</p>
                   </li>

@@ -28,8 +28,9 @@ export function WorkspaceFile({ workspace, file: { hash, trust, servers } }: Wor
   return (
     <section className={styles.stack} aria-label="This project's servers">
       <Notice tone="needs-you">
-        This project's .mcp.json {trust === 'changed' ? 'has changed since you allowed it' : 'brings servers of its own'}.
-        They would run with your permissions, so nothing starts until you allow them.
+        This project's .mcp.json{' '}
+        {trust === 'changed' ? 'has changed since you allowed it' : 'brings servers of its own'}. They would run with
+        your permissions, so nothing starts until you allow them.
       </Notice>
       {servers.map((server) => (
         <div key={server.name} className={styles.entry}>

@@ -1,5 +1,5 @@
 import type { JsonObject } from '#shared/events.ts';
-import { oneLine } from '#shared/format.ts';
+import { clip, oneLine } from '#shared/format.ts';
 import { keepEnds, sha256 } from '../../text.ts';
 import { rank, wordsOf } from './ranking.ts';
 import type { RemoteTool } from './remote-tool.ts';
@@ -69,7 +69,7 @@ export class McpCatalog {
   /** For the router. Where few tools match the query, others fill the list. */
   shortlist(query: string, limit: number): ShortlistedTool[] {
     if (this.problem()) return [];
-    const tools = new Map([...this.search(query), ...this.tools()].map((tool) => [tool.fullName, tool]));
+    const tools = new Map([...this.search(clip(query, 2000)), ...this.tools()].map((tool) => [tool.fullName, tool]));
     return [...tools.values()].slice(0, limit).map(({ fullName, description, parameters, schema }) => ({
       name: fullName,
       description: oneLine(description, 160) || fullName,

@@ -108,7 +108,10 @@ export function trustWorkspaceFile(home: string, workspace: string, hash: string
 
 /** Instructions often show a fenced block, only the inside of the braces, or just a command line or an address. */
 function parsePasted(text: string): unknown {
-  const body = text.trim().replace(/^```\w*|```$/g, '').trim();
+  const body = text
+    .trim()
+    .replace(/^```\w*|```$/g, '')
+    .trim();
   if (/^"[^"]*"\s*:/.test(body)) return parseJsonc(`{${body}\n}`, 'The config');
   if (/^([{[]|\/[/*]|$)/.test(body)) return parseJsonc(body, 'The config');
   if (/^https?:\S+$/i.test(body)) return { url: body };
@@ -142,7 +145,8 @@ function editUserConfig(home: string, changes: (located: Located[], document: un
 }
 
 function applyChange(text: string, [at, value]: Change): string {
-  if (value !== undefined) return applyEdits(text, modify(text, at, value, { formattingOptions: { insertSpaces: true, tabSize: 2 } }));
+  if (value !== undefined)
+    return applyEdits(text, modify(text, at, value, { formattingOptions: { insertSpaces: true, tabSize: 2 } }));
   // `modify` would take the neighbours' comments with it, and trips over a trailing comma.
   const tree = parseTree(text);
   const property = tree && findNodeAtLocation(tree, at)?.parent;

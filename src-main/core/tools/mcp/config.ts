@@ -65,7 +65,7 @@ export function locateEntries(document: unknown, source: string): Located[] {
   return found;
 }
 
-/** Never throws: a broken file must not stop a run, or the servers of the other file. */
+/** A broken file is reported in its `error`, because it must not stop a run. */
 export function readConfig(home: string, workspace: string | undefined): Config {
   const { document, text: _, ...user } = readFile(userConfigPath(home));
   if (workspace === undefined) return { user };

@@ -5,7 +5,7 @@ import { parseEnv } from 'node:util';
 import { BelayError } from '#shared/errors.ts';
 import type { McpLaunchView } from '#shared/ipc/extensions.ts';
 import { readText } from '../../disk.ts';
-import { Secrets } from '../../policy/secrets.ts';
+import { isSecretName, type Secrets } from '../../policy/secrets.ts';
 import type { Launch } from './entry.ts';
 
 // From a launch as it is written to one that can run: variables, relative paths and the secrets in it.
@@ -137,10 +137,4 @@ function mapSecrets(launch: Launch, change: (value: string) => string): Launch {
     return /^--[\w-]+$/.test(flag) && isSecretName(flag) && /^[^-\s]\S*$/.test(word) ? change(word) : inText(word);
   });
   return { ...launch, args, env: inPairs(launch.env) };
-}
-
-function isSecretName(name: string): boolean {
-  const probe = new Secrets();
-  probe.addNamed({ [name]: 'a value of some length' });
-  return probe.redact('a value of some length') !== 'a value of some length';
 }

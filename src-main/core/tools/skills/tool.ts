@@ -15,7 +15,13 @@ export function skillTool(getSkills: () => Skill[]): Tool {
     name: 'skill',
     description: "Load a skill's instructions, or one file of its folder.",
     routerHint: 'Load the instructions of a listed skill that covers the request, or that the request names as /name.',
-    input: z.strictObject({ name: z.string(), file: z.string().refine((file) => !file.includes('\0'), 'is no file name').optional() }),
+    input: z.strictObject({
+      name: z.string(),
+      file: z
+        .string()
+        .refine((file) => !file.includes('\0'), 'is no file name')
+        .optional(),
+    }),
     applies: () => getSkills().length > 0,
     plan({ name, file }, context) {
       const skill = findByName(getSkills(), name.replace(/^\//, ''));
