@@ -1,0 +1,107 @@
+import { symlinkSync, utimesSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterEach, expect, test, vi } from 'vitest';
+import { globTool } from '#core/tools/search/glob.ts';
+import { filesModified, findFiles } from '#core/workspace-files.ts';
+import { scratch } from '../../support/scratch.ts';
+import { toolBench } from '../../support/tool-context.ts';
+import { fileBench, manyLines, secret } from './bench.ts';
+
+afterEach(() => vi.unstubAllEnvs());
+
+const project = {
+  '.gitignore': 'dist\n*.gen.ts\n',
+  '.env': 'needle',
+  '.env.example': 'needle',
+  '.git-credentials': 'needle',
+  'vendor/.git/config': 'needle',
+  'dist/a.ts': 'needle',
+  'src/a.gen.ts': 'needle',
+  'src/a.ts': 'one\r\nneedle\r\nthree\r\n',
+  'b.md': 'Needle',
+};
+
+test('grep names each file once, and skips ignored files, secret files, links and .git', async () => {
+  const { grep, at } = fileBench(project);
+  symlinkSync(scratch({ f: 'needle' }), at('outside'));
+  expect((await grep('needle$')).text).toBe('.env.example\n1|needle\nsrc/a.ts\n2|needle');
+});
+
+test('no glob brings back an ignored or secret file', async () => {
+  const { grep, glob } = fileBench(project);
+  expect((await grep('needle', { glob: '*.ts' })).text).toBe('src/a.ts\n2|needle');
+  expect((await grep('needle', { glob: '.env' })).text).toMatch(/^No matches/);
+  expect((await glob('**/*')).text).toBe('.env.example\n.gitignore\nb.md\nsrc/a.ts');
+});
+
+test('grep takes a file, context, case flags, look-around and a pattern that looks like an option', async () => {
+  const { grep } = fileBench({ ...project, '-x': '--files' });
+  expect((await grep('needle', { path: 'src/a.ts', context: 1 })).text).toBe('src/a.ts\n1-one\n2|needle\n3-three');
+  expect((await grep('(?i)NEEDLE', { glob: '*.{md,txt}' })).text).toBe('b.md\n1|Needle');
+  expect((await grep('ne(?=edle)', { path: 'src' })).text).toBe('src/a.ts\n2|needle');
+  expect((await grep('--files', { path: '-x' })).text).toBe('-x\n1|--files');
+  expect((await grep('needle', { glob: '*.rs' })).text).toMatch(/^No matches[^\n]*$/);
+});
+
+test.each(['call(', 'a\nb', 'a\\nb', '(?=a', 'a\0'])('the bad pattern %j is an error', async (pattern) => {
+  expect((await fileBench(project).grep(pattern)).status).toBe('error');
+});
+
+test('grep shows the text around a match in a 2 MB line, and never part of a secret', async () => {
+  const { grep } = fileBench({ f: `${'é'.repeat(5e5)}${secret}${'.'.repeat(70)}needle${'y'.repeat(1e6)}` });
+  const { text } = await grep('needle');
+  expect(text).toMatch(/^f\n1\|….*needley+…$/);
+  expect(text.length).toBeLessThan(300);
+  expect(text).not.toContain('ghij');
+});
+
+test('many results are cut, with the total', async () => {
+  const many = Object.fromEntries(Array.from({ length: 250 }, (_, index) => [`many/${index}`, '']));
+  const { grep, glob } = fileBench({ a: manyLines(500), b: manyLines(50_000), ...many });
+  expect((await grep('line', { path: 'a' })).text).toMatch(/199\|line 199\n.*500 lines in 1 file omitted[^\n]*$/);
+  expect((await grep('line')).text).toMatch(/stopped early/);
+  expect((await glob('many/*')).text).toMatch(/50 files omitted/);
+});
+
+test("neither the user's ripgrep settings nor ignore files above a repository count", async () => {
+  const home = scratch({ rc: '--ignore-case\n', '.gitignore': '*\n', 'repo/.git/HEAD': '', 'repo/f': 'a\nA\n' });
+  vi.stubEnv('RIPGREP_CONFIG_PATH', join(home, 'rc'));
+  const { grep, context } = fileBench();
+  context.workspace = join(home, 'repo');
+  expect((await grep('a')).text).toBe('f\n1|a');
+});
+
+test('glob matches a bare name at any depth, and a path from its root', async () => {
+  const { glob, dir } = fileBench({ 'a.ts': '', 'src/b.ts': '', 'src/deep/c.ts': '', 'src/d.js': '' });
+  expect((await glob('*.ts')).text).toBe('a.ts\nsrc/b.ts\nsrc/deep/c.ts');
+  expect((await glob('src/*.{ts,js}')).text).toBe('src/b.ts\nsrc/d.js');
+  expect((await glob('*.ts', 'src/deep')).text).toBe('src/deep/c.ts');
+  expect((await glob(`${dir}/src/*.ts`)).text).toBe('src/b.ts');
+  expect((await glob('*', 'absent')).status).toBe('error');
+});
+
+test('a glob that leaves the workspace declares where it goes', async () => {
+  const parent = scratch({ 'work/f': '', 'other/f': '' });
+  const { access } = await globTool.plan({ pattern: '../other/*' }, toolBench(join(parent, 'work')).context);
+  expect(access).toEqual({ kind: 'read', path: join(parent, 'other') });
+});
+
+test('a stopped search says so', async () => {
+  const { grep, context } = fileBench(project);
+  context.signal = AbortSignal.abort();
+  expect(await grep('needle')).toMatchObject({ cancelled: true });
+});
+
+test('files are found by a few of their letters', async () => {
+  const dir = scratch({ 'src/shopping-cart.ts': '', 'z.md': '', 'node_modules/shopcart.js': '' });
+  expect(await findFiles(dir, 'shcart', 5)).toEqual(['src/shopping-cart.ts']);
+  expect(await findFiles(dir, '', 1)).toEqual(['z.md']);
+  await expect(findFiles(join(dir, 'absent'), '', 1)).rejects.toMatchObject({ code: 'WorkspaceMissing' });
+});
+
+test('files modified in a span include ignored ones, but nothing in .git or node_modules', async () => {
+  const inSpan = ['a', 'dist/out', '.git/index', 'node_modules/x'];
+  const dir = scratch({ '.gitignore': 'dist\n', other: '', ...Object.fromEntries(inSpan.map((name) => [name, ''])) });
+  for (const name of inSpan) utimesSync(join(dir, name), 1500, 1500);
+  expect(await filesModified(dir, [{ from: 1000, to: 2000 }])).toEqual({ files: ['a', 'dist/out'], incomplete: false });
+});
