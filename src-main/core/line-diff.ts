@@ -2,13 +2,13 @@ import { diffLines, FILE_HEADERS_ONLY, formatPatch, structuredPatch } from 'diff
 
 // Import this module on demand, so that a run which changes no file never loads the library.
 
-/** The search is quadratic in the lines that differ. Past this many, a change counts as a whole replacement. */
+/** The search is quadratic in the lines that differ. Past this many, a cruder method takes over. */
 const maxEditLength = 1500;
 
 export function countChangedLines(before: string, after: string): { added: number; removed: number } {
   const [old, fresh] = withoutSharedEnds(before, after);
   const parts = old && fresh ? diffLines(old, fresh, { maxEditLength }) : undefined;
-  if (!parts) return { added: splitLines(fresh).length, removed: splitLines(old).length };
+  if (!parts) return countIgnoringOrder(splitLines(old), splitLines(fresh));
   const total = (side: 'added' | 'removed'): number =>
     parts.reduce((sum, part) => sum + (part[side] ? part.count : 0), 0);
   return { added: total('added'), removed: total('removed') };
@@ -23,6 +23,19 @@ export function unifiedDiff(path: string, before: string, after: string): string
   return `--- ${path}\n+++ ${path}\n@@ -${range(old)} +${range(fresh)} @@\n${signed('-', old)}${signed('+', fresh)}`;
 }
 
+function countIgnoringOrder(old: string[], fresh: string[]): { added: number; removed: number } {
+  const unmatched = new Map<string, number>();
+  for (const line of old) unmatched.set(line, (unmatched.get(line) ?? 0) + 1);
+  let kept = 0;
+  for (const line of fresh) {
+    const left = unmatched.get(line);
+    if (!left) continue;
+    unmatched.set(line, left - 1);
+    kept++;
+  }
+  return { added: fresh.length - kept, removed: old.length - kept };
+}
+
 function splitLines(text: string): string[] {
   return text ? text.replace(/\n$/, '').split('\n') : [];
 }
@@ -30,11 +43,18 @@ function splitLines(text: string): string[] {
 /** Drops whole lines that both texts start or end with, so that a small edit to a large file stays cheap. */
 function withoutSharedEnds(a: string, b: string): [string, string] {
   const shortest = Math.min(a.length, b.length);
-  let start = 0;
-  for (let at = 0; at < shortest && a[at] === b[at]; at++) if (a[at] === '\n') start = at + 1;
-  let end = 0;
-  for (let back = 1; back <= shortest - start && a[a.length - back] === b[b.length - back]; back++) {
-    if (a[a.length - back] === '\n') end = back - 1;
-  }
+  const prefix = sharedLength(shortest, (from, to) => a.slice(from, to) === b.slice(from, to));
+  const start = a.slice(0, prefix).lastIndexOf('\n') + 1;
+  const fromEnd = (text: string, from: number, to: number): string => text.slice(text.length - to, text.length - from);
+  const suffix = sharedLength(shortest - start, (from, to) => fromEnd(a, from, to) === fromEnd(b, from, to));
+  const newline = a.indexOf('\n', a.length - suffix);
+  const end = newline < 0 ? 0 : a.length - newline - 1;
   return [a.slice(start, a.length - end), b.slice(start, b.length - end)];
+}
+
+/** Compares in shrinking blocks, which is many times quicker than going character by character. */
+function sharedLength(limit: number, same: (from: number, to: number) => boolean): number {
+  let length = 0;
+  for (const block of [2048, 64, 1]) while (length + block <= limit && same(length, length + block)) length += block;
+  return length;
 }

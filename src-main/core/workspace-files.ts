@@ -1,22 +1,18 @@
 import { existsSync, lstatSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Snapshot } from 'fuzzysort';
 import { BelayError } from '#shared/errors.ts';
 import { listFiles } from './ripgrep.ts';
 
 const mostListedFiles = 200_000;
+/** Scoring takes about 2 KB of memory for each path. */
+const mostScoredFiles = 3000;
 const listingLifeMs = 10_000;
 const mostModifiedFiles = 200;
 /** File times come from a coarser clock than the log's, and can lag it. */
 const clockSlackSeconds = 0.02;
 
-interface Listing {
-  paths: string[];
-  index: Snapshot;
-}
-
 /** Each keystroke asks again, so the listing is kept while someone types. */
-let recent: { workspace: string; listing: Promise<Listing> } | undefined;
+let recent: { workspace: string; listing: Promise<string[]> } | undefined;
 
 /** The workspace's files that best match `query`; for an empty one, those nearest the top. */
 export async function findFiles(workspace: string, query: string, limit: number): Promise<string[]> {
@@ -28,12 +24,38 @@ export async function findFiles(workspace: string, query: string, limit: number)
       if (recent === current) recent = undefined;
     }, listingLifeMs).unref();
   }
-  const [{ paths, index }, { go }] = await Promise.all([recent.listing, import('fuzzysort')]);
+  const [paths, { go, cleanup }] = await Promise.all([recent.listing, import('fuzzysort')]);
   if (!query.trim()) return paths.slice(0, limit);
-  return go(query, index, { limit, threshold: 0 }).map(({ target }) => target);
+  const found = go(query, shortlist(paths, query), { limit, threshold: 0 }).map(({ target }) => target);
+  cleanup();
+  return found;
 }
 
-async function listWorkspace(cwd: string): Promise<Listing> {
+/** In a large workspace, the paths worth scoring: those that hold the words whole, then those with their letters. */
+function shortlist(paths: string[], query: string): string[] {
+  if (paths.length <= mostScoredFiles) return paths;
+  const words = query.toLowerCase().trim().split(/\s+/);
+  const whole: string[] = [];
+  const scattered: string[] = [];
+  for (const path of paths) {
+    const lower = path.toLowerCase();
+    if (words.every((word) => lower.includes(word))) whole.push(path);
+    else if (words.every((word) => hasLettersInOrder(lower, word))) scattered.push(path);
+    if (whole.length === mostScoredFiles) break;
+  }
+  return whole.concat(scattered).slice(0, mostScoredFiles);
+}
+
+function hasLettersInOrder(text: string, letters: string): boolean {
+  let next = 0;
+  for (const letter of letters) {
+    next = text.indexOf(letter, next) + 1;
+    if (next === 0) return false;
+  }
+  return true;
+}
+
+async function listWorkspace(cwd: string): Promise<string[]> {
   const byDepth: string[][] = [];
   let total = 0;
   const onRecord = (path: string): boolean => {
@@ -42,12 +64,8 @@ async function listWorkspace(cwd: string): Promise<Listing> {
     byDepth[depth].push(path);
     return ++total < mostListedFiles;
   };
-  const [{ snapshot }] = await Promise.all([
-    import('fuzzysort'),
-    listFiles({ cwd, timeoutMs: 3000, onRecord }, ['--glob=!node_modules']),
-  ]);
-  const paths = byDepth.flatMap((level) => level.sort());
-  return { paths, index: snapshot(paths) };
+  await listFiles({ cwd, timeoutMs: 3000, onRecord }, ['--glob=!node_modules']);
+  return byDepth.flatMap((level) => level.sort());
 }
 
 /** The files last modified within one of `spans`, which are in seconds since 1970. Deleted files leave no trace. */

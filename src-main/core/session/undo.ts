@@ -27,8 +27,8 @@ interface Reversal extends UndoFile {
   present: string | null;
 }
 
-/** Logs the `undo` event and syncs it, then calls `act`, all while holding the session. */
-export type RecordUndo = (data: Data<'undo'>, act: () => void) => void | Promise<void>;
+/** Logs the `undo` event and syncs it. A throw stops the undo before it has changed anything. */
+type RecordUndo = (data: Data<'undo'>) => void;
 
 export async function previewUndo(scope: UndoScope): Promise<UndoPreview> {
   const files = planReversals(scope).map(({ path, action, obstacle }) => ({ path, action, obstacle }));
@@ -70,13 +70,12 @@ export async function applyUndo(scope: UndoScope, overwrite: string[], record: R
   if (accepted.length === 0) return outcome;
 
   const of = [...new Set(accepted.flatMap(({ seqs }) => seqs))].sort((a, b) => a - b);
-  await record({ of, changes }, () => {
-    for (const reversal of accepted) {
-      const message = restore(scope, reversal);
-      if (message) outcome.skipped.push({ path: reversal.path, message });
-      else outcome.restored.push(reversal.path);
-    }
-  });
+  record({ of, changes });
+  for (const reversal of accepted) {
+    const message = restore(scope, reversal);
+    if (message) outcome.skipped.push({ path: reversal.path, message });
+    else outcome.restored.push(reversal.path);
+  }
   return outcome;
 }
 

@@ -1,6 +1,6 @@
 import { chmodSync, linkSync, lstatSync, readdirSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { editTool } from '#core/tools/files/edit.ts';
 import { scratch } from '../../support/scratch.ts';
@@ -108,6 +108,11 @@ describe('the result of an edit', () => {
     const { edit } = fileBench({ f: 'x\ny\nx\n', g: 'x\n' });
     expect((await edit('f', 'x', 'a\nb', true)).text).toBe('Replaced 2 matches, on lines 1, 4.');
     expect((await edit('g', 'x\n', manyLines(100))).text).toMatch(/3\|line 3\n.*94 lines omitted.*\n98\|line 98/);
+  });
+
+  test('counts the lines of a change too scattered to diff', async () => {
+    const { edit } = fileBench({ f: 'x\nsame\n'.repeat(2000) });
+    expect((await edit('f', 'x', 'y', true)).change).toMatchObject({ added: 2000, removed: 2000 });
   });
 
   test('says when someone else had changed the file', async () => {

@@ -99,6 +99,13 @@ test('files are found by a few of their letters', async () => {
   await expect(findFiles(join(dir, 'absent'), '', 1)).rejects.toMatchObject({ code: 'WorkspaceMissing' });
 });
 
+test('a deep file is found among thousands that match more loosely', async () => {
+  const loose = Array.from({ length: 3100 }, (_, index) => [`c-a-r-t-${index}`, '']);
+  const dir = scratch({ ...Object.fromEntries(loose), 'src/deep/cart.ts': '' });
+  expect(await findFiles(dir, 'cart', 3100)).toContain('src/deep/cart.ts');
+  expect(await findFiles(dir, 'sdcrt', 5)).toEqual(['src/deep/cart.ts']);
+});
+
 test('files modified in a span include ignored ones, but nothing in .git or node_modules', async () => {
   const inSpan = ['a', 'dist/out', '.git/index', 'node_modules/x'];
   const dir = scratch({ '.gitignore': 'dist\n', other: '', ...Object.fromEntries(inSpan.map((name) => [name, ''])) });

@@ -40,11 +40,7 @@ function loggedBench(files: Record<string, string | Uint8Array>) {
     request: (text = 'Go', steering = false) => session.append('user', { text, steering }).seq,
     edit: async (path, old_str, new_str) => (await start(editTool, { path, old_str, new_str })).finish(),
     write: async (path, file_text) => (await start(writeTool, { path, file_text })).finish(),
-    undo: (rest = {}, overwrite = []) =>
-      applyUndo(scope(rest), overwrite, (data, act) => {
-        session.append('undo', data);
-        act();
-      }),
+    undo: (rest = {}, overwrite = []) => applyUndo(scope(rest), overwrite, (data) => session.append('undo', data)),
   };
 }
 
@@ -190,10 +186,12 @@ test('after a restart, an undo that was cut off half-way shows what is left and 
   request();
   await edit('a', '1', '2');
   await edit('b', '1', '2');
-  await applyUndo(scope(), [], (data) => {
+  const dieAfterOneFile = (data) => {
     session.append('undo', data);
     writeFileSync(at('a'), '1');
-  });
+    throw new Error('Died');
+  };
+  await expect(applyUndo(scope(), [], dieAfterOneFile)).rejects.toThrow('Died');
   vi.resetModules();
   const restarted = await import('#core/session/changes.ts');
   const { files } = restarted.listChanges({ folder: new SessionFolder(context.folder.dir), workspace: dir });
@@ -207,7 +205,10 @@ test('an undo that cannot be logged changes nothing', async () => {
   const { request, edit, scope, text } = loggedBench({ a: '1' });
   request();
   await edit('a', '1', '2');
-  await expect(applyUndo(scope(), [], () => Promise.reject(new Error('Disk full')))).rejects.toThrow('Disk full');
+  const fail = () => {
+    throw new Error('Disk full');
+  };
+  await expect(applyUndo(scope(), [], fail)).rejects.toThrow('Disk full');
   expect(text('a')).toBe('2');
 });
 

@@ -31,6 +31,9 @@ export const grepTool = defineTool({
   input,
   plan(query, context) {
     if (`${query.pattern}${query.glob}`.includes('\0')) throw new ToolError('A pattern cannot hold a NUL character.');
+    if (/\n|\\n/.test(query.pattern.replace(/\\\\|\[\^.*?\]/g, ''))) {
+      throw new ToolError('grep matches within one line. Search for one of the lines, with context.');
+    }
     const root = locate(context.workspace, query.path ?? '.');
     return { target: query.pattern, access: { kind: 'read', path: root.path }, run: () => grep(query, root, context) };
   },
