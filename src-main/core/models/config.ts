@@ -109,7 +109,7 @@ export function routerConfig({ settings, env, storedKey }: ModelSources): Router
     apiKey: envKey ?? (storedKey(baseUrl)?.trim() || undefined),
     local,
     fromEnvironment: Boolean(envUrl ?? envModel ?? envKey),
-    patienceMs: host.catalog ? 10_000 : 60_000,
+    patienceMs: local ? 60_000 : 10_000,
     prices: settings.prices,
     catalog: host.catalog,
     maxOptions: host.maxOptions,

@@ -31,7 +31,7 @@ export async function spendOf(service: Service, answeredBy?: string | null, usag
   const output = counts.completion_tokens ?? counts.output_tokens ?? null;
   const spend = { model, usage: usage ?? null, tokens: { input, cached, output } };
 
-  const own = service.prices[service.model] ?? service.prices[model];
+  const own = Object.entries(service.prices).find(([name]) => name === service.model || name === model)?.[1];
   if (!own && service.provider === 'openrouter' && counts.cost !== undefined)
     return { ...spend, cost_usd: counts.cost };
   if (input === null) return { ...spend, cost_usd: null };

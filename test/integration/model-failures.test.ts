@@ -1,0 +1,160 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
+import { withRetries } from '#core/models/retry.ts';
+import { generatorBench, standIn } from '../support/models.ts';
+import { call, events, fail, GENERATOR_KEY, hang, type Reply, say, startStandIn } from '../support/stand-in/index.ts';
+
+afterEach(() => {
+  vi.useRealTimers();
+  vi.unstubAllEnvs();
+});
+
+const error = (message: string, more = {}) => ({ error: { message, ...more } });
+const partial = call('read', { path: 'a' });
+
+/** Asks under the retry policy, and keeps what it announced. */
+async function retrying(replies: Reply[], options = {}) {
+  const bench = await generatorBench({ replies }, options);
+  const retries: { attempt: number; delayMs: number; message: string }[] = [];
+  const run = (onProgress?: () => void) =>
+    withRetries(() => bench.ask({}, onProgress), {
+      signal: bench.stop.signal,
+      onRetry: (retry) => retries.push(retry),
+    });
+  return { ...bench, retries, run };
+}
+
+test.each([
+  ['a bad key', fail(401, error('Authentication Fails')), 'BadKey', /refused the API key.*LLM_API_KEY/],
+  ["Gemini's bad key", fail(400, [error('API key not valid.')]), 'BadKey', /API key not valid/],
+  ['no balance', fail(402, error('Insufficient Balance')), 'NoCredit', /Insufficient Balance.*Top it up/],
+  ["OpenAI's empty quota", fail(429, error('Over quota', { code: 'insufficient_quota' })), 'NoCredit', /Over quota/],
+  ['an unknown model', fail(404, { error: 'No such model' }), 'Rejected', /No such model.*LLM_MODEL/],
+  ['too large a body', fail(413, '<html><title>Too Large</title>'), 'PromptTooLong', /Too Large/],
+  ['an overflow under 200', { fault: error('maximum context length is 8192') }, 'PromptTooLong', /8192/],
+  ['no credit under 200', fail(200, error('Add credits', { code: 402 })), 'NoCredit', /Add credits/],
+  ['a content filter', { ...say('I'), finish: 'content_filter' }, 'Rejected', /content filter/],
+  ['a wait of an hour', fail(429, '', { 'retry-after': '3600' }), 'RateLimited', /Wait 3600 s/],
+  ['the end of the script', undefined, 'Rejected', /no more replies/],
+])('%s is not retried, and names its cause', async (_, reply, code, message) => {
+  const { run, server } = await retrying(reply ? [reply] : []);
+  await expect(run()).rejects.toMatchObject({ code, message: expect.stringMatching(message) });
+  expect(server.requests).toHaveLength(1);
+});
+
+test.each<[string, Reply, RegExp]>([
+  ['a 500', fail(500, error('Oops')), /unavailable.*Oops/],
+  ["a gateway's page", fail(502, '<html><title>Bad Gateway</title></html>'), /HTTP 502: Bad Gateway/],
+  ['a limit on tokens', fail(429, error('Too many tokens for this context window tier')), /rate limit/],
+  ['an error in the stream', { ...partial, fault: error('Upstream died', { code: 502 }) }, /Upstream died/],
+  ['a stream with no finish reason', { ...partial, fault: 'end' }, /broke off/],
+  ['a dropped connection', { ...partial, fault: 'reset' }, /dropped the connection/],
+  ['a stream of keep-alives', hang(partial), /sent nothing/],
+  ['a server short of capacity', { ...partial, finish: 'insufficient_system_resource' }, /gave up/],
+  ['an event that is not JSON', fail(200, 'data: {"cho\n\n', { 'content-type': 'text/event-stream' }), /not JSON/],
+  ['an event of the wrong shape', events({ choices: 7 }), /malformed/],
+  ['a web page', fail(200, '<html>Sign in</html>', { 'content-type': 'text/html' }), /malformed/],
+])('%s is retried in the open, and none of it is used', async (_, reply, message) => {
+  const { run, retries } = await retrying([reply, say('Done.')], { patienceMs: reply.fault === 'hang' ? 500 : 60_000 });
+  expect(await run()).toMatchObject({ text: 'Done.', calls: [] });
+  expect(retries[0]).toMatchObject({ attempt: 1, message: expect.stringMatching(message) });
+});
+
+test('retries wait as long as the server asks, and end', async () => {
+  const busy = (headers: object) => fail(503, '', headers);
+  const past = new Date(0).toUTCString();
+  const replies = [
+    busy({ 'retry-after-ms': '7' }),
+    busy({ 'retry-after': past }),
+    ...Array(9).fill(busy({ 'retry-after': '0.01' })),
+  ];
+  const { run, retries, server } = await retrying(replies);
+  await expect(run()).rejects.toMatchObject({ code: 'Unavailable' });
+  expect(retries.map(({ delayMs }) => delayMs)).toEqual([7, 0, 10, 10, 10]);
+  expect(server.requests).toHaveLength(6);
+});
+
+test('a refused connection is given up after waits of three seconds at most', async () => {
+  const gone = await startStandIn();
+  await gone.close();
+  const { run, retries } = await retrying([], { env: gone.env });
+  await expect(run()).rejects.toThrow(/cannot be reached.*ECONNREFUSED.*that it is running/);
+  expect(retries.reduce((sum, { delayMs }) => sum + delayMs, 0)).toBeLessThanOrEqual(3000);
+});
+
+test('a stream that the machine slept through is retried on waking', async () => {
+  vi.useFakeTimers({ toFake: ['Date'] });
+  const { run, retries } = await retrying([hang(say('Half')), say('Whole.')], { patienceMs: 600_000 });
+  const sleep = vi.fn().mockImplementationOnce(() => vi.setSystemTime(Date.now() + 120_000));
+  expect((await run(sleep)).text).toBe('Whole.');
+  expect(retries).toMatchObject([{ message: expect.stringMatching(/slept/) }]);
+});
+
+test('a connection that sat idle through a sleep is not trusted', async () => {
+  vi.useFakeTimers({ toFake: ['Date'] });
+  const { ask, server } = await generatorBench({ replies: () => say('Yes.') });
+  await ask();
+  vi.setSystemTime(Date.now() + 3_600_000);
+  await ask();
+  expect(server.connections()).toBe(2);
+});
+
+test('an abort in the middle of a stream throws its reason and is not retried', async () => {
+  const { run, stop, retries } = await retrying([hang(say('Half'))]);
+  const reason = new Error('Stopped');
+  await expect(run(() => stop.abort(reason))).rejects.toBe(reason);
+  expect(retries).toEqual([]);
+});
+
+test('an abort ends the wait for a retry', async () => {
+  const { ask, stop } = await generatorBench({ replies: [fail(429, '', { 'retry-after': '100' })] });
+  const reason = new Error('Stopped');
+  await expect(
+    withRetries(ask, { signal: stop.signal, onRetry: () => setImmediate(() => stop.abort(reason)) }),
+  ).rejects.toBe(reason);
+});
+
+test('an error that repeats the key is shown without it', async () => {
+  const { ask } = await generatorBench({ replies: [fail(401, error(`Wrong key: ${GENERATOR_KEY}`))] });
+  await expect(ask()).rejects.toThrow('Wrong key: …');
+});
+
+test('a redirect is not followed', async () => {
+  const elsewhere = await standIn();
+  const location = `${elsewhere.url}/v1/chat/completions`;
+  const { ask } = await generatorBench({ replies: [fail(307, '', { location })] });
+  await expect(ask()).rejects.toThrow(`moved to ${location}`);
+  expect(elsewhere.connections()).toBe(0);
+});
+
+test("OpenAI's variables reach no server", async () => {
+  const ambient = { OPENAI_API_KEY: 'ambient', OPENAI_ORG_ID: 'ambient', OPENAI_CUSTOM_HEADERS: 'x-a: ambient' };
+  for (const [name, value] of Object.entries(ambient)) vi.stubEnv(name, value);
+  const { ask, server } = await generatorBench(
+    { provider: 'other', replies: [say('Hi.')] },
+    { env: { ...ambient, LLM_API_KEY: '' } },
+  );
+  await ask();
+  expect(JSON.stringify(server.requests[0].headers)).not.toMatch(/ambient|authorization/);
+});
+
+test('a remote server is reached through the proxy, which sees no key, and a local one directly', async () => {
+  const tunnels: string[] = [];
+  const proxy = createServer().on('connect', (request, socket) => {
+    tunnels.push([request.url, ...request.rawHeaders].join(' '));
+    socket.end('HTTP/1.1 502 Bad Gateway\r\nContent-Length: 0\r\n\r\n');
+  });
+  await once(proxy.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void proxy.close());
+  for (const name of ['https_proxy', 'http_proxy'])
+    vi.stubEnv(name, `http://127.0.0.1:${(proxy.address() as AddressInfo).port}`);
+  for (const name of ['no_proxy', 'NO_PROXY']) vi.stubEnv(name, '');
+
+  const remote = await generatorBench({}, { env: { LLM_BASE_URL: 'https://models.invalid/v1' } });
+  await expect(remote.ask()).rejects.toThrow(/HTTP 502/);
+  await (await generatorBench({ replies: [say('Hi.')] })).ask();
+  expect(tunnels).toEqual([expect.stringMatching(/^models\.invalid:443 /)]);
+  expect(tunnels[0]).not.toContain(GENERATOR_KEY);
+});

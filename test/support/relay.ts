@@ -1,0 +1,115 @@
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, watch, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { parseJsonc } from '#core/disk.ts';
+import { messageOf } from '#shared/errors.ts';
+import { type Received, type Reply, type Route, type RouterRequest, startStandIn } from './stand-in/index.ts';
+
+const HELP = `Each request is written to NNNN.request.txt (to read) and NNNN.request.json (as sent); latest.txt is the newest.
+Answer by writing NNNN.reply.txt. For the generator, write any text, then any calls, each starting a line:
+
+  I will look first.
+  >>> read {"path": "src/parse.ts"}
+  >>> grep {"pattern": "parseDate"}
+
+For the router, write a label, or probabilities such as {"read": 0.6, "grep": 0.4}.
+A reply that cannot be read is explained in NNNN.error.txt. Write it again.`;
+
+function renderChat({ body }: Received) {
+  const content = (value: Received['body']) =>
+    Array.isArray(value) ? value.map((part) => part.text ?? '[image]').join('\n') : (value ?? '');
+  const tools = (body.tools ?? []).map(
+    ({ function: tool }: Received['body']) => `${tool.name}: ${tool.description}\n${JSON.stringify(tool.parameters)}`,
+  );
+  const messages = body.messages.map((message: Received['body']) => {
+    const calls = (message.tool_calls ?? []).map(
+      ({ function: call }: Received['body']) => `>>> ${call.name} ${call.arguments}`,
+    );
+    return [`===== ${message.role} =====`, content(message.content), ...calls].filter(Boolean).join('\n');
+  });
+  const choice = `===== you are the generator; tool_choice: ${JSON.stringify(body.tool_choice ?? 'auto')} =====`;
+  return ['===== tools =====', ...tools, ...messages, choice].join('\n\n');
+}
+
+function renderRoute({ body }: RouterRequest) {
+  const [{ instructions, criteria }] = Object.values<Received['body']>(body.questions);
+  const labels = Object.entries(criteria).map(([label, description]) => `${label}: ${description}`);
+  const state = JSON.stringify(body.state, null, 2);
+  return ['===== state =====', state, '===== you are the router =====', instructions, ...labels].join('\n');
+}
+
+function parseReply(written: string): Reply {
+  const [text, ...calls] = written.split(/^>>> (?=[\w-]+\s*(?:\{|$))/m);
+  return {
+    text: text.trim(),
+    calls: calls.map((call) => {
+      const [name] = call.split(/[\s{]/, 1);
+      return { name, arguments: parseJsonc(call.slice(name.length), `The call to ${name}`) ?? {} };
+    }),
+  };
+}
+
+function parseRoute(written: string, { labels }: RouterRequest): Route {
+  const route = written.startsWith('{')
+    ? (parseJsonc(written, 'The reply') as Record<string, number>)
+    : { [written]: 1 };
+  if (Object.keys(route).every((label) => labels.includes(label))) return route;
+  throw new Error(`The labels are: ${labels.join(', ')}`);
+}
+
+/** A stand-in whose script is written by hand, one file at a time. */
+export function startRelay(dir: string) {
+  mkdirSync(dir, { recursive: true });
+  let number = Math.max(0, ...readdirSync(dir).map((name) => Number.parseInt(name, 10) || 0));
+  let waiting: { raw: string; answer: Promise<unknown> } | undefined;
+
+  function publish(name: string, text: string) {
+    writeFileSync(join(dir, '.partial'), `${text}\n`);
+    renameSync(join(dir, '.partial'), join(dir, name));
+  }
+
+  function relay<Answer>({ raw }: Received, rendered: string, parse: (written: string) => Answer) {
+    // Belay sends a request again when its answer is slow in coming.
+    if (waiting?.raw === raw) return waiting.answer as Promise<Answer>;
+    const stem = String(++number).padStart(4, '0');
+    const replyFile = join(dir, `${stem}.reply.txt`);
+    const answer = new Promise<Answer>((done) => {
+      const watcher = watch(dir, { persistent: false }, (_, name) => {
+        const written = name === `${stem}.reply.txt` && existsSync(replyFile) && readFileSync(replyFile, 'utf8').trim();
+        if (!written) return;
+        try {
+          done(parse(written));
+          watcher.close();
+          waiting = undefined;
+        } catch (error) {
+          publish(`${stem}.error.txt`, messageOf(error));
+        }
+      });
+    });
+    waiting = { raw, answer };
+    const text = `${rendered}\nReply in ${replyFile}`;
+    publish(`${stem}.request.json`, raw);
+    publish('latest.txt', text);
+    publish(`${stem}.request.txt`, text);
+    return answer;
+  }
+
+  return startStandIn({
+    replies: (request) => relay(request, renderChat(request), parseReply),
+    routes: (request) => relay(request, renderRoute(request), (written) => parseRoute(written, request)),
+  });
+}
+
+if (import.meta.main) {
+  const [dir] = process.argv.slice(2);
+  if (dir) {
+    const { env, routedEnv } = await startRelay(resolve(process.env.INIT_CWD ?? '.', dir));
+    const line = (values: object) =>
+      Object.entries(values)
+        .map((pair) => pair.join('='))
+        .join(' ');
+    console.log(`Direct mode:\nexport ${line(env)}\n\nRouted mode:\nexport ${line(routedEnv)}\n\n${HELP}`);
+  } else {
+    console.error(`Usage: npm run relay -- DIR\n\n${HELP}`);
+    process.exitCode = 2;
+  }
+}
