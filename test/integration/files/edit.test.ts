@@ -81,6 +81,7 @@ describe('the bytes of an edit', () => {
     ['half of a Shift-JIS character', latin1('# \x95\x5c\n'), '\\', '/', /inside a character/],
     ['bytes that were shown as U+FFFD', latin1('caf\xe9\n'), 'caf\uFFFD', 'tea', /not UTF-8/],
     ['a binary file', latin1('a\0b'), 'a', 'c', /binary/],
+    ['a match inside a secret', `mode=test\nkey=${secret}\n`, 'test-0', 'live-0', /masked secret/],
     ['half a surrogate pair', 'a\n', 'a', '\uD83D', /surrogate/],
     ['text that occurs twice', 'x = 1\ny\nx = 1\n', 'x = 1', 'z', /lines 1, 3/],
     ['text that overlaps itself', 'aaa', 'aa', 'b', /more than once/],

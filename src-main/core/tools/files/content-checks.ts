@@ -1,5 +1,6 @@
 import { oneLine } from '#shared/format.ts';
-import { mask } from '../../policy/secrets.ts';
+import { decodeText } from '../../file-content.ts';
+import { mask, type Secrets } from '../../policy/secrets.ts';
 import { hasOmissionMarker } from '../../text.ts';
 import { ToolError } from '../tool.ts';
 
@@ -40,6 +41,15 @@ export function checkForStandIns(before: string, fresh: string, removedLines: nu
   throw new ToolError(
     `Not written: "${oneLine(found, 100)}" stands in for text that would be lost. Use edit on just the lines that change.`,
   );
+}
+
+/** A match inside a masked secret would spoil it unseen, and what is left of it would no longer be masked. */
+export function checkSecretsSurvive(before: Buffer, after: Buffer, secrets: Secrets): void {
+  const masks = (bytes: Buffer): number => secrets.redact(decodeText(bytes)).split(mask).length - 1;
+  const had = masks(before);
+  if (had > 0 && masks(after) < had) {
+    throw new ToolError('Not written: old_str matches inside a masked secret. Add surrounding text to avoid it.');
+  }
 }
 
 export function checkAscii(name: string, fresh: string): void {

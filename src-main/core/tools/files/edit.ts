@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { count } from '#shared/format.ts';
 import { omitted } from '../../text.ts';
 import { defineTool, ToolError } from '../tool.ts';
-import { checkAscii } from './content-checks.ts';
+import { checkAscii, checkSecretsSurvive } from './content-checks.ts';
 import { countNewlines, EditableText, linesOf } from './editable-text.ts';
 import { notFound } from './locate.ts';
 import { explainMiss } from './near-miss.ts';
@@ -48,6 +48,7 @@ export const editTool = defineTool({
       if (text.unknownEncoding) checkUnknownEncoding(name, text.units, matches, old_str, new_str);
 
       const bytes = text.toBytes(replaceMatches(text.units, matches, old, text.toUnits(new_str)));
+      checkSecretsSurvive(existing.bytes, bytes, context.secrets);
       const growth = countNewlines(new_str) - countNewlines(old_str);
       const edited = matches.map((match, index) => ({ ...match, line: match.line + index * growth }));
       const summary =
