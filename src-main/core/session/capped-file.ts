@@ -1,0 +1,104 @@
+import { closeSync, ftruncateSync, openSync, readSync, statSync, writeFileSync } from 'node:fs';
+import { privateFile } from '../disk.ts';
+import { byteLength, firstBytes, omitted } from '../text.ts';
+
+const headBytes = 60_000_000;
+/** In UTF-16 units, which take up to three bytes each. */
+const tailLength = 1_000_000;
+const tailDelayMs = 1000;
+const gapMarker = /\r\n\[… (\d+) characters omitted …\]\r\n/;
+
+/** Text saved as it arrives. Past 64 MB the file keeps the start and the end, with a marker between them. */
+export class CappedFile {
+  /** Why saving stopped, if it did. Output arrives unasked, so there is no caller to throw to. */
+  failure: unknown;
+  readonly #fd: number;
+  #headSize = 0;
+  #tail: string[] = [];
+  #tailLength = 0;
+  #omittedLength = 0;
+  #timer: NodeJS.Timeout | undefined;
+
+  constructor(path: string) {
+    this.#fd = openSync(path, 'a', privateFile.mode);
+  }
+
+  append(text: string): void {
+    let rest = text;
+    if (this.#tail.length === 0) {
+      const head = this.#headSize + text.length * 3 < headBytes ? text : firstBytes(text, headBytes - this.#headSize);
+      this.#attempt(() => writeFileSync(this.#fd, head));
+      this.#headSize += byteLength(head);
+      rest = text.slice(head.length);
+    }
+    if (!rest) return;
+    this.#tail.push(rest);
+    this.#tailLength += rest.length;
+    if (this.#tailLength > 2 * tailLength) this.#trimTail();
+    this.#timer ??= setTimeout(() => this.#saveTail(), tailDelayMs).unref();
+  }
+
+  close(): void {
+    if (this.#timer) this.#saveTail();
+    closeSync(this.#fd);
+  }
+
+  #trimTail(): string {
+    const tail = this.#tail
+      .join('')
+      .slice(-tailLength)
+      .replace(/^[\uDC00-\uDFFF]/, '');
+    this.#omittedLength += this.#tailLength - tail.length;
+    this.#tail = [tail];
+    this.#tailLength = tail.length;
+    return tail;
+  }
+
+  #saveTail(): void {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    const tail = this.#trimTail();
+    const marker = this.#omittedLength > 0 ? `\r\n${omitted(`${this.#omittedLength} characters`)}\r\n` : '';
+    this.#attempt(() => {
+      ftruncateSync(this.#fd, this.#headSize);
+      writeFileSync(this.#fd, marker + tail);
+    });
+  }
+
+  #attempt(write: () => void): void {
+    try {
+      if (!this.failure) write();
+    } catch (error) {
+      this.failure = error;
+    }
+  }
+}
+
+/** The last `bytes` of a file, from the first whole character. */
+export function readEnd(path: string, bytes: number): string {
+  const start = Math.max(0, statSync(path).size - bytes);
+  const text = readBytes(path, start, bytes).toString();
+  return start > 0 ? text.replace(/^\uFFFD+/, '') : text;
+}
+
+/** How many UTF-16 units were appended to a capped file, the omitted ones included. */
+export function appendedLength(path: string): number {
+  const decoder = new TextDecoder('utf-8', { ignoreBOM: true });
+  const { size } = statSync(path);
+  let length = 0;
+  for (let start = 0; start < size; start += 1e6) {
+    length += decoder.decode(readBytes(path, start, 1e6), { stream: true }).length;
+  }
+  const gap = gapMarker.exec(readBytes(path, headBytes - 4, 64).toString());
+  return gap ? length - gap[0].length + Number(gap[1]) : length;
+}
+
+function readBytes(path: string, start: number, bytes: number): Buffer {
+  const fd = openSync(path, 'r');
+  try {
+    const buffer = Buffer.allocUnsafe(bytes);
+    return buffer.subarray(0, readSync(fd, buffer, 0, bytes, start));
+  } finally {
+    closeSync(fd);
+  }
+}

@@ -1,0 +1,53 @@
+import { onTestFinished } from 'vitest';
+import { childEnvironment } from '#core/processes/environment.ts';
+import { identify } from '#core/processes/process-table.ts';
+import { bashTool } from '#core/tools/shell/bash.ts';
+import { processTool } from '#core/tools/shell/process.ts';
+import { Shell } from '#core/tools/shell/shell.ts';
+import type { JsonObject, TransientData } from '#shared/events.ts';
+import { scratch } from './scratch.ts';
+import { toolBench } from './tool-context.ts';
+
+/** A real shell in a new workspace, closed when the test ends. */
+export function shellBench(files: Record<string, string> = {}, env: NodeJS.ProcessEnv = {}) {
+  const workspace = scratch(files);
+  const { context, call } = toolBench(workspace);
+  const lateEnds: [string, number | null][] = [];
+  const shown: TransientData['tool_output'][] = [];
+  let onShown = () => {};
+  context.showOutput = (piece) => {
+    shown.push(piece);
+    onShown();
+  };
+  const shell = new Shell({
+    ...context,
+    environment: () =>
+      childEnvironment({ PATH: process.env.PATH, HOME: scratch(), ...env }, { login: false, onWarning: () => {} }),
+    onLateEnd: (callId, exitCode) => lateEnds.push([callId, exitCode]),
+  });
+  onTestFinished(() => shell.close());
+  const tools = { bash: bashTool(shell), process: processTool(shell) };
+  const screen = () => shown.map(({ text }) => text).join('');
+  return {
+    workspace,
+    context,
+    shell,
+    tools,
+    lateEnds,
+    shown,
+    screen,
+    run: (command: string, more: JsonObject = {}) => call(tools.bash, { command, ...more }),
+    runUnprompted: (command: string) => call(tools.bash, { command }, { unprompted: true }),
+    job: (action: string, more: JsonObject = {}) => call(tools.process, { action, ...more }),
+    /** Resolves once the window has been shown this. */
+    printed: (pattern: RegExp) =>
+      new Promise<void>((resolve) => {
+        onShown = () => pattern.test(screen()) && resolve();
+        onShown();
+      }),
+  };
+}
+
+/** The ids after `pid=` in some output. */
+export const pidsIn = (text: string) => [...text.matchAll(/pid=(\d+)/g)].map(([, pid]) => Number(pid));
+export const living = (pids: number[]) => pids.filter((pid) => identify(pid));
