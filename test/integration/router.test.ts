@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest';
+import { confidence } from '#core/models/confidence.ts';
 import { type RouterConfig, routerConfig } from '#core/models/config.ts';
 import type { Question } from '#core/models/model.ts';
-import { confidence, createRouter, routerBody } from '#core/models/router.ts';
+import { createRouter, routerBody } from '#core/models/router.ts';
 import { sources, standIn } from '../support/models.ts';
 import { fail, firewall, hang, type StandInOptions } from '../support/stand-in/index.ts';
 

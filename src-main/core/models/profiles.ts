@@ -20,7 +20,8 @@ interface Dialect {
   choices: ('required' | 'none')[];
   limitField: 'max_tokens' | 'max_completion_tokens' | null;
   maxOutputTokens: number;
-  /** Fields added to a request with thinking on, and with it off. */
+  /** Fields added to every request, to one with thinking on, and to one with it off. */
+  fields?: JsonObject;
   thinkingOn: JsonObject;
   thinkingOff: JsonObject;
   /** With thinking on, the server refuses to force a call and wants these fields on every earlier reply. */
@@ -104,7 +105,8 @@ export const profiles: Profile[] = [
     thinkingOn: { reasoning: { enabled: true } },
     echoes: ['reasoning_details'],
     models: [
-      [/claude/, neverForced],
+      // Claude caches nothing unless it is asked to.
+      [/claude/, { ...neverForced, fields: { cache_control: { type: 'ephemeral' } } }],
       // Only here is reasoning switched off: a model that always reasons refuses the field.
       [/deepseek-(flash|v4)/, { thinkingOff: { reasoning: { effort: 'none' } }, thinkingNeeds: {} }],
     ],

@@ -16,6 +16,7 @@ export function requestBody(wire: Wire, prompt: Prompt): JsonObject {
     stream: true,
     stream_options: { include_usage: true },
     ...(profile.limitField && { [profile.limitField]: wire.max_output_tokens }),
+    ...profile.fields,
     ...(thinking ? profile.thinkingOn : profile.thinkingOff),
     ...fields,
     messages,

@@ -20,9 +20,11 @@ export function truncationCheck(config: GeneratorConfig): (prompt: Prompt, token
     // An unknown server's counts may be made up, so only one that fills a usual window exactly is suspect.
     if (!truncates && !(id === 'other' && windowFor(tokens) - tokens <= FULL_WITHIN)) return;
     const text = textOf(prompt);
-    const grew =
-      truncates && previous.tokens > 0 && text.length > previous.text.length && text.startsWith(previous.text);
-    if (tokens >= fewestTokens(text) && !(grew && tokens <= previous.tokens)) {
+    const grew = text.length > previous.text.length && text.startsWith(previous.text);
+    // Chat templates drop old reasoning, so with any of that a longer prompt may rightly count less.
+    const reasoned = prompt.messages.some((message) => message.role === 'assistant' && message.echo);
+    const shrank = truncates && grew && !reasoned && tokens <= previous.tokens;
+    if (tokens >= fewestTokens(text) && !shrank) {
       previous = { text, tokens };
       return;
     }
