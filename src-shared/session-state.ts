@@ -1,5 +1,5 @@
 import type { Attachment, Data, EventOf, Receipt, SessionEvent } from './events.ts';
-import { oneLine } from './format.ts';
+import { clip, oneLine } from './format.ts';
 import { emptyReceipt, noteCommandEnd, noteCommandStart, noteResult, noteUncertain } from './receipt.ts';
 import type { Mode } from './settings.ts';
 
@@ -12,6 +12,8 @@ export interface PinnedRequest {
   /** `unfinished`: the user stopped it and asked for something else. */
   state: 'active' | 'answered' | 'unfinished';
   retired: boolean;
+  /** The start of the answer, so that a search of all sessions reads no logs. */
+  answer?: string;
 }
 
 /** Where a session stands, as a fold over its log. Plain JSON, so that it can be cached and sent to the window. */
@@ -99,6 +101,12 @@ function applyToIntent(state: SessionState, event: SessionEvent): void {
       state.ending = undefined;
       break;
     }
+    case 'final': {
+      const request = state.requests.at(-1);
+      if (request) request.answer = clip(event.data.summary, 4000);
+      if (event.data.status === 'completed') closeRequests(state, 'answered');
+      break;
+    }
     case 'queued': {
       const index = state.queue.findIndex(({ id }) => id === event.data.id);
       state.queue[index < 0 ? state.queue.length : index] = event.data;
@@ -134,7 +142,6 @@ function applyToRun(state: SessionState, event: SessionEvent): void {
     case 'error':
     case 'stopped':
       Object.assign(state, { inRun: false, ending: event });
-      if (event.kind === 'final' && event.data.status === 'completed') closeRequests(state, 'answered');
       break;
     case 'approval_requested':
       Object.assign(state, { inRun: false, approval: event.data });

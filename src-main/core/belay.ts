@@ -2,17 +2,19 @@ import { join } from 'node:path';
 import { type Failure, toFailure } from '#shared/errors.ts';
 import type { LiveEvent } from '#shared/events.ts';
 import type { Liveness, SessionState } from '#shared/session-state.ts';
+import { settingsSchema } from '#shared/settings.ts';
 import type { Services } from './agent/begin-run.ts';
 import { Progress } from './agent/progress.ts';
 import type { OpenSession } from './agent/run.ts';
 import { runSession } from './agent/runner.ts';
 import { Context } from './context/context.ts';
 import { Memory } from './memory/memory.ts';
-import { resolveModels } from './models/config.ts';
+import { type ModelSources, resolveModels } from './models/config.ts';
 import { Secrets } from './policy/secrets.ts';
 import { childEnvironment } from './processes/environment.ts';
 import type { SessionFolder } from './session/folder.ts';
-import { type Fold, Session } from './session/session.ts';
+import { type Observers, Session } from './session/session.ts';
+import { readState } from './session/state-cache.ts';
 import { SessionStore } from './session/store.ts';
 import { readSettings } from './settings.ts';
 import { McpHub } from './tools/mcp/hub.ts';
@@ -25,8 +27,8 @@ export interface BelayOptions {
   /** A double-clicked app has to ask the login shell for the user's environment. */
   loginShell?: boolean;
   storedKey?(baseUrl: string): string | undefined;
-  /** Models to use in this workspace in place of the configured ones. */
-  modelsFor?(workspace: string): ReturnType<typeof resolveModels> | undefined;
+  /** Variables that alone name the models for this workspace. It then has no router and no MCP servers. */
+  modelsFor?(workspace: string): Promise<NodeJS.ProcessEnv | undefined>;
   /** From the command line. */
   overrides?: { routerOff?: boolean; noMcp?: boolean; allow?: string[]; checkCommand?: string };
 }
@@ -38,6 +40,8 @@ export interface BelayListener {
   mcpChanged?(): void;
   warning?(message: string): void;
 }
+
+type Action<Result> = (session: Session, open: OpenSession) => Result | Promise<Result>;
 
 /** The core: it hosts any number of sessions, for the window and the CLI alike, and owns what outlives a run. */
 export class Belay {
@@ -85,8 +89,18 @@ export class Belay {
     return this.#environment;
   }
 
+  /** Call before anything of this workspace is written, so that what must be masked is known. */
+  async learnSecrets(workspace: string): Promise<void> {
+    await this.environment();
+    this.mcp.reload(workspace);
+  }
+
   state(id: string): SessionState {
-    return this.#writers.get(id)?.open.session.state ?? this.store.state(id);
+    return this.stateOf(this.store.folder(id));
+  }
+
+  stateOf(folder: SessionFolder): SessionState {
+    return this.#writers.get(folder.id)?.open.session.state ?? readState(folder);
   }
 
   liveness(id: string): Liveness {
@@ -98,20 +112,17 @@ export class Belay {
   }
 
   /** Makes a session and holds it open for `action`. */
-  create<Result>(workspace: string, action: (open: OpenSession) => Result | Promise<Result>): Promise<Result> {
+  create<Result>(workspace: string, action: Action<Result>): Promise<Result> {
     const folder = this.store.newFolder();
-    const { session } = this.#open(folder, (fold) => Session.create(folder, this.secrets, fold));
-    return this.write(folder.id, (_session, open) => {
-      session.append('session', { workspace, session_id: folder.id });
-      return action(open);
-    });
+    this.#open(folder, (observers) => Session.create(folder, workspace, this.secrets, observers));
+    return this.write(folder.id, action);
   }
 
   /** Holds the session's lock while `action` runs. An idle session is closed, so the window and the CLI can take turns. */
-  async write<Result>(id: string, action: (session: Session, open: OpenSession) => Result | Promise<Result>): Promise<Result> {
+  async write<Result>(id: string, action: Action<Result>): Promise<Result> {
     if (!this.#writers.has(id)) {
       const folder = this.store.folder(id);
-      this.#open(folder, (fold) => Session.open(folder, this.secrets, fold));
+      this.#open(folder, (observers) => Session.open(folder, this.secrets, observers));
     }
     const writer = this.#writers.get(id) as { open: OpenSession; users: number };
     const { session, memory } = writer.open;
@@ -135,9 +146,8 @@ export class Belay {
     this.#runs.set(id, run);
     run.ended = this.write(id, async (session, open) => {
       try {
-        await this.environment();
         const newShell = !this.#shells.has(id);
-        return await runSession(open, this.#services(session), { signal: stop.signal, choice, newShell });
+        return await runSession(open, await this.#services(session), { signal: stop.signal, choice, newShell });
       } finally {
         this.#runs.delete(id);
       }
@@ -188,33 +198,40 @@ export class Belay {
     await Promise.all([...[...this.#shells.keys()].map((id) => this.closeShell(id)), this.mcp.close()]);
   }
 
-  #open(folder: SessionFolder, openLog: (fold: Fold) => Session): OpenSession {
+  #open(folder: SessionFolder, openLog: (observers: Observers) => Session): OpenSession {
     const context = new Context(folder);
     const progress = new Progress();
-    const session = openLog((event, state) => {
-      context.apply(event, state);
-      progress.apply(event, state);
+    const session = openLog({
+      fold: (event, state) => {
+        context.apply(event, state);
+        progress.apply(event, state);
+      },
+      subscriber: (event) => this.#tell((listener) => listener.event?.(event)),
     });
-    session.subscribe((event) => this.#tell((listener) => listener.event?.(event)));
     const open = { session, context, progress, memory: new Memory(folder) };
     this.#writers.set(folder.id, { open, users: 0 });
     return open;
   }
 
-  #services({ state: { id, workspace } }: Session): Services {
+  async #services({ state: { id, workspace } }: Session): Promise<Services> {
     const { home, env } = this;
     const { modelsFor, overrides = {} } = this.#options;
+    const ownModels = await modelsFor?.(workspace);
+    await this.learnSecrets(workspace);
     return {
       home,
       env,
       shell: this.shell(id),
       allow: overrides.allow ?? [],
       checkCommand: overrides.checkCommand,
-      mcp: () => (overrides.noMcp ? undefined : this.mcp.forWorkspace(workspace)),
+      mcp: () => (overrides.noMcp || ownModels ? undefined : this.mcp.forWorkspace(workspace)),
       models: () => {
-        const models = modelsFor?.(workspace) ?? resolveModels({ settings: readSettings(home), env, storedKey: (url) => this.storedKey(url) });
+        const sources: ModelSources = ownModels
+          ? { settings: settingsSchema.parse({}), env: ownModels, storedKey: () => undefined }
+          : { settings: readSettings(home), env, storedKey: (url) => this.storedKey(url) };
+        const models = resolveModels({ ...sources, routerOff: overrides.routerOff });
         for (const config of [models.generator, models.router]) this.secrets.add(config?.apiKey ?? '');
-        return overrides.routerOff ? { generator: models.generator } : models;
+        return models;
       },
     };
   }

@@ -7,6 +7,7 @@ import { findInstructionFile } from '../context/instruction-files.ts';
 import { recordSetup } from '../context/setup.ts';
 import type { resolveModels } from '../models/config.ts';
 import { createGenerator } from '../models/generator.ts';
+import { createRouter } from '../models/router.ts';
 import { readSettings } from '../settings.ts';
 import type { McpCatalog } from '../tools/mcp/catalog.ts';
 import { type Shell, shellName } from '../tools/shell/shell.ts';
@@ -40,7 +41,7 @@ export async function beginRun(open: OpenSession, services: Services, signal: Ab
   const routing = { ...routingFrom(env), fallback: settings.routerFallback };
   const models = services.models();
   const generator = createGenerator(models.generator);
-  const router = models.router && (await import('../models/router.ts')).createRouter(models.router);
+  const router = models.router && createRouter(models.router);
   const checkCommand = services.checkCommand ?? (workspaceSettings(settings, workspace).checkCommand || undefined);
   const skills = findSkills(workspace, home);
   const mcp = services.mcp();
@@ -72,7 +73,11 @@ export async function beginRun(open: OpenSession, services: Services, signal: Ab
     checkCommand,
     signal,
     limits: settings.limits,
-    servers: () => mcp?.summary() ?? '',
+    servers: () => {
+      const problem = mcp?.problem();
+      if (problem) throw new BelayError('BadConfig', problem);
+      return mcp?.summary() ?? '';
+    },
     policy: () => {
       const current = readSettings(home);
       const { allow, deny } = workspaceSettings(current, workspace);

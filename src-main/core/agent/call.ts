@@ -13,6 +13,9 @@ import { keepEnds, sha256 } from '../text.ts';
 import { type Plan, type ToolContext, ToolError, type ToolResult } from '../tools/tool.ts';
 import type { Run } from './run.ts';
 
+/** How events name a call, once it has been planned. */
+type Named = Pick<Plan, 'tool' | 'target'>;
+
 const previewBytes = 1500;
 const effects: Record<Access['kind'], Data<'tool_started'>['effect']> = {
   none: 'none',
@@ -29,8 +32,8 @@ export function propose(session: Session, calls: Omit<ProposedCall, 'call_id'>[]
   return session.append('reply', { text, calls: identified, echo }).data.calls;
 }
 
-export function skipCall(session: Session, call: ProposedCall, reason: Data<'call_skipped'>['reason'], text: string, plan?: Plan): void {
-  session.append('call_skipped', { ...identify(call, plan), reason, text });
+export function skipCall(session: Session, call: ProposedCall, reason: Data<'call_skipped'>['reason'], text: string, named?: Named): void {
+  session.append('call_skipped', { ...identify(call, named), reason, text });
 }
 
 /** Takes one pending call through approval to its result, or leaves it pending with a question for the user. */
@@ -92,7 +95,7 @@ export async function execute(run: Run, call: ProposedCall, plan: Plan, { unprom
     exit_code,
     text: keepEnds(text, previewBytes),
     arguments: previewOf(call.arguments),
-    artifact: saveResult(folder, secrets, call.call_id, call.arguments, { text, is_error: status === 'error', exit_code }),
+    artifact: saveResult(folder, secrets, call.call_id, call.arguments, { text, is_error: status === 'error', exit_code, images: facts.images }),
     full_output: null,
     digest: sha256(JSON.stringify([call.arguments, facts.change]) + text).slice(0, 16),
     ...facts,
@@ -123,7 +126,7 @@ function failing(target: string, text: string): Plan {
   return { target, access: { kind: 'none' }, run: async () => ({ status: 'error', text }) };
 }
 
-function identify({ call_id, tool, arguments: input }: ProposedCall, plan?: Plan): { call_id: string; tool: string; target: string } {
+function identify({ call_id, tool, arguments: input }: ProposedCall, plan?: Named): { call_id: string; tool: string; target: string } {
   const target = plan?.target ?? String(input.command ?? input.pattern ?? input.path ?? input.tool ?? input.query ?? '');
   return { call_id, tool: plan?.tool ?? tool, target: clip(target, 2000) };
 }

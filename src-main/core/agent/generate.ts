@@ -1,7 +1,8 @@
-import { BelayError, hasCode } from '#shared/errors.ts';
+import { BelayError } from '#shared/errors.ts';
 import type { Stage } from '#shared/events.ts';
 import { closingChoices } from '../context/context.ts';
 import { fitToBudget, shrinkAfterOverflow } from '../context/fit.ts';
+import { PromptTooLong } from '../models/failures.ts';
 import type { Generation } from '../models/model.ts';
 import { askModel } from './ask-model.ts';
 import { propose, skipCall } from './call.ts';
@@ -65,8 +66,8 @@ async function request(run: Run, stage: Stage, overflows = 0): Promise<Generatio
       return reply;
     });
   } catch (error) {
-    if (!hasCode(error, 'PromptTooLong') || overflows >= overflowLimit) throw error;
-    shrinkAfterOverflow(session, context, (error as { windowTokens?: number }).windowTokens);
+    if (!(error instanceof PromptTooLong) || overflows >= overflowLimit) throw error;
+    shrinkAfterOverflow(session, context, error.windowTokens);
     return request(run, stage, overflows + 1);
   }
 }

@@ -4,6 +4,7 @@ import { clip } from '#shared/format.ts';
 import { repairFunction } from '../context/context.ts';
 import { callsOf } from '../context/entries.ts';
 import type { ModelCall } from '../models/model.ts';
+import { newCallId } from '../models/reply.ts';
 import { isObject } from './offload.ts';
 import type { Run } from './run.ts';
 
@@ -30,7 +31,7 @@ export function readCalls({ context, toolbox }: Run, replied: ModelCall[]): Read
     if (problem) return { calls, problem: `${clip(name, 64)} ${clip(json, 500)}\nwas invalid: ${clip(problem, 800)}` };
     hasSelected ||= isSelected;
     let wireId = id;
-    while (usedIds.has(wireId)) wireId = `call_${Math.random().toString(36).slice(2, 11)}`;
+    while (usedIds.has(wireId)) wireId = newCallId();
     usedIds.add(wireId);
     // A name that a provider would not accept back must not enter the history.
     calls.push({ call: { ...call, tool: call.tool.replace(/[^\w-]/g, '_').slice(0, 64), wire_id: wireId, echo }, selected });

@@ -2,7 +2,7 @@ import { BelayError, hasCode, messageOf } from '#shared/errors.ts';
 import type { Data, Pause, Stage } from '#shared/events.ts';
 import { formatBytes } from '#shared/format.ts';
 import { routerView } from '../context/router-view.ts';
-import { confidence } from '../models/confidence.ts';
+import { confidence } from '../models/router.ts';
 import type { Decision, Router } from '../models/model.ts';
 import { byteLength } from '../text.ts';
 import { askModel } from './ask-model.ts';

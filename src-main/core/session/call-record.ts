@@ -1,17 +1,18 @@
 import * as z from 'zod';
-import type { Data, JsonObject } from '#shared/events.ts';
+import type { Attachment, Data, JsonObject } from '#shared/events.ts';
 import type { Secrets } from '../policy/secrets.ts';
 import type { SessionFolder } from './folder.ts';
 
 // A call's artifacts: `<call_id>-request.json` before it runs, `<call_id>.json` after.
 
 const json = z.record(z.string(), z.unknown());
-const resultRecord = z.object({ observation: z.object({ text: z.string() }) });
+const resultRecord = z.object({ observation: z.object({ text: z.string(), images: z.custom<Attachment[]>().optional() }) });
 
 export interface Observation {
   text: string;
   is_error: boolean;
   exit_code: number | null;
+  images?: Attachment[];
 }
 
 export function saveRequest(
@@ -42,8 +43,11 @@ export function readArguments(folder: SessionFolder, callId: string): JsonObject
 /** The result as the model was given it. Artifacts are not synced, so after a power cut only the preview may be left. */
 export function readResult(folder: SessionFolder, finished: Data<'tool_finished'>): string {
   if (!finished.artifact) return finished.text;
-  const record = resultRecord.safeParse(readJson(folder, finished.artifact)).data;
-  return record?.observation.text ?? `${finished.text}\n[Only this preview of the result survives.]`;
+  return readResultRecord(folder, finished.artifact)?.text ?? `${finished.text}\n[Only this preview of the result survives.]`;
+}
+
+export function readResultRecord(folder: SessionFolder, reference: string): Pick<Observation, 'text' | 'images'> | undefined {
+  return resultRecord.safeParse(readJson(folder, reference)).data?.observation;
 }
 
 function readJson(folder: SessionFolder, reference: string): unknown {

@@ -19,30 +19,33 @@ import { readEntries } from './log-reader.ts';
 import { archiveTornTail } from './repair.ts';
 import { cacheState } from './state-cache.ts';
 
-/** Sees every stored event once and in order: first the replayed ones, then each new one. */
-export type Fold = (event: SessionEvent, state: SessionState) => void;
+export interface Observers {
+  /** Sees every stored event once and in order: first the replayed ones, then each new one. */
+  fold?(event: SessionEvent, state: SessionState): void;
+  /** Sees each new event, stored or transient. It cannot keep one from being stored. */
+  subscriber?(event: LiveEvent): void;
+}
 
 /** The one writer of a session's log. */
 export class Session {
   readonly folder: SessionFolder;
   readonly secrets: Secrets;
   readonly state: SessionState;
-  readonly #fold: Fold | undefined;
+  readonly #observers: Observers;
   readonly #unlock: () => void;
   readonly #fd: number;
-  readonly #subscribers = new Set<(event: LiveEvent) => void>();
   #bytes = 0;
 
-  static create(folder: SessionFolder, workspace: string, secrets: Secrets, fold?: Fold): Session {
-    const session = new Session(folder, secrets, fold);
+  static create(folder: SessionFolder, workspace: string, secrets: Secrets, observers: Observers = {}): Session {
+    const session = new Session(folder, secrets, observers);
     session.append('session', { workspace, session_id: folder.id });
     // Syncing a file does not save its name. Windows has no such step and needs none.
     if (process.platform !== 'win32') for (const dir of [folder.dir, dirname(folder.dir)]) syncFolder(dir);
     return session;
   }
 
-  static open(folder: SessionFolder, secrets: Secrets, fold?: Fold): Session {
-    const session = new Session(folder, secrets, fold);
+  static open(folder: SessionFolder, secrets: Secrets, observers: Observers = {}): Session {
+    const session = new Session(folder, secrets, observers);
     try {
       session.#replay();
       return session;
@@ -52,12 +55,12 @@ export class Session {
     }
   }
 
-  private constructor(folder: SessionFolder, secrets: Secrets, fold: Fold | undefined) {
+  private constructor(folder: SessionFolder, secrets: Secrets, observers: Observers) {
     folder.create();
     this.folder = folder;
     this.secrets = secrets;
     this.state = emptyState(folder.id);
-    this.#fold = fold;
+    this.#observers = observers;
     this.#unlock = lockSession(folder);
     this.#fd = openSync(folder.log, 'a', privateFile.mode);
   }
@@ -90,10 +93,6 @@ export class Session {
     this.#publish(this.#envelope(null, kind, data) as TransientEvent);
   }
 
-  subscribe(subscriber: (event: LiveEvent) => void): void {
-    this.#subscribers.add(subscriber);
-  }
-
   close(): void {
     try {
       this.sync();
@@ -114,17 +113,15 @@ export class Session {
 
   #apply(event: SessionEvent): void {
     applyEvent(this.state, event);
-    this.#fold?.(event, this.state);
+    this.#observers.fold?.(event, this.state);
   }
 
   #publish(event: LiveEvent): void {
-    for (const subscriber of this.#subscribers) {
       try {
-        subscriber(event);
+        this.#observers.subscriber?.(event);
       } catch (error) {
         if (event.kind !== 'cleanup_warning') this.show('cleanup_warning', { error: messageOf(error) });
       }
-    }
   }
 
   #envelope(seq: number | null, kind: string, data: unknown): object {

@@ -1,0 +1,109 @@
+import { parseArgs } from 'node:util';
+import { BelayError, messageOf } from '#shared/errors.ts';
+import { type Mode, modeSchema } from '#shared/settings.ts';
+
+export const help = `Belay: a coding agent that keeps your words and records every call before it acts.
+
+Usage
+  belay [options] "task"             start a session
+  belay --session ID ["follow-up"]   go on with a session, or show its saved answer
+  belay --list                       list sessions; --search WORDS filters them
+  belay mcp --help                   manage MCP servers
+  belay doctor                       check keys, servers, the shell and the data folder
+
+Options
+  --workspace PATH     the folder to work in (default: this one)
+  --mode MODE          read-only, ask, edit (default) or full; the session keeps it
+  --allow RULE         run this without asking, in this run, such as "npm test" (repeatable)
+  --check COMMAND      a command that must pass before the answer is given
+  --attach FILE        attach a text file or an image (repeatable)
+  --pin TEXT           pin a rule for the whole session (repeatable)
+  --router off         let the generator pick the tools, even with a router configured
+  --no-mcp             start no MCP servers
+  --json               write one event a line to stdout, closed by a result
+  --sessions-dir PATH  keep sessions in this folder
+  --help, --version
+
+With --session
+  --approve, --deny    answer the pending approval; text after --deny is the reason
+  --always             with --approve, save the rules that were shown
+  --ack-interrupted    acknowledge calls whose outcome is unknown; --note TEXT tells the model what you know
+  --choose TOOL        answer a router pause with a tool, or with "any" to let the generator choose
+  --retire SEQ         retire a pinned request or rule (repeatable)
+  --move PATH          point the session at its workspace's new place
+  --repair             repair a damaged log, keeping the original
+  --compact            compact the context; needs no model
+  --undo, --redo       reverse the last turn's file changes, or the last undo
+  --export             print the session as Markdown
+
+The answer goes to stdout and all else to stderr. Exit code 0 means completed; 2 means anything else.
+Models are set in the app, or with LLM_API_KEY, LLM_BASE_URL and LLM_MODEL; TYPESAFE_API_KEY adds the router.
+`;
+
+const flag = { type: 'boolean' } as const;
+const text = { type: 'string' } as const;
+const texts = { type: 'string', multiple: true } as const;
+const sessionOptions = {
+  approve: flag,
+  deny: flag,
+  always: flag,
+  'ack-interrupted': flag,
+  note: text,
+  choose: text,
+  retire: texts,
+  move: text,
+  repair: flag,
+  compact: flag,
+  undo: flag,
+  redo: flag,
+  export: flag,
+};
+const config = {
+  allowPositionals: true,
+  options: {
+    ...sessionOptions,
+    session: text,
+    list: flag,
+    search: text,
+    workspace: text,
+    mode: text,
+    allow: texts,
+    check: text,
+    attach: texts,
+    pin: texts,
+    router: text,
+    'no-mcp': flag,
+    json: flag,
+    'sessions-dir': text,
+    help: { type: 'boolean', short: 'h' },
+    version: flag,
+  },
+} as const;
+
+export type Options = Omit<ReturnType<typeof parseArgs<typeof config>>['values'], 'mode'> & { mode?: Mode; task: string };
+
+export function parseOptions(args: string[]): Options {
+  try {
+    const { values, positionals } = parseArgs({ ...config, args });
+    const options = { ...values, mode: modeSchema.safeParse(values.mode).data, task: positionals.join(' ') };
+    const problem = values.mode !== options.mode ? `--mode is one of ${modeSchema.options.join(', ')}` : findConflict(options);
+    if (problem) throw new Error(problem);
+    return options;
+  } catch (error) {
+    throw new BelayError('BadRequest', `${messageOf(error)}. See belay --help.`);
+  }
+}
+
+function findConflict(options: Options): string | undefined {
+  const given = (...names: string[]): string[] => names.filter((name) => name in options).map((name) => `--${name}`);
+  const [needsSession] = given(...Object.keys(sessionOptions));
+  const takesNoTask = given('list', 'search', 'compact', 'undo', 'redo', 'export', 'approve', 'choose');
+  const actions = given('list', 'compact', 'undo', 'redo', 'export', 'approve', 'deny', 'choose');
+  if (needsSession && !options.session) return `${needsSession} needs --session`;
+  if (actions.length > 1) return `${actions.join(' and ')} do not go together`;
+  if (takesNoTask.length > 0 && (options.task || options.attach)) return `${takesNoTask[0]} takes no task`;
+  if (options.always && !options.approve) return '--always needs --approve';
+  if (options.note !== undefined && !options['ack-interrupted']) return '--note needs --ack-interrupted';
+  if (options.router !== undefined && options.router !== 'off') return '--router takes only "off"';
+  return undefined;
+}

@@ -1,0 +1,38 @@
+import type { LiveEvent } from '#shared/events.ts';
+import { formatBytes, oneLine } from '#shared/format.ts';
+
+/** One line about an event, for a person watching the terminal. Most events have none. */
+export function describeProgress({ kind, data }: LiveEvent): string | undefined {
+  switch (kind) {
+    case 'session':
+      return `Session ${data.session_id} in ${data.workspace}`;
+    case 'reply':
+      return data.text.trim() || undefined;
+    case 'tool_started':
+      return `· ${data.tool} ${oneLine(data.target, 100)}`;
+    case 'tool_finished':
+      if (data.status === 'running') return '  still running';
+      if (data.status === 'ok') return data.change && `  +${data.change.added} -${data.change.removed}`;
+      return `  failed: ${typeof data.exit_code === 'number' ? `exit code ${data.exit_code}` : oneLine(data.text, 120)}`;
+    case 'call_skipped':
+      return `· ${data.tool} ${oneLine(data.target, 100)}\n  ${oneLine(data.text, 160)}`;
+    case 'tool_uncertain':
+      return `Acknowledged: the outcome of ${data.tool} ${oneLine(data.target ?? '', 80)} is unknown.\n${data.evidence ?? ''}\n`;
+    case 'retry':
+      return `${data.message} Trying again in ${(data.delay_ms / 1000).toFixed(1)} s.`;
+    case 'repair':
+      return 'The model sent a reply that could not be used. Asking again.';
+    case 'router_fallback':
+      return data.action === 'generator' ? `${data.cause} The generator chooses instead.` : undefined;
+    case 'compaction':
+      return `Compacted the context from ${formatBytes(data.bytes_before ?? 0)} to ${formatBytes(data.bytes_after ?? 0)}.`;
+    case 'budget':
+      return data.reason === 'configured' ? undefined : `The context budget is now ${formatBytes(data.model)}.`;
+    case 'log_repaired':
+      return `The log ended in an incomplete record, which is kept as ${data.kept_as}.`;
+    case 'cleanup_warning':
+      return `Warning: ${data.error}`;
+    default:
+      return undefined;
+  }
+}

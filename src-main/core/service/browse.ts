@@ -1,0 +1,92 @@
+import { statSync } from 'node:fs';
+import { hasCode } from '#shared/errors.ts';
+import type { SessionEvent } from '#shared/events.ts';
+import { oneLine } from '#shared/format.ts';
+import type { OpenedSession, SessionSummary } from '#shared/ipc/sessions.ts';
+import { type SessionState, statusOf } from '#shared/session-state.ts';
+import { isFolder } from '../agent/begin-run.ts';
+import type { Belay } from '../belay.ts';
+import { ifPresent } from '../disk.ts';
+import type { SessionFolder } from '../session/folder.ts';
+import { isLocked } from '../session/lock.ts';
+import { parseLine, readEvents, readLines, readPage } from '../session/log-reader.ts';
+
+// Finding and opening sessions. Nothing here takes the lock or writes an event.
+
+/** Newest first. A damaged session is listed as such, and hides no other. */
+export function listSessions(belay: Belay): SessionSummary[] {
+  const known = new Map<string, boolean>();
+  const exists = (workspace: string): boolean => known.get(workspace) ?? (known.set(workspace, isFolder(workspace)).get(workspace) as boolean);
+  const summaries = belay.store.folders().flatMap((folder) => ifPresent(() => summarise(belay, folder, exists)) ?? []);
+  return summaries.sort((a, b) => b.createdAt - a.createdAt);
+}
+
+export function summarise(belay: Belay, folder: SessionFolder, exists = isFolder): SessionSummary {
+  try {
+    const state = belay.stateOf(folder);
+    const { id, workspace, title, createdAt, updatedAt } = state;
+    const status = isHeldElsewhere(belay, folder, state) ? 'working' : statusOf(state, belay.liveness(id));
+    return { id, workspace, title, status, createdAt, updatedAt, workspaceMissing: !exists(workspace) };
+  } catch (error) {
+    if (!hasCode(error, 'DamagedLog', 'BadRequest')) throw error;
+    return summariseDamaged(folder, exists);
+  }
+}
+
+export function openSession(belay: Belay, id: string): OpenedSession {
+  const folder = belay.store.folder(id);
+  const state = belay.stateOf(folder);
+  const heldElsewhere = isHeldElsewhere(belay, folder, state);
+  const live = heldElsewhere ? { running: true, commandRunning: false } : belay.liveness(id);
+  return { ...readPage(folder), state, live, heldElsewhere, workspaceMissing: !isFolder(state.workspace) };
+}
+
+/** Another process's call in progress must not be taken for an interrupted one. */
+function isHeldElsewhere(belay: Belay, folder: SessionFolder, state: SessionState): boolean {
+  return state.inRun && !belay.isWriting(folder.id) && isLocked(folder);
+}
+
+function summariseDamaged(folder: SessionFolder, exists: (workspace: string) => boolean): SessionSummary {
+  let [workspace, title] = ['', ''];
+  const { birthtimeMs, mtimeMs } = statSync(folder.log);
+  for (const { text } of readLines(folder)) {
+    const event = parseLine(text);
+    if (event?.kind === 'session') workspace = event.data.workspace;
+    if (event?.kind !== 'user') continue;
+    title = oneLine(event.data.text, 80);
+    break;
+  }
+  const times = { createdAt: birthtimeMs / 1000, updatedAt: mtimeMs / 1000 };
+  return { id: folder.id, workspace, title, status: 'damaged', ...times, workspaceMissing: !exists(workspace) };
+}
+
+/** The sessions whose title, requests and answers hold every word of the query. */
+export function searchSessions(belay: Belay, query: string): { id: string; excerpt: string }[] {
+  const words = query.toLowerCase().split(/\s+/).filter(Boolean);
+  return listSessions(belay).flatMap(({ id, status }) => {
+    if (status === 'damaged') return [];
+    const { title, requests } = belay.state(id);
+    const text = [...requests.flatMap(({ text, answer }) => [text, answer ?? '']), title].join('\n');
+    const found = words.map((word) => text.toLowerCase().indexOf(word));
+    if (found.length === 0 || found.includes(-1)) return [];
+    const start = Math.max(0, text.lastIndexOf(' ', (found[0] ?? 0) - 20) + 1, (found[0] ?? 0) - 40);
+    return { id, excerpt: oneLine(text.slice(start).toWellFormed(), 120) };
+  });
+}
+
+/** The seqs of the events whose text holds `query`. */
+export function findInSession(belay: Belay, id: string, query: string): number[] {
+  const wanted = query.toLowerCase();
+  const seqs: number[] = [];
+  for (const event of readEvents(belay.store.folder(id))) {
+    if (shownText(event)?.toLowerCase().includes(wanted)) seqs.push(event.seq);
+  }
+  return seqs;
+}
+
+function shownText({ kind, data }: SessionEvent): string | undefined {
+  if (kind === 'user' || kind === 'reply') return data.text;
+  if (kind === 'tool_finished' || kind === 'call_skipped') return `${data.target}\n${data.text}`;
+  if (kind === 'final') return data.summary;
+  return kind === 'error' ? data.message : undefined;
+}

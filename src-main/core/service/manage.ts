@@ -1,0 +1,64 @@
+import { BelayError } from '#shared/errors.ts';
+import type { Belay } from '../belay.ts';
+import { compact } from '../context/compaction.ts';
+import { pinnedRequests } from '../context/intent.ts';
+import { assertIdle, assertRoomFor, realWorkspace } from './work.ts';
+
+// Changes to a session that start no run.
+
+export function addPin(belay: Belay, id: string, text: string): Promise<void> {
+  return belay.write(id, (session, open) => {
+    assertRoomFor(belay, open, text);
+    session.append('pin_added', { text });
+  });
+}
+
+export function retirePin(belay: Belay, id: string, seq: number): Promise<void> {
+  return belay.write(id, (session) => {
+    const seqs = [...session.state.pins, ...pinnedRequests(session.state)].map((pin) => pin.seq);
+    if (!seqs.includes(seq)) throw new BelayError('NotFound', `Nothing is pinned at ${seq}. Pinned are: ${seqs.join(', ')}.`);
+    session.append('pin_retired', { seq });
+  });
+}
+
+export function editQueued(belay: Belay, id: string, queueId: string, change: { text: string; steering: boolean } | undefined): Promise<void> {
+  return belay.write(id, (session, open) => {
+    const queued = session.state.queue.find((message) => message.id === queueId);
+    if (!queued) throw new BelayError('NotFound', 'That message has already left the queue.');
+    if (!change) return void session.append('unqueued', { id: queueId });
+    assertRoomFor(belay, open, change.text, queueId);
+    session.append('queued', { ...queued, ...change });
+  });
+}
+
+export function compactNow(belay: Belay, id: string): Promise<void> {
+  return belay.write(id, (session, { context }) => compact(session, context));
+}
+
+export async function moveSession(belay: Belay, id: string, path: string): Promise<void> {
+  assertIdle(belay, id);
+  const workspace = realWorkspace(path);
+  await belay.closeShell(id);
+  await belay.write(id, (session) => session.append('workspace_moved', { workspace }));
+}
+
+/** A new session with all that came before the request `beforeSeq`. The workspace's files stay as they are now. */
+export async function forkSession(belay: Belay, id: string, beforeSeq?: number): Promise<string> {
+  const { requests, seq, title } = belay.state(id);
+  if (beforeSeq === undefined) assertIdle(belay, id);
+  else if (!requests.some((request) => request.seq === beforeSeq)) throw new BelayError('NotFound', `Event ${beforeSeq} is not a request.`);
+  const before_seq = beforeSeq ?? seq + 1;
+  const fork = belay.store.copy(id, before_seq);
+  await belay.write(fork.id, (session) => {
+    for (const queued of session.state.queue) session.append('unqueued', { id: queued.id });
+    session.append('forked', { from_session: id, before_seq });
+    if (session.state.title) session.append('renamed', { title: `${title} (fork)` });
+  });
+  return fork.id;
+}
+
+export async function deleteSession(belay: Belay, id: string): Promise<void> {
+  assertIdle(belay, id);
+  await belay.closeShell(id);
+  belay.store.delete(id);
+}

@@ -1,0 +1,101 @@
+import type { Belay } from '#core/belay.ts';
+import { findInSession, listSessions, openSession, searchSessions, summarise } from '#core/service/browse.ts';
+import { exportMarkdown } from '#core/service/export.ts';
+import { budgetMeters, callDetail, pastRequest } from '#core/service/inspect.ts';
+import { addPin, compactNow, deleteSession, editQueued, forkSession, moveSession, retirePin } from '#core/service/manage.ts';
+import { acknowledge, review } from '#core/service/recover.ts';
+import { decide, resume, send, startSession } from '#core/service/work.ts';
+import { stopSurvivors } from '#core/session/command-record.ts';
+import { readEvents, readPage } from '#core/session/log-reader.ts';
+import { repairLog } from '#core/session/repair.ts';
+import { BelayError } from '#shared/errors.ts';
+import type { EventOf, LiveEvent, SessionEvent } from '#shared/events.ts';
+import type { Handlers } from '#shared/ipc/method.ts';
+import type { EventPage, SessionPushes, sessionMethods } from '#shared/ipc/sessions.ts';
+
+type Push = <Name extends keyof SessionPushes>(name: Name, payload: SessionPushes[Name]) => void;
+
+export function sessionHandlers(belay: Belay, push: Push): Handlers<typeof sessionMethods> {
+  const watched = followSessions(belay, push);
+  const { store } = belay;
+  return {
+    'sessions.list': () => listSessions(belay),
+    'sessions.search': ({ query }) => searchSessions(belay, query),
+    'session.start': async ({ workspace, mode, ...message }) => ({ id: await startSession(belay, workspace, message, { mode }) }),
+    'session.open': ({ id }) => {
+      watched.add(id);
+      return openSession(belay, id);
+    },
+    'session.leave': ({ id }) => void watched.delete(id),
+    'session.page': ({ id, before, downToSeq }) => {
+      const pages: EventPage[] = [readPage(store.folder(id), before)];
+      for (let [page] = pages; page?.before && (page.events[0]?.seq ?? 0) > (downToSeq ?? Number.POSITIVE_INFINITY); [page] = pages) {
+        pages.unshift(readPage(store.folder(id), page.before));
+      }
+      return { events: pages.flatMap(({ events }) => events), before: pages[0]?.before ?? null };
+    },
+    'session.find': ({ id, query }) => findInSession(belay, id, query),
+    'session.send': ({ id, steering, ...message }) => send(belay, id, message, steering),
+    'session.resume': ({ id, choice }) => resume(belay, id, choice),
+    'session.stop': ({ id }) => belay.stop(id),
+    'session.decide': ({ id, ...decision }) => decide(belay, id, decision),
+    'session.review': ({ id }) => review(belay, id),
+    'session.stopSurvivors': ({ id, callId }) => stopSurvivors(store.folder(id), callId),
+    'session.acknowledge': ({ id, note }) => acknowledge(belay, id, note),
+    'session.repair': ({ id }) => {
+      repairLog(store.folder(id));
+      belay.changed(id);
+    },
+    'session.rename': ({ id, title }) => belay.write(id, (session) => void session.append('renamed', { title })),
+    'session.setMode': ({ id, mode }) => belay.write(id, (session) => void session.append('mode_changed', { mode })),
+    'session.move': ({ id, workspace }) => moveSession(belay, id, workspace),
+    'session.fork': async ({ id, beforeSeq }) => ({ id: await forkSession(belay, id, beforeSeq) }),
+    'session.export': ({ id }) => ({ markdown: exportMarkdown(belay, id) }),
+    'session.size': ({ id }) => ({ bytes: store.bytes(id) }),
+    'session.delete': ({ id }) => deleteSession(belay, id),
+    'session.compact': ({ id }) => compactNow(belay, id),
+    'session.usage': ({ id }) => [...readEvents(store.folder(id))].filter(bearsOnUsage),
+    'queue.edit': ({ id, queueId, ...change }) => editQueued(belay, id, queueId, change),
+    'queue.remove': ({ id, queueId }) => editQueued(belay, id, queueId, undefined),
+    'pin.add': ({ id, text }) => addPin(belay, id, text),
+    'pin.retire': ({ id, seq }) => retirePin(belay, id, seq),
+    'call.detail': ({ id, callId }) => callDetail(store.folder(id), callId),
+    'attachment.read': ({ id, artifact }) => {
+      const bytes = store.folder(id).readArtifact(artifact);
+      if (!bytes) throw new BelayError('NotFound', 'The session has no such attachment.');
+      // A small Buffer is a view of a shared pool, all of which would cross to the window.
+      return new Uint8Array(bytes);
+    },
+    'context.meter': ({ id }) => budgetMeters(store.folder(id)),
+    'context.request': ({ id, seq }) => pastRequest(store.folder(id), seq),
+  };
+}
+
+/** Pushes every session's status, and the events of those whose ids are in the returned set. */
+function followSessions(belay: Belay, push: Push): Set<string> {
+  const watched = new Set<string>();
+  const batches = new Map<string, LiveEvent[]>();
+  const flush = (): void => {
+    for (const [id, events] of batches) push('session.events', { id, events });
+    batches.clear();
+  };
+  belay.listen({
+    event: (event) => {
+      if (!watched.has(event.session_id)) return;
+      if (batches.size === 0) setImmediate(flush);
+      const batch = batches.get(event.session_id) ?? [];
+      batches.set(event.session_id, batch);
+      batch.push(event);
+    },
+    changed: (id, failure) => {
+      // A status must not overtake the events that led to it.
+      flush();
+      push('session.changed', { summary: summarise(belay, belay.store.folder(id)), live: belay.liveness(id), failure });
+    },
+  });
+  return watched;
+}
+
+function bearsOnUsage(event: SessionEvent): event is EventOf<'user' | 'model_started' | 'usage' | 'compaction' | 'budget'> {
+  return ['user', 'model_started', 'usage', 'compaction', 'budget'].includes(event.kind);
+}
