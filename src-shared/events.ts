@@ -190,7 +190,13 @@ export const eventData = {
   }),
   /** A foreground command that was left running has ended while no call waited for it. */
   command_ended: z.object({ call_id: text, exit_code: number.nullable() }),
-  tool_uncertain: z.object({ call_id: text, tool: text, target: text.optional(), note: text.catch(''), evidence: text.optional() }),
+  tool_uncertain: z.object({
+    call_id: text,
+    tool: text,
+    target: text.optional(),
+    note: text.catch(''),
+    evidence: text.optional(),
+  }),
   /** The user undid file changes, or undid an undo. `of` are the seqs of the events whose changes were reversed. */
   undo: z.object({ of: z.array(number), changes: z.array(fileChange) }),
 
@@ -200,7 +206,17 @@ export const eventData = {
   budget: z.object({ model: number, router: number, reason: z.enum(['configured', 'grown', 'window']) }),
   /** Text that Belay adds to the generator's view. */
   notice: z.object({
-    topic: z.enum(['instructions', 'recalled', 'servers', 'loop', 'limit', 'check', 'note_reminder', 'resumed', 'new_shell']),
+    topic: z.enum([
+      'instructions',
+      'recalled',
+      'servers',
+      'loop',
+      'limit',
+      'check',
+      'note_reminder',
+      'resumed',
+      'new_shell',
+    ]),
     text,
     path: path.optional(),
     /** For a limit: the share that was used up. */

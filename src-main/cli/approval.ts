@@ -33,7 +33,9 @@ export function describeRules({ rules }: Approval): string {
 export async function askOnTerminal(approval: Approval, output: Output): Promise<Decision | undefined> {
   const { createInterface } = await import('node:readline');
   const canSave = approval.rules.length > 0;
-  output.note(`\n${describeApproval(approval)}${canSave ? `\n"Always" saves for this workspace: ${describeRules(approval)}` : ''}`);
+  output.note(
+    `\n${describeApproval(approval)}${canSave ? `\n"Always" saves for this workspace: ${describeRules(approval)}` : ''}`,
+  );
   const prompt = `Allow? y (once), ${canSave ? 'a (always), ' : ''}n [reason]: `;
   const lines = createInterface({ input: process.stdin, output: process.stderr, prompt });
   try {

@@ -31,11 +31,18 @@ async function runWithCore(options: Options, env: NodeJS.ProcessEnv, output: Out
     home: belayHome(env),
     env,
     sessionsDir: options['sessions-dir'] && resolve(options['sessions-dir']),
-    overrides: { routerOff: options.router === 'off', noMcp: options['no-mcp'], allow: options.allow, checkCommand: options.check },
+    overrides: {
+      routerOff: options.router === 'off',
+      noMcp: options['no-mcp'],
+      allow: options.allow,
+      checkCommand: options.check,
+    },
   });
   try {
-    if (!options.list && options.search === undefined) return output.result(await runSessionCommand(belay, options, output));
-    const found = options.search === undefined ? undefined : new Set(searchSessions(belay, options.search).map(({ id }) => id));
+    if (!options.list && options.search === undefined)
+      return output.result(await runSessionCommand(belay, options, output));
+    const found =
+      options.search === undefined ? undefined : new Set(searchSessions(belay, options.search).map(({ id }) => id));
     output.sessions(listSessions(belay).filter(({ id }) => found?.has(id) ?? true));
     return 0;
   } finally {

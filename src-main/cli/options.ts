@@ -80,13 +80,17 @@ const config = {
   },
 } as const;
 
-export type Options = Omit<ReturnType<typeof parseArgs<typeof config>>['values'], 'mode'> & { mode?: Mode; task: string };
+export type Options = Omit<ReturnType<typeof parseArgs<typeof config>>['values'], 'mode'> & {
+  mode?: Mode;
+  task: string;
+};
 
 export function parseOptions(args: string[]): Options {
   try {
     const { values, positionals } = parseArgs({ ...config, args });
     const options = { ...values, mode: modeSchema.safeParse(values.mode).data, task: positionals.join(' ') };
-    const problem = values.mode !== options.mode ? `--mode is one of ${modeSchema.options.join(', ')}` : findConflict(options);
+    const problem =
+      values.mode !== options.mode ? `--mode is one of ${modeSchema.options.join(', ')}` : findConflict(options);
     if (problem) throw new Error(problem);
     return options;
   } catch (error) {

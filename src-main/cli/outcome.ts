@@ -14,29 +14,60 @@ export async function outcomeOf(belay: Belay, id: string): Promise<Result> {
   const reviews = await review(belay, id);
   if (reviews.length > 0) {
     const cause = ending?.kind === 'error' ? [ending.data.message] : [];
-    const footer = ['Nothing is run again by itself. Acknowledging tells the model that the outcome is unknown, with this evidence:', `  ${again} --ack-interrupted [--note "what you know"]`];
-    return { status: 'blocked', summary: [...cause, ...reviews.map(describeInterrupted)].join('\n\n'), error: 'NeedsReview', footer };
+    const footer = [
+      'Nothing is run again by itself. Acknowledging tells the model that the outcome is unknown, with this evidence:',
+      `  ${again} --ack-interrupted [--note "what you know"]`,
+    ];
+    return {
+      status: 'blocked',
+      summary: [...cause, ...reviews.map(describeInterrupted)].join('\n\n'),
+      error: 'NeedsReview',
+      footer,
+    };
   }
   if (approval) {
-    const always = approval.rules.length > 0 ? [`Always:  ${again} --approve --always   (saves ${describeRules(approval)})`] : [];
-    return { status: 'needs_input', summary: describeApproval(approval), footer: [`Allow:   ${again} --approve`, ...always, `Refuse:  ${again} --deny ["reason"]`] };
+    const always =
+      approval.rules.length > 0 ? [`Always:  ${again} --approve --always   (saves ${describeRules(approval)})`] : [];
+    return {
+      status: 'needs_input',
+      summary: describeApproval(approval),
+      footer: [`Allow:   ${again} --approve`, ...always, `Refuse:  ${again} --deny ["reason"]`],
+    };
   }
   if (ending?.kind === 'error') {
-    return { status: 'blocked', summary: ending.data.message, error: ending.data.error, footer: [`The session is saved. To try again: ${again}`] };
+    return {
+      status: 'blocked',
+      summary: ending.data.message,
+      error: ending.data.error,
+      footer: [`The session is saved. To try again: ${again}`],
+    };
   }
   if (ending?.kind !== 'final') return { status: 'cancelled', summary: 'Stopped.', footer: [`To go on: ${again}`] };
   const { status, summary, receipt, pause } = ending.data;
-  return { status, summary, footer: [...describeReceipt(receipt), ...(status === 'completed' ? [] : describePause(pause, again))] };
+  return {
+    status,
+    summary,
+    footer: [...describeReceipt(receipt), ...(status === 'completed' ? [] : describePause(pause, again))],
+  };
 }
 
 function describeInterrupted(reviewed: CallReview): string {
   const { tool, target } = reviewed.call.data;
   const request = reviewed.file?.diff ?? (reviewed.command ? '' : JSON.stringify(reviewed.arguments, null, 2));
-  return ['A call was interrupted, and its outcome is unknown.', `Attempted: ${tool} ${target}`, request.trimEnd(), describeReview(reviewed)].filter(Boolean).join('\n');
+  return [
+    'A call was interrupted, and its outcome is unknown.',
+    `Attempted: ${tool} ${target}`,
+    request.trimEnd(),
+    describeReview(reviewed),
+  ]
+    .filter(Boolean)
+    .join('\n');
 }
 
 function describePause(pause: Pause | undefined, again: string): string[] {
-  const likely = Object.entries(pause?.probabilities ?? {}).filter(([, probability]) => probability >= 0.01).sort(([, a], [, b]) => b - a);
+  const likely = Object.entries(pause?.probabilities ?? {})
+    .filter(([, probability]) => probability >= 0.01)
+    .sort(([, a], [, b]) => b - a);
   return [
     ...likely.map(([label, probability]) => `${(probability * 100).toFixed(0).padStart(4)}%  ${label}`),
     ...(pause?.options ? [`To pick: ${again} --choose ${[...pause.options, 'any'].join('|')}`] : []),

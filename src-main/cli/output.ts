@@ -38,17 +38,30 @@ export class Output {
 
   sessions(summaries: SessionSummary[]): void {
     if (this.#json) {
-      return this.#closingEvent('sessions', summaries.map(({ id, workspace, title, status }) => ({ session_id: id, workspace, title, status })));
+      return this.#closingEvent(
+        'sessions',
+        summaries.map(({ id, workspace, title, status }) => ({ session_id: id, workspace, title, status })),
+      );
     }
     if (summaries.length === 0) return this.note('No sessions.');
-    this.payload(summaries.map(({ id, status, workspace, title }) => `${id}  ${status.padEnd(11)}  ${workspace}  ${title}`).join('\n'));
+    this.payload(
+      summaries
+        .map(({ id, status, workspace, title }) => `${id}  ${status.padEnd(11)}  ${workspace}  ${title}`)
+        .join('\n'),
+    );
   }
 
   /** Returns the exit code. */
   result({ status, summary, error, footer = [] }: Result): number {
     const isAnswer = status !== 'blocked' && status !== 'cancelled';
     if (this.#json) {
-      this.#closingEvent('result', { session_id: this.session?.id ?? null, status, summary, session_dir: this.session?.dir ?? null, error });
+      this.#closingEvent('result', {
+        session_id: this.session?.id ?? null,
+        status,
+        summary,
+        session_dir: this.session?.dir ?? null,
+        error,
+      });
     } else if (isAnswer) this.payload(summary);
     if (!isAnswer) this.note(summary);
     if (footer.length > 0 && !(this.#json && status === 'completed')) this.note(`\n${footer.join('\n')}`);
@@ -56,7 +69,16 @@ export class Output {
   }
 
   #closingEvent(kind: string, data: unknown): void {
-    this.payload(JSON.stringify({ version: 1, session_id: this.session?.id ?? null, seq: null, time: Date.now() / 1000, kind, data }));
+    this.payload(
+      JSON.stringify({
+        version: 1,
+        session_id: this.session?.id ?? null,
+        seq: null,
+        time: Date.now() / 1000,
+        kind,
+        data,
+      }),
+    );
   }
 }
 
@@ -64,5 +86,8 @@ export class Output {
 function harmless(text: string): string {
   return text
     .replaceAll('\r\n', '\n')
-    .replace(/(?![\n\t])[\p{Cc}\u202A-\u202E\u2066-\u2069]/gu, (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, '0')}`);
+    .replace(
+      /(?![\n\t])[\p{Cc}\u202A-\u202E\u2066-\u2069]/gu,
+      (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, '0')}`,
+    );
 }

@@ -15,14 +15,24 @@ import type { Options } from './options.ts';
 import { outcomeOf } from './outcome.ts';
 import type { Output, Result } from './output.ts';
 
-const imageTypes: Record<string, string> = { '.png': 'png', '.jpg': 'jpeg', '.jpeg': 'jpeg', '.gif': 'gif', '.webp': 'webp' };
+const imageTypes: Record<string, string> = {
+  '.png': 'png',
+  '.jpg': 'jpeg',
+  '.jpeg': 'jpeg',
+  '.gif': 'gif',
+  '.webp': 'webp',
+};
 
 /** Starts a session or goes on with one, and follows it until it ends or needs something that the terminal cannot give. */
 export async function runSessionCommand(belay: Belay, options: Options, output: Output): Promise<Result> {
   belay.listen({ event: (event) => output.event(event), warning: (message) => output.note(message) });
   if (options.session) return continueSession(belay, options.session, options, output);
-  if (!options.task && !options.attach) throw new BelayError('BadRequest', 'Give a task, or a session to go on with. See belay --help.');
-  const id = await startSession(belay, resolve(options.workspace ?? '.'), readMessage(options), { mode: options.mode, pins: options.pin });
+  if (!options.task && !options.attach)
+    throw new BelayError('BadRequest', 'Give a task, or a session to go on with. See belay --help.');
+  const id = await startSession(belay, resolve(options.workspace ?? '.'), readMessage(options), {
+    mode: options.mode,
+    pins: options.pin,
+  });
   output.session = { id, dir: belay.store.folder(id).dir };
   return belay.write(id, () => follow(belay, id, options, output));
 }
@@ -33,7 +43,9 @@ async function continueSession(belay: Belay, id: string, options: Options, outpu
   try {
     if (options.repair) {
       const repair = repairLog(folder);
-      const summary = repair ? `Repaired line ${repair.lines.join(', ')}. The original is kept as ${repair.kept_as}.` : 'The log needs no repair.';
+      const summary = repair
+        ? `Repaired line ${repair.lines.join(', ')}. The original is kept as ${repair.kept_as}.`
+        : 'The log needs no repair.';
       if (!options.task) return { status: 'completed', summary };
       output.note(summary);
     }
@@ -41,19 +53,33 @@ async function continueSession(belay: Belay, id: string, options: Options, outpu
     // The lock is held from here to the end, so that no other writer gets in between two runs.
     return await belay.write(id, async () => {
       await applyChanges(belay, id, options);
-      return (await actLocally(belay, id, options)) ?? (await setToWork(belay, id, options).then(() => follow(belay, id, options, output)));
+      return (
+        (await actLocally(belay, id, options)) ??
+        (await setToWork(belay, id, options).then(() => follow(belay, id, options, output)))
+      );
     });
   } catch (error) {
     if (!hasCode(error, 'DamagedLog')) throw error;
-    return { status: 'blocked', summary: messageOf(error), error: 'DamagedLog', footer: [`To repair it: belay --session ${id} --repair`] };
+    return {
+      status: 'blocked',
+      summary: messageOf(error),
+      error: 'DamagedLog',
+      footer: [`To repair it: belay --session ${id} --repair`],
+    };
   }
 }
 
 async function applyChanges(belay: Belay, id: string, options: Options): Promise<void> {
   if (options.move) await moveSession(belay, id, resolve(options.move));
   const { workspace, mode } = belay.state(id);
-  if (options.workspace && realWorkspace(resolve(options.workspace)) !== ifPresent(() => realpathSync.native(workspace))) {
-    throw new BelayError('BadRequest', `This session belongs to the workspace ${workspace}. If that folder has moved, use --move.`);
+  if (
+    options.workspace &&
+    realWorkspace(resolve(options.workspace)) !== ifPresent(() => realpathSync.native(workspace))
+  ) {
+    throw new BelayError(
+      'BadRequest',
+      `This session belongs to the workspace ${workspace}. If that folder has moved, use --move.`,
+    );
   }
   const wanted = options.mode;
   if (wanted && wanted !== mode) await belay.write(id, (session) => session.append('mode_changed', { mode: wanted }));
@@ -64,7 +90,8 @@ async function applyChanges(belay: Belay, id: string, options: Options): Promise
 
 /** What needs no model. */
 async function actLocally(belay: Belay, id: string, options: Options): Promise<Result | undefined> {
-  if (options.undo || options.redo) return (await import('./undo-command.ts')).undoLatest(belay, id, options.redo ? 'redo' : 'undo');
+  if (options.undo || options.redo)
+    return (await import('./undo-command.ts')).undoLatest(belay, id, options.redo ? 'redo' : 'undo');
   if (!options.compact) return undefined;
   await compactNow(belay, id);
   return { status: 'compacted', summary: 'The context is compacted. The whole log is kept.' };
@@ -76,12 +103,17 @@ async function setToWork(belay: Belay, id: string, options: Options): Promise<vo
   const status = statusOf(state, belay.liveness(id));
   if (status === 'review') return;
   if (options.approve || options.deny) {
-    const decision = { approved: Boolean(options.approve), reason: options.task || undefined, saveRules: Boolean(options.always) };
+    const decision = {
+      approved: Boolean(options.approve),
+      reason: options.task || undefined,
+      saveRules: Boolean(options.always),
+    };
     return decide(belay, id, { callId: state.approval?.call_id ?? '', ...decision });
   }
   if (options.task || options.attach) return send(belay, id, readMessage(options));
   const final = state.ending?.kind === 'final' ? state.ending.data : undefined;
-  const replays = final && (final.status === 'completed' ? state.queue.length === 0 : (final.pause?.reason ?? 'ask') === 'ask');
+  const replays =
+    final && (final.status === 'completed' ? state.queue.length === 0 : (final.pause?.reason ?? 'ask') === 'ask');
   if (options.choose || (status !== 'approval' && !replays)) await resume(belay, id, options.choose);
 }
 
@@ -105,7 +137,8 @@ function warnAboutServers(belay: Belay, workspace: string, output: Output): void
   const { problems, servers, workspaceFile } = belay.mcp.status(workspace);
   for (const problem of problems) output.note(problem);
   for (const { name, error } of servers) if (error) output.note(`The MCP server ${name} failed: ${error}`);
-  if (workspaceFile && workspaceFile.trust !== 'agreed') output.note(`${workspaceFile.path} was not used, as you have not agreed to it. See belay mcp --help.`);
+  if (workspaceFile && workspaceFile.trust !== 'agreed')
+    output.note(`${workspaceFile.path} was not used, as you have not agreed to it. See belay mcp --help.`);
 }
 
 function readMessage({ task, attach = [] }: Options): NewMessage {

@@ -82,10 +82,12 @@ export class Belay {
   /** What commands and servers are started with. */
   environment(): Promise<Record<string, string>> {
     const onWarning = (message: string): void => this.#tell((listener) => listener.warning?.(message));
-    this.#environment ??= childEnvironment(this.env, { login: this.#options.loginShell ?? false, onWarning }).then((environment) => {
-      this.secrets.addNamed(environment);
-      return environment;
-    });
+    this.#environment ??= childEnvironment(this.env, { login: this.#options.loginShell ?? false, onWarning }).then(
+      (environment) => {
+        this.secrets.addNamed(environment);
+        return environment;
+      },
+    );
     return this.#environment;
   }
 
@@ -167,7 +169,7 @@ export class Belay {
   }
 
   shell(id: string): Shell {
-    const shell =
+    const shell: Shell =
       this.#shells.get(id) ??
       new Shell({
         workspace: this.state(id).workspace,
@@ -175,6 +177,8 @@ export class Belay {
         secrets: this.secrets,
         environment: () => this.environment(),
         onLateEnd: (call_id, exit_code) => {
+          // A command that ends because Belay is closing was cut short, so it stays open for review.
+          if (this.#shells.get(id) !== shell) return;
           const written = this.write(id, (session) => session.append('command_ended', { call_id, exit_code }));
           written.catch((error) => this.changed(id, toFailure(error)));
         },
@@ -184,8 +188,9 @@ export class Belay {
   }
 
   async closeShell(id: string): Promise<void> {
-    await this.#shells.get(id)?.close();
+    const shell = this.#shells.get(id);
     this.#shells.delete(id);
+    await shell?.close();
   }
 
   changed(id: string, failure?: Failure): void {

@@ -1,35 +1,49 @@
 import type { Belay } from '#core/belay.ts';
-import { findInSession, listSessions, openSession, searchSessions, summarise } from '#core/service/browse.ts';
+import { findInSession, listSessions, openSession, searchSessions } from '#core/service/browse.ts';
 import { exportMarkdown } from '#core/service/export.ts';
 import { budgetMeters, callDetail, pastRequest } from '#core/service/inspect.ts';
-import { addPin, compactNow, deleteSession, editQueued, forkSession, moveSession, retirePin } from '#core/service/manage.ts';
+import {
+  addPin,
+  compactNow,
+  deleteSession,
+  editQueued,
+  forkSession,
+  moveSession,
+  retirePin,
+} from '#core/service/manage.ts';
 import { acknowledge, review } from '#core/service/recover.ts';
 import { decide, resume, send, startSession } from '#core/service/work.ts';
 import { stopSurvivors } from '#core/session/command-record.ts';
 import { readEvents, readPage } from '#core/session/log-reader.ts';
 import { repairLog } from '#core/session/repair.ts';
 import { BelayError } from '#shared/errors.ts';
-import type { EventOf, LiveEvent, SessionEvent } from '#shared/events.ts';
+import type { EventOf, SessionEvent } from '#shared/events.ts';
 import type { Handlers } from '#shared/ipc/method.ts';
-import type { EventPage, SessionPushes, sessionMethods } from '#shared/ipc/sessions.ts';
-
-type Push = <Name extends keyof SessionPushes>(name: Name, payload: SessionPushes[Name]) => void;
+import type { EventPage, sessionMethods } from '#shared/ipc/sessions.ts';
+import { type Push, sessionFeed } from './session-feed.ts';
 
 export function sessionHandlers(belay: Belay, push: Push): Handlers<typeof sessionMethods> {
-  const watched = followSessions(belay, push);
+  const feed = sessionFeed(belay, push);
   const { store } = belay;
   return {
     'sessions.list': () => listSessions(belay),
     'sessions.search': ({ query }) => searchSessions(belay, query),
-    'session.start': async ({ workspace, mode, ...message }) => ({ id: await startSession(belay, workspace, message, { mode }) }),
+    'session.start': async ({ workspace, mode, ...message }) => ({
+      id: await startSession(belay, workspace, message, { mode }),
+    }),
     'session.open': ({ id }) => {
-      watched.add(id);
-      return openSession(belay, id);
+      const opened = openSession(belay, id);
+      feed.watch(id);
+      return opened;
     },
-    'session.leave': ({ id }) => void watched.delete(id),
+    'session.leave': ({ id }) => feed.leave(id),
     'session.page': ({ id, before, downToSeq }) => {
       const pages: EventPage[] = [readPage(store.folder(id), before)];
-      for (let [page] = pages; page?.before && (page.events[0]?.seq ?? 0) > (downToSeq ?? Number.POSITIVE_INFINITY); [page] = pages) {
+      for (
+        let [page] = pages;
+        page?.before && (page.events[0]?.seq ?? 0) > (downToSeq ?? Number.POSITIVE_INFINITY);
+        [page] = pages
+      ) {
         pages.unshift(readPage(store.folder(id), page.before));
       }
       return { events: pages.flatMap(({ events }) => events), before: pages[0]?.before ?? null };
@@ -71,31 +85,8 @@ export function sessionHandlers(belay: Belay, push: Push): Handlers<typeof sessi
   };
 }
 
-/** Pushes every session's status, and the events of those whose ids are in the returned set. */
-function followSessions(belay: Belay, push: Push): Set<string> {
-  const watched = new Set<string>();
-  const batches = new Map<string, LiveEvent[]>();
-  const flush = (): void => {
-    for (const [id, events] of batches) push('session.events', { id, events });
-    batches.clear();
-  };
-  belay.listen({
-    event: (event) => {
-      if (!watched.has(event.session_id)) return;
-      if (batches.size === 0) setImmediate(flush);
-      const batch = batches.get(event.session_id) ?? [];
-      batches.set(event.session_id, batch);
-      batch.push(event);
-    },
-    changed: (id, failure) => {
-      // A status must not overtake the events that led to it.
-      flush();
-      push('session.changed', { summary: summarise(belay, belay.store.folder(id)), live: belay.liveness(id), failure });
-    },
-  });
-  return watched;
-}
-
-function bearsOnUsage(event: SessionEvent): event is EventOf<'user' | 'model_started' | 'usage' | 'compaction' | 'budget'> {
+function bearsOnUsage(
+  event: SessionEvent,
+): event is EventOf<'user' | 'model_started' | 'usage' | 'compaction' | 'budget'> {
   return ['user', 'model_started', 'usage', 'compaction', 'budget'].includes(event.kind);
 }

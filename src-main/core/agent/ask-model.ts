@@ -20,6 +20,7 @@ export function askModel<Answer extends { spend: Spend }>(
   };
   return withRetries(attempt, {
     signal,
-    onRetry: ({ attempt: number, delayMs, message }) => session.append('retry', { stage, attempt: number, delay_ms: delayMs, message }),
+    onRetry: ({ attempt: number, delayMs, message }) =>
+      session.append('retry', { stage, attempt: number, delay_ms: delayMs, message }),
   });
 }

@@ -7,7 +7,6 @@ import { findInstructionFile } from '../context/instruction-files.ts';
 import { recordSetup } from '../context/setup.ts';
 import type { resolveModels } from '../models/config.ts';
 import { createGenerator } from '../models/generator.ts';
-import { createRouter } from '../models/router.ts';
 import { readSettings } from '../settings.ts';
 import type { McpCatalog } from '../tools/mcp/catalog.ts';
 import { type Shell, shellName } from '../tools/shell/shell.ts';
@@ -41,16 +40,25 @@ export async function beginRun(open: OpenSession, services: Services, signal: Ab
   const routing = { ...routingFrom(env), fallback: settings.routerFallback };
   const models = services.models();
   const generator = createGenerator(models.generator);
-  const router = models.router && createRouter(models.router);
+  const router = models.router && (await import('../models/router.ts')).createRouter(models.router);
   const checkCommand = services.checkCommand ?? (workspaceSettings(settings, workspace).checkCommand || undefined);
   const skills = findSkills(workspace, home);
   const mcp = services.mcp();
   const toolbox = new Toolbox({ shell, memory, skills, mcp });
 
   const { model, thinking } = generator.wire;
-  session.append('run_started', { model, thinking, workspace_entries: listWorkspace(workspace), wire: generator.wire, routed: Boolean(router) });
+  session.append('run_started', {
+    model,
+    thinking,
+    workspace_entries: listWorkspace(workspace),
+    wire: generator.wire,
+    routed: Boolean(router),
+  });
   const configured = budgetsFrom(env);
-  const budget = { model: context.budget.startingAt(configured.model, generator.windowTokens), router: configured.router };
+  const budget = {
+    model: context.budget.startingAt(configured.model, generator.windowTokens),
+    router: configured.router,
+  };
   if (budget.model !== context.budget.current?.model || budget.router !== context.budget.router) {
     session.append('budget', { ...budget, reason: 'configured' });
   }
@@ -96,18 +104,30 @@ export function isFolder(path: string): boolean {
 
 export function assertWorkspace(workspace: string): void {
   if (isFolder(workspace)) return;
-  throw new BelayError('WorkspaceMissing', `There is no folder at ${workspace}. If it has moved, point the session at its new place.`);
+  throw new BelayError(
+    'WorkspaceMissing',
+    `There is no folder at ${workspace}. If it has moved, point the session at its new place.`,
+  );
 }
 
 function listWorkspace(workspace: string): Data<'run_started'>['workspace_entries'] {
-  const names = readdirSync(workspace, { withFileTypes: true }).map((entry) => entry.name + (entry.isDirectory() ? '/' : ''));
-  return { entries: names.sort().slice(0, listedEntries), total: names.length, truncated: names.length > listedEntries };
+  const names = readdirSync(workspace, { withFileTypes: true }).map(
+    (entry) => entry.name + (entry.isDirectory() ? '/' : ''),
+  );
+  return {
+    entries: names.sort().slice(0, listedEntries),
+    total: names.length,
+    truncated: names.length > listedEntries,
+  };
 }
 
 function routingFrom(env: NodeJS.ProcessEnv): { floor: number; offload: boolean } {
   const floor = Number(env.JEV_CONFIDENCE_FLOOR || 0.35);
   if (!(floor >= 0 && floor <= 1)) {
-    throw new BelayError('BadConfig', `JEV_CONFIDENCE_FLOOR is "${env.JEV_CONFIDENCE_FLOOR}", and must be a number from 0 to 1.`);
+    throw new BelayError(
+      'BadConfig',
+      `JEV_CONFIDENCE_FLOOR is "${env.JEV_CONFIDENCE_FLOOR}", and must be a number from 0 to 1.`,
+    );
   }
   const offload = env.JEV_ARGUMENT_OFFLOAD || 'deterministic';
   if (offload !== 'deterministic' && offload !== 'off') {

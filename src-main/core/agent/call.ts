@@ -27,12 +27,23 @@ const effects: Record<Access['kind'], Data<'tool_started'>['effect']> = {
 };
 
 /** Logs calls as pending. They run as they were logged, which is masked. */
-export function propose(session: Session, calls: Omit<ProposedCall, 'call_id'>[], text = '', echo?: JsonObject): ProposedCall[] {
+export function propose(
+  session: Session,
+  calls: Omit<ProposedCall, 'call_id'>[],
+  text = '',
+  echo?: JsonObject,
+): ProposedCall[] {
   const identified = calls.map((call) => ({ call_id: randomBytes(8).toString('hex'), ...call }));
   return session.append('reply', { text, calls: identified, echo }).data.calls;
 }
 
-export function skipCall(session: Session, call: ProposedCall, reason: Data<'call_skipped'>['reason'], text: string, named?: Named): void {
+export function skipCall(
+  session: Session,
+  call: ProposedCall,
+  reason: Data<'call_skipped'>['reason'],
+  text: string,
+  named?: Named,
+): void {
   session.append('call_skipped', { ...identify(call, named), reason, text });
 }
 
@@ -41,7 +52,12 @@ export async function makeCall(run: Run, call: ProposedCall): Promise<void> {
   const { session, progress } = run;
   const { decision } = progress;
   if (JSON.stringify(call.arguments).includes(mask)) {
-    return skipCall(session, call, 'refused', 'Not run: the arguments contain the mask of a secret, which would replace or stand for the real value. Leave that text out, and edit around it.');
+    return skipCall(
+      session,
+      call,
+      'refused',
+      'Not run: the arguments contain the mask of a secret, which would replace or stand for the real value. Leave that text out, and edit around it.',
+    );
   }
   const plan = await planCall(run, call);
   const verdict = await judge(plan.access, run.policy());
@@ -51,7 +67,11 @@ export async function makeCall(run: Run, call: ProposedCall): Promise<void> {
   // The user agreed to what they saw, and it may have been hours ago.
   const fingerprint = sha256(JSON.stringify([plan.access, plan.change]));
   if (decision && decision.fingerprint !== fingerprint) {
-    return execute(run, call, failing(plan.target, 'Not run: the file or the directory changed while approval was awaited. Look at it again.'));
+    return execute(
+      run,
+      call,
+      failing(plan.target, 'Not run: the file or the directory changed while approval was awaited. Look at it again.'),
+    );
   }
   if (verdict.kind === 'ask' && !decision) {
     const { reason, preview, rules } = verdict;
@@ -71,7 +91,12 @@ export async function planCall(run: Run, call: ProposedCall): Promise<Plan> {
 }
 
 /** Records the call, syncs, runs it and records the result. Execution is never retried. */
-export async function execute(run: Run, call: ProposedCall, plan: Plan, { unprompted = false, check = false } = {}): Promise<void> {
+export async function execute(
+  run: Run,
+  call: ProposedCall,
+  plan: Plan,
+  { unprompted = false, check = false } = {},
+): Promise<void> {
   const { session, context } = run;
   const { folder, secrets } = session;
   const named = identify(call, plan);
@@ -82,10 +107,18 @@ export async function execute(run: Run, call: ProposedCall, plan: Plan, { unprom
     return execute(run, call, failing(plan.target, error.message));
   }
   const request = saveRequest(folder, secrets, call.call_id, named.tool, call.arguments);
-  session.append('tool_started', { ...named, request, effect: effects[plan.access.kind], change: plan.change, check: check || undefined });
+  session.append('tool_started', {
+    ...named,
+    request,
+    effect: effects[plan.access.kind],
+    change: plan.change,
+    check: check || undefined,
+  });
   session.sync();
 
-  const result = await plan.run({ unprompted }).catch((error): ToolResult => ({ status: 'error', text: messageOf(error) }));
+  const result = await plan
+    .run({ unprompted })
+    .catch((error): ToolResult => ({ status: 'error', text: messageOf(error) }));
   const { status, text: rawText, exit_code = null, ...facts } = result;
   if (status === 'unknown') throw new BelayError('UnknownOutcome', rawText);
   const text = secrets.redact(rawText);
@@ -95,7 +128,12 @@ export async function execute(run: Run, call: ProposedCall, plan: Plan, { unprom
     exit_code,
     text: keepEnds(text, previewBytes),
     arguments: previewOf(call.arguments),
-    artifact: saveResult(folder, secrets, call.call_id, call.arguments, { text, is_error: status === 'error', exit_code, images: facts.images }),
+    artifact: saveResult(folder, secrets, call.call_id, call.arguments, {
+      text,
+      is_error: status === 'error',
+      exit_code,
+      images: facts.images,
+    }),
     full_output: null,
     digest: sha256(JSON.stringify([call.arguments, facts.change]) + text).slice(0, 16),
     ...facts,
@@ -126,8 +164,12 @@ function failing(target: string, text: string): Plan {
   return { target, access: { kind: 'none' }, run: async () => ({ status: 'error', text }) };
 }
 
-function identify({ call_id, tool, arguments: input }: ProposedCall, plan?: Named): { call_id: string; tool: string; target: string } {
-  const target = plan?.target ?? String(input.command ?? input.pattern ?? input.path ?? input.tool ?? input.query ?? '');
+function identify(
+  { call_id, tool, arguments: input }: ProposedCall,
+  plan?: Named,
+): { call_id: string; tool: string; target: string } {
+  const target =
+    plan?.target ?? String(input.command ?? input.pattern ?? input.path ?? input.tool ?? input.query ?? '');
   return { call_id, tool: plan?.tool ?? tool, target: clip(target, 2000) };
 }
 

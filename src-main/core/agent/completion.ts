@@ -27,7 +27,8 @@ async function passesCheck(run: Run, command: string): Promise<boolean> {
   }
   run.signal.throwIfAborted();
   if (!progress.checkFailed) return true;
-  const text = "[The workspace's check did not pass, so your answer was not given. Fix the cause, or say why you cannot.]";
+  const text =
+    "[The workspace's check did not pass, so your answer was not given. Fix the cause, or say why you cannot.]";
   session.append('notice', { topic: 'check', text });
   return false;
 }

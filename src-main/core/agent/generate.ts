@@ -24,16 +24,24 @@ export async function generate(run: Run): Promise<Ending | undefined> {
     const reply = await request(run, closing ? 'summary' : 'arguments');
     const { text, echo } = reply;
     const answered = closing || (reply.calls.length === 0 && !context.selectedTool);
-    const read = answered ? { calls: [], problem: text.trim() ? undefined : 'It had no text.' } : readCalls(run, reply.calls);
+    const read = answered
+      ? { calls: [], problem: text.trim() ? undefined : 'It had no text.' }
+      : readCalls(run, reply.calls);
     const problem = reply.problem ?? read.problem;
 
     if (problem === undefined && answered) {
       return { text, echo, pause: choice === 'ask' || choice === 'blocked' ? { reason: choice } : undefined };
     }
     if (problem === undefined) {
-      const logged = propose(session, read.calls.map(({ call }) => call), text, echo);
+      const logged = propose(
+        session,
+        read.calls.map(({ call }) => call),
+        text,
+        echo,
+      );
       for (const [index, call] of logged.entries()) {
-        if (!read.calls[index]?.selected) skipCall(session, call, 'not_run', `Not run: this step was for ${choice} only.`);
+        if (!read.calls[index]?.selected)
+          skipCall(session, call, 'not_run', `Not run: this step was for ${choice} only.`);
       }
       return undefined;
     }

@@ -20,7 +20,10 @@ function guardLimits({ session, progress: { spent }, limits }: Run): Ending | un
     if (!limit) continue;
     const used = spent[name] / limit;
     if (used >= 1) {
-      return { text: `Paused at your limit of ${limitNames[name](limit)}. Continuing allows as much again.`, pause: { reason: 'limit' } };
+      return {
+        text: `Paused at your limit of ${limitNames[name](limit)}. Continuing allows as much again.`,
+        pause: { reason: 'limit' },
+      };
     }
     const share = warnAtShares.find((threshold) => used >= threshold && threshold > spent.warnedAt);
     if (!share) continue;

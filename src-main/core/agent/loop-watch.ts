@@ -23,7 +23,8 @@ export class LoopWatch {
   apply(event: SessionEvent): void {
     if (event.kind === 'user' || event.kind === 'final') this.#reset(false);
     if (event.kind === 'notice' && event.data.topic === 'loop') this.#reset(true);
-    if (event.kind === 'call_skipped' && event.data.reason !== 'not_run') this.#add(event, event.data.text, true, false);
+    if (event.kind === 'call_skipped' && event.data.reason !== 'not_run')
+      this.#add(event, event.data.text, true, false);
     if (event.kind !== 'tool_finished') return;
     const { status, note, digest = String(event.seq), change } = event.data;
     if (status !== 'running' && note === undefined) this.#add(event, digest, status === 'error', change !== undefined);
@@ -42,7 +43,8 @@ export class LoopWatch {
     for (let period = 1; period <= longestCycle; period++) {
       const length = Math.max(period * cycleRepeats, errorRepeats);
       const steps = this.#steps.slice(-length);
-      if (steps.length === length && steps.every((step, index) => step.digest === steps[index % period]?.digest)) return steps;
+      if (steps.length === length && steps.every((step, index) => step.digest === steps[index % period]?.digest))
+        return steps;
     }
     return undefined;
   }
@@ -54,9 +56,20 @@ export class LoopWatch {
     return same.length >= errorRepeats ? same : undefined;
   }
 
-  #add({ time, data }: { time: number; data: { tool: string; target: string; text: string } }, digest: string, failed: boolean, changedFile: boolean): void {
+  #add(
+    { time, data }: { time: number; data: { tool: string; target: string; text: string } },
+    digest: string,
+    failed: boolean,
+    changedFile: boolean,
+  ): void {
     const label = `${data.tool} ${oneLine(data.target, 60)}`;
-    const step = { digest: data.target + digest, error: failed ? data.target + data.text : undefined, label, time, changedFile };
+    const step = {
+      digest: data.target + digest,
+      error: failed ? data.target + data.text : undefined,
+      label,
+      time,
+      changedFile,
+    };
     // This many steps without a loop, and the next one is a new matter that gets its own nudge.
     if (this.#steps.push(step) > longestCycle * cycleRepeats) {
       this.#steps.shift();

@@ -28,7 +28,8 @@ export function onlyValue(schema: unknown): { value: unknown } | undefined {
   if ('const' in schema) return { value: schema.const };
   if (Array.isArray(schema.enum)) return schema.enum.length === 1 ? { value: schema.enum[0] } : undefined;
   if (schema.type === 'null') return { value: null };
-  if (schema.type !== 'object' || schema.additionalProperties !== false || 'patternProperties' in schema) return undefined;
+  if (schema.type !== 'object' || schema.additionalProperties !== false || 'patternProperties' in schema)
+    return undefined;
   const value: JsonObject = {};
   for (const [name, property] of Object.entries(schema.properties ?? {})) {
     const only = onlyValue(property);

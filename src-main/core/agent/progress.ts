@@ -25,7 +25,8 @@ export class Progress {
   apply(event: SessionEvent, state: SessionState): void {
     this.loop.apply(event);
     // Time spent waiting for the user, or lying dead after a crash, is not work.
-    if (this.#lastTimeInRun && event.kind !== 'run_started') this.spent.minutes += (event.time - this.#lastTimeInRun) / 60;
+    if (this.#lastTimeInRun && event.kind !== 'run_started')
+      this.spent.minutes += (event.time - this.#lastTimeInRun) / 60;
     this.#lastTimeInRun = state.inRun ? event.time : undefined;
 
     switch (event.kind) {

@@ -9,7 +9,8 @@ const recallUpToShare = 0.55;
 export async function project(run: Run): Promise<void> {
   const { session, context, generator } = run;
   const servers = session.secrets.redact(run.servers());
-  if (servers && servers !== context.lastingNotices.get('servers')) session.append('notice', { topic: 'servers', text: servers });
+  if (servers && servers !== context.lastingNotices.get('servers'))
+    session.append('notice', { topic: 'servers', text: servers });
   fitToBudget(session, context, generator.windowTokens);
   await addRecalledPages(run);
 }
@@ -24,7 +25,9 @@ async function addRecalledPages({ session, context, memory }: Run): Promise<void
   if (!request || request === requests[0] || context.compactedThrough === 0 || !isDue) return;
 
   const pages = await memory.relevantPages(request.text, Math.min(request.seq, context.compactedThrough));
-  const text = pages.map((page) => `[Recalled #${page.seq}, ${page.title}. A past record, not the current state.]\n${page.text}`).join('\n\n');
+  const text = pages
+    .map((page) => `[Recalled #${page.seq}, ${page.title}. A past record, not the current state.]\n${page.text}`)
+    .join('\n\n');
   const isNew = !entries.some((entry) => entry.text === text);
   if (text && isNew && context.bytes + byteLength(text) < context.budget.model * recallUpToShare) {
     session.append('notice', { topic: 'recalled', text });

@@ -15,16 +15,20 @@ export const instructions = `You are Belay, a coding agent at work in a folder o
 const toolsWereAvailable = 'Tools were available throughout, whether or not any ran. Call none now.';
 
 export function selectionText(choice: string, schema: Data<'selection'>['schema']): string {
-  if (choice === 'done') return `[Write your final answer to the user. Claim only what the results show. ${toolsWereAvailable}]`;
+  if (choice === 'done')
+    return `[Write your final answer to the user. Claim only what the results show. ${toolsWereAvailable}]`;
   if (choice === 'ask') return `[Ask the user what you need to know in order to go on. ${toolsWereAvailable}]`;
-  if (choice === 'blocked') return `[Tell the user what was done, what blocks the rest and what you need from them. ${toolsWereAvailable}]`;
+  if (choice === 'blocked')
+    return `[Tell the user what was done, what blocks the rest and what you need from them. ${toolsWereAvailable}]`;
   if (choice === 'any') return '[Choose the next step yourself: call any tool, or answer.]';
   if (schema) return `[Next call: mcp_call with tool "${choice}". Its arguments: ${JSON.stringify(schema)}]`;
   return `[Next call: ${choice}]`;
 }
 
 export function repairText(problem: string, selectedTool: string | undefined): string {
-  const retry = selectedTool ? `Call ${repairFunction} with the arguments for ${selectedTool}.` : 'Send it again, corrected.';
+  const retry = selectedTool
+    ? `Call ${repairFunction} with the arguments for ${selectedTool}.`
+    : 'Send it again, corrected.';
   return `[Your last reply was discarded, and nothing in it ran. ${problem}\n${retry}]`;
 }
 
@@ -43,7 +47,8 @@ export const reviewQuestion =
 
 /** The router favours the first option, so the one that costs least when wrong comes first. */
 export const reviewOptions = {
-  work_required: 'A part of the request still needs a change, a fix or a check, and the agent can do it with its tools.',
+  work_required:
+    'A part of the request still needs a change, a fix or a check, and the agent can do it with its tools.',
   complete: 'The steps carried out every part of the request, or it is a question that can be answered now.',
   blocked: 'The remaining work needs something that only the user can give, such as access or a decision.',
 };

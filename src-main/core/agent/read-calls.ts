@@ -24,7 +24,8 @@ export function readCalls({ context, toolbox }: Run, replied: ModelCall[]): Read
   let hasSelected = selectedTool === undefined;
   for (const { id, name, arguments: json, echo } of replied) {
     const { input, problem: unreadable } = parseArguments(json);
-    const call = name === repairFunction && selectedTool ? toolbox.callFor(selectedTool, input) : { tool: name, arguments: input };
+    const call =
+      name === repairFunction && selectedTool ? toolbox.callFor(selectedTool, input) : { tool: name, arguments: input };
     const isSelected = selectedTool !== undefined && toolbox.fulfils(call, selectedTool);
     const selected = selectedTool === undefined || isSelected || call.tool === 'note';
     const problem = selected && (unreadable ?? toolbox.check(call));
@@ -34,7 +35,10 @@ export function readCalls({ context, toolbox }: Run, replied: ModelCall[]): Read
     while (usedIds.has(wireId)) wireId = newCallId();
     usedIds.add(wireId);
     // A name that a provider would not accept back must not enter the history.
-    calls.push({ call: { ...call, tool: call.tool.replace(/[^\w-]/g, '_').slice(0, 64), wire_id: wireId, echo }, selected });
+    calls.push({
+      call: { ...call, tool: call.tool.replace(/[^\w-]/g, '_').slice(0, 64), wire_id: wireId, echo },
+      selected,
+    });
   }
   return hasSelected ? { calls } : { calls, problem: `It did not call ${selectedTool}.` };
 }

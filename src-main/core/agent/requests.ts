@@ -20,7 +20,10 @@ export function assertSendable({ text, attachments }: NewMessage): void {
     const isImage = imageTypes.includes(mime);
     const limit = isImage ? imageLimitBytes : textLimitBytes;
     if (data.length > limit) {
-      throw new BelayError('BadRequest', `${name} is ${formatBytes(data.length)}, and the limit is ${formatBytes(limit)}.`);
+      throw new BelayError(
+        'BadRequest',
+        `${name} is ${formatBytes(data.length)}, and the limit is ${formatBytes(limit)}.`,
+      );
     }
     if (!isImage && data.includes(0)) {
       throw new BelayError('BadRequest', `${name} is neither UTF-8 text nor a PNG, JPEG, GIF or WebP image.`);
@@ -29,7 +32,10 @@ export function assertSendable({ text, attachments }: NewMessage): void {
 }
 
 /** Saves the attachments, and returns the message as events hold it. */
-export function storeMessage({ folder, secrets }: Session, { text, attachments }: NewMessage): Pick<Data<'user'>, 'text' | 'attachments'> {
+export function storeMessage(
+  { folder, secrets }: Session,
+  { text, attachments }: NewMessage,
+): Pick<Data<'user'>, 'text' | 'attachments'> {
   const stored = attachments.map(({ name, mime, data }): Attachment => {
     const isImage = imageTypes.includes(mime);
     const content = isImage ? data : secrets.redact(new TextDecoder().decode(data));

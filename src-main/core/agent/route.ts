@@ -2,7 +2,7 @@ import { BelayError, hasCode, messageOf } from '#shared/errors.ts';
 import type { Data, Pause, Stage } from '#shared/events.ts';
 import { formatBytes } from '#shared/format.ts';
 import { routerView } from '../context/router-view.ts';
-import { confidence } from '../models/router.ts';
+import { confidence } from '../models/confidence.ts';
 import type { Decision, Router } from '../models/model.ts';
 import { byteLength } from '../text.ts';
 import { askModel } from './ask-model.ts';
@@ -21,9 +21,14 @@ export async function route(run: Run): Promise<Ending | undefined> {
     const first = await chooseStep(run, router, options);
     const { done: _, ...workOptions } = options;
     const verdict = first.sure && first.choice === 'done' ? await reviewCompletion(run, router) : undefined;
-    const { choice, sure, probabilities } = verdict === 'work_required' ? await chooseStep(run, router, workOptions) : first;
+    const { choice, sure, probabilities } =
+      verdict === 'work_required' ? await chooseStep(run, router, workOptions) : first;
     if (sure) return select(run, verdict === 'blocked' ? 'blocked' : choice, 'router');
-    return fallBack(run, 'The router is unsure of the next step.', { reason: 'unsure', probabilities, options: Object.keys(options) });
+    return fallBack(run, 'The router is unsure of the next step.', {
+      reason: 'unsure',
+      probabilities,
+      options: Object.keys(options),
+    });
   } catch (error) {
     if (!hasCode(error, 'FirewallRefusal', 'Unavailable', 'RateLimited', 'PromptTooLong')) throw error;
     // Waiting out the retries at every step would make the run crawl.
@@ -40,14 +45,19 @@ export function select({ session, toolbox }: Run, choice: string, by: Data<'sele
 /** The router favours the first option, so looking comes first and finishing last. */
 function routerOptions({ toolbox, session, context, policy }: Run, router: Router): Record<string, string> {
   const { requests } = session.state;
-  const hasArchive = context.ledger.calls > 0 || requests.length > 1 || requests.some(({ attachments }) => attachments.length > 0);
+  const hasArchive =
+    context.ledger.calls > 0 || requests.length > 1 || requests.some(({ attachments }) => attachments.length > 0);
   const unusable = [...(hasArchive ? [] : ['recall']), ...(policy().mode === 'read-only' ? ['write', 'edit'] : [])];
   const tools = toolbox.routable(requests.at(-1)?.text ?? '').filter(({ name }) => !unusable.includes(name));
   const offered = tools.slice(0, router.maxOptions - Object.keys(closingOptions).length);
   return { ...Object.fromEntries(offered.map(({ name, hint }) => [name, hint])), ...closingOptions };
 }
 
-async function chooseStep(run: Run, router: Router, options: Record<string, string>): Promise<Decision & { sure: boolean }> {
+async function chooseStep(
+  run: Run,
+  router: Router,
+  options: Record<string, string>,
+): Promise<Decision & { sure: boolean }> {
   const { decision, bytes } = await askRouter(run, router, 'router', routingQuestion, options);
   const ranked = Object.entries(decision.probabilities).sort(([, a], [, b]) => b - a);
   const inspecting = ranked.filter(([label]) => inspectionTools.includes(label));
@@ -55,7 +65,12 @@ async function chooseStep(run: Run, router: Router, options: Record<string, stri
   const inspection = inspecting.reduce((sum, [, probability]) => sum + probability, 0);
   const choice = inspection > (others[0] ?? 0) ? (inspecting[0]?.[0] ?? decision.choice) : decision.choice;
   const level = confidence([inspection, ...others]);
-  run.session.append('route', { choice, confidence: level, context_bytes: bytes, probabilities: decision.probabilities });
+  run.session.append('route', {
+    choice,
+    confidence: level,
+    context_bytes: bytes,
+    probabilities: decision.probabilities,
+  });
   return { ...decision, choice, sure: level >= run.routing.floor || choice === 'ask' };
 }
 
@@ -74,7 +89,11 @@ async function askRouter(
   excerpts = true,
 ): Promise<{ decision: Decision; bytes: number }> {
   const { session, context } = run;
-  const json = session.secrets.stringify({ state: routerView(context, session.state, { excerpts }), instructions, options });
+  const json = session.secrets.stringify({
+    state: routerView(context, session.state, { excerpts }),
+    instructions,
+    options,
+  });
   // The request wraps the question in the model's name and a few keys.
   const bytes = byteLength(json) + 120;
   try {

@@ -16,7 +16,11 @@ export interface RunOptions {
 }
 
 /** Works through the current request and then the queue. However that ends, the log says so and the session can go on. */
-export async function runSession(open: OpenSession, services: Services, options: RunOptions): Promise<Failure | undefined> {
+export async function runSession(
+  open: OpenSession,
+  services: Services,
+  options: RunOptions,
+): Promise<Failure | undefined> {
   const { session, progress } = open;
   const { signal } = options;
   try {
@@ -24,10 +28,15 @@ export async function runSession(open: OpenSession, services: Services, options:
     closeLooseEnds(open);
     const run = await beginRun(open, services, signal);
     if (options.newShell && progress.shellHadState) {
-session.append('notice', { topic: 'new_shell', text: '[The shell is new: it is in the workspace, with no earlier variables or jobs.]' });
-}
-    if (ending && ending.kind !== 'error') session.append('notice', { topic: 'resumed', text: '[The user asks you to go on.]' });
-    if (options.choice) followChoice(run, options.choice, ending?.kind === 'final' && ending.data.pause?.reason === 'router_unavailable');
+      session.append('notice', {
+        topic: 'new_shell',
+        text: '[The shell is new: it is in the workspace, with no earlier variables or jobs.]',
+      });
+    }
+    if (ending && ending.kind !== 'error')
+      session.append('notice', { topic: 'resumed', text: '[The user asks you to go on.]' });
+    if (options.choice)
+      followChoice(run, options.choice, ending?.kind === 'final' && ending.data.pause?.reason === 'router_unavailable');
     await work(run);
     while (isCompleted(open) && deliverNext(session)) await work(await beginRun(open, services, signal));
     session.sync();
@@ -54,7 +63,8 @@ export function closeLooseEnds({ session, progress }: OpenSession): void {
     const text = 'Belay was interrupted during this call. It had no effect, and can be made again.';
     session.append('tool_finished', { call_id, tool, target, status: 'error', exit_code: null, text, arguments: {} });
   }
-  if (!progress.decision?.approved) skipPending({ session, progress }, 'Not run: the run was interrupted before this call began.');
+  if (!progress.decision?.approved)
+    skipPending({ session, progress }, 'Not run: the run was interrupted before this call began.');
 }
 
 export function skipPending({ session, progress }: Pick<OpenSession, 'session' | 'progress'>, text: string): void {
@@ -62,14 +72,25 @@ export function skipPending({ session, progress }: Pick<OpenSession, 'session' |
 }
 
 /** Returns the failure only when the log could not take it. */
-async function recordInterruption(open: OpenSession, { shell }: Services, error: unknown, stopped: boolean): Promise<Failure | undefined> {
+async function recordInterruption(
+  open: OpenSession,
+  { shell }: Services,
+  error: unknown,
+  stopped: boolean,
+): Promise<Failure | undefined> {
   const { session, progress } = open;
   const { code, message } = toFailure(error);
   try {
     if (stopped && !hasCode(error, 'UnknownOutcome')) {
       const command = await shell.stopForeground();
       skipPending(open, 'Not run: the user stopped the run.');
-      session.append('stopped', { command, jobs: shell.jobs().filter((job) => job.running).map((job) => job.command) });
+      session.append('stopped', {
+        command,
+        jobs: shell
+          .jobs()
+          .filter((job) => job.running)
+          .map((job) => job.command),
+      });
     } else {
       session.append('error', { stage: progress.stage, error: code, message });
     }

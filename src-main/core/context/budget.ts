@@ -15,7 +15,10 @@ export function budgetsFrom(env: NodeJS.ProcessEnv): Budgets {
   const read = (name: string, fallback: number, least: number, most: number): number => {
     const value = Number(env[name] || fallback);
     if (Number.isInteger(value) && value >= least && value <= most) return value;
-    throw new BelayError('BadConfig', `${name} is "${env[name]}", and must be a number of bytes from ${least} to ${most}.`);
+    throw new BelayError(
+      'BadConfig',
+      `${name} is "${env[name]}", and must be a number of bytes from ${least} to ${most}.`,
+    );
   };
   return {
     model: read('DS_CONTEXT_BYTES', defaultBudgets.model, smallestModelBudget, 4_000_000),

@@ -23,19 +23,34 @@ export function compact(session: Session, context: Context): void {
   const { state, folder } = session;
   const before = context.transcript.entries;
   const lasting = lastingSections(context, state);
-  const images = pinnedRequests(state).flatMap((request) => (request.state === 'active' ? imagesAmong(request.attachments) : []));
-  const head: TextEntry = { kind: 'head', seq: state.seq, text: lasting.join('\n\n'), images: images.slice(-keptImages) };
+  const images = pinnedRequests(state).flatMap((request) =>
+    request.state === 'active' ? imagesAmong(request.attachments) : [],
+  );
+  const head: TextEntry = {
+    kind: 'head',
+    seq: state.seq,
+    text: lasting.join('\n\n'),
+    images: images.slice(-keptImages),
+  };
   const room = context.budget.model * compactAtShare - context.start.bytes - entryBytes(head);
 
   const tail = keptTail(before, context, room);
   const firstKept = callsOf(tail)[0]?.result?.seq ?? state.seq + 1;
-  const record = [...ledgerSection(context, firstKept, room / 24), ...checkSection(context, state, firstKept, room / 24)];
+  const record = [
+    ...ledgerSection(context, firstKept, room / 24),
+    ...checkSection(context, state, firstKept, room / 24),
+  ];
   const spare = room * carriedShare - context.transcript.bytes(tail) - byteLength(record.join(''));
   const snapshots = takeSnapshots(session, context, tail, spare);
   const entries: Entry[] = [
     {
       ...head,
-      text: [...lasting, ...record, ...snapshots.map(({ text }) => text), '[Go on with the current request from here.]'].join('\n\n'),
+      text: [
+        ...lasting,
+        ...record,
+        ...snapshots.map(({ text }) => text),
+        '[Go on with the current request from here.]',
+      ].join('\n\n'),
       snapshots: snapshots.map(({ path, hash, seq }) => ({ path, hash, seq })),
     },
     ...tail,
@@ -75,13 +90,26 @@ function keptTail(entries: Entry[], context: Context, room: number): Entry[] {
     let entry = entries[index];
     if (entry?.kind === 'request') {
       if (kept[0]?.kind === 'request') continue;
-      entry = { kind: 'request', seq: entry.seq, text: `[The user sent request #${entry.seq} here. It is quoted above, unless they withdrew it.]` };
+      entry = {
+        kind: 'request',
+        seq: entry.seq,
+        text: `[The user sent request #${entry.seq} here. It is quoted above, unless they withdrew it.]`,
+      };
     } else if (entry?.kind === 'exchange' && entry.calls.length > 0) {
       const limit = (entry === unseen ? room * 0.9 : room * carriedShare) - used;
-      const wanted = entry === unseen ? entry.calls : entry.calls.slice(calls - keptCalls).map((call) => withoutSeenOutput(call, context));
+      const wanted =
+        entry === unseen
+          ? entry.calls
+          : entry.calls.slice(calls - keptCalls).map((call) => withoutSeenOutput(call, context));
       entry = fitExchange({ ...entry, calls: wanted }, limit);
       calls += wanted.length;
-    } else if (!entry || entry.kind === 'head' || entry.kind === 'lasting' || entry.kind === 'exchange' || index < latest) {
+    } else if (
+      !entry ||
+      entry.kind === 'head' ||
+      entry.kind === 'lasting' ||
+      entry.kind === 'exchange' ||
+      index < latest
+    ) {
       continue;
     }
     used += entryBytes(entry);
@@ -100,7 +128,11 @@ function fitExchange(exchange: Extract<Entry, { kind: 'exchange' }>, maxBytes: n
   let fitted = exchange;
   for (let share = maxBytes; entryBytes(fitted) > maxBytes; share = Math.floor(share * 0.7)) {
     const each = Math.max(share, shortResultBytes / 3);
-    fitted = { ...exchange, text: keepEnds(exchange.text, each), calls: exchange.calls.map((call) => shortened(call, each)) };
+    fitted = {
+      ...exchange,
+      text: keepEnds(exchange.text, each),
+      calls: exchange.calls.map((call) => shortened(call, each)),
+    };
     if (each > share) return { ...fitted, echo: fitted.echo && blankStrings(fitted.echo) };
   }
   return fitted;
@@ -114,7 +146,9 @@ function shortened(call: ViewCall, maxBytes: number): ViewCall {
   let { result } = call;
   if (result && byteLength(result.text) + (result.images?.length ? shortResultBytes : 0) > maxBytes) {
     // Half a file invites an edit of text that is no longer in view.
-    const text = result.read ? omitted(`the text of ${result.read.path}`, 'read it again if you need it') : keepEnds(result.text, maxBytes, `recall record_seq=${result.seq}`);
+    const text = result.read
+      ? omitted(`the text of ${result.read.path}`, 'read it again if you need it')
+      : keepEnds(result.text, maxBytes, `recall record_seq=${result.seq}`);
     result = { seq: result.seq, text };
   }
   return { ...call, arguments: Object.fromEntries(input), result };
@@ -122,7 +156,12 @@ function shortened(call: ViewCall, maxBytes: number): ViewCall {
 
 /** Some providers require their reasoning field back, but none requires its length. */
 function blankStrings(echo: Record<string, unknown>): Record<string, unknown> {
-  return Object.fromEntries(Object.entries(echo).map(([name, value]) => [name, typeof value === 'string' ? keepEnds(value, shortResultBytes) : value]));
+  return Object.fromEntries(
+    Object.entries(echo).map(([name, value]) => [
+      name,
+      typeof value === 'string' ? keepEnds(value, shortResultBytes) : value,
+    ]),
+  );
 }
 
 interface Snapshot {

@@ -56,7 +56,8 @@ export class Context {
         this.stale ||= this.recordedSetup !== undefined;
         this.recordedSetup = event.data;
         // Nested instruction files may have changed as well, and are loaded again when work reaches them.
-        for (const subject of this.lastingNotices.keys()) if (subject !== 'servers') this.lastingNotices.delete(subject);
+        for (const subject of this.lastingNotices.keys())
+          if (subject !== 'servers') this.lastingNotices.delete(subject);
         this.#start = undefined;
         break;
       case 'run_started':
@@ -69,7 +70,8 @@ export class Context {
         this.stale = true;
         break;
       case 'compaction':
-        if (isCheckpoint(event)) Object.assign(this, { stale: false, remindedOfNote: false, compactedThrough: event.data.through });
+        if (isCheckpoint(event))
+          Object.assign(this, { stale: false, remindedOfNote: false, compactedThrough: event.data.through });
         break;
       case 'notice': {
         const { topic, path = topic, text } = event.data;

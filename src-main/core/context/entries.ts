@@ -92,7 +92,9 @@ function render(entry: Entry, load: LoadImages): Message[] {
   const images = entry.calls.flatMap(({ result }) => result?.images ?? []);
   // Providers may reject a call that their model did not make, so the calls that code made are told in words.
   if (entry.calls.some(({ wire_id }) => !wire_id)) {
-    const told = entry.calls.map((call) => `[Belay ran ${call.tool} ${JSON.stringify(call.arguments)}]\n${resultText(call)}`);
+    const told = entry.calls.map(
+      (call) => `[Belay ran ${call.tool} ${JSON.stringify(call.arguments)}]\n${resultText(call)}`,
+    );
     return [user(told.join('\n\n'), images)];
   }
   const calls = entry.calls.map(({ wire_id = '', tool, arguments: input, echo }) => ({

@@ -37,6 +37,10 @@ export function fitToBudget(session: Session, context: Context, windowTokens: nu
 /** The provider found the request too long, whatever the budget said. */
 export function shrinkAfterOverflow(session: Session, context: Context, windowTokens: number | undefined): void {
   const { budget } = context;
-  session.append('budget', { model: budget.afterOverflow(context.bytes, windowTokens), router: budget.router, reason: 'window' });
+  session.append('budget', {
+    model: budget.afterOverflow(context.bytes, windowTokens),
+    router: budget.router,
+    reason: 'window',
+  });
   compact(session, context);
 }

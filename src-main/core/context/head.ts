@@ -14,29 +14,48 @@ export function lastingSections(context: Context, state: SessionState): string[]
     '[Earlier steps have left your view. What follows is taken from the log. recall brings back any record by its #seq.]',
     ...context.lastingNotices.values(),
     ...describeIntent(state, context.ledger),
-    ...(previousAnswer ? [`## Your previous answer (conversation, not evidence)\n${keepEnds(previousAnswer, budget.model / 12, 'recall finds it')}`] : []),
+    ...(previousAnswer
+      ? [
+          `## Your previous answer (conversation, not evidence)\n${keepEnds(previousAnswer, budget.model / 12, 'recall finds it')}`,
+        ]
+      : []),
     ...(state.note ? [`## Your note, from #${state.note.seq} (your own claims)\n${state.note.text}`] : []),
   ];
 }
 
 /** The calls before `beforeSeq` in about `maxBytes`: the latest as rows, and every file that was used. */
 export function ledgerSection({ ledger }: Context, beforeSeq: number, maxBytes: number): string[] {
-  const rows = newestThatFit(ledger.rows.filter(({ seq }) => seq < beforeSeq), maxBytes / 2);
+  const rows = newestThatFit(
+    ledger.rows.filter(({ seq }) => seq < beforeSeq),
+    maxBytes / 2,
+  );
   if (rows.length === 0) return [];
   const fileLimit = Math.ceil(maxBytes / 120);
-  const listed = (label: string, files: string[]): string[] => (files.length > 0 ? [`${label}: ${files.join(', ')}`] : []);
+  const listed = (label: string, files: string[]): string[] =>
+    files.length > 0 ? [`${label}: ${files.join(', ')}`] : [];
   return [
     [
       `## Ledger (${ledger.calls} calls so far)`,
-      ...listed('Changed', ledger.describeFiles(fileLimit, ({ changes }) => changes > 0)),
-      ...listed('Only read', ledger.describeFiles(Math.ceil(fileLimit / 2), ({ changes }) => changes === 0)),
+      ...listed(
+        'Changed',
+        ledger.describeFiles(fileLimit, ({ changes }) => changes > 0),
+      ),
+      ...listed(
+        'Only read',
+        ledger.describeFiles(Math.ceil(fileLimit / 2), ({ changes }) => changes === 0),
+      ),
       ...rows,
     ].join('\n'),
   ];
 }
 
 /** The last verification of this request, unless its result stays in view anyway. */
-export function checkSection({ lastCheck, folder }: Context, state: SessionState, beforeSeq: number, maxBytes: number): string[] {
+export function checkSection(
+  { lastCheck, folder }: Context,
+  state: SessionState,
+  beforeSeq: number,
+  maxBytes: number,
+): string[] {
   const { check, edited_since_check } = state.receipt;
   if (!check || !lastCheck || lastCheck.seq >= beforeSeq) return [];
   const output = keepEnds(readResult(folder, lastCheck.data), maxBytes, `recall record_seq=${lastCheck.seq}`);

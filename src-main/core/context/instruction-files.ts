@@ -18,9 +18,14 @@ export function findInstructionFile(workspace: string, folder: string, maxBytes:
     const file = join(workspace, folder, name);
     const real = existsSync(file) && realpathSync.native(file);
     // Nobody is asked before this is sent, so a link must not lead anywhere that would need approval.
-    if (!real || !isInside(workspace, real) || isSecretFile(real) || isGitInternal(real) || !statSync(real).isFile()) continue;
+    if (!real || !isInside(workspace, real) || isSecretFile(real) || isGitInternal(real) || !statSync(real).isFile())
+      continue;
     const path = workspacePath(workspace, file);
-    const content = keepEnds((readText(real) ?? '').replaceAll('\r\n', '\n').trim(), maxBytes, `read ${path} for all of it`);
+    const content = keepEnds(
+      (readText(real) ?? '').replaceAll('\r\n', '\n').trim(),
+      maxBytes,
+      `read ${path} for all of it`,
+    );
     const scope = folder === '.' ? 'this project' : `work under ${folder}/`;
     return { path, text: `# Instructions for ${scope} (${path})\n${content}` };
   }

@@ -18,7 +18,9 @@ export function describeIntent(state: SessionState, ledger: Ledger): string[] {
   return [
     ...state.pins.map(({ text }) => `## Rule pinned by the user\n${text}`),
     ...pinnedRequests(state).map((request) => {
-      const attached = request.attachments.map(({ name }) => `\n[Attachment ${name}: recall record_seq=${request.seq}]`);
+      const attached = request.attachments.map(
+        ({ name }) => `\n[Attachment ${name}: recall record_seq=${request.seq}]`,
+      );
       return `## Request #${request.seq} (${describeState(request, ledger)})\n${request.text}${attached.join('')}`;
     }),
   ];
@@ -44,7 +46,9 @@ export function assertIntentFits(state: SessionState, budget: number, adding: st
   if (total <= limit) return;
   const already = pinnedBytes(state);
   const sizes =
-    adding.length > 0 ? `${formatBytes(total - already)} of new text and ${formatBytes(already)} already pinned` : `${formatBytes(total)} of pinned text`;
+    adding.length > 0
+      ? `${formatBytes(total - already)} of new text and ${formatBytes(already)} already pinned`
+      : `${formatBytes(total)} of pinned text`;
   throw new BelayError(
     'ContextOverflow',
     `Your words are kept whole, and ${sizes} exceed the ${formatBytes(limit)} that there is room for. Send long text as an attachment, or retire a pinned request or rule.`,

@@ -26,12 +26,17 @@ export function routerView(context: Context, state: SessionState, { excerpts }: 
   const view = {
     rules_from_user: state.pins.map(({ text }) => text),
     earlier_requests_already_closed: requests.filter((request) => request.state !== 'active').map(({ text }) => text),
-    previous_answer_not_evidence: excerpts && previousAnswer ? keepEnds(previousAnswer, answerIsLatest ? 2000 : 600) : undefined,
-    current_request: active.map(({ text, attachments }) => [text, ...attachments.map(({ name }) => `[attached: ${name}]`)].join('\n')),
+    previous_answer_not_evidence:
+      excerpts && previousAnswer ? keepEnds(previousAnswer, answerIsLatest ? 2000 : 600) : undefined,
+    current_request: active.map(({ text, attachments }) =>
+      [text, ...attachments.map(({ name }) => `[attached: ${name}]`)].join('\n'),
+    ),
     workspace: oneLine(context.listing, 400),
     files_the_agent_has_open: [...filesInView(transcript.entries).keys()].slice(-20),
     files_changed_for_this_request: files.slice(-20).map(({ path }) => path),
-    steps_for_this_request: steps.map((row) => (excerpts || row.tool !== 'bash' ? describeRow(row) : describeRow({ ...row, target: '' }))),
+    steps_for_this_request: steps.map((row) =>
+      excerpts || row.tool !== 'bash' ? describeRow(row) : describeRow({ ...row, target: '' }),
+    ),
     result_of_last_step: excerpts && latest ? keepEnds(latest.preview, latest.tool === 'read' ? 400 : 1500) : undefined,
     last_check: check?.is_check ? `${excerpts ? oneLine(check.command, 100) : 'a check'}: ${check.status}` : undefined,
     open_points: caveats(state.receipt),

@@ -44,13 +44,19 @@ export class Transcript {
 
   #add(event: SessionEvent): void {
     const { seq } = event;
-    const notice = (text: string, kind: 'notice' | 'lasting' = 'notice'): number => this.#entries.push({ kind, seq, text });
+    const notice = (text: string, kind: 'notice' | 'lasting' = 'notice'): number =>
+      this.#entries.push({ kind, seq, text });
     switch (event.kind) {
       case 'compaction':
         if (isCheckpoint(event)) this.#entries = readCheckpoint(this.#folder, event.data.checkpoint) ?? [];
         break;
       case 'user':
-        this.#entries.push({ kind: 'request', seq, text: this.#requestText(event), images: imagesAmong(event.data.attachments) });
+        this.#entries.push({
+          kind: 'request',
+          seq,
+          text: this.#requestText(event),
+          images: imagesAmong(event.data.attachments),
+        });
         break;
       case 'pin_added':
         notice(`[The user pinned a rule. It applies from now on.]\n${event.data.text}`, 'lasting');
@@ -62,10 +68,16 @@ export class Transcript {
         notice(event.data.text);
         break;
       case 'reply':
-        this.#entries.push({ kind: 'exchange', seq, ...event.data, calls: event.data.calls.map((call) => ({ ...call })) });
+        this.#entries.push({
+          kind: 'exchange',
+          seq,
+          ...event.data,
+          calls: event.data.calls.map((call) => ({ ...call })),
+        });
         break;
       case 'final':
-        if (isAnswer(event.data)) this.#entries.push({ kind: 'exchange', seq, text: event.data.summary, echo: event.data.echo, calls: [] });
+        if (isAnswer(event.data))
+          this.#entries.push({ kind: 'exchange', seq, text: event.data.summary, echo: event.data.echo, calls: [] });
         break;
       case 'tool_finished': {
         const { images, read } = event.data;
@@ -78,14 +90,19 @@ export class Transcript {
         break;
       case 'tool_uncertain': {
         const text = describeUncertain(event.data);
-        if (!this.#fillResult(event.data.call_id, { seq, text })) notice(`[About an earlier ${event.data.tool} call]\n${text}`);
+        if (!this.#fillResult(event.data.call_id, { seq, text }))
+          notice(`[About an earlier ${event.data.tool} call]\n${text}`);
         break;
       }
       case 'command_ended':
-        notice(`[The running command has ended, exit code ${event.data.exit_code ?? 'unknown'}. An empty bash command gives the rest of its output.]`);
+        notice(
+          `[The running command has ended, exit code ${event.data.exit_code ?? 'unknown'}. An empty bash command gives the rest of its output.]`,
+        );
         break;
       case 'undo':
-        notice(`[The user restored other versions of: ${event.data.changes.map(({ path }) => path).join(', ')}. Read them again before relying on them.]`);
+        notice(
+          `[The user restored other versions of: ${event.data.changes.map(({ path }) => path).join(', ')}. Read them again before relying on them.]`,
+        );
         break;
       case 'stopped':
         notice('[The user stopped the run here.]');
@@ -94,11 +111,17 @@ export class Transcript {
   }
 
   #requestText({ seq, data }: EventOf<'user'>): string {
-    const excerpts = (data.attachments ?? []).filter((file) => !isImage(file)).map(({ name, bytes, artifact }) => {
-      const content = this.#folder.readArtifact(artifact)?.toString() ?? '';
-      const excerpt = keepEnds(content, attachmentExcerptBytes / (data.attachments?.length ?? 1), `recall record_seq=${seq} pages it`);
-      return `[Attachment ${name}, ${formatBytes(bytes)}]\n${excerpt}`;
-    });
+    const excerpts = (data.attachments ?? [])
+      .filter((file) => !isImage(file))
+      .map(({ name, bytes, artifact }) => {
+        const content = this.#folder.readArtifact(artifact)?.toString() ?? '';
+        const excerpt = keepEnds(
+          content,
+          attachmentExcerptBytes / (data.attachments?.length ?? 1),
+          `recall record_seq=${seq} pages it`,
+        );
+        return `[Attachment ${name}, ${formatBytes(bytes)}]\n${excerpt}`;
+      });
     return [...(data.steering ? ['[The user adds this while you work]'] : []), data.text, ...excerpts].join('\n\n');
   }
 
@@ -106,7 +129,12 @@ export class Transcript {
   #addResult({ call_id, tool, target }: { call_id: string; tool: string; target: string }, result: CallResult): void {
     if (this.#fillResult(call_id, result)) return;
     const input = readArguments(this.#folder, call_id) ?? { target };
-    this.#entries.push({ kind: 'exchange', seq: result.seq, text: '', calls: [{ call_id, tool, arguments: input, result }] });
+    this.#entries.push({
+      kind: 'exchange',
+      seq: result.seq,
+      text: '',
+      calls: [{ call_id, tool, arguments: input, result }],
+    });
   }
 
   /** Only the latest exchange is open: the earlier ones have been sent, and must not change. */

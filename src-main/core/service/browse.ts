@@ -7,6 +7,7 @@ import { type SessionState, statusOf } from '#shared/session-state.ts';
 import { isFolder } from '../agent/begin-run.ts';
 import type { Belay } from '../belay.ts';
 import { ifPresent } from '../disk.ts';
+import { readResult } from '../session/call-record.ts';
 import type { SessionFolder } from '../session/folder.ts';
 import { isLocked } from '../session/lock.ts';
 import { parseLine, readEvents, readLines, readPage } from '../session/log-reader.ts';
@@ -16,7 +17,8 @@ import { parseLine, readEvents, readLines, readPage } from '../session/log-reade
 /** Newest first. A damaged session is listed as such, and hides no other. */
 export function listSessions(belay: Belay): SessionSummary[] {
   const known = new Map<string, boolean>();
-  const exists = (workspace: string): boolean => known.get(workspace) ?? (known.set(workspace, isFolder(workspace)).get(workspace) as boolean);
+  const exists = (workspace: string): boolean =>
+    known.get(workspace) ?? (known.set(workspace, isFolder(workspace)).get(workspace) as boolean);
   const summaries = belay.store.folders().flatMap((folder) => ifPresent(() => summarise(belay, folder, exists)) ?? []);
   return summaries.sort((a, b) => b.createdAt - a.createdAt);
 }
@@ -78,15 +80,21 @@ export function searchSessions(belay: Belay, query: string): { id: string; excer
 export function findInSession(belay: Belay, id: string, query: string): number[] {
   const wanted = query.toLowerCase();
   const seqs: number[] = [];
-  for (const event of readEvents(belay.store.folder(id))) {
-    if (shownText(event)?.toLowerCase().includes(wanted)) seqs.push(event.seq);
+  const folder = belay.store.folder(id);
+  for (const event of readEvents(folder)) {
+    if (shownText(folder, event)?.toLowerCase().includes(wanted)) seqs.push(event.seq);
   }
   return seqs;
 }
 
-function shownText({ kind, data }: SessionEvent): string | undefined {
+function shownText(folder: SessionFolder, { kind, data }: SessionEvent): string | undefined {
   if (kind === 'user' || kind === 'reply') return data.text;
-  if (kind === 'tool_finished' || kind === 'call_skipped') return `${data.target}\n${data.text}`;
+  if (kind === 'call_skipped') return `${data.target}\n${data.text}`;
+  if (kind === 'tool_uncertain') return `${data.target}\n${data.note}`;
+  if (kind === 'tool_finished') {
+    const whole = data.full_output ? folder.readArtifact(data.full_output) : undefined;
+    return `${data.target}\n${whole ?? readResult(folder, data)}`;
+  }
   if (kind === 'final') return data.summary;
   return kind === 'error' ? data.message : undefined;
 }

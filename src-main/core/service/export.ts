@@ -28,7 +28,9 @@ function describe({ kind, data }: SessionEvent): string {
     case 'undo':
       return `- You restored ${data.changes.map(({ path }) => code(path)).join(', ')}\n`;
     case 'final':
-      return `\n## Belay\n\n${data.summary}\n${describeReceipt(data.receipt).map((line) => `\n> ${line}\n`).join('')}`;
+      return `\n## Belay\n\n${data.summary}\n${describeReceipt(data.receipt)
+        .map((line) => `\n> ${line}\n`)
+        .join('')}`;
     case 'error':
       return `\n> Error: ${oneLine(data.message, 1000)}\n\n`;
     case 'stopped':
@@ -42,9 +44,12 @@ function describe({ kind, data }: SessionEvent): string {
 export function describeReceipt(receipt: Receipt | undefined): string[] {
   if (!receipt) return [];
   const { files, check } = receipt;
-  const outcome = check && (check.exit_code === null || check.status === 'running' ? check.status : `exit code ${check.exit_code}`);
+  const outcome =
+    check && (check.exit_code === null || check.status === 'running' ? check.status : `exit code ${check.exit_code}`);
   return [
-    ...(files.length > 0 ? [`Changed: ${files.map(({ path, added, removed }) => `${path} +${added} -${removed}`).join(', ')}`] : []),
+    ...(files.length > 0
+      ? [`Changed: ${files.map(({ path, added, removed }) => `${path} +${added} -${removed}`).join(', ')}`]
+      : []),
     ...(check ? [`Last ${check.is_check ? 'check' : 'command'}: ${oneLine(check.command, 120)} (${outcome})`] : []),
     ...caveats(receipt),
   ];

@@ -41,14 +41,30 @@ export function pastRequest(folder: SessionFolder, seq: number): PastRequest {
   const saved = started.data.question && folder.readArtifact(started.data.question);
   if (saved) {
     const question: Question = JSON.parse(saved.toString());
-    const sections = Object.entries({ question: question.instructions, options: question.options, ...question.state }).map(
-      ([name, value]) => ({ title: name.replaceAll('_', ' '), text: typeof value === 'string' ? value : JSON.stringify(value, null, 2) }),
-    );
-    return { audience: 'router', body: JSON.stringify(routerBody(started.data.model, question)), sections, compactions };
+    const sections = Object.entries({
+      question: question.instructions,
+      options: question.options,
+      ...question.state,
+    }).map(([name, value]) => ({
+      title: name.replaceAll('_', ' '),
+      text: typeof value === 'string' ? value : JSON.stringify(value, null, 2),
+    }));
+    return {
+      audience: 'router',
+      body: JSON.stringify(routerBody(started.data.model, question)),
+      sections,
+      compactions,
+    };
   }
-  if (!context.wire || started.data.question) throw new BelayError('NotFound', 'This request was not recorded in a form that Belay can rebuild.');
+  if (!context.wire || started.data.question)
+    throw new BelayError('NotFound', 'This request was not recorded in a form that Belay can rebuild.');
   const prompt = context.prompt();
-  return { audience: 'model', body: JSON.stringify(requestBody(context.wire, prompt)), sections: sectionsOf(prompt), compactions };
+  return {
+    audience: 'model',
+    body: JSON.stringify(requestBody(context.wire, prompt)),
+    sections: sectionsOf(prompt),
+    compactions,
+  };
 }
 
 /** What fills each budget now. */
@@ -56,7 +72,10 @@ export function budgetMeters(folder: SessionFolder): { model: BudgetMeter; route
   const { context, state, routed } = replay(folder);
   const { start, transcript, budget } = context;
   const bytesOf = (include: (entry: Entry) => boolean): number => transcript.bytes(transcript.entries.filter(include));
-  const pinned = Math.min(pinnedBytes(state), bytesOf(({ kind }) => kind !== 'exchange'));
+  const pinned = Math.min(
+    pinnedBytes(state),
+    bytesOf(({ kind }) => kind !== 'exchange'),
+  );
   const project = byteLength(start.project);
   const model = [
     { label: 'Instructions and tools', bytes: start.bytes - project },
@@ -70,7 +89,10 @@ export function budgetMeters(folder: SessionFolder): { model: BudgetMeter; route
     { label: 'Your words', bytes: Math.min(pinned, brief) },
     { label: 'Recent steps', bytes: Math.max(0, brief - pinned) },
   ];
-  return { model: { budget: budget.model, parts: model }, router: routed ? { budget: budget.router, parts: router } : undefined };
+  return {
+    model: { budget: budget.model, parts: model },
+    router: routed ? { budget: budget.router, parts: router } : undefined,
+  };
 }
 
 interface Replay {
@@ -83,7 +105,12 @@ interface Replay {
 
 /** Folds the log as far as the event `throughSeq`. */
 function replay(folder: SessionFolder, throughSeq = Number.POSITIVE_INFINITY): Replay {
-  const replayed: Replay = { context: new Context(folder), state: emptyState(folder.id), routed: false, compactions: [] };
+  const replayed: Replay = {
+    context: new Context(folder),
+    state: emptyState(folder.id),
+    routed: false,
+    compactions: [],
+  };
   for (const event of readEvents(folder)) {
     if (event.seq > throughSeq) break;
     applyEvent(replayed.state, event);
@@ -96,7 +123,9 @@ function replay(folder: SessionFolder, throughSeq = Number.POSITIVE_INFINITY): R
 }
 
 function sectionsOf({ messages, tools }: Prompt): PastRequest['sections'] {
-  const toolText = tools.map(({ name, description, parameters }) => `${name}: ${description}\n${JSON.stringify(parameters)}`);
+  const toolText = tools.map(
+    ({ name, description, parameters }) => `${name}: ${description}\n${JSON.stringify(parameters)}`,
+  );
   return [{ title: 'Tools', text: toolText.join('\n\n') }, ...messages.map(sectionOf)];
 }
 

@@ -16,12 +16,18 @@ export function addPin(belay: Belay, id: string, text: string): Promise<void> {
 export function retirePin(belay: Belay, id: string, seq: number): Promise<void> {
   return belay.write(id, (session) => {
     const seqs = [...session.state.pins, ...pinnedRequests(session.state)].map((pin) => pin.seq);
-    if (!seqs.includes(seq)) throw new BelayError('NotFound', `Nothing is pinned at ${seq}. Pinned are: ${seqs.join(', ')}.`);
+    if (!seqs.includes(seq))
+      throw new BelayError('NotFound', `Nothing is pinned at ${seq}. Pinned are: ${seqs.join(', ')}.`);
     session.append('pin_retired', { seq });
   });
 }
 
-export function editQueued(belay: Belay, id: string, queueId: string, change: { text: string; steering: boolean } | undefined): Promise<void> {
+export function editQueued(
+  belay: Belay,
+  id: string,
+  queueId: string,
+  change: { text: string; steering: boolean } | undefined,
+): Promise<void> {
   return belay.write(id, (session, open) => {
     const queued = session.state.queue.find((message) => message.id === queueId);
     if (!queued) throw new BelayError('NotFound', 'That message has already left the queue.');
@@ -46,7 +52,8 @@ export async function moveSession(belay: Belay, id: string, path: string): Promi
 export async function forkSession(belay: Belay, id: string, beforeSeq?: number): Promise<string> {
   const { requests, seq, title } = belay.state(id);
   if (beforeSeq === undefined) assertIdle(belay, id);
-  else if (!requests.some((request) => request.seq === beforeSeq)) throw new BelayError('NotFound', `Event ${beforeSeq} is not a request.`);
+  else if (!requests.some((request) => request.seq === beforeSeq))
+    throw new BelayError('NotFound', `Event ${beforeSeq} is not a request.`);
   const before_seq = beforeSeq ?? seq + 1;
   const fork = belay.store.copy(id, before_seq);
   await belay.write(fork.id, (session) => {

@@ -21,7 +21,12 @@ export function realWorkspace(path: string): string {
 }
 
 /** Makes a session for its first message. A message that is refused leaves no session behind. */
-export async function startSession(belay: Belay, path: string, message: NewMessage, { mode, pins = [] }: { mode?: Mode; pins?: string[] }): Promise<string> {
+export async function startSession(
+  belay: Belay,
+  path: string,
+  message: NewMessage,
+  { mode, pins = [] }: { mode?: Mode; pins?: string[] },
+): Promise<string> {
   const workspace = realWorkspace(path);
   assertSendable(message);
   assertIntentFits(emptyState(''), budgetsFrom(belay.env).model, [message.text, ...pins]);
@@ -62,7 +67,10 @@ export function resume(belay: Belay, id: string, choice?: string): Promise<void>
     if (state.approval) throw new BelayError('BadRequest', 'A call is waiting for approval. Allow or deny it first.');
     const options = state.ending?.kind === 'final' ? state.ending.data.pause?.options : undefined;
     if (choice && !(options && [...options, 'any'].includes(choice))) {
-      throw new BelayError('BadRequest', options ? `Choose one of: ${options.join(', ')}, any.` : 'The session is not waiting for a choice of tool.');
+      throw new BelayError(
+        'BadRequest',
+        options ? `Choose one of: ${options.join(', ')}, any.` : 'The session is not waiting for a choice of tool.',
+      );
     }
     if (!state.requests.some((request) => request.state === 'active') && !deliverNext(session)) {
       throw new BelayError('BadRequest', 'There is no unfinished request to go on with.');
@@ -79,13 +87,18 @@ export interface Decision {
 }
 
 /** Answers the pending approval, and goes on. */
-export async function decide(belay: Belay, id: string, { callId, approved, reason, saveRules }: Decision): Promise<void> {
+export async function decide(
+  belay: Belay,
+  id: string,
+  { callId, approved, reason, saveRules }: Decision,
+): Promise<void> {
   // The question is published a moment before its run has wound down.
   if (belay.state(id).approval) await belay.runEnded(id);
   await belay.write(id, (session, open) => {
     const { approval, workspace } = session.state;
     const [call] = open.progress.pendingCalls;
-    if (approval?.call_id !== callId || !call) throw new BelayError('BadRequest', 'That call is not waiting for approval.');
+    if (approval?.call_id !== callId || !call)
+      throw new BelayError('BadRequest', 'That call is not waiting for approval.');
     assertReviewed(belay, session.state);
     const rules = approved && saveRules ? approval.rules : [];
     if (rules.length > 0) {
@@ -94,7 +107,13 @@ export async function decide(belay: Belay, id: string, { callId, approved, reaso
     }
     session.append('approval_decided', { call_id: callId, approved, reason, rules });
     if (!approved) {
-      skipCall(session, call, 'declined', `Not run: the user declined it.${reason ? ` Their reason: ${reason}` : ''}`, approval);
+      skipCall(
+        session,
+        call,
+        'declined',
+        `Not run: the user declined it.${reason ? ` Their reason: ${reason}` : ''}`,
+        approval,
+      );
       skipPending(open, 'Not run: the user declined an earlier call of the same reply.');
     }
     belay.startRun(id);
@@ -102,14 +121,22 @@ export async function decide(belay: Belay, id: string, { callId, approved, reaso
 }
 
 /** Checks that one more text can be pinned, beside what is queued. */
-export function assertRoomFor(belay: Belay, { session: { state }, context }: OpenSession, text: string, replacing?: string): void {
+export function assertRoomFor(
+  belay: Belay,
+  { session: { state }, context }: OpenSession,
+  text: string,
+  replacing?: string,
+): void {
   const queued = state.queue.filter(({ id }) => id !== replacing).map((message) => message.text);
   assertIntentFits(state, context.budget.startingAt(budgetsFrom(belay.env).model, undefined), [...queued, text]);
 }
 
 export function assertReviewed(belay: Belay, state: SessionState): void {
   if (uncertainCalls(state, belay.liveness(state.id)).length === 0) return;
-  throw new BelayError('NeedsReview', 'A call was interrupted, and its outcome is unknown. Review and acknowledge it first.');
+  throw new BelayError(
+    'NeedsReview',
+    'A call was interrupted, and its outcome is unknown. Review and acknowledge it first.',
+  );
 }
 
 export function assertIdle(belay: Belay, id: string): void {

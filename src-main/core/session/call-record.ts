@@ -6,7 +6,9 @@ import type { SessionFolder } from './folder.ts';
 // A call's artifacts: `<call_id>-request.json` before it runs, `<call_id>.json` after.
 
 const json = z.record(z.string(), z.unknown());
-const resultRecord = z.object({ observation: z.object({ text: z.string(), images: z.custom<Attachment[]>().optional() }) });
+const resultRecord = z.object({
+  observation: z.object({ text: z.string(), images: z.custom<Attachment[]>().optional() }),
+});
 
 export interface Observation {
   text: string;
@@ -43,10 +45,15 @@ export function readArguments(folder: SessionFolder, callId: string): JsonObject
 /** The result as the model was given it. Artifacts are not synced, so after a power cut only the preview may be left. */
 export function readResult(folder: SessionFolder, finished: Data<'tool_finished'>): string {
   if (!finished.artifact) return finished.text;
-  return readResultRecord(folder, finished.artifact)?.text ?? `${finished.text}\n[Only this preview of the result survives.]`;
+  return (
+    readResultRecord(folder, finished.artifact)?.text ?? `${finished.text}\n[Only this preview of the result survives.]`
+  );
 }
 
-export function readResultRecord(folder: SessionFolder, reference: string): Pick<Observation, 'text' | 'images'> | undefined {
+export function readResultRecord(
+  folder: SessionFolder,
+  reference: string,
+): Pick<Observation, 'text' | 'images'> | undefined {
   return resultRecord.safeParse(readJson(folder, reference)).data?.observation;
 }
 

@@ -15,7 +15,12 @@ type Findings = Pick<CallReview, 'known' | 'unknown' | 'file' | 'command'>;
 const listedFiles = 50;
 
 /** Gathers what can still be learnt about a call that has no ending. */
-export async function reviewCall(folder: SessionFolder, workspace: string, secrets: Secrets, call: EventOf<'tool_started'>): Promise<CallReview> {
+export async function reviewCall(
+  folder: SessionFolder,
+  workspace: string,
+  secrets: Secrets,
+  call: EventOf<'tool_started'>,
+): Promise<CallReview> {
   const findings = await investigate(folder, workspace, call);
   const review = { call, arguments: readArguments(folder, call.data.call_id) ?? {}, ...findings };
   return JSON.parse(secrets.stringify(review));
@@ -32,14 +37,21 @@ export function describeReview({ known, unknown, command }: CallReview): string 
   ].join('\n');
 }
 
-function investigate(folder: SessionFolder, workspace: string, call: EventOf<'tool_started'>): Findings | Promise<Findings> {
+function investigate(
+  folder: SessionFolder,
+  workspace: string,
+  call: EventOf<'tool_started'>,
+): Findings | Promise<Findings> {
   switch (effectOf(call.data)) {
     case 'file':
       return aboutFile(folder, workspace, call);
     case 'command':
       return aboutCommand(folder, workspace, call);
     case 'input':
-      return { known: ['The text was about to be typed into a running command.'], unknown: ['Whether the command read it, and what it then did.'] };
+      return {
+        known: ['The text was about to be typed into a running command.'],
+        unknown: ['Whether the command read it, and what it then did.'],
+      };
     default:
       return {
         known: ['The request was recorded, and no answer to it was.'],
@@ -48,15 +60,26 @@ function investigate(folder: SessionFolder, workspace: string, call: EventOf<'to
   }
 }
 
-async function aboutFile(folder: SessionFolder, workspace: string, { data }: EventOf<'tool_started'>): Promise<Findings> {
+async function aboutFile(
+  folder: SessionFolder,
+  workspace: string,
+  { data }: EventOf<'tool_started'>,
+): Promise<Findings> {
   if (!data.change) {
-    return { known: ['No hash of the file was recorded.'], unknown: [`Whether ${data.target} was changed. Compare it with the request.`] };
+    return {
+      known: ['No hash of the file was recorded.'],
+      unknown: [`Whether ${data.target} was changed. Compare it with the request.`],
+    };
   }
   const file = await fileEvidence(folder, workspace, data.change);
   const { path } = file;
   switch (file.verdict) {
     case 'applied':
-      return { file, known: [`The change was applied: ${path} is byte for byte what the call meant to write.`], unknown: [] };
+      return {
+        file,
+        known: [`The change was applied: ${path} is byte for byte what the call meant to write.`],
+        unknown: [],
+      };
     case 'not_applied': {
       const state = data.change.before === null ? 'does not exist' : 'is byte for byte as it was before the call';
       return { file, known: [`The change was not applied: ${path} ${state}.`], unknown: [] };
@@ -64,13 +87,19 @@ async function aboutFile(folder: SessionFolder, workspace: string, { data }: Eve
     case 'changed_since':
       return {
         file,
-        known: [`${path} has changed since: it is neither what it was before the call nor what the call meant to write.`],
+        known: [
+          `${path} has changed since: it is neither what it was before the call nor what the call meant to write.`,
+        ],
         unknown: ['Whether the change was applied before something else changed the file.'],
       };
   }
 }
 
-async function aboutCommand(folder: SessionFolder, workspace: string, { data, time }: EventOf<'tool_started'>): Promise<Findings> {
+async function aboutCommand(
+  folder: SessionFolder,
+  workspace: string,
+  { data, time }: EventOf<'tool_started'>,
+): Promise<Findings> {
   const [evidence, modified] = await Promise.all([
     commandEvidence(folder, data.call_id),
     filesModified(workspace, [{ from: time, to: Date.now() / 1000 }]),
@@ -81,7 +110,9 @@ async function aboutCommand(folder: SessionFolder, workspace: string, { data, ti
     exitCode === null ? 'No exit code was recorded.' : `The command ran to its end, with exit code ${exitCode}.`,
     output ? 'Its output up to the interruption was saved.' : 'No output was saved.',
     `${length > 0 ? count(length, 'file') : 'No file'} in the workspace ${length > 1 ? 'were' : 'was'} found modified since it started.`,
-    survivors.length > 0 ? `It left ${count(survivors.length, 'process', 'processes')} running.` : 'None of its processes was found running.',
+    survivors.length > 0
+      ? `It left ${count(survivors.length, 'process', 'processes')} running.`
+      : 'None of its processes was found running.',
   ];
   const unknown = [
     ...(exitCode === null ? ['How far the command got.'] : []),
@@ -90,5 +121,9 @@ async function aboutCommand(folder: SessionFolder, workspace: string, { data, ti
     'What it deleted, or did outside the workspace or over the network.',
   ];
   const modifiedFilesIncomplete = modified.incomplete || length > listedFiles;
-  return { known, unknown, command: { ...evidence, modifiedFiles: modified.files.slice(0, listedFiles), modifiedFilesIncomplete } };
+  return {
+    known,
+    unknown,
+    command: { ...evidence, modifiedFiles: modified.files.slice(0, listedFiles), modifiedFilesIncomplete },
+  };
 }

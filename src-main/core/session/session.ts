@@ -117,11 +117,11 @@ export class Session {
   }
 
   #publish(event: LiveEvent): void {
-      try {
-        this.#observers.subscriber?.(event);
-      } catch (error) {
-        if (event.kind !== 'cleanup_warning') this.show('cleanup_warning', { error: messageOf(error) });
-      }
+    try {
+      this.#observers.subscriber?.(event);
+    } catch (error) {
+      if (event.kind !== 'cleanup_warning') this.show('cleanup_warning', { error: messageOf(error) });
+    }
   }
 
   #envelope(seq: number | null, kind: string, data: unknown): object {

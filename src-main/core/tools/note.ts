@@ -8,8 +8,14 @@ export const noteTool = defineTool({
   name: 'note',
   description: 'Replace your note: findings, plan and remaining steps. It stays in view when older results leave.',
   routerHint: '',
-  input: z.strictObject({ text: z.string().refine((text) => byteLength(text) <= noteBytes, 'at most 4 KB; shorten it') }),
+  input: z.strictObject({
+    text: z.string().refine((text) => byteLength(text) <= noteBytes, 'at most 4 KB; shorten it'),
+  }),
   // It accompanies other calls, and is never a step of its own.
   applies: () => false,
-  plan: ({ text }) => ({ target: '', access: { kind: 'none' }, run: async () => ({ status: 'ok', text: 'Noted.', note: text }) }),
+  plan: ({ text }) => ({
+    target: '',
+    access: { kind: 'none' },
+    run: async () => ({ status: 'ok', text: 'Noted.', note: text }),
+  }),
 });

@@ -33,7 +33,12 @@ export class Toolbox {
   readonly #mcp: McpCatalog | undefined;
   #shortlist: RemoteTool[] = [];
 
-  constructor({ shell, memory, skills, mcp }: { shell: Shell; memory: Memory; skills: Skill[]; mcp: McpCatalog | undefined }) {
+  constructor({
+    shell,
+    memory,
+    skills,
+    mcp,
+  }: { shell: Shell; memory: Memory; skills: Skill[]; mcp: McpCatalog | undefined }) {
     this.#mcp = mcp;
     this.#tools = [
       readTool,
@@ -59,7 +64,9 @@ export class Toolbox {
   routable(request: string): { name: string; hint: string }[] {
     this.#shortlist = this.#mcp?.shortlist(request, shortlistLength) ?? [];
     return [
-      ...this.#tools.filter((tool) => tool.applies?.() ?? true).map(({ name, routerHint }) => ({ name, hint: routerHint })),
+      ...this.#tools
+        .filter((tool) => tool.applies?.() ?? true)
+        .map(({ name, routerHint }) => ({ name, hint: routerHint })),
       ...this.#shortlist.map(({ name, description }) => ({ name, hint: description })),
     ];
   }
@@ -74,7 +81,9 @@ export class Toolbox {
   }
 
   callFor(name: string, input: JsonObject): Call {
-    return name.startsWith('mcp.') ? { tool: 'mcp_call', arguments: { tool: name, arguments: input } } : { tool: name, arguments: input };
+    return name.startsWith('mcp.')
+      ? { tool: 'mcp_call', arguments: { tool: name, arguments: input } }
+      : { tool: name, arguments: input };
   }
 
   /** Whether `call` is what the router meant by `name`. */
@@ -84,7 +93,9 @@ export class Toolbox {
 
   check(call: Call): string | undefined {
     const tool = this.#find(call.tool);
-    return tool ? tool.check(call.arguments) : `there is no such tool. Use ${this.#tools.map(({ name }) => name).join(', ')}.`;
+    return tool
+      ? tool.check(call.arguments)
+      : `there is no such tool. Use ${this.#tools.map(({ name }) => name).join(', ')}.`;
   }
 
   async plan(call: Call, context: ToolContext): Promise<Plan> {

@@ -1,0 +1,31 @@
+import type { Belay } from '#core/belay.ts';
+import { listChanges } from '#core/session/changes.ts';
+import { applyUndo, previewUndo } from '#core/session/undo.ts';
+import { BelayError } from '#shared/errors.ts';
+import type { ChangedTurn } from '#shared/ipc/changes.ts';
+import type { Result } from './output.ts';
+
+/** Undoes the latest turn that still has changes, or redoes the earliest that was undone. A conflict is left alone. */
+export async function undoLatest(belay: Belay, id: string, direction: 'undo' | 'redo'): Promise<Result> {
+  const redo = direction === 'redo';
+  const scope = { folder: belay.store.folder(id), workspace: belay.state(id).workspace };
+  const { turns } = listChanges(scope);
+  const applies = ({ files }: ChangedTurn): boolean => files.some(({ undone }) => undone === redo);
+  const found = redo ? turns.find(applies) : turns.findLast(applies);
+  if (!found) throw new BelayError('NotFound', `There are no file changes to ${direction}.`);
+
+  const request = { ...scope, turn: found.turn, redo };
+  const { commandFiles } = await previewUndo(request);
+  const { restored, skipped } = await belay.write(id, (session) =>
+    applyUndo(request, [], (data) => {
+      session.append('undo', data);
+      session.sync();
+    }),
+  );
+  const lines = [
+    ...restored.map((path) => `Restored ${path}`),
+    ...skipped.map(({ path, message }) => `Left ${path} alone. ${message}`),
+    ...(commandFiles.length > 0 ? [`Modified while commands ran, and not restored: ${commandFiles.join(', ')}`] : []),
+  ];
+  return { status: skipped.length > 0 ? 'needs_input' : 'completed', summary: lines.join('\n') };
+}

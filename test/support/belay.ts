@@ -1,0 +1,92 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { scratch } from './scratch.ts';
+import { type StandInOptions, startStandIn } from './stand-in/index.ts';
+
+export const cliPath = join(import.meta.dirname, '../../out/cli/belay.js');
+
+export interface ProjectOptions extends StandInOptions {
+  files?: Record<string, string | Uint8Array>;
+  /** Added to the environment. The router is on when there are `routes`. */
+  env?: Record<string, string>;
+  settings?: object;
+}
+
+/** A workspace, a data folder and a stand-in, with the built `belay` command aimed at them. */
+export async function startProject({ files, env: extra, settings, ...script }: ProjectOptions = {}) {
+  const standIn = await startStandIn(script);
+  const workspace = scratch(files);
+  const home = scratch(settings ? { 'settings.json': JSON.stringify(settings) } : {});
+  const models = script.routes ? standIn.routedEnv : standIn.env;
+  const env: Record<string, string | undefined> = {
+    PATH: process.env.PATH,
+    HOME: scratch(),
+    BELAY_HOME: home,
+    ...models,
+    ...extra,
+  };
+  const sessionId = () => readdirSync(join(home, 'sessions'))[0];
+  const sessionDir = (id = sessionId()) => join(home, 'sessions', id);
+
+  /** Starts `belay` and does not wait for it. */
+  function start(...args: string[]) {
+    const child = spawn(process.execPath, [cliPath, ...args], {
+      cwd: workspace,
+      env,
+      stdio: ['ignore', 'pipe', 'pipe'],
+    });
+    const lines = createInterface({ input: child.stdout });
+    const stdout: string[] = [];
+    let stderr = '';
+    lines.on('line', (line) => stdout.push(line));
+    child.stderr.setEncoding('utf8').on('data', (text) => {
+      stderr += text;
+    });
+    const ended = once(child, 'close').then(([code]) => {
+      const events = args.includes('--json') && code !== null ? stdout.map((line) => JSON.parse(line)) : [];
+      return { code, stdout: stdout.join('\n'), stderr, events, result: events.at(-1)?.data };
+    });
+    /** Resolves when a line of stdout holds `text`. */
+    const printed = (text: string) =>
+      new Promise<void>((resolve, reject) => {
+        if (stdout.some((line) => line.includes(text))) resolve();
+        lines.on('line', (line) => line.includes(text) && resolve());
+        ended.then(() => reject(new Error(`belay ended without printing ${text}: ${stderr}`)));
+      });
+    return { child, ended, printed };
+  }
+
+  return {
+    standIn,
+    workspace,
+    home,
+    env,
+    sessionId,
+    sessionDir,
+    start,
+    /** Runs `belay --json` to its end. */
+    run: (...args: string[]) => start('--json', ...args).ended,
+    /** The same, in the project's one session. */
+    resume: (...args: string[]) => start('--json', '--session', sessionId(), ...args).ended,
+    read: (path: string) => readFileSync(join(workspace, path), 'utf8'),
+    /** The stored events, or those of one kind. */
+    log: (kind?: string, id = sessionId()) =>
+      readFileSync(join(sessionDir(id), 'events.jsonl'), 'utf8')
+        .split('\n')
+        .slice(0, -1)
+        .map((line) => JSON.parse(line))
+        .filter((event) => !kind || event.kind === kind),
+    /** All the text of a generator request; the last by default. */
+    seen: (index = -1) =>
+      standIn.requests
+        .at(index)
+        ?.body.messages.map(({ content }) => (typeof content === 'string' ? content : JSON.stringify(content)))
+        .join('\n') as string,
+    close: () => standIn.close(),
+  };
+}
+
+export type Project = Awaited<ReturnType<typeof startProject>>;
