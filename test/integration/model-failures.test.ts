@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { setTimeout } from 'node:timers/promises';
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
 import { withRetries } from '#core/models/retry.ts';
 import { generatorBench, standIn } from '../support/models.ts';
@@ -32,6 +33,7 @@ test.each([
   ['no balance', fail(402, error('Insufficient Balance')), 'NoCredit', /Insufficient Balance.*Top it up/],
   ["OpenAI's empty quota", fail(429, error('Over quota', { code: 'insufficient_quota' })), 'NoCredit', /Over quota/],
   ['an unknown model', fail(404, { error: 'No such model' }), 'Rejected', /No such model.*LLM_MODEL/],
+  ['a call that cannot be forced', fail(400, error('Bad tool_choice')), 'Rejected', /LLM_PROVIDER/],
   ['too large a body', fail(413, '<html><title>Too Large</title>'), 'PromptTooLong', /Too Large/],
   ['an overflow under 200', { fault: error('maximum context length is 8192') }, 'PromptTooLong', /8192/],
   ['no credit under 200', fail(200, error('Add credits', { code: 402 })), 'NoCredit', /Add credits/],
@@ -99,6 +101,12 @@ test('a connection that sat idle through a sleep is not trusted', async () => {
   vi.setSystemTime(Date.now() + 3_600_000);
   await ask();
   expect(server.connections()).toBe(2);
+});
+
+test('a server that says it is at work is waited for', async () => {
+  const slow = async () => setTimeout(1200, say('At last.'));
+  const { ask } = await generatorBench({ replies: slow, processingEveryMs: 20 }, { patienceMs: 500 });
+  expect((await ask()).text).toBe('At last.');
 });
 
 test('an abort in the middle of a stream throws its reason and is not retried', async () => {

@@ -60,7 +60,6 @@ function parseRoute(written: string, { labels }: RouterRequest): Route {
 export function startRelay(dir: string) {
   mkdirSync(dir, { recursive: true });
   let number = Math.max(0, ...readdirSync(dir).map((name) => Number.parseInt(name, 10) || 0));
-  let waiting: { raw: string; answer: Promise<unknown> } | undefined;
 
   function publish(name: string, text: string) {
     writeFileSync(join(dir, '.partial'), `${text}\n`);
@@ -68,8 +67,6 @@ export function startRelay(dir: string) {
   }
 
   function relay<Answer>({ raw }: Received, rendered: string, parse: (written: string) => Answer) {
-    // Belay sends a request again when its answer is slow in coming.
-    if (waiting?.raw === raw) return waiting.answer as Promise<Answer>;
     const stem = String(++number).padStart(4, '0');
     const replyFile = join(dir, `${stem}.reply.txt`);
     const answer = new Promise<Answer>((done) => {
@@ -79,13 +76,11 @@ export function startRelay(dir: string) {
         try {
           done(parse(written));
           watcher.close();
-          waiting = undefined;
         } catch (error) {
           publish(`${stem}.error.txt`, messageOf(error));
         }
       });
     });
-    waiting = { raw, answer };
     const text = `${rendered}\nReply in ${replyFile}`;
     publish(`${stem}.request.json`, raw);
     publish('latest.txt', text);
@@ -94,6 +89,7 @@ export function startRelay(dir: string) {
   }
 
   return startStandIn({
+    processingEveryMs: 2000,
     replies: (request) => relay(request, renderChat(request), parseReply),
     routes: (request) => relay(request, renderRoute(request), (written) => parseRoute(written, request)),
   });

@@ -109,7 +109,8 @@ export function routerConfig({ settings, env, storedKey }: ModelSources): Router
     apiKey: envKey ?? (storedKey(baseUrl)?.trim() || undefined),
     local,
     fromEnvironment: Boolean(envUrl ?? envModel ?? envKey),
-    patienceMs: local ? 60_000 : 10_000,
+    // Jev answers within a second. A local model may have to be loaded first.
+    patienceMs: host.catalog ? 10_000 : 60_000,
     prices: settings.prices,
     catalog: host.catalog,
     maxOptions: host.maxOptions,

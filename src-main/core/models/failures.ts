@@ -34,7 +34,7 @@ const WINDOW =
   /(?:"n_ctx":\s*|context (?:length|window|size) (?:is|of)(?: only)? |maximum (?:prompt|model) length (?:is|of) |tokens > |tokens allowed \()(\d+)/i;
 const NO_CREDIT = /insufficient[ _](quota|balance|credits)|credit balance|billing_error/i;
 const BAD_KEY = /API[ _]key[ _](not valid|invalid)|pass a valid API key/i;
-const NO_VISION = /image|vision|multi-?modal/i;
+const NO_VISION = /\b(image(s|_url)?|vision|multi-?modal)\b/i;
 
 export function nameOf({ role, baseUrl }: Service): string {
   return `The ${role === 'router' ? 'router' : 'model server'} at ${new URL(baseUrl).host}`;
@@ -97,6 +97,10 @@ export function refusal(service: Service, status: number, body: string, retryAft
   const rejected = `${server} rejected the request ${cause}.`;
   if (!page && status <= 500 && NO_VISION.test(said))
     return new ImageRefused('Rejected', `${rejected} Try another model.`);
+  if (status < 500 && said.includes('tool_choice')) {
+    const remedy = 'Name its provider in the model settings or LLM_PROVIDER, or turn the router off.';
+    return new BelayError('Rejected', `${rejected} ${remedy}`);
+  }
   if (status === 408 || status >= 500) {
     return new Transient(
       'Unavailable',

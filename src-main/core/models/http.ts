@@ -64,6 +64,8 @@ export async function exchange<Result>(
   const abort = (): void => cancel(signal.reason);
   signal.addEventListener('abort', abort);
   const watchdog = watch(service, cancel);
+  // "102 Processing" is how a server says that it is at work on a slow answer.
+  request.on('information', watchdog.reset);
 
   try {
     const response = await responded;

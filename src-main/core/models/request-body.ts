@@ -86,7 +86,7 @@ function wireMessage(message: Message, profile: Profile, thinking: boolean): Jso
     const calls = message.calls.map((call, index) => wireCall(call, index, profile));
     return {
       role: 'assistant',
-      ...(calls.length > 0 ? { content: message.text, tool_calls: calls } : { content }),
+      ...(calls.length > 0 ? { content: message.text || null, tool_calls: calls } : { content }),
       ...(thinking && profile.thinkingNeeds),
       // The session may have begun with another provider, whose fields this one would refuse.
       ...Object.fromEntries(

@@ -19,6 +19,8 @@ export interface StandInOptions {
   windowTokens?: number;
   /** False refuses images. */
   vision?: boolean;
+  /** Says this often that it is still at work, so that Belay waits for a script however slow. */
+  processingEveryMs?: number;
 }
 
 export type StandIn = Awaited<ReturnType<typeof startStandIn>>;
@@ -114,7 +116,10 @@ export async function startStandIn(options: StandInOptions = {}) {
 
   async function serve(incoming: IncomingMessage, response: ServerResponse) {
     const request: Received = { body: undefined, raw: await text(incoming), headers: incoming.headers };
+    const every = options.processingEveryMs;
+    const working = every && setInterval(() => response.writeProcessing(), every).unref();
     const reply = await answer(incoming, request).catch((error) => refuse(400, `The stand-in failed: ${error.stack}`));
+    clearInterval(working);
     if (response.destroyed) return;
     if (reply.http) {
       const { status, body, headers } = reply.http;
