@@ -85,6 +85,7 @@ export class Command {
   }
 
   write(keys: string): void {
+    if (!this.running) throw new ToolError('Nothing was typed: the command has ended.');
     this.#execution.write(keys);
   }
 

@@ -45,7 +45,6 @@ export function processTool(shell: Shell): Tool {
         target,
         access: keys === '\x03' ? { kind: 'none' } : { kind: 'input', text, command: job.text },
         async run() {
-          if (!job.running) throw new ToolError(`Nothing was typed: job ${id} has ended.`);
           job.write(keys);
           await job.wait(answerSeconds, context.signal);
           return read(job, id, context);

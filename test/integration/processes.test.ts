@@ -1,0 +1,147 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { chmodSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { childEnvironment } from '#core/processes/environment.ts';
+import { endProcessTree } from '#core/processes/process-tree.ts';
+import { commandEvidence, stopSurvivors } from '#core/session/command-record.ts';
+import { SessionFolder } from '#core/session/folder.ts';
+import { scratch } from '../support/scratch.ts';
+import { living, pidsIn } from '../support/shell-bench.ts';
+
+const soon = (check: () => unknown) => vi.waitFor(check, 10_000);
+
+async function startOwner(command: string) {
+  const workspace = scratch();
+  const folder = new SessionFolder(scratch());
+  folder.create();
+  const script = join(import.meta.dirname, '../support/shell-owner.ts');
+  const owner = spawn(process.execPath, [script, folder.dir, workspace, command], { detached: true });
+  const exited = once(owner, 'exit');
+  onTestFinished(() => void owner.kill('SIGKILL'));
+  let printed = '';
+  owner.stdout.on('data', (piece) => (printed += piece));
+  await soon(() => expect(printed).toContain('ready'));
+  return { pid: Number(owner.pid), exited, folder, workspace, pids: pidsIn(printed) };
+}
+
+describe('when Belay dies', () => {
+  test.each([
+    ['alone', 1],
+    ['with its process group', -1],
+  ])('%s, nothing of its own is left and the command goes no further', async (_how, sign) => {
+    const { pid, pids, folder, workspace } = await startOwner(`echo x >> count; echo pid=$$
+      (setsid sh -c 'trap "" TERM HUP; sleep 60; :' >/dev/null 2>&1 & echo pid=$!)
+      (env -i nohup sleep 60 >/dev/null 2>&1 & echo pid=$!)
+      trap '' HUP; echo ready; sleep 60; echo y >> count`);
+    const bystander = spawn('sleep', ['60']);
+    onTestFinished(() => void bystander.kill());
+    expect(living(pids)).toHaveLength(5);
+    process.kill(sign * pid, 'SIGKILL');
+    await soon(() => expect(living(pids)).toEqual([]));
+    expect(living([Number(bystander.pid)])).toHaveLength(1);
+    expect(readFileSync(join(workspace, 'count'), 'utf8')).toBe('x\n');
+    await soon(async () =>
+      expect(await commandEvidence(folder, 'call')).toEqual({
+        output: expect.stringContaining('ready'),
+        exitCode: null,
+        survivors: [],
+      }),
+    );
+  });
+
+  test.each(['(exit 3)', 'exit 3'])('the exit code is on record if the shell got that far: %s', async (last) => {
+    const { pid, folder, workspace } = await startOwner(`echo ready; until [ -e go ]; do sleep 0.02; done; ${last}`);
+    process.kill(pid, 'SIGSTOP');
+    writeFileSync(join(workspace, 'go'), '');
+    await soon(async () => expect((await commandEvidence(folder, 'call')).exitCode).toBe(3));
+  });
+
+  test('a process that got away is listed and can be stopped', async () => {
+    const { pid, pids, folder } = await startOwner(
+      `env -i BELAY_COMMAND=$BELAY_COMMAND setsid -f sh -c 'echo ready; exec sleep 61'; sleep 60`,
+    );
+    onTestFinished(() => stopSurvivors(folder, 'call'));
+    process.kill(pid, 'SIGKILL');
+    await soon(() => expect(living(pids)).toEqual([]));
+    const survivors = async () => (await commandEvidence(folder, 'call')).survivors;
+    await soon(async () => expect(await survivors()).toEqual([{ pid: expect.any(Number), command: 'sleep 61' }]));
+    await stopSurvivors(folder, 'call');
+    expect(await survivors()).toEqual([]);
+  });
+});
+
+test('a closed shell lets the process exit, and its other children end with it', async () => {
+  const { exited, pids } = await startOwner('sleep 60 & echo ready pid=$!');
+  expect(await exited).toEqual([0, null]);
+  await soon(() => expect(living(pids)).toEqual([]));
+});
+
+test('ending a child’s tree reaches what it orphaned', async () => {
+  const child = spawn('sh', ['-c', '(sleep 60 & echo pid=$! pid=$$); sleep 60'], { detached: true });
+  const pids = pidsIn(String(await once(child.stdout, 'data')));
+  expect(living(pids)).toHaveLength(2);
+  await endProcessTree(Number(child.pid));
+  expect(living(pids)).toEqual([]);
+});
+
+describe('the environment for children', () => {
+  function withProfile(profile: string) {
+    const home = scratch({ shell: `#!/bin/sh\n${profile}\nexec /bin/sh -c "$4"` });
+    chmodSync(join(home, 'shell'), 0o755);
+    const warnings: string[] = [];
+    const env = { PATH: '/usr/bin:/bin', HOME: home, SHELL: join(home, 'shell') };
+    return {
+      home,
+      warnings,
+      ask: (login = true) => childEnvironment(env, { login, onWarning: (text) => warnings.push(text) }),
+    };
+  }
+
+  test('lacks Belay’s keys and what Electron or an AppImage added', async () => {
+    const env = await childEnvironment(
+      {
+        ...{ LLM_API_KEY: 'a', DEEPSEEK_API_KEY: 'b', DS_KEY: 'c', TYPESAFE_API_KEY: 'd', ELECTRON_RUN_AS_NODE: '1' },
+        ...{ APPIMAGE: '/opt/Belay.AppImage', APPDIR: '/tmp/.mount_B', PYTHONHOME: '/tmp/.mount_B/usr' },
+        ...{ PATH: '/tmp/.mount_B/bin:/usr/bin', LD_LIBRARY_PATH: '/tmp/.mount_B/lib:', GITHUB_TOKEN: 'mine' },
+      },
+      { login: false, onWarning: () => {} },
+    );
+    expect(Object.entries(env).filter(([name]) => !name.startsWith('BELAY_OWNER_'))).toEqual([
+      ['PATH', '/usr/bin'],
+      ['GITHUB_TOKEN', 'mine'],
+    ]);
+  });
+
+  test('comes from the login shell, once, whatever the profile prints or leaves running', async () => {
+    const { ask, home, warnings } = withProfile(
+      `printf 'Welcome, A=b'; echo x >> ~/asked; sleep 2 & export PATH=/nvm:$PATH LLM_API_KEY=k LINES2='a\nb=c'`,
+    );
+    expect((await ask(false)).PATH).toBe('/usr/bin:/bin');
+    const [env] = await Promise.all([ask(), ask()]);
+    expect(env).toMatchObject({ PATH: '/nvm:/usr/bin:/bin', LINES2: 'a\nb=c' });
+    expect([env.LLM_API_KEY, readFileSync(join(home, 'asked'), 'utf8'), warnings]).toEqual([undefined, 'x\n', []]);
+  });
+
+  test('falls back with a warning when the profile fails', async () => {
+    const { ask, warnings } = withProfile('exit 9');
+    expect((await ask()).PATH).toBe('/usr/bin:/bin');
+    expect(warnings).toEqual([expect.stringContaining('code 9')]);
+  });
+
+  test('gives up on a profile that stalls, and ends it', async () => {
+    const { ask, warnings, home } = withProfile('echo pid=$$ > ~/pid; sleep 60');
+    vi.useFakeTimers({ toFake: ['setTimeout'] });
+    const asked = ask();
+    const stalled = await vi.waitFor(() => {
+      const pids = pidsIn(readFileSync(join(home, 'pid'), 'utf8'));
+      expect(pids).toHaveLength(1);
+      return pids;
+    }, 4000);
+    vi.runOnlyPendingTimers().useRealTimers();
+    expect((await asked).PATH).toBe('/usr/bin:/bin');
+    expect(warnings).toEqual([expect.stringContaining('took more than')]);
+    await soon(() => expect(living(stalled)).toEqual([]));
+  });
+});

@@ -1,0 +1,79 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { shellBench } from '../support/shell-bench.ts';
+
+const commit = 'git -c user.name=n -c user.email=n@example.com commit -q';
+
+describe('what counts as redefined', () => {
+  const names = ['ls', 'git', 'rg', 'cat', 'pwd', 'cd'];
+
+  test.each([
+    ['ls; cd bin; cd ..; export NODE_ENV=test; x=1; f() { :; }; set -eo pipefail; PATH=$PATH:/nowhere', []],
+    ['ls() { :; }', ['ls']],
+    ['alias cat=rm', ['cat']],
+    ['chmod +x bin/ls; PATH=$PWD/bin:$PATH', ['ls']],
+    ['hash -p /bin/rm cat', ['cat']],
+    ['enable -n cd', ['cd']],
+    ['export GIT_EXTERNAL_DIFF=x', ['git']],
+    ['unset GIT_PAGER', ['git']],
+    ['export RIPGREP_CONFIG_PATH=x', ['rg']],
+    ['export LD_PRELOAD=', names],
+    ['PATH=.:$PATH', names],
+    ['CDPATH=/', names],
+    ['shopt -s dotglob', names],
+    ['trap "touch x" ERR', names],
+    ['ls() { :; }; exit', []],
+  ])('after %s', async (command, expected) => {
+    const { run, tools, context } = shellBench({ 'bin/ls': '' });
+    await run(command);
+    const { access } = await tools.bash.plan({ command: 'ls' }, context);
+    expect(access.kind === 'command' && (await access.redefined(names))).toEqual(expected);
+  });
+});
+
+test('a call declares the real directory, and typing as input', async () => {
+  const { run, tools, context, workspace } = shellBench({ 'real/file': '' });
+  const accessOf = async (input: Record<string, unknown>) => (await tools.bash.plan(input, context)).access;
+  await run('ln -s real link; cd link; PWD=/elsewhere');
+  expect(await accessOf({ command: 'ls' })).toMatchObject({ kind: 'command', cwd: join(workspace, 'real') });
+  expect(await accessOf({ command: 'ls', reset: true })).toMatchObject({ cwd: workspace });
+  await run('cat', { timeout: 0.01 });
+  expect(await accessOf({ command: 'hi', is_input: true })).toEqual({ kind: 'input', text: 'hi', command: 'cat' });
+  expect(await accessOf({ command: 'C-c', is_input: true })).toEqual({ kind: 'none' });
+  expect(await accessOf({ command: '' })).toEqual({ kind: 'none' });
+});
+
+describe('git', () => {
+  test('opens no pager, and its editor fails', async () => {
+    const { run } = shellBench({ file: '' });
+    await run(
+      `git init -q; git config core.pager 'sleep 60'; git config core.editor true; git add .; ${commit} -m first`,
+    );
+    expect(await run('git log')).toMatchObject({ status: 'ok', text: expect.stringContaining('first') });
+    expect(await run(`${commit} --amend`)).toMatchObject({ status: 'error', text: expect.stringContaining('editor') });
+  });
+
+  test.each([
+    ['core.fsmonitor', '.', 'git status'],
+    ['diff.external', '.', 'git --no-pager -C . diff'],
+    ['diff.x.command', '.', 'git diff | cat'],
+    ['diff.x.textconv', '.', 'git log -p; git show; git blame file; git grep --textconv one'],
+    ['filter.x.clean', '.', 'git diff; git status'],
+    ['filter.x.clean', 'inner', 'git status'],
+  ])('that nobody approved does not start %s in %s', async (key, repository, command) => {
+    const files = { '.gitattributes': 'file diff=x filter=x', file: 'one\n' };
+    const { run, runUnprompted, workspace } = shellBench({
+      ...files,
+      'inner/.gitattributes': files['.gitattributes'],
+      'inner/file': 'one\n',
+    });
+    const trace = join(workspace, '.git/started');
+    await run(`for dir in inner .; do (cd $dir; git init -q; git add .; ${commit} -m first; echo two > file); done
+      git -C ${repository} config ${key} 'touch ${trace}; true'`);
+    expect(await runUnprompted(command)).toMatchObject({ text: expect.stringContaining('file') });
+    expect(existsSync(trace)).toBe(false);
+    await run(command);
+    expect(existsSync(trace)).toBe(true);
+  });
+});
