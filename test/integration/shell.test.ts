@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
 import { commandEvidence, readTerminal } from '#core/session/command-record.ts';
@@ -126,8 +126,7 @@ describe('a command that outlasts its call', () => {
     expect(shell.commandRunning).toBe(true);
     expect((await run('touch typed')).text).toMatch(/^Not run/);
     const waiting = run('');
-    const { writeFile } = await import('node:fs/promises');
-    await writeFile(join(workspace, 'go'), '');
+    writeFileSync(join(workspace, 'go'), '');
     expect(await waiting).toMatchObject({ status: 'ok', continues: callId, text: 'done\n[exit 0]' });
     expect([existsSync(join(workspace, 'typed')), lateEnds]).toEqual([false, []]);
   });
@@ -142,17 +141,23 @@ describe('a command that outlasts its call', () => {
     expect((await run('')).text).toMatch(/No command is running/);
   });
 
-  test.each(['read -p "Name: " name', 'printf "Password: " >/dev/tty; read -s name </dev/tty', 'name=$(head -1)'])(
-    'shows that it waits for input, and takes it: %s',
-    async (ask) => {
-      const { run } = shellBench();
-      expect(await run(`${ask}; echo "got $name"`)).toMatchObject({ status: 'running', awaits_input: true });
-      expect(await run('Ada', { is_input: true })).toMatchObject({
-        status: 'ok',
-        text: expect.stringContaining('got Ada'),
-      });
-    },
-  );
+  test.each([
+    'read -p "Name: " name',
+    'printf "Password: " >/dev/tty; read -s name </dev/tty',
+    'name=$(head -1)',
+    `node -e "readline.promises.createInterface(process.stdin, process.stdout).question('Name: ').then((name) => { console.log('got', name); process.exit(); })"`,
+  ])('shows that it waits for input, and takes it: %s', async (ask) => {
+    const { run } = shellBench();
+    expect(await run(`${ask}; echo "got $name"`)).toMatchObject({ status: 'running', awaits_input: true });
+    expect(await run('Ada', { is_input: true })).toMatchObject({
+      status: 'ok',
+      text: expect.stringContaining('got Ada'),
+    });
+  });
+
+  test('is not taken to wait for input just because it is silent in the middle of a line', async () => {
+    expect(await shellBench().run('printf "Building: "; sleep 0.7; echo done')).toMatchObject({ status: 'ok' });
+  });
 
   test('does not pass unread typing on to the next command', async () => {
     const { run } = shellBench();

@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { stripVTControlCharacters } from 'node:util';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { mask, Secrets } from '#core/policy/secrets.ts';
@@ -30,7 +31,7 @@ test.each([
   ['error\r\n\x1b[2J\x1b[Hcleared', 'error\ncleared'],
 ])('the screen shows %j as %j', (stream, shown) => expect(plainText(stream)).toBe(shown));
 
-test('without secrets, how a stream is cut changes neither the raw nor the clean text', () => {
+test('without secrets, how a stream is cut changes neither the raw nor the clean text', async () => {
   const parts = fc.constantFrom(
     'sk-01',
     'text',
@@ -43,7 +44,7 @@ test('without secrets, how a stream is cut changes neither the raw nor the clean
     '\x1b[K',
     '\x1b]0;t\x07',
   );
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(parts, { maxLength: 40 }), cuts, (chosen, places) => {
       const secrets = new Secrets();
       secrets.add(secret);
@@ -55,9 +56,9 @@ test('without secrets, how a stream is cut changes neither the raw nor the clean
   );
 });
 
-test('a secret split by chunks, colours or redraws is in no file, no result and nothing shown', () => {
+test('a secret split by chunks, colours or redraws is in no file, no result and nothing shown', async () => {
   const inside = fc.constantFrom('', '', '\x1b[1;31m', '\x1b[m\x1b[K', '#\b');
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(inside, { minLength: 3, maxLength: 3 }), cuts, fc.nat(2), (codes, places, padding) => {
       const { context } = toolBench(scratch());
       const { folder, secrets, callId } = context;
@@ -81,14 +82,14 @@ test('a secret split by chunks, colours or redraws is in no file, no result and 
       const files = readdirSync(folder.dir, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
       const everything = [text, shown, ...files.map((file) => readFileSync(join(file.parentPath, file.name), 'utf8'))];
       expect(text.endsWith(`sk-key=${mask}\n${mask}`)).toBe(true);
-      for (const kept of everything) expect(plainText(kept)).not.toContain(secret);
+      for (const kept of everything) expect(stripVTControlCharacters(kept)).not.toContain(secret);
     }),
   );
 });
 
-test('an excerpt of any output stays within its limit and keeps characters whole', () => {
+test('an excerpt of any output stays within its limit and keeps characters whole', async () => {
   const line = fc.constantFrom('ok\n', 'Error: 𝒳 went wrong\n', '😀'.repeat(900), '\n', 'x'.repeat(7000));
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(line, { maxLength: 30 }), fc.integer({ min: 200, max: 6000 }), (lines, limit) => {
       const excerpt = new Excerpt();
       for (const text of lines) excerpt.add(text);

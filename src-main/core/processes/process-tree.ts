@@ -1,3 +1,4 @@
+import { execFile } from 'node:child_process';
 import { setTimeout as delay } from 'node:timers/promises';
 import { hasCode } from '#shared/errors.ts';
 import { isSame, type ProcessRow, processTable } from './process-table.ts';
@@ -34,6 +35,12 @@ export async function endTree(isRoot: (row: ProcessRow) => boolean): Promise<voi
 
 /** Ends a child of ours and its descendants. If it was started `detached`, that includes those it orphaned. */
 export function endProcessTree(pid: number): Promise<void> {
+  if (process.platform === 'win32') {
+    // Listing processes is slow there. The only failure to expect is that the process has already ended.
+    return new Promise((resolve) =>
+      execFile('taskkill.exe', ['/T', '/F', '/PID', `${pid}`], { windowsHide: true }, () => resolve()),
+    );
+  }
   return endTree((row) => (row.pid === pid && row.parent === process.pid) || row.leader === pid);
 }
 

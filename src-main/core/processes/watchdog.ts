@@ -65,13 +65,17 @@ export function startWatchdog(): void {
   // The script travels in the environment to keep it out of process listings.
   const script = windows ? windowsWatchdog : `marker=${ownerVariable}; marker=$marker=1${posixWatchdog}`;
   const [program, args] = windows
-    ? ['powershell.exe', ['-NoProfile', '-NonInteractive', '-Command', 'Invoke-Expression $env:WATCH']]
+    ? [
+        'cmd.exe',
+        ['/d', '/c', 'powershell.exe', '-NoProfile', '-NonInteractive', '-Command', 'Invoke-Expression $env:WATCH'],
+      ]
     : ['/bin/sh', ['-c', 'eval "$WATCH"', 'belay-watchdog']];
   const watchdog = spawn(program, args, {
     cwd: '/',
     env: { WATCH: script, LC_ALL: 'C', PATH: windows ? process.env.PATH : `/usr/bin:/bin:${process.env.PATH}` },
     // In a session of its own, it survives a signal to our whole process group.
-    detached: true,
+    // On Windows a detached PowerShell does not run, and Node's direct children die with it: hence cmd.exe in between.
+    detached: !windows,
     stdio: ['pipe', 'ignore', 'ignore'],
     windowsHide: true,
   });

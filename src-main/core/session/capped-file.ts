@@ -1,10 +1,9 @@
 import { closeSync, ftruncateSync, openSync, readSync, statSync, writeFileSync } from 'node:fs';
 import { privateFile } from '../disk.ts';
-import { byteLength, firstBytes, omitted } from '../text.ts';
+import { byteLength, firstBytes, lastBytes, omitted } from '../text.ts';
 
 const headBytes = 60_000_000;
-/** In UTF-16 units, which take up to three bytes each. */
-const tailLength = 1_000_000;
+const tailBytes = 1_000_000;
 const tailDelayMs = 1000;
 const gapMarker = /\r\n\[… (\d+) characters omitted …\]\r\n/;
 
@@ -14,9 +13,10 @@ export class CappedFile {
   failure: unknown;
   readonly #fd: number;
   #headSize = 0;
-  #tail: string[] = [];
-  #tailLength = 0;
-  #omittedLength = 0;
+  /** One buffer that is used over and over: strings kept this long would pile up until a full collection. */
+  #tail: Buffer | undefined;
+  #tailSize = 0;
+  #lengthAfterHead = 0;
   #timer: NodeJS.Timeout | undefined;
 
   constructor(path: string) {
@@ -25,16 +25,20 @@ export class CappedFile {
 
   append(text: string): void {
     let rest = text;
-    if (this.#tail.length === 0) {
+    if (!this.#tail) {
       const head = this.#headSize + text.length * 3 < headBytes ? text : firstBytes(text, headBytes - this.#headSize);
       this.#attempt(() => writeFileSync(this.#fd, head));
       this.#headSize += byteLength(head);
       rest = text.slice(head.length);
     }
     if (!rest) return;
-    this.#tail.push(rest);
-    this.#tailLength += rest.length;
-    if (this.#tailLength > 2 * tailLength) this.#trimTail();
+    this.#lengthAfterHead += rest.length;
+    this.#tail ??= Buffer.allocUnsafe(3 * tailBytes);
+    if (this.#tailSize > 2 * tailBytes) {
+      this.#tail.copyWithin(0, this.#tailSize - tailBytes, this.#tailSize);
+      this.#tailSize = tailBytes;
+    }
+    this.#tailSize += this.#tail.write(rest.length * 3 < tailBytes ? rest : lastBytes(rest, tailBytes), this.#tailSize);
     this.#timer ??= setTimeout(() => this.#saveTail(), tailDelayMs).unref();
   }
 
@@ -43,22 +47,12 @@ export class CappedFile {
     closeSync(this.#fd);
   }
 
-  #trimTail(): string {
-    const tail = this.#tail
-      .join('')
-      .slice(-tailLength)
-      .replace(/^[\uDC00-\uDFFF]/, '');
-    this.#omittedLength += this.#tailLength - tail.length;
-    this.#tail = [tail];
-    this.#tailLength = tail.length;
-    return tail;
-  }
-
   #saveTail(): void {
     clearTimeout(this.#timer);
     this.#timer = undefined;
-    const tail = this.#trimTail();
-    const marker = this.#omittedLength > 0 ? `\r\n${omitted(`${this.#omittedLength} characters`)}\r\n` : '';
+    const tail = (this.#tail?.toString('utf8', 0, this.#tailSize) ?? '').replace(/^\uFFFD+/, '');
+    const gap = this.#lengthAfterHead - tail.length;
+    const marker = gap > 0 ? `\r\n${omitted(`${gap} characters`)}\r\n` : '';
     this.#attempt(() => {
       ftruncateSync(this.#fd, this.#headSize);
       writeFileSync(this.#fd, marker + tail);

@@ -45,24 +45,22 @@ __belay_note() {
 readonly __belay_watch='{ case ${PIPESTATUS[1]-} in ?*) __belay_last=$_ __belay_stages=("${PIPESTATUS[@]}")
   __belay_note "${__belay_stages[@]}"; : "$__belay_last" ;; esac; } 2>/dev/null'
 readonly __belay_enter='case ${BASH_SOURCE-} in ?*) set +T; trap "$__belay_watch" DEBUG RETURN ;; esac'
-# After Ctrl+C, every further step returns instead of running. A `read` would go on waiting, so it is left at once.
+# After Ctrl+C, every further step returns instead of running, from however deep in functions.
 readonly __belay_skip='case ${BASH_SOURCE-} in ?*) return 130 ;; esac'
-readonly __belay_interrupt='{ __belay_step=$BASH_COMMAND; set -T; trap - RETURN; trap "$__belay_skip" DEBUG
-  case " $__belay_step " in *" read "*) return 130 ;; esac; } 2>/dev/null'
+readonly __belay_interrupt='{ set -T; trap - RETURN; trap "$__belay_skip" DEBUG; '$__belay_skip'; } 2>/dev/null'
 
 # Not a function, inside which `declare` would make variables local. The loop catches a stray `break`.
 readonly __belay_run='
   __belay_pipelines=
   builtin trap "$__belay_interrupt" INT
-  builtin set -T
-  builtin trap "$__belay_enter" DEBUG
+  [[ $__belay_flags == *piped* ]] && builtin set -T && builtin trap "$__belay_enter" DEBUG
   for __belay_once in 1; do
     { builtin source "$__belay_records/$__belay_call.sh" 2>&1; } 2>/dev/null
   done
   __belay_code=$?
   builtin trap : INT
   builtin trap - DEBUG RETURN
-  builtin set +eETuvx
+  builtin set +aeETuvx
   builtin printf "exit %s\n" "$__belay_code$__belay_pipelines" >>"$__belay_records/$__belay_call.state"'
 
 # Prints the settings that switch off the filters and converters named by this repository and its submodules.
@@ -131,7 +129,7 @@ while :; do
   # This also clears the notices of jobs that have ended, which would otherwise appear in the next output.
   builtin jobs >/dev/null
   builtin export BELAY_COMMAND="$__belay_tag"
-  [[ $__belay_flags == unprompted ]] && function git { __belay_git "$@"; }
+  [[ $__belay_flags == *unprompted* ]] && function git { __belay_git "$@"; }
   if [[ $__belay_request == run ]]; then
     # If the command ends this shell, bash-keeper.sh records the exit code.
     builtin echo "$__belay_call" 1<>"$__belay_records/current"
@@ -152,7 +150,7 @@ while :; do
     builtin disown
     __belay_outcome=(started "$!" '')
   fi
-  [[ $__belay_flags == unprompted ]] && builtin unset -f git
+  [[ $__belay_flags == *unprompted* ]] && builtin unset -f git
   builtin export BELAY_COMMAND=shell
   __belay_report "${__belay_outcome[@]}"
 done

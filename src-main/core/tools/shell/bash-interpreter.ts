@@ -37,8 +37,13 @@ export class BashInterpreter implements Interpreter {
 
   static async start(cwd: string, records: string, environment: Environment): Promise<BashInterpreter> {
     const interpreter = new BashInterpreter(new BashProcess(await import('node-pty'), cwd, records, environment), cwd);
-    await interpreter.#greet();
-    return interpreter;
+    try {
+      await interpreter.#greet();
+      return interpreter;
+    } catch (error) {
+      await interpreter.close();
+      throw error;
+    }
   }
 
   private constructor(bash: BashProcess, cwd: string) {
@@ -60,8 +65,9 @@ export class BashInterpreter implements Interpreter {
     const onOutput = (raw: string): void => launch.onOutput(raw.replaceAll(`${script}: `, 'bash: '));
     const channel = new Channel(this.#bash.native, onOutput);
     const call = basename(record.stem);
-    const flags = unprompted ? 'unprompted' : '';
-    const report = this.#bash.ask(background ? 'job' : 'run', call, record.tag, channel.path, flags);
+    // Watching pipelines slows every step of a loop, so it is done only where there may be one.
+    const flags = [unprompted ? 'unprompted' : '', text.includes('|') ? 'piped' : ''];
+    const report = this.#bash.ask(background ? 'job' : 'run', call, record.tag, channel.path, ...flags);
     return background ? this.#background(launch, channel, await report) : this.#foreground(launch, channel, report);
   }
 
@@ -139,12 +145,17 @@ export class BashInterpreter implements Interpreter {
         this.#untidy = true;
         this.#bash.type(keys);
       },
-      readsKeyboard: () =>
-        process.platform === 'linux' &&
-        [driver, ...findTree(isOurs)].some(({ pid }) => isReading(pid, this.#bash.keyboardPath)),
+      readsKeyboard: (prompted) =>
+        (process.platform === 'linux' &&
+          [driver, ...findTree(isOurs)].some(({ pid }) => isReading(pid, this.#bash.keyboardPath))) ||
+        (prompted && this.#bash.takesKeys()),
       stop: async () => {
         // The signal makes the shell skip the rest of the command once its child has gone.
-        if (running) sendSignal(driver.pid, 'SIGINT');
+        // The first one is lost on a shell that has not yet begun the command.
+        for (let sent = 0; sent < 2 && running; sent++) {
+          sendSignal(driver.pid, 'SIGINT');
+          await delay(5);
+        }
         await endTree(isOurs);
         if (running) await Promise.race([report, delay(unwindMs)]);
         if (running) {

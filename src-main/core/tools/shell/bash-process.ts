@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -18,6 +19,9 @@ import { findProgram } from './redefined.ts';
 /** A report's kind and fields. `lost` with an exit code takes the place of any other when the shell ends. */
 export type Report = string[];
 
+/** What node-pty's terminals have on Unix beyond their declared type. */
+type UnixPty = IPty & { fd: number; ptsName: string; _readable: boolean };
+
 /** Through these the user's own options, functions and start-up file would get into the shell. */
 const shellSettings = /^(BASH_ENV|ENV|SHELLOPTS|BASHOPTS|BASH_FUNC_.*|CDPATH|POSIXLY_CORRECT|TMOUT|COLUMNS|LINES)$/;
 
@@ -29,7 +33,7 @@ export class BashProcess {
   readonly native: NativePty;
   /** In the environment of all that this shell starts, so that `close` finds the daemons too. */
   readonly #tag = randomUUID();
-  readonly #terminal: IPty & { fd: number; ptsName: string };
+  readonly #terminal: UnixPty;
   readonly #control: Channel;
   readonly #exited: Promise<void>;
   readonly #decoder = new StringDecoder('utf8');
@@ -58,7 +62,12 @@ export class BashProcess {
     };
     const args = ['--norc', '-c', 'eval "$BELAY_KEEPER"', 'bash', this.#control.path, records];
     const options = { cwd, env, cols: screenColumns, rows: screenRows, encoding: null };
-    this.#terminal = pty.spawn(bash, args, options) as IPty & { fd: number; ptsName: string };
+    try {
+      this.#terminal = pty.spawn(bash, args, options) as UnixPty;
+    } catch (error) {
+      this.#control.close();
+      throw error;
+    }
     const release = ownProcess(this.#terminal.pid);
     this.#terminal.onData((data) => this.#echo(data as unknown as Buffer));
     this.#exited = new Promise((resolve) => {
@@ -91,9 +100,19 @@ export class BashProcess {
     if (this.alive) this.#terminal.write(keys);
   }
 
+  /** A program that edits lines itself or asks for a password first switches the terminal's line mode or echo off. */
+  takesKeys(): boolean {
+    const device = process.platform === 'linux' ? '-F' : '-f';
+    const { stdout } = spawnSync('stty', [device, this.keyboardPath, '-a'], {
+      encoding: 'utf8',
+      env: { PATH: '/usr/bin:/bin' },
+    });
+    return /\s-(icanon|echo)\s/.test(stdout ?? '');
+  }
+
   flushEcho(): void {
     // After the last process has gone, node-pty closes the descriptor before it reports the exit.
-    if (this.alive && (this.#terminal as unknown as { _readable: boolean })._readable) {
+    if (this.alive && this.#terminal._readable) {
       drain(this.#terminal.fd, (data) => this.#echo(data));
     }
   }

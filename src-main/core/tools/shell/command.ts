@@ -115,6 +115,7 @@ export class Command {
   }
 
   #atPrompt(): boolean {
-    return prompt.test(this.output.lastLine.slice(-300)) || this.#execution.readsKeyboard();
+    const line = this.output.lastLine.slice(-300);
+    return prompt.test(line) || this.#execution.readsKeyboard(line.trim() !== '');
   }
 }

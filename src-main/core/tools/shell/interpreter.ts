@@ -24,8 +24,8 @@ export interface Execution {
   ended: Promise<Ending>;
   /** Types keys, as on a terminal. */
   write(keys: string): void;
-  /** True only where the system shows that it is blocked on the keyboard. */
-  readsKeyboard(): boolean;
+  /** Whether the system shows it waiting for the keyboard. `prompted`: its output stops in the middle of a line. */
+  readsKeyboard(prompted: boolean): boolean;
   /** Ends everything that the command started, even after `ended`. */
   stop(): Promise<void>;
 }

@@ -7,12 +7,13 @@ import { createInterface } from 'node:readline';
 import type { IPty } from 'node-pty';
 import { privateFile } from '../../disk.ts';
 import type { Environment } from '../../processes/environment.ts';
-import { endTree } from '../../processes/process-tree.ts';
+import { endProcessTree } from '../../processes/process-tree.ts';
 import { screenColumns, screenRows } from '../../processes/screen.ts';
 import { ownProcess } from '../../processes/watchdog.ts';
 import { ToolError } from '../tool.ts';
 import { type Ending, type Execution, type Interpreter, type Launch, unattended } from './interpreter.ts';
 import driver from './powershell-driver.ps1?raw';
+import guardedGit from './powershell-git.ps1?raw';
 import { findProgram, heeds } from './redefined.ts';
 
 interface Report {
@@ -24,28 +25,6 @@ interface Report {
 }
 
 const windows = process.platform === 'win32';
-/** Without this function, the variables would outlast the command. */
-const guardedGit = `function git {
-  $real = (Get-Command git -CommandType Application)[0]; $rest = @($args); $before = @()
-  while ("$($rest[0])" -like '-*') {
-    $take = if ($rest[0] -in '-C', '--git-dir', '--work-tree') { 2 } else { 1 }
-    $before += $rest[0..($take - 1)]; $rest = @($rest | Select-Object -Skip $take)
-  }
-  $settings = 'core.fsmonitor=false', 'core.hooksPath=/dev/null', 'diff.submodule=short', 'protocol.allow=never',
-    'log.showSignature=false', 'gpg.program=false', 'gpg.x509.program=false', 'gpg.ssh.program=false'
-  foreach ($line in & $real @before config --show-scope --name-only --get-regexp '^(filter|diff)[.].*[.](clean|smudge|process|textconv)$') {
-    $scope, $key = $line -split '\\t', 2
-    if ($key -match '[="]') { throw 'git was not run: this repository names a helper that cannot be switched off.' }
-    if ($scope -notin 'global', 'system') { $settings += if ($key -like '*.textconv') { "$key=cat" } else { "$key=", ($key -replace '\\w+$', 'required=false') } }
-  }
-  $verb = if ($rest[0] -in 'stash', 'reflog') { 2 } else { 1 }
-  $flags = @(switch -Regex ($rest[0..($verb - 1)] -join ' ') {
-    '^(diff|log|show|stash (show|list)|reflog show)$' { '--no-ext-diff', '--no-textconv' }
-    '^(diff|status)$' { '--ignore-submodules=dirty' }
-  })
-  $all = $before + '--no-optional-locks' + @($settings | % { '-c', $_ }) + @($rest | Select-Object -First $verb) + $flags + @($rest | Select-Object -Skip $verb)
-  & $real @all
-}`;
 
 export function powerShellEdition(env: NodeJS.ProcessEnv): { program: string; name: string } {
   const program = findProgram(windows ? 'pwsh.exe' : 'pwsh', env.PATH ?? env.Path ?? '');
@@ -169,7 +148,7 @@ export class PowerShellInterpreter implements Interpreter {
   }
 
   async close(): Promise<void> {
-    if (this.alive) await endTree(({ pid }) => this.alive && pid === this.#terminal.pid);
+    if (this.alive) await endProcessTree(this.#terminal.pid);
     await this.#exited;
   }
 
