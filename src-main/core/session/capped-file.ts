@@ -50,12 +50,16 @@ export class CappedFile {
   #saveTail(): void {
     clearTimeout(this.#timer);
     this.#timer = undefined;
-    const tail = (this.#tail?.toString('utf8', 0, this.#tailSize) ?? '').replace(/^\uFFFD+/, '');
-    const gap = this.#lengthAfterHead - tail.length;
+    const kept = this.#tail?.subarray(0, this.#tailSize) ?? Buffer.alloc(0);
+    // 10xxxxxx continues a character, and 11110xxx begins one that takes two UTF-16 units.
+    const tail = kept.subarray(kept.findIndex((byte) => (byte & 0xc0) !== 0x80));
+    let gap = this.#lengthAfterHead;
+    for (const byte of tail) if ((byte & 0xc0) !== 0x80) gap -= byte >= 0xf0 ? 2 : 1;
     const marker = gap > 0 ? `\r\n${omitted(`${gap} characters`)}\r\n` : '';
     this.#attempt(() => {
       ftruncateSync(this.#fd, this.#headSize);
-      writeFileSync(this.#fd, marker + tail);
+      writeFileSync(this.#fd, marker);
+      writeFileSync(this.#fd, tail);
     });
   }
 

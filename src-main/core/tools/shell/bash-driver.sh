@@ -66,11 +66,12 @@ readonly __belay_run='
 # Prints the settings that switch off the filters and converters named by this repository and its submodules.
 __belay_git_helpers() {
   local scope key entry
-  command git "$@" config --show-scope --name-only --get-regexp '^(filter|diff)\..*\.(clean|smudge|process|textconv)$' |
+  command git "$@" config --show-scope --name-only --get-regexp '^(filter|diff|merge)\..*\.(clean|smudge|process|textconv|driver)$' |
     while IFS=$'\t' read -r scope key; do
       case $scope:$key in
         global:* | system:*) ;;
         *=*) echo unsafe ;;
+        *.driver) printf '%s\n' "$key=false" ;;
         *.textconv) printf '%s\n' "$key=cat" ;;
         *) printf '%s\n' "$key=" "${key%.*}.required=false" ;;
       esac

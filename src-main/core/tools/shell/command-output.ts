@@ -87,7 +87,7 @@ export class CommandOutput {
     this.#raw.append(raw);
     this.#length += raw.length;
     this.#unshown += raw;
-    if (this.#unshown.length > 4 * mostShown) this.#unshown = this.#unshown.slice(-mostShown);
+    if (this.#unshown.length > 1.5 * mostShown) this.#unshown = this.#unshown.slice(-mostShown);
     this.#timer ??= setTimeout(() => this.#show(), showEveryMs);
     this.#keep(this.#cleanMasker.push(this.#screen.write(raw)));
   }
