@@ -63,7 +63,7 @@ describe('spellings', () => {
   });
 
   test('a timeout is in seconds or in milliseconds', () => {
-    expect([60, 60_000].map((timeout) => parseEntry('x', { ...notes, timeout }).timeoutMs)).toEqual([60_000, 60_000]);
+    expect(['60', 60_000].map((timeout) => parseEntry('x', { ...notes, timeout }).timeoutMs)).toEqual([60_000, 60_000]);
   });
 
   test.each([

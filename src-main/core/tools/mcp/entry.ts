@@ -43,14 +43,14 @@ const scalar = z.union([z.string(), z.number(), z.boolean()], 'must be text').tr
 const texts = z.array(scalar, 'must be a list');
 const pairs = z.record(z.string(), scalar, 'must be an object of names and values').default({});
 const namesNoProgram = 'must name the program to start';
-const program = z.string().min(1, namesNoProgram);
+const program = z.string().trim().min(1, namesNoProgram);
 const flag = z.boolean('must be true or false').optional();
 const common = {
   type: z.string('must be text').optional(),
   enabled: flag,
   disabled: flag,
   disabledTools: texts.default([]),
-  timeout: z.number('must be a number').positive('must be above 0').max(1e9, 'is too long').optional(),
+  timeout: z.coerce.number('must be a number').positive('must be above 0').max(1e9, 'is too long').optional(),
 };
 const localEntry = z.object({
   ...common,
@@ -60,7 +60,7 @@ const localEntry = z.object({
   envFile: z.string('must be a path').optional(),
   cwd: z.string('must be a path').optional(),
 });
-const remoteEntry = z.object({ ...common, url: z.string('must be an address'), headers: pairs });
+const remoteEntry = z.object({ ...common, url: z.string('must be an address').trim(), headers: pairs });
 
 export function isObject(value: unknown): value is JsonObject {
   return typeof value === 'object' && value !== null && !Array.isArray(value);

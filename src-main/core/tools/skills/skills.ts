@@ -45,7 +45,7 @@ export function describeSkills(skills: Skill[]): string {
 }
 
 export function splitFrontMatter(text: string): { header: string; body: string } {
-  const unified = text.replaceAll('\r\n', '\n');
+  const unified = text.replace(/\r\n?/g, '\n');
   const [whole = '', header = ''] =
     /^\s*---[ \t]*\n(.*?)^---[ \t]*$/ms.exec(unified.trimStart().startsWith('---') ? unified : '') ?? [];
   return { header, body: unified.slice(whole.length).trim() };
