@@ -77,8 +77,7 @@ export async function runMcpCommand(args: string[], env: NodeJS.ProcessEnv): Pro
 }
 
 /** A hub for one command, with no session behind it. */
-export function commandLineHub(env: NodeJS.ProcessEnv): McpHub {
-  const secrets = new Secrets();
+export function commandLineHub(env: NodeJS.ProcessEnv, secrets = new Secrets()): McpHub {
   secrets.addNamed(env);
   const environment = (): Promise<Record<string, string>> =>
     childEnvironment(env, { login: false, onWarning: console.error });
