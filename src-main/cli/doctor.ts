@@ -40,11 +40,23 @@ export async function runDoctor(env: NodeJS.ProcessEnv): Promise<number> {
   const secrets = new Secrets();
   secrets.addNamed(env);
   const checks: Check[] = [
-    { subject: 'Data folder', remedy: 'Make it writable, or set BELAY_HOME to another folder.', run: () => checkHome(home) },
-    { subject: 'Settings', remedy: 'Correct the file, or move it away to start afresh.', run: () => ok(`The mode is ${readSettings(home).mode}.`) },
+    {
+      subject: 'Data folder',
+      remedy: 'Make it writable, or set BELAY_HOME to another folder.',
+      run: () => checkHome(home),
+    },
+    {
+      subject: 'Settings',
+      remedy: 'Correct the file, or move it away to start afresh.',
+      run: () => ok(`The mode is ${readSettings(home).mode}.`),
+    },
     { subject: 'Generator', run: () => checkModel('generator', env) },
     { subject: 'Router', run: () => checkModel('router', env) },
-    { subject: 'Shell', remedy: `Check that ${shellName()} is on the PATH. If it is: ${reinstall}`, run: () => inTrialSession(tmpdir(), (folder) => checkShell(folder, env, secrets)) },
+    {
+      subject: 'Shell',
+      remedy: `Check that ${shellName()} is on the PATH. If it is: ${reinstall}`,
+      run: () => inTrialSession(tmpdir(), (folder) => checkShell(folder, env, secrets)),
+    },
     { subject: 'Search', remedy: reinstall, run: checkSearch },
     { subject: 'Index', run: () => inTrialSession(tmpdir(), checkIndex) },
     { subject: 'MCP', run: () => checkServers(env, secrets) },
@@ -62,7 +74,13 @@ export async function runDoctor(env: NodeJS.ProcessEnv): Promise<number> {
     for (const { verdict, text } of findings) {
       if (verdict === 'FAIL') failures++;
       const label = `${verdict.padEnd(6)}${subject.padEnd(13)}`;
-      print(label + secrets.redact(text).trim().replaceAll('\n', `\n${' '.repeat(label.length)}`));
+      print(
+        label +
+          secrets
+            .redact(text)
+            .trim()
+            .replaceAll('\n', `\n${' '.repeat(label.length)}`),
+      );
     }
   }
   print(failures > 0 ? `\n${count(failures, 'problem')} to fix.` : '\nBelay is ready.');
@@ -84,7 +102,9 @@ async function checkModel(role: ModelRole, env: NodeJS.ProcessEnv): Promise<Find
     if (!config) return ok('None is configured, so the generator picks the tools.');
     assertUsable(config);
     const { problem, elapsedMs } = await testService(config);
-    return problem ? fail(problem.message) : ok(`${config.model} at ${new URL(config.baseUrl).host} answered in ${elapsedMs} ms.`);
+    return problem
+      ? fail(problem.message)
+      : ok(`${config.model} at ${new URL(config.baseUrl).host} answered in ${elapsedMs} ms.`);
   } catch (error) {
     if (!hasCode(error, 'MissingKey')) throw error;
     return fail(`${messageOf(error)}\nThe command line cannot read keys that were saved in the window.`);
@@ -94,7 +114,8 @@ async function checkModel(role: ModelRole, env: NodeJS.ProcessEnv): Promise<Find
 async function checkShell(folder: SessionFolder, env: NodeJS.ProcessEnv, secrets: Secrets): Promise<Finding> {
   const session = { workspace: folder.dir, folder, secrets };
   const nothing = (): undefined => undefined;
-  const environment = (): Promise<Record<string, string>> => childEnvironment(env, { login: false, onWarning: nothing });
+  const environment = (): Promise<Record<string, string>> =>
+    childEnvironment(env, { login: false, onWarning: nothing });
   const shell = new Shell({ ...session, environment, onLateEnd: nothing });
   try {
     const { status, text } = await shell.run({ text: 'echo works', background: false, unprompted: false }, 20, {
@@ -115,7 +136,13 @@ async function checkShell(folder: SessionFolder, env: NodeJS.ProcessEnv, secrets
 
 async function checkSearch(): Promise<Finding> {
   const lines: string[] = [];
-  const { errors } = await ripgrep({ args: ['--version'], cwd: tmpdir(), timeoutMs: 10_000, separator: '\n', onRecord: (line) => lines.push(line) > 0 });
+  const { errors } = await ripgrep({
+    args: ['--version'],
+    cwd: tmpdir(),
+    timeoutMs: 10_000,
+    separator: '\n',
+    onRecord: (line) => lines.push(line) > 0,
+  });
   if (!lines[0]) throw new Error(`ripgrep does not run. ${errors}`);
   return ok(lines[0]);
 }
@@ -141,7 +168,9 @@ async function checkServers(env: NodeJS.ProcessEnv, secrets: Secrets): Promise<F
     const findings = servers.map(({ name, scope, state, error, tools }) => {
       if (state !== 'failed') return ok(`${name}: ${state === 'off' ? 'switched off' : count(tools.length, 'tool')}.`);
       const source = scope === 'user' ? file : workspaceFile?.path;
-      return fail(`${name}: ${error}\nIts entry is in ${source}. For its output: belay mcp check ${JSON.stringify(name)}`);
+      return fail(
+        `${name}: ${error}\nIts entry is in ${source}. For its output: belay mcp check ${JSON.stringify(name)}`,
+      );
     });
     findings.push(...problems.map(fail));
     if (workspaceFile && workspaceFile.trust !== 'agreed') {
@@ -154,7 +183,10 @@ async function checkServers(env: NodeJS.ProcessEnv, secrets: Secrets): Promise<F
 }
 
 /** Runs `work` on an empty session in `parent`, which is removed afterwards. */
-async function inTrialSession<Result>(parent: string, work: (folder: SessionFolder) => Promise<Result>): Promise<Result> {
+async function inTrialSession<Result>(
+  parent: string,
+  work: (folder: SessionFolder) => Promise<Result>,
+): Promise<Result> {
   const folder = new SessionFolder(realpathSync(mkdtempSync(join(parent, 'belay-doctor-'))));
   try {
     folder.create();

@@ -16,7 +16,12 @@ test('a working set-up passes every check, and nothing is left behind', async ()
   const home = homeWith({ notes: oddServer({ tools: [{ name: 'find' }] }).entry });
   const { code, stdout } = await doctor({ BELAY_HOME: home, ...models.routedEnv });
   expect(stdout.match(/^ok +\w+/gm), stdout).toHaveLength(8);
-  expect([code, models.requests.length, models.routerRequests.length, readdirSync(home)]).toEqual([0, 1, 1, ['mcp.json']]);
+  expect([code, models.requests.length, models.routerRequests.length, readdirSync(home)]).toEqual([
+    0,
+    1,
+    1,
+    ['mcp.json'],
+  ]);
 });
 
 test('a wrong key and a missing server are each named with their fix, and the key is not printed', async () => {

@@ -18,14 +18,25 @@ function setUp(workspaceFiles = {}) {
 test('a server is added, listed without starting, checked, switched and removed', async () => {
   const { mcp, saved } = setUp();
   const server = oddServer({ tools: [{ name: 'find' }, { name: 'erase\u001b[2J' }] });
-  const added = await mcp('add', 'notes', '--env', 'TOKEN=a=0123456789abc', '--', server.entry.command, ...server.entry.args);
+  const added = await mcp(
+    'add',
+    'notes',
+    '--env',
+    'TOKEN=a=0123456789abc',
+    '--',
+    server.entry.command,
+    ...server.entry.args,
+  );
   expect(saved()).toEqual({ notes: { ...server.entry, env: { TOKEN: 'a=0123456789abc' } } });
   const listed = await mcp('list', '--json');
   expect([JSON.parse(listed.stdout).servers[0].name, server.pids()]).toEqual(['notes', []]);
   expect(added.stdout + listed.stdout).not.toContain('0123456789');
 
   await mcp('disable', 'notes', 'find');
-  expect(await mcp('check', 'notes')).toMatchObject({ code: 0, stdout: expect.stringMatching(/^notes \(ready, 2 tools\).*\n {2}find \(off\)\n {2}erase\[2J\n$/) });
+  expect(await mcp('check', 'notes')).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(/^notes \(ready, 2 tools\).*\n {2}find \(off\)\n {2}erase\[2J\n$/),
+  });
   await mcp('disable', 'notes');
   expect((await mcp('check')).stdout).toContain('notes (off)');
   await mcp('remove', 'notes');
@@ -34,7 +45,10 @@ test('a server is added, listed without starting, checked, switched and removed'
 
 test('an address, a file and JSON are each understood', async () => {
   const { mcp, saved } = setUp();
-  const file = join(scratch({ 'mcp.json': '\uFEFF{\r\n// mine\r\n"servers": {"b": {"command": "b", "gallery": true}}}' }), 'mcp.json');
+  const file = join(
+    scratch({ 'mcp.json': '\uFEFF{\r\n// mine\r\n"servers": {"b": {"command": "b", "gallery": true}}}' }),
+    'mcp.json',
+  );
   await mcp('add', 'a', 'http://127.0.0.1:7000/sse', '--transport', 'sse', '-H', 'X-Team: a:b');
   expect((await mcp('add', file)).stdout).toContain('ignores "gallery"');
   await mcp('add', 'c', '{"command": "c"}');
@@ -50,7 +64,10 @@ test('an address, a file and JSON are each understood', async () => {
 test('a check that fails shows the output and exits with 2', async () => {
   const { mcp } = setUp();
   await mcp('add', 'broken', '--', 'sh', '-c', 'echo no database >&2; exit 1');
-  expect(await mcp('check')).toMatchObject({ code: 2, stdout: expect.stringContaining('exited with code 1.\n  | no database') });
+  expect(await mcp('check')).toMatchObject({
+    code: 2,
+    stdout: expect.stringContaining('exited with code 1.\n  | no database'),
+  });
 });
 
 test("a workspace's file is shown, and takes effect with its hash alone", async () => {

@@ -301,6 +301,12 @@ describe("a workspace's .mcp.json", () => {
     ]);
   });
 
+  test('until then its tokens are masked, and no other text that it names', () => {
+    const env = { TOKEN: 'tok-0123456789abc', SECRET: 'rm -r the-project' };
+    const { secrets } = withWorkspaceFile({ command: 'x', env }).context;
+    expect(Object.values(env).map((value) => secrets.redact(value))).toEqual([mask, env.SECRET]);
+  });
+
   test('switching its server off writes nothing into the workspace and keeps the agreement', () => {
     const mcp = withWorkspaceFile(oddServer(oneTool).entry);
     mcp.agree();

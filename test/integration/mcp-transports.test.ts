@@ -120,6 +120,12 @@ test('headers are sent, and a refusal names the remedy without the token', async
   expect(JSON.stringify(mcp.hub.status(mcp.workspace))).not.toContain('0123456789');
 });
 
+test('an address with a wrong path says so', async () => {
+  const mcp = mcpBench({ docs: { url: await serve((_request, response) => response.writeHead(404).end()) } });
+  await mcp.catalog.settled();
+  expect(mcp.status('docs')?.error).toContain('no MCP server at this address');
+});
+
 test('a redirect to another origin is not followed, so headers stay with their server', async () => {
   let visits = 0;
   const elsewhere = await serve((_request, response) => response.end(`${++visits}`));

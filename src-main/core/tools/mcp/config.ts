@@ -60,7 +60,8 @@ export function locateEntries(document: unknown, source: string): Located[] {
   const under = (root: string[]): Located[] =>
     Object.entries(valueAt(document, root) ?? {}).map(([name, raw]) => ({ name, at: [...root, name], raw }));
   const found = [...serverRoots(document).flatMap(under), ...under([]).filter(({ raw }) => looksLikeEntry(raw))];
-  const twice = found.find(({ name }, index) => found.findIndex((other) => other.name === name) < index);
+  const byName = new Map(found.map((entry) => [entry.name, entry]));
+  const twice = found.find((entry) => byName.get(entry.name) !== entry);
   if (twice) throw new BelayError('BadConfig', `${source} has two servers named "${twice.name}". Rename one.`);
   return found;
 }

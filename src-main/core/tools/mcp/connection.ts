@@ -98,6 +98,7 @@ export class Connection {
     if (status === 401 || status === 403) {
       return `The server refused access (HTTP ${status}). Put a valid token in its "headers"; Belay does not sign in through a browser.`;
     }
+    if (status === 404 && !this.#listing) return 'There is no MCP server at this address (HTTP 404). Check its path.';
     if (isTimeout(error)) return 'The server did not answer in time.';
     if (this.#transport instanceof StdioTransport && this.#transport.ending) return this.#transport.ending;
     return error instanceof TypeError && error.cause
@@ -126,7 +127,8 @@ export class Connection {
     } catch (error) {
       if (this.#endedBecause || ![400, 404, 405].includes(statusOf(error))) throw error;
       this.#client = newClient();
-      await this.#connect(new SSEClientTransport(url, options));
+      // When both fail, the first answer says more about what is wrong.
+      await this.#connect(new SSEClientTransport(url, options)).catch(() => Promise.reject(error));
     }
   }
 
@@ -178,7 +180,7 @@ export class Connection {
     if (refused || (status >= 400 && status < 500 && status !== 408)) {
       // 400 and 404 are how a restarted server says that it has forgotten the session.
       if (refused || status === 400 || status === 404) this.#lose();
-      return { kind: 'failed', reason: `The call was not run. ${this.explain(error)} Another call connects afresh.` };
+      return { kind: 'failed', reason: `The call was not run, so it can be made again. ${this.explain(error)}` };
     }
     if (isTimeout(error)) return { kind: 'unknown', reason: `The server was silent for ${timeoutMs / 1000} s.` };
     // Servers use the code of "connection closed" for errors of their own, so the code alone does not tell.

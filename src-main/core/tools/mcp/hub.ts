@@ -3,7 +3,7 @@ import type { McpServerStatus, McpStatus } from '#shared/ipc/extensions.ts';
 import { McpCatalog } from './catalog.ts';
 import { type Config, readConfig } from './config.ts';
 import type { Entry } from './entry.ts';
-import { describeLaunch, learnSecrets, needsWorkspace } from './launch.ts';
+import { describeLaunch, learnPlainTokens, learnSecrets, needsWorkspace } from './launch.ts';
 import { McpServer, type Placed, type ServerServices } from './server.ts';
 
 export type { McpCatalog } from './catalog.ts';
@@ -53,13 +53,14 @@ export class McpHub {
       if (folder !== workspace && servers.size === 0) continue;
       const { user, workspace: file } = readConfig(this.#home, folder);
       const users = user.entries.map((entry) => this.#placed(entry, 'user', folder));
-      const theirs = (file?.entries ?? []).map((entry) => this.#placed(entry, 'workspace', folder));
+      const agreed = file?.trust === 'agreed' ? file.entries : [];
+      for (const { launch } of file?.entries ?? []) if (launch) learnPlainTokens(this.#services.secrets, launch);
       const bound = users.filter(({ entry }) => entry.launch && needsWorkspace(entry.launch));
       this.#match(
         this.#shared,
         users.filter((placed) => !bound.includes(placed)),
       );
-      this.#match(servers, [...bound, ...(file?.trust === 'agreed' ? theirs : [])]);
+      this.#match(servers, [...bound, ...agreed.map((entry) => this.#placed(entry, 'workspace', folder))]);
     }
   }
 

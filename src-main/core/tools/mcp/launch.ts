@@ -60,6 +60,14 @@ export function learnSecrets(secrets: Secrets, written: Launch, place: Place, en
   });
 }
 
+/** A file that the user has not agreed to may have its tokens masked, but not a sentence or a command. */
+export function learnPlainTokens(secrets: Secrets, written: Launch): void {
+  mapSecrets(written, (value) => {
+    if (/^(Bearer )?[\w.~+/=-]+$/.test(value)) secrets.addNamed({ secret: value });
+    return value;
+  });
+}
+
 export function describeLaunch(written: Launch): McpLaunchView {
   // A variable's name tells what would be handed over, and shell code must not be able to hide as a secret.
   const mustShow = (value: string): boolean =>

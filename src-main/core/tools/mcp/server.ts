@@ -3,7 +3,7 @@ import { messageOf } from '#shared/errors.ts';
 import type { JsonObject } from '#shared/events.ts';
 import { oneLine } from '#shared/format.ts';
 import type { McpServerStatus } from '#shared/ipc/extensions.ts';
-import type { Secrets } from '../../policy/secrets.ts';
+import { mask, type Secrets } from '../../policy/secrets.ts';
 import { lastBytes } from '../../text.ts';
 import type { CallOutcome, Connection } from './connection.ts';
 import type { Entry, Launch } from './entry.ts';
@@ -176,7 +176,7 @@ export class McpServer {
     learnSecrets(secrets, launch, this.config.place, inherited);
     if (launch.transport !== 'stdio') return launch;
     // A server gets the user's PATH, proxies and the like, but only those credentials that its entry hands it.
-    const harmless = Object.entries(inherited).filter(([, value]) => secrets.redact(value) === value);
+    const harmless = Object.entries(inherited).filter(([, value]) => secrets.redact(value.trim()) !== mask);
     return { ...launch, env: { ...Object.fromEntries(harmless), ...launch.env } };
   }
 
