@@ -86,6 +86,13 @@ test('a refused connection is given up after waits of three seconds at most', as
   expect(retries.reduce((sum, { delayMs }) => sum + delayMs, 0)).toBeLessThanOrEqual(3000);
 });
 
+test('a failure to connect securely is not retried', async () => {
+  const plain = await standIn();
+  const { run, retries } = await retrying([], { env: { LLM_BASE_URL: plain.url.replace('http:', 'https:') } });
+  await expect(run()).rejects.toThrow(/no secure connection.*serves HTTPS/);
+  expect(retries).toEqual([]);
+});
+
 test('a stream that the machine slept through is retried on waking', async () => {
   vi.useFakeTimers({ toFake: ['Date'] });
   const { run, retries } = await retrying([hang(say('Half')), say('Whole.')], { patienceMs: 600_000 });

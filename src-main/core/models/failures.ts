@@ -123,9 +123,12 @@ export function connectionFailure(service: Service, error: unknown): BelayError 
   // Trying both IPv4 and IPv6 fails with an error that has a code and no message.
   const cause = oneLine(messageOf(error) || String((error as NodeJS.ErrnoException).code), 200);
   if (hasCode(error, 'ECONNRESET', 'EPIPE')) return interrupted(service, `dropped the connection (${cause})`);
+  if (/certificate|SSL routines/i.test(cause)) {
+    const remedy = 'Check that it serves HTTPS. To trust a private authority, name its file in NODE_EXTRA_CA_CERTS.';
+    return new BelayError('Unavailable', `${nameOf(service)} offers no secure connection (${cause}). ${remedy}`);
+  }
   const remedy = `Check ${service.local ? 'that it is running' : 'the network'}, and its address in the model settings or ${variables[service.role].address}.`;
   const message = `${nameOf(service)} cannot be reached (${cause}). ${remedy}`;
-  if (/certificate|SSL routines/i.test(cause)) return new BelayError('Unavailable', message);
   return new Transient(
     'Unavailable',
     message,
