@@ -1,6 +1,43 @@
-import type { ReactNode } from 'react';
-import { EmptyState } from '../ui/states.tsx';
+import { lazy, type ReactNode, Suspense, useEffect } from 'react';
+import { useWorkspace } from '../frame/layout-store.ts';
+import { useSession } from '../session/session-store.ts';
+import { classes } from '../ui/classes.ts';
+import { Boundary } from '../ui/states.tsx';
+import { Composer } from './composer/composer.tsx';
+import styles from './conversation.module.css';
+import parts from './parts/parts.module.css';
+import { useStatus } from './status.ts';
+import './streams.ts';
+
+const loadTimeline = (): Promise<typeof import('./timeline/timeline.tsx')> => import('./timeline/timeline.tsx');
+const Timeline = lazy(async () => ({ default: (await loadTimeline()).Timeline }));
+const Dock = lazy(async () => ({ default: (await import('./dock/dock.tsx')).Dock }));
+const Review = lazy(async () => ({ default: (await import('./review/review.tsx')).Review }));
 
 export function Conversation(): ReactNode {
-  return <EmptyState>Nothing to show yet.</EmptyState>;
+  const isNew = useSession(({ id }) => id === null);
+  const needsReview = useStatus() === 'review';
+  return (
+    <div className={styles.conversation} data-new={isNew || undefined}>
+      <div className={styles.main}>
+        <Boundary>{isNew ? <NewSession /> : needsReview ? <Review timeline={<Timeline />} /> : <Timeline />}</Boundary>
+      </div>
+      <div className={classes(parts.column, styles.foot)}>
+        <Suspense>{!isNew && <Dock />}</Suspense>
+        <Composer />
+      </div>
+    </div>
+  );
+}
+
+function NewSession(): ReactNode {
+  const workspace = useWorkspace() ?? '';
+  // The timeline is fetched while the first message is being typed.
+  useEffect(() => void requestIdleCallback(loadTimeline), []);
+  return (
+    <div className={classes(parts.column, styles.greeting)}>
+      <h2>What shall we do in {workspace.split(/[\\/]/).findLast(Boolean) ?? workspace}?</h2>
+      <p>{workspace}</p>
+    </div>
+  );
 }

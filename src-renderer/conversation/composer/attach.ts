@@ -1,0 +1,36 @@
+import { formatBytes } from '#shared/format.ts';
+import { attempt } from '../../ui/toast.ts';
+import { isImage } from '../parts/attachment.tsx';
+import { changeDraft, draftOf } from './drafts.ts';
+
+/** Messages are pinned whole for the rest of the session, which a pasted log should not be. */
+export const longPasteLength = 4000;
+const mostFiles = 20;
+const limitBytes = { image: 5_000_000, text: 20_000_000 };
+
+export async function attachFiles(key: string, files: File[]): Promise<void> {
+  for (const file of files) await attempt(attachFile(key, file));
+}
+
+export function attachText(key: string, text: string): void {
+  changeDraft(key, ({ files }) => {
+    let number = 1;
+    const name = (): string => (number === 1 ? 'Pasted text' : `Pasted text ${number}`);
+    while (files.some((file) => file.name === name())) number++;
+    return { files: [...files, new File([text], name(), { type: 'text/plain' })] };
+  });
+}
+
+async function attachFile(key: string, file: File): Promise<void> {
+  const limit = isImage(file.type) ? limitBytes.image : limitBytes.text;
+  if (file.size > limit)
+    throw new Error(`${file.name} is ${formatBytes(file.size)}, and the limit is ${formatBytes(limit)}.`);
+  if (draftOf(key).files.length >= mostFiles) throw new Error(`A message can have ${mostFiles} attachments.`);
+  // A dropped file only points at the disk, where it may change before the draft is sent.
+  const bytes = new Uint8Array(await file.arrayBuffer());
+  if (!isImage(file.type) && bytes.includes(0)) {
+    throw new Error(`${file.name} is neither UTF-8 text nor a PNG, JPEG, GIF or WebP image.`);
+  }
+  const copy = new File([bytes], file.name, { type: file.type });
+  changeDraft(key, ({ files }) => ({ files: [...files, copy] }));
+}

@@ -1,0 +1,203 @@
+import { Lock } from 'lucide-react';
+import {
+  type ClipboardEvent,
+  type DragEvent,
+  type KeyboardEvent,
+  type ReactNode,
+  useEffect,
+  useRef,
+  useState,
+} from 'react';
+import { type Failure, toFailure } from '#shared/errors.ts';
+import type { SessionStatus } from '#shared/session-state.ts';
+import type { Mode } from '#shared/settings.ts';
+import { isMac, useCommand } from '../../commands/commands.ts';
+import { call } from '../../connection/connection.ts';
+import { inspect, useWorkspace } from '../../frame/layout-store.ts';
+import { openSession, useSession } from '../../session/session-store.ts';
+import { useSettings } from '../../settings/settings-store.ts';
+import { Button } from '../../ui/button.tsx';
+import { TextArea } from '../../ui/fields.tsx';
+import { Notice } from '../../ui/states.tsx';
+import { attempt } from '../../ui/toast.ts';
+import { useStatus } from '../status.ts';
+import { attachFiles, attachText, longPasteLength } from './attach.ts';
+import styles from './composer.module.css';
+import { DraftFiles } from './draft-files.tsx';
+import { changeDraft, draftKey, useDraft } from './drafts.ts';
+import { Queue } from './queue.tsx';
+import { type Message, sendDraft } from './send.ts';
+import { useSuggestions } from './suggestions.tsx';
+import { Toolbar } from './toolbar.tsx';
+
+const placeholders: Partial<Record<SessionStatus, string>> = {
+  working: `Enter queues a follow-up, ${isMac ? '⌘' : 'Ctrl+'}Enter steers the next step`,
+  question: 'Reply to the agent',
+  review: 'You can write a draft meanwhile',
+};
+
+export function Composer(): ReactNode {
+  const id = useSession((session) => session.id);
+  const workspace = useWorkspace() ?? '';
+  const [key] = useState(draftKey);
+  const { text, files } = useDraft(key);
+  const field = useRef<HTMLTextAreaElement>(null);
+  const [caret, setCaret] = useState<number>();
+  const [failure, setFailure] = useState<Failure>();
+  const [mode, setMode] = useMode(id);
+  const status = useStatus();
+  const obstacle = useObstacle(status);
+
+  const suggestions = useSuggestions(workspace, text.slice(0, caret ?? 0), (length, replacement) => {
+    field.current?.setSelectionRange((caret ?? 0) - length, caret ?? 0);
+    // The one way to change a field's text that the user can undo.
+    document.execCommand('insertText', false, replacement);
+  });
+
+  useCommand('composer.focus', () => field.current?.focus());
+  useEffect(() => {
+    field.current?.setSelectionRange(field.current.value.length, field.current.value.length);
+    // Someone who walks through the sessions with the keyboard keeps their place.
+    if (!document.activeElement?.matches(':focus-visible')) field.current?.focus();
+  }, []);
+
+  async function deliver(message: Message, steering: boolean): Promise<void> {
+    if (id) return call('session.send', { id, steering, ...message });
+    const started = await call('session.start', { workspace, mode, ...message });
+    if (draftKey() === key) openSession(started.id);
+  }
+
+  function send(steering: boolean): void {
+    if (obstacle) return;
+    setFailure(undefined);
+    sendDraft(key, (message) => deliver(message, steering)).catch((error) => setFailure(toFailure(error)));
+  }
+
+  function onKeyDown(event: KeyboardEvent): void {
+    if (event.key !== 'Enter' || !(event.ctrlKey || event.metaKey)) {
+      suggestions.onKeyDown(event);
+      return;
+    }
+    event.preventDefault();
+    if (!event.repeat) send(status === 'working');
+  }
+
+  function onPaste(event: ClipboardEvent): void {
+    const pasted = event.clipboardData.getData('text/plain');
+    const pastedFiles = [...event.clipboardData.files];
+    // Spreadsheets put a picture of the cells beside their text.
+    const isRichText = pasted !== '' && event.clipboardData.types.includes('text/html');
+    if (pastedFiles.length > 0 && !isRichText) void attachFiles(key, pastedFiles);
+    else if (pasted.length > longPasteLength) attachText(key, pasted);
+    else return;
+    event.preventDefault();
+  }
+
+  function onDrop(event: DragEvent): void {
+    // A folder is for the window, which opens it.
+    const dropped = [...event.dataTransfer.items].filter((item) => !item.webkitGetAsEntry()?.isDirectory);
+    const droppedFiles = dropped.flatMap((item) => item.getAsFile() ?? []);
+    if (droppedFiles.length === 0) return;
+    event.preventDefault();
+    event.stopPropagation();
+    void attachFiles(key, droppedFiles);
+  }
+
+  function attachInstead(): void {
+    attachText(key, text);
+    changeDraft(key, () => ({ text: '' }));
+    setFailure(undefined);
+    field.current?.focus();
+  }
+
+  const waysOn = failure?.code === 'ContextOverflow' && (
+    <div className={styles.waysOn}>
+      {text && (
+        <Button size="small" onClick={attachInstead}>
+          Attach it instead
+        </Button>
+      )}
+      {id && (
+        <Button size="small" onClick={() => inspect({ tab: 'intent' })}>
+          Show what is pinned
+        </Button>
+      )}
+    </div>
+  );
+  return (
+    <>
+      {failure && (
+        <Notice tone="broken" action={waysOn}>
+          {failure.message}
+        </Notice>
+      )}
+      <form
+        className={styles.composer}
+        aria-label="Composer"
+        onDragOver={(event) => event.dataTransfer.types.includes('Files') && event.preventDefault()}
+        onDrop={onDrop}
+      >
+        {caret !== undefined && suggestions.list}
+        <Queue />
+        {obstacle && (
+          <p id="composer-obstacle" className={styles.obstacle}>
+            <Lock />
+            {obstacle}
+          </p>
+        )}
+        {files.length > 0 && <DraftFiles draftKey={key} files={files} />}
+        <TextArea
+          bare
+          ref={field}
+          className={styles.field}
+          aria-label="Message"
+          aria-describedby={obstacle && 'composer-obstacle'}
+          aria-autocomplete="list"
+          {...suggestions.aria}
+          placeholder={
+            placeholders[status] ?? (id ? 'Ask for a follow-up' : 'Describe the task. @ adds a file, / a skill')
+          }
+          value={text}
+          onChange={({ target }) => {
+            changeDraft(key, () => ({ text: target.value }));
+            setCaret(target.selectionEnd);
+          }}
+          onSelect={({ currentTarget }) => setCaret(currentTarget.selectionEnd)}
+          onBlur={() => setCaret(undefined)}
+          onKeyDown={onKeyDown}
+          onEnter={() => send(false)}
+          onPaste={onPaste}
+        />
+        <Toolbar
+          mode={mode}
+          onMode={setMode}
+          onAttach={(picked) => attachFiles(key, picked)}
+          canSend={!obstacle && (text.trim() !== '' || files.length > 0)}
+          onSend={(steering) => {
+            send(steering);
+            field.current?.focus();
+          }}
+        />
+      </form>
+    </>
+  );
+}
+
+/** The session's mode, or the one that a new session will start in. */
+function useMode(id: string | null): [Mode, (mode: Mode) => void] {
+  const usual = useSettings(({ settings }) => settings?.mode);
+  const ofSession = useSession(({ state }) => state.mode);
+  const [picked, pick] = useState<Mode>();
+  // Until the settings are known, nothing more is allowed than any of them would allow without asking.
+  const mode = ofSession ?? picked ?? usual ?? 'ask';
+  return [mode, (next) => (id ? void attempt(call('session.setMode', { id, mode: next })) : pick(next))];
+}
+
+/** Why nothing can be sent now. */
+function useObstacle(status: SessionStatus): string | undefined {
+  return useSession(({ heldElsewhere, workspaceMissing }) => {
+    if (heldElsewhere) return 'Sending is off while another Belay process works in this session.';
+    if (workspaceMissing) return 'Sending is off until the session’s folder is found.';
+    return status === 'review' ? 'Sending is off until you acknowledge the interrupted call.' : undefined;
+  });
+}

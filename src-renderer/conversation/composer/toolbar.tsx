@@ -1,0 +1,81 @@
+import { ArrowUp, Paperclip, Shield, Square } from 'lucide-react';
+import { type ReactNode, useRef } from 'react';
+import type { Mode } from '#shared/settings.ts';
+import { useCommand } from '../../commands/commands.ts';
+import { call } from '../../connection/connection.ts';
+import { useQuery } from '../../connection/use-query.ts';
+import { openSettings, useLayout } from '../../frame/layout-store.ts';
+import { useSession } from '../../session/session-store.ts';
+import { Button, IconButton } from '../../ui/button.tsx';
+import { Select } from '../../ui/menu.tsx';
+import { modeOptions } from '../modes.ts';
+import { useSessionId } from '../status.ts';
+import styles from './composer.module.css';
+
+interface ToolbarProps {
+  mode: Mode;
+  onMode(mode: Mode): void;
+  onAttach(files: File[]): void;
+  canSend: boolean;
+  onSend(steering: boolean): void;
+}
+
+export function Toolbar({ mode, onMode, onAttach, canSend, onSend }: ToolbarProps): ReactNode {
+  const id = useSessionId();
+  const picker = useRef<HTMLInputElement>(null);
+  const { running, commandRunning } = useSession(({ live }) => live);
+  const canStop = running || commandRunning;
+  useCommand('session.stop', () => call('session.stop', { id }), canStop);
+  return (
+    <div className={styles.toolbar}>
+      <IconButton icon={Paperclip} label="Attach images or text files" onClick={() => picker.current?.click()} />
+      <input
+        ref={picker}
+        type="file"
+        multiple
+        hidden
+        onChange={({ target }) => {
+          onAttach([...(target.files ?? [])]);
+          target.value = '';
+        }}
+      />
+      <Select label="Mode" variant="ghost" icon={Shield} value={mode} options={modeOptions} onChange={onMode} />
+      <ModelButton />
+      <span className={styles.spacer} />
+      {running && canSend && (
+        <>
+          <Button variant="ghost" title="Deliver it at the next step of this request" onClick={() => onSend(true)}>
+            Steer
+          </Button>
+          <Button title="Deliver it after the answer" onClick={() => onSend(false)}>
+            Queue
+          </Button>
+        </>
+      )}
+      {canStop && (
+        <IconButton variant="secondary" icon={Square} label="Stop" command="session.stop" className={styles.stop} />
+      )}
+      {!running && (
+        <IconButton variant="primary" icon={ArrowUp} label="Send" disabled={!canSend} onClick={() => onSend(false)} />
+      )}
+    </div>
+  );
+}
+
+function ModelButton(): ReactNode {
+  const settingsAreOpen = useLayout(({ settingsPage }) => settingsPage !== null);
+  const { data: status } = useQuery('models.status', {}, settingsAreOpen);
+  if (!status) return null;
+  const model = status.ready ? status.generator.endpoint?.model : undefined;
+  const name = model ? `${model}${status.router ? ', routed' : ''}` : 'No model';
+  return (
+    <Button
+      variant="ghost"
+      className={styles.model}
+      aria-label={`Model: ${name}`}
+      onClick={() => openSettings('models')}
+    >
+      <span>{name}</span>
+    </Button>
+  );
+}

@@ -1,0 +1,155 @@
+import { ShieldQuestion } from 'lucide-react';
+import { type MouseEvent, type ReactNode, useRef, useState } from 'react';
+import type { ApprovalPreview, Data } from '#shared/events.ts';
+import { useCommand } from '../../commands/commands.ts';
+import { call } from '../../connection/connection.ts';
+import { useWorkspace } from '../../frame/layout-store.ts';
+import { Button } from '../../ui/button.tsx';
+import { DiffView } from '../../ui/diff-view.tsx';
+import { TextField } from '../../ui/fields.tsx';
+import { focusComposer } from '../composer/drafts.ts';
+import { Output, Well } from '../parts/output.tsx';
+import { useAction } from '../parts/use-action.ts';
+import { useSessionId } from '../status.ts';
+import styles from './dock.module.css';
+import { Panel } from './panel.tsx';
+
+const titles: Record<ApprovalPreview['kind'], string> = {
+  read: 'Read this file?',
+  write: 'Make this change?',
+  command: 'Run this command?',
+  input: 'Type this into the running command?',
+  mcp: 'Call this tool?',
+};
+
+export function Approval({ request }: { request: Data<'approval_requested'> }): ReactNode {
+  const { call_id: callId, reason: concern, preview, rules } = request;
+  const id = useSessionId();
+  const panel = useRef<HTMLElement>(null);
+  const [reason, setReason] = useState('');
+  const [showsRules, setShowsRules] = useState(false);
+  const [isBusy, run] = useAction();
+  // The panel and not a button, so that the next key approves nothing.
+  useCommand('approval.focus', () => panel.current?.focus());
+
+  async function decide(decision: { approved: boolean; saveRules?: boolean; reason?: string }): Promise<void> {
+    if (!isBusy && (await run(call('session.decide', { id, callId, ...decision })))) focusComposer();
+  }
+  const deny = (): Promise<void> => decide({ approved: false, reason: reason.trim() || undefined });
+  // The second half of a double click would land on whatever has taken the button's place, unread.
+  const allow = (event: MouseEvent): unknown => event.detail < 2 && decide({ approved: true, saveRules: showsRules });
+
+  const actions = showsRules ? (
+    <>
+      <Button autoFocus onClick={() => setShowsRules(false)}>
+        Back
+      </Button>
+      <Button key="save" variant="primary" disabled={isBusy} onClick={allow}>
+        Save and allow
+      </Button>
+    </>
+  ) : (
+    <>
+      <TextField
+        aria-label="Reason for denying"
+        placeholder="If you deny, say why (optional)"
+        value={reason}
+        onChange={({ target }) => setReason(target.value)}
+        onEnter={deny}
+      />
+      <Button disabled={isBusy} onClick={deny}>
+        Deny
+      </Button>
+      {rules.length > 0 && (
+        <Button disabled={isBusy} onClick={() => setShowsRules(true)}>
+          Always…
+        </Button>
+      )}
+      <Button variant="primary" disabled={isBusy} onClick={allow}>
+        Allow once
+      </Button>
+    </>
+  );
+  return (
+    <Panel ref={panel} icon={ShieldQuestion} title={titles[preview.kind]} actions={actions}>
+      <Preview preview={preview} />
+      {showsRules ? <Rules rules={rules} /> : <p>{concern}</p>}
+    </Panel>
+  );
+}
+
+function Preview({ preview }: { preview: ApprovalPreview }): ReactNode {
+  const workspace = useWorkspace();
+  switch (preview.kind) {
+    case 'read':
+      return <Output>{visible(preview.path)}</Output>;
+    case 'write':
+      return (
+        <>
+          <code>{visible(preview.path)}</code>
+          <Well>
+            <DiffView diff={visible(preview.diff)} />
+          </Well>
+        </>
+      );
+    case 'input':
+      return (
+        <>
+          <Output>{visible(preview.text)}</Output>
+          <p>
+            Into <code>{visible(preview.command)}</code>
+          </p>
+        </>
+      );
+    case 'mcp':
+      return (
+        <>
+          <code>{visible(preview.tool)}</code>
+          <Output>{visible(JSON.stringify(preview.arguments, null, 2))}</Output>
+        </>
+      );
+    case 'command':
+      return (
+        <>
+          <Output>{visible(preview.command)}</Output>
+          {preview.cwd !== workspace && (
+            <p>
+              In <code>{visible(preview.cwd)}</code>
+            </p>
+          )}
+          {preview.parts.length > 1 && (
+            <ul className={styles.parts} aria-label="Its parts">
+              {preview.parts.map(({ text, concern }, index) => (
+                <li key={index} data-asks={concern !== undefined}>
+                  <code>{visible(text)}</code> <span>{concern ?? 'Needs no approval.'}</span>
+                </li>
+              ))}
+            </ul>
+          )}
+        </>
+      );
+  }
+}
+
+function Rules({ rules }: { rules: string[] }): ReactNode {
+  return (
+    <>
+      <p>
+        <strong>{rules.length > 1 ? 'These rules' : 'This rule'} will be saved for this folder.</strong> Matching calls
+        then run without asking, until you revoke it in Settings.
+      </p>
+      <ul className={styles.rules} aria-label="Rules to save">
+        {rules.map((rule) => (
+          <li key={rule}>
+            <code>{visible(rule)}</code>
+          </li>
+        ))}
+      </ul>
+    </>
+  );
+}
+
+/** Spells out the characters that hide or reorder text, so that what is approved is what was read. */
+function visible(text: string): string {
+  return text.replace(/(?![\n\t]|\r\n)[\p{Cc}\p{Cf}]/gu, (hidden) => `\\u{${hidden.codePointAt(0)?.toString(16)}}`);
+}

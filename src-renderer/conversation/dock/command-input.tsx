@@ -1,0 +1,59 @@
+import { SquareTerminal } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import { oneLine } from '#shared/format.ts';
+import { effectOf } from '#shared/session-state.ts';
+import { call } from '../../connection/connection.ts';
+import { showTerminal } from '../../frame/layout-store.ts';
+import { type OpenSession, useSession } from '../../session/session-store.ts';
+import { Button } from '../../ui/button.tsx';
+import { TextField } from '../../ui/fields.tsx';
+import { attempt } from '../../ui/toast.ts';
+import { Output, useOutputTail } from '../parts/output.tsx';
+import { useSessionId } from '../status.ts';
+import { Panel } from './panel.tsx';
+
+/** Lets the user answer a command that has stopped at a prompt. */
+export function CommandInput(): ReactNode {
+  const command = useSession(waitingCommand);
+  return command && <Prompt key={command.call_id} callId={command.call_id} command={command.target} />;
+}
+
+function waitingCommand({ state, live, events }: OpenSession): { call_id: string; target: string } | undefined {
+  const command = state.openCalls.find(({ data }) => effectOf(data) === 'command');
+  if (!command || !live.commandRunning) return undefined;
+  const news = events.findLast(
+    ({ seq, kind, data }) =>
+      seq === command.seq || (kind === 'tool_finished' && (data.continues ?? data.call_id) === command.data.call_id),
+  );
+  return news?.kind === 'tool_finished' && news.data.awaits_input ? command.data : undefined;
+}
+
+function Prompt({ callId, command }: { callId: string; command: string }): ReactNode {
+  const id = useSessionId();
+  const prompt = useOutputTail(callId, 1);
+  const [text, setText] = useState('');
+  const write = (keys: string): Promise<boolean> => attempt(call('command.write', { id, text: keys }));
+  const answer = async (): Promise<unknown> => (await write(`${text}\r`)) && setText('');
+  const actions = (
+    <>
+      <TextField
+        type={/pass(word|phrase)|token|secret/i.test(prompt) ? 'password' : 'text'}
+        aria-label="Input for the command"
+        placeholder="Your answer"
+        value={text}
+        onChange={({ target }) => setText(target.value)}
+        onEnter={answer}
+      />
+      <Button onClick={() => showTerminal(true)}>Open terminal</Button>
+      <Button onClick={() => write('\x03')}>Interrupt</Button>
+      <Button variant="primary" onClick={answer}>
+        Enter
+      </Button>
+    </>
+  );
+  return (
+    <Panel icon={SquareTerminal} title="A command is waiting for input" actions={actions}>
+      <Output>{prompt || oneLine(command, 200)}</Output>
+    </Panel>
+  );
+}

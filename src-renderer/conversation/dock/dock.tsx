@@ -1,0 +1,133 @@
+import { CircleAlert, CirclePause, Unplug } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { ErrorCode } from '#shared/errors.ts';
+import type { Data, Pause } from '#shared/events.ts';
+import { call } from '../../connection/connection.ts';
+import { inspect, openSettings } from '../../frame/layout-store.ts';
+import { useSession } from '../../session/session-store.ts';
+import { Button } from '../../ui/button.tsx';
+import { Menu } from '../../ui/menu.tsx';
+import { focusComposer } from '../composer/drafts.ts';
+import { Distribution } from '../parts/distribution.tsx';
+import { useAction } from '../parts/use-action.ts';
+import { useSessionId, useStatus } from '../status.ts';
+import { Approval } from './approval.tsx';
+import { CommandInput } from './command-input.tsx';
+import styles from './dock.module.css';
+import { Panel } from './panel.tsx';
+
+const pauseTitles: Record<Exclude<Pause['reason'], 'ask'>, string> = {
+  unsure: 'The router is unsure',
+  router_unavailable: 'The router cannot be used',
+  loop: 'The agent is repeating itself',
+  limit: 'A limit was reached',
+  blocked: 'The agent needs something from you',
+  check_failed: 'The check still fails',
+};
+const settledInModels: string[] = [
+  'MissingKey',
+  'BadKey',
+  'NoCredit',
+  'Rejected',
+  'MalformedReply',
+  'Unavailable',
+] satisfies ErrorCode[];
+
+/** What the session waits for, above the composer. */
+export function Dock(): ReactNode {
+  return (
+    <>
+      <CommandInput />
+      <Decision />
+    </>
+  );
+}
+
+function Decision(): ReactNode {
+  const status = useStatus();
+  const approval = useSession(({ state }) => state.approval);
+  const ending = useSession(({ state }) => state.ending);
+  if (status === 'working' || status === 'review') return null;
+  if (approval) return <Approval key={approval.call_id} request={approval} />;
+  if (status === 'interrupted') {
+    return (
+      <Panel icon={Unplug} title="The run was interrupted" actions={<Resume>Continue</Resume>}>
+        <p>Everything up to then is saved, and nothing runs again by itself.</p>
+      </Panel>
+    );
+  }
+  if (ending?.kind === 'stopped') {
+    return (
+      <div className={styles.aside}>
+        <Resume variant="secondary">Continue the request</Resume>
+      </div>
+    );
+  }
+  if (ending?.kind === 'error') return <Failed error={ending.data} />;
+  return ending?.kind === 'final' && <Paused final={ending.data} />;
+}
+
+function Failed({ error: { error, message } }: { error: Data<'error'> }): ReactNode {
+  const actions = (
+    <>
+      {settledInModels.includes(error) && <Button onClick={() => openSettings('models')}>Model settings</Button>}
+      {error === 'ContextOverflow' && <Button onClick={() => inspect({ tab: 'intent' })}>Show what is pinned</Button>}
+      <Resume>Try again</Resume>
+    </>
+  );
+  return (
+    <Panel icon={CircleAlert} tone="broken" title="The run could not go on" actions={actions}>
+      <p>{message}</p>
+    </Panel>
+  );
+}
+
+function Paused({ final: { pause, summary } }: { final: Data<'final'> }): ReactNode {
+  const [isBusy, resume] = useResume();
+  // A question is answered in the composer.
+  if (!pause || pause.reason === 'ask') return null;
+  const { reason, options, probabilities } = pause;
+  const isAnswerShown = reason === 'blocked' || reason === 'check_failed';
+  const actions = options ? (
+    <>
+      {reason === 'router_unavailable' && <Resume variant="secondary">Try the router again</Resume>}
+      <Menu
+        trigger={<Button disabled={isBusy}>Pick a tool…</Button>}
+        items={options.map((label) => ({ label, onSelect: () => resume(label) }))}
+      />
+      <Resume choice="any">Let the generator choose</Resume>
+    </>
+  ) : (
+    <>
+      {reason === 'limit' && <Button onClick={() => openSettings('limits')}>Change the limits</Button>}
+      <Resume>Continue</Resume>
+    </>
+  );
+  return (
+    <Panel icon={CirclePause} title={pauseTitles[reason]} actions={actions}>
+      <p>{isAnswerShown ? 'Reply below, or let it go on as things are.' : summary}</p>
+      {probabilities && <Distribution probabilities={probabilities} />}
+    </Panel>
+  );
+}
+
+function useResume(): [isBusy: boolean, resume: (choice?: string) => void] {
+  const id = useSessionId();
+  const [isBusy, run] = useAction();
+  return [isBusy, (choice) => void run(call('session.resume', { id, choice })).then(focusComposer)];
+}
+
+interface ResumeProps {
+  choice?: string;
+  variant?: 'primary' | 'secondary';
+  children: string;
+}
+
+function Resume({ choice, variant = 'primary', children }: ResumeProps): ReactNode {
+  const [isBusy, resume] = useResume();
+  return (
+    <Button variant={variant} disabled={isBusy} onClick={() => resume(choice)}>
+      {children}
+    </Button>
+  );
+}

@@ -1,0 +1,59 @@
+import { Square, SquareCheck } from 'lucide-react';
+import { memo, type ReactNode, useDeferredValue } from 'react';
+import ReactMarkdown, { type Components, type ExtraProps } from 'react-markdown';
+import remarkGfm from 'remark-gfm';
+import remend from 'remend';
+import { Link } from '../../ui/link.tsx';
+import { Scrollable } from '../parts/output.tsx';
+import { splitBlocks } from './blocks.ts';
+import { CodeBlock } from './code-block.tsx';
+import styles from './markdown.module.css';
+
+const plugins = [remarkGfm];
+const components: Components = {
+  a: ({ href, children }) => <Link href={href}>{children}</Link>,
+  // Loading an image would tell its server what the model put into the address.
+  img: ({ src, alt }) => <Link href={src}>{alt ? `Image: ${alt}` : 'Image'}</Link>,
+  input: ({ checked }) => (checked ? <SquareCheck aria-label="Done" /> : <Square aria-label="To do" />),
+  table: ({ children }) => (
+    <Scrollable>
+      <table>{children}</table>
+    </Scrollable>
+  ),
+  pre: Fence,
+  ...Object.fromEntries(['h1', 'h2', 'h3', 'h4', 'h5', 'h6'].map((tag) => [tag, Heading])),
+};
+
+/** A model's text. HTML in it is shown as text. */
+export function Markdown({ text, streaming }: { text: string; streaming?: boolean }): ReactNode {
+  // Deferred, so that a keystroke can come between any two blocks.
+  const shown = useDeferredValue(text);
+  const blocks = splitBlocks(shown);
+  return (
+    <div className={styles.markdown}>
+      {blocks.map((block, index) => {
+        const isGrowing = streaming && index === blocks.length - 1;
+        return <Block key={index} text={isGrowing ? remend(block, { linkMode: 'text-only', katex: false }) : block} />;
+      })}
+    </div>
+  );
+}
+
+const Block = memo(({ text }: { text: string }) => (
+  <ReactMarkdown remarkPlugins={plugins} components={components}>
+    {text}
+  </ReactMarkdown>
+));
+
+/** Models pick levels at will, so to a screen reader each is one step below the session's title. */
+function Heading({ node, children }: ExtraProps & { children?: ReactNode }): ReactNode {
+  return <h2 data-level={node?.tagName}>{children}</h2>;
+}
+
+function Fence({ node }: ExtraProps): ReactNode {
+  const [code] = node?.children ?? [];
+  if (code?.type !== 'element') return null;
+  const [text] = code.children;
+  const language = String(code.properties.className ?? '').replace('language-', '');
+  return <CodeBlock code={text?.type === 'text' ? text.value.replace(/\n$/, '') : ''} language={language} />;
+}

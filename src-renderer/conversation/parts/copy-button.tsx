@@ -1,0 +1,19 @@
+import { Check, Copy } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import { call } from '../../connection/connection.ts';
+import { IconButton } from '../../ui/button.tsx';
+import { attempt } from '../../ui/toast.ts';
+
+export function CopyButton({ label, text }: { label: string; text: string }): ReactNode {
+  const [isCopied, setCopied] = useState(false);
+  return (
+    <IconButton
+      size="small"
+      icon={isCopied ? Check : Copy}
+      label={isCopied ? 'Copied' : label}
+      onClick={async () => setCopied(await attempt(call('desktop.copy', { text })))}
+      onBlur={() => setCopied(false)}
+      onPointerLeave={() => setCopied(false)}
+    />
+  );
+}

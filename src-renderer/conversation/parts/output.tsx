@@ -1,0 +1,43 @@
+import type { ComponentProps, ReactNode } from 'react';
+import stripAnsi from 'strip-ansi';
+import { useQuery } from '../../connection/use-query.ts';
+import { classes } from '../../ui/classes.ts';
+import { useSessionId } from '../status.ts';
+import { outputTailLength, useStreams } from '../streams.ts';
+import styles from './parts.module.css';
+
+/** A box with its own scroll, which the keyboard can reach. */
+export function Scrollable({ className, ...rest }: ComponentProps<'div'>): ReactNode {
+  // biome-ignore lint/a11y/noNoninteractiveTabindex: the arrow keys scroll it.
+  return <div tabIndex={0} className={classes(styles.scrollable, className)} {...rest} />;
+}
+
+/** Text from a tool or a model, exactly as it is. With `fromEnd` it starts scrolled to its last line. */
+export function Output({ children, fromEnd }: { children: ReactNode; fromEnd?: boolean }): ReactNode {
+  return (
+    <Scrollable className={classes(styles.well, fromEnd && styles.fromEnd)}>
+      <pre className={styles.output}>{children}</pre>
+    </Scrollable>
+  );
+}
+
+/** The same box, for a diff. */
+export function Well({ children }: { children: ReactNode }): ReactNode {
+  return <Scrollable className={styles.well}>{children}</Scrollable>;
+}
+
+/** The last lines that a running command printed, as plain text. */
+export function useOutputTail(callId: string, lineCount: number): string {
+  const id = useSessionId();
+  const streamed = useStreams(({ output }) => (output?.callId === callId ? output.tail : undefined));
+  // What it printed before the window was looking is on disk.
+  const saved = useQuery('call.detail', streamed === undefined ? { id, callId } : null).data?.terminal?.text;
+  const lines = stripAnsi(streamed ?? saved?.slice(-outputTailLength) ?? '')
+    .trimEnd()
+    .split(/\r*\n/);
+  // A progress bar redraws its line after a carriage return.
+  return lines
+    .slice(-lineCount)
+    .map((line) => line.slice(line.lastIndexOf('\r') + 1))
+    .join('\n');
+}

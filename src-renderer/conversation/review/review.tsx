@@ -1,0 +1,103 @@
+import { MessagesSquare, Unplug } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import { call } from '../../connection/connection.ts';
+import { useQuery } from '../../connection/use-query.ts';
+import { Button } from '../../ui/button.tsx';
+import { classes } from '../../ui/classes.ts';
+import { TextArea } from '../../ui/fields.tsx';
+import { ErrorState, Notice, Spinner } from '../../ui/states.tsx';
+import { focusComposer } from '../composer/drafts.ts';
+import { Scrollable } from '../parts/output.tsx';
+import parts from '../parts/parts.module.css';
+import { useAction } from '../parts/use-action.ts';
+import { useSessionId } from '../status.ts';
+import { Evidence } from './evidence.tsx';
+import styles from './review.module.css';
+
+/** Takes the timeline's place while a call's outcome is unknown. `timeline` can still be looked at. */
+export function Review({ timeline }: { timeline: ReactNode }): ReactNode {
+  const id = useSessionId();
+  const { data: reviews, failure, reload } = useQuery('session.review', { id });
+  const [showsTimeline, setShowsTimeline] = useState(false);
+  const [note, setNote] = useState('');
+  const [isBusy, run] = useAction();
+
+  async function acknowledge(resume: boolean): Promise<void> {
+    await call('session.acknowledge', { id, note: note.trim() });
+    focusComposer();
+    if (resume) await call('session.resume', { id });
+  }
+
+  if (showsTimeline) {
+    return (
+      <>
+        {timeline}
+        <div className={classes(parts.column, styles.reminder)}>
+          <Notice
+            tone="needs-you"
+            action={
+              <Button autoFocus size="small" onClick={() => setShowsTimeline(false)}>
+                Back to the review
+              </Button>
+            }
+          >
+            An interrupted call waits for your review.
+          </Notice>
+        </div>
+      </>
+    );
+  }
+
+  const isDisabled = isBusy || !(reviews || failure);
+  return (
+    <section className={styles.review} aria-label="Review of an interrupted call">
+      <Scrollable className={styles.page}>
+        <div className={classes(parts.column, styles.content)}>
+          <header className={styles.header}>
+            <Unplug />
+            <div>
+              <h2>
+                {reviews && reviews.length > 1 ? `${reviews.length} calls were interrupted` : 'A call was interrupted'}
+              </h2>
+              <p role="alert">It began, and its result was never recorded. Belay has not run it again.</p>
+            </div>
+            <Button variant="ghost" size="small" icon={MessagesSquare} onClick={() => setShowsTimeline(true)}>
+              Show the conversation
+            </Button>
+          </header>
+          {failure && <ErrorState failure={failure} onRetry={reload} />}
+          {!reviews && !failure && (
+            <p className={styles.looking}>
+              <Spinner /> Gathering the evidence
+            </p>
+          )}
+          {reviews?.map((review) => (
+            <Evidence key={review.call.seq} review={review} onChange={reload} />
+          ))}
+        </div>
+      </Scrollable>
+      <div className={styles.next}>
+        <div className={parts.column}>
+          <p>
+            <strong>What happens next.</strong> The agent is told that the outcome is unknown, and gets this evidence
+            and your note. Acknowledging reruns nothing.
+          </p>
+          <div className={styles.decision}>
+            <TextArea
+              aria-label="Note for the agent"
+              placeholder="What you know or checked (optional)"
+              value={note}
+              onChange={({ target }) => setNote(target.value)}
+            />
+            <Button disabled={isDisabled} onClick={() => run(acknowledge(false))}>
+              Acknowledge only
+            </Button>
+            <Button variant="primary" disabled={isDisabled} onClick={() => run(acknowledge(true))}>
+              Acknowledge and continue
+            </Button>
+          </div>
+        </div>
+      </div>
+    </section>
+  );
+}

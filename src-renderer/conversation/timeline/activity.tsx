@@ -1,0 +1,38 @@
+import type { ReactNode } from 'react';
+import { useSession } from '../../session/session-store.ts';
+import { Spinner } from '../../ui/states.tsx';
+import { Elapsed } from '../parts/elapsed.tsx';
+import { useLiveness } from '../status.ts';
+import { useStreams } from '../streams.ts';
+import { Line } from './line.tsx';
+import type { Timeline } from './rows.ts';
+
+const stageLabels: Record<string, string> = {
+  router: 'Choosing the next step',
+  completion_review: 'Reviewing whether the work is done',
+};
+/** A short call is written before a count could be read. */
+const countFromCharacters = 500;
+
+/** What the run is doing between calls. Its row keeps its height when empty, so that the end does not bob. */
+export function Activity({ timeline: { asking, rows } }: { timeline: Timeline }): ReactNode {
+  const { running } = useLiveness();
+  const inRun = useSession(({ state }) => state.inRun);
+  const isWriting = useStreams(({ text }) => text !== '');
+  const characters = useStreams((streams) => (streams.text ? 0 : streams.characters));
+  const last = rows.at(-1);
+  if (!running || !inRun || (last?.kind === 'calls' && last.calls.at(-1)?.state === 'running')) return null;
+  return (
+    <Line
+      icon={<Spinner />}
+      label={stageLabels[asking?.data.stage ?? ''] ?? (isWriting ? 'Writing' : 'Working')}
+      tone="quiet"
+      facts={
+        <>
+          {characters >= countFromCharacters && <span>{characters.toLocaleString('en')} characters</span>}
+          {asking && <Elapsed since={asking.time} />}
+        </>
+      }
+    />
+  );
+}

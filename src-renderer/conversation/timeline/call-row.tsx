@@ -1,0 +1,110 @@
+import {
+  BookOpen,
+  FilePlus,
+  FileText,
+  FolderSearch,
+  History,
+  type LucideIcon,
+  NotebookPen,
+  Pencil,
+  Plug,
+  Search,
+  SquareTerminal,
+} from 'lucide-react';
+import { memo, type ReactNode } from 'react';
+import { oneLine } from '#shared/format.ts';
+import { DiffCounts } from '../../ui/diff-view.tsx';
+import { Spinner } from '../../ui/states.tsx';
+import { Elapsed, formatSeconds } from '../parts/elapsed.tsx';
+import { useOutputTail } from '../parts/output.tsx';
+import { useLiveness } from '../status.ts';
+import { CallDetail } from './call-detail.tsx';
+import { type Call, type CallState, countLooks, isUnderway, stateNow, verbOf } from './calls.ts';
+import { Line, type Tone } from './line.tsx';
+import type { RowOf } from './rows.ts';
+import styles from './timeline.module.css';
+import { useIsOpen, useView } from './view-store.ts';
+
+const liveLines = 5;
+const icons: Record<string, LucideIcon> = {
+  read: FileText,
+  write: FilePlus,
+  edit: Pencil,
+  bash: SquareTerminal,
+  process: SquareTerminal,
+  grep: Search,
+  glob: FolderSearch,
+  recall: History,
+  note: NotebookPen,
+  skill: BookOpen,
+};
+const tones: Partial<Record<CallState, Tone>> = {
+  approval: 'needs-you',
+  waiting: 'needs-you',
+  unknown: 'needs-you',
+  failed: 'broken',
+};
+
+export function CallsRow({ row: { id, calls } }: { row: RowOf<'calls'> }): ReactNode {
+  // A call that was open stays in sight when others join it.
+  const isOpen = useView(({ open }) => open[id] ?? calls.some((call) => open[call.id]));
+  const live = useLiveness();
+  const lines = calls.map((call) => <CallLine key={call.id} call={call} />);
+  if (calls.length === 1) return lines;
+
+  const states = calls.map((call) => stateNow(call, live));
+  const isWorking = states.some(isUnderway);
+  const failed = states.filter((state) => state === 'failed').length;
+  const skipped = states.filter((state) => !['ran', 'failed', 'running', 'approval'].includes(state)).length;
+  return (
+    <Line
+      icon={isWorking ? <Spinner /> : <Search />}
+      label={isWorking ? 'Exploring' : 'Explored'}
+      target={countLooks(calls)}
+      facts={
+        <>
+          {failed > 0 && <span className={styles.broken}>{failed} failed</span>}
+          {skipped > 0 && <span>{skipped} not run</span>}
+          {states.includes('approval') && <span className={styles.needsYou}>1 needs approval</span>}
+        </>
+      }
+      toggle={{ id, isOpen }}
+    >
+      {isOpen && <div>{lines}</div>}
+    </Line>
+  );
+}
+
+const CallLine = memo(({ call }: { call: Call }) => {
+  const { id, tool, target, change, exitCode, startedAt, endedAt } = call;
+  const isOpen = useIsOpen(id);
+  const state = stateNow(call, useLiveness());
+  const Icon = icons[tool] ?? Plug;
+  const seconds = startedAt && endedAt ? endedAt - startedAt : 0;
+  const shownTarget = oneLine(tool in icons ? target : `${tool.replace(/^mcp(\.|_search)/, '')} ${target}`, 300);
+  const isPrinting = isUnderway(state) && call.effect === 'command';
+  return (
+    <Line
+      icon={state === 'running' || state === 'still_running' ? <Spinner /> : <Icon />}
+      label={verbOf(call, state)}
+      tone={tones[state]}
+      target={tool === 'bash' ? <code>{shownTarget}</code> : shownTarget}
+      facts={
+        <>
+          {change && <DiffCounts {...change} />}
+          {state === 'failed' && typeof exitCode === 'number' && <span>exit {exitCode}</span>}{' '}
+          {isUnderway(state) && startedAt ? <Elapsed since={startedAt} /> : seconds >= 1 && formatSeconds(seconds)}
+        </>
+      }
+      toggle={{ id, isOpen }}
+    >
+      {isPrinting && <LiveOutput callId={id} lineCount={isOpen ? liveLines * 3 : liveLines} />}
+      {isOpen && <CallDetail call={call} state={state} />}
+    </Line>
+  );
+});
+
+function LiveOutput({ callId, lineCount }: { callId: string; lineCount: number }): ReactNode {
+  const tail = useOutputTail(callId, lineCount);
+  return tail && <pre className={styles.liveOutput}>{tail}</pre>;
+}

@@ -1,0 +1,35 @@
+import { NotebookPen } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { oneLine } from '#shared/format.ts';
+import { useSession } from '../../session/session-store.ts';
+import { Markdown } from '../markdown/markdown.tsx';
+import { Scrollable } from '../parts/output.tsx';
+import parts from '../parts/parts.module.css';
+import { Line } from './line.tsx';
+import styles from './timeline.module.css';
+import { useIsOpen } from './view-store.ts';
+
+/** The agent's current plan and findings, which stay above the timeline as they stay in its view. */
+export function NoteBar(): ReactNode {
+  const note = useSession(({ state }) => state.note?.text);
+  const isOpen = useIsOpen('note');
+  if (!note) return null;
+  return (
+    <div className={styles.bar}>
+      <div className={parts.column}>
+        <Line
+          icon={<NotebookPen />}
+          label="The agent’s note"
+          target={isOpen ? 'Its own claims, which Belay has not checked' : oneLine(note, 200)}
+          toggle={{ id: 'note', isOpen }}
+        >
+          {isOpen && (
+            <Scrollable className={styles.note}>
+              <Markdown text={note} />
+            </Scrollable>
+          )}
+        </Line>
+      </div>
+    </div>
+  );
+}

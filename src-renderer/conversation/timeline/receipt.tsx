@@ -1,0 +1,71 @@
+import { CircleCheck, FileDiff, SquareTerminal, TriangleAlert } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { Receipt } from '#shared/events.ts';
+import { count, oneLine } from '#shared/format.ts';
+import { caveats } from '#shared/receipt.ts';
+import { inspect } from '../../frame/layout-store.ts';
+import { useSession } from '../../session/session-store.ts';
+import { Button } from '../../ui/button.tsx';
+import { DiffCounts } from '../../ui/diff-view.tsx';
+import styles from './receipt.module.css';
+
+const listedFiles = 5;
+
+/** What the log proves about the request that the `final` event `seq` answered. */
+export function ReceiptView({ receipt, seq }: { receipt: Receipt; seq: number }): ReactNode {
+  const { files, check } = receipt;
+  const turnSeq = useSession(({ state }) => state.requests.findLast((one) => one.seq < seq && !one.steering)?.seq);
+  const doubts = caveats(receipt);
+  const changed = files.length > 0 ? `${count(files.length, 'file')} changed` : 'No file edited';
+  if (doubts.length === 0 && files.length === 0 && !check) {
+    return (
+      <p className={styles.nothing} role="note" aria-label="Receipt">
+        No file edited, no command run
+      </p>
+    );
+  }
+
+  const isProven = doubts.length === 0 && check?.is_check;
+  const showChanges = (path?: string): void => inspect({ tab: 'changes', turnSeq, path });
+  return (
+    <div className={styles.receipt} role="note" aria-label="Receipt">
+      <div className={styles.verdict} data-verdict={doubts.length > 0 ? 'doubt' : isProven ? 'proven' : 'plain'}>
+        {doubts.length > 0 ? <TriangleAlert /> : isProven ? <CircleCheck /> : <SquareTerminal />}
+        <p>
+          <strong>{doubts.join(' ') || (isProven ? 'The last check passed.' : 'No check was run.')}</strong> {changed}.
+        </p>
+        {files.length > 0 && (
+          <Button size="small" onClick={() => showChanges()}>
+            Review or undo
+          </Button>
+        )}
+      </div>
+      <div className={styles.facts}>
+        {files.slice(0, listedFiles).map((file) => (
+          <button key={file.path} type="button" onClick={() => showChanges(file.path)}>
+            <FileDiff />
+            <span className={styles.name}>{file.path}</span> <DiffCounts {...file} />
+          </button>
+        ))}
+        {files.length > listedFiles && (
+          <button type="button" onClick={() => showChanges()}>
+            <FileDiff />
+            <span className={styles.name}>and {files.length - listedFiles} more</span>
+          </button>
+        )}
+        {check && (
+          <button type="button" onClick={() => inspect({ tab: 'call', callId: check.call_id })}>
+            <SquareTerminal />
+            <code className={styles.name}>{oneLine(check.command, 200)}</code> <small>{outcomeOf(check)}</small>
+          </button>
+        )}
+      </div>
+    </div>
+  );
+}
+
+function outcomeOf({ status, exit_code }: NonNullable<Receipt['check']>): string {
+  if (status === 'running') return 'still running';
+  if (status === 'unknown') return 'outcome unknown';
+  return exit_code === null ? 'no exit code' : `exit ${exit_code}`;
+}

@@ -1,0 +1,76 @@
+import {
+  CircleAlert,
+  CirclePause,
+  CircleStop,
+  FoldVertical,
+  Info,
+  type LucideIcon,
+  RotateCw,
+  Split,
+  Undo2,
+} from 'lucide-react';
+import type { ReactNode } from 'react';
+import { count, formatBytes } from '#shared/format.ts';
+import { Distribution } from '../parts/distribution.tsx';
+import { Output } from '../parts/output.tsx';
+import { Line } from './line.tsx';
+import type { Remark } from './remarks.ts';
+import type { RowOf } from './rows.ts';
+import styles from './timeline.module.css';
+import { useIsOpen } from './view-store.ts';
+
+const icons: Record<Remark['topic'], LucideIcon> = {
+  info: Info,
+  retry: RotateCw,
+  router: Split,
+  undo: Undo2,
+  pause: CirclePause,
+  stop: CircleStop,
+  error: CircleAlert,
+};
+
+export function RemarkRow({ row: { id, remark } }: { row: RowOf<'remark'> }): ReactNode {
+  const { topic, text, detail, probabilities } = remark;
+  const isOpen = useIsOpen(id);
+  const Icon = icons[topic];
+  return (
+    <Line
+      icon={<Icon />}
+      label={text}
+      tone={topic === 'error' ? 'broken' : 'quiet'}
+      toggle={detail || probabilities ? { id, isOpen } : undefined}
+    >
+      {isOpen && detail && <Output>{detail}</Output>}
+      {isOpen && probabilities && <Distribution probabilities={probabilities} />}
+    </Line>
+  );
+}
+
+export function CompactionRow({ row: { id, event } }: { row: RowOf<'compaction'> }): ReactNode {
+  const { audience, bytes_before, bytes_after, dropped } = event.data;
+  const isOpen = useIsOpen(id);
+  return (
+    <div className={styles.compaction}>
+      <Line
+        icon={<FoldVertical />}
+        label={`Compacted the ${audience}’s view`}
+        tone="quiet"
+        facts={bytes_before && bytes_after && `${formatBytes(bytes_before)} to ${formatBytes(bytes_after)}`}
+        toggle={{ id, isOpen }}
+      >
+        {isOpen && (
+          <p>
+            The results of {dropped ? count(dropped.calls, 'older call') : 'older calls'} left its view. Your requests
+            stay word for word, everything above is still here, and the agent can recall it.
+          </p>
+        )}
+        {isOpen && dropped && dropped.files.length > 0 && (
+          <>
+            <p>Files that it no longer sees:</p>
+            <Output>{dropped.files.join('\n')}</Output>
+          </>
+        )}
+      </Line>
+    </div>
+  );
+}

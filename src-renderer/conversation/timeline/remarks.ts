@@ -1,0 +1,106 @@
+import type { Data, SessionEvent } from '#shared/events.ts';
+import { count, formatBytes } from '#shared/format.ts';
+import { modeOptions } from '../modes.ts';
+
+/** Something that Belay or the user did, told in one quiet line. */
+export interface Remark {
+  topic: 'info' | 'retry' | 'router' | 'undo' | 'pause' | 'stop' | 'error';
+  text: string;
+  /** Shown when the line is opened. */
+  detail?: string;
+  probabilities?: Record<string, number>;
+}
+
+const fallbackTexts: Record<Data<'router_fallback'>['action'], string | undefined> = {
+  without_excerpts: 'Asked the router again, without output excerpts',
+  generator: 'The generator chose in place of the router',
+  // The pause that follows has a row of its own.
+  pause: undefined,
+};
+const noticeTexts: Partial<Record<Data<'notice'>['topic'], string>> = {
+  instructions: 'Loaded the instructions in',
+  recalled: 'Brought back earlier results that bear on this request',
+  loop: 'Warned the agent that it is repeating itself',
+  limit: 'Warned the agent that a limit is near',
+  check: 'The check did not pass, so the agent went back to work',
+};
+
+export function remarkOn(event: SessionEvent): Remark | undefined {
+  switch (event.kind) {
+    case 'retry': {
+      const text = `The model request failed; trying again after ${Math.ceil(event.data.delay_ms / 1000)} s`;
+      return { topic: 'retry', text, detail: event.data.message };
+    }
+    case 'repair':
+      return {
+        topic: 'retry',
+        text: 'A reply could not be used, so it was asked for again',
+        detail: event.data.problem,
+      };
+    case 'router_fallback': {
+      const text = fallbackTexts[event.data.action];
+      return text ? { topic: 'router', text, detail: event.data.cause } : undefined;
+    }
+    case 'review': {
+      const { verdict, probabilities } = event.data;
+      if (verdict !== 'work_required') return undefined;
+      return { topic: 'router', text: 'The completion review found work left to do', probabilities };
+    }
+    case 'selection': {
+      const { by, choice } = event.data;
+      if (by !== 'user') return undefined;
+      return { topic: 'router', text: choice === 'any' ? 'You let the generator choose' : `You picked ${choice}` };
+    }
+    case 'budget': {
+      const { reason, model } = event.data;
+      if (reason === 'configured') return undefined;
+      const size = formatBytes(model);
+      const text = reason === 'grown' ? `grew to ${size} to fit the work` : `shrank to ${size} to fit the model`;
+      return { topic: 'info', text: `The context budget ${text}` };
+    }
+    case 'notice': {
+      const { topic, path, text: detail } = event.data;
+      const text = noticeTexts[topic];
+      return text ? { topic: 'info', text: path ? `${text} ${path}` : text, detail } : undefined;
+    }
+    case 'undo': {
+      const paths = event.data.changes.map(({ path }) => path);
+      return { topic: 'undo', text: `You restored ${count(paths.length, 'file')}`, detail: paths.join('\n') };
+    }
+    case 'log_repaired': {
+      const { lines, kept_as } = event.data;
+      const what = lines.length > 0 ? count(lines.length, 'damaged line') : 'an incomplete last line';
+      const where = lines.length > 0 ? `Lines: ${lines.join(', ')}. ` : '';
+      return { topic: 'info', text: `Set aside ${what} of the log`, detail: `${where}Kept as ${kept_as}.` };
+    }
+    case 'final':
+      return {
+        topic: 'pause',
+        text: 'Paused',
+        detail: event.data.summary,
+        probabilities: event.data.pause?.probabilities,
+      };
+    case 'error':
+      return { topic: 'error', text: 'The run ended with an error', detail: event.data.message };
+    case 'stopped': {
+      const { jobs } = event.data;
+      const left = jobs.length > 0 ? `, and left ${count(jobs.length, 'background job')} running` : '';
+      return { topic: 'stop', text: `You stopped the run${left}`, detail: jobs.join('\n') };
+    }
+    case 'mode_changed': {
+      const label = modeOptions.find(({ value }) => value === event.data.mode)?.label;
+      // A session's first mode is no change.
+      return event.seq > 2 ? { topic: 'info', text: `You changed the mode to “${label}”` } : undefined;
+    }
+    case 'pin_added':
+      return { topic: 'info', text: 'You pinned a rule', detail: event.data.text };
+    case 'pin_retired':
+      return { topic: 'info', text: 'You retired a pinned request or rule' };
+    case 'forked':
+      return { topic: 'info', text: 'Forked here from another session' };
+    case 'workspace_moved':
+      return { topic: 'info', text: `The folder moved to ${event.data.workspace}` };
+    default:
+      return undefined;
+  }
+}

@@ -1,0 +1,135 @@
+import type { EventOf, SessionEvent } from '#shared/events.ts';
+import { type Call, type CallEvent, callAfter, commandAfter, isLook, type Step } from './calls.ts';
+import { type Remark, remarkOn } from './remarks.ts';
+
+/** `seq` is that of the last event which the row shows. */
+export type Row = { id: string; seq: number } & (
+  | { kind: 'request'; event: EventOf<'user'> }
+  /** The model's text: on its way, beside its calls, or the answer that `final` gave. */
+  | { kind: 'text'; text: string; streaming?: boolean; final?: EventOf<'final'>; step?: Step }
+  | { kind: 'calls'; calls: Call[] }
+  | { kind: 'remark'; remark: Remark }
+  | { kind: 'compaction'; event: EventOf<'compaction'> }
+  | { kind: 'activity' }
+);
+export type RowOf<Kind extends Row['kind']> = Extract<Row, { kind: Kind }>;
+
+export interface Timeline {
+  rows: Row[];
+  /** The events that it covers. */
+  firstSeq: number;
+  lastSeq: number;
+  step: Step;
+  /** The latest request to a model. */
+  asking?: EventOf<'model_started'>;
+  /** The id for the generator's next text, so that the streamed row and the stored one are the same row. */
+  textId?: string;
+}
+
+export const emptyTimeline: Timeline = { rows: [], firstSeq: 0, lastSeq: 0, step: {} };
+
+/** A group never spans two such stretches of the log, so it stays small and is the same from whichever page it is read. */
+const groupSpanSeqs = 500;
+/** With these the model wrote the text. Other pauses are Belay's own. */
+const spokenPauses = [undefined, 'ask', 'blocked', 'check_failed'];
+
+/** The timeline of an unbroken run of events. Only those that `known` lacks are read, and untouched rows are reused. */
+export function timelineOf(events: SessionEvent[], known = emptyTimeline): Timeline {
+  const firstSeq = events[0]?.seq ?? 0;
+  const lastSeq = events.at(-1)?.seq ?? 0;
+  if (firstSeq === known.firstSeq && lastSeq === known.lastSeq) return known;
+  const grew = firstSeq === known.firstSeq && lastSeq > known.lastSeq;
+  const base = grew ? known : emptyTimeline;
+  const timeline = { ...base, rows: [...base.rows], firstSeq, lastSeq };
+  for (const event of grew ? events.slice(known.lastSeq - firstSeq + 1) : events) {
+    followStep(timeline, event);
+    addEvent(timeline, event);
+  }
+  return timeline;
+}
+
+/** The index of the row that shows the event `seq`, or else of the next one. */
+export function rowIndexOf(rows: Row[], seq: number): number {
+  const index = rows.findIndex((row) => row.seq >= seq);
+  return index < 0 ? rows.length - 1 : index;
+}
+
+function followStep(timeline: Timeline, event: SessionEvent): void {
+  const { step, asking } = timeline;
+  if (event.kind === 'model_started') {
+    timeline.asking = event;
+    if (event.data.stage !== 'arguments' && event.data.stage !== 'summary') return;
+    timeline.step = { ...step, requestSeq: event.seq };
+    timeline.textId = `text-${event.seq}`;
+  } else if (event.kind === 'route') {
+    timeline.step = { route: { ...event.data, requestSeq: asking?.seq } };
+  } else if (event.kind === 'run_started' || event.kind === 'router_fallback') {
+    Object.assign(timeline, { step: {}, asking: undefined });
+  }
+}
+
+function addEvent(timeline: Timeline, event: SessionEvent): void {
+  const { rows } = timeline;
+  const place = { id: String(event.seq), seq: event.seq };
+  switch (event.kind) {
+    case 'user':
+      rows.push({ ...place, kind: 'request', event });
+      return;
+    case 'reply':
+      if (event.data.text.trim()) addText(timeline, event.seq, event.data.text);
+      return;
+    case 'final':
+      if (!spokenPauses.includes(event.data.pause?.reason)) break;
+      addText(timeline, event.seq, event.data.summary, event);
+      return;
+    case 'compaction':
+      rows.push({ ...place, kind: 'compaction', event });
+      return;
+    case 'approval_requested':
+    case 'tool_started':
+    case 'call_skipped':
+    case 'tool_uncertain':
+      putCall(timeline, event);
+      return;
+    case 'tool_finished':
+      putCall(timeline, event);
+      if (event.data.continues) changeCall(rows, event.data.continues, (call) => commandAfter(call, event));
+      return;
+    case 'command_ended':
+      changeCall(rows, event.data.call_id, (call) => commandAfter(call, event));
+      return;
+  }
+  const remark = remarkOn(event);
+  if (remark) rows.push({ ...place, kind: 'remark', remark });
+}
+
+function addText(timeline: Timeline, seq: number, text: string, final?: EventOf<'final'>): void {
+  timeline.rows.push({ id: timeline.textId ?? String(seq), seq, kind: 'text', text, final, step: timeline.step });
+  timeline.textId = undefined;
+}
+
+function putCall({ rows, step }: Timeline, event: CallEvent): void {
+  // Calls are made one at a time, so only a review can be about one that is not in the latest row of calls.
+  const from = event.kind === 'tool_uncertain' ? 0 : rows.findLastIndex(({ kind }) => kind === 'calls');
+  if (changeCall(rows, event.data.call_id, (known) => callAfter(known, event, step), from)) return;
+
+  const call = callAfter(undefined, event, step);
+  const last = rows.at(-1);
+  const span = ({ firstSeq }: Call): number => Math.floor(firstSeq / groupSpanSeqs);
+  const joins = (other: Call): boolean => isLook(other) && isLook(call) && span(other) === span(call);
+  if (last?.kind === 'calls' && last.calls.every(joins)) {
+    rows[rows.length - 1] = { ...last, seq: call.seq, calls: [...last.calls, call] };
+  } else rows.push({ id: `calls-${call.id}`, seq: call.seq, kind: 'calls', calls: [call] });
+}
+
+/** Returns whether the call was found, looking back as far as the row `from`. */
+function changeCall(rows: Row[], callId: string, change: (call: Call) => Call, from = 0): boolean {
+  for (let index = rows.length - 1; index >= Math.max(0, from); index--) {
+    const row = rows[index];
+    if (row?.kind !== 'calls' || !row.calls.some(({ id }) => id === callId)) continue;
+    const calls = row.calls.map((call) => (call.id === callId ? change(call) : call));
+    rows[index] = { ...row, seq: calls.at(-1)?.seq ?? row.seq, calls };
+    return true;
+  }
+  return false;
+}

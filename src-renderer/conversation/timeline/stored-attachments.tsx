@@ -1,0 +1,43 @@
+import { type ReactNode, useEffect, useState } from 'react';
+import type { Attachment } from '#shared/events.ts';
+import { call } from '../../connection/connection.ts';
+import { attempt } from '../../ui/toast.ts';
+import { AttachmentChip, AttachmentList, AttachmentPreview, isImage } from '../parts/attachment.tsx';
+import { useSessionId } from '../status.ts';
+
+export async function readAttachment(id: string, { artifact, name, mime }: Attachment): Promise<File> {
+  const bytes = await call('attachment.read', { id, artifact });
+  return new File([bytes as Uint8Array<ArrayBuffer>], name, { type: mime });
+}
+
+export function StoredAttachments({ attachments = [] }: { attachments?: Attachment[] }): ReactNode {
+  if (attachments.length === 0) return null;
+  return (
+    <AttachmentList>
+      {attachments.map((attachment) => (
+        <StoredAttachment key={attachment.artifact} attachment={attachment} />
+      ))}
+    </AttachmentList>
+  );
+}
+
+/** An image is read when its row comes into view, and text only when it is opened. */
+function StoredAttachment({ attachment }: { attachment: Attachment }): ReactNode {
+  const id = useSessionId();
+  const [picture, setPicture] = useState<File>();
+  const [opened, setOpened] = useState<File>();
+  useEffect(() => {
+    // A picture that is missing keeps its icon, and opening it says why.
+    if (isImage(attachment.mime)) readAttachment(id, attachment).then(setPicture, () => setPicture(undefined));
+  }, [id, attachment]);
+  return (
+    <>
+      <AttachmentChip
+        {...attachment}
+        picture={picture}
+        onOpen={() => attempt(readAttachment(id, attachment).then(setOpened))}
+      />
+      {opened && <AttachmentPreview file={opened} onClose={() => setOpened(undefined)} />}
+    </>
+  );
+}

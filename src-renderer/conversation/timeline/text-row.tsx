@@ -1,0 +1,27 @@
+import type { ReactNode } from 'react';
+import { classes } from '../../ui/classes.ts';
+import { Markdown } from '../markdown/markdown.tsx';
+import { CopyButton } from '../parts/copy-button.tsx';
+import { useStreams } from '../streams.ts';
+import { ReceiptView } from './receipt.tsx';
+import type { RowOf } from './rows.ts';
+import { StepActions } from './step-actions.tsx';
+import styles from './timeline.module.css';
+
+export function TextRow({ row }: { row: RowOf<'text'> }): ReactNode {
+  const { id, final, streaming, step = {} } = row;
+  const text = useStreams((streams) => (streaming ? streams.text : row.text));
+  return (
+    <article className={styles.text} aria-label={final ? 'Answer' : 'The agent’s words'} aria-busy={streaming}>
+      <Markdown text={text} streaming={streaming} />
+      {final?.data.receipt && <ReceiptView receipt={final.data.receipt} seq={final.seq} />}
+      {final && (
+        <div className={classes(styles.onHover, styles.answerActions)}>
+          <StepActions id={id} step={step}>
+            <CopyButton label="Copy the answer" text={text} />
+          </StepActions>
+        </div>
+      )}
+    </article>
+  );
+}

@@ -1,0 +1,33 @@
+import { useMemo, useState } from 'react';
+import { call } from '../../connection/connection.ts';
+import { useSession } from '../../session/session-store.ts';
+import { useLiveness } from '../status.ts';
+import { useStreams } from '../streams.ts';
+import { type Row, type Timeline, timelineOf } from './rows.ts';
+
+/** The open session's timeline, and its rows followed by those of what is happening now. */
+export function useRows(): { timeline: Timeline; rows: Row[] } {
+  const events = useSession((session) => session.events);
+  const [known, setKnown] = useState(() => timelineOf(events));
+  const timeline = timelineOf(events, known);
+  if (timeline !== known) setKnown(timeline);
+
+  const { running } = useLiveness();
+  const isStreaming = useStreams(({ text }) => text !== '') && running;
+  const rows = useMemo((): Row[] => {
+    const { textId: id, lastSeq: seq } = timeline;
+    const streamed: Row[] = isStreaming && id ? [{ kind: 'text', id, seq, text: '', streaming: true }] : [];
+    return [...timeline.rows, ...streamed, { kind: 'activity', id: 'activity', seq }];
+  }, [timeline, isStreaming]);
+  return { timeline, rows };
+}
+
+/** Lets go of all but the latest page of events. Scrolling up loads the others again. */
+export async function forgetOlder(isStillWanted: () => boolean): Promise<void> {
+  const { id } = useSession.getState();
+  if (!id) return;
+  const { events: page, before } = await call('session.open', { id });
+  const now = useSession.getState();
+  const events = now.events.filter(({ seq }) => seq >= (page[0]?.seq ?? 0));
+  if (now.id === id && events.length > 0 && isStillWanted()) useSession.setState({ events, before });
+}
