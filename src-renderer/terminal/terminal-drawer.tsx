@@ -1,6 +1,135 @@
-import type { ReactNode } from 'react';
-import { EmptyState } from '../ui/states.tsx';
+import '../terminal/hues.css';
+import { ChevronDown, CircleCheck, CircleDot, MessageSquarePlus, Plus, SquareTerminal, Trash2 } from 'lucide-react';
+import { type ReactNode, useEffect, useRef, useState } from 'react';
+import { oneLine } from '#shared/format.ts';
+import { onPush } from '../connection/connection.ts';
+import { useQuery } from '../connection/use-query.ts';
+import { addToDraft } from '../conversation/composer/drafts.ts';
+import { useWorkspace } from '../frame/layout-store.ts';
+import { useSession } from '../session/session-store.ts';
+import { Button, IconButton } from '../ui/button.tsx';
+import { EmptyState, Notice } from '../ui/states.tsx';
+import { Tabs } from '../ui/tabs.tsx';
+import { attempt } from '../ui/toast.ts';
+import { ForegroundCommand, Job, useForegroundCommand } from './agent-commands.tsx';
+import { fenced } from './fenced.ts';
+import { addShell, closeShell, type Shell, startShell, useShells } from './shells.ts';
+import styles from './terminal.module.css';
+
+const tabLabelLength = 20;
 
 export function TerminalDrawer(): ReactNode {
-  return <EmptyState>Nothing to show yet.</EmptyState>;
+  const workspace = useWorkspace() ?? '';
+  const id = useSession((session) => session.id);
+  const shells = useShells().filter((shell) => shell.workspace === workspace);
+  const command = useForegroundCommand();
+  const { data: jobs = [], failure, reload } = useQuery('jobs.list', id ? { id } : null);
+  useEffect(() => onPush('jobs.changed', (changed) => changed.id === id && reload()), [id, reload]);
+
+  const [chosen, choose] = useState<string>();
+  const newShell = (): void => choose(addShell(workspace));
+  // Only when the drawer opens: a shell that the user closes stays closed.
+  useEffect(() => {
+    if (command?.awaitsInput) choose(command.callId);
+    else if (shells.length === 0) newShell();
+    else choose(shells[0]?.terminalId);
+  }, []);
+  // A terminal that merely comes into view, as when another ends, must not take keys meant for the message.
+  const content = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    const isWalkingTabs = document.activeElement?.matches('[role=tab]:focus-visible');
+    if (chosen && !isWalkingTabs) content.current?.querySelector('textarea')?.focus();
+  }, [chosen]);
+
+  const tabs = [
+    ...shells.map((shell) => ({ value: shell.terminalId, label: `Shell ${shell.number}`, icon: SquareTerminal })),
+    ...(command ? [{ value: command.callId, label: oneLine(command.text, tabLabelLength), icon: CircleDot }] : []),
+    ...jobs.map((job) => ({
+      value: `job-${job.id}`,
+      label: oneLine(job.command, tabLabelLength),
+      icon: job.running ? CircleDot : CircleCheck,
+    })),
+  ];
+  const value = (tabs.find((tab) => tab.value === chosen) ?? tabs[0])?.value ?? '';
+  const shell = shells.find(({ terminalId }) => terminalId === value);
+  const job = jobs.find((one) => `job-${one.id}` === value);
+  const actions = (
+    <>
+      {shell && (
+        <ShellActions
+          key={value}
+          shell={shell}
+          onEnded={() => choose(shells.findLast((other) => other !== shell)?.terminalId)}
+        />
+      )}
+      <IconButton icon={Plus} label="New shell" onClick={newShell} />
+      <IconButton icon={ChevronDown} label="Hide the terminal" command="terminal.toggle" />
+    </>
+  );
+
+  if (tabs.length === 0) {
+    return (
+      <EmptyState action={<Button onClick={newShell}>New shell</Button>}>
+        Your own shells appear here, beside the commands that the agent has running.
+      </EmptyState>
+    );
+  }
+  return (
+    <Tabs label="Terminals" value={value} tabs={tabs} onChange={choose} actions={actions}>
+      {failure && <Notice tone="broken">The agent’s jobs could not be listed. {failure.message}</Notice>}
+      <div ref={content} className={styles.content}>
+        {shell && <ShellView key={value} shell={shell} onReplace={newShell} />}
+        {id && job && <Job key={id + value} id={id} job={job} />}
+        {id && command?.callId === value && <ForegroundCommand key={value} id={id} command={command} />}
+      </div>
+    </Tabs>
+  );
+}
+
+function ShellActions({ shell: { terminalId, screen }, onEnded }: { shell: Shell; onEnded(): void }): ReactNode {
+  const { terminal } = screen;
+  const [hasSelection, setHasSelection] = useState(() => terminal.hasSelection());
+  useEffect(() => {
+    const listener = terminal.onSelectionChange(() => setHasSelection(terminal.hasSelection()));
+    return () => listener.dispose();
+  }, [terminal]);
+  const end = (): void => {
+    void attempt(closeShell(terminalId));
+    onEnded();
+  };
+  const quote = (): void => addToDraft(`From my terminal:\n${fenced(terminal.getSelection().trimEnd())}`);
+  return (
+    <>
+      {hasSelection && <IconButton icon={MessageSquarePlus} label="Add the selection to the message" onClick={quote} />}
+      <IconButton icon={Trash2} label="End this shell" onClick={end} />
+    </>
+  );
+}
+
+function ShellView({ shell, onReplace }: { shell: Shell; onReplace(): void }): ReactNode {
+  const parent = useRef<HTMLDivElement>(null);
+  const { screen, ended, terminalId } = shell;
+  useEffect(() => {
+    if (parent.current) screen.attach(parent.current);
+    void startShell(shell);
+    return () => screen.detach();
+  }, [screen]);
+
+  const replace = (): void => {
+    void attempt(closeShell(terminalId));
+    onReplace();
+  };
+  return (
+    <>
+      {ended && (
+        <div className={styles.status} role="status">
+          <p>{ended}</p>
+          <Button size="small" onClick={replace}>
+            Start again
+          </Button>
+        </div>
+      )}
+      <div ref={parent} className={styles.holder} />
+    </>
+  );
 }

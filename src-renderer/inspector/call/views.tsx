@@ -1,0 +1,107 @@
+import { type ReactNode, useEffect, useState } from 'react';
+import type { Attachment, JsonObject } from '#shared/events.ts';
+import { formatBytes } from '#shared/format.ts';
+import type { CallDetail } from '#shared/ipc/sessions.ts';
+import { call as ask } from '../../connection/connection.ts';
+import { useQuery } from '../../connection/use-query.ts';
+import { EmptyState } from '../../ui/states.tsx';
+import { CodeView, CommandOutput, DiffEditor } from '../code/on-demand.ts';
+import { Hint, Loaded, Scroller, Verbatim } from '../parts.tsx';
+import styles from './call.module.css';
+import type { CallEvents } from './call-events.ts';
+
+/** The ways to look at a call, by name, the most telling first. */
+export function viewsOf(
+  id: string,
+  { callId, tool, started, finished }: CallEvents,
+  detail: CallDetail,
+): Map<string, ReactNode> {
+  const { result, fullOutput, terminal, images, arguments: input } = detail;
+  const { old_str: before, new_str: after, file_text: written } = input;
+  const path = String(input.path ?? '');
+  // What a failed call meant to write must not look as if it had been written.
+  const changed = finished?.data.status === 'ok';
+  const lines = finished?.data.read && result !== undefined ? numberedLines(result) : undefined;
+  const views = new Map<string, ReactNode>();
+
+  // A call that waits for a command, or types into it, has no stream but that command's.
+  const streamId = finished?.data.continues ?? callId;
+  const mayPrint = started?.data.effect === 'command' && (!finished || finished.data.status === 'running');
+  if (terminal?.text || mayPrint || streamId !== callId) {
+    const read = async (): Promise<CallDetail['terminal']> =>
+      (await ask('call.detail', { id, callId: streamId })).terminal;
+    views.set('Output', <CommandOutput callId={streamId} read={read} />);
+  }
+  if (images.length > 0) views.set('Image', <Images id={id} images={images} />);
+  if (lines) views.set('File', <CodeView label={path} path={path} {...lines} />);
+  if (changed && tool === 'write' && typeof written === 'string') {
+    views.set('File', <CodeView label={path} path={path} text={written} firstLine={1} />);
+  }
+  if (changed && tool === 'edit' && typeof before === 'string' && typeof after === 'string') {
+    views.set('Diff', <DiffEditor path={path} before={before} after={after} excerpt />);
+  }
+  if (result !== undefined) views.set('Sent to model', <CodeView label="What the model was given" text={result} />);
+  if (fullOutput !== undefined)
+    views.set('Whole text', <CodeView label="The whole output" text={fullOutput} firstLine={1} />);
+  return views.set('Arguments', <Arguments input={input} />);
+}
+
+/** The file in the result of a `read`, without the numbers that the model was given. */
+function numberedLines(result: string): { text: string; firstLine: number } | undefined {
+  const lines = [...result.matchAll(/^(\d+)\|([^\n]*)/gm)];
+  return lines[0] && { text: lines.map((line) => line[2]).join('\n'), firstLine: Number(lines[0][1]) };
+}
+
+function Arguments({ input }: { input: JsonObject }): ReactNode {
+  const entries = Object.entries(input);
+  if (entries.length === 0) return <EmptyState>The call had no arguments.</EmptyState>;
+  return (
+    <Scroller>
+      <dl className={styles.list}>
+        {entries.map(([name, value]) => (
+          <div key={name}>
+            <dt>{name}</dt>
+            <dd>
+              <Verbatim
+                text={typeof value === 'string' && value ? value : JSON.stringify(value, null, 2)}
+                limit={4000}
+                code
+              />
+            </dd>
+          </div>
+        ))}
+      </dl>
+    </Scroller>
+  );
+}
+
+function Images({ id, images }: { id: string; images: Attachment[] }): ReactNode {
+  return (
+    <Scroller>
+      <div className={styles.list}>
+        {images.map((image) => (
+          <Image key={image.artifact} id={id} image={image} />
+        ))}
+      </div>
+    </Scroller>
+  );
+}
+
+function Image({ id, image: { artifact, name, mime, bytes } }: { id: string; image: Attachment }): ReactNode {
+  const query = useQuery('attachment.read', { id, artifact });
+  const [url, setUrl] = useState<string>();
+  useEffect(() => {
+    if (!query.data) return undefined;
+    const made = URL.createObjectURL(new Blob([query.data as BlobPart], { type: mime }));
+    setUrl(made);
+    return () => URL.revokeObjectURL(made);
+  }, [query.data, mime]);
+  return (
+    <figure className={styles.image}>
+      <Loaded query={query}>{() => <img src={url} alt={name} />}</Loaded>
+      <Hint>
+        {name} · {formatBytes(bytes)}
+      </Hint>
+    </figure>
+  );
+}

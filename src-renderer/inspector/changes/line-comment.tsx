@@ -1,0 +1,50 @@
+import { X } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import { clip } from '#shared/format.ts';
+import { addToDraft } from '../../conversation/composer/drafts.ts';
+import { fenced } from '../../terminal/fenced.ts';
+import { Button, IconButton } from '../../ui/button.tsx';
+import { TextArea } from '../../ui/fields.tsx';
+import type { SelectedLines } from '../code/diff-editor.tsx';
+import styles from './changes.module.css';
+
+export interface Quoted extends SelectedLines {
+  path: string;
+}
+
+/** A request is pinned whole, so a long selection is named by its lines and only begun. */
+const quoteLength = 1500;
+
+/** Shown while lines are selected. A comment that has been begun keeps its lines until it is added or discarded. */
+export function LineComment({ selected, onDone }: { selected?: Quoted; onDone(): void }): ReactNode {
+  const [draft, setDraft] = useState<{ text: string; about: Quoted }>();
+  const about = draft?.text ? draft.about : selected;
+  if (!about) return null;
+
+  const { path, first, last, side } = about;
+  const place = `${path}:${first}${last > first ? `-${last}` : ''}${side === 'before' ? ' (before the change)' : ''}`;
+  const close = (): void => {
+    setDraft(undefined);
+    onDone();
+  };
+  const add = (): void => {
+    addToDraft(`${place}\n${fenced(clip(about.text, quoteLength))}\n${draft?.text ?? ''}`);
+    close();
+  };
+  return (
+    <div className={styles.comment}>
+      <code title={place}>{place}</code>
+      <IconButton size="small" icon={X} label="Discard the comment" onClick={close} />
+      <div className={styles.commentRow}>
+        <TextArea
+          aria-label="Comment on the selected lines"
+          placeholder="Comment on these lines"
+          value={draft?.text ?? ''}
+          onChange={(event) => setDraft({ text: event.target.value, about })}
+          onEnter={add}
+        />
+        <Button onClick={add}>Add to message</Button>
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,143 @@
+import { Paperclip, PinOff } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import { useShallow } from 'zustand/shallow';
+import { formatBytes, oneLine } from '#shared/format.ts';
+import type { PinnedRequest } from '#shared/session-state.ts';
+import { call } from '../../connection/connection.ts';
+import { useSession } from '../../session/session-store.ts';
+import { Button, IconButton } from '../../ui/button.tsx';
+import { Dialog } from '../../ui/dialog.tsx';
+import { TextArea } from '../../ui/fields.tsx';
+import { attempt } from '../../ui/toast.ts';
+import { Hint, Scroller, Section, useLatest, Verbatim } from '../parts.tsx';
+import { Budgets } from './budgets.tsx';
+import styles from './intent.module.css';
+
+const shownLength = 600;
+const stateLabels = { active: 'Current', answered: 'Answered', unfinished: 'Stopped, unfinished' };
+
+/** What no compaction takes from the model. */
+export function IntentPane({ id }: { id: string }): ReactNode {
+  const { requests, pins, instructionFiles, note } = useSession(
+    useShallow(({ state: { requests, pins, instructionFiles, note } }) => ({ requests, pins, instructionFiles, note })),
+  );
+  const [latest, more] = useLatest(requests);
+  return (
+    <Scroller>
+      <Budgets id={id} />
+      <Section title="Your rules" hint="A pinned rule goes with every request in this session.">
+        {pins.map(({ seq, text }) => (
+          <div key={seq} className={styles.pinned}>
+            <Verbatim text={text} limit={shownLength} />
+            <Retire id={id} seq={seq} noun="rule" text={text} />
+          </div>
+        ))}
+        <NewRule id={id} />
+      </Section>
+      <Section title="Your requests" hint="Kept word for word, newest first. No model rewrites them.">
+        {latest.map((request) => (
+          <Request key={request.seq} id={id} request={request} />
+        ))}
+        {more}
+      </Section>
+      <Section
+        title="Instruction files"
+        hint={
+          instructionFiles.length === 0
+            ? 'None. An AGENTS.md in the project would be read from the next run on.'
+            : undefined
+        }
+      >
+        {instructionFiles.length > 0 && <pre className={styles.files}>{instructionFiles.join('\n')}</pre>}
+      </Section>
+      <Section
+        title="The agent’s note"
+        hint={
+          note
+            ? 'Its own claims, which nothing has checked.'
+            : 'None yet. On longer work the agent keeps its plan here.'
+        }
+      >
+        {note && <Verbatim text={note.text} limit={shownLength * 2} />}
+      </Section>
+    </Scroller>
+  );
+}
+
+function Request({ id, request }: { id: string; request: PinnedRequest }): ReactNode {
+  const { seq, text, state, steering, retired, attachments } = request;
+  return (
+    <div className={styles.pinned} data-state={retired ? 'retired' : state}>
+      <div>
+        <Verbatim text={text} limit={shownLength} />
+        {attachments.map(({ artifact, name, bytes }) => (
+          <Hint key={artifact}>
+            <Paperclip className={styles.clip} /> {name} · {formatBytes(bytes)}
+          </Hint>
+        ))}
+        <Hint>
+          {retired ? 'Retired' : stateLabels[state]}
+          {steering && ' · sent while the agent worked'}
+        </Hint>
+      </div>
+      {!retired && <Retire id={id} seq={seq} noun="request" text={text} />}
+    </div>
+  );
+}
+
+function NewRule({ id }: { id: string }): ReactNode {
+  const [text, setText] = useState('');
+  const [isSending, setIsSending] = useState(false);
+  const canPin = text.trim() !== '' && !isSending;
+  const pin = async (): Promise<void> => {
+    if (!canPin) return;
+    setIsSending(true);
+    if (await attempt(call('pin.add', { id, text }))) setText('');
+    setIsSending(false);
+  };
+  return (
+    <div className={styles.newRule}>
+      <TextArea
+        aria-label="New rule"
+        placeholder="For example: add no dependencies"
+        value={text}
+        onChange={(event) => setText(event.target.value)}
+        onEnter={pin}
+      />
+      <Button disabled={!canPin} onClick={pin}>
+        Pin
+      </Button>
+    </div>
+  );
+}
+
+function Retire({ id, seq, noun, text }: { id: string; seq: number; noun: string; text: string }): ReactNode {
+  const [isAsking, setIsAsking] = useState(false);
+  const close = (): void => setIsAsking(false);
+  const retire = (): void => {
+    close();
+    void attempt(call('pin.retire', { id, seq }));
+  };
+  return (
+    <>
+      <IconButton size="small" icon={PinOff} label={`Retire this ${noun}`} onClick={() => setIsAsking(true)} />
+      {isAsking && (
+        <Dialog
+          title={`Retire this ${noun}?`}
+          description="It leaves the model’s view from the next step on, and stays in the session’s log."
+          onClose={close}
+          actions={
+            <>
+              <Button onClick={close}>Cancel</Button>
+              <Button variant="primary" onClick={retire}>
+                Retire
+              </Button>
+            </>
+          }
+        >
+          <p className={styles.pinned}>{oneLine(text, 200)}</p>
+        </Dialog>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,81 @@
+import type { ReactNode } from 'react';
+import type { EventOf } from '#shared/events.ts';
+import { count, formatBytes } from '#shared/format.ts';
+import type { PastRequest } from '#shared/ipc/sessions.ts';
+import { inspect } from '../../frame/layout-store.ts';
+import { loadOlder, useSession } from '../../session/session-store.ts';
+import { Button } from '../../ui/button.tsx';
+import { attempt } from '../../ui/toast.ts';
+import { Hint, Scroller, Section, useLatest, Verbatim } from '../parts.tsx';
+import styles from './request.module.css';
+
+interface LeftOutProps {
+  request: PastRequest;
+  steps: EventOf<'model_started'>[];
+}
+
+/** What a request did not hold, and where that is now. */
+export function LeftOut({ request, steps }: LeftOutProps): ReactNode {
+  const stepBefore = (seq: number): number => steps.findLastIndex((step) => step.seq < seq) + 1;
+  const [compactions, more] = useLatest(request.compactions);
+  if (request.audience === 'router') {
+    return (
+      <Section
+        title="A brief view"
+        hint="The router gets your requests and a short record of the latest calls. It never gets whole files or the agent’s note."
+      />
+    );
+  }
+  // A shortened result ends with a pointer to its record.
+  const shortened = request.sections
+    .flatMap(({ text }) => /\[Whole output: recall record_seq=(\d+)\]$/.exec(text)?.[1] ?? [])
+    .map(Number);
+  return (
+    <Scroller>
+      <Section
+        title="Shortened results"
+        hint={
+          shortened.length === 0
+            ? 'None in this request.'
+            : 'The model got the start, the end and any failure lines. It can page the rest with recall.'
+        }
+      >
+        {shortened.map((seq) => (
+          <div key={seq} className={styles.shortened}>
+            The result after step {stepBefore(seq)}
+            <Button size="small" onClick={() => attempt(showCall(seq))}>
+              Open the call
+            </Button>
+          </div>
+        ))}
+      </Section>
+      <Section
+        title="Compactions"
+        hint={
+          compactions.length === 0
+            ? 'None before this step, so no earlier call had left the view.'
+            : 'Older calls became rows of a ledger. They are whole in the log, where the agent finds them with recall.'
+        }
+      >
+        {compactions.map(({ seq, data: { bytes_before = 0, bytes_after = 0, dropped, checkpoint } }) => (
+          <div key={seq} className={styles.compaction}>
+            <p>
+              After step {stepBefore(seq)}, {dropped?.calls ? count(dropped.calls, 'call') : 'no call'} left the view
+            </p>
+            <Hint>
+              From {formatBytes(bytes_before)} to {formatBytes(bytes_after)}. What stayed is saved as {checkpoint}.
+            </Hint>
+            {dropped?.files[0] && <Verbatim text={dropped.files.join(', ')} limit={300} code />}
+          </div>
+        ))}
+        {more}
+      </Section>
+    </Scroller>
+  );
+}
+
+async function showCall(resultSeq: number): Promise<void> {
+  await loadOlder(resultSeq);
+  const result = useSession.getState().events.find(({ seq }) => seq === resultSeq);
+  if (result?.kind === 'tool_finished') inspect({ tab: 'call', callId: result.data.call_id });
+}

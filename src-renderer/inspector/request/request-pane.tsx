@@ -1,0 +1,106 @@
+import { ChevronRight, Copy, ScanEye } from 'lucide-react';
+import { type ReactNode, useEffect, useState } from 'react';
+import type { EventOf } from '#shared/events.ts';
+import { formatBytes, oneLine } from '#shared/format.ts';
+import type { PastRequest } from '#shared/ipc/sessions.ts';
+import { call } from '../../connection/connection.ts';
+import { useQuery } from '../../connection/use-query.ts';
+import { inspect } from '../../frame/layout-store.ts';
+import { IconButton } from '../../ui/button.tsx';
+import { Boundary, EmptyState } from '../../ui/states.tsx';
+import { attempt, toast } from '../../ui/toast.ts';
+import { CodeView } from '../code/on-demand.ts';
+import { Choice, Loaded, Scroller, Stepper, Title, Toolbar, Verbatim } from '../parts.tsx';
+import { stageLabel } from '../usage/tally.ts';
+import { useRevision } from '../use-revision.ts';
+import { LeftOut } from './left-out.tsx';
+import styles from './request.module.css';
+
+type Step = EventOf<'model_started'>;
+const views = ['Sections', 'Left out', 'Raw body'] as const;
+
+/** The request of the last step at or before `seq`. */
+export function RequestPane({ id, seq }: { id: string; seq?: number }): ReactNode {
+  const query = useQuery('session.usage', { id }, useRevision());
+  return (
+    <Loaded query={query}>
+      {(events) => <Steps id={id} seq={seq} steps={events.filter((event) => event.kind === 'model_started')} />}
+    </Loaded>
+  );
+}
+
+function Steps({ id, seq, steps }: { id: string; seq?: number; steps: Step[] }): ReactNode {
+  const [view, setView] = useState<(typeof views)[number]>('Sections');
+  const index = Math.max(
+    0,
+    steps.findLastIndex((one) => one.seq <= (seq ?? Infinity)),
+  );
+  const step = steps[index];
+  const query = useQuery('context.request', step ? { id, seq: step.seq } : null);
+  // What is being read stays put while the run goes on.
+  useEffect(() => {
+    if (seq === undefined && step) show(step);
+  }, [seq, step]);
+
+  if (!step) {
+    return (
+      <EmptyState icon={ScanEye} title="No model has been asked yet">
+        Every request to a model can be read here, exactly as it was sent.
+      </EmptyState>
+    );
+  }
+  const body = query.data?.body;
+  const copy = async (text: string): Promise<void> => {
+    if (await attempt(call('desktop.copy', { text }))) toast('Copied the request’s body.');
+  };
+  const { stage, model, question } = step.data;
+  const facts = [`Step ${index + 1} of ${steps.length}`, stageLabel(stage), model, ...(body ? [sizeOf(body)] : [])];
+  return (
+    <>
+      <Title
+        title={`What the ${question ? 'router' : 'model'} saw`}
+        detail={facts.join(' · ')}
+        action={<Stepper noun="step" previous={steps[index - 1]} next={steps[index + 1]} onStep={show} />}
+      />
+      <Toolbar>
+        <Choice label="View of the request" value={view} options={views} onChange={setView} />
+        <IconButton size="small" icon={Copy} label="Copy the raw body" onClick={() => body && copy(body)} />
+      </Toolbar>
+      <Loaded query={query}>
+        {(request) => (
+          <Boundary key={step.seq}>
+            {view === 'Sections' && <Sections sections={request.sections} />}
+            {view === 'Left out' && <LeftOut request={request} steps={steps} />}
+            {view === 'Raw body' && <CodeView label="Raw body" text={request.body} />}
+          </Boundary>
+        )}
+      </Loaded>
+    </>
+  );
+}
+
+function show({ seq }: Step): void {
+  inspect({ tab: 'request', seq });
+}
+
+function sizeOf(text: string): string {
+  return formatBytes(new TextEncoder().encode(text).length);
+}
+
+function Sections({ sections }: Pick<PastRequest, 'sections'>): ReactNode {
+  return (
+    <Scroller>
+      {sections.map(({ title, text }, index) => (
+        <details key={index} className={styles.part} open={index === sections.length - 1}>
+          <summary>
+            <ChevronRight />
+            <span className={styles.name}>{title}</span>
+            <span className={styles.start}>{oneLine(text, 120)}</span>
+            <span className={styles.size}>{sizeOf(text)}</span>
+          </summary>
+          <Verbatim text={text} limit={20_000} code />
+        </details>
+      ))}
+    </Scroller>
+  );
+}

@@ -1,0 +1,141 @@
+import type { Data, EventOf } from '#shared/events.ts';
+
+export type UsageEvent = EventOf<'user' | 'model_started' | 'usage' | 'compaction' | 'budget'>;
+
+/** The sum of what was reported. `unknown` counts the requests that reported nothing, which are not zeros. */
+export interface Sum {
+  value: number;
+  unknown: number;
+}
+
+export interface Tally {
+  requests: number;
+  input: Sum;
+  output: Sum;
+  costUsd: Sum;
+  /** Cache hits, and the input of the requests that reported theirs. */
+  cache: { hits: number; of: number };
+}
+
+export interface TurnUsage {
+  seq: number;
+  request: string;
+  stages: Map<string, Tally>;
+}
+
+/** One request to the generator. */
+export interface ContextPoint {
+  seq: number;
+  bytes: number;
+  budget?: number;
+  /** It is the first after a compaction. */
+  compacted: boolean;
+}
+
+export interface SessionUsage {
+  total: Tally;
+  stages: Map<string, Tally>;
+  turns: TurnUsage[];
+  points: ContextPoint[];
+  compactions: number;
+}
+
+const stageLabels = new Map([
+  ['router', 'Routing'],
+  ['completion_review', 'Review'],
+  ['arguments', 'Working'],
+  ['summary', 'Answering'],
+]);
+
+export function stageLabel(stage: string): string {
+  return stageLabels.get(stage) ?? stage;
+}
+
+/** A request that failed or was stopped may have been billed, so it counts as unknown. One in flight does not count. */
+export function tallyUsage(events: UsageEvent[], isRunning: boolean): SessionUsage {
+  const usage: SessionUsage = {
+    total: emptyTally(),
+    stages: new Map(),
+    turns: [],
+    points: contextPoints(events),
+    compactions: events.filter(compactsContext).length,
+  };
+  let unanswered: { stage: string } | undefined;
+  const record = (spend: Pick<Data<'usage'>, 'stage' | 'tokens' | 'cost_usd'>): void => {
+    addTo(usage.total, spend);
+    for (const stages of [usage.stages, usage.turns.at(-1)?.stages]) {
+      stages?.set(spend.stage, addTo(stages.get(spend.stage) ?? emptyTally(), spend));
+    }
+    unanswered = undefined;
+  };
+  for (const event of events) {
+    if (event.kind === 'usage') record(event.data);
+    else if (unanswered && (event.kind === 'user' || event.kind === 'model_started')) record(unanswered);
+    if (event.kind === 'model_started') unanswered = event.data;
+    if (event.kind === 'user' && !event.data.steering) {
+      usage.turns.push({ seq: event.seq, request: event.data.text, stages: new Map() });
+    }
+  }
+  if (unanswered && !isRunning) record(unanswered);
+  return usage;
+}
+
+function contextPoints(events: UsageEvent[]): ContextPoint[] {
+  const points: ContextPoint[] = [];
+  let budget: number | undefined;
+  let compacted = false;
+  for (const event of events) {
+    const { kind, data, seq } = event;
+    if (kind === 'budget') budget = data.model;
+    compacted ||= compactsContext(event);
+    if (kind !== 'model_started' || data.question || data.bytes === undefined) continue;
+    points.push({ seq, bytes: data.bytes, budget, compacted });
+    compacted = false;
+  }
+  return points;
+}
+
+function compactsContext({ kind, data }: UsageEvent): boolean {
+  return kind === 'compaction' && data.audience === 'model';
+}
+
+function emptyTally(): Tally {
+  const sum = (): Sum => ({ value: 0, unknown: 0 });
+  return { requests: 0, input: sum(), output: sum(), costUsd: sum(), cache: { hits: 0, of: 0 } };
+}
+
+function addTo(tally: Tally, { tokens, cost_usd }: Pick<Data<'usage'>, 'tokens' | 'cost_usd'>): Tally {
+  const add = (sum: Sum, value: number | null | undefined): void => {
+    if (typeof value === 'number') sum.value += value;
+    else sum.unknown++;
+  };
+  tally.requests++;
+  add(tally.input, tokens?.input);
+  add(tally.output, tokens?.output);
+  add(tally.costUsd, cost_usd);
+  if (tokens?.input && tokens.cached !== null) {
+    tally.cache.hits += tokens.cached;
+    tally.cache.of += tokens.input;
+  }
+  return tally;
+}
+
+const compact = new Intl.NumberFormat('en', { notation: 'compact', maximumSignificantDigits: 3 });
+const smallAmount = new Intl.NumberFormat('en', { maximumSignificantDigits: 2 });
+
+export function formatTokens(sum: Sum): string {
+  return formatSum(sum, compact.format(sum.value));
+}
+
+export function formatCost(sum: Sum): string {
+  return formatSum(sum, `$${sum.value < 0.1 ? smallAmount.format(sum.value) : sum.value.toFixed(2)}`);
+}
+
+export function formatCacheHits({ cache }: Tally): string {
+  return cache.of === 0 ? 'unknown' : `${Math.floor((cache.hits / cache.of) * 100)}%`;
+}
+
+function formatSum({ value, unknown }: Sum, text: string): string {
+  if (unknown === 0) return text;
+  return value === 0 ? 'unknown' : `≥${text}`;
+}

@@ -1,0 +1,81 @@
+import type { ReactNode } from 'react';
+import { useShallow } from 'zustand/shallow';
+import type { JobInfo } from '#shared/ipc/terminal.ts';
+import { effectOf } from '#shared/session-state.ts';
+import { call } from '../connection/connection.ts';
+import { useSession } from '../session/session-store.ts';
+import { Button } from '../ui/button.tsx';
+import { attempt } from '../ui/toast.ts';
+import { CommandOutput } from './command-output.tsx';
+import styles from './terminal.module.css';
+
+interface RunningCommand {
+  callId: string;
+  text: string;
+  awaitsInput: boolean;
+}
+
+/** The command that the agent's shell is running, if there is one. */
+export function useForegroundCommand(): RunningCommand | undefined {
+  return useSession(
+    useShallow(({ state, live, events }) => {
+      const started = state.openCalls.find(({ data }) => effectOf(data) === 'command');
+      if (!started || !(live.running || live.commandRunning)) return undefined;
+      const { call_id: callId, target: text } = started.data;
+      const latest = events.findLast(
+        (event) =>
+          event.seq <= started.seq ||
+          (event.kind === 'tool_finished' && (event.data.continues ?? event.data.call_id) === callId),
+      );
+      return { callId, text, awaitsInput: latest?.kind === 'tool_finished' && latest.data.awaits_input === true };
+    }),
+  );
+}
+
+export function ForegroundCommand({ id, command }: { id: string; command: RunningCommand }): ReactNode {
+  const { callId, awaitsInput } = command;
+  const type = (text: string): Promise<void> => call('command.write', { id, text });
+  return (
+    <>
+      <div className={styles.status} data-waiting={awaitsInput}>
+        <p title={command.text}>
+          {awaitsInput
+            ? 'Waiting for input. What you type below goes to the command.'
+            : 'The agent’s command. What you type goes to it.'}
+        </p>
+        <Button size="small" onClick={() => attempt(type('\x03'))}>
+          Interrupt
+        </Button>
+      </div>
+      <CommandOutput
+        callId={callId}
+        read={async () => (await call('call.detail', { id, callId })).terminal}
+        onType={type}
+      />
+    </>
+  );
+}
+
+export function Job({ id, job }: { id: string; job: JobInfo }): ReactNode {
+  const named = { id, jobId: job.id };
+  const ending = job.exitCode === null ? 'Ended' : `Ended with exit code ${job.exitCode}`;
+  return (
+    <>
+      <div className={styles.status}>
+        <p title={job.command}>
+          {job.running ? 'Running in the background' : ending} · <code>{job.command}</code>
+        </p>
+        {job.running && (
+          <Button size="small" onClick={() => attempt(call('jobs.stop', named))}>
+            Stop job
+          </Button>
+        )}
+      </div>
+      <CommandOutput
+        callId={job.callId}
+        read={() => call('jobs.read', named)}
+        onType={job.running ? (text) => call('jobs.write', { ...named, text }) : undefined}
+      />
+    </>
+  );
+}
