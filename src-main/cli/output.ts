@@ -31,24 +31,16 @@ export class Output {
   }
 
   event(event: LiveEvent): void {
-    if (this.#json) return this.payload(JSON.stringify(event));
-    const line = describeProgress(event);
+    const line = this.#json ? undefined : describeProgress(event);
     if (line) this.note(line);
+    if (this.#json) this.payload(JSON.stringify(event));
   }
 
   sessions(summaries: SessionSummary[]): void {
-    if (this.#json) {
-      return this.#closingEvent(
-        'sessions',
-        summaries.map(({ id, workspace, title, status }) => ({ session_id: id, workspace, title, status })),
-      );
-    }
-    if (summaries.length === 0) return this.note('No sessions.');
-    this.payload(
-      summaries
-        .map(({ id, status, workspace, title }) => `${id}  ${status.padEnd(11)}  ${workspace}  ${title}`)
-        .join('\n'),
-    );
+    const rows = summaries.map(({ id, workspace, title, status }) => ({ session_id: id, status, workspace, title }));
+    if (this.#json) this.#closingEvent('sessions', rows);
+    else if (rows.length === 0) this.note('No sessions.');
+    else this.payload(rows.map((row) => Object.values({ ...row, status: row.status.padEnd(11) }).join('  ')).join('\n'));
   }
 
   /** Returns the exit code. */

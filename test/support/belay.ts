@@ -31,9 +31,10 @@ export async function startProject({ files, env: extra, settings, ...script }: P
   const sessionId = () => readdirSync(join(home, 'sessions'))[0];
   const sessionDir = (id = sessionId()) => join(home, 'sessions', id);
 
-  /** Starts `belay` and does not wait for it. */
-  function start(...args: string[]) {
-    const child = spawn(process.execPath, [cliPath, ...args], {
+  /** Starts `belay` through `wrapper`, such as `prlimit`, and does not wait for it. */
+  function startUnder(wrapper: string[], ...args: string[]) {
+    const [program, ...rest] = [...wrapper, process.execPath, cliPath, ...args];
+    const child = spawn(program, rest, {
       cwd: workspace,
       env,
       stdio: ['ignore', 'pipe', 'pipe'],
@@ -59,6 +60,8 @@ export async function startProject({ files, env: extra, settings, ...script }: P
     return { child, ended, printed };
   }
 
+  const start = (...args: string[]) => startUnder([], ...args);
+
   return {
     standIn,
     workspace,
@@ -67,6 +70,7 @@ export async function startProject({ files, env: extra, settings, ...script }: P
     sessionId,
     sessionDir,
     start,
+    startUnder,
     /** Runs `belay --json` to its end. */
     run: (...args: string[]) => start('--json', ...args).ended,
     /** The same, in the project's one session. */

@@ -12,25 +12,24 @@ export async function project(options?: ProjectOptions) {
     await started.close();
   });
   let id = '';
+  /** Sends a message through the core, and returns once its run has begun. */
+  async function begin(text: string, { mode = 'full', attachments = [], steering = false } = {}) {
+    if (id) await send(belay, id, { text, attachments }, steering);
+    else id = await startSession(belay, started.workspace, { text, attachments }, { mode });
+  }
+  /** Waits for the run, and returns what ended it. */
+  async function ending() {
+    await belay.runEnded(id);
+    return belay.state(id).ending?.data;
+  }
   return {
     ...started,
     belay,
     get id() {
       return id;
     },
-    /** Sends a message through the core, and returns once its run has begun. */
-    async begin(text: string, { mode = 'full', attachments = [], steering = false } = {}) {
-      if (id) await send(belay, id, { text, attachments }, steering);
-      else id = await startSession(belay, started.workspace, { text, attachments }, { mode });
-    },
-    /** Waits for the run, and returns the event that ended it. */
-    async ending() {
-      await belay.runEnded(id);
-      return belay.state(id).ending?.data;
-    },
-    async ask(text: string, options = {}) {
-      await this.begin(text, options);
-      return this.ending();
-    },
+    begin,
+    ending,
+    ask: (text: string, options = {}) => begin(text, options).then(ending),
   };
 }

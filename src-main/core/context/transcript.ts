@@ -88,12 +88,9 @@ export class Transcript {
       case 'call_skipped':
         this.#addResult(event.data, { seq, text: event.data.text });
         break;
-      case 'tool_uncertain': {
-        const text = describeUncertain(event.data);
-        if (!this.#fillResult(event.data.call_id, { seq, text }))
-          notice(`[About an earlier ${event.data.tool} call]\n${text}`);
+      case 'tool_uncertain':
+        this.#addResult(event.data, { seq, text: describeUncertain(event.data) });
         break;
-      }
       case 'command_ended':
         notice(
           `[The running command has ended, exit code ${event.data.exit_code ?? 'unknown'}. An empty bash command gives the rest of its output.]`,
@@ -125,8 +122,8 @@ export class Transcript {
     return [...(data.steering ? ['[The user adds this while you work]'] : []), data.text, ...excerpts].join('\n\n');
   }
 
-  /** A result with no call before it comes from JevSeek, or follows a lost record. */
-  #addResult({ call_id, tool, target }: { call_id: string; tool: string; target: string }, result: CallResult): void {
+  /** A result with no open call is a late one, comes from JevSeek, or follows a lost record. */
+  #addResult({ call_id, tool, target }: { call_id: string; tool: string; target?: string }, result: CallResult): void {
     if (this.#fillResult(call_id, result)) return;
     const input = readArguments(this.#folder, call_id) ?? { target };
     this.#entries.push({

@@ -85,16 +85,14 @@ function readBlock(fd: number, position: number, size: number): Buffer {
   return block.subarray(0, readSync(fd, block, 0, size, position));
 }
 
+/** A record of a later format is not damage, and a repair must not drop it. */
+export function assertSameVersion(folder: SessionFolder, line: string): void {
+  const version = /^\{\s*"version":\s*(\d+)/.exec(line)?.[1] ?? '1';
+  if (version === '1') return;
+  throw new BelayError('BadRequest', `${folder.log} is in format version ${version}, and this Belay reads version 1. Update Belay.`);
+}
+
 function damaged(folder: SessionFolder, text: string, line: number): BelayError {
-  const version = /^\{\s*"version":\s*(\d+)/.exec(text)?.[1] ?? '1';
-  if (version !== '1') {
-    return new BelayError(
-      'BadRequest',
-      `${folder.log} is in format version ${version}, and this Belay reads version 1. Update Belay.`,
-    );
-  }
-  return new BelayError(
-    'DamagedLog',
-    `Line ${line} of ${folder.log} is damaged. A repair keeps the original file and every good record.`,
-  );
+  assertSameVersion(folder, text);
+  return new BelayError('DamagedLog', `Line ${line} of ${folder.log} is damaged. A repair keeps the original file and every good record.`);
 }

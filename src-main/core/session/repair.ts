@@ -4,7 +4,7 @@ import type { Data } from '#shared/events.ts';
 import { replaceFile } from '../disk.ts';
 import type { SessionFolder } from './folder.ts';
 import { lockSession } from './lock.ts';
-import { parseLine } from './log-reader.ts';
+import { assertSameVersion, parseLine } from './log-reader.ts';
 
 /** Moves the bytes from `offset` on into a file of their own, and returns its name. The caller holds the lock. */
 export function archiveTornTail(folder: SessionFolder, offset: number): string {
@@ -25,6 +25,7 @@ export function repairLog(folder: SessionFolder): Data<'log_repaired'> | undefin
       records.push({ version: 1, session_id: folder.id, time, ...record, seq: records.length + 1 });
 
     for (const [index, line] of original.toString().replace(/\n$/, '').split('\n').entries()) {
+      assertSameVersion(folder, line);
       const readable = parseLine(line) ? [line] : salvage(line);
       if (readable[0] !== line) damaged.add(index + 1);
       for (const text of readable) {

@@ -1,0 +1,98 @@
+import { describe, expect, test } from 'vitest';
+import { resume } from '#core/service/work.ts';
+import { caveats } from '#shared/receipt.ts';
+import { project } from '../support/project.ts';
+import { call, calls, cutOff, say } from '../support/stand-in/index.ts';
+
+const files = { 'a.txt': 'alpha\n', 'test.sh': 'grep -q beta a.txt' };
+const bash = (command: string) => call('bash', { command });
+const edit = (old_str: string, new_str: string) => call('edit', { path: 'a.txt', old_str, new_str });
+const topics = (log) => log('notice').map(({ data }) => data.topic);
+
+describe('a loop', () => {
+  test('of several steps gets one nudge and then a pause, and can be continued', async () => {
+    const cycle = [call('read', { path: 'a.txt' }), edit('missing', 'x'), bash('sh test.sh')];
+    let givenUp = false;
+    const session = await project({ files, replies: (_, index) => (givenUp ? say('Stuck.') : cycle[index % 3]) });
+    expect(await session.ask('Fix it')).toMatchObject({ status: 'needs_input', pause: { reason: 'loop' }, summary: expect.stringContaining('bash sh test.sh') });
+    expect(topics(session.log)).toEqual(['loop']);
+    givenUp = true;
+    await resume(session.belay, session.id);
+    expect(await session.ending()).toMatchObject({ summary: 'Stuck.' });
+  });
+
+  test('of one error among other calls is caught too', async () => {
+    const { ask } = await project({ files, replies: (_, index) => (index % 2 ? edit('missing', 'x') : bash(`echo ${index}`)) });
+    expect(await ask('Fix it')).toMatchObject({ pause: { reason: 'loop' } });
+  });
+
+  test.each([
+    ['polling whose output changes', () => bash('n=$((n + 1)); echo $n')],
+    ['a silent command that changes the workspace', () => bash('echo x >> count.txt')],
+    ['a test that fails alike after each new edit', (index) => (index % 2 ? bash('sh test.sh') : edit('alpha', `alpha ${index}`))],
+  ])('is not %s', async (_, step) => {
+    const { ask, log } = await project({ files, replies: (_, index) => (index < 14 ? step(index) : say('Done.')) });
+    expect([(await ask('Work')).status, topics(log)]).toEqual(['completed', []]);
+  });
+});
+
+test('a limit warns at 70% and 90% and pauses at 100%', async () => {
+  const { ask, log } = await project({ settings: { limits: { steps: 10 } }, replies: (_, index) => bash(`echo ${index}`) });
+  expect(await ask('Work')).toMatchObject({ status: 'needs_input', pause: { reason: 'limit' } });
+  expect([log('tool_finished').length, log('notice').map(({ data }) => data.share)]).toEqual([10, [0.7, 0.9]]);
+});
+
+test('a cost limit counts reported usage at the prices that the user gave', async () => {
+  const settings = { limits: { costUsd: 1 }, prices: { 'deepseek-flash': { input: 1, cached: 1, output: 0 } } };
+  const usage = { prompt_tokens: 400_000, completion_tokens: 1 };
+  const { ask, log } = await project({ settings, replies: (_, index) => ({ ...bash(`echo ${index}`), usage }) });
+  expect([(await ask('Work')).pause, log('usage').length]).toEqual([{ reason: 'limit' }, 3]);
+});
+
+describe('the receipt', () => {
+  test.each([
+    ['no check ran', [edit('alpha', 'beta')], ['Files changed and no check was run.']],
+    ['the check failed', [bash('sh test.sh'), bash('ls')], ['The last check failed.']],
+    ['the check failed behind a pipe', [bash('sh test.sh | tail -5')], ['The last check failed.']],
+    ['files changed since', [edit('alpha', 'beta'), bash('sh test.sh'), edit('beta', 'gamma')], ['Files changed after the last check.']],
+    ['the last call failed', [edit('missing', 'x')], ['The last call failed.']],
+    ['a command still runs', [call('bash', { command: 'sleep 60', timeout: 0.05 })], ['The last call is still running.']],
+    ['all is well', [edit('alpha', 'beta'), bash('sh test.sh')], []],
+  ])('tells the truth beside "all tests pass" when %s', async (_, steps, expected) => {
+    const { ask } = await project({ files, replies: [...steps, say('All tests pass.')] });
+    expect(caveats((await ask('Fix it')).receipt)).toEqual(expected);
+  });
+
+  test('starts afresh with each request', async () => {
+    const { ask } = await project({ files, replies: [edit('alpha', 'beta'), bash('sh test.sh'), say('One.'), say('Two.')] });
+    await ask('Fix it');
+    expect((await ask('Thanks')).receipt).toEqual({ files: [], edited_since_check: false });
+  });
+});
+
+describe("the workspace's check", () => {
+  test('sends the agent back to work until it passes', async () => {
+    const { run, log, seen } = await project({ files, replies: [edit('alpha', 'gamma'), say('Too early.'), edit('gamma', 'beta'), say('Done.')] });
+    expect((await run('--check', 'sh test.sh', 'Fix it')).result).toMatchObject({ status: 'completed', summary: 'Done.' });
+    expect(seen()).toContain('check did not pass');
+    expect(log('final')).toMatchObject([{ data: { receipt: { check: { command: 'sh test.sh', exit_code: 0 } } } }]);
+  });
+
+  test('keeps an agent that gives up from completing, and is not run for a mere question', async () => {
+    const { run, log } = await project({ files, replies: [edit('alpha', 'gamma'), say('Done.'), say('I cannot.'), say('Four.')] });
+    expect((await run('--check', 'sh test.sh', 'Fix it')).result).toMatchObject({ status: 'needs_input', summary: 'I cannot.' });
+    const { result } = await run('--check', 'sh test.sh', 'Two and two?');
+    expect([result.status, log('tool_started', result.session_id)]).toEqual(['completed', []]);
+  });
+});
+
+test.each([
+  ['call markup as text', say('<｜DSML｜function_calls><｜DSML｜invoke name="bash">')],
+  ['empty arguments', call('bash', '')],
+  ['nothing', say('')],
+  ['a call that was cut off', cutOff(call('write', { path: 'a.txt', file_text: 'half' }))],
+  ['a good call beside a bad one', calls(bash('touch made'), call('fly'))],
+])('a reply with %s is neither an answer nor run', async (_, bad) => {
+  const { ask, log } = await project({ files, replies: [bad, say('Done.')] });
+  expect([(await ask('Work')).summary, log('tool_started'), log('repair').length]).toEqual(['Done.', [], 1]);
+});

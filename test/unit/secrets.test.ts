@@ -1,0 +1,55 @@
+import * as fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { mask, Secrets } from '#core/policy/secrets.ts';
+import { byteLength, firstBytes, keepEnds, lastBytes } from '#core/text.ts';
+import { clip } from '#shared/format.ts';
+
+test('secret-named variables and headers are masked, and what only names a secret is not', () => {
+  const secrets = new Secrets();
+  secrets.addNamed({
+    GITHUB_TOKEN: 'ghp_0123456789abcdef',
+    PGPASSWORD: 'correct horse battery',
+    Authorization: 'Bearer abcdefghijklmnop',
+    SHORT_TOKEN: 'short',
+    KEYBOARD_LAYOUT: 'united-kingdom-extended',
+    SSH_KEY: process.execPath,
+  });
+  const plain = `short united-kingdom-extended ${process.execPath} token = os.getenv("GITHUB_TOKEN")`;
+  expect(secrets.redact(`ghp_0123456789abcdef|correct horse battery|abcdefghijklmnop|${plain}`)).toBe(`${mask}|${mask}|${mask}|${plain}`);
+});
+
+test('each line of a secret of several lines is masked in a numbered listing', () => {
+  const secrets = new Secrets();
+  secrets.add('-----BEGIN KEY-----\nAAAAB3NzaC1yc2EAAAAD\nAQABAAABgQC7vbqajDhA\n-----END KEY-----');
+  expect(secrets.redact('2|AAAAB3NzaC1yc2EAAAAD\n3|AQABAAABgQC7vbqajDhA')).toBe(`2|${mask}\n3|${mask}`);
+});
+
+test('a stream is masked just as its whole text is, wherever it is split', () => {
+  const values = ['abababababab', 'abababababab-longer', 'sk-0123456789abcdef'];
+  const pieces = fc.array(fc.constantFrom(...values, 'ab', 'sk-', ' ', '\n', '-long'), { maxLength: 12 });
+  fc.assert(
+    fc.property(pieces, fc.array(fc.integer({ min: 1, max: 15 }), { minLength: 1 }), (parts, sizes) => {
+      const secrets = new Secrets();
+      for (const value of values) secrets.add(value);
+      const text = parts.join('');
+      const stream = secrets.stream();
+      let masked = '';
+      for (let at = 0, turn = 0; at < text.length; at += sizes[turn++ % sizes.length]) {
+        masked += stream.push(text.slice(at, at + sizes[turn % sizes.length]));
+      }
+      expect(masked + stream.end()).toBe(secrets.redact(text));
+    }),
+    { numRuns: 500 },
+  );
+});
+
+test('text is cut between whole characters and within its limit', () => {
+  fc.assert(
+    fc.property(fc.string({ unit: fc.constantFrom('a', 'é', '你', '🧗'), maxLength: 150, size: 'max' }), fc.integer({ min: 40, max: 200 }), (text, limit) => {
+      for (const cut of [firstBytes(text, limit), lastBytes(text, limit), keepEnds(text, limit)]) {
+        expect([cut.isWellFormed(), cut.includes('\uFFFD'), byteLength(cut) <= limit]).toEqual([true, false, true]);
+      }
+      expect(clip(text, limit).isWellFormed()).toBe(true);
+    }),
+  );
+});

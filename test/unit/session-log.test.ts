@@ -1,0 +1,133 @@
+import { appendFileSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import * as fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { Secrets } from '#core/policy/secrets.ts';
+import { readEvents, readPage } from '#core/session/log-reader.ts';
+import { repairLog } from '#core/session/repair.ts';
+import { Session } from '#core/session/session.ts';
+import { readState } from '#core/session/state-cache.ts';
+import { SessionStore } from '#core/session/store.ts';
+import { scratch } from '../support/scratch.ts';
+
+const secrets = new Secrets();
+
+function written(texts: string[]) {
+  const folder = new SessionStore(scratch()).newFolder();
+  const session = Session.create(folder, '/project', secrets);
+  for (const text of texts) session.append('user', { text });
+  session.close();
+  return folder;
+}
+const numbered = (length: number) => Array.from({ length }, (_, index) => `message ${index + 2}`);
+const textsOf = (folder) => [...readEvents(folder)].flatMap((event) => (event.kind === 'user' ? event.data.text : []));
+
+function rewrite(folder, change: (lines: string[]) => void) {
+  const lines = readFileSync(folder.log, 'utf8').split('\n');
+  change(lines);
+  writeFileSync(folder.log, lines.join('\n'));
+}
+
+test('a log cut at any byte opens with every complete record, and takes new ones', () => {
+  const texts = ['héllo 🧗', 'two\nlines', '你好'];
+  const folder = written(texts);
+  const whole = readFileSync(folder.log);
+  for (let cut = 0; cut <= whole.length; cut++) {
+    writeFileSync(folder.log, whole.subarray(0, cut));
+    const complete = whole.subarray(0, cut).filter((byte) => byte === 0x0a).length;
+    const session = Session.open(folder, secrets);
+    session.append('user', { text: 'after' });
+    session.close();
+    expect(textsOf(folder)).toEqual([...texts.slice(0, Math.max(0, complete - 1)), 'after']);
+  }
+});
+
+test('a tail of zero bytes is set aside, and the log says where', () => {
+  const folder = written(['kept']);
+  appendFileSync(folder.log, Buffer.alloc(1200));
+  Session.open(folder, secrets).close();
+  const last = [...readEvents(folder)].at(-1);
+  expect(last).toMatchObject({ seq: 3, kind: 'log_repaired', data: { torn_tail: true } });
+  expect(readFileSync(join(folder.dir, last.data.kept_as))).toEqual(Buffer.alloc(1200));
+});
+
+test('a damaged line is named, and a repair keeps the original and every good record at its seq', () => {
+  const folder = written(numbered(899));
+  rewrite(folder, (lines) => lines.splice(39, 1, '\0'.repeat(80)));
+  const damaged = readFileSync(folder.log);
+  expect(() => Session.open(folder, secrets)).toThrow(/Line 40 of .* is damaged/);
+  expect(() => readState(folder)).toThrow(/Line 40/);
+
+  const repair = repairLog(folder);
+  expect(repair?.lines).toEqual([40]);
+  expect(readFileSync(join(folder.dir, repair.kept_as))).toEqual(damaged);
+  expect(textsOf(folder)).toEqual(numbered(899).filter((text) => text !== 'message 40'));
+  expect([...readEvents(folder)][40]).toMatchObject({ seq: 41, data: { text: 'message 41' } });
+  expect(repairLog(folder)).toBeUndefined();
+});
+
+test('a repair recovers both of two records that ran together', () => {
+  const folder = written(numbered(5));
+  rewrite(folder, (lines) => lines.splice(2, 2, lines[2] + lines[3]));
+  expect(repairLog(folder)?.lines).toEqual([3]);
+  expect(textsOf(folder)).toEqual(numbered(5));
+});
+
+test('unknown kinds and fields are passed over, and another version is refused and left alone', () => {
+  const folder = written(['one']);
+  const add = (fields) => appendFileSync(folder.log, `${JSON.stringify({ version: 1, session_id: folder.id, time: 1, ...fields })}\n`);
+  add({ seq: 3, kind: 'from_the_future', data: {} });
+  add({ seq: 4, kind: 'user', data: { text: 'two', extra: 1 }, extra: 1 });
+  expect(textsOf(folder)).toEqual(['one', 'two']);
+  add({ version: 2, seq: 5, kind: 'user', data: { text: 'three' } });
+  const before = readFileSync(folder.log);
+  expect(() => Session.open(folder, secrets)).toThrow(/format version 2/);
+  expect(() => repairLog(folder)).toThrow(/format version 2/);
+  expect(readFileSync(folder.log)).toEqual(before);
+});
+
+test('one writer is admitted at a time, whatever the lock file holds', () => {
+  const folder = written([]);
+  writeFileSync(join(folder.dir, 'run.lock'), String(process.ppid));
+  const first = Session.open(folder, secrets);
+  expect(() => Session.open(folder, secrets)).toThrow(/another Belay/);
+  first.close();
+  Session.open(folder, secrets).close();
+});
+
+test('a subscriber that throws does not keep an event from the disk', () => {
+  const folder = written([]);
+  const warnings = [];
+  const subscriber = (event) => {
+    if (event.kind !== 'cleanup_warning') throw new Error('no screen');
+    warnings.push(event.data.error);
+  };
+  const session = Session.open(folder, secrets, { subscriber });
+  session.append('user', { text: 'kept' });
+  session.close();
+  expect([textsOf(folder), warnings]).toEqual([['kept'], ['no screen']]);
+});
+
+test('half a surrogate pair never reaches the log', () => {
+  expect(textsOf(written(['🧗'.slice(0, 1)]))).toEqual(['\uFFFD']);
+});
+
+test('pages read backwards give every event once, whatever their sizes', () => {
+  fc.assert(
+    fc.property(fc.array(fc.oneof(fc.nat(200), fc.nat(400_000)), { maxLength: 12 }), (sizes) => {
+      const folder = written(sizes.map((size) => 'é'.repeat(size)));
+      const seqs = [];
+      for (let page = readPage(folder); ; page = readPage(folder, page.before)) {
+        seqs.unshift(...page.events.map(({ seq }) => seq));
+        if (page.before === null) break;
+      }
+      expect(seqs).toEqual(Array.from({ length: sizes.length + 1 }, (_, index) => index + 1));
+    }),
+    { numRuns: 15 },
+  );
+});
+
+test.runIf(process.platform !== 'win32')('only the user can read a session', () => {
+  const { dir } = written(['private']);
+  for (const path of [dir, ...readdirSync(dir).map((name) => join(dir, name))]) expect(statSync(path).mode & 0o077).toBe(0);
+});
