@@ -50,14 +50,15 @@ export async function startProject({ files, env: extra, settings, ...script }: P
       const events = args.includes('--json') && code !== null ? stdout.map((line) => JSON.parse(line)) : [];
       return { code, stdout: stdout.join('\n'), stderr, events, result: events.at(-1)?.data };
     });
-    /** Resolves when a line of stdout holds `text`. */
-    const printed = (text: string) =>
+    const until = (holds: () => boolean) =>
       new Promise<void>((resolve, reject) => {
-        if (stdout.some((line) => line.includes(text))) resolve();
-        lines.on('line', (line) => line.includes(text) && resolve());
-        ended.then(() => reject(new Error(`belay ended without printing ${text}: ${stderr}`)));
+        if (holds()) resolve();
+        lines.on('line', () => holds() && resolve());
+        ended.then(() => reject(new Error(`belay ended too soon: ${stdout.at(-1)} ${stderr}`)));
       });
-    return { child, ended, printed };
+    const printed = (text: string) => until(() => stdout.some((line) => line.includes(text)));
+    const printedLines = (count: number) => until(() => stdout.length >= count);
+    return { child, ended, printed, printedLines };
   }
 
   const start = (...args: string[]) => startUnder([], ...args);
