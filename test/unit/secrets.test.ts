@@ -24,10 +24,10 @@ test('each line of a secret of several lines is masked in a numbered listing', (
   expect(secrets.redact('2|AAAAB3NzaC1yc2EAAAAD\n3|AQABAAABgQC7vbqajDhA')).toBe(`2|${mask}\n3|${mask}`);
 });
 
-test('a stream is masked just as its whole text is, wherever it is split', () => {
+test('a stream is masked just as its whole text is, wherever it is split', async () => {
   const values = ['abababababab', 'abababababab-longer', 'sk-0123456789abcdef'];
   const pieces = fc.array(fc.constantFrom(...values, 'ab', 'sk-', ' ', '\n', '-long'), { maxLength: 12 });
-  fc.assert(
+  await fc.assert(
     fc.property(pieces, fc.array(fc.integer({ min: 1, max: 15 }), { minLength: 1 }), (parts, sizes) => {
       const secrets = new Secrets();
       for (const value of values) secrets.add(value);
@@ -43,8 +43,8 @@ test('a stream is masked just as its whole text is, wherever it is split', () =>
   );
 });
 
-test('text is cut between whole characters and within its limit', () => {
-  fc.assert(
+test('text is cut between whole characters and within its limit', async () => {
+  await fc.assert(
     fc.property(fc.string({ unit: fc.constantFrom('a', 'é', '你', '🧗'), maxLength: 150, size: 'max' }), fc.integer({ min: 40, max: 200 }), (text, limit) => {
       for (const cut of [firstBytes(text, limit), lastBytes(text, limit), keepEnds(text, limit)]) {
         expect([cut.isWellFormed(), cut.includes('\uFFFD'), byteLength(cut) <= limit]).toEqual([true, false, true]);

@@ -112,8 +112,8 @@ test('half a surrogate pair never reaches the log', () => {
   expect(textsOf(written(['🧗'.slice(0, 1)]))).toEqual(['\uFFFD']);
 });
 
-test('pages read backwards give every event once, whatever their sizes', () => {
-  fc.assert(
+test('pages read backwards give every event once, whatever their sizes', async () => {
+  await fc.assert(
     fc.property(fc.array(fc.oneof(fc.nat(200), fc.nat(400_000)), { maxLength: 12 }), (sizes) => {
       const folder = written(sizes.map((size) => 'é'.repeat(size)));
       const seqs = [];
