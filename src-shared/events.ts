@@ -236,8 +236,8 @@ export const eventData = {
 /** Events that are shown as they happen and never stored. */
 export interface TransientData {
   model_progress: { stage: string; characters: number };
-  /** The next piece of the generator's text. A new `model_started` begins it afresh. */
-  answer_delta: { text: string };
+  /** The next piece of the generator's text. A new `model_started` begins it afresh. `whole`: all of it so far. */
+  answer_delta: { text: string; whole?: true };
   /** Raw terminal output. `offset` counts the UTF-16 units before it; a gap means that output outran the display. */
   tool_output: { call_id: string; offset: number; text: string };
   cleanup_warning: { error: string };

@@ -92,7 +92,7 @@ export const sessionMethods = {
   /** The latest events, and `session.events` pushes from here on. Fails with `DamagedLog` until it is repaired. */
   'session.open': takes({ id }).gives<OpenedSession>(),
   'session.leave': takes({ id }).gives(),
-  'session.page': takes({ id, before: z.number().int(), downToSeq: seq.optional() }).gives<EventPage>(),
+  'session.page': takes({ id, before: z.number().int().optional(), downToSeq: seq.optional() }).gives<EventPage>(),
   /** Seqs of the events whose text holds the query, in order. */
   'session.find': takes({ id, query: z.string().min(1) }).gives<number[]>(),
   /** While a run is active the message is queued: for the next step when `steering`, otherwise for after the answer. */
