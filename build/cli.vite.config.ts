@@ -10,6 +10,6 @@ export default defineConfig({
     ssr: true,
     target: 'node20',
     outDir: 'out/cli',
-    rolldownOptions: { input: { belay: 'src-main/cli/belay.ts' } },
+    rolldownOptions: { input: { belay: 'src-main/cli/belay.ts' }, checks: { eval: false } },
   },
 });

@@ -1,0 +1,33 @@
+import type { ApprovalPreview } from '#shared/events.ts';
+import type { Mode } from '#shared/settings.ts';
+
+export interface Policy {
+  mode: Mode;
+  /** A real, absolute path. */
+  workspace: string;
+  /** Belay's own folder. */
+  home: string;
+  allow: string[];
+  deny: string[];
+}
+
+export type Verdict =
+  /** `unprompted`: a command that runs only because every part of it is known to be read-only. */
+  | { kind: 'run'; unprompted: boolean }
+  /** The reason is for the model. */
+  | { kind: 'refuse'; reason: string }
+  /** The reason is for the user. `rules` are what "always" would save, and none when rules cannot cover the call. */
+  | { kind: 'ask'; reason: string; preview: ApprovalPreview; rules: string[] };
+
+export const run: Verdict = { kind: 'run', unprompted: false };
+
+export function denied(rule: string): Verdict {
+  return { kind: 'refuse', reason: `The user's rules deny \`${rule}\`. Do not try to do the same in another way.` };
+}
+
+export function refusedAsReadOnly(cause: string): Verdict {
+  return {
+    kind: 'refuse',
+    reason: `The session is read-only. ${cause} Keep to reading and searching, and tell the user what you would change.`,
+  };
+}
