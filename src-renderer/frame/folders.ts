@@ -1,5 +1,7 @@
-import { call } from '../connection/connection.ts';
+import { attempt } from '../ui/toast.ts';
+import { bridge, call } from '../connection/connection.ts';
 import { openSession } from '../session/session-store.ts';
+import { useSessions } from '../sidebar/sessions-store.ts';
 import { useLayout } from './layout-store.ts';
 
 const recentFolderLimit = 8;
@@ -21,4 +23,23 @@ export async function startIn(path: string): Promise<void> {
 export async function chooseFolder(): Promise<void> {
   const path = await call('desktop.pickFolder', {});
   if (path) await startIn(path);
+}
+
+/** The folders that were opened here, then those of other sessions, such as the CLI's. */
+export function useRecentFolders(): string[] {
+  const opened = useLayout((layout) => layout.recentFolders);
+  const sessions = useSessions((store) => store.sessions) ?? [];
+  const used = sessions.filter((session) => session.workspace && !session.workspaceMissing).map(({ workspace }) => workspace);
+  return [...new Set([...opened, ...used])].slice(0, recentFolderLimit);
+}
+
+/** A folder that is dropped anywhere on the window opens, unless a pane took the drop first. */
+export function acceptDroppedFolders(): void {
+  window.addEventListener('dragover', (event) => event.dataTransfer?.types.includes('Files') && event.preventDefault());
+  window.addEventListener('drop', (event) => {
+    const file = event.dataTransfer?.files[0];
+    if (!file || event.defaultPrevented) return;
+    event.preventDefault();
+    void attempt(startIn(bridge.pathOf(file)));
+  });
 }

@@ -1,104 +1,110 @@
-import { lazy, type ReactNode } from 'react';
-import { Group, Panel, type PanelProps, Separator } from 'react-resizable-panels';
-import { useCommand } from '../commands/commands.ts';
-import { Conversation } from '../conversation/conversation.tsx';
-import { openSession, useSession } from '../session/session-store.ts';
-import { Button } from '../ui/button.tsx';
-import { Boundary, EmptyState } from '../ui/states.tsx';
-import { chooseFolder } from './folders.ts';
+import { type ReactNode, useEffect, useRef } from 'react';
+import { Group, type GroupProps, Panel, type PanelProps, Separator } from 'react-resizable-panels';
+import { onReconnect } from '../connection/connection.ts';
+import { useSession } from '../session/session-store.ts';
+import { useSessionDialog } from '../sidebar/session-actions.ts';
+import { Sidebar } from '../sidebar/sidebar.tsx';
+import { Boundary, lazily } from '../ui/states.tsx';
+import { toast } from '../ui/toast.ts';
 import styles from './frame.module.css';
-import { inspect, showTerminal, useLayout, useWorkspace } from './layout-store.ts';
+import { useFrameCommands } from './frame-commands.ts';
+import { useLayout, useShowsSidebar, useWorkspace } from './layout-store.ts';
+import { SessionPane } from './session-pane.tsx';
+import { TitleRow } from './title-row.tsx';
 import { Toasts } from './toasts.tsx';
 
-const Inspector = lazy(async () => ({ default: (await import('../inspector/inspector.tsx')).Inspector }));
-const TerminalDrawer = lazy(async () => ({
-  default: (await import('../terminal/terminal-drawer.tsx')).TerminalDrawer,
-}));
+const Inspector = lazily(async () => (await import('../inspector/inspector.tsx')).Inspector);
+const TerminalDrawer = lazily(async () => (await import('../terminal/terminal-drawer.tsx')).TerminalDrawer);
+const SettingsDialog = lazily(async () => (await import('../settings/settings-dialog.tsx')).SettingsDialog);
+const SessionDialog = lazily(async () => (await import('../sidebar/session-dialog.tsx')).SessionDialog);
+const Palette = lazily(async () => (await import('../commands/palette.tsx')).Palette);
+
+type Side = 'sidebar' | 'inspector' | 'terminal';
 
 export function Frame(): ReactNode {
-  const sidebarOpen = useLayout((layout) => layout.sidebarOpen);
-  const inspectorOpen = useLayout((layout) => layout.inspector !== null);
-  const terminalOpen = useLayout((layout) => layout.terminalOpen);
+  const showsSidebar = useShowsSidebar();
+  const isInspectorOpen = useLayout((layout) => layout.inspector !== null);
+  const isTerminalOpen = useLayout((layout) => layout.terminalOpen);
   const workspace = useWorkspace();
   const id = useSession((session) => session.id);
   const isReady = useSession((session) => session.phase === 'ready');
-  useCommand('folder.open', chooseFolder);
-  useCommand('session.new', () => openSession(null));
-  useCommand('terminal.toggle', () => showTerminal(!terminalOpen));
-  useCommand('inspector.toggle', () => inspect(inspectorOpen ? null : { tab: 'changes' }));
-  useCommand('inspector.changes', () => inspect({ tab: 'changes' }));
-  useCommand('inspector.intent', () => inspect({ tab: 'intent' }));
-  useCommand('inspector.request', () => inspect({ tab: 'request' }));
-  useCommand('inspector.usage', () => inspect({ tab: 'usage' }));
+  const search = useRef<HTMLInputElement>(null);
+  useFrameCommands(search);
+  useEffect(() => onReconnect(() => toast('Belay’s core stopped and was restarted. Nothing was run again.')), []);
 
   return (
     <main className={styles.pane}>
-      <Group>
-        {sidebarOpen && (
+      <Group onLayoutChanged={rememberSizes}>
+        {showsSidebar && (
           <>
-            <SidePanel name="sidebar" minSize={200} maxSize={400}>
-              <nav className={styles.sidebar} aria-label="Sessions" />
+            <SidePanel side="sidebar" minSize={200} maxSize={400}>
+              <Sidebar searchRef={search} />
             </SidePanel>
             <Separator className={styles.separator} aria-label="Resize the sidebar" />
           </>
         )}
-        <Panel id="middle" minSize={340}>
-          <Group orientation="vertical">
-            <Panel id="conversation" minSize={200}>
-              <section className={styles.pane} aria-label="Session">
-                <header className={styles.titleRow}>
-                  <h1>Belay</h1>
-                </header>
-                <Boundary key={id ?? workspace}>
-                  {workspace && isReady ? (
-                    <Conversation />
-                  ) : (
-                    <EmptyState action={<Button onClick={chooseFolder}>Open a folder</Button>}>
-                      Pick a folder.
-                    </EmptyState>
-                  )}
-                </Boundary>
+        <Panel id="middle" minSize={360}>
+          <Group orientation="vertical" onLayoutChanged={rememberSizes}>
+            <Panel id="conversation" minSize={240}>
+              <section className={styles.pane} aria-label="Session" data-region>
+                <TitleRow showsSidebar={showsSidebar} />
+                <SessionPane />
               </section>
             </Panel>
-            {terminalOpen && workspace && (
+            {isTerminalOpen && (workspace || id) && (
               <>
                 <Separator className={styles.separator} aria-label="Resize the terminal" />
-                <SidePanel name="terminal" minSize={140} maxSize="75%">
-                  <section className={styles.pane} aria-label="Terminal">
-                    <Boundary>
-                      <TerminalDrawer />
-                    </Boundary>
+                <SidePanel side="terminal" minSize={140} maxSize="75%">
+                  <section className={styles.pane} aria-label="Terminal" data-region>
+                    <Boundary>{workspace && <TerminalDrawer />}</Boundary>
                   </section>
                 </SidePanel>
               </>
             )}
           </Group>
         </Panel>
-        {inspectorOpen && id && isReady && (
+        {isInspectorOpen && id && (
           <>
             <Separator className={styles.separator} aria-label="Resize the inspector" />
-            <SidePanel name="inspector" minSize={340} maxSize="70%">
-              <section className={styles.pane} aria-label="Inspector">
-                <Boundary key={id}>
-                  <Inspector />
-                </Boundary>
+            <SidePanel side="inspector" minSize={340} maxSize="70%">
+              <section className={styles.pane} aria-label="Inspector" data-region>
+                <Boundary key={id}>{isReady && <Inspector />}</Boundary>
               </section>
             </SidePanel>
           </>
         )}
       </Group>
+      <Dialogs />
       <Toasts />
     </main>
   );
 }
 
-function SidePanel({ name, ...rest }: PanelProps & { name: 'sidebar' | 'inspector' | 'terminal' }): ReactNode {
+function Dialogs(): ReactNode {
+  const settingsPage = useLayout((layout) => layout.settingsPage);
+  const isPaletteOpen = useLayout((layout) => layout.paletteOpen);
+  const sessionDialog = useSessionDialog(({ open }) => open);
   return (
-    <Panel
-      id={name}
-      defaultSize={useLayout.getState().sizes[name]}
-      groupResizeBehavior="preserve-pixel-size"
-      {...rest}
-    />
+    <Boundary>
+      {settingsPage && <SettingsDialog page={settingsPage} />}
+      {sessionDialog && <SessionDialog {...sessionDialog} />}
+      {isPaletteOpen && <Palette />}
+    </Boundary>
   );
 }
+
+function SidePanel({ side, ...rest }: PanelProps & { side: Side }): ReactNode {
+  const size = useRef(useLayout.getState().sizes[side]).current;
+  return <Panel id={side} defaultSize={size} groupResizeBehavior="preserve-pixel-size" {...rest} />;
+}
+
+const rememberSizes: GroupProps['onLayoutChanged'] = (_layout, { isUserInteraction }) => {
+  if (!isUserInteraction) return;
+  requestAnimationFrame(() => {
+    const { sizes } = useLayout.getState();
+    const measure = (side: Side, extent: 'offsetWidth' | 'offsetHeight'): number => document.getElementById(side)?.[extent] ?? sizes[side];
+    useLayout.setState({
+      sizes: { sidebar: measure('sidebar', 'offsetWidth'), inspector: measure('inspector', 'offsetWidth'), terminal: measure('terminal', 'offsetHeight') },
+    });
+  });
+};

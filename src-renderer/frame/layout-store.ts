@@ -16,33 +16,37 @@ interface Layout {
   /** The folder in which a new session would start. */
   workspace: string | null;
   recentFolders: string[];
+  collapsedFolders: string[];
   sidebarOpen: boolean;
   inspector: InspectorView | null;
   terminalOpen: boolean;
   settingsPage: SettingsPage | null;
+  paletteOpen: boolean;
+  /** The window has no room for the sidebar and the inspector at once. */
+  isNarrow: boolean;
   /** In pixels. */
   sizes: { sidebar: number; inspector: number; terminal: number };
 }
+
+const narrow = matchMedia('(width < 1120px)');
 
 export const useLayout = create<Layout>()(
   persist(
     (): Layout => ({
       workspace: null,
       recentFolders: [],
+      collapsedFolders: [],
       sidebarOpen: true,
       inspector: null,
       terminalOpen: false,
       settingsPage: null,
+      paletteOpen: false,
+      isNarrow: narrow.matches,
       sizes: { sidebar: 256, inspector: 480, terminal: 240 },
     }),
     {
       name: 'layout',
-      partialize: ({ workspace, recentFolders, sidebarOpen, sizes }) => ({
-        workspace,
-        recentFolders,
-        sidebarOpen,
-        sizes,
-      }),
+      partialize: ({ inspector, terminalOpen, settingsPage, paletteOpen, isNarrow, ...remembered }) => remembered,
     },
   ),
 );
@@ -54,6 +58,15 @@ export function inspect(inspector: InspectorView | null): void {
 
 export function showTerminal(terminalOpen: boolean): void {
   useLayout.setState({ terminalOpen });
+}
+
+export function useShowsSidebar(): boolean {
+  return useLayout(({ sidebarOpen, inspector, isNarrow }) => sidebarOpen && !(inspector && isNarrow));
+}
+
+/** In a narrow window it takes the inspector's place. */
+export function showSidebar(sidebarOpen: boolean): void {
+  useLayout.setState(({ inspector, isNarrow }) => ({ sidebarOpen, inspector: sidebarOpen && isNarrow ? null : inspector }));
 }
 
 export function openSettings(settingsPage: SettingsPage | null): void {
@@ -72,3 +85,4 @@ useSession.subscribe(({ id }, before) => {
   const { inspector } = useLayout.getState();
   if (id !== before.id && inspector) inspect(id ? { tab: inspector.tab } : null);
 });
+narrow.addEventListener('change', ({ matches }) => useLayout.setState({ isNarrow: matches }));

@@ -33,6 +33,7 @@ export function openSession(id: string | null): void {
   if (previous) void attempt(call('session.leave', { id: previous }));
   arrived = { events: [] };
   useSession.setState(unopened(id), true);
+  sessionStorage.openSession = id ?? '';
   void refreshSession();
 }
 
@@ -133,3 +134,5 @@ onPush('desktop.coreStopped', () => {
   arrived.live = undefined;
 });
 onReconnect(refreshSession);
+// A reload comes back to the same session.
+openSession(sessionStorage.openSession || null);

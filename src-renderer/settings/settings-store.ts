@@ -1,14 +1,24 @@
 import { create } from 'zustand';
 import { type Failure, toFailure } from '#shared/errors.ts';
+import type { ModelStatus } from '#shared/ipc/models.ts';
 import type { Settings } from '#shared/settings.ts';
 import { call, onReconnect } from '../connection/connection.ts';
 
-/** `settings` is absent until the core has answered. `failure` says why the file cannot be read. */
-export const useSettings = create<{ settings?: Settings; failure?: Failure }>(() => ({}));
+interface SettingsStore {
+  /** Absent until the core has answered. */
+  settings?: Settings;
+  /** The models in effect, which the environment and the stored keys decide too. */
+  models?: ModelStatus;
+  /** Why the settings cannot be read. */
+  failure?: Failure;
+}
+
+export const useSettings = create<SettingsStore>(() => ({}));
 
 export async function reloadSettings(): Promise<void> {
   try {
-    useSettings.setState({ settings: await call('settings.get', {}), failure: undefined });
+    const [settings, models] = await Promise.all([call('settings.get', {}), call('models.status', {})]);
+    useSettings.setState({ settings, models, failure: undefined });
   } catch (error) {
     useSettings.setState({ failure: toFailure(error) });
   }
@@ -16,7 +26,8 @@ export async function reloadSettings(): Promise<void> {
 
 /** Sets the value at `path` in settings.json, or removes it when undefined. */
 export async function changeSetting(path: string[], value: unknown): Promise<void> {
-  useSettings.setState({ settings: await call('settings.set', { path, value }), failure: undefined });
+  await call('settings.set', { path, value });
+  await reloadSettings();
 }
 
 useSettings.subscribe(({ settings }, before) => {

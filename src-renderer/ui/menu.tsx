@@ -52,6 +52,7 @@ interface SelectProps<Value extends string> {
   value: Value;
   options: { value: Value; label: string; description?: string }[];
   onChange(value: Value): void;
+  id?: string;
   variant?: 'secondary' | 'ghost';
   size?: 'small' | 'medium';
   icon?: LucideIcon;

@@ -1,5 +1,5 @@
 import { CircleAlert, Info, LoaderCircle, type LucideIcon, TriangleAlert } from 'lucide-react';
-import { Component, type ReactNode, Suspense } from 'react';
+import { Component, type ComponentType, lazy, type ReactNode, Suspense } from 'react';
 import { type Failure, toFailure } from '#shared/errors.ts';
 import { Button } from './button.tsx';
 import styles from './states.module.css';
@@ -53,6 +53,11 @@ export function Notice({ tone = 'plain', children, action }: NoticeProps): React
 
 export function Spinner(): ReactNode {
   return <LoaderCircle className={styles.spinner} />;
+}
+
+/** `lazy` for a named export. Render it inside a `Boundary`. */
+export function lazily<Props>(load: () => Promise<ComponentType<Props>>): ComponentType<Props> {
+  return lazy(async () => ({ default: await load() })) as ComponentType<Props>;
 }
 
 /** Holds a pane that loads on demand, and keeps a fault in it from blanking the window. */

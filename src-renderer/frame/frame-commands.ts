@@ -1,0 +1,69 @@
+import type { RefObject } from 'react';
+import { flushSync } from 'react-dom';
+import { runCommand, useCommand } from '../commands/commands.ts';
+import { call } from '../connection/connection.ts';
+import { openSession, useSession } from '../session/session-store.ts';
+import { rowsOf } from '../sidebar/rows.ts';
+import { askTo, exportSession, forkSession, type Named } from '../sidebar/session-actions.ts';
+import { useSessions } from '../sidebar/sessions-store.ts';
+import { startSample } from '../welcome/sample.ts';
+import { chooseFolder, startIn } from './folders.ts';
+import { inspect, openSettings, showSidebar, showTerminal, useLayout, useShowsSidebar, useWorkspace } from './layout-store.ts';
+
+/** Registers every command that belongs to no one pane. */
+export function useFrameCommands(search: RefObject<HTMLInputElement | null>): void {
+  const workspace = useWorkspace();
+  const hasSession = useSession(({ id }) => id !== null);
+  const isReadable = useSession(({ id, phase }) => id !== null && phase === 'ready');
+  const showsSidebar = useShowsSidebar();
+  const layout = useLayout.getState;
+  const current = (): Named => useSession.getState().state;
+
+  useCommand('session.new', async () => {
+    await (workspace ? startIn(workspace) : chooseFolder());
+    runCommand('composer.focus');
+  });
+  useCommand('folder.open', chooseFolder);
+  useCommand('sample.start', startSample);
+  useCommand('settings.open', () => openSettings('models'));
+
+  useCommand('session.compact', () => call('session.compact', { id: current().id }), isReadable);
+  useCommand('session.rename', () => askTo('rename', current()), isReadable);
+  useCommand('session.fork', () => forkSession(current()), isReadable);
+  useCommand('session.export', () => exportSession(current()), isReadable);
+  useCommand('session.delete', () => askTo('delete', current()), hasSession);
+
+  useCommand('palette.open', () => useLayout.setState({ paletteOpen: !layout().paletteOpen }));
+  useCommand('sidebar.toggle', () => showSidebar(!showsSidebar));
+  useCommand('terminal.toggle', () => showTerminal(!layout().terminalOpen), workspace !== null);
+  useCommand('inspector.toggle', () => inspect(layout().inspector ? null : { tab: 'changes' }), isReadable);
+  useCommand('inspector.changes', () => inspect({ tab: 'changes' }), isReadable);
+  useCommand('inspector.intent', () => inspect({ tab: 'intent' }), isReadable);
+  useCommand('inspector.request', () => inspect({ tab: 'request' }), isReadable);
+  useCommand('inspector.usage', () => inspect({ tab: 'usage' }), isReadable);
+
+  useCommand('sessions.search', () => {
+    flushSync(() => showSidebar(true));
+    search.current?.focus();
+    search.current?.select();
+  });
+  useCommand('session.next', () => openNeighbour(1));
+  useCommand('session.previous', () => openNeighbour(-1));
+  useCommand('region.next', focusNextRegion);
+}
+
+function openNeighbour(step: 1 | -1): void {
+  const rows = rowsOf(useSessions.getState().sessions ?? [], useLayout.getState().collapsedFolders);
+  const ids = rows.filter(({ kind }) => kind === 'session').map(({ key }) => key);
+  const index = ids.indexOf(useSession.getState().id ?? '');
+  const next = ids.at(index < 0 ? Math.min(step, 0) : (index + step) % ids.length);
+  if (next) openSession(next);
+}
+
+function focusNextRegion(): void {
+  const regions = [...document.querySelectorAll('[data-region]')];
+  const next = regions[(regions.findIndex((region) => region.contains(document.activeElement)) + 1) % regions.length];
+  const likeliestFirst = ['[data-row][tabindex="0"]', '[role="tab"][aria-selected="true"]', 'textarea', 'button'];
+  const preferred = next?.querySelector('.xterm') ? ['textarea'] : likeliestFirst;
+  preferred.map((selector) => next?.querySelector<HTMLElement>(selector)).find(Boolean)?.focus();
+}

@@ -1,0 +1,101 @@
+import { FileWarning } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { Failure } from '#shared/errors.ts';
+import { call, useConnection } from '../connection/connection.ts';
+import { Conversation } from '../conversation/conversation.tsx';
+import { refreshSession, useSession } from '../session/session-store.ts';
+import { reloadSettings, useSettings } from '../settings/settings-store.ts';
+import { locateFolder } from '../sidebar/session-actions.ts';
+import { reloadSessions } from '../sidebar/sessions-store.ts';
+import { Button } from '../ui/button.tsx';
+import { Boundary, EmptyState, ErrorState, Notice } from '../ui/states.tsx';
+import { attempt } from '../ui/toast.ts';
+import { useIsSample } from '../welcome/sample.ts';
+import { Welcome } from '../welcome/welcome.tsx';
+import styles from './frame.module.css';
+import { openSettings, useWorkspace } from './layout-store.ts';
+
+/** What lies under the title row: the conversation, or the reason that there is none. */
+export function SessionPane(): ReactNode {
+  const id = useSession((session) => session.id);
+  const phase = useSession((session) => session.phase);
+  const failure = useSession((session) => session.failure);
+  const workspace = useWorkspace();
+  return (
+    <>
+      <div className={styles.notices}>
+        <Obstacle />
+      </div>
+      <Boundary key={id ?? workspace}>
+        {id && failure && <Unreadable id={id} failure={failure} />}
+        {phase === 'ready' && (id || workspace ? <Conversation /> : <Welcome />)}
+      </Boundary>
+    </>
+  );
+}
+
+/** The one thing that most stands in the way of work, with its remedy. */
+function Obstacle(): ReactNode {
+  const coreStatus = useConnection(({ status }) => status);
+  const isMissing = useSession((session) => session.workspaceMissing);
+  const isHeld = useSession((session) => session.heldElsewhere);
+  const { models, failure } = useSettings();
+  const workspace = useWorkspace();
+  const isSample = useIsSample();
+  const button = (label: string, act: () => unknown): ReactNode => (
+    <Button size="small" onClick={() => attempt(Promise.resolve(act()))}>
+      {label}
+    </Button>
+  );
+
+  if (coreStatus === 'restarting') return <Notice tone="needs-you">Belay’s core stopped. Starting another…</Notice>;
+  if (coreStatus === 'failed') {
+    return (
+      <Notice tone="broken" action={button('Start it again', () => call('desktop.restartCore', {}))}>
+        Belay’s core keeps stopping. Your sessions are safe on disk.
+      </Notice>
+    );
+  }
+  if (failure) return <Notice tone="broken" action={button('Read it again', reloadSettings)}>{failure.message}</Notice>;
+  if (!workspace) return null;
+  if (isMissing) {
+    return (
+      <Notice tone="needs-you" action={button('Locate folder…', () => locateFolder(workspace))}>
+        {workspace} is no longer there. If it was moved or renamed, point its sessions at the new place.
+      </Notice>
+    );
+  }
+  if (isHeld) {
+    return (
+      <Notice action={button('Check again', refreshSession)}>
+        Another Belay process is working in this session. It has one writer at a time, so here you can only read it.
+      </Notice>
+    );
+  }
+  if (!models || models.ready || isSample !== false) return null;
+  const page = models.generator.problem ? 'models' : 'router';
+  return (
+    <Notice tone="needs-you" action={button(page === 'models' ? 'Connect a model' : 'Set up the router', () => openSettings(page))}>
+      {page === 'models' ? 'Belay needs a model before it can work here.' : models.router?.problem?.message}
+    </Notice>
+  );
+}
+
+function Unreadable({ id, failure }: { id: string; failure: Failure }): ReactNode {
+  async function repair(): Promise<void> {
+    await call('session.repair', { id });
+    await Promise.all([refreshSession(), reloadSessions()]);
+  }
+
+  if (failure.code !== 'DamagedLog') return <ErrorState failure={failure} onRetry={refreshSession} />;
+  const action = (
+    <Button variant="primary" onClick={() => attempt(repair())}>
+      Repair the log
+    </Button>
+  );
+  return (
+    <EmptyState icon={FileWarning} title="This session’s log is damaged" action={action}>
+      {failure.message}
+    </EmptyState>
+  );
+}

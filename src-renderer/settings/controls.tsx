@@ -1,0 +1,87 @@
+import { type ReactNode, useState } from 'react';
+import { messageOf } from '#shared/errors.ts';
+import { Labelled, TextField } from '../ui/fields.tsx';
+import { attempt, toast } from '../ui/toast.ts';
+import styles from './settings.module.css';
+import { changeSetting } from './settings-store.ts';
+
+interface ChoicesProps {
+  label: string;
+  path: string[];
+  value: string;
+  options: { value: string; label: string; description?: string }[];
+}
+
+export function Choices({ label, path, value, options }: ChoicesProps): ReactNode {
+  return (
+    <fieldset className={styles.choices}>
+      <legend>{label}</legend>
+      {options.map((option) => (
+        <label key={option.value}>
+          <input
+            type="radio"
+            name={path.join('.')}
+            checked={option.value === value}
+            onChange={() => attempt(changeSetting(path, option.value))}
+          />
+          <span>
+            {option.label}
+            {option.description && <small>{option.description}</small>}
+          </span>
+        </label>
+      ))}
+    </fieldset>
+  );
+}
+
+interface SavedFieldProps {
+  label: string;
+  path: string[];
+  value: string | number | undefined;
+  placeholder?: string;
+  hint?: string;
+  /** Turns the text into the value to save, or throws what is wrong with it. */
+  parse?(text: string): unknown;
+}
+
+/** Saves on Enter and on leaving the field. Empty text removes the setting. */
+export function SavedField({ label, path, value, placeholder, hint, parse = String }: SavedFieldProps): ReactNode {
+  const [typed, setTyped] = useState<string>();
+
+  async function save(): Promise<void> {
+    if (typed === undefined) return;
+    try {
+      await changeSetting(path, typed.trim() ? parse(typed.trim()) : undefined);
+      setTyped((now) => (now === typed ? undefined : now));
+    } catch (error) {
+      toast(`${label} was not saved. ${messageOf(error)}`, 'broken');
+    }
+  }
+
+  return (
+    <Labelled label={label} hint={hint}>
+      {(control) => (
+        <TextField
+          {...control}
+          value={typed ?? value ?? ''}
+          placeholder={placeholder}
+          onChange={({ target }) => setTyped(target.value)}
+          onEnter={save}
+          onBlur={save}
+        />
+      )}
+    </Labelled>
+  );
+}
+
+export function Section({ title, text, children }: { title: string; text?: string; children?: ReactNode }): ReactNode {
+  return (
+    <div className={styles.section}>
+      <div>
+        <h4>{title}</h4>
+        {text && <p className={styles.help}>{text}</p>}
+      </div>
+      {children}
+    </div>
+  );
+}

@@ -1,0 +1,121 @@
+import { FolderOpen } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import type { Settings } from '#shared/settings.ts';
+import { call } from '../connection/connection.ts';
+import { chooseFolder, folderName } from '../frame/folders.ts';
+import { useWorkspace } from '../frame/layout-store.ts';
+import { Button } from '../ui/button.tsx';
+import { TextField } from '../ui/fields.tsx';
+import { Select } from '../ui/menu.tsx';
+import { EmptyState } from '../ui/states.tsx';
+import { attempt } from '../ui/toast.ts';
+import { Choices, SavedField, Section } from './controls.tsx';
+import { modeOptions } from './modes.ts';
+import styles from './settings.module.css';
+import { changeSetting } from './settings-store.ts';
+
+type RuleKind = 'allow' | 'deny';
+const ruleKinds: { value: RuleKind; label: string }[] = [
+  { value: 'allow', label: 'Always allow' },
+  { value: 'deny', label: 'Never allow' },
+];
+
+export function PermissionsPage({ settings }: { settings: Settings }): ReactNode {
+  const withRules = Object.entries(settings.workspaces).filter(([, { allow, deny }]) => allow.length + deny.length > 0);
+  return (
+    <>
+      <Choices label="Mode for new sessions" path={['mode']} value={settings.mode} options={modeOptions} />
+      <Section
+        title="Saved rules"
+        text={withRules.length > 0 ? undefined : 'None yet. When you allow a command for good, its rule is listed here.'}
+      >
+        {withRules.map(([workspace]) => (
+          <div key={workspace}>
+            <p className={styles.help} title={workspace}>
+              {folderName(workspace)}
+            </p>
+            <Rules settings={settings} workspace={workspace} />
+          </div>
+        ))}
+      </Section>
+    </>
+  );
+}
+
+export function ProjectPage({ settings }: { settings: Settings }): ReactNode {
+  const workspace = useWorkspace();
+  if (!workspace) {
+    return (
+      <EmptyState icon={FolderOpen} action={<Button onClick={() => attempt(chooseFolder())}>Open a folder</Button>}>
+        Each folder has its own check command and rules.
+      </EmptyState>
+    );
+  }
+  return (
+    <>
+      <p className={styles.help}>For {workspace}. They are kept with Belay’s settings, never in the folder.</p>
+      <SavedField
+        label="Check command"
+        path={['workspaces', workspace, 'checkCommand']}
+        value={settings.workspaces[workspace]?.checkCommand}
+        placeholder="npm test"
+        hint="Belay runs it before it calls the work done. A failure sends the agent back to work."
+      />
+      <Section title="Rules" text="There is no sandbox: allowing npm test also allows the code that the agent writes for it.">
+        <Rules settings={settings} workspace={workspace} />
+        <NewRule workspace={workspace} />
+      </Section>
+    </>
+  );
+}
+
+function Rules({ settings, workspace }: { settings: Settings; workspace: string }): ReactNode {
+  const rows = ruleKinds.flatMap(({ value: kind, label }) =>
+    settings.workspaces[workspace]?.[kind].map((rule) => (
+      <div key={kind + rule} className={styles.item}>
+        <code>{rule}</code>
+        <small>{label}</small>
+        <Button
+          size="small"
+          aria-label={`Revoke ${rule}`}
+          onClick={() => attempt(changeRules(workspace, kind, (rules) => rules.filter((other) => other !== rule)))}
+        >
+          Revoke
+        </Button>
+      </div>
+    )),
+  );
+  return rows.some(Boolean) && <div>{rows}</div>;
+}
+
+function NewRule({ workspace }: { workspace: string }): ReactNode {
+  const [kind, setKind] = useState<RuleKind>('allow');
+  const [text, setText] = useState('');
+  const rule = text.trim();
+
+  async function add(): Promise<void> {
+    if (rule && (await attempt(changeRules(workspace, kind, (rules) => [...new Set([...rules, rule])])))) setText('');
+  }
+
+  return (
+    <div className={styles.row}>
+      <Select label="Kind of rule" value={kind} options={ruleKinds} onChange={setKind} />
+      <TextField
+        aria-label="New rule"
+        placeholder="npm test, or mcp.server.tool"
+        value={text}
+        onChange={({ target }) => setText(target.value)}
+        onEnter={add}
+      />
+      <Button disabled={!rule} onClick={add}>
+        Add
+      </Button>
+    </div>
+  );
+}
+
+/** Starts from the file as it is now, because a session or the CLI may have saved a rule meanwhile. */
+async function changeRules(workspace: string, kind: RuleKind, change: (rules: string[]) => string[]): Promise<void> {
+  const { workspaces } = await call('settings.get', {});
+  await changeSetting(['workspaces', workspace, kind], change(workspaces[workspace]?.[kind] ?? []));
+}

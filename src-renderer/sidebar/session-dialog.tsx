@@ -1,0 +1,65 @@
+import { type ReactNode, useState } from 'react';
+import { formatBytes } from '#shared/format.ts';
+import { call } from '../connection/connection.ts';
+import { useQuery } from '../connection/use-query.ts';
+import { Button } from '../ui/button.tsx';
+import { Dialog } from '../ui/dialog.tsx';
+import { TextField } from '../ui/fields.tsx';
+import { attempt } from '../ui/toast.ts';
+import { deleteSession, type Named, titleOf, useSessionDialog } from './session-actions.ts';
+
+const close = (): void => useSessionDialog.setState({ open: undefined });
+
+export function SessionDialog({ kind, session }: { kind: 'rename' | 'delete'; session: Named }): ReactNode {
+  return kind === 'rename' ? <Rename session={session} /> : <Delete session={session} />;
+}
+
+function Rename({ session }: { session: Named }): ReactNode {
+  const [text, setText] = useState(session.title);
+  const title = text.trim();
+
+  async function rename(): Promise<void> {
+    if (title && (await attempt(call('session.rename', { id: session.id, title })))) close();
+  }
+
+  const actions = (
+    <>
+      <Button onClick={close}>Cancel</Button>
+      <Button variant="primary" disabled={!title} onClick={rename}>
+        Rename
+      </Button>
+    </>
+  );
+  return (
+    <Dialog title="Rename session" actions={actions} onClose={close}>
+      <TextField
+        aria-label="Title"
+        maxLength={200}
+        value={text}
+        onChange={({ target }) => setText(target.value)}
+        onFocus={({ target }) => target.select()}
+        onEnter={rename}
+      />
+    </Dialog>
+  );
+}
+
+function Delete({ session }: { session: Named }): ReactNode {
+  const size = useQuery('session.size', { id: session.id }).data;
+  const actions = (
+    <>
+      <Button onClick={close}>Cancel</Button>
+      <Button variant="danger" onClick={async () => (await attempt(deleteSession(session))) && close()}>
+        Delete
+      </Button>
+    </>
+  );
+  return (
+    <Dialog
+      title={`Delete “${titleOf(session)}”?`}
+      description={`Its record, saved output and undo copies${size ? ` (${formatBytes(size.bytes)})` : ''} are removed for good. The files in your project stay as they are.`}
+      actions={actions}
+      onClose={close}
+    />
+  );
+}
