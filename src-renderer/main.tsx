@@ -1,7 +1,11 @@
 import './ui/base.css';
 import { createRoot } from 'react-dom/client';
+import { onPush, onReconnect } from './connection/connection.ts';
 import { acceptDroppedFolders } from './frame/folders.ts';
 import { Frame } from './frame/frame.tsx';
+import { toast } from './ui/toast.ts';
 
+onReconnect(() => toast('Belay’s core stopped and was restarted. Nothing was run again.'));
+onPush('core.warning', ({ message }) => toast(message, 'broken'));
 acceptDroppedFolders();
 createRoot(document.getElementById('root') as HTMLElement).render(<Frame />);

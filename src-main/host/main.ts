@@ -1,22 +1,66 @@
-// The core's process: serves the IPC table to the window.
+// The core's process: it serves the IPC table to the window, and takes its orders from Electron's main process.
 import type { MessagePortMain } from 'electron';
+import { Belay } from '#core/belay.ts';
 import { belayHome } from '#core/settings.ts';
 import { dispatch } from '#shared/ipc/dispatch.ts';
-import { settingsMethods } from '#shared/ipc/settings.ts';
-import type { ToCore } from '#shared/ipc/supervision.ts';
-import type { Request } from '#shared/ipc/table.ts';
+import type { Handlers } from '#shared/ipc/method.ts';
+import type { FromCore, ToCore } from '#shared/ipc/supervision.ts';
+import { type CoreMessage, type CorePushes, coreMethods, type Request } from '#shared/ipc/table.ts';
+import { changeHandlers } from './changes.ts';
+import { extensionHandlers } from './extensions.ts';
+import { modelHandlers } from './models.ts';
+import { Sample } from './sample/sample.ts';
+import { sessionHandlers } from './sessions.ts';
 import { settingsHandlers } from './settings.ts';
+import { terminalHandlers } from './terminal.ts';
 
-const handlers = settingsHandlers(belayHome(process.env));
+let windowPort: MessagePortMain | undefined;
+let keysByOrigin: Record<string, string> = {};
+
+const home = belayHome(process.env);
+const sample = new Sample(home);
+const belay = new Belay({
+  home,
+  env: process.env,
+  loginShell: true,
+  storedKey: (baseUrl) => keysByOrigin[URL.parse(baseUrl)?.origin ?? ''],
+  modelsFor: (workspace) => sample.modelsFor(workspace),
+});
+belay.listen({ warning: (message) => push('core.warning', { message }) });
+
+const handlers: Handlers<typeof coreMethods> = {
+  ...sessionHandlers(belay, push),
+  ...changeHandlers(belay),
+  ...terminalHandlers(belay, push),
+  ...modelHandlers(belay),
+  ...extensionHandlers(belay, push),
+  ...settingsHandlers(home),
+  ...sample.handlers,
+};
+
+function push<Name extends keyof CorePushes>(name: Name, payload: CorePushes[Name]): void {
+  windowPort?.postMessage({ push: name, payload } satisfies CoreMessage);
+  if (name !== 'session.changed') return;
+  const change = payload as FromCore;
+  sample.noteSession(change.summary);
+  process.parentPort.postMessage(change);
+}
 
 function serve(port: MessagePortMain): void {
+  windowPort?.close();
+  windowPort = port;
   port.on('message', async ({ data: { id, method, input } }: { data: Request }) => {
-    port.postMessage({ id, ...(await dispatch(settingsMethods, handlers, method, input)) });
+    if (method === 'terminal.open') sample.spareTheCore();
+    port.postMessage({ id, ...(await dispatch(coreMethods, handlers, method, input)) } satisfies CoreMessage);
   });
   port.start();
 }
 
-process.parentPort.on('message', ({ data, ports: [port] }: { data: ToCore; ports: MessagePortMain[] }) => {
-  if (data.kind === 'window' && port) serve(port);
-  if (data.kind === 'quit') process.exit(0);
+process.parentPort.on('message', ({ data: order, ports: [port] }: { data: ToCore; ports: MessagePortMain[] }) => {
+  if (order.kind === 'window' && port) serve(port);
+  if (order.kind === 'quit') void belay.close().finally(() => process.exit(0));
+  if (order.kind === 'keys') {
+    keysByOrigin = order.byOrigin;
+    for (const key of Object.values(keysByOrigin)) belay.secrets.add(key);
+  }
 });

@@ -93,7 +93,11 @@ function useEntries(): Entry[] {
     ...availableCommands()
       .filter((id) => id !== 'palette.open')
       .map((id) => ({ key: id, title: commands[id].title, hint: shortcutLabel(id), run: () => runCommand(id) })),
-    ...folders.map((path) => ({ key: path, title: `New session in ${folderName(path)}`, run: () => attempt(startIn(path)) })),
+    ...folders.map((path) => ({
+      key: path,
+      title: `New session in ${folderName(path)}`,
+      run: () => attempt(startIn(path)),
+    })),
     ...sessions.map((session) => ({
       key: session.id,
       title: titleOf(session),

@@ -1,7 +1,7 @@
-import { attempt } from '../ui/toast.ts';
 import { bridge, call } from '../connection/connection.ts';
 import { openSession } from '../session/session-store.ts';
 import { useSessions } from '../sidebar/sessions-store.ts';
+import { attempt } from '../ui/toast.ts';
 import { useLayout } from './layout-store.ts';
 
 const recentFolderLimit = 8;
@@ -29,7 +29,9 @@ export async function chooseFolder(): Promise<void> {
 export function useRecentFolders(): string[] {
   const opened = useLayout((layout) => layout.recentFolders);
   const sessions = useSessions((store) => store.sessions) ?? [];
-  const used = sessions.filter((session) => session.workspace && !session.workspaceMissing).map(({ workspace }) => workspace);
+  const used = sessions
+    .filter((session) => session.workspace && !session.workspaceMissing)
+    .map(({ workspace }) => workspace);
   return [...new Set([...opened, ...used])].slice(0, recentFolderLimit);
 }
 

@@ -8,7 +8,15 @@ import { askTo, exportSession, forkSession, type Named } from '../sidebar/sessio
 import { useSessions } from '../sidebar/sessions-store.ts';
 import { startSample } from '../welcome/sample.ts';
 import { chooseFolder, startIn } from './folders.ts';
-import { inspect, openSettings, showSidebar, showTerminal, useLayout, useShowsSidebar, useWorkspace } from './layout-store.ts';
+import {
+  inspect,
+  openSettings,
+  showSidebar,
+  showTerminal,
+  useLayout,
+  useShowsSidebar,
+  useWorkspace,
+} from './layout-store.ts';
 
 /** Registers every command that belongs to no one pane. */
 export function useFrameCommands(search: RefObject<HTMLInputElement | null>): void {
@@ -65,5 +73,8 @@ function focusNextRegion(): void {
   const next = regions[(regions.findIndex((region) => region.contains(document.activeElement)) + 1) % regions.length];
   const likeliestFirst = ['[data-row][tabindex="0"]', '[role="tab"][aria-selected="true"]', 'textarea', 'button'];
   const preferred = next?.querySelector('.xterm') ? ['textarea'] : likeliestFirst;
-  preferred.map((selector) => next?.querySelector<HTMLElement>(selector)).find(Boolean)?.focus();
+  preferred
+    .map((selector) => next?.querySelector<HTMLElement>(selector))
+    .find(Boolean)
+    ?.focus();
 }

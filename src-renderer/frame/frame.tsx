@@ -1,11 +1,9 @@
-import { type ReactNode, useEffect, useRef } from 'react';
+import { type ReactNode, useRef } from 'react';
 import { Group, type GroupProps, Panel, type PanelProps, Separator } from 'react-resizable-panels';
-import { onReconnect } from '../connection/connection.ts';
 import { useSession } from '../session/session-store.ts';
 import { useSessionDialog } from '../sidebar/session-actions.ts';
 import { Sidebar } from '../sidebar/sidebar.tsx';
 import { Boundary, lazily } from '../ui/states.tsx';
-import { toast } from '../ui/toast.ts';
 import styles from './frame.module.css';
 import { useFrameCommands } from './frame-commands.ts';
 import { useLayout, useShowsSidebar, useWorkspace } from './layout-store.ts';
@@ -30,7 +28,6 @@ export function Frame(): ReactNode {
   const isReady = useSession((session) => session.phase === 'ready');
   const search = useRef<HTMLInputElement>(null);
   useFrameCommands(search);
-  useEffect(() => onReconnect(() => toast('Belay’s core stopped and was restarted. Nothing was run again.')), []);
 
   return (
     <main className={styles.pane}>
@@ -102,9 +99,14 @@ const rememberSizes: GroupProps['onLayoutChanged'] = (_layout, { isUserInteracti
   if (!isUserInteraction) return;
   requestAnimationFrame(() => {
     const { sizes } = useLayout.getState();
-    const measure = (side: Side, extent: 'offsetWidth' | 'offsetHeight'): number => document.getElementById(side)?.[extent] ?? sizes[side];
+    const measure = (side: Side, extent: 'offsetWidth' | 'offsetHeight'): number =>
+      document.getElementById(side)?.[extent] ?? sizes[side];
     useLayout.setState({
-      sizes: { sidebar: measure('sidebar', 'offsetWidth'), inspector: measure('inspector', 'offsetWidth'), terminal: measure('terminal', 'offsetHeight') },
+      sizes: {
+        sidebar: measure('sidebar', 'offsetWidth'),
+        inspector: measure('inspector', 'offsetWidth'),
+        terminal: measure('terminal', 'offsetHeight'),
+      },
     });
   });
 };

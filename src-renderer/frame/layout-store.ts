@@ -66,7 +66,10 @@ export function useShowsSidebar(): boolean {
 
 /** In a narrow window it takes the inspector's place. */
 export function showSidebar(sidebarOpen: boolean): void {
-  useLayout.setState(({ inspector, isNarrow }) => ({ sidebarOpen, inspector: sidebarOpen && isNarrow ? null : inspector }));
+  useLayout.setState(({ inspector, isNarrow }) => ({
+    sidebarOpen,
+    inspector: sidebarOpen && isNarrow ? null : inspector,
+  }));
 }
 
 export function openSettings(settingsPage: SettingsPage | null): void {

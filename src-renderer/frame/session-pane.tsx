@@ -56,7 +56,12 @@ function Obstacle(): ReactNode {
       </Notice>
     );
   }
-  if (failure) return <Notice tone="broken" action={button('Read it again', reloadSettings)}>{failure.message}</Notice>;
+  if (failure)
+    return (
+      <Notice tone="broken" action={button('Read it again', reloadSettings)}>
+        {failure.message}
+      </Notice>
+    );
   if (!workspace) return null;
   if (isMissing) {
     return (
@@ -75,7 +80,10 @@ function Obstacle(): ReactNode {
   if (!models || models.ready || isSample !== false) return null;
   const page = models.generator.problem ? 'models' : 'router';
   return (
-    <Notice tone="needs-you" action={button(page === 'models' ? 'Connect a model' : 'Set up the router', () => openSettings(page))}>
+    <Notice
+      tone="needs-you"
+      action={button(page === 'models' ? 'Connect a model' : 'Set up the router', () => openSettings(page))}
+    >
       {page === 'models' ? 'Belay needs a model before it can work here.' : models.router?.problem?.message}
     </Notice>
   );

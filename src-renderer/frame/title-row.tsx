@@ -1,4 +1,13 @@
-import { ChevronDown, Ellipsis, Folder, FolderOpen, PanelLeft, PanelRight, SquarePen, SquareTerminal } from 'lucide-react';
+import {
+  ChevronDown,
+  Ellipsis,
+  Folder,
+  FolderOpen,
+  PanelLeft,
+  PanelRight,
+  SquarePen,
+  SquareTerminal,
+} from 'lucide-react';
 import { type ReactNode, useEffect } from 'react';
 import { isMac, runCommand, shortcutLabel } from '../commands/commands.ts';
 import { useSession } from '../session/session-store.ts';
@@ -45,9 +54,15 @@ export function TitleRow({ showsSidebar }: { showsSidebar: boolean }): ReactNode
         </span>
       )}
       <span className={styles.gap} />
-      {session && <Menu items={sessionMenu(session)} trigger={<IconButton icon={Ellipsis} label="Session actions" />} />}
-      {workspace && <IconButton icon={SquareTerminal} label="Terminal" command="terminal.toggle" aria-pressed={isTerminalOpen} />}
-      {session && <IconButton icon={PanelRight} label="Inspector" command="inspector.toggle" aria-pressed={isInspectorOpen} />}
+      {session && (
+        <Menu items={sessionMenu(session)} trigger={<IconButton icon={Ellipsis} label="Session actions" />} />
+      )}
+      {workspace && (
+        <IconButton icon={SquareTerminal} label="Terminal" command="terminal.toggle" aria-pressed={isTerminalOpen} />
+      )}
+      {session && (
+        <IconButton icon={PanelRight} label="Inspector" command="inspector.toggle" aria-pressed={isInspectorOpen} />
+      )}
     </div>
   );
 }
@@ -59,13 +74,23 @@ function FolderMenu({ workspace }: { workspace: string }): ReactNode {
     icon: Folder,
     onSelect: () => attempt(startIn(path)),
   }));
-  const open = { label: 'Open folder…', hint: shortcutLabel('folder.open'), icon: FolderOpen, onSelect: () => runCommand('folder.open') };
+  const open = {
+    label: 'Open folder…',
+    hint: shortcutLabel('folder.open'),
+    icon: FolderOpen,
+    onSelect: () => runCommand('folder.open'),
+  };
   return (
     <Menu
       align="start"
       items={recents.length > 0 ? [...recents, 'separator', open] : [open]}
       trigger={
-        <Button variant="ghost" className={styles.folder} title={workspace} aria-label={`Folder: ${folderName(workspace)}`}>
+        <Button
+          variant="ghost"
+          className={styles.folder}
+          title={workspace}
+          aria-label={`Folder: ${folderName(workspace)}`}
+        >
           <span>{folderName(workspace)}</span>
           <ChevronDown />
         </Button>

@@ -57,8 +57,10 @@ function Form({ purpose, providers }: { purpose: ModelRole; providers: ProviderC
     const tried = { provider: endpoint.provider, baseUrl: endpoint.baseUrl.trim(), model: endpoint.model.trim() };
     const { models, problem, elapsedMs } = await call('models.test', { role: purpose, endpoint: tried });
     setModels(models);
-    if (!tried.model && models.length > 0) return { kind: 'plain', text: 'The server answered. Choose one of its models.' };
-    if (problem || !tried.model) throw new Error(problem?.message ?? 'The server lists no models. Type the name of one.');
+    if (!tried.model && models.length > 0)
+      return { kind: 'plain', text: 'The server answered. Choose one of its models.' };
+    if (problem || !tried.model)
+      throw new Error(problem?.message ?? 'The server lists no models. Type the name of one.');
     // Settings such as the context size belong to the model they were made for.
     const isSame = saved?.baseUrl === tried.baseUrl && saved.model === tried.model;
     await changeSetting([purpose], { ...(isSame && saved), ...tried });
@@ -68,10 +70,17 @@ function Form({ purpose, providers }: { purpose: ModelRole; providers: ProviderC
   async function findLocal(): Promise<Outcome> {
     const servers = await call('models.findLocal', {});
     const [first] = servers;
-    if (!first) return { kind: 'plain', text: 'No model server answered on this machine’s usual ports. Start one, or type its address.' };
+    if (!first)
+      return {
+        kind: 'plain',
+        text: 'No model server answered on this machine’s usual ports. Start one, or type its address.',
+      };
     edit({ provider: first.provider, baseUrl: first.baseUrl, model: first.models[0] ?? '' });
     setModels(first.models);
-    return { kind: 'plain', text: `Found ${servers.map(({ label, baseUrl }) => `${label} at ${baseUrl}`).join(', and ')}.` };
+    return {
+      kind: 'plain',
+      text: `Found ${servers.map(({ label, baseUrl }) => `${label} at ${baseUrl}`).join(', and ')}.`,
+    };
   }
 
   async function report(text: string, work: () => Promise<Outcome>): Promise<void> {
@@ -87,7 +96,9 @@ function Form({ purpose, providers }: { purpose: ModelRole; providers: ProviderC
 
   return (
     <div className={styles.form}>
-      {status?.fromEnvironment && <Notice>Environment variables set part of this, and they outrank what is saved here.</Notice>}
+      {status?.fromEnvironment && (
+        <Notice>Environment variables set part of this, and they outrank what is saved here.</Notice>
+      )}
       <div className={styles.provider}>
         <Labelled label="Provider">
           {({ id }) => (
@@ -102,7 +113,13 @@ function Form({ purpose, providers }: { purpose: ModelRole; providers: ProviderC
         </Labelled>
         <Labelled label="Address">
           {(control) => (
-            <TextField {...control} value={endpoint.baseUrl} placeholder="https://…/v1" onChange={({ target }) => edit({ baseUrl: target.value })} onEnter={test} />
+            <TextField
+              {...control}
+              value={endpoint.baseUrl}
+              placeholder="https://…/v1"
+              onChange={({ target }) => edit({ baseUrl: target.value })}
+              onEnter={test}
+            />
           )}
         </Labelled>
       </div>
@@ -113,7 +130,13 @@ function Form({ purpose, providers }: { purpose: ModelRole; providers: ProviderC
               {...control}
               type="password"
               value={key}
-              placeholder={hasKey ? 'A key is stored. Paste another to replace it.' : needsKey ? 'Paste your key' : 'Only if the server wants one'}
+              placeholder={
+                hasKey
+                  ? 'A key is stored. Paste another to replace it.'
+                  : needsKey
+                    ? 'Paste your key'
+                    : 'Only if the server wants one'
+              }
               onChange={({ target }) => setKey(target.value)}
               onEnter={test}
             />
@@ -123,7 +146,13 @@ function Form({ purpose, providers }: { purpose: ModelRole; providers: ProviderC
       </Labelled>
       <Labelled label="Model">
         {(control) => (
-          <TextField {...control} value={endpoint.model} placeholder="Leave empty to list the server’s models" onChange={({ target }) => edit({ model: target.value })} onEnter={test} />
+          <TextField
+            {...control}
+            value={endpoint.model}
+            placeholder="Leave empty to list the server’s models"
+            onChange={({ target }) => edit({ model: target.value })}
+            onEnter={test}
+          />
         )}
       </Labelled>
       <ModelList models={models} typed={endpoint.model} onChoose={(model) => edit({ model })} />

@@ -16,14 +16,20 @@ export function LimitsPage({ settings: { limits, prices } }: { settings: Setting
   );
   return (
     <>
-      <Section title="Limits for each request" text="The model is warned at 70% and 90%. At 100% the run pauses and asks you.">
+      <Section
+        title="Limits for each request"
+        text="The model is warned at 70% and 90%. At 100% the run pauses and asks you."
+      >
         <div className={styles.columns}>
           {limit('Steps', 'steps', wholeNumber)}
           {limit('Minutes', 'minutes', positiveNumber)}
           {limit('US dollars', 'costUsd', positiveNumber)}
         </div>
       </Section>
-      <Section title="Prices" text="US dollars per million tokens, for a model whose price Belay does not know or has wrong.">
+      <Section
+        title="Prices"
+        text="US dollars per million tokens, for a model whose price Belay does not know or has wrong."
+      >
         {Object.entries(prices).map(([model, price]) => (
           <div key={model} className={styles.item}>
             <code>{model}</code>

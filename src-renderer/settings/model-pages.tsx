@@ -34,8 +34,8 @@ export function RouterPage({ settings }: { settings: Settings }): ReactNode {
     <>
       <div className={styles.row}>
         <p className={styles.help}>
-          {isOn ? 'The router is on.' : 'The router is optional, and is off.'} It is a small decision model that picks each
-          tool, so that your model only fills in the arguments.
+          {isOn ? 'The router is on.' : 'The router is optional, and is off.'} It is a small decision model that picks
+          each tool, so that your model only fills in the arguments.
         </p>
         {settings.router && <Button onClick={() => attempt(changeSetting(['router'], undefined))}>Turn off</Button>}
       </div>

@@ -27,7 +27,9 @@ export function PermissionsPage({ settings }: { settings: Settings }): ReactNode
       <Choices label="Mode for new sessions" path={['mode']} value={settings.mode} options={modeOptions} />
       <Section
         title="Saved rules"
-        text={withRules.length > 0 ? undefined : 'None yet. When you allow a command for good, its rule is listed here.'}
+        text={
+          withRules.length > 0 ? undefined : 'None yet. When you allow a command for good, its rule is listed here.'
+        }
       >
         {withRules.map(([workspace]) => (
           <div key={workspace}>
@@ -61,7 +63,10 @@ export function ProjectPage({ settings }: { settings: Settings }): ReactNode {
         placeholder="npm test"
         hint="Belay runs it before it calls the work done. A failure sends the agent back to work."
       />
-      <Section title="Rules" text="There is no sandbox: allowing npm test also allows the code that the agent writes for it.">
+      <Section
+        title="Rules"
+        text="There is no sandbox: allowing npm test also allows the code that the agent writes for it."
+      >
         <Rules settings={settings} workspace={workspace} />
         <NewRule workspace={workspace} />
       </Section>

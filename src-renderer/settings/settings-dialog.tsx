@@ -7,17 +7,24 @@ import { ErrorState } from '../ui/states.tsx';
 import { Tabs } from '../ui/tabs.tsx';
 import { Choices } from './controls.tsx';
 import { LimitsPage } from './limits-page.tsx';
+import { McpSettings } from './mcp/mcp-settings.tsx';
 import { ModelsPage, RouterPage } from './model-pages.tsx';
 import { PermissionsPage, ProjectPage } from './permission-pages.tsx';
 import styles from './settings.module.css';
 import { reloadSettings, useSettings } from './settings-store.ts';
 
-const pages: { value: SettingsPage; label: string; icon: LucideIcon; Page(props: { settings: Settings }): ReactNode }[] = [
+const pages: {
+  value: SettingsPage;
+  label: string;
+  icon: LucideIcon;
+  Page(props: { settings: Settings }): ReactNode;
+}[] = [
   { value: 'models', label: 'Model', icon: Cpu, Page: ModelsPage },
   { value: 'router', label: 'Router', icon: Split, Page: RouterPage },
   { value: 'permissions', label: 'Permissions', icon: ShieldCheck, Page: PermissionsPage },
   { value: 'project', label: 'This project', icon: FolderCog, Page: ProjectPage },
   { value: 'limits', label: 'Limits and prices', icon: Gauge, Page: LimitsPage },
+  { value: 'mcp', label: 'MCP servers', icon: Blocks, Page: McpSettings },
   { value: 'appearance', label: 'Appearance', icon: Palette, Page: AppearancePage },
 ];
 

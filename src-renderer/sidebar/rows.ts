@@ -7,17 +7,27 @@ export type Row =
 
 /** Interrupted sessions, then each folder with its sessions. With `excerpts`, only the sessions that a search found. */
 export function rowsOf(sessions: SessionSummary[], collapsed: string[], excerpts?: Map<string, string>): Row[] {
-  const rowOf = (session: SessionSummary): Row => ({ kind: 'session', key: session.id, session, excerpt: excerpts?.get(session.id) });
+  const rowOf = (session: SessionSummary): Row => ({
+    kind: 'session',
+    key: session.id,
+    session,
+    excerpt: excerpts?.get(session.id),
+  });
   const shown = excerpts ? sessions.filter(({ id }) => excerpts.has(id)) : sessions;
   const isInterrupted = ({ status }: SessionSummary): boolean => status === 'review' || status === 'interrupted';
   const interrupted = shown.filter(isInterrupted).map(rowOf);
-  const byFolder = Map.groupBy(shown.filter((session) => !isInterrupted(session)), ({ workspace }) => workspace);
+  const byFolder = Map.groupBy(
+    shown.filter((session) => !isInterrupted(session)),
+    ({ workspace }) => workspace,
+  );
 
   const folders = [...byFolder].flatMap(([workspace, inside]): Row[] => {
     const isCollapsed = !excerpts && collapsed.includes(workspace);
     const isMissing = inside.some((session) => session.workspaceMissing);
     // A closed folder still shows the sessions that work or wait.
-    const visible = isCollapsed ? inside.filter(({ status }) => ['working', 'approval', 'question'].includes(status)) : inside;
+    const visible = isCollapsed
+      ? inside.filter(({ status }) => ['working', 'approval', 'question'].includes(status))
+      : inside;
     return [{ kind: 'folder', key: `folder ${workspace}`, workspace, isMissing, isCollapsed }, ...visible.map(rowOf)];
   });
   return interrupted.length > 0 ? [{ kind: 'interrupted', key: 'interrupted' }, ...interrupted, ...folders] : folders;

@@ -38,7 +38,10 @@ export async function forkSession({ id }: Named): Promise<void> {
 
 export async function exportSession(session: Named): Promise<void> {
   const { markdown } = await call('session.export', { id: session.id });
-  const stem = titleOf(session).replace(/[^\p{L}\p{N}]+/gu, ' ').slice(0, 60).trim();
+  const stem = titleOf(session)
+    .replace(/[^\p{L}\p{N}]+/gu, ' ')
+    .slice(0, 60)
+    .trim();
   const path = await call('desktop.saveText', { name: `${stem || 'session'}.md`, text: markdown });
   if (path) toast(`Saved ${path}`);
 }

@@ -28,7 +28,10 @@ export function SessionList({ query }: { query: string }): ReactNode {
   // The list is one stop for Tab, and the arrows move within it.
   const [cursorKey, setCursorKey] = useState<string | null>(null);
   const firstStop = rows[0]?.kind === 'interrupted' ? 1 : 0;
-  const cursor = Math.max(firstStop, rows.findIndex(({ key }) => key === cursorKey));
+  const cursor = Math.max(
+    firstStop,
+    rows.findIndex(({ key }) => key === cursorKey),
+  );
 
   useEffect(() => {
     setCursorKey(openId);
@@ -45,20 +48,23 @@ export function SessionList({ query }: { query: string }): ReactNode {
     flushSync(() => setCursorKey(row.key));
     list.current?.scrollToIndex(index, { align: 'nearest' });
     // A row that was out of view can take the focus only once it has been measured.
-    const focus = (): void => listElement.querySelector<HTMLElement>('[data-row][tabindex="0"]')?.focus({ preventScroll: true });
+    const focus = (): void =>
+      listElement.querySelector<HTMLElement>('[data-row][tabindex="0"]')?.focus({ preventScroll: true });
     focus();
     requestAnimationFrame(() => requestAnimationFrame(focus));
   }
 
   if (failure) return <ErrorState failure={failure} onRetry={reloadSessions} />;
   if (!sessions) return null;
-  if (rows.length === 0) return <EmptyState>{excerpts ? 'No session has those words.' : 'Your sessions will be listed here.'}</EmptyState>;
+  if (rows.length === 0)
+    return <EmptyState>{excerpts ? 'No session has those words.' : 'Your sessions will be listed here.'}</EmptyState>;
   return (
     <VList ref={list} data={rows} keepMounted={[cursor]} onKeyDown={moveCursor}>
       {(row, index) => {
         const stop = { tabIndex: index === cursor ? 0 : -1, onFocus: () => setCursorKey(row.key) };
         if (row.kind === 'folder') return <FolderRow key={row.key} row={row} stop={stop} />;
-        if (row.kind === 'session') return <SessionRow key={row.key} row={row} stop={stop} isOpen={row.key === openId} />;
+        if (row.kind === 'session')
+          return <SessionRow key={row.key} row={row} stop={stop} isOpen={row.key === openId} />;
         return (
           <p key={row.key} className={styles.heading}>
             Interrupted
@@ -96,7 +102,9 @@ function FolderRow({ row: { workspace, isMissing, isCollapsed }, stop }: RowProp
   const name = folderName(workspace) || 'Unknown folder';
   const toggle = (): void =>
     useLayout.setState(({ collapsedFolders }) => ({
-      collapsedFolders: isCollapsed ? collapsedFolders.filter((path) => path !== workspace) : [...collapsedFolders, workspace],
+      collapsedFolders: isCollapsed
+        ? collapsedFolders.filter((path) => path !== workspace)
+        : [...collapsedFolders, workspace],
     }));
   return (
     <div className={styles.folder}>
@@ -106,7 +114,13 @@ function FolderRow({ row: { workspace, isMissing, isCollapsed }, stop }: RowProp
       </button>
       {workspace &&
         (isMissing ? (
-          <Button variant="ghost" size="small" className={styles.locate} tabIndex={stop.tabIndex} onClick={() => attempt(locateFolder(workspace))}>
+          <Button
+            variant="ghost"
+            size="small"
+            className={styles.locate}
+            tabIndex={stop.tabIndex}
+            onClick={() => attempt(locateFolder(workspace))}
+          >
             Moved? Locate…
           </Button>
         ) : (
@@ -159,7 +173,15 @@ function SessionRow({ row: { session, excerpt }, stop, isOpen }: RowProps<'sessi
         align="start"
         items={sessionMenu(session)}
         trigger={
-          <Button ref={menuButton} variant="ghost" size="small" icon={Ellipsis} className={styles.action} aria-label={`Actions for ${title}`} tabIndex={stop.tabIndex} />
+          <Button
+            ref={menuButton}
+            variant="ghost"
+            size="small"
+            icon={Ellipsis}
+            className={styles.action}
+            aria-label={`Actions for ${title}`}
+            tabIndex={stop.tabIndex}
+          />
         }
       />
     </div>

@@ -21,7 +21,8 @@ export async function reloadSessions(): Promise<void> {
     useSessions.setState({ sessions, failure: undefined });
     const open = useSession.getState();
     const listed = sessions.find(({ id }) => id === open.id);
-    const isStale = listed && (listed.workspaceMissing !== open.workspaceMissing || listed.updatedAt > open.state.updatedAt);
+    const isStale =
+      listed && (listed.workspaceMissing !== open.workspaceMissing || listed.updatedAt > open.state.updatedAt);
     if (open.phase === 'ready' && (isStale || open.heldElsewhere)) await refreshSession();
   } catch (error) {
     useSessions.setState({ failure: toFailure(error) });
@@ -35,7 +36,8 @@ function newestFirst(sessions: SessionSummary[]): SessionSummary[] {
 onPush('session.changed', ({ summary, failure }) => {
   if (failure) toast(failure.message, 'broken');
   useSessions.setState(({ sessions, unread }) => {
-    const hasEnded = summary.status !== 'working' && sessions?.find(({ id }) => id === summary.id)?.status === 'working';
+    const hasEnded =
+      summary.status !== 'working' && sessions?.find(({ id }) => id === summary.id)?.status === 'working';
     return {
       sessions: sessions && newestFirst([...sessions.filter(({ id }) => id !== summary.id), summary]),
       unread: hasEnded && summary.id !== useSession.getState().id ? [...unread, summary.id] : unread,

@@ -1,4 +1,12 @@
-import { CircleAlert, CirclePause, FileWarning, Hand, type LucideIcon, MessageCircleQuestion, TriangleAlert } from 'lucide-react';
+import {
+  CircleAlert,
+  CirclePause,
+  FileWarning,
+  Hand,
+  type LucideIcon,
+  MessageCircleQuestion,
+  TriangleAlert,
+} from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { SessionSummary } from '#shared/ipc/sessions.ts';
 import { Spinner } from '../ui/states.tsx';

@@ -48,5 +48,6 @@ function linesOf(diff: string): DiffLine[] {
       before++;
     } else lines.push({ kind: 'remark', text: line });
   }
-  return lines;
+  // A bare excerpt has no header, and so no line numbers.
+  return /^@@ -\d/m.test(diff) ? lines : lines.map(({ kind, text }) => ({ kind, text }));
 }

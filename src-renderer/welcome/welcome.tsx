@@ -28,7 +28,9 @@ export function Welcome(): ReactNode {
         </Step>
         <Step
           title="Your model"
-          text={models?.ready ? `Using ${models.generator.endpoint?.model}.` : 'One API key, or a server on this machine.'}
+          text={
+            models?.ready ? `Using ${models.generator.endpoint?.model}.` : 'One API key, or a server on this machine.'
+          }
         >
           <Button icon={models?.ready ? Check : Plug} onClick={() => openSettings('models')}>
             {models?.ready ? 'Change model' : 'Connect a model'}

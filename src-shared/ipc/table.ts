@@ -4,6 +4,7 @@ import { changeMethods } from './changes.ts';
 import type { DesktopPushes, desktopMethods } from './desktop.ts';
 import { type ExtensionPushes, extensionMethods } from './extensions.ts';
 import { modelMethods } from './models.ts';
+import { sampleMethods } from './sample.ts';
 import { type SessionPushes, sessionMethods } from './sessions.ts';
 import { settingsMethods } from './settings.ts';
 import { type TerminalPushes, terminalMethods } from './terminal.ts';
@@ -16,8 +17,9 @@ export const coreMethods = {
   ...modelMethods,
   ...extensionMethods,
   ...terminalMethods,
+  ...sampleMethods,
 };
-export type CorePushes = SessionPushes & TerminalPushes & ExtensionPushes;
+export type CorePushes = SessionPushes & TerminalPushes & ExtensionPushes & { 'core.warning': { message: string } };
 
 type Table = typeof coreMethods & typeof desktopMethods;
 export type Method = keyof Table;

@@ -1,10 +1,13 @@
 import { existsSync, type FSWatcher, mkdtempSync, realpathSync, watch, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { makePrivateFolder } from '#core/disk.ts';
+import { resolveModels } from '#core/models/config.ts';
 import { isInside } from '#core/paths.ts';
+import { BelayError } from '#shared/errors.ts';
 import type { Handlers } from '#shared/ipc/method.ts';
 import type { sampleMethods } from '#shared/ipc/sample.ts';
 import type { SessionSummary } from '#shared/ipc/sessions.ts';
+import { settingsSchema } from '#shared/settings.ts';
 import { publishLog, sampleRequest } from './script.ts';
 
 const projectFiles = import.meta.glob<string>('../../../resources/sample/**', {
@@ -19,7 +22,8 @@ const crashAfterMs = 1500;
 export class Sample {
   readonly #root: string;
   readonly #working = new Set<string>();
-  #modelUrl: Promise<string> | undefined;
+  #starting: Promise<string> | undefined;
+  #modelUrl: string | undefined;
   #watcher: FSWatcher | undefined;
   #mayCrash = true;
 
@@ -28,8 +32,13 @@ export class Sample {
   }
 
   readonly handlers: Handlers<typeof sampleMethods> = {
-    'sample.root': () => this.#root,
-    'sample.create': () => {
+    'sample.attach': async ({ workspace }) => {
+      const isSample = isInside(this.#root, workspace);
+      if (isSample) await this.#startModel();
+      return isSample;
+    },
+    'sample.create': async () => {
+      await this.#startModel();
       makePrivateFolder(this.#root);
       const workspace = join(mkdtempSync(join(this.#root, 'copy-')), 'pack-list');
       makePrivateFolder(workspace);
@@ -42,11 +51,12 @@ export class Sample {
   };
 
   /** The scripted model for a sample's workspace, and undefined for any other. */
-  async modelsFor(workspace: string): Promise<NodeJS.ProcessEnv | undefined> {
+  modelsFor(workspace: string): ReturnType<typeof resolveModels> | undefined {
     if (!isInside(this.#root, workspace)) return undefined;
+    if (!this.#modelUrl) throw new BelayError('Unavailable', 'The sample’s model is still starting. Try again.');
     this.#crashWhilePublishing(workspace);
-    this.#modelUrl ??= import('./server.ts').then(({ startScriptedModel }) => startScriptedModel());
-    return { LLM_BASE_URL: await this.#modelUrl, LLM_MODEL: 'scripted-sample' };
+    const env = { LLM_BASE_URL: this.#modelUrl, LLM_MODEL: 'scripted-sample' };
+    return resolveModels({ settings: settingsSchema.parse({}), env, storedKey: () => undefined });
   }
 
   noteSession({ workspace, status }: SessionSummary): void {
@@ -60,6 +70,11 @@ export class Sample {
     this.#mayCrash = false;
   }
 
+  async #startModel(): Promise<void> {
+    this.#starting ??= import('./server.ts').then(({ startScriptedModel }) => startScriptedModel());
+    this.#modelUrl = await this.#starting;
+  }
+
   #crashWhilePublishing(workspace: string): void {
     const log = join(workspace, publishLog);
     if (existsSync(log)) return;
@@ -67,7 +82,10 @@ export class Sample {
     const watcher = watch(workspace, () => {
       if (!existsSync(log)) return;
       watcher.close();
-      setTimeout(() => this.#mayCrash && this.#working.has(workspace) && process.kill(process.pid, 'SIGKILL'), crashAfterMs);
+      setTimeout(
+        () => this.#mayCrash && this.#working.has(workspace) && process.kill(process.pid, 'SIGKILL'),
+        crashAfterMs,
+      );
     });
     this.#watcher = watcher.on('error', () => watcher.close());
   }

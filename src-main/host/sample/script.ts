@@ -46,7 +46,10 @@ export function nextReply(results: string[], hasAnswered: boolean): ScriptedRepl
     if (made === results.length) return step;
     made += step.calls.length;
     if (!step.expects.test(results[made - 1] ?? '')) {
-      return { text: `That step did not go as scripted, and a script cannot improvise, so it ends here. ${goOn}`, calls: [] };
+      return {
+        text: `That step did not go as scripted, and a script cannot improvise, so it ends here. ${goOn}`,
+        calls: [],
+      };
     }
   }
   const publishing = results.some((result) => /^Done\./m.test(result))

@@ -15,7 +15,9 @@ const pace = { replyMs: 400, wordMs: 15 };
 
 /** Serves the script as an OpenAI-compatible model on loopback, and gives its base URL. */
 export async function startScriptedModel(): Promise<string> {
-  const server = createServer((request, response) => play(request, response).catch(() => response.writeHead(400).end()));
+  const server = createServer((request, response) =>
+    play(request, response).catch(() => response.writeHead(400).end()),
+  );
   await once(server.listen(0, '127.0.0.1'), 'listening');
   return `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`;
 }
