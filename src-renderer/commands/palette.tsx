@@ -20,7 +20,7 @@ interface Entry {
 }
 
 const shownAtMost = 50;
-const close = (): void => useLayout.setState({ paletteOpen: false });
+const close = (): void => void useLayout.setState({ paletteOpen: false });
 
 export function Palette(): ReactNode {
   const entries = useEntries();

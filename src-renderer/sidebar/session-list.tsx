@@ -101,7 +101,7 @@ interface RowProps<Kind> {
 function FolderRow({ row: { workspace, isMissing, isCollapsed }, stop }: RowProps<'folder'>): ReactNode {
   const name = folderName(workspace) || 'Unknown folder';
   const toggle = (): void =>
-    useLayout.setState(({ collapsedFolders }) => ({
+    void useLayout.setState(({ collapsedFolders }) => ({
       collapsedFolders: isCollapsed
         ? collapsedFolders.filter((path) => path !== workspace)
         : [...collapsedFolders, workspace],

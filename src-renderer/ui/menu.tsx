@@ -51,7 +51,7 @@ interface SelectProps<Value extends string> {
   label: string;
   value: Value;
   options: { value: Value; label: string; description?: string }[];
-  onChange(value: Value): void;
+  onChange(value: NoInfer<Value>): void;
   id?: string;
   variant?: 'secondary' | 'ghost';
   size?: 'small' | 'medium';

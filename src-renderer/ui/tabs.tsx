@@ -7,7 +7,7 @@ interface TabsProps<Value extends string> {
   label: string;
   value: Value;
   tabs: { value: Value; label: string; icon?: LucideIcon }[];
-  onChange(value: Value): void;
+  onChange(value: NoInfer<Value>): void;
   orientation?: 'horizontal' | 'vertical';
   /** Controls at the end of the row of tabs. */
   actions?: ReactNode;
