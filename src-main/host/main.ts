@@ -12,7 +12,7 @@ import { modelHandlers } from './models.ts';
 import { Sample } from './sample/sample.ts';
 import { sessionHandlers } from './sessions.ts';
 import { settingsHandlers } from './settings.ts';
-import { terminalHandlers } from './terminal.ts';
+import { closeTerminals, terminalHandlers } from './terminal.ts';
 
 let windowPort: MessagePortMain | undefined;
 let keysByOrigin: Record<string, string> = {};
@@ -38,7 +38,7 @@ const handlers: Handlers<typeof coreMethods> = {
   ...sample.handlers,
 };
 
-function push<Name extends keyof CorePushes>(name: Name, payload: CorePushes[Name]): void {
+function push(name: keyof CorePushes, payload: unknown): void {
   windowPort?.postMessage({ push: name, payload } satisfies CoreMessage);
   if (name !== 'session.changed') return;
   const change = payload as FromCore;
@@ -47,6 +47,7 @@ function push<Name extends keyof CorePushes>(name: Name, payload: CorePushes[Nam
 }
 
 function serve(port: MessagePortMain): void {
+  void closeTerminals();
   windowPort?.close();
   windowPort = port;
   port.on('message', async ({ data: { id, method, input } }: { data: Request }) => {
@@ -58,7 +59,7 @@ function serve(port: MessagePortMain): void {
 
 process.parentPort.on('message', ({ data: order, ports: [port] }: { data: ToCore; ports: MessagePortMain[] }) => {
   if (order.kind === 'window' && port) serve(port);
-  if (order.kind === 'quit') void belay.close().finally(() => process.exit(0));
+  if (order.kind === 'quit') void Promise.allSettled([belay.close(), closeTerminals()]).then(() => process.exit(0));
   if (order.kind === 'keys') {
     keysByOrigin = order.byOrigin;
     for (const key of Object.values(keysByOrigin)) belay.secrets.add(key);

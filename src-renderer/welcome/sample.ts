@@ -12,5 +12,6 @@ export async function startSample(): Promise<void> {
 /** Whether the folder on screen is a copy of the sample, whose model is a script. Undefined until that is known. */
 export function useIsSample(): boolean | undefined {
   const workspace = useWorkspace();
-  return useQuery('sample.attach', workspace ? { workspace } : null).data;
+  const root = useQuery('sample.root', {}).data;
+  return root === undefined ? undefined : Boolean(workspace?.startsWith(root));
 }

@@ -1,13 +1,10 @@
 import { existsSync, type FSWatcher, mkdtempSync, realpathSync, watch, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { makePrivateFolder } from '#core/disk.ts';
-import { resolveModels } from '#core/models/config.ts';
 import { isInside } from '#core/paths.ts';
-import { BelayError } from '#shared/errors.ts';
 import type { Handlers } from '#shared/ipc/method.ts';
 import type { sampleMethods } from '#shared/ipc/sample.ts';
 import type { SessionSummary } from '#shared/ipc/sessions.ts';
-import { settingsSchema } from '#shared/settings.ts';
 import { publishLog, sampleRequest } from './script.ts';
 
 const projectFiles = import.meta.glob<string>('../../../resources/sample/**', {
@@ -22,8 +19,7 @@ const crashAfterMs = 1500;
 export class Sample {
   readonly #root: string;
   readonly #working = new Set<string>();
-  #starting: Promise<string> | undefined;
-  #modelUrl: string | undefined;
+  #modelUrl: Promise<string> | undefined;
   #watcher: FSWatcher | undefined;
   #mayCrash = true;
 
@@ -32,13 +28,8 @@ export class Sample {
   }
 
   readonly handlers: Handlers<typeof sampleMethods> = {
-    'sample.attach': async ({ workspace }) => {
-      const isSample = isInside(this.#root, workspace);
-      if (isSample) await this.#startModel();
-      return isSample;
-    },
-    'sample.create': async () => {
-      await this.#startModel();
+    'sample.root': () => this.#root,
+    'sample.create': () => {
       makePrivateFolder(this.#root);
       const workspace = join(mkdtempSync(join(this.#root, 'copy-')), 'pack-list');
       makePrivateFolder(workspace);
@@ -51,12 +42,11 @@ export class Sample {
   };
 
   /** The scripted model for a sample's workspace, and undefined for any other. */
-  modelsFor(workspace: string): ReturnType<typeof resolveModels> | undefined {
+  async modelsFor(workspace: string): Promise<NodeJS.ProcessEnv | undefined> {
     if (!isInside(this.#root, workspace)) return undefined;
-    if (!this.#modelUrl) throw new BelayError('Unavailable', 'The sample’s model is still starting. Try again.');
     this.#crashWhilePublishing(workspace);
-    const env = { LLM_BASE_URL: this.#modelUrl, LLM_MODEL: 'scripted-sample' };
-    return resolveModels({ settings: settingsSchema.parse({}), env, storedKey: () => undefined });
+    this.#modelUrl ??= import('./server.ts').then(({ startScriptedModel }) => startScriptedModel());
+    return { LLM_BASE_URL: await this.#modelUrl, LLM_MODEL: 'scripted-sample' };
   }
 
   noteSession({ workspace, status }: SessionSummary): void {
@@ -68,11 +58,6 @@ export class Sample {
   /** The core holds real work, which a staged crash must not end. */
   spareTheCore(): void {
     this.#mayCrash = false;
-  }
-
-  async #startModel(): Promise<void> {
-    this.#starting ??= import('./server.ts').then(({ startScriptedModel }) => startScriptedModel());
-    this.#modelUrl = await this.#starting;
   }
 
   #crashWhilePublishing(workspace: string): void {
