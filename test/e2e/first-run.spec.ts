@@ -1,0 +1,82 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { type App, expect, test } from '../support/app.ts';
+import { scratch } from '../support/scratch.ts';
+import { call, GENERATOR_KEY, say } from '../support/stand-in/index.ts';
+
+async function drop({ page }: App, path: string) {
+  const browser = await page.context().newCDPSession(page);
+  const data = { items: [], files: [path], dragOperationsMask: 1 };
+  for (const type of ['dragEnter', 'dragOver', 'drop'] as const) {
+    await browser.send('Input.dispatchDragEvent', { type, x: 600, y: 100, data });
+  }
+}
+
+test('a first run goes from the welcome screen through a real model test to an answer', async ({ launch }) => {
+  const replies = [say('ok'), call('read', { path: 'key.txt' }), say('Hello from the model.')];
+  const app = await launch({ models: 'none', replies });
+  const { page, standIn } = app;
+  await expect(page.getByRole('heading', { name: 'Welcome to Belay' })).toBeVisible();
+  await app.expectAccessible();
+
+  await app.answerFolderDialog(scratch({ 'key.txt': GENERATOR_KEY }));
+  await page.getByRole('button', { name: 'Open a folder' }).click();
+  await expect(page.getByText('needs a model')).toBeVisible();
+  await page.getByRole('status').getByRole('button', { name: 'Connect a model' }).click();
+
+  const dialog = page.getByRole('dialog', { name: 'Settings' });
+  await dialog.getByLabel('Address').fill(standIn.env.LLM_BASE_URL);
+  await dialog.getByLabel('API key').fill('sk-wrong-0123456789');
+  await dialog.getByRole('button', { name: 'Test and save' }).click();
+  await expect(dialog.getByRole('alert')).toContainText(/key/i);
+  expect(readdirSync(app.home)).not.toContain('settings.json');
+
+  await dialog.getByLabel('API key').fill(GENERATOR_KEY);
+  await dialog.getByRole('textbox', { name: 'Model' }).fill('');
+  await dialog.getByRole('button', { name: 'List models' }).click();
+  await dialog.getByRole('button', { name: 'deepseek-flash' }).click();
+  await dialog.getByRole('button', { name: 'Test and save' }).click();
+  await expect(dialog.getByText('Saved. deepseek-flash answered')).toBeVisible();
+  await expect(dialog.getByLabel('API key')).toHaveValue('');
+  await app.expectAccessible();
+  await page.keyboard.press('Escape');
+
+  // The next core is given the key too.
+  await app.killCore();
+  await expect(page.getByText('was restarted')).toBeVisible();
+  await app.send('What is in key.txt?');
+  await expect(page.getByText('Hello from the model.')).toBeVisible();
+
+  expect(standIn.requests.at(-1)?.raw).not.toContain(GENERATOR_KEY);
+  const files = readdirSync(app.home, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
+  expect(files.filter((file) => readFileSync(join(file.parentPath, file.name)).includes(GENERATOR_KEY))).toEqual([]);
+});
+
+test('a key outlives a restart only where it is really encrypted, and the form says which', async ({ launch }) => {
+  const app = await launch({ models: 'none' });
+  const keys = () => app.page.evaluate(() => window.belay.invoke('desktop.keys', {}));
+  const stored = { baseUrl: app.standIn.env.LLM_BASE_URL, key: GENERATOR_KEY };
+  await app.page.evaluate((stored) => window.belay.invoke('desktop.setKey', stored), stored);
+  const { value } = await keys();
+  expect(value).toEqual({ origins: [app.standIn.url], persistent: expect.any(Boolean) });
+
+  await app.restart();
+  expect((await keys()).value.origins).toEqual(value.persistent ? [app.standIn.url] : []);
+  await app.command('settings.open');
+  await expect(app.page.getByText(value.persistent ? 'Encrypted by your system' : 'only until Belay quits')).toBeVisible();
+});
+
+test('a dropped folder opens and is remembered, and a dropped file is refused', async ({ launch }) => {
+  const app = await launch();
+  const [first, second] = [scratch({ 'a.txt': '' }), scratch()];
+  await drop(app, join(first, 'a.txt'));
+  await expect(app.page.getByRole('alert')).toContainText('is a file');
+  await drop(app, first);
+  await expect(app.page.getByRole('button', { name: `Folder: ${basename(first)}` })).toBeVisible();
+  await app.openFolder(second);
+
+  await app.restart();
+  await app.page.getByRole('button', { name: `Folder: ${basename(second)}` }).click();
+  await app.page.getByRole('menuitem', { name: basename(first) }).click();
+  await expect(app.page).toHaveTitle(`${basename(first)} – Belay`);
+});
