@@ -12,6 +12,7 @@ import { modelHandlers } from './models.ts';
 import { Sample } from './sample/sample.ts';
 import { sessionHandlers } from './sessions.ts';
 import { settingsHandlers } from './settings.ts';
+import { closeTerminals, terminalHandlers } from './terminal.ts';
 
 let windowPort: MessagePortMain | undefined;
 let keysByOrigin: Record<string, string> = {};
@@ -30,6 +31,7 @@ belay.listen({ warning: (message) => push('core.warning', { message }) });
 const handlers: Handlers<typeof coreMethods> = {
   ...sessionHandlers(belay, push),
   ...changeHandlers(belay),
+  ...terminalHandlers(belay, push),
   ...modelHandlers(belay),
   ...extensionHandlers(belay, push),
   ...settingsHandlers(home),
@@ -45,6 +47,7 @@ function push(name: keyof CorePushes, payload: unknown): void {
 }
 
 function serve(port: MessagePortMain): void {
+  void closeTerminals();
   windowPort?.close();
   windowPort = port;
   port.on('message', async ({ data: { id, method, input } }: { data: Request }) => {
@@ -56,7 +59,7 @@ function serve(port: MessagePortMain): void {
 
 process.parentPort.on('message', ({ data: order, ports: [port] }: { data: ToCore; ports: MessagePortMain[] }) => {
   if (order.kind === 'window' && port) serve(port);
-  if (order.kind === 'quit') void Promise.allSettled([belay.close()]).then(() => process.exit(0));
+  if (order.kind === 'quit') void Promise.allSettled([belay.close(), closeTerminals()]).then(() => process.exit(0));
   if (order.kind === 'keys') {
     keysByOrigin = order.byOrigin;
     for (const key of Object.values(keysByOrigin)) belay.secrets.add(key);

@@ -63,7 +63,9 @@ test('a key outlives a restart only where it is really encrypted, and the form s
   await app.restart();
   expect((await keys()).value.origins).toEqual(value.persistent ? [app.standIn.url] : []);
   await app.command('settings.open');
-  await expect(app.page.getByText(value.persistent ? 'Encrypted by your system' : 'only until Belay quits')).toBeVisible();
+  await expect(
+    app.page.getByText(value.persistent ? 'Encrypted by your system' : 'only until Belay quits'),
+  ).toBeVisible();
 });
 
 test('a dropped folder opens and is remembered, and a dropped file is refused', async ({ launch }) => {

@@ -69,7 +69,9 @@ test('the window’s size and the sidebar’s width come back after a restart', 
   const sidebarWidth = async () => (await app.page.getByRole('navigation').boundingBox())?.width ?? 0;
   await app.resize(1000, 640);
   await app.page.getByRole('separator', { name: 'Resize the sidebar' }).press('ArrowRight');
-  await expect.poll(() => app.page.evaluate(() => JSON.parse(localStorage.layout).state.sizes.sidebar)).toBeGreaterThan(280);
+  await expect
+    .poll(() => app.page.evaluate(() => JSON.parse(localStorage.layout).state.sizes.sidebar))
+    .toBeGreaterThan(280);
   const width = await sidebarWidth();
 
   await app.restart();

@@ -34,7 +34,9 @@ test('a reload and a new core mid-run show each event once, and leave nothing sp
   await expect.poll(() => keepsAwake(app)).toBe(false);
 });
 
-test('an unanswered approval notifies, is marked, lets the machine sleep and outlives a restart', async ({ launch }) => {
+test('an unanswered approval notifies, is marked, lets the machine sleep and outlives a restart', async ({
+  launch,
+}) => {
   const app = await launch({ files: {}, replies: [call('bash', { command: 'touch made' })] });
   await app.electron.evaluate(({ BrowserWindow, Notification }) => {
     BrowserWindow.getAllWindows()[0].isFocused = () => false;
@@ -87,14 +89,19 @@ test('a second launch hands over to the first and leaves', async ({ launch }) =>
   const env = { ...process.env, BELAY_HOME: app.home };
   const second = spawn(process.env.ELECTRON_EXEC_PATH, [projectRoot], { env, stdio: 'ignore' });
   expect(await once(second, 'exit')).toEqual([0, null]);
-  const shown = () => app.electron.evaluate(({ BrowserWindow }) => BrowserWindow.getAllWindows().map((window) => window.isVisible()));
+  const shown = () =>
+    app.electron.evaluate(({ BrowserWindow }) => BrowserWindow.getAllWindows().map((window) => window.isVisible()));
   await expect.poll(shown).toEqual([true]);
 });
 
 test('a session that the command line is running is read-only here, and says why', async ({ launch }) => {
   const app = await launch({ files: {}, replies: [hang()] });
   const env = { ...process.env, ...app.standIn.env, BELAY_HOME: app.home };
-  const cli = spawn(process.execPath, [`${projectRoot}/out/cli/belay.js`, 'From the terminal'], { env, cwd: app.workspace, stdio: 'ignore' });
+  const cli = spawn(process.execPath, [`${projectRoot}/out/cli/belay.js`, 'From the terminal'], {
+    env,
+    cwd: app.workspace,
+    stdio: 'ignore',
+  });
   const held = app.page.getByText('Another Belay process is working');
   try {
     await expect.poll(() => app.standIn.requests.length).toBe(1);

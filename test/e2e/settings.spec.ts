@@ -72,7 +72,9 @@ test('the theme applies at once, and the next launch paints in it', async ({ lau
   await app.page.getByRole('radio', { name: 'Dark' }).click();
   await expect.poll(isDark).toBe(true);
   await app.restart();
-  const background = await app.electron.evaluate(({ BrowserWindow }) => BrowserWindow.getAllWindows()[0].getBackgroundColor());
+  const background = await app.electron.evaluate(({ BrowserWindow }) =>
+    BrowserWindow.getAllWindows()[0].getBackgroundColor(),
+  );
   expect(background.toLowerCase()).toBe('#1b1a18');
 });
 

@@ -55,7 +55,10 @@ test('a session is renamed, forked, exported and deleted, and markup in its titl
 
   const folder = scratch();
   await app.electron.evaluate(({ dialog }, folder) => {
-    dialog.showSaveDialog = async (_window, { defaultPath }) => ({ canceled: false, filePath: `${folder}/${defaultPath}` });
+    dialog.showSaveDialog = async (_window, { defaultPath }) => ({
+      canceled: false,
+      filePath: `${folder}/${defaultPath}`,
+    });
   }, folder);
   await act(app, 'Export');
   await expect(page.getByText(/^Saved /)).toBeVisible();
@@ -88,7 +91,9 @@ test('the sessions of a renamed folder stay listed, and can all be pointed at it
   expect(existsSync(shop)).toBe(false);
 });
 
-test('a damaged log names its line, leaves other sessions listed, and is repaired with the original kept', async ({ launch }) => {
+test('a damaged log names its line, leaves other sessions listed, and is repaired with the original kept', async ({
+  launch,
+}) => {
   const [home, workspace] = [scratch(), scratch()];
   saveSession(home, workspace, answered('Healthy'));
   const { log } = saveSession(home, workspace, [...answered('Hurt'), ...answered('Later', 'The last answer.')]);
