@@ -1,8 +1,9 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { app, BrowserWindow, nativeTheme, type Rectangle, screen } from 'electron';
+import { app, BrowserWindow, nativeImage, nativeTheme, type Rectangle, screen } from 'electron';
 import { hasCode, messageOf } from '#shared/errors.ts';
 import type { DesktopPushes } from '#shared/ipc/desktop.ts';
+import icon from '../../resources/icon.png?inline';
 import { pageUrl } from './page.ts';
 
 interface WindowState {
@@ -22,6 +23,7 @@ export function createWindow(preload: string): BrowserWindow {
     minWidth: 720,
     minHeight: 480,
     title: 'Belay',
+    icon: nativeImage.createFromDataURL(icon),
     backgroundColor: nativeTheme.shouldUseDarkColors ? '#1b1a18' : '#fdfcfa',
     autoHideMenuBar: true,
     ...(process.platform === 'darwin' && { titleBarStyle: 'hidden', trafficLightPosition: { x: 16, y: 15 } }),
