@@ -1,6 +1,6 @@
 import './ui/base.css';
 import { createRoot } from 'react-dom/client';
-import { onPush, onReconnect } from './connection/connection.ts';
+import { bridge, onPush, onReconnect } from './connection/connection.ts';
 import { acceptDroppedFolders } from './frame/folders.ts';
 import { Frame } from './frame/frame.tsx';
 import { toast } from './ui/toast.ts';
@@ -8,4 +8,5 @@ import { toast } from './ui/toast.ts';
 onReconnect(() => toast('Belay’s core stopped and was restarted. Nothing was run again.'));
 onPush('core.warning', ({ message }) => toast(message, 'broken'));
 acceptDroppedFolders();
+document.documentElement.dataset.platform = bridge.platform;
 createRoot(document.getElementById('root') as HTMLElement).render(<Frame />);

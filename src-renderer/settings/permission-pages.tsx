@@ -55,12 +55,12 @@ export function ProjectPage({ settings }: { settings: Settings }): ReactNode {
   }
   return (
     <>
-      <p className={styles.help}>For {workspace}. They are kept with Belay’s settings, never in the folder.</p>
+      <p className={styles.help}>These apply to {workspace}.</p>
       <SavedField
         label="Check command"
         path={['workspaces', workspace, 'checkCommand']}
         value={settings.workspaces[workspace]?.checkCommand}
-        placeholder="npm test"
+        placeholder="None. For example: npm test"
         hint="Belay runs it before it calls the work done. A failure sends the agent back to work."
       />
       <Section
@@ -107,7 +107,7 @@ function NewRule({ workspace }: { workspace: string }): ReactNode {
       <Select label="Kind of rule" value={kind} options={ruleKinds} onChange={setKind} />
       <TextField
         aria-label="New rule"
-        placeholder="npm test, or mcp.server.tool"
+        placeholder="For example: npm test, or mcp.server.tool"
         value={text}
         onChange={({ target }) => setText(target.value)}
         onEnter={add}

@@ -100,7 +100,7 @@ test('a damaged log names its line, leaves other sessions listed, and is repaire
   writeFileSync(log, readFileSync(log, 'utf8').split('\n').with(2, '\0'.repeat(40)).join('\n'));
   const app = await launch({ home });
   await expect(rows(app)).toHaveCount(2);
-  await app.page.getByRole('img', { name: 'Damaged log' }).click();
+  await app.page.getByRole('button', { name: /Damaged log$/ }).click();
   await expect(app.page.getByText(/line 3/i)).toBeVisible();
   await app.expectAccessible();
 
