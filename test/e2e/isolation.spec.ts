@@ -1,3 +1,6 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { scratch } from '../support/scratch.ts';
 import { expect, test } from '../support/app.ts';
 
 test('the page has no Node, no network, no permissions and nowhere to navigate', async ({ launch }) => {
@@ -17,4 +20,15 @@ test('the page has no Node, no network, no permissions and nowhere to navigate',
   expect(await page.evaluate(() => location.href)).toBe('belay://app/');
   expect(standIn.connections()).toBe(0);
   expect(app.errors.splice(0).join()).toContain('Content Security Policy');
+});
+
+test('Chromium asks the network for nothing, not even a dictionary', async ({ launch }) => {
+  const log = join(scratch(), 'network.json');
+  // With no name resolvable, a request that should not be made is still logged but reaches no one.
+  const app = await launch({ args: [`--log-net-log=${log}`, '--host-resolver-rules=MAP * ~NOTFOUND'] });
+  await app.page.getByRole('searchbox').pressSequentially('mispeled wrods ');
+  await expect(app.page.getByText('No session has those words.')).toBeVisible();
+  await app.quit();
+  const { events } = JSON.parse(readFileSync(log, 'utf8'));
+  expect(events.map(({ params }) => params?.url).filter((url) => /^(http|ws)/.test(url))).toEqual([]);
 });

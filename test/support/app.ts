@@ -20,14 +20,16 @@ export interface LaunchOptions extends StandInOptions {
   /** A BELAY_HOME that the test has prepared. */
   home?: string;
   env?: Record<string, string>;
+  /** Chromium switches. */
+  args?: string[];
 }
 
 /** Starts the built app with none of the developer's own keys, servers or data. */
-export function startElectron(env: Record<string, string>) {
+export function startElectron(env: Record<string, string>, args: string[] = []) {
   const inherited = Object.entries(process.env).filter(([name]) => !/^(LLM|DEEPSEEK|DS|TYPESAFE|JEV)_/.test(name));
   return _electron.launch({
     executablePath: process.env.ELECTRON_EXEC_PATH,
-    args: [projectRoot, ...(process.platform === 'linux' ? ['--disable-gpu'] : [])],
+    args: [projectRoot, ...args, ...(process.platform === 'linux' ? ['--disable-gpu'] : [])],
     env: { ...(Object.fromEntries(inherited) as Record<string, string>), ...env },
     colorScheme: null,
   });
@@ -43,21 +45,23 @@ export class App {
   /** Console errors and uncaught exceptions of the page. Any that are left at the end fail the test. */
   errors: string[] = [];
   #env: Record<string, string> = {};
+  #args: string[] = [];
   #isRunning = false;
 
-  static async launch({ models = 'direct', files, settings, home, env, ...script }: LaunchOptions = {}) {
+  static async launch({ models = 'direct', files, settings, home, env, args = [], ...script }: LaunchOptions = {}) {
     const app = new App();
     app.standIn = await startStandIn(script);
     app.home = home ?? scratch(settings ? { 'settings.json': JSON.stringify(settings) } : {});
     const modelEnv = { direct: app.standIn.env, routed: app.standIn.routedEnv, none: {} }[models];
     app.#env = { BELAY_HOME: app.home, ...modelEnv, ...env };
+    app.#args = args;
     await app.start();
     if (files) await app.openFolder(scratch(files));
     return app;
   }
 
   async start() {
-    this.electron = await startElectron(this.#env);
+    this.electron = await startElectron(this.#env, this.#args);
     this.#isRunning = true;
     this.electron.once('close', () => {
       this.#isRunning = false;
