@@ -52,16 +52,16 @@ export async function outcomeOf(belay: Belay, id: string): Promise<Result> {
 }
 
 function describeInterrupted(reviewed: CallReview): string {
-  const { tool, target } = reviewed.call.data;
-  const request = reviewed.file?.diff ?? (reviewed.command ? '' : JSON.stringify(reviewed.arguments, null, 2));
+  const { call, file, command } = reviewed;
+  const diffTitle =
+    file?.verdict === 'changed_since' ? 'How the file differs from before the call' : 'The intended change';
   return [
     'A call was interrupted, and its outcome is unknown.',
-    `Attempted: ${tool} ${target}`,
-    request.trimEnd(),
+    `Attempted: ${call.data.tool} ${call.data.target}`,
+    ...(file?.diff || command ? [] : [JSON.stringify(reviewed.arguments, null, 2)]),
     describeReview(reviewed),
-  ]
-    .filter(Boolean)
-    .join('\n');
+    ...(file?.diff ? [`${diffTitle}:\n${file.diff.trimEnd()}`] : []),
+  ].join('\n');
 }
 
 function describePause(pause: Pause | undefined, again: string): string[] {

@@ -40,7 +40,8 @@ export class Output {
     const rows = summaries.map(({ id, workspace, title, status }) => ({ session_id: id, status, workspace, title }));
     if (this.#json) this.#closingEvent('sessions', rows);
     else if (rows.length === 0) this.note('No sessions.');
-    else this.payload(rows.map((row) => Object.values({ ...row, status: row.status.padEnd(11) }).join('  ')).join('\n'));
+    else
+      this.payload(rows.map((row) => Object.values({ ...row, status: row.status.padEnd(11) }).join('  ')).join('\n'));
   }
 
   /** Returns the exit code. */

@@ -28,7 +28,10 @@ export function sessionFeed(belay: Belay, push: Push): { watch(id: string): void
     event: (event) => {
       const id = event.session_id;
       if (event.kind === 'answer_delta') {
-        streamed.set(id, { ...event, data: { text: (streamed.get(id)?.data.text ?? '') + event.data.text, whole: true } });
+        streamed.set(id, {
+          ...event,
+          data: { text: (streamed.get(id)?.data.text ?? '') + event.data.text, whole: true },
+        });
       } else if (['usage', 'retry', 'error', 'stopped'].includes(event.kind)) streamed.delete(id);
       if (watched.has(id)) enqueue(event);
     },

@@ -40,7 +40,10 @@ export async function crashRepeatedly({ kills, seed, onSession = (_kills: number
       left = 2;
       const { result } = await project.run(...nextArguments(project));
       assert.equal(result.status, 'completed', result.summary);
-      assert.deepEqual(project.standIn.requests.flatMap(({ rejected }) => rejected ?? []), []);
+      assert.deepEqual(
+        project.standIn.requests.flatMap(({ rejected }) => rejected ?? []),
+        [],
+      );
       report.effects += checkEffects(project);
       report.sessions++;
       onSession(report.kills);
@@ -54,7 +57,14 @@ export async function crashRepeatedly({ kills, seed, onSession = (_kills: number
 function nextArguments(project: Project) {
   const exists = existsSync(join(project.home, 'sessions')) && project.sessionId();
   if (!exists) return ['--mode', 'full', 'Count'];
-  return ['--session', project.sessionId(), '--mode', 'full', '--ack-interrupted', ...(project.log('user').length > 0 ? [] : ['Count'])];
+  return [
+    '--session',
+    project.sessionId(),
+    '--mode',
+    'full',
+    '--ack-interrupted',
+    ...(project.log('user').length > 0 ? [] : ['Count']),
+  ];
 }
 
 /** Returns what the kill interrupted. */
@@ -68,9 +78,13 @@ async function killOnce(project: Project, random: ReturnType<typeof seededRandom
   const { code, stdout, stderr } = await running.ended;
   assert.equal(code, null, `It ended before the kill: ${stderr}`);
 
-  const shown = stdout.split('\n').slice(0, -1).map((line) => JSON.parse(line));
+  const shown = stdout
+    .split('\n')
+    .slice(0, -1)
+    .map((line) => JSON.parse(line));
   const log = project.log();
-  for (const event of shown.filter(({ seq }) => seq !== null)) assert.deepEqual(log[event.seq - 1], event, 'An event was lost');
+  for (const event of shown.filter(({ seq }) => seq !== null))
+    assert.deepEqual(log[event.seq - 1], event, 'An event was lost');
   await processesEnd(project.home);
   checkEffects(project);
   return checkVerdict(project);
@@ -91,7 +105,9 @@ async function processesEnd(home: string) {
 }
 
 function effectsOnDisk({ workspace, read }: Project) {
-  const written = existsSync(join(workspace, 'out')) ? readdirSync(join(workspace, 'out')).filter((name) => /^effect-\d+$/.test(name)) : [];
+  const written = existsSync(join(workspace, 'out'))
+    ? readdirSync(join(workspace, 'out')).filter((name) => /^effect-\d+$/.test(name))
+    : [];
   for (const name of written) assert.equal(read(`out/${name}`).length, name.length + 20_001, 'A file was half written');
   return [...(`${read('count.txt')}${read('edited.txt')}`.match(/effect-\d+/g) ?? []), ...written];
 }
@@ -108,9 +124,20 @@ function checkEffects(project: Project) {
   const started = project.log('tool_started').map(nameOf);
   assert.equal(new Set(effects).size, effects.length, 'An effect was repeated');
   assert.equal(new Set(started).size, started.length, 'A call was started twice');
-  assert.deepEqual(effects.filter((name) => !started.includes(name)), [], 'An effect has no tool_started');
-  const finished = project.log('tool_finished').filter(({ data }) => data.status === 'ok').map(nameOf);
-  assert.deepEqual(finished.filter((name) => !effects.includes(name)), [], 'A finished call had no effect');
+  assert.deepEqual(
+    effects.filter((name) => !started.includes(name)),
+    [],
+    'An effect has no tool_started',
+  );
+  const finished = project
+    .log('tool_finished')
+    .filter(({ data }) => data.status === 'ok')
+    .map(nameOf);
+  assert.deepEqual(
+    finished.filter((name) => !effects.includes(name)),
+    [],
+    'A finished call had no effect',
+  );
   return effects.length;
 }
 

@@ -7,7 +7,10 @@ import { project } from '../support/project.ts';
 import { scratch } from '../support/scratch.ts';
 import { call, fail, hang, say } from '../support/stand-in/index.ts';
 
-const files = { 'sum.js': 'exports.sum = (a, b) => a - b;\n', 'test.js': "require('assert').equal(require('./sum.js').sum(2, 3), 5);\n" };
+const files = {
+  'sum.js': 'exports.sum = (a, b) => a - b;\n',
+  'test.js': "require('assert').equal(require('./sum.js').sum(2, 3), 5);\n",
+};
 const fix = [
   call('read', { path: 'sum.js' }),
   call('edit', { path: 'sum.js', old_str: 'a - b', new_str: 'a + b' }),
@@ -26,14 +29,26 @@ describe('a task', () => {
   });
 
   test('with --json prints exactly the stored events, then a result', async () => {
-    const { run, log, sessionId, sessionDir } = await project({ files, replies: fix, routes: ['read', 'edit', 'bash', 'done', 'complete'] });
+    const { run, log, sessionId, sessionDir } = await project({
+      files,
+      replies: fix,
+      routes: ['read', 'edit', 'bash', 'done', 'complete'],
+    });
     const { code, events, result } = await run('--mode', 'full', 'Fix the sum');
     expect(code).toBe(0);
     expect(events.filter(({ seq }) => seq !== null)).toEqual(log());
-    expect(result).toEqual({ session_id: sessionId(), status: 'completed', summary: 'Fixed the sum.', session_dir: sessionDir() });
+    expect(result).toEqual({
+      session_id: sessionId(),
+      status: 'completed',
+      summary: 'Fixed the sum.',
+      session_dir: sessionDir(),
+    });
     const { artifact, status, exit_code } = log('tool_finished').at(-1).data;
     expect([status, exit_code]).toEqual(['ok', 0]);
-    expect(JSON.parse(readFileSync(join(sessionDir(), artifact), 'utf8'))).toMatchObject({ arguments: { command: 'node test.js' }, observation: { is_error: false } });
+    expect(JSON.parse(readFileSync(join(sessionDir(), artifact), 'utf8'))).toMatchObject({
+      arguments: { command: 'node test.js' },
+      observation: { is_error: false },
+    });
   });
 
   test('once completed is replayed with no model, no key and no tool', async () => {
@@ -49,7 +64,9 @@ describe('a task', () => {
   test('can be exported, undone and redone', async () => {
     const { run, resume, read } = await project({ files, replies: fix });
     await run('--mode', 'full', 'Fix the sum');
-    expect((await resume('--export')).result.summary).toMatch(/## You\n\nFix the sum[\s\S]*- edit `sum\.js`: ok[\s\S]*Fixed the sum\./);
+    expect((await resume('--export')).result.summary).toMatch(
+      /## You\n\nFix the sum[\s\S]*- edit `sum\.js`: ok[\s\S]*Fixed the sum\./,
+    );
     expect((await resume('--undo')).result.summary).toContain('Restored sum.js');
     expect(read('sum.js')).toBe(files['sum.js']);
     await resume('--redo');
@@ -81,7 +98,10 @@ describe('sessions', () => {
     expect((await run('--search', 'pears')).result).toMatchObject([{ session_id: second }]);
     const log = join(sessionDir(first), 'events.jsonl');
     writeFileSync(log, readFileSync(log, 'utf8').replace('"kind":"run_started"', '"kind"'));
-    expect((await run('--list')).result).toMatchObject([{ session_id: second, workspace }, { session_id: first, workspace, status: 'damaged' }]);
+    expect((await run('--list')).result).toMatchObject([
+      { session_id: second, workspace },
+      { session_id: first, workspace, status: 'damaged' },
+    ]);
     expect((await run('--session', first)).result.summary).toMatch(/Line 3 /);
     await run('--session', first, '--repair');
     expect((await run('--session', first)).result.summary).toBe('Apples.');
@@ -91,7 +111,9 @@ describe('sessions', () => {
     const { run, resume, workspace, seen } = await project({ replies: [say('One.'), say('Two.')] });
     const folder = scratch();
     await run('--workspace', folder, 'First');
-    expect((await resume('--workspace', workspace, 'Second')).result.summary).toContain(`belongs to the workspace ${folder}`);
+    expect((await resume('--workspace', workspace, 'Second')).result.summary).toContain(
+      `belongs to the workspace ${folder}`,
+    );
     renameSync(folder, `${folder} v2`);
     expect((await resume('Second')).result.error).toBe('WorkspaceMissing');
     expect((await resume('--move', `${folder} v2`)).result.summary).toBe('Two.');
@@ -133,7 +155,9 @@ describe('a model that fails', () => {
   });
 
   test('after a call has its request repeated, and never the call', async () => {
-    const { run, read, log } = await project({ replies: [call('bash', { command: 'echo sent >> outbox' }), fail(500), say('Sent.')] });
+    const { run, read, log } = await project({
+      replies: [call('bash', { command: 'echo sent >> outbox' }), fail(500), say('Sent.')],
+    });
     expect((await run('--mode', 'full', 'Send it')).code).toBe(0);
     expect([read('outbox'), log('retry').length]).toEqual(['sent\n', 1]);
   });
@@ -144,7 +168,10 @@ describe('an approval', () => {
 
   test('without a terminal ends the run, and --approve or --deny resumes it', async () => {
     const { run, resume, workspace, seen } = await project({ replies: [touch('yes'), touch('no'), say('Done.')] });
-    expect(await run('Touch')).toMatchObject({ code: 2, result: { status: 'needs_input', summary: expect.stringContaining('$ touch yes') } });
+    expect(await run('Touch')).toMatchObject({
+      code: 2,
+      result: { status: 'needs_input', summary: expect.stringContaining('$ touch yes') },
+    });
     expect((await resume()).result.summary).toContain('$ touch yes');
     expect(readdirSync(workspace)).toEqual([]);
     await resume('--approve');
@@ -169,7 +196,11 @@ describe('an approval', () => {
   });
 
   test('given after the file changed writes nothing', async () => {
-    const replies = [call('read', { path: 'sum.js' }), call('edit', { path: 'sum.js', old_str: 'a - b', new_str: 'a + b' }), say('Hm.')];
+    const replies = [
+      call('read', { path: 'sum.js' }),
+      call('edit', { path: 'sum.js', old_str: 'a - b', new_str: 'a + b' }),
+      say('Hm.'),
+    ];
     const { run, resume, workspace, read, seen } = await project({ files, replies });
     expect((await run('--mode', 'ask', 'Fix')).result.summary).toContain('+exports.sum = (a, b) => a + b;');
     writeFileSync(join(workspace, 'sum.js'), `// mine\n${files['sum.js']}`);
@@ -194,18 +225,28 @@ test('a secret is in no file, request or output, and a call that holds its mask 
     routes: ['bash', 'read', 'write', 'recall', 'done', 'complete'],
     replies: ({ body }, index) =>
       [
-        call('bash', { command: 'env; for c in $(echo "$DEPLOY_TOKEN" | fold -w1); do printf %s "$c"; done; seq 5000' }),
+        call('bash', {
+          command: 'env; for c in $(echo "$DEPLOY_TOKEN" | fold -w1); do printf %s "$c"; done; seq 5000',
+        }),
         call('read', { path: 'app.conf' }),
-        call('write', { path: 'app.conf', file_text: `${/token=.*/.exec(body.messages.at(-2).content ?? '')}\nport=2\n` }),
+        call('write', {
+          path: 'app.conf',
+          file_text: `${/token=.*/.exec(body.messages.at(-2).content ?? '')}\nport=2\n`,
+        }),
         call('recall', { query: 'DEPLOY_TOKEN' }),
         say(`It is ${secret}`),
       ][index],
   });
   const { code, stdout } = await run('--mode', 'full', `My token is ${secret}`);
   const stored = readdirSync(home, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
-  const texts = [stdout, ...[...standIn.requests, ...standIn.routerRequests].map(({ raw }) => raw), ...stored.map((file) => readFileSync(join(file.parentPath, file.name), 'latin1'))];
+  const texts = [
+    stdout,
+    ...[...standIn.requests, ...standIn.routerRequests].map(({ raw }) => raw),
+    ...stored.map((file) => readFileSync(join(file.parentPath, file.name), 'latin1')),
+  ];
   expect(code).toBe(0);
-  for (const value of [secret, standIn.env.LLM_API_KEY]) expect(texts.filter((text) => text.includes(value))).toEqual([]);
+  for (const value of [secret, standIn.env.LLM_API_KEY])
+    expect(texts.filter((text) => text.includes(value))).toEqual([]);
   expect(read('app.conf')).toBe(`token=${secret}\nport=1\n`);
   expect(log('call_skipped')[0].data.text).toContain('mask');
 });

@@ -9,34 +9,48 @@ import { send } from '#core/service/work.ts';
 import { project } from '../support/project.ts';
 import { call, calls, say } from '../support/stand-in/index.ts';
 
-const source = (name: string, lines: number) => Array.from({ length: lines }, (_, line) => `export const ${name}_${line} = "välue 🧗";\n`).join('');
-const sources = (length: number, lines = 300) => Object.fromEntries(Array.from({ length }, (_, index) => [`f${index}.ts`, source(`f${index}`, lines)]));
+const source = (name: string, lines: number) =>
+  Array.from({ length: lines }, (_, line) => `export const ${name}_${line} = "välue 🧗";\n`).join('');
+const sources = (length: number, lines = 300) =>
+  Object.fromEntries(Array.from({ length }, (_, index) => [`f${index}.ts`, source(`f${index}`, lines)]));
 const read = (index: number) => call('read', { path: `f${index}.ts` });
 const reads = (length: number, from = 0) => Array.from({ length }, (_, index) => read(from + index));
 const small = { DS_CONTEXT_BYTES: '40000' };
 const occurrences = (text: string, part: string) => text.split(part).length - 1;
 
-test.each(['direct', 'routed'])('after 200 %s steps every request was within budget and the first words are still verbatim', async (mode) => {
-  const words = 'Leave `migrations/` alone,\n  never "commit" — 🧗';
-  const step = (index: number) => (index % 4 === 3 ? call('bash', { command: `seq ${index} 3000` }) : read(index % 70));
-  const { ask, standIn, seen, log } = await project({
-    files: { ...sources(70), 'AGENTS.md': '\uFEFFUse tabs.\r\nAlways.' },
-    replies: (_, index) => (index < 200 ? step(index) : say('Done.')),
-    routes: mode === 'routed' ? ({ labels }, index) => (index < 200 ? step(index).calls[0].name : labels.includes('done') ? 'done' : 'complete') : undefined,
-  });
-  expect(await ask(words)).toMatchObject({ status: 'completed' });
-  expect(log('compaction').length).toBeGreaterThan(3);
-  expect(Math.max(...standIn.requests.map(({ raw }) => Buffer.byteLength(raw)))).toBeLessThanOrEqual(96_000);
-  for (const index of standIn.requests.keys()) expect([seen(index).includes(words), seen(index).includes('Use tabs.\nAlways.')]).toEqual([true, true]);
-  for (const { raw, body } of standIn.routerRequests) expect([Buffer.byteLength(raw) <= 8000, body.state.current_request]).toEqual([true, [words]]);
-});
+test.each(['direct', 'routed'])(
+  'after 200 %s steps every request was within budget and the first words are still verbatim',
+  async (mode) => {
+    const words = 'Leave `migrations/` alone,\n  never "commit" — 🧗';
+    const step = (index: number) =>
+      index % 4 === 3 ? call('bash', { command: `seq ${index} 3000` }) : read(index % 70);
+    const { ask, standIn, seen, log } = await project({
+      files: { ...sources(70), 'AGENTS.md': '\uFEFFUse tabs.\r\nAlways.' },
+      replies: (_, index) => (index < 200 ? step(index) : say('Done.')),
+      routes:
+        mode === 'routed'
+          ? ({ labels }, index) =>
+              index < 200 ? step(index).calls[0].name : labels.includes('done') ? 'done' : 'complete'
+          : undefined,
+    });
+    expect(await ask(words)).toMatchObject({ status: 'completed' });
+    expect(log('compaction').length).toBeGreaterThan(3);
+    expect(Math.max(...standIn.requests.map(({ raw }) => Buffer.byteLength(raw)))).toBeLessThanOrEqual(96_000);
+    for (const index of standIn.requests.keys())
+      expect([seen(index).includes(words), seen(index).includes('Use tabs.\nAlways.')]).toEqual([true, true]);
+    for (const { raw, body } of standIn.routerRequests)
+      expect([Buffer.byteLength(raw) <= 8000, body.state.current_request]).toEqual([true, [words]]);
+  },
+);
 
 test('in random sessions every request fits, holds the pinned text, extends the one before and can be rebuilt', async () => {
   const text = fc.string({ unit: 'grapheme', minLength: 1, maxLength: 30 }).map((body) => `«${body}»`);
   const toolCall = fc.oneof(
     fc.nat(11).map(read),
     fc.nat(9000).map((lines) => call('bash', { command: `seq ${lines}` })),
-    fc.tuple(fc.nat(9999), fc.nat(900)).map(([name, lines]) => call('write', { path: `new${name}.ts`, file_text: source('n', lines) })),
+    fc
+      .tuple(fc.nat(9999), fc.nat(900))
+      .map(([name, lines]) => call('write', { path: `new${name}.ts`, file_text: source('n', lines) })),
     fc.nat(11).map((index) => call('edit', { path: `f${index}.ts`, old_str: '_7 =', new_str: '_7  =' })),
     text.map((note) => call('note', { text: note })),
   );
@@ -45,56 +59,75 @@ test('in random sessions every request fits, holds the pinned text, extends the 
     invalidFirst: fc.integer({ min: 0, max: 7 }).map((roll) => roll === 7),
     meanwhile: fc.option(fc.record({ action: fc.constantFrom('steer', 'pin', 'compact'), text }), { freq: 2 }),
   });
-  const turns = fc.array(fc.record({ request: text, steps: fc.array(step, { maxLength: 6 }) }), { minLength: 1, maxLength: 3 });
+  const turns = fc.array(fc.record({ request: text, steps: fc.array(step, { maxLength: 6 }) }), {
+    minLength: 1,
+    maxLength: 3,
+  });
 
   await fc.assert(
-    fc.asyncProperty(turns, fc.constantFrom('24000', '48000', '96000'), fc.constantFrom('deepseek', 'openai', 'gemini'), async (script, budget, provider) => {
-      const moves = [];
-      const session = await project({ provider, files: sources(12), env: { DS_CONTEXT_BYTES: budget }, replies: () => moves.shift()() });
-      for (const { request, steps } of script) {
-        for (const { reply, invalidFirst, meanwhile } of steps) {
-          if (invalidFirst) moves.push(() => call('read', {}));
-          moves.push(async () => {
-            if (meanwhile?.action === 'steer') await session.begin(meanwhile.text, { steering: true });
-            if (meanwhile?.action === 'pin') await addPin(session.belay, session.id, meanwhile.text);
-            if (meanwhile?.action === 'compact') await compactNow(session.belay, session.id);
-            return reply;
-          });
+    fc.asyncProperty(
+      turns,
+      fc.constantFrom('24000', '48000', '96000'),
+      fc.constantFrom('deepseek', 'openai', 'gemini'),
+      async (script, budget, provider) => {
+        const moves = [];
+        const session = await project({
+          provider,
+          files: sources(12),
+          env: { DS_CONTEXT_BYTES: budget },
+          replies: () => moves.shift()(),
+        });
+        for (const { request, steps } of script) {
+          for (const { reply, invalidFirst, meanwhile } of steps) {
+            if (invalidFirst) moves.push(() => call('read', {}));
+            moves.push(async () => {
+              if (meanwhile?.action === 'steer') await session.begin(meanwhile.text, { steering: true });
+              if (meanwhile?.action === 'pin') await addPin(session.belay, session.id, meanwhile.text);
+              if (meanwhile?.action === 'compact') await compactNow(session.belay, session.id);
+              return reply;
+            });
+          }
+          moves.push(() => say('Done.'));
+          expect(await session.ask(request)).toMatchObject({ status: 'completed' });
         }
-        moves.push(() => say('Done.'));
-        expect(await session.ask(request)).toMatchObject({ status: 'completed' });
-      }
 
-      const pinned = [];
-      let [index, limit, previous] = [0, 0, []];
-      let repairing = false;
-      for (const { kind, seq, data } of session.log()) {
-        if (kind === 'user' || kind === 'pin_added') pinned.push(data.text);
-        if (kind === 'budget') limit = data.model;
-        if (kind === 'compaction') previous = [];
-        repairing ||= kind === 'repair';
-        if (kind !== 'model_started') continue;
-        const { raw, body, rejected } = session.standIn.requests[index];
-        expect(rejected).toBeUndefined();
-        expect(Buffer.byteLength(raw)).toBeLessThanOrEqual(limit);
-        for (const words of pinned) expect(session.seen(index)).toContain(words);
-        expect(body.messages.slice(0, previous.length)).toEqual(previous);
-        expect(pastRequest(session.belay.store.folder(session.id), seq).body).toBe(raw);
-        if (!repairing) previous = body.messages;
-        repairing = false;
-        index++;
-      }
-    }),
+        const pinned = [];
+        let [index, limit, previous] = [0, 0, []];
+        let repairing = false;
+        for (const { kind, seq, data } of session.log()) {
+          if (kind === 'user' || kind === 'pin_added') pinned.push(data.text);
+          if (kind === 'budget') limit = data.model;
+          if (kind === 'compaction') previous = [];
+          repairing ||= kind === 'repair';
+          if (kind !== 'model_started') continue;
+          const { raw, body, rejected } = session.standIn.requests[index];
+          expect(rejected).toBeUndefined();
+          expect(Buffer.byteLength(raw)).toBeLessThanOrEqual(limit);
+          for (const words of pinned) expect(session.seen(index)).toContain(words);
+          expect(body.messages.slice(0, previous.length)).toEqual(previous);
+          expect(pastRequest(session.belay.store.folder(session.id), seq).body).toBe(raw);
+          if (!repairing) previous = body.messages;
+          repairing = false;
+          index++;
+        }
+      },
+    ),
     { numRuns: Number(process.env.RUNS ?? 15) },
   );
 }, 600_000);
 
 describe('a compaction', () => {
   test('labels a finished request as answered, and keeps its answer as conversation', async () => {
-    const { ask, seen } = await project({ env: small, files: sources(8), replies: [say('I propose plan B.'), ...reads(8), say('Done.')] });
+    const { ask, seen } = await project({
+      env: small,
+      files: sources(8),
+      replies: [say('I propose plan B.'), ...reads(8), say('Done.')],
+    });
     await ask('Rename the flag');
     await ask('Now add a test');
-    expect(seen()).toMatch(/\(answered; do not redo it\)\nRename the flag\n\n## Request #\d+ \(current\)\nNow add a test/);
+    expect(seen()).toMatch(
+      /\(answered; do not redo it\)\nRename the flag\n\n## Request #\d+ \(current\)\nNow add a test/,
+    );
     expect(seen()).toContain('(conversation, not evidence)\nI propose plan B.');
   });
 
@@ -111,26 +144,44 @@ describe('a compaction', () => {
     await session.ask('Work');
     expect(session.log('compaction').length).toBeGreaterThanOrEqual(2);
     expect(session.seen(1)).toMatch(/also restart the server$/);
-    expect(session.seen()).toMatch(/do not repeat what you then did: #\d+ bash echo restarted: ok, exit 0.*\nalso restart the server/);
+    expect(session.seen()).toMatch(
+      /do not repeat what you then did: #\d+ bash echo restarted: ok, exit 0.*\nalso restart the server/,
+    );
     expect(occurrences(session.seen(), 'also restart the server')).toBe(1);
   });
 
   test('keeps the note, the last check and the latest calls, and says what it dropped', async () => {
-    const steps = [call('note', { text: 'The cause is in parse().' }), call('bash', { command: 'echo test FAILED; exit 1' }), ...reads(9), say('Done.')];
+    const steps = [
+      call('note', { text: 'The cause is in parse().' }),
+      call('bash', { command: 'echo test FAILED; exit 1' }),
+      ...reads(9),
+      say('Done.'),
+    ];
     const session = await project({ env: small, files: sources(9), replies: steps });
     await session.ask('Work');
-    expect(session.seen()).toMatch(/your own claims\)\nThe cause is in parse\(\)\.[\s\S]*read f0\.ts: ok[\s\S]*## Last check[^\n]*\n.*\ntest FAILED[\s\S]*f8_299/);
+    expect(session.seen()).toMatch(
+      /your own claims\)\nThe cause is in parse\(\)\.[\s\S]*read f0\.ts: ok[\s\S]*## Last check[^\n]*\n.*\ntest FAILED[\s\S]*f8_299/,
+    );
     expect(session.seen()).not.toContain('f0_150');
     expect(session.log('compaction').flatMap(({ data }) => data.dropped.files)).toContain('f0.ts');
     expect(session.log('notice')[0].data.topic).toBe('note_reminder');
     expect(findInSession(session.belay, session.id, 'F0_150 ')).toEqual([session.log('tool_finished')[2].seq]);
     const { budget, parts } = budgetMeters(session.belay.store.folder(session.id)).model;
     expect(budget).toBe(40_000);
-    expect(parts.reduce((sum, { bytes }) => sum + bytes, 0)).toBeGreaterThanOrEqual(Buffer.byteLength(session.standIn.requests.at(-1).raw));
+    expect(parts.reduce((sum, { bytes }) => sum + bytes, 0)).toBeGreaterThanOrEqual(
+      Buffer.byteLength(session.standIn.requests.at(-1).raw),
+    );
   });
 
   test('carries over the files in use, as the agent left them, but not one that someone else changed', async () => {
-    const steps = [...reads(3), call('edit', { path: 'f1.ts', old_str: 'f1_3 ', new_str: 'mine ' }), ...[1, 2, 3, 4].map((n) => call('bash', { command: `echo ${n}` })), call('bash', { command: 'true' }), read(0), say('Done.')];
+    const steps = [
+      ...reads(3),
+      call('edit', { path: 'f1.ts', old_str: 'f1_3 ', new_str: 'mine ' }),
+      ...[1, 2, 3, 4].map((n) => call('bash', { command: `echo ${n}` })),
+      call('bash', { command: 'true' }),
+      read(0),
+      say('Done.'),
+    ];
     const session = await project({
       files: sources(3, 20),
       replies: async (_, index) => {
@@ -141,13 +192,23 @@ describe('a compaction', () => {
       },
     });
     await session.ask('Work');
-    expect(['f0_19', 'mine ', 'f1_3 ', 'f2_19', 'theirs'].map((text) => occurrences(session.seen(), text))).toEqual([1, 1, 0, 0, 0]);
+    expect(['f0_19', 'mine ', 'f1_3 ', 'f2_19', 'theirs'].map((text) => occurrences(session.seen(), text))).toEqual([
+      1, 1, 0, 0, 0,
+    ]);
   });
 
   test("follows the provider's overflow error, and the budget stays lower", async () => {
-    const { ask, log, standIn } = await project({ provider: 'llama.cpp', windowTokens: 10_000, files: sources(12), replies: [...reads(12), say('Done.')] });
+    const { ask, log, standIn } = await project({
+      provider: 'llama.cpp',
+      windowTokens: 10_000,
+      files: sources(12),
+      replies: [...reads(12), say('Done.')],
+    });
     expect(await ask('Work')).toMatchObject({ status: 'completed' });
-    expect([log('budget').at(-1).data.reason, standIn.requests.filter(({ rejected }) => rejected).length]).toEqual(['window', 1]);
+    expect([log('budget').at(-1).data.reason, standIn.requests.filter(({ rejected }) => rejected).length]).toEqual([
+      'window',
+      1,
+    ]);
   });
 
   test('is made again when its checkpoint file has gone', async () => {
@@ -161,7 +222,11 @@ describe('a compaction', () => {
 });
 
 test('the budget doubles when the work keeps reading again what was dropped', async () => {
-  const { ask, log } = await project({ env: small, files: sources(5), replies: (_, index) => (index < 17 ? read(index % 5) : say('Done.')) });
+  const { ask, log } = await project({
+    env: small,
+    files: sources(5),
+    replies: (_, index) => (index < 17 ? read(index % 5) : say('Done.')),
+  });
   await ask('Compare them');
   expect(log('budget').map(({ data }) => data.model)).toEqual([40_000, 80_000]);
 });
@@ -173,7 +238,9 @@ describe('pinned text', () => {
     await session.ask('Hello');
     const refusal = await session.ask(paste).catch((error) => error);
     expect([refusal.code, refusal.message.includes('SECRETIVE')]).toEqual(['ContextOverflow', false]);
-    await session.ask('See the log', { attachments: [{ name: 'build.log', mime: 'text/plain', data: Buffer.from(paste) }] });
+    await session.ask('See the log', {
+      attachments: [{ name: 'build.log', mime: 'text/plain', data: Buffer.from(paste) }],
+    });
     expect([session.seen(1).includes('the needle'), session.seen(2).includes('the needle')]).toEqual([false, true]);
   });
 
@@ -183,7 +250,8 @@ describe('pinned text', () => {
     await addPin(session.belay, session.id, 'Old rule');
     await session.ask('Second');
     expect(session.seen()).toContain('Old rule');
-    for (const { seq } of [session.log('user')[0], session.log('pin_added')[0]]) await retirePin(session.belay, session.id, seq);
+    for (const { seq } of [session.log('user')[0], session.log('pin_added')[0]])
+      await retirePin(session.belay, session.id, seq);
     await session.ask('Third');
     expect(session.seen()).not.toMatch(/Old (rule|request)/);
     expect(session.seen()).toContain('Second');
@@ -191,8 +259,16 @@ describe('pinned text', () => {
 });
 
 test('an attached image reaches the model, also after a compaction', async () => {
-  const data = Buffer.from('iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==', 'base64');
-  const { ask, seen, log } = await project({ provider: 'openai', env: small, files: sources(4), replies: [...reads(4), say('A dot.')] });
+  const data = Buffer.from(
+    'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==',
+    'base64',
+  );
+  const { ask, seen, log } = await project({
+    provider: 'openai',
+    env: small,
+    files: sources(4),
+    replies: [...reads(4), say('A dot.')],
+  });
   await ask('What is it?', { attachments: [{ name: 'dot.png', mime: 'image/png', data }] });
   expect(log('compaction')).not.toEqual([]);
   for (const index of [0, -1]) expect(seen(index)).toContain(`data:image/png;base64,${data.toString('base64')}`);
@@ -218,8 +294,17 @@ test('queued messages wait for the answer, survive a compaction, arrive once as 
 });
 
 test("a folder's instructions join when work reaches it, and CLAUDE.md stands in for a missing AGENTS.md", async () => {
-  const files = { 'CLAUDE.md': 'ROOT RULE', 'api/AGENTS.md': 'API RULE', 'api/CLAUDE.md': 'SHADOWED', 'api/v1/a.ts': 'a', 'web/AGENTS.md': 'WEB RULE' };
-  const session = await project({ files, replies: [call('read', { path: 'api/v1/a.ts' }), say('One.'), say('Two.'), say('Three.')] });
+  const files = {
+    'CLAUDE.md': 'ROOT RULE',
+    'api/AGENTS.md': 'API RULE',
+    'api/CLAUDE.md': 'SHADOWED',
+    'api/v1/a.ts': 'a',
+    'web/AGENTS.md': 'WEB RULE',
+  };
+  const session = await project({
+    files,
+    replies: [call('read', { path: 'api/v1/a.ts' }), say('One.'), say('Two.'), say('Three.')],
+  });
   const rules = (index?: number) => session.seen(index).match(/\w+ RULE|SHADOWED/g);
   await session.ask('Work');
   await compactNow(session.belay, session.id);

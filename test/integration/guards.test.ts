@@ -14,7 +14,11 @@ describe('a loop', () => {
     const cycle = [call('read', { path: 'a.txt' }), edit('missing', 'x'), bash('sh test.sh')];
     let givenUp = false;
     const session = await project({ files, replies: (_, index) => (givenUp ? say('Stuck.') : cycle[index % 3]) });
-    expect(await session.ask('Fix it')).toMatchObject({ status: 'needs_input', pause: { reason: 'loop' }, summary: expect.stringContaining('bash sh test.sh') });
+    expect(await session.ask('Fix it')).toMatchObject({
+      status: 'needs_input',
+      pause: { reason: 'loop' },
+      summary: expect.stringContaining('bash sh test.sh'),
+    });
     expect(topics(session.log)).toEqual(['loop']);
     givenUp = true;
     await resume(session.belay, session.id);
@@ -22,14 +26,20 @@ describe('a loop', () => {
   });
 
   test('of one error among other calls is caught too', async () => {
-    const { ask } = await project({ files, replies: (_, index) => (index % 2 ? edit('missing', 'x') : bash(`echo ${index}`)) });
+    const { ask } = await project({
+      files,
+      replies: (_, index) => (index % 2 ? edit('missing', 'x') : bash(`echo ${index}`)),
+    });
     expect(await ask('Fix it')).toMatchObject({ pause: { reason: 'loop' } });
   });
 
   test.each([
     ['polling whose output changes', () => bash('n=$((n + 1)); echo $n')],
     ['a silent command that changes the workspace', () => bash('echo x >> count.txt')],
-    ['a test that fails alike after each new edit', (index) => (index % 2 ? bash('sh test.sh') : edit('alpha', `alpha ${index}`))],
+    [
+      'a test that fails alike after each new edit',
+      (index) => (index % 2 ? bash('sh test.sh') : edit('alpha', `alpha ${index}`)),
+    ],
   ])('is not %s', async (_, step) => {
     const { ask, log } = await project({ files, replies: (_, index) => (index < 14 ? step(index) : say('Done.')) });
     expect([(await ask('Work')).status, topics(log)]).toEqual(['completed', []]);
@@ -37,7 +47,10 @@ describe('a loop', () => {
 });
 
 test('a limit warns at 70% and 90% and pauses at 100%', async () => {
-  const { ask, log } = await project({ settings: { limits: { steps: 10 } }, replies: (_, index) => bash(`echo ${index}`) });
+  const { ask, log } = await project({
+    settings: { limits: { steps: 10 } },
+    replies: (_, index) => bash(`echo ${index}`),
+  });
   expect(await ask('Work')).toMatchObject({ status: 'needs_input', pause: { reason: 'limit' } });
   expect([log('tool_finished').length, log('notice').map(({ data }) => data.share)]).toEqual([10, [0.7, 0.9]]);
 });
@@ -54,9 +67,17 @@ describe('the receipt', () => {
     ['no check ran', [edit('alpha', 'beta')], ['Files changed and no check was run.']],
     ['the check failed', [bash('sh test.sh'), bash('ls')], ['The last check failed.']],
     ['the check failed behind a pipe', [bash('sh test.sh | tail -5')], ['The last check failed.']],
-    ['files changed since', [edit('alpha', 'beta'), bash('sh test.sh'), edit('beta', 'gamma')], ['Files changed after the last check.']],
+    [
+      'files changed since',
+      [edit('alpha', 'beta'), bash('sh test.sh'), edit('beta', 'gamma')],
+      ['Files changed after the last check.'],
+    ],
     ['the last call failed', [edit('missing', 'x')], ['The last call failed.']],
-    ['a command still runs', [call('bash', { command: 'sleep 60', timeout: 0.05 })], ['The last call is still running.']],
+    [
+      'a command still runs',
+      [call('bash', { command: 'sleep 60', timeout: 0.05 })],
+      ['The last call is still running.'],
+    ],
     ['all is well', [edit('alpha', 'beta'), bash('sh test.sh')], []],
   ])('tells the truth beside "all tests pass" when %s', async (_, steps, expected) => {
     const { ask } = await project({ files, replies: [...steps, say('All tests pass.')] });
@@ -64,7 +85,10 @@ describe('the receipt', () => {
   });
 
   test('starts afresh with each request', async () => {
-    const { ask } = await project({ files, replies: [edit('alpha', 'beta'), bash('sh test.sh'), say('One.'), say('Two.')] });
+    const { ask } = await project({
+      files,
+      replies: [edit('alpha', 'beta'), bash('sh test.sh'), say('One.'), say('Two.')],
+    });
     await ask('Fix it');
     expect((await ask('Thanks')).receipt).toEqual({ files: [], edited_since_check: false });
   });
@@ -72,15 +96,27 @@ describe('the receipt', () => {
 
 describe("the workspace's check", () => {
   test('sends the agent back to work until it passes', async () => {
-    const { run, log, seen } = await project({ files, replies: [edit('alpha', 'gamma'), say('Too early.'), edit('gamma', 'beta'), say('Done.')] });
-    expect((await run('--check', 'sh test.sh', 'Fix it')).result).toMatchObject({ status: 'completed', summary: 'Done.' });
+    const { run, log, seen } = await project({
+      files,
+      replies: [edit('alpha', 'gamma'), say('Too early.'), edit('gamma', 'beta'), say('Done.')],
+    });
+    expect((await run('--check', 'sh test.sh', 'Fix it')).result).toMatchObject({
+      status: 'completed',
+      summary: 'Done.',
+    });
     expect(seen()).toContain('check did not pass');
     expect(log('final')).toMatchObject([{ data: { receipt: { check: { command: 'sh test.sh', exit_code: 0 } } } }]);
   });
 
   test('keeps an agent that gives up from completing, and is not run for a mere question', async () => {
-    const { run, log } = await project({ files, replies: [edit('alpha', 'gamma'), say('Done.'), say('I cannot.'), say('Four.')] });
-    expect((await run('--check', 'sh test.sh', 'Fix it')).result).toMatchObject({ status: 'needs_input', summary: 'I cannot.' });
+    const { run, log } = await project({
+      files,
+      replies: [edit('alpha', 'gamma'), say('Done.'), say('I cannot.'), say('Four.')],
+    });
+    expect((await run('--check', 'sh test.sh', 'Fix it')).result).toMatchObject({
+      status: 'needs_input',
+      summary: 'I cannot.',
+    });
     const { result } = await run('--check', 'sh test.sh', 'Two and two?');
     expect([result.status, log('tool_started', result.session_id)]).toEqual(['completed', []]);
   });

@@ -13,7 +13,10 @@ function cutAfter(session, kind: string) {
 }
 
 test('a command killed half-way is reviewed, acknowledged and never run again', async () => {
-  const interrupted = calls(call('bash', { command: 'echo x >> count.txt; echo halfway; sleep 60' }), call('bash', { command: 'echo y >> count.txt' }));
+  const interrupted = calls(
+    call('bash', { command: 'echo x >> count.txt; echo halfway; sleep 60' }),
+    call('bash', { command: 'echo y >> count.txt' }),
+  );
   const { start, resume, read, seen, standIn, log } = await project({ replies: [interrupted, say('Finished.')] });
   const { child, ended, printed } = start('--json', '--mode', 'full', 'Count');
   await printed('"offset":0');
@@ -23,27 +26,40 @@ test('a command killed half-way is reviewed, acknowledged and never run again', 
   for (const args of [[], ['Go on anyway']]) {
     const { code, result } = await resume(...args);
     expect([code, result.status, standIn.requests.length]).toEqual([2, 'blocked', 1]);
-    expect(result.summary).toMatch(/Attempted: bash echo x[\s\S]*Not known: How far[\s\S]*Modified: count\.txt[\s\S]*Output so far:\nhalfway/);
+    expect(result.summary).toMatch(
+      /Attempted: bash echo x[\s\S]*Not known: How far[\s\S]*Modified: count\.txt[\s\S]*Output so far:\nhalfway/,
+    );
   }
-  expect((await resume('--ack-interrupted', '--note', 'I pulled the plug')).result).toMatchObject({ status: 'completed', summary: 'Finished.' });
-  expect(seen()).toMatch(/outcome of this call is unknown[\s\S]*halfway[\s\S]*I pulled the plug[\s\S]*Not run[\s\S]*The shell is new/);
+  expect((await resume('--ack-interrupted', '--note', 'I pulled the plug')).result).toMatchObject({
+    status: 'completed',
+    summary: 'Finished.',
+  });
+  expect(seen()).toMatch(
+    /outcome of this call is unknown[\s\S]*halfway[\s\S]*I pulled the plug[\s\S]*Not run[\s\S]*The shell is new/,
+  );
   expect([read('count.txt'), log('tool_uncertain').length, log('user').length]).toEqual(['x\n', 1, 1]);
 });
 
 test('a command that was still running when Belay ended is uncertain the next time', async () => {
-  const { run, resume } = await project({ replies: [call('bash', { command: 'sleep 60', timeout: 0.05 }), say('It runs.')] });
+  const { run, resume } = await project({
+    replies: [call('bash', { command: 'sleep 60', timeout: 0.05 }), say('It runs.')],
+  });
   await run('--mode', 'full', 'Start it');
   expect((await resume('And?')).result).toMatchObject({ status: 'blocked', error: 'NeedsReview' });
 });
 
 test('a background job never blocks a resume', async () => {
-  const { run, resume } = await project({ replies: [call('bash', { command: 'sleep 60', background: true }), say('One.'), say('Two.')] });
+  const { run, resume } = await project({
+    replies: [call('bash', { command: 'sleep 60', background: true }), say('One.'), say('Two.')],
+  });
   expect((await run('--mode', 'full', 'Start it')).code).toBe(0);
   expect((await resume('And?')).result.summary).toBe('Two.');
 });
 
 test('Stop ends the command as cancelled, and leaves nothing to review', async () => {
-  const { start, resume, log } = await project({ replies: [call('bash', { command: 'echo begun; sleep 60' }), say('Fine.')] });
+  const { start, resume, log } = await project({
+    replies: [call('bash', { command: 'echo begun; sleep 60' }), say('Fine.')],
+  });
   const { child, ended, printed } = start('--json', '--mode', 'full', 'Wait');
   await printed('"offset":0');
   child.kill('SIGINT');
@@ -53,7 +69,10 @@ test('Stop ends the command as cancelled, and leaves nothing to review', async (
 });
 
 test('an interrupted read never blocks', async () => {
-  const session = await project({ files: { 'a.txt': 'a' }, replies: [call('read', { path: 'a.txt' }), say('One.'), say('Two.')] });
+  const session = await project({
+    files: { 'a.txt': 'a' },
+    replies: [call('read', { path: 'a.txt' }), say('One.'), say('Two.')],
+  });
   await session.run('Look');
   cutAfter(session, 'tool_started');
   expect((await session.resume()).result.summary).toBe('Two.');
@@ -61,27 +80,39 @@ test('an interrupted read never blocks', async () => {
 });
 
 test.each([
-  ['applied', 'new\n'],
-  ['not_applied', 'old\n'],
-  ['changed_since', 'theirs\n'],
-])('an interrupted edit is found %s', async (verdict, content) => {
-  const session = await project({ files: { 'a.txt': 'old\n' }, replies: [call('edit', { path: 'a.txt', old_str: 'old', new_str: 'new' }), say('Done.')] });
+  ['applied', 'new\n', '-old\n+new'],
+  ['not_applied', 'old\n', '-old\n+new'],
+  ['changed_since', 'theirs\n', '-old\n+theirs'],
+])('an interrupted edit is found %s', async (verdict, content, diff) => {
+  const session = await project({
+    files: { 'a.txt': 'old\n' },
+    replies: [call('edit', { path: 'a.txt', old_str: 'old', new_str: 'new' }), say('Done.')],
+  });
   await session.ask('Edit');
   cutAfter(session, 'tool_started');
   writeFileSync(join(session.workspace, 'a.txt'), content);
-  expect(await review(session.belay, session.id)).toMatchObject([{ file: { verdict, diff: expect.stringContaining('-old\n+new') } }]);
+  expect(await review(session.belay, session.id)).toMatchObject([
+    { file: { verdict, diff: expect.stringContaining(diff) } },
+  ]);
 });
 
-test.runIf(process.platform === 'linux')('a call whose start cannot be recorded does not run, and the session goes on once there is room', async () => {
-  const padding = `# ${'x'.repeat(1500)}`;
-  const session = await project({ replies: (_, index) => (index < 40 ? call('bash', { command: `echo ${index} >> count.txt ${padding}` }) : say('Done.')) });
-  // To the process, a limit on the size of its files is a disk that fills in the middle of a record.
-  const { code, result } = await session.startUnder(['prlimit', '--fsize=30000'], '--json', '--mode', 'full', 'Count').ended;
-  expect([code, result.error]).toEqual([2, 'Storage']);
-  expect(result.summary).toContain('disk is full');
-  expect(session.read('count.txt').split('\n').length - 1).toBe(session.log('tool_started').length);
-  expect((await session.resume('--ack-interrupted')).result.summary).toBe('Done.');
-});
+test.runIf(process.platform === 'linux')(
+  'a call whose start cannot be recorded does not run, and the session goes on once there is room',
+  async () => {
+    const padding = `# ${'x'.repeat(1500)}`;
+    const session = await project({
+      replies: (_, index) =>
+        index < 40 ? call('bash', { command: `echo ${index} >> count.txt ${padding}` }) : say('Done.'),
+    });
+    // To the process, a limit on the size of its files is a disk that fills in the middle of a record.
+    const { code, result } = await session.startUnder(['prlimit', '--fsize=30000'], '--json', '--mode', 'full', 'Count')
+      .ended;
+    expect([code, result.error]).toEqual([2, 'Storage']);
+    expect(result.summary).toContain('disk is full');
+    expect(session.read('count.txt').split('\n').length - 1).toBe(session.log('tool_started').length);
+    expect((await session.resume('--ack-interrupted')).result.summary).toBe('Done.');
+  },
+);
 
 describe('a session from JevSeek', () => {
   const id = '0123456789abcdef0123456789abcdef';
@@ -93,21 +124,63 @@ describe('a session from JevSeek', () => {
       writeFileSync(join(artifacts, name), typeof content === 'string' ? content : JSON.stringify(content));
       return `C:\\Users\\me\\JevSeek\\sessions\\${id}\\artifacts\\${name}`;
     };
-    const started = (call_id: string, tool: string, target: string, input: object) => ['tool_started', { call_id, tool, target, request: saved(`${call_id}-request.json`, input) }];
-    const result = { arguments: { path: 'notes.md' }, observation: { text: 'The whole of the notes', is_error: false, exit_code: null } };
+    const started = (call_id: string, tool: string, target: string, input: object) => [
+      'tool_started',
+      { call_id, tool, target, request: saved(`${call_id}-request.json`, input) },
+    ];
+    const result = {
+      arguments: { path: 'notes.md' },
+      observation: { text: 'The whole of the notes', is_error: false, exit_code: null },
+    };
     const events = [
       ['session', { workspace, session_id: id }],
       ['user', { text: 'Ship it, but never push' }],
-      ['run_started', { model: 'deepseek-flash', thinking: 'disabled', workspace_entries: { entries: ['notes.md'], total: 1, truncated: false } }],
+      [
+        'run_started',
+        {
+          model: 'deepseek-flash',
+          thinking: 'disabled',
+          workspace_entries: { entries: ['notes.md'], total: 1, truncated: false },
+        },
+      ],
       ['model_started', { provider: 'jev', stage: 'router', model: 'jev-latest' }],
-      ['usage', { provider: 'jev', stage: 'router', model: 'jev-1.14.0', seconds: 0.2, usage: { input_tokens: 410, output_tokens: null } }],
+      [
+        'usage',
+        {
+          provider: 'jev',
+          stage: 'router',
+          model: 'jev-1.14.0',
+          seconds: 0.2,
+          usage: { input_tokens: 410, output_tokens: null },
+        },
+      ],
       ['route', { choice: 'read', confidence: 0.8, context_bytes: 900 }],
       started('c1', 'read', 'notes.md', { path: 'notes.md' }),
-      ['tool_finished', { call_id: 'c1', tool: 'read', target: 'notes.md', status: 'ok', exit_code: null, text: 'The whole', arguments: '{"path": "notes.md"}', artifact: saved('c1.json', result), full_output: saved('c1.txt', 'The whole of the notes') }],
-      ['compaction', { audience: 'router', through: 8, checkpoint: 'C:\\elsewhere\\context-router-8.json', method: 'deterministic' }],
-      unfinished ? started('c2', 'bash', 'make release', { command: 'make release' }) : ['final', { status: 'completed', summary: 'Shipped.' }],
+      [
+        'tool_finished',
+        {
+          call_id: 'c1',
+          tool: 'read',
+          target: 'notes.md',
+          status: 'ok',
+          exit_code: null,
+          text: 'The whole',
+          arguments: '{"path": "notes.md"}',
+          artifact: saved('c1.json', result),
+          full_output: saved('c1.txt', 'The whole of the notes'),
+        },
+      ],
+      [
+        'compaction',
+        { audience: 'router', through: 8, checkpoint: 'C:\\elsewhere\\context-router-8.json', method: 'deterministic' },
+      ],
+      unfinished
+        ? started('c2', 'bash', 'make release', { command: 'make release' })
+        : ['final', { status: 'completed', summary: 'Shipped.' }],
     ];
-    const lines = events.map(([kind, data], index) => JSON.stringify({ version: 1, session_id: id, seq: index + 1, time: 1789670000.5 + index, kind, data }));
+    const lines = events.map(([kind, data], index) =>
+      JSON.stringify({ version: 1, session_id: id, seq: index + 1, time: 1789670000.5 + index, kind, data }),
+    );
     writeFileSync(join(sessions, id, 'events.jsonl'), `${lines.join('\r\n')}\r\n`);
     return readFileSync(join(sessions, id, 'events.jsonl'), 'utf8');
   }
@@ -127,7 +200,10 @@ describe('a session from JevSeek', () => {
     const { run, workspace, home, seen } = await project({ replies: [say('Checked.')] });
     const there = ['--sessions-dir', join(home, 'theirs'), '--session', id];
     compose(workspace, there[1], true);
-    expect((await run(...there)).result).toMatchObject({ status: 'blocked', summary: expect.stringContaining('Attempted: bash make release') });
+    expect((await run(...there)).result).toMatchObject({
+      status: 'blocked',
+      summary: expect.stringContaining('Attempted: bash make release'),
+    });
     expect((await run(...there, '--ack-interrupted')).result.summary).toBe('Checked.');
     expect(seen()).toMatch(/make release[\s\S]*outcome of this call is unknown/);
   });

@@ -15,7 +15,9 @@ test('secret-named variables and headers are masked, and what only names a secre
     SSH_KEY: process.execPath,
   });
   const plain = `short united-kingdom-extended ${process.execPath} token = os.getenv("GITHUB_TOKEN")`;
-  expect(secrets.redact(`ghp_0123456789abcdef|correct horse battery|abcdefghijklmnop|${plain}`)).toBe(`${mask}|${mask}|${mask}|${plain}`);
+  expect(secrets.redact(`ghp_0123456789abcdef|correct horse battery|abcdefghijklmnop|${plain}`)).toBe(
+    `${mask}|${mask}|${mask}|${plain}`,
+  );
 });
 
 test('each line of a secret of several lines is masked in a numbered listing', () => {
@@ -45,11 +47,15 @@ test('a stream is masked just as its whole text is, wherever it is split', async
 
 test('text is cut between whole characters and within its limit', async () => {
   await fc.assert(
-    fc.property(fc.string({ unit: fc.constantFrom('a', 'é', '你', '🧗'), maxLength: 150, size: 'max' }), fc.integer({ min: 40, max: 200 }), (text, limit) => {
-      for (const cut of [firstBytes(text, limit), lastBytes(text, limit), keepEnds(text, limit)]) {
-        expect([cut.isWellFormed(), cut.includes('\uFFFD'), byteLength(cut) <= limit]).toEqual([true, false, true]);
-      }
-      expect(clip(text, limit).isWellFormed()).toBe(true);
-    }),
+    fc.property(
+      fc.string({ unit: fc.constantFrom('a', 'é', '你', '🧗'), maxLength: 150, size: 'max' }),
+      fc.integer({ min: 40, max: 200 }),
+      (text, limit) => {
+        for (const cut of [firstBytes(text, limit), lastBytes(text, limit), keepEnds(text, limit)]) {
+          expect([cut.isWellFormed(), cut.includes('\uFFFD'), byteLength(cut) <= limit]).toEqual([true, false, true]);
+        }
+        expect(clip(text, limit).isWellFormed()).toBe(true);
+      },
+    ),
   );
 });

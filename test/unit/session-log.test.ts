@@ -75,7 +75,8 @@ test('a repair recovers both of two records that ran together', () => {
 
 test('unknown kinds and fields are passed over, and another version is refused and left alone', () => {
   const folder = written(['one']);
-  const add = (fields) => appendFileSync(folder.log, `${JSON.stringify({ version: 1, session_id: folder.id, time: 1, ...fields })}\n`);
+  const add = (fields) =>
+    appendFileSync(folder.log, `${JSON.stringify({ version: 1, session_id: folder.id, time: 1, ...fields })}\n`);
   add({ seq: 3, kind: 'from_the_future', data: {} });
   add({ seq: 4, kind: 'user', data: { text: 'two', extra: 1 }, extra: 1 });
   expect(textsOf(folder)).toEqual(['one', 'two']);
@@ -129,5 +130,6 @@ test('pages read backwards give every event once, whatever their sizes', async (
 
 test.runIf(process.platform !== 'win32')('only the user can read a session', () => {
   const { dir } = written(['private']);
-  for (const path of [dir, ...readdirSync(dir).map((name) => join(dir, name))]) expect(statSync(path).mode & 0o077).toBe(0);
+  for (const path of [dir, ...readdirSync(dir).map((name) => join(dir, name))])
+    expect(statSync(path).mode & 0o077).toBe(0);
 });

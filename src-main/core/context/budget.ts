@@ -57,6 +57,7 @@ export class Budget {
       case 'budget':
         this.current = event.data;
         this.#rereads = 0;
+        this.#dropped = [];
         if (event.data.reason === 'grown') this.#grownTo = event.data.model;
         if (event.data.reason === 'window') this.#cappedAt = event.data.model;
         break;

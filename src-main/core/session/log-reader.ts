@@ -89,10 +89,16 @@ function readBlock(fd: number, position: number, size: number): Buffer {
 export function assertSameVersion(folder: SessionFolder, line: string): void {
   const version = /^\{\s*"version":\s*(\d+)/.exec(line)?.[1] ?? '1';
   if (version === '1') return;
-  throw new BelayError('BadRequest', `${folder.log} is in format version ${version}, and this Belay reads version 1. Update Belay.`);
+  throw new BelayError(
+    'BadRequest',
+    `${folder.log} is in format version ${version}, and this Belay reads version 1. Update Belay.`,
+  );
 }
 
 function damaged(folder: SessionFolder, text: string, line: number): BelayError {
   assertSameVersion(folder, text);
-  return new BelayError('DamagedLog', `Line ${line} of ${folder.log} is damaged. A repair keeps the original file and every good record.`);
+  return new BelayError(
+    'DamagedLog',
+    `Line ${line} of ${folder.log} is damaged. A repair keeps the original file and every good record.`,
+  );
 }
