@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '../support/app.ts';
 import { button, composerOf, converse, inspectorOf } from '../support/panes.ts';
@@ -76,4 +76,9 @@ test('changes are reviewed, commented on, undone around a conflict, and redone',
   await expect(button(pane, 'Undo turn…')).toBeVisible();
   expect(readFileSync(onDisk('src/sum.ts'), 'utf8')).toBe('my own work\n');
   expect(existsSync(onDisk(markupName))).toBe(true);
+
+  const sessions = join(app.home, 'sessions');
+  rmSync(join(sessions, readdirSync(sessions)[0] as string, 'copies'), { recursive: true });
+  await button(pane, 'Expand all').click();
+  await expect(pane).toContainText('Belay has no saved copy of this change.');
 });

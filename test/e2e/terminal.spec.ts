@@ -73,6 +73,8 @@ test('the drawer holds the user’s shells, the agent’s jobs and a command tha
 
   await test.step('a core that dies', async () => {
     await button(drawer, 'New shell').click();
+    await enter('echo $((6 * 7))');
+    await expect(screen).toContainText('42');
     await app.killCore();
     await expect(drawer).toContainText('The shell ended when Belay’s core stopped.');
     await button(drawer, 'Start again').click();
