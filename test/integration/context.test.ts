@@ -224,7 +224,7 @@ describe('a compaction', () => {
 test('the budget doubles when the work keeps reading again what was dropped', async () => {
   const { ask, log } = await project({
     env: small,
-    files: sources(5),
+    files: sources(5, 220),
     replies: (_, index) => (index < 17 ? read(index % 5) : say('Done.')),
   });
   await ask('Compare them');
