@@ -18,7 +18,11 @@ export default defineConfig({
       minify: true,
       reportCompressedSize: false,
       assetsInlineLimit: 0,
-      rolldownOptions: { input: 'src-renderer/index.html' },
+      rolldownOptions: {
+        input: 'src-renderer/index.html',
+        // All that the first paint needs is one file, however many later chunks share parts of it.
+        output: { codeSplitting: { groups: [{ name: 'first-paint', tags: ['$initial'] }] } },
+      },
     },
   },
 });

@@ -39,7 +39,11 @@ function commandFor(event: KeyboardEvent): CommandId | undefined {
   const key = /^[ -~]+$/.test(event.key) ? event.key : event.code.replace('Key', '');
   const pressed =
     `${event.ctrlKey || event.metaKey ? 'Mod+' : ''}${event.shiftKey ? 'Shift+' : ''}${key}`.toLowerCase();
-  const isForShell = !event.metaKey && event.target instanceof Element && event.target.closest('.xterm') !== null;
+  const isIn = (selector: string): boolean =>
+    event.target instanceof Element && event.target.closest(selector) !== null;
+  // The editor has a find of its own.
+  if (pressed === 'mod+f' && isIn('.monaco-editor')) return undefined;
+  const isForShell = !event.metaKey && isIn('.xterm');
   return availableCommands().find(
     (id) => commands[id].shortcut?.toLowerCase() === pressed && (!isForShell || commands[id].overTerminal),
   );

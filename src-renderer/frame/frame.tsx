@@ -1,5 +1,6 @@
 import { type ReactNode, useRef } from 'react';
 import { Group, type GroupProps, Panel, type PanelProps, Separator } from 'react-resizable-panels';
+import { Palette } from '../commands/palette.tsx';
 import { useSession } from '../session/session-store.ts';
 import { useSessionDialog } from '../sidebar/session-actions.ts';
 import { Sidebar } from '../sidebar/sidebar.tsx';
@@ -15,7 +16,6 @@ const Inspector = lazily(async () => (await import('../inspector/inspector.tsx')
 const TerminalDrawer = lazily(async () => (await import('../terminal/terminal-drawer.tsx')).TerminalDrawer);
 const SettingsDialog = lazily(async () => (await import('../settings/settings-dialog.tsx')).SettingsDialog);
 const SessionDialog = lazily(async () => (await import('../sidebar/session-dialog.tsx')).SessionDialog);
-const Palette = lazily(async () => (await import('../commands/palette.tsx')).Palette);
 
 type Side = 'sidebar' | 'inspector' | 'terminal';
 

@@ -2,6 +2,7 @@ import { Download, GitFork, Pencil, Trash2 } from 'lucide-react';
 import { create } from 'zustand';
 import type { SessionSummary } from '#shared/ipc/sessions.ts';
 import { call } from '../connection/connection.ts';
+import { discardDraft } from '../conversation/composer/drafts.ts';
 import { useLayout } from '../frame/layout-store.ts';
 import { openSession, refreshSession, useSession } from '../session/session-store.ts';
 import type { MenuItem } from '../ui/menu.tsx';
@@ -49,6 +50,7 @@ export async function exportSession(session: Named): Promise<void> {
 export async function deleteSession({ id }: Named): Promise<void> {
   await call('session.delete', { id });
   if (useSession.getState().id === id) openSession(null);
+  discardDraft(id);
   await reloadSessions();
 }
 

@@ -1,5 +1,5 @@
 import { CircleAlert, Info, LoaderCircle, type LucideIcon, TriangleAlert } from 'lucide-react';
-import { Component, type ComponentType, lazy, type ReactNode, Suspense } from 'react';
+import { Component, type ComponentType, type ReactNode, Suspense, useEffect, useState } from 'react';
 import { type Failure, toFailure } from '#shared/errors.ts';
 import { Button } from './button.tsx';
 import styles from './states.module.css';
@@ -55,9 +55,28 @@ export function Spinner(): ReactNode {
   return <LoaderCircle className={styles.spinner} />;
 }
 
-/** `lazy` for a named export. Render it inside a `Boundary`. */
-export function lazily<Props>(load: () => Promise<ComponentType<Props>>): ComponentType<Props> {
-  return lazy(async () => ({ default: await load() })) as ComponentType<Props>;
+/**
+ * A component that is loaded when first rendered, inside a `Boundary`. React's own `lazy` would do, but Suspense holds
+ * back what it has loaded for 300 ms.
+ */
+export function lazily<Props extends object>(load: () => Promise<ComponentType<Props>>): ComponentType<Props> {
+  let Loaded: ComponentType<Props> | undefined;
+  return function Lazy(props: Props): ReactNode {
+    const [outcome, setOutcome] = useState<{ error?: unknown }>();
+    const Shown = Loaded;
+    useEffect(() => {
+      if (Shown) return;
+      load().then(
+        (component) => {
+          Loaded = component;
+          setOutcome({});
+        },
+        (error) => setOutcome({ error }),
+      );
+    }, []);
+    if (outcome?.error) throw outcome.error;
+    return Shown && <Shown {...props} />;
+  };
 }
 
 /** Holds a pane that loads on demand, and keeps a fault in it from blanking the window. */

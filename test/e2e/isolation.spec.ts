@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { scratch } from '../support/scratch.ts';
 import { expect, test } from '../support/app.ts';
+import { scratch } from '../support/scratch.ts';
 
 test('the page has no Node, no network, no permissions and nowhere to navigate', async ({ launch }) => {
   const app = await launch({ files: {} });

@@ -6,8 +6,10 @@ import { hang } from '../support/stand-in/index.ts';
 const sampleFile = ({ home }: App, name: string) => readFileSync(globSync(join(home, 'samples/*/*', name))[0], 'utf8');
 
 async function allow({ page }: App, script: string) {
-  await expect(page.getByRole('region', { name: /approval/i })).toContainText(script);
-  await page.getByRole('button', { name: 'Allow once' }).click();
+  const allowOnce = page.getByRole('button', { name: 'Allow once' });
+  const approval = page.getByRole('region').filter({ has: allowOnce }).last();
+  await expect(approval).toContainText(script);
+  await allowOnce.click();
 }
 
 test('with no key, the sample fixes a bug, is really interrupted, and publishes once', async ({ launch }) => {
