@@ -79,7 +79,7 @@ test('closing the window mid-run asks first, and the run goes on unless the user
 
   await app.restart();
   await app.page.getByText('Take your time').click();
-  await expect(app.page.getByText(/^Stopped/)).toBeVisible();
+  await expect(app.page.getByText('You stopped the run')).toBeVisible();
   await expect(mark(app, 'Working')).toHaveCount(0);
 });
 

@@ -23,10 +23,7 @@ test('with no key, the sample fixes a bug, is really interrupted, and publishes 
 
   await expect(page.getByRole('img', { name: 'Needs your review' })).toBeVisible();
   expect(await app.corePid()).not.toBe(firstCore);
-  await page
-    .getByRole('button', { name: /Acknowledge/ })
-    .first()
-    .click();
+  await page.getByRole('button', { name: 'Acknowledge and continue' }).click();
   await expect(page.getByText('Publishing was cut short')).toBeVisible();
   expect(sampleFile(app, 'published.log').trim()).toBe('published 5480 g');
   expect(sampleFile(app, 'total.*')).toMatch(/grams \* /);
