@@ -63,7 +63,8 @@ export function Composer(): ReactNode {
 
   async function deliver(message: Message, steering: boolean): Promise<void> {
     if (id) return call('session.send', { id, steering, ...message });
-    const started = await call('session.start', { workspace, mode, ...message });
+    const startMode = mode ?? (await call('settings.get', {})).mode;
+    const started = await call('session.start', { workspace, mode: startMode, ...message });
     if (draftKey() === key) openSession(started.id);
   }
 
@@ -183,13 +184,12 @@ export function Composer(): ReactNode {
   );
 }
 
-/** The session's mode, or the one that a new session will start in. */
-function useMode(id: string | null): [Mode, (mode: Mode) => void] {
+/** The session's mode, or the one that a new session will start in. Unknown until the settings have been read. */
+function useMode(id: string | null): [Mode | undefined, (mode: Mode) => void] {
   const usual = useSettings(({ settings }) => settings?.mode);
   const ofSession = useSession(({ state }) => state.mode);
   const [picked, pick] = useState<Mode>();
-  // Until the settings are known, nothing more is allowed than any of them would allow without asking.
-  const mode = ofSession ?? picked ?? usual ?? 'ask';
+  const mode = ofSession ?? picked ?? usual;
   return [mode, (next) => (id ? void attempt(call('session.setMode', { id, mode: next })) : pick(next))];
 }
 

@@ -13,7 +13,7 @@ import { useSessionId } from '../status.ts';
 import styles from './composer.module.css';
 
 interface ToolbarProps {
-  mode: Mode;
+  mode?: Mode;
   onMode(mode: Mode): void;
   onAttach(files: File[]): void;
   canSend: boolean;
@@ -39,7 +39,7 @@ export function Toolbar({ mode, onMode, onAttach, canSend, onSend }: ToolbarProp
           target.value = '';
         }}
       />
-      <Select label="Mode" variant="ghost" icon={Shield} value={mode} options={modeOptions} onChange={onMode} />
+      {mode && <Select label="Mode" variant="ghost" icon={Shield} value={mode} options={modeOptions} onChange={onMode} />}
       <ModelButton />
       <span className={styles.spacer} />
       {running && canSend && (

@@ -1,0 +1,105 @@
+import { appendFileSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from '../support/app.ts';
+import { conversation, untilFile } from '../support/conversation.ts';
+import { call, hang, say } from '../support/stand-in/index.ts';
+
+test('a command cut off by a crash is reviewed, blocks sending, and is never run again', async ({ launch }) => {
+  const command = 'echo x >> count.txt; echo counted; sleep 60';
+  const app = await launch({ files: {}, settings: { mode: 'full' }, replies: [call('bash', { command }), say('It was counted once.')] });
+  const { answer, receipt, message, review, row, button, timeline } = conversation(app.page);
+  await app.send('Count once.');
+  await expect(timeline.locator('pre')).toHaveText('counted');
+  await app.killCore();
+
+  await expect(review).toContainText(command);
+  await expect(review).toContainText('How far the command got.');
+  await expect(review).toContainText('Output so farcounted');
+  await expect(review).toContainText('Files modified since it startedcount.txt');
+  await app.send('Never mind that.');
+  await expect(message).toHaveAccessibleDescription(/until you acknowledge/);
+  await expect(button('Send')).toBeDisabled();
+  await app.expectAccessible();
+
+  await button('Show the conversation').click();
+  await expect(row(/Outcome unknown echo x/)).toBeVisible();
+  await button('Back to the review').click();
+  expect(app.standIn.requests).toHaveLength(1);
+  await review.getByRole('textbox', { name: 'Note for the agent' }).fill('The line is there.');
+  await button('Acknowledge and continue').click();
+
+  await expect(answer).toContainText('It was counted once.');
+  await expect(receipt).toContainText('The last call has an unknown outcome.');
+  await expect(message).toHaveValue('Never mind that.');
+  const told = app.standIn.requests[1].body.messages.find(({ role }) => role === 'tool').content;
+  expect(told).toMatch(/unknown/i);
+  expect(told).toContain('The line is there.');
+  expect(app.standIn.requests[1].raw).not.toContain('Never mind');
+  expect(readFileSync(join(app.workspace, 'count.txt'), 'utf8')).toBe('x\n');
+});
+
+test('an edit whose result was never recorded is settled by the file itself', async ({ launch }) => {
+  const app = await launch({
+    files: { 'greeting.txt': 'hello\nworld\n' },
+    replies: [call('read', { path: 'greeting.txt' }), call('edit', { path: 'greeting.txt', old_str: 'world', new_str: 'Belay' }), say('Edited.'), say('Still edited.')],
+  });
+  await app.send('Greet Belay.');
+  await expect(conversation(app.page).answer).toBeVisible();
+  await app.quit();
+  const [id] = readdirSync(join(app.home, 'sessions'));
+  const log = join(app.home, 'sessions', id, 'events.jsonl');
+  const lines = readFileSync(log, 'utf8').split('\n');
+  const started = lines.findLastIndex((line) => line.includes('"kind":"tool_started"'));
+  writeFileSync(log, `${lines.slice(0, started + 1).join('\n')}\n`);
+  await app.start();
+
+  const { answer, review, panel, button } = conversation(app.page);
+  await expect(review).toContainText('The change was applied');
+  await expect(review).toContainText('+Belay');
+  await app.expectAccessible();
+  appendFileSync(join(app.workspace, 'greeting.txt'), 'again\n');
+  await app.page.reload();
+  await expect(review).toContainText('greeting.txt has changed since');
+
+  await button('Acknowledge only').click();
+  await expect(panel('The run was interrupted')).toBeVisible();
+  expect(app.standIn.requests).toHaveLength(3);
+  await button('Continue').click();
+  await expect(answer).toContainText('Still edited.');
+});
+
+test('a reload or a new core mid-run shows each event once, and nothing spins on', async ({ launch }) => {
+  const app = await launch({
+    files: { 'a.txt': 'a' },
+    settings: { mode: 'full' },
+    replies: [
+      call('read', { path: 'a.txt' }),
+      call('bash', { command: `echo begun; ${untilFile('go')}` }),
+      hang(say('This is **half an')),
+      say('The whole answer.'),
+    ],
+  });
+  const { answer, row, panel, button, timeline } = conversation(app.page);
+  await app.send('Go.');
+  await expect(timeline.locator('pre')).toHaveText('begun');
+  await app.page.reload();
+  await expect(row(/Running echo begun/)).toBeVisible();
+  await expect(timeline.locator('pre')).toHaveText('begun');
+
+  writeFileSync(join(app.workspace, 'go'), '');
+  const streaming = timeline.locator('[aria-busy=true]');
+  await expect(streaming.locator('strong')).toHaveText('half an');
+  await app.page.reload();
+  await expect(streaming).toHaveText('This is half an');
+
+  await app.killCore();
+  await expect(panel('The run was interrupted')).toBeVisible();
+  await expect(streaming).toBeHidden();
+  await expect(button('Stop')).toBeHidden();
+  await expect(timeline.locator('.lucide-loader-circle')).toHaveCount(0);
+  await app.expectAccessible();
+  await button('Continue').click();
+  await expect(answer).toContainText('The whole answer.');
+  await expect(row(/./)).toHaveText([/^Read a.txt/, /^Ran echo begun/]);
+  await expect(timeline.getByRole('article')).toHaveCount(2);
+});
