@@ -1,18 +1,18 @@
-import { lazy, type ReactNode, Suspense, useEffect } from 'react';
+import { type ReactNode, Suspense, useEffect } from 'react';
 import { useWorkspace } from '../frame/layout-store.ts';
 import { useSession } from '../session/session-store.ts';
 import { classes } from '../ui/classes.ts';
-import { Boundary } from '../ui/states.tsx';
+import { Boundary, lazily } from '../ui/states.tsx';
 import { Composer } from './composer/composer.tsx';
 import styles from './conversation.module.css';
 import parts from './parts/parts.module.css';
 import { useStatus } from './status.ts';
 import './streams.ts';
 
-const loadTimeline = (): Promise<typeof import('./timeline/timeline.tsx')> => import('./timeline/timeline.tsx');
-const Timeline = lazy(async () => ({ default: (await loadTimeline()).Timeline }));
-const Dock = lazy(async () => ({ default: (await import('./dock/dock.tsx')).Dock }));
-const Review = lazy(async () => ({ default: (await import('./review/review.tsx')).Review }));
+const loadTimeline = (): Promise<() => ReactNode> => import('./timeline/timeline.tsx').then(({ Timeline }) => Timeline);
+const Timeline = lazily(loadTimeline);
+const Dock = lazily(async () => (await import('./dock/dock.tsx')).Dock);
+const Review = lazily(async () => (await import('./review/review.tsx')).Review);
 
 export function Conversation(): ReactNode {
   const isNew = useSession(({ id }) => id === null);

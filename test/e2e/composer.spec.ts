@@ -6,7 +6,11 @@ import { conversation, png, untilFile } from '../support/conversation.ts';
 import { call, say } from '../support/stand-in/index.ts';
 
 /** Pastes or drops text, or a file of that name, without touching the system's clipboard. */
-function transfer(target: Locator, how: 'paste' | 'drop', content: { text: string } | { name: string; type: string; bytes: number[] }) {
+function transfer(
+  target: Locator,
+  how: 'paste' | 'drop',
+  content: { text: string } | { name: string; type: string; bytes: number[] },
+) {
   return target.evaluate(
     (element, { how, content }) => {
       const data = new DataTransfer();
@@ -98,7 +102,7 @@ test('a draft survives a refusal, a switch and a restart, and long text becomes 
   await app.restart();
   ui = conversation(app.page);
   await expect(ui.message).toHaveValue('Another draft.');
-  await app.page.getByRole('navigation').getByText('First.').click();
+  await ui.session('First.').click();
   await expect(ui.message).toHaveValue('Look at these.');
   await expect(chips()).toHaveText(attached);
   await app.expectAccessible();
@@ -110,7 +114,9 @@ test('a draft survives a refusal, a switch and a restart, and long text becomes 
   await expect(app.page.getByRole('dialog')).toContainText('the one line that matters');
 });
 
-test('follow-ups wait in a queue that can be edited, and each arrives once, across a compaction', async ({ launch }) => {
+test('follow-ups wait in a queue that can be edited, and each arrives once, across a compaction', async ({
+  launch,
+}) => {
   const long = (word: string) => `seq -f '${word} %g' 900`;
   const app = await launch({
     files: {},
@@ -128,7 +134,11 @@ test('follow-ups wait in a queue that can be edited, and each arrives once, acro
   const queue = page.getByRole('list', { name: 'Queued messages' }).getByRole('listitem');
   await app.send('Start.');
   await expect(row(/Running until/)).toBeVisible();
-  for (const [text, key] of [['Then write docs.', 'Enter'], ['Forget this one.', 'Enter'], ['Use tabs.', 'ControlOrMeta+Enter']]) {
+  for (const [text, key] of [
+    ['Then write docs.', 'Enter'],
+    ['Forget this one.', 'Enter'],
+    ['Use tabs.', 'ControlOrMeta+Enter'],
+  ]) {
     await message.fill(text);
     await message.press(key);
     await expect(queue.last()).toContainText(text);
@@ -154,7 +164,9 @@ test('follow-ups wait in a queue that can be edited, and each arrives once, acro
   expect(sent('Then write a changelog.')).toEqual([0, 0, 0, 0, 0, 0, 0, 1]);
   expect(sent('Forget this one.')).not.toContain(1);
 
-  await row(/Compacted the model’s view/).first().click();
+  await row(/Compacted the model’s view/)
+    .first()
+    .click();
   await expect(timeline).toContainText(/The results of \d+ older calls? left its view/);
   await app.expectAccessible();
 });

@@ -31,6 +31,7 @@ test('an approval takes no keys, outlasts a restart, and shows its rules before 
 
   await app.restart();
   ui = conversation(app.page);
+  await ui.session('Clean up.').click();
   await ui.button('Always…').click();
   const rules = await app.page.getByRole('list', { name: 'Rules to save' }).getByRole('listitem').allTextContents();
   expect(rules).toEqual([expect.stringContaining('rm -r build')]);
@@ -40,7 +41,9 @@ test('an approval takes no keys, outlasts a restart, and shows its rules before 
 
   await expect(ui.panel('Run this command?')).toContainText('rm -r src');
   expect(existsSync(join(app.workspace, 'build'))).toBe(false);
-  expect(JSON.parse(readFileSync(join(app.home, 'settings.json'), 'utf8')).workspaces[app.workspace].allow).toEqual(rules);
+  expect(JSON.parse(readFileSync(join(app.home, 'settings.json'), 'utf8')).workspaces[app.workspace].allow).toEqual(
+    rules,
+  );
   await app.page.getByRole('textbox', { name: 'Reason for denying' }).fill('That is my source.');
   await ui.button('Deny').click();
 
@@ -58,7 +61,10 @@ test('a silent command stays running, a prompt can be answered, and Stop ends a 
     settings: { mode: 'full' },
     replies: [
       ...[call('bash', { command: `${untilFile('go')} # build`, timeout: 1 }), say('The build passed.')],
-      ...[call('bash', { command: 'read -p "Overwrite? [y/N] " reply; echo "$reply" > reply.txt' }), say('It asks you.')],
+      ...[
+        call('bash', { command: 'read -p "Overwrite? [y/N] " reply; echo "$reply" > reply.txt' }),
+        say('It asks you.'),
+      ],
       call('bash', { command: 'echo started; sleep 60' }),
     ],
   });

@@ -6,7 +6,11 @@ import { call, hang, say } from '../support/stand-in/index.ts';
 
 test('a command cut off by a crash is reviewed, blocks sending, and is never run again', async ({ launch }) => {
   const command = 'echo x >> count.txt; echo counted; sleep 60';
-  const app = await launch({ files: {}, settings: { mode: 'full' }, replies: [call('bash', { command }), say('It was counted once.')] });
+  const app = await launch({
+    files: {},
+    settings: { mode: 'full' },
+    replies: [call('bash', { command }), say('It was counted once.')],
+  });
   const { answer, receipt, message, review, row, button, timeline } = conversation(app.page);
   await app.send('Count once.');
   await expect(timeline.locator('pre')).toHaveText('counted');
@@ -18,7 +22,7 @@ test('a command cut off by a crash is reviewed, blocks sending, and is never run
   await expect(review).toContainText('Files modified since it startedcount.txt');
   await app.send('Never mind that.');
   await expect(message).toHaveAccessibleDescription(/until you acknowledge/);
-  await expect(button('Send')).toBeDisabled();
+  await expect(button('Send')).toBeHidden();
   await app.expectAccessible();
 
   await button('Show the conversation').click();
@@ -41,7 +45,12 @@ test('a command cut off by a crash is reviewed, blocks sending, and is never run
 test('an edit whose result was never recorded is settled by the file itself', async ({ launch }) => {
   const app = await launch({
     files: { 'greeting.txt': 'hello\nworld\n' },
-    replies: [call('read', { path: 'greeting.txt' }), call('edit', { path: 'greeting.txt', old_str: 'world', new_str: 'Belay' }), say('Edited.'), say('Still edited.')],
+    replies: [
+      call('read', { path: 'greeting.txt' }),
+      call('edit', { path: 'greeting.txt', old_str: 'world', new_str: 'Belay' }),
+      say('Edited.'),
+      say('Still edited.'),
+    ],
   });
   await app.send('Greet Belay.');
   await expect(conversation(app.page).answer).toBeVisible();
@@ -52,6 +61,7 @@ test('an edit whose result was never recorded is settled by the file itself', as
   const started = lines.findLastIndex((line) => line.includes('"kind":"tool_started"'));
   writeFileSync(log, `${lines.slice(0, started + 1).join('\n')}\n`);
   await app.start();
+  await conversation(app.page).session('Greet Belay.').click();
 
   const { answer, review, panel, button } = conversation(app.page);
   await expect(review).toContainText('The change was applied');

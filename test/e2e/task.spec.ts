@@ -6,7 +6,8 @@ import { call, calls, fail, firewall, say } from '../support/stand-in/index.ts';
 
 const files = {
   'sum.js': 'export function sum(a, b) {\n  return a - b;\n}\n',
-  'sum.test.js': "import assert from 'node:assert';\nimport { sum } from './sum.js';\nassert.equal(sum(2, 3), 5);\nconsole.log('1 passed');\n",
+  'sum.test.js':
+    "import assert from 'node:assert';\nimport { sum } from './sum.js';\nassert.equal(sum(2, 3), 5);\nconsole.log('1 passed');\n",
   'package.json': '{ "type": "module" }',
 };
 const fix = call('edit', { path: 'sum.js', old_str: 'a - b', new_str: 'a + b' });
@@ -22,7 +23,9 @@ for (const models of ['direct', 'routed'] as const) {
         calls(call('read', { path: 'sum.js' }), call('read', { path: 'sum.test.js' })),
         calls(call('note', { text: 'The operator is wrong. Fix it, then run the test.' }), fix),
         runTest,
-        say('`sum` **subtracted** its arguments. It now adds them:\n\n```js\nexport function sum(a, b) {\n  return a + b;\n}\n```'),
+        say(
+          '`sum` **subtracted** its arguments. It now adds them:\n\n```js\nexport function sum(a, b) {\n  return a + b;\n}\n```',
+        ),
       ],
     });
     const { answer, receipt, row, panel, button, timeline } = conversation(app.page);
@@ -39,7 +42,7 @@ for (const models of ['direct', 'routed'] as const) {
     await expect(answer.locator('pre span', { hasText: 'return' })).toHaveAttribute('style', /keyword/);
     await expect(app.page.getByRole('button', { name: /The agent’s note The operator is wrong/ })).toBeVisible();
 
-    await row('Explored 2 reads').click();
+    await row('Looked around 2 reads').click();
     await expect(row('Read sum.test.js')).toBeVisible();
     await row('Ran node sum.test.js').click();
     await expect(timeline).toContainText('1 passed');
@@ -91,7 +94,7 @@ test('pauses and errors say why, and each offers a way on', async ({ launch }) =
   const app = await launch({
     models: 'routed',
     files,
-    routes: [{ edit: 0.3, bash: 0.28, read: 0.22, write: 0.2 }, firewall(), firewall()],
+    routes: [{ edit: 0.3, bash: 0.28, read: 0.22, write: 0.2 }, firewall(), firewall(), 'done', 'complete'],
     replies: [
       call('read', '{"path": '),
       call('read', { path: 'sum.js' }),
@@ -130,7 +133,9 @@ test('markup, script links and remote images stay inert wherever they come from'
       [
         call('read', { path: name }),
         call('edit', { path: name, old_str: 'bold', new_str: '<iframe></iframe>\u202e' }),
-        say(`${markup}\n\n[click](javascript:window.hit=1) ![chart](${app.standIn.url}/pixel.png)\n\n<img src="${app.standIn.url}/raw.png">`),
+        say(
+          `${markup}\n\n[click](javascript:window.hit=1) ![chart](${app.standIn.url}/pixel.png)\n\n<img src="${app.standIn.url}/raw.png">`,
+        ),
       ][index],
   });
   const { page } = app;

@@ -9,11 +9,13 @@ import { call, say } from '../support/stand-in/index.ts';
 const heightOf = (timeline: Locator) => timeline.evaluate((element) => element.scrollHeight);
 const topOf = async (locator: Locator) => Math.round((await locator.boundingBox())?.y ?? Number.NaN);
 
-test('a session of 50,000 events loads on demand, holds its place, and can be searched to its start', async ({ launch }) => {
+test('a session of 50,000 events loads on demand, holds its place, and can be searched to its start', async ({
+  launch,
+}) => {
   const app = await launch({ home: homeWithLongSession(100) });
   const { page } = app;
-  const { answer, message, row, button, timeline } = conversation(page);
-  await page.getByRole('navigation').getByText('Request 1').click();
+  const { answer, message, row, button, session, timeline } = conversation(page);
+  await session('Request 1').click();
   await expect(answer).toBeInViewport();
   await expect(answer).toContainText('Answer 100');
   expect(await timeline.getByRole('button').count()).toBeLessThan(100);
@@ -51,11 +53,17 @@ test('a session of 50,000 events loads on demand, holds its place, and can be se
 });
 
 test('what is being read stays put while more arrives, and following resumes on request', async ({ launch }) => {
-  const essay = (name: string) => say(Array.from({ length: 40 }, (_, index) => `${name} paragraph ${index}.`).join('\n\n'));
+  const essay = (name: string) =>
+    say(Array.from({ length: 40 }, (_, index) => `${name} paragraph ${index}.`).join('\n\n'));
   const app = await launch({
     files: {},
     settings: { mode: 'full' },
-    replies: [essay('First'), call('bash', { command: `echo ready; ${untilFile('go')}; seq 100000` }), essay('Second'), essay('Third')],
+    replies: [
+      essay('First'),
+      call('bash', { command: `echo ready; ${untilFile('go')}; seq 100000` }),
+      essay('Second'),
+      essay('Third'),
+    ],
   });
   const { page } = app;
   const { button, timeline } = conversation(page);

@@ -10,6 +10,7 @@ export function conversation(page: Page) {
     receipt: timeline.getByRole('note', { name: 'Receipt' }).last(),
     review: page.getByRole('region', { name: 'Review of an interrupted call' }),
     row: (name: string | RegExp) => timeline.getByRole('button', { name }).and(page.locator('[aria-expanded]')),
+    session: (title: string) => page.getByRole('navigation').getByText(title),
     panel: (name: string) => page.getByRole('region', { name }),
     button: (name: string) => page.getByRole('button', { name, exact: true }),
   };

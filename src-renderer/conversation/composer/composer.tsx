@@ -100,7 +100,6 @@ export function Composer(): ReactNode {
     const droppedFiles = dropped.flatMap((item) => item.getAsFile() ?? []);
     if (droppedFiles.length === 0) return;
     event.preventDefault();
-    event.stopPropagation();
     void attachFiles(key, droppedFiles);
   }
 
@@ -169,16 +168,16 @@ export function Composer(): ReactNode {
           onEnter={() => send(false)}
           onPaste={onPaste}
         />
-        <Toolbar
+        {!obstacle && (<Toolbar
           mode={mode}
           onMode={setMode}
           onAttach={(picked) => attachFiles(key, picked)}
-          canSend={!obstacle && (text.trim() !== '' || files.length > 0)}
+          canSend={text.trim() !== '' || files.length > 0}
           onSend={(steering) => {
             send(steering);
             field.current?.focus();
           }}
-        />
+        />)}
       </form>
     </>
   );

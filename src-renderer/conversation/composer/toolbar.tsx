@@ -3,12 +3,13 @@ import { type ReactNode, useRef } from 'react';
 import type { Mode } from '#shared/settings.ts';
 import { useCommand } from '../../commands/commands.ts';
 import { call } from '../../connection/connection.ts';
-import { useQuery } from '../../connection/use-query.ts';
-import { openSettings, useLayout } from '../../frame/layout-store.ts';
+import { useSettings } from '../../settings/settings-store.ts';
+import { useIsSample } from '../../welcome/sample.ts';
+import { openSettings } from '../../frame/layout-store.ts';
 import { useSession } from '../../session/session-store.ts';
 import { Button, IconButton } from '../../ui/button.tsx';
 import { Select } from '../../ui/menu.tsx';
-import { modeOptions } from '../modes.ts';
+import { modeOptions } from '../../settings/modes.ts';
 import { useSessionId } from '../status.ts';
 import styles from './composer.module.css';
 
@@ -39,7 +40,9 @@ export function Toolbar({ mode, onMode, onAttach, canSend, onSend }: ToolbarProp
           target.value = '';
         }}
       />
-      {mode && <Select label="Mode" variant="ghost" icon={Shield} value={mode} options={modeOptions} onChange={onMode} />}
+      {mode && (
+        <Select label="Mode" variant="ghost" icon={Shield} value={mode} options={modeOptions} onChange={onMode} />
+      )}
       <ModelButton />
       <span className={styles.spacer} />
       {running && canSend && (
@@ -56,18 +59,18 @@ export function Toolbar({ mode, onMode, onAttach, canSend, onSend }: ToolbarProp
         <IconButton variant="secondary" icon={Square} label="Stop" command="session.stop" className={styles.stop} />
       )}
       {!running && (
-        <IconButton variant="primary" icon={ArrowUp} label="Send" disabled={!canSend} onClick={() => onSend(false)} />
+        <IconButton variant={canSend ? 'primary' : 'secondary'} icon={ArrowUp} label="Send" disabled={!canSend} onClick={() => onSend(false)} />
       )}
     </div>
   );
 }
 
 function ModelButton(): ReactNode {
-  const settingsAreOpen = useLayout(({ settingsPage }) => settingsPage !== null);
-  const { data: status } = useQuery('models.status', {}, settingsAreOpen);
-  if (!status) return null;
-  const model = status.ready ? status.generator.endpoint?.model : undefined;
-  const name = model ? `${model}${status.router ? ', routed' : ''}` : 'No model';
+  const models = useSettings((settings) => settings.models);
+  const isSample = useIsSample();
+  if (!models || isSample === undefined) return null;
+  const model = models.ready && `${models.generator.endpoint?.model}${models.router ? ', routed' : ''}`;
+  const name = isSample ? 'Scripted model' : model || 'No model';
   return (
     <Button
       variant="ghost"

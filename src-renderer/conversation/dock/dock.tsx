@@ -1,7 +1,7 @@
 import { CircleAlert, CirclePause, Unplug } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { ErrorCode } from '#shared/errors.ts';
-import type { Data, Pause } from '#shared/events.ts';
+import type { Data } from '#shared/events.ts';
 import { call } from '../../connection/connection.ts';
 import { inspect, openSettings } from '../../frame/layout-store.ts';
 import { useSession } from '../../session/session-store.ts';
@@ -11,19 +11,12 @@ import { focusComposer } from '../composer/drafts.ts';
 import { Distribution } from '../parts/distribution.tsx';
 import { useAction } from '../parts/use-action.ts';
 import { useSessionId, useStatus } from '../status.ts';
+import { pauseTitles } from '../timeline/remarks.ts';
 import { Approval } from './approval.tsx';
 import { CommandInput } from './command-input.tsx';
 import styles from './dock.module.css';
 import { Panel } from './panel.tsx';
 
-const pauseTitles: Record<Exclude<Pause['reason'], 'ask'>, string> = {
-  unsure: 'The router is unsure',
-  router_unavailable: 'The router cannot be used',
-  loop: 'The agent is repeating itself',
-  limit: 'A limit was reached',
-  blocked: 'The agent needs something from you',
-  check_failed: 'The check still fails',
-};
 const settledInModels: string[] = [
   'MissingKey',
   'BadKey',

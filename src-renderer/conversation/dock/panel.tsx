@@ -5,7 +5,7 @@ import styles from './dock.module.css';
 interface PanelProps {
   icon: LucideIcon;
   title: string;
-  tone?: 'needs-you' | 'broken' | 'plain';
+  tone?: 'needs-you' | 'broken';
   /** Buttons, with the main one last. */
   actions: ReactNode;
   children?: ReactNode;

@@ -1,4 +1,4 @@
-import { MessagesSquare, Unplug } from 'lucide-react';
+import { Unplug } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { call } from '../../connection/connection.ts';
 import { useQuery } from '../../connection/use-query.ts';
@@ -59,12 +59,10 @@ export function Review({ timeline }: { timeline: ReactNode }): ReactNode {
               <h2>
                 {reviews && reviews.length > 1 ? `${reviews.length} calls were interrupted` : 'A call was interrupted'}
               </h2>
-              <p role="alert">It began, and its result was never recorded. Belay has not run it again.</p>
-            </div>
-            <Button variant="ghost" size="small" icon={MessagesSquare} onClick={() => setShowsTimeline(true)}>
-              Show the conversation
-            </Button>
-          </header>
+              <p>
+<span role="alert">Its result was never recorded, and Belay has not run it again.</span>{' '}
+<button type="button" onClick={() => setShowsTimeline(true)}>Show the conversation</button>
+</p></div></header>
           {failure && <ErrorState failure={failure} onRetry={reload} />}
           {!reviews && !failure && (
             <p className={styles.looking}>
@@ -76,16 +74,11 @@ export function Review({ timeline }: { timeline: ReactNode }): ReactNode {
           ))}
         </div>
       </Scrollable>
-      <div className={styles.next}>
-        <div className={parts.column}>
-          <p>
-            <strong>What happens next.</strong> The agent is told that the outcome is unknown, and gets this evidence
-            and your note. Acknowledging reruns nothing.
-          </p>
+      <div className={parts.column}><div className={styles.next}><p><strong>What happens next.</strong> <span>The agent is told that the outcome is unknown, with this evidence.</span></p>
           <div className={styles.decision}>
             <TextArea
               aria-label="Note for the agent"
-              placeholder="What you know or checked (optional)"
+              placeholder="Add a note for it (optional)"
               value={note}
               onChange={({ target }) => setNote(target.value)}
             />

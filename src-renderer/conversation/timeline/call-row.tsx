@@ -26,18 +26,19 @@ import styles from './timeline.module.css';
 import { useIsOpen, useView } from './view-store.ts';
 
 const liveLines = 5;
-const icons: Record<string, LucideIcon> = {
-  read: FileText,
-  write: FilePlus,
-  edit: Pencil,
-  bash: SquareTerminal,
-  process: SquareTerminal,
-  grep: Search,
-  glob: FolderSearch,
-  recall: History,
-  note: NotebookPen,
-  skill: BookOpen,
-};
+const icons = new Map<string, LucideIcon>([
+  ['read', FileText],
+  ['write', FilePlus],
+  ['edit', Pencil],
+  ['bash', SquareTerminal],
+  ['process', SquareTerminal],
+  ['grep', Search],
+  ['glob', FolderSearch],
+  ['recall', History],
+  ['note', NotebookPen],
+  ['skill', BookOpen],
+  ['mcp_search', Plug],
+]);
 const tones: Partial<Record<CallState, Tone>> = {
   approval: 'needs-you',
   waiting: 'needs-you',
@@ -59,7 +60,7 @@ export function CallsRow({ row: { id, calls } }: { row: RowOf<'calls'> }): React
   return (
     <Line
       icon={isWorking ? <Spinner /> : <Search />}
-      label={isWorking ? 'Exploring' : 'Explored'}
+      label={isWorking ? 'Looking around' : 'Looked around'}
       target={countLooks(calls)}
       facts={
         <>
@@ -79,9 +80,9 @@ const CallLine = memo(({ call }: { call: Call }) => {
   const { id, tool, target, change, exitCode, startedAt, endedAt } = call;
   const isOpen = useIsOpen(id);
   const state = stateNow(call, useLiveness());
-  const Icon = icons[tool] ?? Plug;
+  const Icon = icons.get(tool) ?? Plug;
   const seconds = startedAt && endedAt ? endedAt - startedAt : 0;
-  const shownTarget = oneLine(tool in icons ? target : `${tool.replace(/^mcp(\.|_search)/, '')} ${target}`, 300);
+  const shownTarget = oneLine(icons.has(tool) ? target : `${tool.replace(/^mcp\./, '')} ${target}`, 300);
   const isPrinting = isUnderway(state) && call.effect === 'command';
   return (
     <Line

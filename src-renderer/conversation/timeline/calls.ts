@@ -48,18 +48,19 @@ export type CallEvent = EventOf<
 >;
 
 type Verbs = [plain: string, doing: string, done: string];
-const verbsByTool: Record<string, Verbs> = {
-  read: ['read', 'Reading', 'Read'],
-  write: ['write', 'Writing', 'Wrote'],
-  edit: ['edit', 'Editing', 'Edited'],
-  grep: ['search for', 'Searching for', 'Searched for'],
-  glob: ['list', 'Listing', 'Listed'],
-  recall: ['recall', 'Recalling', 'Recalled'],
-  note: ['update its note', 'Updating its note', 'Updated its note'],
-  skill: ['load the skill', 'Loading the skill', 'Loaded the skill'],
-  mcp_search: ['find tools for', 'Finding tools for', 'Found tools for'],
-  process: ['manage jobs:', 'Managing jobs:', 'Managed jobs:'],
-};
+// Maps, because the name of a call that was not run is whatever the model made up.
+const verbsByTool = new Map<string, Verbs>([
+  ['read', ['read', 'Reading', 'Read']],
+  ['write', ['write', 'Writing', 'Wrote']],
+  ['edit', ['edit', 'Editing', 'Edited']],
+  ['grep', ['search for', 'Searching for', 'Searched for']],
+  ['glob', ['list', 'Listing', 'Listed']],
+  ['recall', ['recall', 'Recalling', 'Recalled']],
+  ['note', ['update its note', 'Updating its note', 'Updated its note']],
+  ['skill', ['load the skill', 'Loading the skill', 'Loaded the skill']],
+  ['mcp_search', ['find tools for', 'Finding tools for', 'Found tools for']],
+  ['process', ['manage jobs:', 'Managing jobs:', 'Managed jobs:']],
+]);
 const stateLabels: Partial<Record<CallState, string>> = {
   approval: 'Needs approval',
   still_running: 'Still running',
@@ -71,16 +72,16 @@ const stateLabels: Partial<Record<CallState, string>> = {
   unknown: 'Outcome unknown',
 };
 /** The tools that only look, and what a group of their calls counts. */
-const lookNouns: Record<string, [one: string, many: string]> = {
-  read: ['read', 'reads'],
-  grep: ['search', 'searches'],
-  mcp_search: ['search', 'searches'],
-  glob: ['listing', 'listings'],
-  recall: ['recall', 'recalls'],
-};
+const lookNouns = new Map<string, [one: string, many: string]>([
+  ['read', ['read', 'reads']],
+  ['grep', ['search', 'searches']],
+  ['mcp_search', ['search', 'searches']],
+  ['glob', ['listing', 'listings']],
+  ['recall', ['recall', 'recalls']],
+]);
 
 export function isLook({ tool }: Call): boolean {
-  return Object.hasOwn(lookNouns, tool);
+  return lookNouns.has(tool);
 }
 
 /** A page can begin in the middle of a call, so any of its events may be the first. */
@@ -138,7 +139,7 @@ export function verbOf(call: Call, state: CallState): string {
 }
 
 function verbsOf({ tool, effect, isCheck, isJob }: Call): Verbs {
-  if (tool !== 'bash') return verbsByTool[tool] ?? ['call', 'Calling', 'Called'];
+  if (tool !== 'bash') return verbsByTool.get(tool) ?? ['call', 'Calling', 'Called'];
   if (isCheck) return ['check with', 'Checking with', 'Checked with'];
   if (isJob) return ['start', 'Starting', 'Started in the background'];
   if (effect === 'input') return ['type', 'Typing', 'Typed'];
@@ -147,8 +148,8 @@ function verbsOf({ tool, effect, isCheck, isJob }: Call): Verbs {
 
 /** Such as "3 reads, 1 search". */
 export function countLooks(calls: Call[]): string {
-  const groups = Map.groupBy(calls, ({ tool }) => lookNouns[tool]?.[1]);
+  const groups = Map.groupBy(calls, ({ tool }) => lookNouns.get(tool)?.[1]);
   return [...groups.values()]
-    .map((group) => count(group.length, ...(lookNouns[group[0]?.tool ?? ''] ?? ['call', 'calls'])))
+    .map((group) => count(group.length, ...(lookNouns.get(group[0]?.tool ?? '') ?? ['call', 'calls'])))
     .join(', ');
 }

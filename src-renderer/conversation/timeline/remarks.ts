@@ -1,6 +1,6 @@
-import type { Data, SessionEvent } from '#shared/events.ts';
+import type { Data, Pause, SessionEvent } from '#shared/events.ts';
 import { count, formatBytes } from '#shared/format.ts';
-import { modeOptions } from '../modes.ts';
+import { modeOptions } from '../../settings/modes.ts';
 
 /** Something that Belay or the user did, told in one quiet line. */
 export interface Remark {
@@ -11,6 +11,15 @@ export interface Remark {
   probabilities?: Record<string, number>;
 }
 
+export const pauseTitles: Record<Pause['reason'], string> = {
+  ask: 'The agent has a question',
+  unsure: 'The router is unsure',
+  router_unavailable: 'The router cannot be used',
+  loop: 'The agent is repeating itself',
+  limit: 'A limit was reached',
+  blocked: 'The agent needs something from you',
+  check_failed: 'The check still fails',
+};
 const fallbackTexts: Record<Data<'router_fallback'>['action'], string | undefined> = {
   without_excerpts: 'Asked the router again, without output excerpts',
   generator: 'The generator chose in place of the router',
@@ -73,13 +82,11 @@ export function remarkOn(event: SessionEvent): Remark | undefined {
       const where = lines.length > 0 ? `Lines: ${lines.join(', ')}. ` : '';
       return { topic: 'info', text: `Set aside ${what} of the log`, detail: `${where}Kept as ${kept_as}.` };
     }
-    case 'final':
-      return {
-        topic: 'pause',
-        text: 'Paused',
-        detail: event.data.summary,
-        probabilities: event.data.pause?.probabilities,
-      };
+    case 'final': {
+      const { pause, summary: detail } = event.data;
+      const text = `Paused: ${pauseTitles[pause?.reason ?? 'ask'].toLowerCase()}`;
+      return { topic: 'pause', text, detail, probabilities: pause?.probabilities };
+    }
     case 'error':
       return { topic: 'error', text: 'The run ended with an error', detail: event.data.message };
     case 'stopped': {
