@@ -33,7 +33,13 @@ export function homeWithLongSession(turns: number) {
       ask();
       add('reply', { text: '', calls: [{ ...call, arguments: input }] });
       add('tool_started', { ...call, request: '', effect: 'command' });
-      add('tool_finished', { ...call, status: failed ? 'error' : 'ok', exit_code: failed ? 2 : 0, text, arguments: input });
+      add('tool_finished', {
+        ...call,
+        status: failed ? 'error' : 'ok',
+        exit_code: failed ? 2 : 0,
+        text,
+        arguments: input,
+      });
     }
     ask();
     add('final', { status: 'completed', summary: `Answer ${turn}` });

@@ -14,7 +14,9 @@ test.each([
 });
 
 test('a long list is cut between its items', () => {
-  const blocks = splitBlocks(Array.from({ length: 300 }, (_, index) => `${index + 1}. an item\n   continued`).join('\n'));
+  const blocks = splitBlocks(
+    Array.from({ length: 300 }, (_, index) => `${index + 1}. an item\n   continued`).join('\n'),
+  );
   expect(blocks.length).toBeGreaterThan(3);
   for (const block of blocks) expect(block).toMatch(/^\d+\. an item[\s\S]*continued$/);
 });

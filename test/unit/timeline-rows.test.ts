@@ -5,14 +5,22 @@ import { countLooks, stateNow, verbOf } from '../../src-renderer/conversation/ti
 import { rowIndexOf, timelineOf } from '../../src-renderer/conversation/timeline/rows.ts';
 
 const log = (...entries) =>
-  entries.map(([kind, data], index) => parseEvent({ version: 1, session_id: 's', seq: index + 1, time: index + 1, kind, data }));
+  entries.map(([kind, data], index) =>
+    parseEvent({ version: 1, session_id: 's', seq: index + 1, time: index + 1, kind, data }),
+  );
 const named = (id, tool) => ({ call_id: id, tool, target: id });
 const user = ['user', { text: 'Do it' }];
 const asks = (stage = 'arguments') => ['model_started', { provider: 'p', stage, model: 'm' }];
 const start = (id, tool = 'bash', more = {}) => ['tool_started', { ...named(id, tool), request: 'r', ...more }];
-const end = (id, tool = 'bash', more = {}) => ['tool_finished', { ...named(id, tool), status: 'ok', text: '', arguments: {}, ...more }];
+const end = (id, tool = 'bash', more = {}) => [
+  'tool_finished',
+  { ...named(id, tool), status: 'ok', text: '', arguments: {}, ...more },
+];
 const whole = (id, tool, more = {}) => [start(id, tool), end(id, tool, more)];
-const gate = (id) => ['approval_requested', { ...named(id, 'bash'), reason: '', preview: { kind: 'read', path: id }, rules: [], fingerprint: '' }];
+const gate = (id) => [
+  'approval_requested',
+  { ...named(id, 'bash'), reason: '', preview: { kind: 'read', path: id }, rules: [], fingerprint: '' },
+];
 const skip = (id, reason) => ['call_skipped', { ...named(id, 'bash'), reason, text: '' }];
 const final = (more = {}) => ['final', { status: 'completed', summary: 'Done', ...more }];
 const callsOf = (events) => timelineOf(events).rows.flatMap((row) => row.calls ?? []);
@@ -56,14 +64,26 @@ test.each([
 
 test('a wait passes its command’s ending on to the row of that command', () => {
   const wait = (id, more) => [start(id, 'bash', { effect: 'none' }), end(id, 'bash', { continues: 'a', ...more })];
-  const events = log(...whole('a', 'bash', { status: 'running' }), ...wait('b', { status: 'running' }), ...wait('c', { status: 'error', exit_code: 3 }));
+  const events = log(
+    ...whole('a', 'bash', { status: 'running' }),
+    ...wait('b', { status: 'running' }),
+    ...wait('c', { status: 'error', exit_code: 3 }),
+  );
   expect(callsOf(events.slice(0, 4)).map(({ state }) => state)).toEqual(['still_running', 'ran']);
   expect(callsOf(events)[0]).toMatchObject({ state: 'failed', exitCode: 3, startedAt: 1, endedAt: 6 });
 });
 
 test('neighbouring looks share a row, and commands keep their own', () => {
   const { rows } = timelineOf(session);
-  expect(rows.map((row) => row.calls?.map(({ id }) => id).join('') ?? row.kind)).toEqual(['request', 'text', 'ab', 'c', 'remark', 'd', 'text']);
+  expect(rows.map((row) => row.calls?.map(({ id }) => id).join('') ?? row.kind)).toEqual([
+    'request',
+    'text',
+    'ab',
+    'c',
+    'remark',
+    'd',
+    'text',
+  ]);
   expect(countLooks(rows[2].calls)).toBe('1 read, 1 search');
 });
 
@@ -104,11 +124,19 @@ test('a pause of Belay’s own is not shown as the model’s answer', () => {
 });
 
 test('a call knows the requests that decided it', () => {
-  const [call] = callsOf(log(asks('router'), ['route', { choice: 'read', confidence: 0.9 }], asks(), start('a', 'read')));
+  const [call] = callsOf(
+    log(asks('router'), ['route', { choice: 'read', confidence: 0.9 }], asks(), start('a', 'read')),
+  );
   expect(call.step).toMatchObject({ requestSeq: 3, route: { choice: 'read', requestSeq: 1 } });
 });
 
 test('a match leads to the row that shows it, also past a command that ended late', () => {
   const { rows } = timelineOf(session);
-  expect([1, 5, 7, 13, 16].map((seq) => rows[rowIndexOf(rows, seq)].id)).toEqual(['1', 'calls-a', 'calls-a', 'calls-d', 'text-15']);
+  expect([1, 5, 7, 13, 16].map((seq) => rows[rowIndexOf(rows, seq)].id)).toEqual([
+    '1',
+    'calls-a',
+    'calls-a',
+    'calls-d',
+    'text-15',
+  ]);
 });

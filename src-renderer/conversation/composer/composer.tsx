@@ -168,16 +168,18 @@ export function Composer(): ReactNode {
           onEnter={() => send(false)}
           onPaste={onPaste}
         />
-        {!obstacle && (<Toolbar
-          mode={mode}
-          onMode={setMode}
-          onAttach={(picked) => attachFiles(key, picked)}
-          canSend={text.trim() !== '' || files.length > 0}
-          onSend={(steering) => {
-            send(steering);
-            field.current?.focus();
-          }}
-        />)}
+        {!obstacle && (
+          <Toolbar
+            mode={mode}
+            onMode={setMode}
+            onAttach={(picked) => attachFiles(key, picked)}
+            canSend={text.trim() !== '' || files.length > 0}
+            onSend={(steering) => {
+              send(steering);
+              field.current?.focus();
+            }}
+          />
+        )}
       </form>
     </>
   );

@@ -3,13 +3,13 @@ import { type ReactNode, useRef } from 'react';
 import type { Mode } from '#shared/settings.ts';
 import { useCommand } from '../../commands/commands.ts';
 import { call } from '../../connection/connection.ts';
-import { useSettings } from '../../settings/settings-store.ts';
-import { useIsSample } from '../../welcome/sample.ts';
 import { openSettings } from '../../frame/layout-store.ts';
 import { useSession } from '../../session/session-store.ts';
+import { modeOptions } from '../../settings/modes.ts';
+import { useSettings } from '../../settings/settings-store.ts';
 import { Button, IconButton } from '../../ui/button.tsx';
 import { Select } from '../../ui/menu.tsx';
-import { modeOptions } from '../../settings/modes.ts';
+import { useIsSample } from '../../welcome/sample.ts';
 import { useSessionId } from '../status.ts';
 import styles from './composer.module.css';
 
@@ -59,7 +59,13 @@ export function Toolbar({ mode, onMode, onAttach, canSend, onSend }: ToolbarProp
         <IconButton variant="secondary" icon={Square} label="Stop" command="session.stop" className={styles.stop} />
       )}
       {!running && (
-        <IconButton variant={canSend ? 'primary' : 'secondary'} icon={ArrowUp} label="Send" disabled={!canSend} onClick={() => onSend(false)} />
+        <IconButton
+          variant={canSend ? 'primary' : 'secondary'}
+          icon={ArrowUp}
+          label="Send"
+          disabled={!canSend}
+          onClick={() => onSend(false)}
+        />
       )}
     </div>
   );

@@ -60,9 +60,13 @@ export function Review({ timeline }: { timeline: ReactNode }): ReactNode {
                 {reviews && reviews.length > 1 ? `${reviews.length} calls were interrupted` : 'A call was interrupted'}
               </h2>
               <p>
-<span role="alert">Its result was never recorded, and Belay has not run it again.</span>{' '}
-<button type="button" onClick={() => setShowsTimeline(true)}>Show the conversation</button>
-</p></div></header>
+                <span role="alert">Its result was never recorded, and Belay has not run it again.</span>{' '}
+                <button type="button" onClick={() => setShowsTimeline(true)}>
+                  Show the conversation
+                </button>
+              </p>
+            </div>
+          </header>
           {failure && <ErrorState failure={failure} onRetry={reload} />}
           {!reviews && !failure && (
             <p className={styles.looking}>
@@ -74,7 +78,12 @@ export function Review({ timeline }: { timeline: ReactNode }): ReactNode {
           ))}
         </div>
       </Scrollable>
-      <div className={parts.column}><div className={styles.next}><p><strong>What happens next.</strong> <span>The agent is told that the outcome is unknown, with this evidence.</span></p>
+      <div className={parts.column}>
+        <div className={styles.next}>
+          <p>
+            <strong>What happens next.</strong>{' '}
+            <span>The agent is told that the outcome is unknown, with this evidence.</span>
+          </p>
           <div className={styles.decision}>
             <TextArea
               aria-label="Note for the agent"
