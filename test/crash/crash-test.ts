@@ -71,7 +71,7 @@ function nextArguments(project: Project) {
 async function killOnce(project: Project, random: ReturnType<typeof seededRandom>) {
   const running = project.start('--json', ...nextArguments(project));
   // After the first event, so that kills fall in the work and not in Node's start-up.
-  const [afterEvents, thenMs] = [random.int(1, 30), random.pick([0, 0, 1, 2, 5])];
+  const [afterEvents, thenMs] = [random.int(1, 100), random.pick([0, 0, 1, 2, 5])];
   await running.printedLines(afterEvents);
   if (thenMs > 0) await sleep(thenMs);
   running.child.kill('SIGKILL');
