@@ -1,4 +1,4 @@
-import { type ReactNode, useState } from 'react';
+import { type ReactNode, useEffect, useRef, useState } from 'react';
 import { messageOf } from '#shared/errors.ts';
 import type { McpServerStatus } from '#shared/ipc/extensions.ts';
 import { call } from '../../connection/connection.ts';
@@ -27,6 +27,11 @@ export function AddServer({ workspace, onDone }: { workspace?: string; onDone():
   const draft = JSON.stringify(pasted);
   const outcome = latest?.draft === draft ? latest : undefined;
   const isBlank = text.trim() === '';
+  const actions = useRef<HTMLDivElement>(null);
+  // An outcome pushes the buttons down, and in a small window out of sight.
+  useEffect(() => {
+    if (outcome) actions.current?.scrollIntoView({ block: 'nearest' });
+  }, [outcome]);
 
   const fail = (error: unknown): void => setLatest({ draft, error: messageOf(error) });
   const add = (): unknown => call('mcp.add', pasted).then(onDone, fail);
@@ -80,7 +85,7 @@ export function AddServer({ workspace, onDone }: { workspace?: string; onDone():
           <ServerTrouble server={server} />
         </div>
       ))}
-      <div className={styles.actions}>
+      <div ref={actions} className={styles.actions}>
         <Button variant="ghost" onClick={onDone}>
           Cancel
         </Button>

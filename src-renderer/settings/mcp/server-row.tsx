@@ -44,6 +44,11 @@ export function ServerRow({ server, workspace }: { server: McpServerStatus; work
           <>
             {server.target && <LaunchLines {...server} />}
             {!server.error && <ServerOutput server={server} />}
+            {scope === 'user' && (
+              <Button size="small" icon={Trash2} onClick={() => setRemoving(true)}>
+                Remove
+              </Button>
+            )}
             {tools.length > 0 && (
               <ul className={styles.tools} aria-label={`Tools of ${name}`}>
                 {tools.map(({ name: tool, description, enabled, problem }) => (
@@ -61,11 +66,6 @@ export function ServerRow({ server, workspace }: { server: McpServerStatus; work
                   </li>
                 ))}
               </ul>
-            )}
-            {scope === 'user' && (
-              <Button size="small" icon={Trash2} onClick={() => setRemoving(true)}>
-                Remove
-              </Button>
             )}
           </>
         )}
