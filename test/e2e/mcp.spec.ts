@@ -58,6 +58,8 @@ test('a pasted config is tested, added, switched and removed, and its secret is 
   await expect(row('everything').getByRole('status')).toHaveText('Off');
   await row('tracker').getByRole('button', { name: 'Remove' }).click();
   await page.getByRole('dialog', { name: 'Remove tracker?' }).getByRole('button', { name: 'Remove' }).click();
+  // The open dialog hides every row from these queries, so the other row shows when it has closed.
+  await expect(row('everything')).toBeVisible();
   await expect(row('tracker')).toHaveCount(0);
   expect(JSON.parse(saved()).mcpServers).toEqual({
     everything: { ...servers.everything, disabledTools: ['echo'], disabled: true },

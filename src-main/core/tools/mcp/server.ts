@@ -1,3 +1,4 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import { stripVTControlCharacters } from 'node:util';
 import { messageOf } from '#shared/errors.ts';
 import type { JsonObject } from '#shared/events.ts';
@@ -24,6 +25,9 @@ export interface Placed {
 }
 
 const stderrBytes = 4000;
+/** Loading the SDK blocks for tens of milliseconds, so the first model request is given time to leave. */
+const headStartMs = 100;
+let sdkIsLoaded = false;
 
 /** One configured server, through all its starts and stops. At most one copy of it runs. */
 export class McpServer {
@@ -136,6 +140,8 @@ export class McpServer {
     let connection: Connection | undefined;
     this.#stderr = '';
     try {
+      if (!sdkIsLoaded) await delay(headStartMs, undefined, { signal: life });
+      sdkIsLoaded = true;
       const [{ Connection }, inherited] = await Promise.all([import('./connection.ts'), environment(), this.#stopped]);
       if (life.aborted) return;
       const launch = this.#prepare(written, inherited);
