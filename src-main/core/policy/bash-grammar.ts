@@ -4,7 +4,7 @@ import { Language, Parser } from 'web-tree-sitter';
 import runtimeUrl from 'web-tree-sitter/web-tree-sitter.wasm?inline';
 
 // Left alone, V8 optimises the grammar's huge lexer in the background, at a great cost in memory, and exit waits for it.
-setFlagsFromString('--liftoff-only');
+setFlagsFromString('--no-wasm-dynamic-tiering --no-wasm-tier-up');
 
 await Parser.init({ wasmBinary: bytesOf(runtimeUrl) });
 

@@ -1,3 +1,6 @@
+import { existsSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { isInside } from '../paths.ts';
 import { isFolder } from './parts.ts';
 import { belongsToGit, holdsSecrets, placeConcern, realPath } from './places.ts';
 import { listNames } from './probe.ts';
@@ -23,6 +26,9 @@ export async function printConcern(
 ): Promise<string | undefined> {
   const directory = realPath(cwd, call.folder);
   if (!isFolder(directory)) return undefined;
+  if (call.program.startsWith('git ') && mayBeBareRepository(directory, policy.workspace)) {
+    return 'Git could take this folder for a bare repository, whose settings can run programs.';
+  }
   const hasFolder = call.files.some((file) => isFolder(realPath(directory, file)));
   if (call.program === 'diff') return hasFolder ? unknown : undefined;
   const names = await printedNames(call, directory, hasFolder, isPiped);
@@ -69,6 +75,13 @@ async function printedNames(
   const namesOnly = ['--no-ext-diff', '--no-textconv', '--name-only', '-z', '--format='];
   const at = selection.includes('--') ? selection.indexOf('--') : selection.length;
   return listNames('git', [program.slice('git '.length), ...selection.toSpliced(at, 0, ...namesOnly)], directory);
+}
+
+/** Ordinary edits can make one, since none of its files lies in a `.git`. */
+function mayBeBareRepository(folder: string, workspace: string): boolean {
+  if (!isInside(workspace, folder)) return false;
+  if (existsSync(join(folder, 'HEAD')) && !isFolder(join(folder, 'HEAD'))) return true;
+  return folder !== workspace && mayBeBareRepository(dirname(folder), workspace);
 }
 
 function spell({ name, value }: Flag): string[] {

@@ -24,7 +24,7 @@ export function isGitInternal(path: string): boolean {
 
 /** Files that decide what the agent is told or what it starts. `path` is relative to the workspace. */
 export function configuresAgent(path: string): boolean {
-  return /(^|\/)([.]mcp[.]json$|[.](belay|agents|claude)\/)/i.test(normalised(path));
+  return /(^|\/)([.]mcp[.]json$|[.](belay|\w+\/skills)(\/|$))/i.test(normalised(path));
 }
 
 /** Windows takes either slash, and drops the dots and spaces that end a name. */
