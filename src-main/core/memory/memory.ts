@@ -48,7 +48,11 @@ export class Memory {
     const terms = allOf(termsOf(query));
     if (terms.length === 0) return [];
     const pages = await this.#query(Infinity, (index) =>
-      index.best(terms, ['request', 'answer', 'note', 'result'], beforeSeq, limit + spareCandidates),
+      byCoverage(
+        index,
+        terms,
+        index.best(terms, ['request', 'answer', 'note', 'result'], beforeSeq, limit + spareCandidates),
+      ),
     );
     return this.#read(pages, limit);
   }
@@ -154,6 +158,15 @@ export class Memory {
 
 function allOf({ words, names }: Terms): string[] {
   return [...new Set([...words, ...names])];
+}
+
+/** BM25 favours short pages that repeat one word. A page with more of the words, and the rarer ones, should lead. */
+function byCoverage(index: PageIndex, terms: string[], pages: Page[]): Page[] {
+  const total = index.pageCount();
+  const holders = terms.map((term) => index.pagesWith(term));
+  const coverage = ({ id }: Page): number =>
+    holders.reduce((sum, ids) => sum + (ids.has(id) ? Math.log(1 + total / ids.size) : 0), 0);
+  return pages.toSorted((a, b) => coverage(b) - coverage(a));
 }
 
 /** A page bears on a request when it has a rare path or identifier from it, or half of its words with a rare one. */
