@@ -27,6 +27,7 @@ test('a pasted config is tested, added, switched and removed, and its secret is 
     },
   };
 
+  await app.resize(900, 600);
   await button('Add a server').click();
   const config = page.getByLabel('Config, command or address');
   await config.fill('{ "servers": ');
@@ -39,6 +40,7 @@ test('a pasted config is tested, added, switched and removed, and its secret is 
   await page.getByLabel('Tracker token').fill(token);
   await button('Test').click();
   await expect(page.getByRole('region', { name: 'Add a server' })).toContainText('12 of 13 tools');
+  await expect(button('Add')).toBeInViewport();
   await app.expectAccessible();
 
   await button('Add').click();
