@@ -2,7 +2,6 @@ import { FolderOpen } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { Settings } from '#shared/settings.ts';
 import { call } from '../connection/connection.ts';
-import { modeOptions } from '../conversation/modes.ts';
 import { chooseFolder, folderName } from '../frame/folders.ts';
 import { useWorkspace } from '../frame/layout-store.ts';
 import { Button } from '../ui/button.tsx';
@@ -11,6 +10,7 @@ import { Select } from '../ui/menu.tsx';
 import { EmptyState } from '../ui/states.tsx';
 import { attempt } from '../ui/toast.ts';
 import { Choices, SavedField, Section } from './controls.tsx';
+import { modeOptions } from './modes.ts';
 import styles from './settings.module.css';
 import { changeSetting } from './settings-store.ts';
 
