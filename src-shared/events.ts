@@ -216,6 +216,7 @@ export const eventData = {
       'note_reminder',
       'resumed',
       'new_shell',
+      'no_images',
     ]),
     text,
     path: path.optional(),

@@ -148,8 +148,8 @@ export class Belay {
     this.#runs.set(id, run);
     run.ended = this.write(id, async (session, open) => {
       try {
-        const newShell = !this.#shells.has(id);
-        return await runSession(open, await this.#services(session), { signal: stop.signal, choice, newShell });
+        const shellIsNew = !this.#shells.has(id);
+        return await runSession(open, await this.#services(session), { signal: stop.signal, choice, shellIsNew });
       } finally {
         this.#runs.delete(id);
       }
@@ -168,21 +168,9 @@ export class Belay {
     await this.#shells.get(id)?.stopForeground();
   }
 
+  /** The session's lasting shell. */
   shell(id: string): Shell {
-    const shell: Shell =
-      this.#shells.get(id) ??
-      new Shell({
-        workspace: this.state(id).workspace,
-        folder: this.store.folder(id),
-        secrets: this.secrets,
-        environment: () => this.environment(),
-        onLateEnd: (call_id, exit_code) => {
-          // A command that ends because Belay is closing was cut short, so it stays open for review.
-          if (this.#shells.get(id) !== shell) return;
-          const written = this.write(id, (session) => session.append('command_ended', { call_id, exit_code }));
-          written.catch((error) => this.changed(id, toFailure(error)));
-        },
-      });
+    const shell = this.#shells.get(id) ?? this.#newShell(id);
     this.#shells.set(id, shell);
     return shell;
   }
@@ -201,6 +189,22 @@ export class Belay {
   async close(): Promise<void> {
     await Promise.all([...this.#runs.keys()].map((id) => this.stop(id)));
     await Promise.all([...[...this.#shells.keys()].map((id) => this.closeShell(id)), this.mcp.close()]);
+  }
+
+  #newShell(id: string): Shell {
+    const shell: Shell = new Shell({
+      workspace: this.state(id).workspace,
+      folder: this.store.folder(id),
+      secrets: this.secrets,
+      environment: () => this.environment(),
+      onLateEnd: (call_id, exit_code) => {
+        // A command that ends because Belay is closing was cut short, so it stays open for review.
+        if (this.#shells.get(id) !== shell) return;
+        const written = this.write(id, (session) => session.append('command_ended', { call_id, exit_code }));
+        written.catch((error) => this.changed(id, toFailure(error)));
+      },
+    });
+    return shell;
   }
 
   #open(folder: SessionFolder, openLog: (observers: Observers) => Session): OpenSession {
@@ -227,6 +231,7 @@ export class Belay {
       home,
       env,
       shell: this.shell(id),
+      newShell: () => this.#newShell(id),
       allow: overrides.allow ?? [],
       checkCommand: overrides.checkCommand,
       mcp: () => (overrides.noMcp || ownModels ? undefined : this.mcp.forWorkspace(workspace)),

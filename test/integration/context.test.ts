@@ -16,6 +16,10 @@ const sources = (length: number, lines = 300) =>
 const read = (index: number) => call('read', { path: `f${index}.ts` });
 const reads = (length: number, from = 0) => Array.from({ length }, (_, index) => read(from + index));
 const small = { DS_CONTEXT_BYTES: '40000' };
+const dot = { name: 'dot.png', mime: 'image/png', data: Buffer.from(
+    'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==',
+    'base64',
+  ) };
 const occurrences = (text: string, part: string) => text.split(part).length - 1;
 
 test.each(['direct', 'routed'])(
@@ -259,19 +263,22 @@ describe('pinned text', () => {
 });
 
 test('an attached image reaches the model, also after a compaction', async () => {
-  const data = Buffer.from(
-    'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==',
-    'base64',
-  );
   const { ask, seen, log } = await project({
     provider: 'openai',
     env: small,
     files: sources(4),
     replies: [...reads(4), say('A dot.')],
   });
-  await ask('What is it?', { attachments: [{ name: 'dot.png', mime: 'image/png', data }] });
+  await ask('What is it?', { attachments: [dot] });
   expect(log('compaction')).not.toEqual([]);
-  for (const index of [0, -1]) expect(seen(index)).toContain(`data:image/png;base64,${data.toString('base64')}`);
+  for (const index of [0, -1]) expect(seen(index)).toContain(`data:image/png;base64,${dot.data.toString('base64')}`);
+});
+
+test('a model that refuses images is told so once, and the work goes on without them', async () => {
+  const { ask, seen, standIn, log } = await project({ vision: false, files: sources(1, 3), replies: [read(0), say('I cannot see it.')] });
+  expect(await ask('What is it?', { attachments: [dot] })).toMatchObject({ status: 'completed' });
+  expect([standIn.requests.filter(({ rejected }) => rejected).length, log('model_started').length]).toEqual([1, 3]);
+  expect(seen()).toContain('You cannot see images');
 });
 
 test('queued messages wait for the answer, survive a compaction, arrive once as edited, and never once deleted', async () => {

@@ -1,3 +1,4 @@
+import { ImageRefused } from '#core/models/failures.ts';
 import { describe, expect, test } from 'vitest';
 import type { Generation, Message } from '#core/models/model.ts';
 import { profiles } from '#core/models/profiles.ts';
@@ -168,10 +169,9 @@ test('an answer may quote call markup as code', async () => {
   expect((await (await generatorBench({ replies: [say(text)] })).ask()).text).toBe(text);
 });
 
-test('a model without vision is told that an image was left out', async () => {
-  const { ask, server } = await generatorBench({ vision: false, replies: [say('I cannot see it.')] });
-  expect((await ask({ messages: [image] })).text).toBe('I cannot see it.');
-  expect(server.requests[1].body.messages[0].content).toMatch(/^See this\.\n.*cannot see images/);
+test('a refused image is told apart from other refusals', async () => {
+  const { ask } = await generatorBench({ vision: false });
+  await expect(ask({ messages: [image] })).rejects.toBeInstanceOf(ImageRefused);
 });
 
 test('Ollama dropping a little of a growing prompt is noticed at once', async () => {

@@ -22,6 +22,7 @@ export interface Services {
   models(): ReturnType<typeof resolveModels>;
   mcp(): McpCatalog | undefined;
   shell: Shell;
+  newShell(): Shell;
   /** Granted on the command line, for this run alone. */
   allow: string[];
   checkCommand: string | undefined;
@@ -79,6 +80,7 @@ export async function beginRun(open: OpenSession, services: Services, signal: Ab
     routing,
     toolbox,
     checkCommand,
+    newShell: services.newShell,
     signal,
     limits: settings.limits,
     servers: () => {

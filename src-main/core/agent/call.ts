@@ -81,7 +81,7 @@ export async function makeCall(run: Run, call: ProposedCall): Promise<void> {
   return execute(run, call, plan, { unprompted: verdict.kind === 'run' && verdict.unprompted });
 }
 
-export async function planCall(run: Run, call: ProposedCall): Promise<Plan> {
+async function planCall(run: Run, call: ProposedCall): Promise<Plan> {
   try {
     return await run.toolbox.plan(call, toolContext(run, call));
   } catch (error) {
@@ -142,7 +142,7 @@ export async function execute(
   if (path) loadNestedInstructions(session, path, context.budget.model);
 }
 
-function toolContext({ session, context, signal }: Run, call: ProposedCall): ToolContext {
+export function toolContext({ session, context, signal }: Run, call: ProposedCall): ToolContext {
   return {
     callId: call.call_id,
     workspace: session.state.workspace,

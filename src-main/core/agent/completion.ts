@@ -1,4 +1,5 @@
-import { execute, planCall, propose } from './call.ts';
+import { bashTool } from '../tools/shell/bash.ts';
+import { execute, propose, toolContext } from './call.ts';
 import type { Ending, Run } from './run.ts';
 
 const checkTimeoutSeconds = 1800;
@@ -19,11 +20,17 @@ export async function finish(run: Run, ending: Ending): Promise<void> {
   session.append('final', { status, summary: ending.text, pause, receipt: session.state.receipt, echo: ending.echo });
 }
 
-/** The user named this command, so it needs no approval. */
+/** The user named this command, so it needs no approval. It gets a new shell, where no `cd` or alias of the agent's holds. */
 async function passesCheck(run: Run, command: string): Promise<boolean> {
   const { session, progress } = run;
-  for (const call of propose(session, [{ tool: 'bash', arguments: { command, timeout: checkTimeoutSeconds } }])) {
-    await execute(run, call, await planCall(run, call), { check: true });
+  const shell = run.newShell();
+  try {
+    for (const call of propose(session, [{ tool: 'bash', arguments: { command, timeout: checkTimeoutSeconds } }])) {
+      await execute(run, call, await bashTool(shell).plan(call.arguments, toolContext(run, call)), { check: true });
+      if (shell.commandRunning) session.append('command_ended', { call_id: call.call_id, exit_code: null });
+    }
+  } finally {
+    await shell.close();
   }
   run.signal.throwIfAborted();
   if (!progress.checkFailed) return true;

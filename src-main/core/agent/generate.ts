@@ -2,8 +2,9 @@ import { BelayError } from '#shared/errors.ts';
 import type { Stage } from '#shared/events.ts';
 import { closingChoices } from '../context/context.ts';
 import { fitToBudget, shrinkAfterOverflow } from '../context/fit.ts';
-import { PromptTooLong } from '../models/failures.ts';
+import { ImageRefused, PromptTooLong } from '../models/failures.ts';
 import type { Generation } from '../models/model.ts';
+import { hasImages } from '../models/request-body.ts';
 import { askModel } from './ask-model.ts';
 import { propose, skipCall } from './call.ts';
 import { offloadArguments } from './offload.ts';
@@ -60,8 +61,8 @@ async function request(run: Run, stage: Stage, overflows = 0): Promise<Generatio
   // A selection or a repair has been added since the step began.
   fitToBudget(session, context, generator.windowTokens);
   const { provider, model } = generator.wire;
+  const prompt = context.prompt();
   try {
-    const prompt = context.prompt();
     return await askModel(run, { provider, stage, model, bytes: context.bytes }, async () => {
       const masking = session.secrets.stream();
       const showText = (text: string): void => void (text && session.show('answer_delta', { text }));
@@ -74,6 +75,11 @@ async function request(run: Run, stage: Stage, overflows = 0): Promise<Generatio
       return reply;
     });
   } catch (error) {
+    // No list says which models can see, so images are tried until one is refused.
+    if (error instanceof ImageRefused && !context.blind && prompt.messages.some(hasImages)) {
+      session.append('notice', { topic: 'no_images', text: '[You cannot see images, so they are left out. Tell the user if that matters.]' });
+      return request(run, stage, overflows);
+    }
     if (!(error instanceof PromptTooLong) || overflows >= overflowLimit) throw error;
     shrinkAfterOverflow(session, context, error.windowTokens);
     return request(run, stage, overflows + 1);

@@ -12,6 +12,7 @@ export class Progress {
   spent = nothingSpent();
   /** A call may have changed something since the check command last ran. */
   unchecked = false;
+  /** The check command has started and has not been seen to pass. */
   checkFailed = false;
   /** Commands have run since the model was last told that the shell is new. */
   shellHadState = false;
@@ -31,13 +32,15 @@ export class Progress {
 
     switch (event.kind) {
       case 'user':
-        if (!event.data.steering) Object.assign(this, { spent: nothingSpent(), checkFailed: false });
+        if (!event.data.steering) this.spent = nothingSpent();
         break;
       case 'final':
         if (event.data.pause?.reason === 'limit') this.spent = nothingSpent();
         break;
       case 'run_started':
         this.stage = 'start';
+        // The user may have mended it meanwhile.
+        this.unchecked ||= this.checkFailed;
         break;
       case 'model_started':
         this.stage = event.data.stage;
@@ -63,6 +66,7 @@ export class Progress {
       case 'tool_started':
         this.unchecked = !event.data.check && (this.unchecked || event.data.effect !== 'none');
         if (event.data.check) this.#checkCallId = event.data.call_id;
+        this.checkFailed ||= event.data.check === true;
         this.shellHadState ||= event.data.effect === 'command';
         this.#settle(event.data.call_id);
         break;

@@ -3,8 +3,9 @@ import type { Limits, Settings } from '#shared/settings.ts';
 import type { Context } from '../context/context.ts';
 import type { Memory } from '../memory/memory.ts';
 import type { Generator, Router } from '../models/model.ts';
-import type { judge } from '../policy/judge.ts';
+import type { Policy } from '../policy/judge.ts';
 import type { Session } from '../session/session.ts';
+import type { Shell } from '../tools/shell/shell.ts';
 import type { Toolbox } from '../tools/toolbox.ts';
 import type { Progress } from './progress.ts';
 
@@ -24,11 +25,12 @@ export interface Run extends OpenSession {
   routing: { floor: number; offload: boolean; fallback: Settings['routerFallback'] };
   toolbox: Toolbox;
   /** Read at each call, so that a changed mode or a revoked rule holds at once. */
-  policy(): Parameters<typeof judge>[1];
+  policy(): Policy;
   /** What the model is told about the MCP servers. */
   servers(): string;
   limits: Limits;
   checkCommand: string | undefined;
+  newShell(): Shell;
   signal: AbortSignal;
   /** A model request is on its way, so there is time for other work. */
   whileWaiting(): void;

@@ -12,7 +12,7 @@ export interface RunOptions {
   /** The user's answer to a router pause. */
   choice?: string;
   /** The shell is not the one that the session last used. */
-  newShell: boolean;
+  shellIsNew: boolean;
 }
 
 /** Works through the current request and then the queue. However that ends, the log says so and the session can go on. */
@@ -27,7 +27,7 @@ export async function runSession(
     const { ending } = session.state;
     closeLooseEnds(open);
     const run = await beginRun(open, services, signal);
-    if (options.newShell && progress.shellHadState) {
+    if (options.shellIsNew && progress.shellHadState) {
       session.append('notice', {
         topic: 'new_shell',
         text: '[The shell is new: it is in the workspace, with no earlier variables or jobs.]',

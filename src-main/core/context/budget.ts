@@ -12,17 +12,17 @@ const assumedWindowTokens = 128_000;
 const rereadsThatShowThrashing = 3;
 
 export function budgetsFrom(env: NodeJS.ProcessEnv): Budgets {
-  const read = (name: string, fallback: number, least: number, most: number): number => {
+  const read = (name: string, fallback: number, most: number): number => {
     const value = Number(env[name] || fallback);
-    if (Number.isInteger(value) && value >= least && value <= most) return value;
+    if (Number.isInteger(value) && value > 0 && value <= most) return value;
     throw new BelayError(
       'BadConfig',
-      `${name} is "${env[name]}", and must be a number of bytes from ${least} to ${most}.`,
+      `${name} is "${env[name]}", and must be a number of bytes up to ${most}.`,
     );
   };
   return {
-    model: read('DS_CONTEXT_BYTES', defaultBudgets.model, smallestModelBudget, 4_000_000),
-    router: read('JEV_CONTEXT_BYTES', defaultBudgets.router, 4000, 28_000),
+    model: read('DS_CONTEXT_BYTES', defaultBudgets.model, 4_000_000),
+    router: read('JEV_CONTEXT_BYTES', defaultBudgets.router, 28_000),
   };
 }
 

@@ -35,6 +35,8 @@ export class Context {
   repairs: string[] = [];
   /** The frozen head says something that no longer holds, so the next request starts with a compaction. */
   stale = false;
+  /** This model has refused an image. */
+  blind = false;
   compactedThrough = 0;
   remindedOfNote = false;
   /** The guards' warnings since the generator last replied. */
@@ -61,6 +63,7 @@ export class Context {
         this.#start = undefined;
         break;
       case 'run_started':
+        this.blind &&= this.wire?.model === event.data.model;
         this.wire = event.data.wire;
         this.listing ||= describeListing(event.data);
         this.#start = undefined;
@@ -77,6 +80,7 @@ export class Context {
         const { topic, path = topic, text } = event.data;
         if (isLasting(event.data)) this.lastingNotices.set(path, text);
         if (['loop', 'limit', 'check'].includes(topic)) this.warnings.push(text);
+        this.blind ||= topic === 'no_images';
         this.remindedOfNote ||= topic === 'note_reminder';
         break;
       }
@@ -129,7 +133,7 @@ export class Context {
     const messages: Message[] = [
       { role: 'system', text: instructions },
       { role: 'user', text: project },
-      ...this.transcript.entries.flatMap((entry) => toMessages(entry, this.folder)),
+      ...this.transcript.entries.flatMap((entry) => toMessages(entry, this.blind ? undefined : this.folder)),
     ];
     const problem = this.repairs.at(-1);
     if (problem === undefined) return { messages, tools, toolChoice: this.selectedTool ? 'required' : 'auto' };

@@ -41,10 +41,11 @@ export type Entry = TextEntry | Exchange;
 /** About 1,600 tokens: providers scale an image down to roughly that. */
 const imageBytes = 6400;
 
-export function toMessages(entry: Entry, folder: SessionFolder): Message[] {
+/** Images are loaded from `folder`, and left out without one. */
+export function toMessages(entry: Entry, folder: SessionFolder | undefined): Message[] {
   return render(entry, (images) =>
     images.flatMap(({ mime, artifact }) => {
-      const bytes = folder.readArtifact(artifact);
+      const bytes = folder?.readArtifact(artifact);
       return bytes ? [{ mime, base64: bytes.toString('base64') }] : [];
     }),
   );

@@ -158,7 +158,7 @@ export function isAnswer({ pause }: Data<'final'>): boolean {
 }
 
 export function isLasting({ topic }: Data<'notice'>): boolean {
-  return topic === 'instructions' || topic === 'servers';
+  return topic === 'instructions' || topic === 'servers' || topic === 'no_images';
 }
 
 export function imagesAmong(attachments: Attachment[] = []): Attachment[] {

@@ -1,11 +1,11 @@
 import { BelayError } from '#shared/errors.ts';
 import type { GeneratorConfig } from './config.ts';
-import { ImageRefused, interrupted, nameOf } from './failures.ts';
+import { interrupted, nameOf } from './failures.ts';
 import { exchange } from './http.ts';
 import type { GenerateOptions, Generation, Generator, Prompt } from './model.ts';
 import { profileFor } from './profiles.ts';
 import { newCallId, type Reply, readReply } from './reply.ts';
-import { hasImages, requestBody, wellFormed, withoutImages } from './request-body.ts';
+import { requestBody, wellFormed } from './request-body.ts';
 import { catalogEntry, spendOf } from './spend.ts';
 import { truncationCheck } from './truncation.ts';
 
@@ -45,16 +45,7 @@ export function createGenerator(config: GeneratorConfig): Generator {
     return wellFormed({ text: usable.text, calls: usable.calls, ...echo, spend });
   }
 
-  const generator: Generator = {
-    wire: config.wire,
-    windowTokens: config.windowTokens,
-    // No list says which models can see, so an image is tried, and replaced by a remark when it is refused.
-    generate: (prompt, options) =>
-      generate(prompt, options).catch((error: unknown) => {
-        if (!(error instanceof ImageRefused && prompt.messages.some(hasImages))) throw error;
-        return generate(withoutImages(prompt), options);
-      }),
-  };
+  const generator: Generator = { wire: config.wire, windowTokens: config.windowTokens, generate };
   return generator;
 }
 

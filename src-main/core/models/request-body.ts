@@ -1,5 +1,4 @@
 import type { JsonObject, Wire } from '#shared/events.ts';
-import { omitted } from '../text.ts';
 import type { FunctionSpec, Message, ModelCall, Prompt } from './model.ts';
 import { type Profile, profileFor } from './profiles.ts';
 
@@ -21,15 +20,6 @@ export function requestBody(wire: Wire, prompt: Prompt): JsonObject {
     ...fields,
     messages,
   });
-}
-
-/** The same prompt for a model that cannot see. */
-export function withoutImages(prompt: Prompt): Prompt {
-  const marker = omitted('image', 'this model cannot see images, so tell the user if it matters');
-  const messages = prompt.messages.map((message): Message => {
-    return hasImages(message) ? { role: 'user', text: `${message.text}\n${marker}` } : message;
-  });
-  return { ...prompt, messages };
 }
 
 export function hasImages(message: Message): boolean {
