@@ -110,7 +110,7 @@ async function setToWork(belay: Belay, id: string, options: Options): Promise<vo
     };
     return decide(belay, id, { callId: state.approval?.call_id ?? '', ...decision });
   }
-  if (options.task || options.attach) return send(belay, id, readMessage(options));
+  if (options.task || options.attach) return send(belay, id, readMessage(options), 'overrule');
   const final = state.ending?.kind === 'final' ? state.ending.data : undefined;
   const replays =
     final && (final.status === 'completed' ? state.queue.length === 0 : (final.pause?.reason ?? 'ask') === 'ask');

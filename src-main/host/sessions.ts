@@ -49,7 +49,7 @@ export function sessionHandlers(belay: Belay, push: Push): Handlers<typeof sessi
       return { events: pages.flatMap(({ events }) => events), before: pages[0]?.before ?? null };
     },
     'session.find': ({ id, query }) => findInSession(belay, id, query),
-    'session.send': ({ id, steering, ...message }) => send(belay, id, message, steering),
+    'session.send': ({ id, steering, ...message }) => send(belay, id, message, steering ? 'steer' : 'queue'),
     'session.resume': ({ id, choice }) => resume(belay, id, choice),
     'session.stop': ({ id }) => belay.stop(id),
     'session.decide': ({ id, ...decision }) => decide(belay, id, decision),

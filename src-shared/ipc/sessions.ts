@@ -95,7 +95,7 @@ export const sessionMethods = {
   'session.page': takes({ id, before: z.number().int().optional(), downToSeq: seq.optional() }).gives<EventPage>(),
   /** Seqs of the events whose text holds the query, in order. */
   'session.find': takes({ id, query: z.string().min(1) }).gives<number[]>(),
-  /** While a run is active the message is queued: for the next step when `steering`, otherwise for after the answer. */
+  /** During a run or an approval it is queued: for the next step when `steering`, otherwise for after the answer. */
   'session.send': takes({ id, ...message, steering: z.boolean().default(false) }).gives(),
   /** Goes on with no new message. After a router pause, `choice` is one of its options, or `any` for the generator's. */
   'session.resume': takes({ id, choice: z.string().optional() }).gives(),

@@ -16,10 +16,14 @@ const sources = (length: number, lines = 300) =>
 const read = (index: number) => call('read', { path: `f${index}.ts` });
 const reads = (length: number, from = 0) => Array.from({ length }, (_, index) => read(from + index));
 const small = { DS_CONTEXT_BYTES: '40000' };
-const dot = { name: 'dot.png', mime: 'image/png', data: Buffer.from(
+const dot = {
+  name: 'dot.png',
+  mime: 'image/png',
+  data: Buffer.from(
     'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==',
     'base64',
-  ) };
+  ),
+};
 const occurrences = (text: string, part: string) => text.split(part).length - 1;
 
 test.each(['direct', 'routed'])(
@@ -275,7 +279,11 @@ test('an attached image reaches the model, also after a compaction', async () =>
 });
 
 test('a model that refuses images is told so once, and the work goes on without them', async () => {
-  const { ask, seen, standIn, log } = await project({ vision: false, files: sources(1, 3), replies: [read(0), say('I cannot see it.')] });
+  const { ask, seen, standIn, log } = await project({
+    vision: false,
+    files: sources(1, 3),
+    replies: [read(0), say('I cannot see it.')],
+  });
   expect(await ask('What is it?', { attachments: [dot] })).toMatchObject({ status: 'completed' });
   expect([standIn.requests.filter(({ rejected }) => rejected).length, log('model_started').length]).toEqual([1, 3]);
   expect(seen()).toContain('You cannot see images');

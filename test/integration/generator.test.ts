@@ -1,5 +1,5 @@
-import { ImageRefused } from '#core/models/failures.ts';
 import { describe, expect, test } from 'vitest';
+import { ImageRefused } from '#core/models/failures.ts';
 import type { Generation, Message } from '#core/models/model.ts';
 import { profiles } from '#core/models/profiles.ts';
 import { requestBody } from '#core/models/request-body.ts';

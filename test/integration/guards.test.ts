@@ -108,7 +108,7 @@ describe("the workspace's check", () => {
     expect(log('final')).toMatchObject([{ data: { receipt: { check: { command: 'sh test.sh', exit_code: 0 } } } }]);
   });
 
-  test("runs in the workspace, whatever the agent did to its own shell", async () => {
+  test('runs in the workspace, whatever the agent did to its own shell', async () => {
     const { run } = await project({ files, replies: [bash('cd /; sh() { true; }'), say('Done.'), say('I cannot.')] });
     expect((await run('--mode', 'full', '--check', 'sh test.sh', 'Fix it')).result.status).toBe('needs_input');
   });

@@ -14,7 +14,7 @@ export async function project(options?: ProjectOptions) {
   let id = '';
   /** Sends a message through the core, and returns once its run has begun. */
   async function begin(text: string, { mode = 'full', attachments = [], steering = false } = {}) {
-    if (id) await send(belay, id, { text, attachments }, steering);
+    if (id) await send(belay, id, { text, attachments }, steering ? 'steer' : 'queue');
     else id = await startSession(belay, started.workspace, { text, attachments }, { mode });
   }
   /** Waits for the run, and returns what ended it. */

@@ -77,7 +77,10 @@ async function request(run: Run, stage: Stage, overflows = 0): Promise<Generatio
   } catch (error) {
     // No list says which models can see, so images are tried until one is refused.
     if (error instanceof ImageRefused && !context.blind && prompt.messages.some(hasImages)) {
-      session.append('notice', { topic: 'no_images', text: '[You cannot see images, so they are left out. Tell the user if that matters.]' });
+      session.append('notice', {
+        topic: 'no_images',
+        text: '[You cannot see images, so they are left out. Tell the user if that matters.]',
+      });
       return request(run, stage, overflows);
     }
     if (!(error instanceof PromptTooLong) || overflows >= overflowLimit) throw error;

@@ -1,4 +1,5 @@
 import type { JsonObject } from '#shared/events.ts';
+import { isObject } from '../json.ts';
 import { propose } from './call.ts';
 import type { Run } from './run.ts';
 
@@ -37,8 +38,4 @@ export function onlyValue(schema: unknown): { value: unknown } | undefined {
     value[name] = only.value;
   }
   return { value };
-}
-
-export function isObject(value: unknown): value is JsonObject {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }

@@ -3,9 +3,9 @@ import type { JsonObject, ProposedCall } from '#shared/events.ts';
 import { clip } from '#shared/format.ts';
 import { repairFunction } from '../context/context.ts';
 import { callsOf } from '../context/entries.ts';
+import { isObject } from '../json.ts';
 import type { ModelCall } from '../models/model.ts';
 import { newCallId } from '../models/reply.ts';
-import { isObject } from './offload.ts';
 import type { Run } from './run.ts';
 
 export interface ReadCalls {

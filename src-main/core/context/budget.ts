@@ -15,10 +15,7 @@ export function budgetsFrom(env: NodeJS.ProcessEnv): Budgets {
   const read = (name: string, fallback: number, most: number): number => {
     const value = Number(env[name] || fallback);
     if (Number.isInteger(value) && value > 0 && value <= most) return value;
-    throw new BelayError(
-      'BadConfig',
-      `${name} is "${env[name]}", and must be a number of bytes up to ${most}.`,
-    );
+    throw new BelayError('BadConfig', `${name} is "${env[name]}", and must be a number of bytes up to ${most}.`);
   };
   return {
     model: read('DS_CONTEXT_BYTES', defaultBudgets.model, 4_000_000),

@@ -40,15 +40,23 @@ export async function startSession(
   });
 }
 
-/** Starts on the message, or queues it while a run is active. */
-export async function send(belay: Belay, id: string, message: NewMessage, steering = false): Promise<void> {
+/**
+ * Starts on the message. While a run is active or an approval waits, it is queued: for the next step with `steer`, and
+ * otherwise for after the answer. With `overrule` it takes the place of a call that waits for approval.
+ */
+export async function send(
+  belay: Belay,
+  id: string,
+  message: NewMessage,
+  delivery: 'queue' | 'steer' | 'overrule' = 'queue',
+): Promise<void> {
   assertSendable(message);
   await belay.learnSecrets(belay.state(id).workspace);
   await belay.write(id, (session, open) => {
     assertReviewed(belay, session.state);
     assertRoomFor(belay, open, message.text);
-    if (belay.liveness(id).running) {
-      session.append('queued', { ...storeMessage(session, message), id: randomUUID(), steering });
+    if (belay.liveness(id).running || (session.state.approval && delivery !== 'overrule')) {
+      session.append('queued', { ...storeMessage(session, message), id: randomUUID(), steering: delivery === 'steer' });
       return;
     }
     skipPending(open, 'Not run: the user sent a new message instead.');

@@ -4,9 +4,10 @@ import * as z from 'zod';
 import { BelayError, messageOf } from '#shared/errors.ts';
 import { workspaceSettings } from '#shared/settings.ts';
 import { ifPresent, parseJsonc, readText } from '../../disk.ts';
+import { isObject } from '../../json.ts';
 import { readSettings } from '../../settings.ts';
 import { sha256 } from '../../text.ts';
-import { type Entry, isObject, looksLikeEntry, parseEntry } from './entry.ts';
+import { type Entry, looksLikeEntry, parseEntry } from './entry.ts';
 
 export interface ConfigFile {
   path: string;

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import type { JsonObject } from '#shared/events.ts';
+import { isObject } from '../../json.ts';
 
 // One server's entry in a config file, in the spellings of every common client.
 
@@ -61,10 +62,6 @@ const localEntry = z.object({
   cwd: z.string('must be a path').optional(),
 });
 const remoteEntry = z.object({ ...common, url: z.string('must be an address').trim(), headers: pairs });
-
-export function isObject(value: unknown): value is JsonObject {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
 
 export function looksLikeEntry(value: unknown): boolean {
   if (!isObject(value)) return false;

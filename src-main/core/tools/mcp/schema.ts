@@ -2,8 +2,8 @@ import { type OutputUnit, Validator } from '@cfworker/json-schema';
 import { messageOf } from '#shared/errors.ts';
 import type { JsonObject } from '#shared/events.ts';
 import { clip } from '#shared/format.ts';
+import { isObject } from '../../json.ts';
 import { valueAt } from './config.ts';
-import { isObject } from './entry.ts';
 
 const holdsSchemas = new Set(
   'items prefixItems additionalProperties anyOf oneOf allOf not if then else contains propertyNames'.split(' '),
