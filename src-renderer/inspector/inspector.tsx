@@ -1,4 +1,3 @@
-import '../terminal/hues.css';
 import { X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { type InspectorView, inspect, useLayout } from '../frame/layout-store.ts';

@@ -1,36 +1,11 @@
 import type { ReactNode } from 'react';
-import { useShallow } from 'zustand/shallow';
 import type { JobInfo } from '#shared/ipc/terminal.ts';
-import { effectOf } from '#shared/session-state.ts';
 import { call } from '../connection/connection.ts';
-import { useSession } from '../session/session-store.ts';
 import { Button } from '../ui/button.tsx';
 import { attempt } from '../ui/toast.ts';
 import { CommandOutput } from './command-output.tsx';
 import styles from './terminal.module.css';
-
-interface RunningCommand {
-  callId: string;
-  text: string;
-  awaitsInput: boolean;
-}
-
-/** The command that the agent's shell is running, if there is one. */
-export function useForegroundCommand(): RunningCommand | undefined {
-  return useSession(
-    useShallow(({ state, live, events }) => {
-      const started = state.openCalls.find(({ data }) => effectOf(data) === 'command');
-      if (!started || !(live.running || live.commandRunning)) return undefined;
-      const { call_id: callId, target: text } = started.data;
-      const latest = events.findLast(
-        (event) =>
-          event.seq <= started.seq ||
-          (event.kind === 'tool_finished' && (event.data.continues ?? event.data.call_id) === callId),
-      );
-      return { callId, text, awaitsInput: latest?.kind === 'tool_finished' && latest.data.awaits_input === true };
-    }),
-  );
-}
+import type { RunningCommand } from './use-foreground-command.ts';
 
 export function ForegroundCommand({ id, command }: { id: string; command: RunningCommand }): ReactNode {
   const { callId, awaitsInput } = command;

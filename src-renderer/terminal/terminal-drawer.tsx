@@ -1,22 +1,28 @@
-import '../terminal/hues.css';
 import { ChevronDown, CircleCheck, CircleDot, MessageSquarePlus, Plus, SquareTerminal, Trash2 } from 'lucide-react';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
 import { oneLine } from '#shared/format.ts';
 import { onPush } from '../connection/connection.ts';
 import { useQuery } from '../connection/use-query.ts';
 import { addToDraft } from '../conversation/composer/drafts.ts';
-import { useWorkspace } from '../frame/layout-store.ts';
+import { useLayout, useWorkspace } from '../frame/layout-store.ts';
 import { useSession } from '../session/session-store.ts';
 import { Button, IconButton } from '../ui/button.tsx';
 import { EmptyState, Notice } from '../ui/states.tsx';
 import { Tabs } from '../ui/tabs.tsx';
 import { attempt } from '../ui/toast.ts';
-import { ForegroundCommand, Job, useForegroundCommand } from './agent-commands.tsx';
+import { ForegroundCommand, Job } from './agent-commands.tsx';
 import { fenced } from './fenced.ts';
 import { addShell, closeShell, type Shell, startShell, useShells } from './shells.ts';
 import styles from './terminal.module.css';
+import { useForegroundCommand } from './use-foreground-command.ts';
 
 const tabLabelLength = 20;
+
+/** The drawer also mounts when the session changes beneath it, which is no request for a shell or for the focus. */
+let isNewlyOpened = true;
+useLayout.subscribe(({ terminalOpen }) => {
+  isNewlyOpened ||= !terminalOpen;
+});
 
 export function TerminalDrawer(): ReactNode {
   const workspace = useWorkspace() ?? '';
@@ -26,19 +32,22 @@ export function TerminalDrawer(): ReactNode {
   const { data: jobs = [], failure, reload } = useQuery('jobs.list', id ? { id } : null);
   useEffect(() => onPush('jobs.changed', (changed) => changed.id === id && reload()), [id, reload]);
 
-  const [chosen, choose] = useState<string>();
+  // Only the user's own choice takes the focus, so that keys meant for the message never reach a terminal.
+  const [chosen, setChosen] = useState<{ value?: string; takesFocus?: boolean }>({});
+  const choose = (value?: string): void => setChosen({ value, takesFocus: true });
   const newShell = (): void => choose(addShell(workspace));
-  // Only when the drawer opens: a shell that the user closes stays closed.
-  useEffect(() => {
-    if (command?.awaitsInput) choose(command.callId);
-    else if (shells.length === 0) newShell();
-    else choose(shells[0]?.terminalId);
-  }, []);
-  // A terminal that merely comes into view, as when another ends, must not take keys meant for the message.
   const content = useRef<HTMLDivElement>(null);
+  const waiting = command?.awaitsInput ? command.callId : undefined;
+  useEffect(() => {
+    if (waiting && !content.current?.contains(document.activeElement)) setChosen({ value: waiting });
+  }, [waiting]);
+  useEffect(() => {
+    if (isNewlyOpened) choose(waiting ?? shells[0]?.terminalId ?? addShell(workspace));
+    isNewlyOpened = false;
+  }, []);
   useEffect(() => {
     const isWalkingTabs = document.activeElement?.matches('[role=tab]:focus-visible');
-    if (chosen && !isWalkingTabs) content.current?.querySelector('textarea')?.focus();
+    if (chosen.takesFocus && !isWalkingTabs) content.current?.querySelector('textarea')?.focus();
   }, [chosen]);
 
   const tabs = [
@@ -50,7 +59,7 @@ export function TerminalDrawer(): ReactNode {
       icon: job.running ? CircleDot : CircleCheck,
     })),
   ];
-  const value = (tabs.find((tab) => tab.value === chosen) ?? tabs[0])?.value ?? '';
+  const value = (tabs.find((tab) => tab.value === chosen.value) ?? tabs[0])?.value ?? '';
   const shell = shells.find(({ terminalId }) => terminalId === value);
   const job = jobs.find((one) => `job-${one.id}` === value);
   const actions = (

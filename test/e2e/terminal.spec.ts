@@ -44,20 +44,22 @@ test('the drawer holds the user’s shells, the agent’s jobs and a command tha
     await expect(drawer).toBeHidden();
     await app.command('terminal.toggle');
     await screen.getByText('in-the-workspace').last().click({ clickCount: 3, force: true });
+    await page.keyboard.press('ControlOrMeta+c');
+    await expect.poll(() => app.electron.evaluate(({ clipboard }) => clipboard.readText())).toBe('in-the-workspace');
     await button(drawer, 'Add the selection to the message').click();
     await expect(composerOf(app)).toHaveValue(/```\nin-the-workspace\n```/);
     await button(drawer, 'End this shell').click();
     await expect(drawer).toContainText('Your own shells appear here');
-    await app.command('terminal.toggle');
+    await button(drawer, 'New shell').click();
   });
 
   await test.step('a command that waits for input', async () => {
     await converse(app, 'Start it', 'It wants your name.');
-    await app.command('terminal.toggle');
     await expect(drawer).toContainText('Waiting for input');
     await expect(screen).toContainText('Your name?');
+    await expect(drawer.getByRole('textbox')).not.toBeFocused();
     await app.expectAccessible();
-    await page.keyboard.type('Ada\n');
+    await enter('Ada');
     await expect(drawer.getByRole('tab', { name: 'read -p' })).toBeHidden();
     expect(readFileSync(join(app.workspace, 'name.txt'), 'utf8')).toBe('Ada\n');
   });

@@ -1,9 +1,7 @@
-import { lazy } from 'react';
+import { lazily } from '../../ui/states.tsx';
 
 // Monaco and xterm are large, so they load with the first view that needs them.
 
-export const CodeView = lazy(async () => ({ default: (await import('./code-view.tsx')).CodeView }));
-export const DiffEditor = lazy(async () => ({ default: (await import('./diff-editor.tsx')).DiffEditor }));
-export const CommandOutput = lazy(async () => ({
-  default: (await import('../../terminal/command-output.tsx')).CommandOutput,
-}));
+export const CodeView = lazily(async () => (await import('./code-view.tsx')).CodeView);
+export const DiffEditor = lazily(async () => (await import('./diff-editor.tsx')).DiffEditor);
+export const CommandOutput = lazily(async () => (await import('../../terminal/command-output.tsx')).CommandOutput);
