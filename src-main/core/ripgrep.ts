@@ -22,10 +22,8 @@ export interface RipgrepEnding {
 }
 
 export async function ripgrep(run: RipgrepRun): Promise<RipgrepEnding> {
-  const { rgPath } = await import('@vscode/ripgrep');
+  const program = await ripgrepPath();
   if (run.signal?.aborted) return { complete: false, errors: '' };
-  // A program cannot be started from inside Electron's archive, so packaging leaves it beside it.
-  const program = rgPath.replace(/\.asar(?=[\\/])/, '.asar.unpacked');
   // Outside a repository, .gitignore should count too. Inside one, this flag would let in ignore files from above it.
   const outsideGit = isInRepository(run.cwd) ? [] : ['--no-require-git'];
   const args = ['--no-config', '--hidden', '--iglob=!.git', '--path-separator=/', ...outsideGit, ...run.args];
@@ -74,4 +72,10 @@ export function listFiles(
 
 function isInRepository(folder: string): boolean {
   return existsSync(join(folder, '.git')) || (dirname(folder) !== folder && isInRepository(dirname(folder)));
+}
+
+export async function ripgrepPath(): Promise<string> {
+  const { rgPath } = await import('@vscode/ripgrep');
+  // A program cannot be started from inside Electron's archive, so packaging leaves it beside it.
+  return rgPath.replace(/\.asar(?=[\\/])/, '.asar.unpacked');
 }

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { isInside } from '../paths.ts';
+import { ripgrepPath } from '../ripgrep.ts';
 import { isFolder } from './parts.ts';
 import { belongsToGit, holdsSecrets, placeConcern, realPath } from './places.ts';
 import { listNames } from './probe.ts';
@@ -87,9 +88,4 @@ function mayBeBareRepository(folder: string, workspace: string): boolean {
 function spell({ name, value }: Flag): string[] {
   if (value === undefined) return [name];
   return name.startsWith('--') ? [`${name}=${value}`] : [name, value];
-}
-
-async function ripgrepPath(): Promise<string> {
-  const { rgPath } = await import('@vscode/ripgrep');
-  return rgPath.replace(/\.asar(?=[\\/])/, '.asar.unpacked');
 }

@@ -95,7 +95,7 @@ __belay_git() (
     before+=("$1")
     shift
   done
-  for setting in core.fsmonitor=false core.hooksPath=/dev/null core.alternateRefsCommand=true diff.submodule=short \
+  for setting in safe.bareRepository=explicit core.fsmonitor=false core.hooksPath=/dev/null core.alternateRefsCommand=true diff.submodule=short \
     log.showSignature=false gpg.program=false gpg.x509.program=false gpg.ssh.program=false; do
     settings+=(-c "$setting")
   done

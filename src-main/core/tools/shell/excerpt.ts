@@ -4,7 +4,9 @@ import { byteLength, firstBytes, lastBytes, omitted } from '../../text.ts';
 export const excerptBytes = 6000;
 const failure =
   /\b(?:errors?|fail(?:s|ed|ures?)?|fatal|panic(?:ked)?|traceback|assertion|not ok|err!)(?![\w./-])|[a-z](?:error|exception):|^E {3}|[✗✖✘×●]/gim;
-const harmless = /\b(?:0|no|without) (?:errors?|fail)|\bpassed\b(?!.*\b[1-9]\d* (?:fail|error))|^\s*(?:ok\b|[✓✔])/i;
+/** Totals with no failure, passing tests, and source code that merely names an error. */
+const harmless =
+  /\b(?:0|no|without) (?:errors?|fail)|\b(?:errors?|fail\w*):? 0\b|\bpassed\b(?!.*\b[1-9]\d* (?:fail|error))|^\s*(?:ok\b|[✓✔])|^[+\- ]\s*(?:throw|var|let|const|import|\* @)/i;
 const mostFailures = 200;
 
 interface Line {
@@ -55,7 +57,11 @@ export class Excerpt {
     const gap =
       middle.length === 0
         ? [omitted(size)]
-        : [omitted(size, `kept ${count(middle.length, 'failure line')}`), ...middle, omitted('the rest')];
+        : [
+            omitted(size, `${count(middle.length, 'line')} of it may report a failure:`),
+            ...middle,
+            '[… the end follows …]',
+          ];
     return [head.replace(/\n$/, ''), ...gap, tail].join('\n');
   }
 

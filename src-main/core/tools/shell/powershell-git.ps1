@@ -5,7 +5,7 @@ function git {
     $take = if ($rest[0] -in '-C', '--git-dir', '--work-tree') { 2 } else { 1 }
     $before += $rest[0..($take - 1)]; $rest = @($rest | Select-Object -Skip $take)
   }
-  $settings = 'core.fsmonitor=false', 'core.hooksPath=/dev/null', 'diff.submodule=short', 'protocol.allow=never',
+  $settings = 'safe.bareRepository=explicit', 'core.fsmonitor=false', 'core.hooksPath=/dev/null', 'diff.submodule=short', 'protocol.allow=never',
     'log.showSignature=false', 'gpg.program=false', 'gpg.x509.program=false', 'gpg.ssh.program=false'
   foreach ($line in & $real @before config --show-scope --name-only --get-regexp '^(filter|diff)[.].*[.](clean|smudge|process|textconv)$') {
     $scope, $key = $line -split '\t', 2
