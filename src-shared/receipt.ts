@@ -48,7 +48,7 @@ export function noteUncertain(receipt: Receipt, callId: string): void {
 
 /** Why the run is not a plain success. Empty when it is one. */
 export function caveats({ files, check, edited_since_check, last_call }: Receipt): string[] {
-  const outcomes = { error: 'failed', running: 'is still running', unknown: 'has an unknown outcome' };
+  const outcomes = { error: 'failed', running: 'was still running', unknown: 'has an unknown outcome' };
   const found: string[] = [];
   if (check?.is_check && check.status !== 'ok') found.push(`The last check ${outcomes[check.status]}.`);
   else if (last_call && last_call !== 'ok') found.push(`The last call ${outcomes[last_call]}.`);

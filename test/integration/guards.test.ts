@@ -76,7 +76,7 @@ describe('the receipt', () => {
     [
       'a command still runs',
       [call('bash', { command: 'sleep 60', timeout: 0.05 })],
-      ['The last call is still running.'],
+      ['The last call was still running.'],
     ],
     ['all is well', [edit('alpha', 'beta'), bash('sh test.sh')], []],
   ])('tells the truth beside "all tests pass" when %s', async (_, steps, expected) => {

@@ -109,14 +109,14 @@ async function aboutCommand(
   const known = [
     exitCode === null ? 'No exit code was recorded.' : `The command ran to its end, with exit code ${exitCode}.`,
     output ? 'Its output up to the interruption was saved.' : 'No output was saved.',
-    `${length > 0 ? count(length, 'file') : 'No file'} in the workspace ${length > 1 ? 'were' : 'was'} found modified since it started.`,
+    length > 0 ? `${count(length, 'file')} changed since it started.` : 'No changed file was found.',
     survivors.length > 0
       ? `It left ${count(survivors.length, 'process', 'processes')} running.`
       : 'None of its processes was found running.',
   ];
   const unknown = [
     ...(exitCode === null ? ['How far the command got.'] : []),
-    ...(length > 0 ? ['Whether it was this command that modified those files.'] : []),
+    ...(length > 0 ? [`Whether this command is what changed ${length > 1 ? 'them' : 'it'}.`] : []),
     ...(modified.incomplete ? ['Whether other files were modified: the workspace was too large to look through.'] : []),
     'What it deleted, or did outside the workspace or over the network.',
   ];
