@@ -1,8 +1,11 @@
-import { type ReactNode, Suspense, useEffect } from 'react';
-import { useWorkspace } from '../frame/layout-store.ts';
+import { type ReactNode, useEffect } from 'react';
+import { useQuery } from '../connection/use-query.ts';
+import { folderName } from '../frame/folders.ts';
+import { openSettings, useLayout, useWorkspace } from '../frame/layout-store.ts';
 import { useSession } from '../session/session-store.ts';
+import { Button } from '../ui/button.tsx';
 import { classes } from '../ui/classes.ts';
-import { Boundary, lazily } from '../ui/states.tsx';
+import { Boundary, lazily, Notice } from '../ui/states.tsx';
 import { Composer } from './composer/composer.tsx';
 import styles from './conversation.module.css';
 import parts from './parts/parts.module.css';
@@ -23,7 +26,7 @@ export function Conversation(): ReactNode {
         <Boundary>{isNew ? <NewSession /> : needsReview ? <Review timeline={<Timeline />} /> : <Timeline />}</Boundary>
       </div>
       <div className={classes(parts.column, styles.foot)}>
-        <Suspense>{!isNew && <Dock />}</Suspense>
+        <Boundary>{!isNew && <Dock />}</Boundary>
         <Composer />
       </div>
     </div>
@@ -32,12 +35,25 @@ export function Conversation(): ReactNode {
 
 function NewSession(): ReactNode {
   const workspace = useWorkspace() ?? '';
+  const settingsPage = useLayout((layout) => layout.settingsPage);
+  const mcpFile = useQuery('mcp.status', { workspace }, settingsPage).data?.workspaceFile;
   // The timeline is fetched while the first message is being typed.
   useEffect(() => void requestIdleCallback(loadTimeline), []);
   return (
     <div className={classes(parts.column, styles.greeting)}>
-      <h2>What shall we do in {workspace.split(/[\\/]/).findLast(Boolean) ?? workspace}?</h2>
+      <h2>What shall we do in {folderName(workspace)}?</h2>
       <p>{workspace}</p>
+      {mcpFile && mcpFile.trust !== 'agreed' && (
+        <Notice
+          action={
+            <Button size="small" onClick={() => openSettings('mcp')}>
+              Review them
+            </Button>
+          }
+        >
+          This folder names MCP servers. They stay off until you agree to them.
+        </Notice>
+      )}
     </div>
   );
 }

@@ -1,4 +1,5 @@
 import { create } from 'zustand';
+import { onReconnect } from '../connection/connection.ts';
 import { onLiveEvent, useSession } from '../session/session-store.ts';
 
 /** What is arriving for the open session and is not in its log. */
@@ -14,7 +15,8 @@ export const outputTailLength = 4000;
 /** Quicker than anyone reads, and slow enough to leave most frames free for typing. */
 const publishEveryMs = 50;
 
-let latest: Streams = { text: '', characters: 0 };
+const nothing: Streams = { text: '', characters: 0, output: undefined };
+let latest = nothing;
 let timer: number | undefined;
 export const useStreams = create<Streams>(() => latest);
 
@@ -33,7 +35,7 @@ function publishSoon(change: Partial<Streams>): void {
 onLiveEvent((event) => {
   switch (event.kind) {
     case 'answer_delta':
-      return publishSoon({ text: latest.text + event.data.text });
+      return publishSoon({ text: (event.data.whole ? '' : latest.text) + event.data.text });
     case 'model_progress':
       return publishSoon({ characters: event.data.characters });
     case 'tool_output': {
@@ -56,6 +58,5 @@ onLiveEvent((event) => {
   }
 });
 
-useSession.subscribe(({ id }, before) => {
-  if (id !== before.id) publish({ text: '', characters: 0, output: undefined });
-});
+useSession.subscribe(({ id }, before) => id !== before.id && publish(nothing));
+onReconnect(() => publish(nothing));

@@ -26,6 +26,7 @@ function transfer(
 test('keys: an input method keeps its Enter and arrows, @ finds files and / finds skills', async ({ launch }) => {
   const app = await launch({
     files: {
+      '.mcp.json': '{ "mcpServers": { "notes": { "command": "notes-server" } } }',
       'src/parser.ts': '',
       'src/parser.test.ts': '',
       '.agents/skills/release/SKILL.md': '---\nname: release\ndescription: Cut a release.\n---\nTag it.',
@@ -35,6 +36,7 @@ test('keys: an input method keeps its Enter and arrows, @ finds files and / find
   const { page } = app;
   const { answer, message, button, timeline } = conversation(page);
   await expect(message).toBeFocused();
+  await expect(page.getByText('This folder names MCP servers.')).toBeVisible();
   await page.keyboard.type('/rel');
   await expect(page.getByRole('option', { name: 'release Cut a release.' })).toBeVisible();
   await page.keyboard.press('Tab');

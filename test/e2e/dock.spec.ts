@@ -24,6 +24,10 @@ test('an approval takes no keys, outlasts a restart, and shows its rules before 
   await app.page.keyboard.type(' 1');
   await app.page.keyboard.press('Shift+Enter');
   await expect(ui.message).toHaveValue('and 1\n');
+  await app.page.keyboard.press('Enter');
+  await expect(app.page.getByRole('list', { name: 'Queued messages' })).toContainText('and 1');
+  await ui.button('Remove the queued message').click();
+  await ui.message.fill('A draft.');
   await app.command('approval.focus');
   await expect(ui.panel('Run this command?')).toBeFocused();
   await app.page.keyboard.press('Enter');
@@ -31,6 +35,7 @@ test('an approval takes no keys, outlasts a restart, and shows its rules before 
 
   await app.restart();
   ui = conversation(app.page);
+  await expect(app.page.getByRole('img', { name: 'Needs your approval' })).toBeVisible();
   await ui.session('Clean up.').click();
   await ui.button('Always…').click();
   const rules = await app.page.getByRole('list', { name: 'Rules to save' }).getByRole('listitem').allTextContents();
@@ -50,7 +55,7 @@ test('an approval takes no keys, outlasts a restart, and shows its rules before 
   await expect(ui.answer).toContainText('I left src alone.');
   await expect(ui.row('Declined rm -r src')).toBeVisible();
   await expect(ui.row('Not run src/a.txt')).toBeVisible();
-  await expect(ui.message).toHaveValue('and 1\n');
+  await expect(ui.message).toHaveValue('A draft.');
   expect(app.standIn.requests[2].raw).toContain('That is my source.');
   expect(existsSync(join(app.workspace, 'src'))).toBe(true);
 });

@@ -42,6 +42,25 @@ test('a command cut off by a crash is reviewed, blocks sending, and is never run
   expect(readFileSync(join(app.workspace, 'count.txt'), 'utf8')).toBe('x\n');
 });
 
+test('a process that got away is listed in the review and can be stopped there', async ({ launch }) => {
+  // It leaves the shell's session and drops the variable by which the watchdog would know it.
+  const script = `require('node:child_process').spawn('sleep', ['61'], { detached: true, stdio: 'ignore', env: { PATH: process.env.PATH, BELAY_COMMAND: process.env.BELAY_COMMAND } }).unref();`;
+  const app = await launch({
+    files: { 'detach.cjs': script },
+    settings: { mode: 'full' },
+    replies: [call('bash', { command: 'node detach.cjs 2>/dev/null; echo detached; sleep 60' })],
+  });
+  const { review, button, timeline } = conversation(app.page);
+  await app.send('Start it.');
+  await expect(timeline.locator('pre')).toHaveText('detached');
+  await app.killCore();
+  await expect(review).toContainText(/Still running.*sleep 61/s);
+  await app.expectAccessible();
+  await review.getByRole('button', { name: /^Stop th/ }).click();
+  await expect(review).toContainText('None of its processes was found running.');
+  await expect(button('Acknowledge only')).toBeEnabled();
+});
+
 test('an edit whose result was never recorded is settled by the file itself', async ({ launch }) => {
   const app = await launch({
     files: { 'greeting.txt': 'hello\nworld\n' },

@@ -97,7 +97,7 @@ test('pauses and errors say why, and each offers a way on', async ({ launch }) =
     routes: [{ edit: 0.3, bash: 0.28, read: 0.22, write: 0.2 }, firewall(), firewall(), 'done', 'complete'],
     replies: [
       call('read', '{"path": '),
-      call('read', { path: 'sum.js' }),
+      calls(call('read', { path: 'sum.js' }), call('constructor')),
       fail(401, { error: { message: 'Authentication Fails' } }),
       fail(503, '', { 'retry-after': '0' }),
       say('It subtracts.'),
@@ -112,6 +112,7 @@ test('pauses and errors say why, and each offers a way on', async ({ launch }) =
 
   await expect(panel('The router cannot be used')).toBeVisible();
   await expect(row('A reply could not be used')).toBeVisible();
+  await expect(row('Not run constructor')).toBeVisible();
   await expect(row('Asked the router again, without output excerpts')).toBeVisible();
   await button('Let the generator choose').click();
 

@@ -32,6 +32,7 @@ import { Toolbar } from './toolbar.tsx';
 
 const placeholders: Partial<Record<SessionStatus, string>> = {
   working: `Enter queues a follow-up, ${isMac ? '⌘' : 'Ctrl+'}Enter steers the next step`,
+  approval: 'Decide above, or queue a follow-up',
   question: 'Reply to the agent',
   review: 'You can write a draft meanwhile',
 };

@@ -73,7 +73,7 @@ export function Approval({ request }: { request: Data<'approval_requested'> }): 
   return (
     <Panel ref={panel} icon={ShieldQuestion} title={titles[preview.kind]} actions={actions}>
       <Preview preview={preview} />
-      {showsRules ? <Rules rules={rules} /> : <p>{concern}</p>}
+      {showsRules ? <Rules rules={rules} /> : <Concern text={concernBeyond(preview, concern)} />}
     </Panel>
   );
 }
@@ -117,11 +117,12 @@ function Preview({ preview }: { preview: ApprovalPreview }): ReactNode {
               In <code>{visible(preview.cwd)}</code>
             </p>
           )}
-          {preview.parts.length > 1 && (
+          {listedParts(preview).length > 0 && (
             <ul className={styles.parts} aria-label="Its parts">
               {preview.parts.map(({ text, concern }, index) => (
                 <li key={index} data-asks={concern !== undefined}>
-                  <code>{visible(text)}</code> <span>{concern ?? 'Needs no approval.'}</span>
+                  <code>{visible(text)}</code>{' '}
+                  <Concern text={concern?.replace(`\`${text}\` `, 'This ') ?? 'Needs no approval.'} />
                 </li>
               ))}
             </ul>
@@ -129,6 +130,24 @@ function Preview({ preview }: { preview: ApprovalPreview }): ReactNode {
         </>
       );
   }
+}
+
+/** A lone part would only repeat the command. */
+function listedParts(preview: ApprovalPreview): { concern?: string }[] {
+  return preview.kind === 'command' && preview.parts.length > 1 ? preview.parts : [];
+}
+
+/** What the reason says that the listed parts do not. */
+function concernBeyond(preview: ApprovalPreview, reason: string): string {
+  return listedParts(preview)
+    .reduce((rest, { concern = '' }) => rest.replace(concern, ''), reason)
+    .trim();
+}
+
+/** The rules quote commands between backticks. */
+function Concern({ text }: { text: string }): ReactNode {
+  const pieces = visible(text).split(/`([^`]+)`/);
+  return text && <p>{pieces.map((piece, index) => (index % 2 ? <code key={index}>{piece}</code> : piece))}</p>;
 }
 
 function Rules({ rules }: { rules: string[] }): ReactNode {

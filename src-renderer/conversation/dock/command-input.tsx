@@ -32,8 +32,13 @@ function Prompt({ callId, command }: { callId: string; command: string }): React
   const id = useSessionId();
   const prompt = useOutputTail(callId, 1);
   const [text, setText] = useState('');
+  const [hasAnswered, setAnswered] = useState(false);
   const write = (keys: string): Promise<boolean> => attempt(call('command.write', { id, text: keys }));
-  const answer = async (): Promise<unknown> => (await write(`${text}\r`)) && setText('');
+  async function answer(): Promise<void> {
+    if (!(await write(`${text}\r`))) return;
+    setText('');
+    setAnswered(true);
+  }
   const actions = (
     <>
       <TextField
@@ -52,7 +57,11 @@ function Prompt({ callId, command }: { callId: string; command: string }): React
     </>
   );
   return (
-    <Panel icon={SquareTerminal} title="A command is waiting for input" actions={actions}>
+    <Panel
+      icon={SquareTerminal}
+      title={hasAnswered ? 'The command goes on, and can take more input' : 'A command is waiting for input'}
+      actions={actions}
+    >
       <Output>{prompt || oneLine(command, 200)}</Output>
     </Panel>
   );

@@ -23,6 +23,10 @@ export function splitBlocks(text: string): string[] {
   return [...blocks, block ?? ''];
 }
 
+export function hasFence(block: string): boolean {
+  return block.split('\n').some((line) => fence.test(line));
+}
+
 function beginsBlock(line: string, block: string, afterBlank: boolean): boolean {
   if (!listItem.test(line)) return afterBlank && /^\S/.test(line);
   return block.length > longListLength || (afterBlank && !/^(?:[-*+]|\d+[.)])\s/m.test(block));

@@ -26,11 +26,15 @@ export function CodeBlock({ code, language }: { code: string; language: string }
 
 const Line = memo(({ text, line }: { text: string; line?: ColouredLine }) => (
   <div>
-    {line?.tokens.map(({ offset, content, color }) => (
-      <span key={offset} style={{ color }}>
-        {content}
-      </span>
-    )) ?? text}
+    {line?.tokens.map(({ offset, content, color }) =>
+      color === 'var(--code-foreground)' ? (
+        content
+      ) : (
+        <span key={offset} style={{ color }}>
+          {content}
+        </span>
+      ),
+    ) ?? text}
     {text === '' && <br />}
   </div>
 ));

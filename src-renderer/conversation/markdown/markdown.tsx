@@ -5,7 +5,7 @@ import remarkGfm from 'remark-gfm';
 import remend from 'remend';
 import { Link } from '../../ui/link.tsx';
 import { Scrollable } from '../parts/output.tsx';
-import { splitBlocks } from './blocks.ts';
+import { hasFence, splitBlocks } from './blocks.ts';
 import { CodeBlock } from './code-block.tsx';
 import styles from './markdown.module.css';
 
@@ -32,8 +32,11 @@ export function Markdown({ text, streaming }: { text: string; streaming?: boolea
   return (
     <div className={styles.markdown}>
       {blocks.map((block, index) => {
-        const isGrowing = streaming && index === blocks.length - 1;
-        return <Block key={index} text={isGrowing ? remend(block, { linkMode: 'text-only', katex: false }) : block} />;
+        // Code has no emphasis to close, and an open fence reads well as it is.
+        const needsRepair = streaming && index === blocks.length - 1 && !hasFence(block);
+        return (
+          <Block key={index} text={needsRepair ? remend(block, { linkMode: 'text-only', katex: false }) : block} />
+        );
       })}
     </div>
   );

@@ -65,7 +65,7 @@ export function ReceiptView({ receipt, seq }: { receipt: Receipt; seq: number })
 }
 
 function outcomeOf({ status, exit_code }: NonNullable<Receipt['check']>): string {
-  if (status === 'running') return 'still running';
+  if (status === 'running') return 'still running when answered';
   if (status === 'unknown') return 'outcome unknown';
   return exit_code === null ? 'no exit code' : `exit ${exit_code}`;
 }

@@ -26,7 +26,7 @@ export function useRows(): { timeline: Timeline; rows: Row[] } {
 export async function forgetOlder(isStillWanted: () => boolean): Promise<void> {
   const { id } = useSession.getState();
   if (!id) return;
-  const { events: page, before } = await call('session.open', { id });
+  const { events: page, before } = await call('session.page', { id });
   const now = useSession.getState();
   const events = now.events.filter(({ seq }) => seq >= (page[0]?.seq ?? 0));
   if (now.id === id && events.length > 0 && isStillWanted()) useSession.setState({ events, before });
