@@ -59,6 +59,17 @@ describe('a routed step', () => {
     expect(log('tool_finished').map(({ data }) => [data.tool, data.status])).toEqual([['read', 'ok']]);
   });
 
+  test('shows the router the result of each call in the last reply', async () => {
+    const batch = calls(readA, call('read', { path: 'b.txt' }));
+    const { ask, standIn } = await project({
+      files: { ...files, 'b.txt': 'beta' },
+      routes: ['read', 'done', 'complete'],
+      replies: [batch, say('Done.')],
+    });
+    await ask('Look');
+    expect(standIn.routerRequests[1].body.state.latest_results.join()).toMatch(/alpha.*beta/);
+  });
+
   test('offers only the tools that can apply, with looking first and finishing last', async () => {
     const { ask, standIn } = await project({ routes: ['done', 'complete'], replies: [say('Four.')] });
     expect(await ask('What is two and two?', { mode: 'read-only' })).toMatchObject({

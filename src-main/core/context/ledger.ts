@@ -30,11 +30,15 @@ export class Ledger {
   /** The first calls after each steering message. They show that it was acted on, so that it is not done twice. */
   readonly afterSteering = new Map<number, LedgerRow[]>();
   calls = 0;
+  latestReplySeq = 0;
   #followingSteering: LedgerRow[][] = [];
 
   apply(event: SessionEvent): void {
     const { seq } = event;
     switch (event.kind) {
+      case 'reply':
+        this.latestReplySeq = seq;
+        break;
       case 'user':
         if (!event.data.steering) break;
         this.#followingSteering.push([]);

@@ -2,13 +2,15 @@ import type { JsonObject } from '#shared/events.ts';
 import { oneLine } from '#shared/format.ts';
 import { caveats } from '#shared/receipt.ts';
 import type { SessionState } from '#shared/session-state.ts';
-import { keepEnds } from '../text.ts';
+import { firstBytes, hasOmissionMarker, keepEnds } from '../text.ts';
 import type { Context } from './context.ts';
 import { filesInView } from './entries.ts';
 import { pinnedRequests } from './intent.ts';
-import { describeRow } from './ledger.ts';
+import { describeRow, type LedgerRow } from './ledger.ts';
 
 const recentSteps = 10;
+const resultBytes = 3000;
+const fileStartBytes = 200;
 
 /**
  * The router's state. It has no cache and is billed in full at every step, and irrelevant text makes it less accurate,
@@ -18,7 +20,9 @@ export function routerView(context: Context, state: SessionState, { excerpts }: 
   const { ledger, transcript, previousAnswer } = context;
   const requests = pinnedRequests(state);
   const active = requests.filter((request) => request.state === 'active');
-  const steps = ledger.rows.filter(({ seq }) => seq > (active[0]?.seq ?? 0)).slice(-recentSteps);
+  const steps = ledger.rows
+    .filter(({ seq, outcome }) => seq > (active[0]?.seq ?? 0) && outcome !== 'not run')
+    .slice(-recentSteps);
   const latest = steps.at(-1);
   const { check, files } = state.receipt;
   const answerIsLatest = latest === undefined || latest.seq < (active.at(-1)?.seq ?? 0);
@@ -37,10 +41,18 @@ export function routerView(context: Context, state: SessionState, { excerpts }: 
     steps_for_this_request: steps.map((row) =>
       excerpts || row.tool !== 'bash' ? describeRow(row) : describeRow({ ...row, target: '' }),
     ),
-    result_of_last_step: excerpts && latest ? keepEnds(latest.preview, latest.tool === 'read' ? 400 : 1500) : undefined,
+    latest_results: excerpts ? describeResults(steps.filter(({ seq }) => seq > ledger.latestReplySeq)) : undefined,
     last_check: check?.is_check ? `${excerpts ? oneLine(check.command, 100) : 'a check'}: ${check.status}` : undefined,
     open_points: caveats(state.receipt),
     warnings: context.warnings,
   };
   return Object.fromEntries(Object.entries(view).filter(([, value]) => value?.length));
+}
+
+function describeResults(rows: LedgerRow[]): string[] {
+  return rows.map(({ seq, tool, preview }) => {
+    // The two ends of a long file say nothing about the next step.
+    const isLongFile = tool === 'read' && hasOmissionMarker(preview);
+    return `#${seq}: ${isLongFile ? `${firstBytes(preview, fileStartBytes)}…` : keepEnds(preview, resultBytes / rows.length)}`;
+  });
 }
