@@ -18,8 +18,12 @@ export class CoreProcess extends EventEmitter<{ started: []; stopped: [restartin
     this.#entry = entry;
   }
 
+  get isRunning(): boolean {
+    return this.#child !== undefined;
+  }
+
   start(): void {
-    if (this.#child) return;
+    if (this.#child || this.#quitting) return;
     const startedAt = performance.now();
     this.#child = utilityProcess.fork(this.#entry, [], { serviceName: 'Belay Core' });
     this.#child.on('message', (change: FromCore) => this.emit('changed', change));
@@ -40,12 +44,8 @@ export class CoreProcess extends EventEmitter<{ started: []; stopped: [restartin
 
   /** Gives the page and the core one port each. What they say to each other does not pass through here. */
   connect(page: WebContents): void {
-    if (!this.#child) {
-      this.emit('stopped', false);
-      return;
-    }
     const { port1, port2 } = new MessageChannelMain();
-    this.#child.postMessage({ kind: 'window' } satisfies ToCore, [port1]);
+    this.#child?.postMessage({ kind: 'window' } satisfies ToCore, [port1]);
     page.postMessage('port', null, [port2]);
   }
 

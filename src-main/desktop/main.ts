@@ -21,11 +21,8 @@ function open(): void {
   const vault = new KeyVault(join(home, 'keys.bin'));
   const activity = new Activity(window);
 
-  let isPageListening = false;
-  page.ipc.on('connect', () => {
-    isPageListening = true;
-    core.connect(page);
-  });
+  // The core starts only once the page runs, so that it takes no processor from the first paint.
+  page.ipc.on('connect', () => (core.isRunning ? core.connect(page) : core.start()));
   page.ipc.handle('call', async (_event, method: string, input: unknown) => {
     // Loaded on first use, which keeps the validator out of the launch.
     const { serveDesktop } = await import('./handlers.ts');
@@ -33,14 +30,13 @@ function open(): void {
   });
   core.on('started', () => {
     core.send({ kind: 'keys', byOrigin: vault.byOrigin });
-    if (isPageListening) core.connect(page);
+    core.connect(page);
   });
   core.on('stopped', (restarting) => {
     activity.coreStopped();
     push(window, 'desktop.coreStopped', { restarting });
   });
   core.on('changed', ({ summary }) => activity.update(summary));
-  core.start();
 
   installMenus(window);
   app.on('second-instance', () => bringForward(window));

@@ -43,6 +43,7 @@ function commandFor(event: KeyboardEvent): CommandId | undefined {
     event.target instanceof Element && event.target.closest(selector) !== null;
   // The editor has a find of its own.
   if (pressed === 'mod+f' && isIn('.monaco-editor')) return undefined;
+  if (isIn('[role="dialog"]')) return undefined;
   const isForShell = !event.metaKey && isIn('.xterm');
   return availableCommands().find(
     (id) => commands[id].shortcut?.toLowerCase() === pressed && (!isForShell || commands[id].overTerminal),

@@ -64,6 +64,8 @@ function receive({ data: message }: MessageEvent<CoreMessage>): void {
 
 window.addEventListener('message', ({ source, data, ports: [arrived] }) => {
   if (source !== window || data !== 'core-port' || !arrived) return;
+  // A core can die while its port is on the way, and then the next port is the first news of it.
+  if (port) loseCore('restarting');
   port = arrived;
   port.onmessage = receive;
   for (const request of unsent.splice(0)) port.postMessage(request);
@@ -73,14 +75,15 @@ window.addEventListener('message', ({ source, data, ports: [arrived] }) => {
   }));
 });
 
-onPush('desktop.coreStopped', ({ restarting }) => {
+function loseCore(status: 'restarting' | 'failed'): void {
   port?.close();
   port = undefined;
   unsent = [];
   // A request is never sent again: the core may have acted on it.
   for (const resolve of awaited.values()) resolve(coreStopped);
   awaited.clear();
-  useConnection.setState({ status: restarting ? 'restarting' : 'failed' });
-});
+  useConnection.setState({ status });
+}
 
+onPush('desktop.coreStopped', ({ restarting }) => loseCore(restarting ? 'restarting' : 'failed'));
 bridge.connect(deliver);

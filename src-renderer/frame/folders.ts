@@ -2,6 +2,7 @@ import { bridge, call } from '../connection/connection.ts';
 import { openSession } from '../session/session-store.ts';
 import { useSessions } from '../sidebar/sessions-store.ts';
 import { attempt } from '../ui/toast.ts';
+import { useSampleRoot } from '../welcome/sample.ts';
 import { useLayout } from './layout-store.ts';
 
 const recentFolderLimit = 8;
@@ -12,7 +13,11 @@ export function folderName(path: string): string {
 
 /** Shows the new-session screen for the folder at `path`. */
 export async function startIn(path: string): Promise<void> {
-  const workspace = await call('folder.resolve', { path });
+  enterFolder(await call('folder.resolve', { path }));
+}
+
+/** The same, for what is already a real path. */
+export function enterFolder(workspace: string): void {
   useLayout.setState(({ recentFolders }) => ({
     workspace,
     recentFolders: [...new Set([workspace, ...recentFolders])].slice(0, recentFolderLimit),
@@ -32,7 +37,10 @@ export function useRecentFolders(): string[] {
   const used = sessions
     .filter((session) => session.workspace && !session.workspaceMissing)
     .map(({ workspace }) => workspace);
-  return [...new Set([...opened, ...used])].slice(0, recentFolderLimit);
+  const sampleRoot = useSampleRoot();
+  return [...new Set([...opened, ...used])]
+    .filter((path) => !(sampleRoot && path.startsWith(sampleRoot)))
+    .slice(0, recentFolderLimit);
 }
 
 /** A folder that is dropped anywhere on the window opens, unless a pane took the drop first. */

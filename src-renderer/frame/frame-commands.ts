@@ -6,8 +6,8 @@ import { openSession, useSession } from '../session/session-store.ts';
 import { rowsOf } from '../sidebar/rows.ts';
 import { askTo, exportSession, forkSession, type Named } from '../sidebar/session-actions.ts';
 import { useSessions } from '../sidebar/sessions-store.ts';
-import { startSample } from '../welcome/sample.ts';
-import { chooseFolder, startIn } from './folders.ts';
+import { startSample, useIsSample } from '../welcome/sample.ts';
+import { chooseFolder, enterFolder } from './folders.ts';
 import {
   inspect,
   openSettings,
@@ -21,6 +21,7 @@ import {
 /** Registers every command that belongs to no one pane. */
 export function useFrameCommands(search: RefObject<HTMLInputElement | null>): void {
   const workspace = useWorkspace();
+  const isSample = useIsSample();
   const hasSession = useSession(({ id }) => id !== null);
   const isReadable = useSession(({ id, phase }) => id !== null && phase === 'ready');
   const showsSidebar = useShowsSidebar();
@@ -28,7 +29,11 @@ export function useFrameCommands(search: RefObject<HTMLInputElement | null>): vo
   const current = (): Named => useSession.getState().state;
 
   useCommand('session.new', async () => {
-    await (workspace ? startIn(workspace) : chooseFolder());
+    // After the sample comes the user's own folder, or the welcome screen.
+    if (isSample) openSession(null);
+    // It asks the core nothing, so that the very next key goes to the new session.
+    else if (workspace && !useSession.getState().workspaceMissing) flushSync(() => enterFolder(workspace));
+    else await chooseFolder();
     runCommand('composer.focus');
   });
   useCommand('folder.open', chooseFolder);

@@ -50,7 +50,7 @@ export function TitleRow({ showsSidebar }: { showsSidebar: boolean }): ReactNode
       </h1>
       {isSample && (
         <span className={styles.badge} title="A script plays the model. The tools, the files and the record are real.">
-          Scripted model
+          Sample
         </span>
       )}
       <span className={styles.gap} />

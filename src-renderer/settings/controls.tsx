@@ -1,4 +1,4 @@
-import { type ReactNode, useState } from 'react';
+import { type ReactNode, useEffect, useEffectEvent, useState } from 'react';
 import { messageOf } from '#shared/errors.ts';
 import { Labelled, TextField } from '../ui/fields.tsx';
 import { attempt, toast } from '../ui/toast.ts';
@@ -47,27 +47,39 @@ interface SavedFieldProps {
 /** Saves on Enter and on leaving the field. Empty text removes the setting. */
 export function SavedField({ label, path, value, placeholder, hint, parse = String }: SavedFieldProps): ReactNode {
   const [typed, setTyped] = useState<string>();
+  const [problem, setProblem] = useState<string>();
 
-  async function save(): Promise<void> {
+  async function save(report: (problem: string) => void): Promise<void> {
     if (typed === undefined) return;
     try {
       await changeSetting(path, typed.trim() ? parse(typed.trim()) : undefined);
       setTyped((now) => (now === typed ? undefined : now));
+      setProblem(undefined);
     } catch (error) {
-      toast(`${label} was not saved. ${messageOf(error)}`, 'broken');
+      report(messageOf(error));
     }
   }
 
+  // Closing the dialog takes the field away without a blur.
+  const saveOnLeaving = useEffectEvent(() => save((problem) => toast(`${label} was not saved. ${problem}`, 'broken')));
+  useEffect(() => () => void saveOnLeaving(), []);
+
+  const alert = problem && (
+    <span role="alert" className={styles.problem}>
+      {problem}
+    </span>
+  );
   return (
-    <Labelled label={label} hint={hint}>
+    <Labelled label={label} hint={alert ?? hint}>
       {(control) => (
         <TextField
           {...control}
           value={typed ?? value ?? ''}
           placeholder={placeholder}
           onChange={({ target }) => setTyped(target.value)}
-          onEnter={save}
-          onBlur={save}
+          aria-invalid={problem !== undefined}
+          onEnter={() => save(setProblem)}
+          onBlur={() => save(setProblem)}
         />
       )}
     </Labelled>

@@ -34,14 +34,27 @@ function Form({ purpose, providers }: { purpose: ModelRole; providers: ProviderC
   const address = URL.parse(endpoint.baseUrl.trim());
   const hasKey = Boolean(address && keys.data?.origins.includes(address.origin));
   const needsKey = providers.find(({ id }) => id === endpoint.provider)?.needsKey;
+  const other = providers.find((preset) => !preset.baseUrl);
   const isBusy = outcome?.kind === 'busy';
 
   function edit(change: Partial<Endpoint>): void {
     setEndpoint({ ...endpoint, ...change });
     setOutcome(undefined);
     if (change.baseUrl !== undefined) setModels([]);
+  }
+
+  function choose(next: Endpoint): void {
+    edit(next);
     // A key that was typed for one provider must not go to the next.
-    if (change.provider !== undefined) setKey('');
+    setKey('');
+  }
+
+  /** A hosted provider is known by its address, while a local server keeps its kind on any port. */
+  function editAddress(baseUrl: string): void {
+    const known = providers.find(
+      (preset) => preset.baseUrl && URL.parse(preset.baseUrl)?.origin === URL.parse(baseUrl)?.origin,
+    );
+    edit({ baseUrl, provider: (known ?? (needsKey ? other : undefined))?.id ?? endpoint.provider });
   }
 
   async function storeKey(value: string): Promise<void> {
@@ -54,7 +67,9 @@ function Form({ purpose, providers }: { purpose: ModelRole; providers: ProviderC
   async function connect(): Promise<Outcome> {
     if (!address?.protocol.startsWith('http')) throw new Error('The address has to begin with https:// or http://.');
     if (key.trim()) await storeKey(key);
-    const tried = { provider: endpoint.provider, baseUrl: endpoint.baseUrl.trim(), model: endpoint.model.trim() };
+    // For a server of no known kind, the core goes by the model's name.
+    const provider = endpoint.provider === other?.id ? undefined : endpoint.provider;
+    const tried = { provider, baseUrl: endpoint.baseUrl.trim(), model: endpoint.model.trim() };
     const { models, problem, elapsedMs } = await call('models.test', { role: purpose, endpoint: tried });
     setModels(models);
     if (!tried.model && models.length > 0)
@@ -75,7 +90,7 @@ function Form({ purpose, providers }: { purpose: ModelRole; providers: ProviderC
         kind: 'plain',
         text: 'No model server answered on this machine’s usual ports. Start one, or type its address.',
       };
-    edit({ provider: first.provider, baseUrl: first.baseUrl, model: first.models[0] ?? '' });
+    choose({ provider: first.provider, baseUrl: first.baseUrl, model: first.models[0] ?? '' });
     setModels(first.models);
     return {
       kind: 'plain',
@@ -107,7 +122,7 @@ function Form({ purpose, providers }: { purpose: ModelRole; providers: ProviderC
               label="Provider"
               value={endpoint.provider ?? ''}
               options={providers.map(({ id, label }) => ({ value: id, label }))}
-              onChange={(chosen) => edit(presetOf(providers.find(({ id }) => id === chosen)))}
+              onChange={(chosen) => choose(presetOf(providers.find(({ id }) => id === chosen)))}
             />
           )}
         </Labelled>
@@ -117,7 +132,7 @@ function Form({ purpose, providers }: { purpose: ModelRole; providers: ProviderC
               {...control}
               value={endpoint.baseUrl}
               placeholder="https://…/v1"
-              onChange={({ target }) => edit({ baseUrl: target.value })}
+              onChange={({ target }) => editAddress(target.value)}
               onEnter={test}
             />
           )}

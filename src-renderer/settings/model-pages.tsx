@@ -19,7 +19,7 @@ export function ModelsPage({ settings: { generator } }: { settings: Settings }):
       <EndpointForm purpose="generator" />
       {generator && (
         <Switch
-          label="Let the model think first (slower and dearer; not used with a router)"
+          label="Let the model think first (slower, and costs more; not used with a router)"
           checked={generator.thinking ?? false}
           onChange={(thinking) => attempt(changeSetting(['generator', 'thinking'], thinking))}
         />

@@ -2,7 +2,7 @@ import type { SessionSummary } from '#shared/ipc/sessions.ts';
 
 export type Row =
   | { kind: 'interrupted'; key: string }
-  | { kind: 'folder'; key: string; workspace: string; isMissing: boolean; isCollapsed: boolean }
+  | { kind: 'folder'; key: string; name: string; workspace: string; isMissing: boolean; isCollapsed: boolean }
   | { kind: 'session'; key: string; session: SessionSummary; excerpt?: string };
 
 /** Interrupted sessions, then each folder with its sessions. With `excerpts`, only the sessions that a search found. */
@@ -21,6 +21,10 @@ export function rowsOf(sessions: SessionSummary[], collapsed: string[], excerpts
     ({ workspace }) => workspace,
   );
 
+  const namesakes = Map.groupBy(byFolder.keys(), (path) => lastParts(path, 1));
+  const nameOf = (path: string): string =>
+    lastParts(path, namesakes.get(lastParts(path, 1))?.length === 1 ? 1 : 2) || 'Unknown folder';
+
   const folders = [...byFolder].flatMap(([workspace, inside]): Row[] => {
     const isCollapsed = !excerpts && collapsed.includes(workspace);
     const isMissing = inside.some((session) => session.workspaceMissing);
@@ -28,9 +32,16 @@ export function rowsOf(sessions: SessionSummary[], collapsed: string[], excerpts
     const visible = isCollapsed
       ? inside.filter(({ status }) => ['working', 'approval', 'question'].includes(status))
       : inside;
-    return [{ kind: 'folder', key: `folder ${workspace}`, workspace, isMissing, isCollapsed }, ...visible.map(rowOf)];
+    return [
+      { kind: 'folder', key: `folder ${workspace}`, name: nameOf(workspace), workspace, isMissing, isCollapsed },
+      ...visible.map(rowOf),
+    ];
   });
   return interrupted.length > 0 ? [{ kind: 'interrupted', key: 'interrupted' }, ...interrupted, ...folders] : folders;
+}
+
+function lastParts(path: string, amount: number): string {
+  return path.split(/[\\/]/).filter(Boolean).slice(-amount).join('/');
 }
 
 /** How long ago, in the fewest characters. Both times are in seconds. */

@@ -3,7 +3,7 @@ import { type KeyboardEvent, type ReactNode, useEffect, useMemo, useRef, useStat
 import { flushSync } from 'react-dom';
 import { VList, type VListHandle } from 'virtua';
 import { call } from '../connection/connection.ts';
-import { folderName, startIn } from '../frame/folders.ts';
+import { startIn } from '../frame/folders.ts';
 import { useLayout } from '../frame/layout-store.ts';
 import { openSession, useSession } from '../session/session-store.ts';
 import { Button } from '../ui/button.tsx';
@@ -98,8 +98,7 @@ interface RowProps<Kind> {
   stop: { tabIndex: number; onFocus(): void };
 }
 
-function FolderRow({ row: { workspace, isMissing, isCollapsed }, stop }: RowProps<'folder'>): ReactNode {
-  const name = folderName(workspace) || 'Unknown folder';
+function FolderRow({ row: { name, workspace, isMissing, isCollapsed }, stop }: RowProps<'folder'>): ReactNode {
   const toggle = (): void =>
     void useLayout.setState(({ collapsedFolders }) => ({
       collapsedFolders: isCollapsed

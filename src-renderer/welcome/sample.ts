@@ -1,7 +1,11 @@
-import { call } from '../connection/connection.ts';
-import { useQuery } from '../connection/use-query.ts';
+import { create } from 'zustand';
+import { call, onReconnect } from '../connection/connection.ts';
 import { useWorkspace } from '../frame/layout-store.ts';
 import { openSession } from '../session/session-store.ts';
+import { attempt } from '../ui/toast.ts';
+
+/** The folder that holds the copies of the sample. */
+export const useSampleRoot = create<string | undefined>(() => undefined);
 
 export async function startSample(): Promise<void> {
   const { workspace, request } = await call('sample.create', {});
@@ -12,6 +16,13 @@ export async function startSample(): Promise<void> {
 /** Whether the folder on screen is a copy of the sample, whose model is a script. Undefined until that is known. */
 export function useIsSample(): boolean | undefined {
   const workspace = useWorkspace();
-  const root = useQuery('sample.root', {}).data;
+  const root = useSampleRoot();
   return root === undefined ? undefined : Boolean(workspace?.startsWith(root));
 }
+
+function learnRoot(): void {
+  void attempt(call('sample.root', {}).then((root) => useSampleRoot.setState(root)));
+}
+
+onReconnect(learnRoot);
+learnRoot();

@@ -34,8 +34,9 @@ test('the palette, shortcuts and F6 reach sessions, commands and regions', async
   await expect(sidebar).toBeVisible();
 
   await page.keyboard.press('ControlOrMeta+N');
+  await page.keyboard.type('At once');
   await expect(title).toHaveText('New session');
-  await expect(page.getByRole('textbox', { name: 'Message', exact: true })).toBeFocused();
+  await expect(page.getByRole('textbox', { name: 'Message', exact: true })).toHaveValue('At once');
 });
 
 test('Enter, Escape and the arrows belong to the input method while it composes', async ({ launch }) => {

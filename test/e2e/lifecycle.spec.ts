@@ -61,7 +61,7 @@ test('an unanswered approval notifies, is marked, lets the machine sleep and out
   expect(app.standIn.requests).toHaveLength(1);
 });
 
-test('closing the window mid-run asks first, and the run goes on unless the user agrees', async ({ launch }) => {
+test('quitting mid-run asks first, and the run goes on unless the user agrees', async ({ launch }) => {
   const app = await launch({ files: {}, replies: [hang()] });
   await app.send('Take your time');
   await expect(mark(app, 'Working')).toBeVisible();

@@ -27,6 +27,10 @@ test('with no key, the sample fixes a bug, is really interrupted, and publishes 
   await expect(page.getByText('Publishing was cut short')).toBeVisible();
   expect(sampleFile(app, 'published.log').trim()).toBe('published 5480 g');
   expect(sampleFile(app, 'total.*')).toMatch(/grams \* /);
+
+  await app.command('session.new');
+  await expect(page.getByRole('heading', { name: 'Welcome to Belay' })).toBeVisible();
+  await expect(page.getByText('Recent folders')).toBeHidden();
 });
 
 test('the sample neither uses the user’s model nor crashes a core that holds real work', async ({ launch }) => {

@@ -15,7 +15,6 @@ test('each page saves to settings.json and keeps its comments', async ({ launch 
   await page.keyboard.press('ControlOrMeta+,');
 
   await openPage(app, 'This project');
-  await page.getByLabel('Check command').fill('make check');
   for (const rule of ['npm test', 'npm run lint']) {
     await page.getByLabel('New rule').fill(rule);
     await page.keyboard.press('Enter');
@@ -38,6 +37,9 @@ test('each page saves to settings.json and keeps its comments', async ({ launch 
   await page.getByRole('button', { name: 'Set price' }).click();
   await app.expectAccessible();
 
+  await openPage(app, 'This project');
+  await page.getByLabel('Check command').fill('make check');
+  await page.keyboard.press('Escape');
   await saved(app).toEqual({
     mode: 'read-only',
     limits: { steps: 40 },

@@ -1,5 +1,5 @@
 import { existsSync, type FSWatcher, mkdtempSync, realpathSync, watch, writeFileSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { basename, join, sep } from 'node:path';
 import { makePrivateFolder } from '#core/disk.ts';
 import { isInside } from '#core/paths.ts';
 import type { Handlers } from '#shared/ipc/method.ts';
@@ -28,7 +28,7 @@ export class Sample {
   }
 
   readonly handlers: Handlers<typeof sampleMethods> = {
-    'sample.root': () => this.#root,
+    'sample.root': () => this.#root + sep,
     'sample.create': () => {
       makePrivateFolder(this.#root);
       const workspace = join(mkdtempSync(join(this.#root, 'copy-')), 'pack-list');
