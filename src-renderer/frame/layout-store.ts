@@ -1,6 +1,7 @@
 import { create } from 'zustand';
 import { persist } from 'zustand/middleware';
 import { useSession } from '../session/session-store.ts';
+import { useSessions } from '../sidebar/sessions-store.ts';
 
 /** What the inspector shows. `turnSeq` is the seq of a `user` event, and `seq` that of a `model_started`. */
 export type InspectorView =
@@ -78,9 +79,14 @@ export function openSettings(settingsPage: SettingsPage | null): void {
 
 /** The open session's folder, or else the one chosen for a new session. */
 export function useWorkspace(): string | null {
-  const ofSession = useSession(({ id, state }) => id && state.workspace);
+  const id = useSession((session) => session.id);
+  const loaded = useSession(({ state }) => state.workspace);
+  // The list knows it while the session is still loading.
+  const ofSession = useSessions(
+    ({ sessions }) => loaded || (id && sessions?.find((session) => session.id === id)?.workspace),
+  );
   const chosen = useLayout(({ workspace }) => workspace);
-  return (ofSession ?? chosen) || null;
+  return (id ? ofSession : chosen) || null;
 }
 
 // A call, turn or request means nothing in another session, but the tab stays.
