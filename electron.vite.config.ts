@@ -1,10 +1,15 @@
 import react from '@vitejs/plugin-react';
 import { defineConfig } from 'electron-vite';
 
+const license = { fileName: 'licenses.md' };
+
 export default defineConfig({
   main: {
     assetsInclude: ['**/*.wasm'],
-    build: { rolldownOptions: { input: { desktop: 'src-main/desktop/main.ts', host: 'src-main/host/main.ts' } } },
+    build: {
+      license,
+      rolldownOptions: { input: { desktop: 'src-main/desktop/main.ts', host: 'src-main/host/main.ts' } },
+    },
   },
   preload: {
     // A sandboxed preload script cannot be an ES module.
@@ -15,6 +20,7 @@ export default defineConfig({
     plugins: [react()],
     worker: { format: 'es' },
     build: {
+      license,
       minify: true,
       reportCompressedSize: false,
       assetsInlineLimit: 0,

@@ -10,6 +10,7 @@ export default defineConfig({
     ssr: true,
     target: 'node20',
     outDir: 'out/cli',
+    license: { fileName: 'licenses.md' },
     rolldownOptions: { input: { belay: 'src-main/cli/belay.ts' }, checks: { eval: false } },
   },
 });
