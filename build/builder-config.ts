@@ -20,7 +20,7 @@ export function builderConfig(): Configuration {
       'out/{main,preload,renderer}/**',
       '!out/*/licenses.md',
       '!**/*.{map,c,cc,cpp,h,gyp,gypi,pdb,bare}',
-      '!**/node_modules/{node-addon-api,bare-os,bare-path,bare-url}/**',
+      '!**/node_modules/node-addon-api/**',
       '!**/node_modules/*/{CMakeLists.txt,build,deps,include,scripts,src,third_party,typings}{,/**}',
       `!**/prebuilds/!(${host}|${host}.node){,/**}`,
     ],

@@ -1,0 +1,122 @@
+import assert from 'node:assert/strict';
+import { type ChildProcess, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { cpSync, existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { listPackage } from '@electron/asar';
+import { FuseV1Options, getCurrentFuseWire } from '@electron/fuses';
+import { expect as baseExpect, chromium, type Page } from '@playwright/test';
+import { scratch } from '../support/scratch.ts';
+import { call, say, startStandIn } from '../support/stand-in/index.ts';
+import { assertTaskDone, checkout, logged, npm, sizeOf, task } from './trial.ts';
+
+const expect = baseExpect.configure({ timeout: 30_000 });
+const interrupted = [call('bash', { command: 'echo $PPID >> core.pid; sleep 600' }), say('I carried on.')];
+
+export async function tryPackagedApp() {
+  assert.equal(process.platform, 'linux', 'The packaged app is tried on Linux only.');
+  npm(['run', 'package', '--', '--dir']);
+  const folder = join(scratch(), 'Belay für alle');
+  const built = process.arch === 'x64' ? 'linux-unpacked' : `linux-${process.arch}-unpacked`;
+  cpSync(join(checkout, 'release', built), folder, { recursive: true, verbatimSymlinks: true });
+  const executable = join(folder, 'belay-desktop');
+  assertLean(join(folder, 'resources'));
+  await assertFusesSet(executable);
+
+  const standIn = await startStandIn({ replies: [...task.replies, ...interrupted] });
+  const { DISPLAY, XAUTHORITY } = process.env;
+  const HOME = scratch();
+  // With the inspector's fuse off, the page can be driven only through Chromium's own port, on loopback.
+  const app = spawn(executable, ['--remote-debugging-port=0', '--disable-gpu', '--no-sandbox'], {
+    cwd: '/',
+    env: { HOME, DISPLAY, XAUTHORITY, ...standIn.env },
+    stdio: ['ignore', 'ignore', 'pipe'],
+  });
+  const exited = once(app, 'exit');
+  try {
+    const [context] = (await chromium.connectOverCDP(await debuggingAddress(app))).contexts();
+    const page = context.pages()[0] ?? (await context.waitForEvent('page'));
+    await work(page, scratch(task.files), join(HOME, '.local/share/belay'));
+  } finally {
+    app.kill('SIGKILL');
+    await Promise.all([exited, standIn.close()]);
+  }
+  return `Copied elsewhere (${sizeOf(folder)}), the packaged app completed the task and survived a kill of its core.`;
+}
+
+async function work(page: Page, workspace: string, home: string) {
+  const press = (name: string) => page.getByRole('button', { name }).click();
+  async function sendAndAllow(text: string) {
+    const composer = page.getByRole('textbox', { name: 'Message', exact: true });
+    await composer.fill(text);
+    await composer.press('Enter');
+    await press('Allow once');
+  }
+  const answer = page.getByRole('article', { name: 'Answer' }).last();
+
+  // The folder dialog is native and out of reach, so the folder is remembered as from an earlier launch.
+  await page.getByRole('main').waitFor();
+  await page.evaluate((workspace) => {
+    localStorage.layout = JSON.stringify({ state: { workspace }, version: 0 });
+  }, workspace);
+  await page.reload();
+  await sendAndAllow(task.request);
+  await expect(answer).toContainText('I looked around.');
+  assertTaskDone(home, { hasIndex: true });
+
+  await sendAndAllow('Now something slow.');
+  const pidFile = join(workspace, 'core.pid');
+  const pids = () => (existsSync(pidFile) ? readFileSync(pidFile, 'utf8') : '');
+  await expect.poll(pids).toMatch(/^\d+\n$/);
+  const core = Number(pids());
+  assert.match(
+    readFileSync(`/proc/${core}/cmdline`, 'utf8'),
+    /node\.mojom\.NodeService/,
+    "the shell's parent is the core",
+  );
+  process.kill(core, 'SIGKILL');
+  await press('Acknowledge and continue');
+  await expect(answer).toContainText('I carried on.');
+  assert.deepEqual([logged(home, 'tool_uncertain').length, pids()], [1, `${core}\n`], 'the command is not run again');
+}
+
+function debuggingAddress(app: ChildProcess) {
+  let printed = '';
+  return new Promise<string>((resolve, reject) => {
+    app.once('exit', () => reject(new Error(`The app ended at once:\n${printed}`)));
+    app.stderr?.on('data', (text) => {
+      printed += text;
+      const address = printed.match(/(ws:\/\/127\.0\.0\.1:\S+)\s/)?.[1];
+      if (address) resolve(address);
+    });
+  });
+}
+
+function assertLean(resources: string) {
+  const paths = listPackage(join(resources, 'app.asar'), { isPack: false });
+  const unwanted =
+    /\.(map|c|cc|cpp|h|ts|pdb)$|^\/out\/cli|^\/node_modules\/(electron|react|monaco)|\b(ts|css|html|json)\.worker/;
+  const isForeign = (path: string) => path.includes('/prebuilds/') && !path.includes(`/linux-${process.arch}`);
+  assert.deepEqual(
+    paths.filter((path) => unwanted.test(path) || isForeign(path)),
+    [],
+  );
+  for (const notice of ['core.md', 'window.md', 'shiki/LICENSE', '@fontsource-variable/inter/LICENSE']) {
+    assert.match(readFileSync(join(resources, 'licenses', notice), 'utf8'), /Copyright/);
+  }
+}
+
+async function assertFusesSet(executable: string) {
+  const wire = await getCurrentFuseWire(executable);
+  const wanted = {
+    RunAsNode: '0',
+    EnableNodeOptionsEnvironmentVariable: '0',
+    EnableNodeCliInspectArguments: '0',
+    GrantFileProtocolExtraPrivileges: '0',
+    EnableEmbeddedAsarIntegrityValidation: '1',
+    OnlyLoadAppFromAsar: '1',
+  };
+  for (const [name, state] of Object.entries(wanted)) {
+    assert.equal(String.fromCharCode(wire[FuseV1Options[name]]), state, name);
+  }
+}
