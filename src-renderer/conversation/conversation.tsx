@@ -6,6 +6,7 @@ import { useSession } from '../session/session-store.ts';
 import { Button } from '../ui/button.tsx';
 import { classes } from '../ui/classes.ts';
 import { Boundary, lazily, Notice } from '../ui/states.tsx';
+import { attachDropped } from './composer/attach.ts';
 import { Composer } from './composer/composer.tsx';
 import styles from './conversation.module.css';
 import parts from './parts/parts.module.css';
@@ -21,7 +22,8 @@ export function Conversation(): ReactNode {
   const isNew = useSession(({ id }) => id === null);
   const needsReview = useStatus() === 'review';
   return (
-    <div className={styles.conversation} data-new={isNew || undefined}>
+    // biome-ignore lint/a11y/noStaticElementInteractions: the composer has a button for attaching too.
+    <div className={styles.conversation} data-new={isNew || undefined} onDrop={attachDropped}>
       <div className={styles.main}>
         <Boundary>{isNew ? <NewSession /> : needsReview ? <Review timeline={<Timeline />} /> : <Timeline />}</Boundary>
       </div>

@@ -85,7 +85,7 @@ test('a draft survives a refusal, a switch and a restart, and long text becomes 
   await ui.message.fill('Look at these.');
   await transfer(ui.message, 'paste', { text: 'a line of a trace\n'.repeat(300) });
   await transfer(ui.message, 'paste', { name: 'pasted.png', type: 'image/png', bytes: [...png] });
-  await transfer(ui.message, 'drop', { name: 'dropped.png', type: 'image/png', bytes: [...png] });
+  await transfer(ui.timeline, 'drop', { name: 'dropped.png', type: 'image/png', bytes: [...png] });
   await transfer(ui.message, 'drop', { name: 'program.bin', type: '', bytes: [0, 1] });
   await expect(app.page.getByText('program.bin is neither UTF-8 text nor')).toBeVisible();
   await app.page.getByRole('button', { name: /^Pasted text 2/ }).click();

@@ -94,10 +94,11 @@ test('pauses and errors say why, and each offers a way on', async ({ launch }) =
   const app = await launch({
     models: 'routed',
     files,
-    routes: [{ edit: 0.3, bash: 0.28, read: 0.22, write: 0.2 }, firewall(), firewall(), 'done', 'complete'],
+    routes: [{ edit: 0.3, bash: 0.28, read: 0.22, write: 0.2 }, 'glob', firewall(), firewall(), 'done', 'complete'],
     replies: [
       call('read', '{"path": '),
-      calls(call('read', { path: 'sum.js' }), call('constructor')),
+      call('read', { path: 'sum.js' }),
+      calls(call('glob', { pattern: '*.js' }), call('constructor')),
       fail(401, { error: { message: 'Authentication Fails' } }),
       fail(503, '', { 'retry-after': '0' }),
       say('It subtracts.'),

@@ -1,7 +1,8 @@
+import type { DragEvent } from 'react';
 import { formatBytes } from '#shared/format.ts';
 import { attempt } from '../../ui/toast.ts';
 import { isImage } from '../parts/attachment.tsx';
-import { changeDraft, draftOf } from './drafts.ts';
+import { changeDraft, draftKey, draftOf } from './drafts.ts';
 
 /** Messages are pinned whole for the rest of the session, which a pasted log should not be. */
 export const longPasteLength = 4000;
@@ -10,6 +11,15 @@ const limitBytes = { image: 5_000_000, text: 20_000_000 };
 
 export async function attachFiles(key: string, files: File[]): Promise<void> {
   for (const file of files) await attempt(attachFile(key, file));
+}
+
+/** Takes the files of a drop. A folder is left for the window, which opens it. */
+export function attachDropped(event: DragEvent): void {
+  const items = [...event.dataTransfer.items].filter((item) => !item.webkitGetAsEntry()?.isDirectory);
+  const files = items.flatMap((item) => item.getAsFile() ?? []);
+  if (files.length === 0) return;
+  event.preventDefault();
+  void attachFiles(draftKey(), files);
 }
 
 export function attachText(key: string, text: string): void {

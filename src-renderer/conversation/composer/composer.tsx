@@ -1,13 +1,5 @@
 import { Lock } from 'lucide-react';
-import {
-  type ClipboardEvent,
-  type DragEvent,
-  type KeyboardEvent,
-  type ReactNode,
-  useEffect,
-  useRef,
-  useState,
-} from 'react';
+import { type ClipboardEvent, type KeyboardEvent, type ReactNode, useEffect, useRef, useState } from 'react';
 import { type Failure, toFailure } from '#shared/errors.ts';
 import type { SessionStatus } from '#shared/session-state.ts';
 import type { Mode } from '#shared/settings.ts';
@@ -81,7 +73,7 @@ export function Composer(): ReactNode {
       return;
     }
     event.preventDefault();
-    if (!event.repeat) send(status === 'working');
+    if (!event.repeat) send(status === 'working' || status === 'approval');
   }
 
   function onPaste(event: ClipboardEvent): void {
@@ -93,15 +85,6 @@ export function Composer(): ReactNode {
     else if (pasted.length > longPasteLength) attachText(key, pasted);
     else return;
     event.preventDefault();
-  }
-
-  function onDrop(event: DragEvent): void {
-    // A folder is for the window, which opens it.
-    const dropped = [...event.dataTransfer.items].filter((item) => !item.webkitGetAsEntry()?.isDirectory);
-    const droppedFiles = dropped.flatMap((item) => item.getAsFile() ?? []);
-    if (droppedFiles.length === 0) return;
-    event.preventDefault();
-    void attachFiles(key, droppedFiles);
   }
 
   function attachInstead(): void {
@@ -132,12 +115,7 @@ export function Composer(): ReactNode {
           {failure.message}
         </Notice>
       )}
-      <form
-        className={styles.composer}
-        aria-label="Composer"
-        onDragOver={(event) => event.dataTransfer.types.includes('Files') && event.preventDefault()}
-        onDrop={onDrop}
-      >
+      <form className={styles.composer} aria-label="Composer">
         {caret !== undefined && suggestions.list}
         <Queue />
         {obstacle && (

@@ -25,6 +25,7 @@ export function Toolbar({ mode, onMode, onAttach, canSend, onSend }: ToolbarProp
   const id = useSessionId();
   const picker = useRef<HTMLInputElement>(null);
   const { running, commandRunning } = useSession(({ live }) => live);
+  const queues = useSession(({ state }) => state.approval !== undefined) || running;
   const canStop = running || commandRunning;
   useCommand('session.stop', () => call('session.stop', { id }), canStop);
   return (
@@ -45,7 +46,7 @@ export function Toolbar({ mode, onMode, onAttach, canSend, onSend }: ToolbarProp
       )}
       <ModelButton />
       <span className={styles.spacer} />
-      {running && canSend && (
+      {queues && canSend && (
         <>
           <Button variant="ghost" title="Deliver it at the next step of this request" onClick={() => onSend(true)}>
             Steer
@@ -58,7 +59,7 @@ export function Toolbar({ mode, onMode, onAttach, canSend, onSend }: ToolbarProp
       {canStop && (
         <IconButton variant="secondary" icon={Square} label="Stop" command="session.stop" className={styles.stop} />
       )}
-      {!running && (
+      {!queues && (
         <IconButton
           variant={canSend ? 'primary' : 'secondary'}
           icon={ArrowUp}

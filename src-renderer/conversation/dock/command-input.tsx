@@ -1,10 +1,9 @@
 import { SquareTerminal } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { oneLine } from '#shared/format.ts';
-import { effectOf } from '#shared/session-state.ts';
 import { call } from '../../connection/connection.ts';
 import { showTerminal } from '../../frame/layout-store.ts';
-import { type OpenSession, useSession } from '../../session/session-store.ts';
+import { useForegroundCommand } from '../../terminal/use-foreground-command.ts';
 import { Button } from '../../ui/button.tsx';
 import { TextField } from '../../ui/fields.tsx';
 import { attempt } from '../../ui/toast.ts';
@@ -14,18 +13,8 @@ import { Panel } from './panel.tsx';
 
 /** Lets the user answer a command that has stopped at a prompt. */
 export function CommandInput(): ReactNode {
-  const command = useSession(waitingCommand);
-  return command && <Prompt key={command.call_id} callId={command.call_id} command={command.target} />;
-}
-
-function waitingCommand({ state, live, events }: OpenSession): { call_id: string; target: string } | undefined {
-  const command = state.openCalls.find(({ data }) => effectOf(data) === 'command');
-  if (!command || !live.commandRunning) return undefined;
-  const news = events.findLast(
-    ({ seq, kind, data }) =>
-      seq === command.seq || (kind === 'tool_finished' && (data.continues ?? data.call_id) === command.data.call_id),
-  );
-  return news?.kind === 'tool_finished' && news.data.awaits_input ? command.data : undefined;
+  const command = useForegroundCommand();
+  return command?.awaitsInput && <Prompt key={command.callId} callId={command.callId} command={command.text} />;
 }
 
 function Prompt({ callId, command }: { callId: string; command: string }): ReactNode {

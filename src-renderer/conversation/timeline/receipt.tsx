@@ -3,10 +3,12 @@ import type { ReactNode } from 'react';
 import type { Receipt } from '#shared/events.ts';
 import { count, oneLine } from '#shared/format.ts';
 import { caveats } from '#shared/receipt.ts';
+import { call } from '../../connection/connection.ts';
 import { inspect } from '../../frame/layout-store.ts';
-import { useSession } from '../../session/session-store.ts';
 import { Button } from '../../ui/button.tsx';
 import { DiffCounts } from '../../ui/diff-view.tsx';
+import { attempt } from '../../ui/toast.ts';
+import { useSessionId } from '../status.ts';
 import styles from './receipt.module.css';
 
 const listedFiles = 5;
@@ -14,7 +16,7 @@ const listedFiles = 5;
 /** What the log proves about the request that the `final` event `seq` answered. */
 export function ReceiptView({ receipt, seq }: { receipt: Receipt; seq: number }): ReactNode {
   const { files, check } = receipt;
-  const turnSeq = useSession(({ state }) => state.requests.findLast((one) => one.seq < seq && !one.steering)?.seq);
+  const id = useSessionId();
   const doubts = caveats(receipt);
   const changed = files.length > 0 ? `${count(files.length, 'file')} changed` : 'No file edited';
   if (doubts.length === 0 && files.length === 0 && !check) {
@@ -26,7 +28,7 @@ export function ReceiptView({ receipt, seq }: { receipt: Receipt; seq: number })
   }
 
   const isProven = doubts.length === 0 && check?.is_check;
-  const showChanges = (path?: string): void => inspect({ tab: 'changes', turnSeq, path });
+  const showChanges = (path?: string): unknown => attempt(inspectTurn(id, seq, path));
   return (
     <div className={styles.receipt} role="note" aria-label="Receipt">
       <div className={styles.verdict} data-verdict={doubts.length > 0 ? 'doubt' : isProven ? 'proven' : 'plain'}>
@@ -62,6 +64,15 @@ export function ReceiptView({ receipt, seq }: { receipt: Receipt; seq: number })
       </div>
     </div>
   );
+}
+
+/** A request that paused for a reply spans several turns, so the change may lie in an earlier one than the answer. */
+async function inspectTurn(id: string, beforeSeq: number, path: string | undefined): Promise<void> {
+  const { turns } = await call('changes.list', { id });
+  const changing = turns.findLast(
+    ({ turn, files }) => turn < beforeSeq && files.some((file) => !path || file.path === path),
+  );
+  inspect({ tab: 'changes', turnSeq: changing?.turn, path });
 }
 
 function outcomeOf({ status, exit_code }: NonNullable<Receipt['check']>): string {

@@ -2,8 +2,9 @@ import { type ReactNode, useEffect, useState } from 'react';
 import type { Attachment } from '#shared/events.ts';
 import { call } from '../../connection/connection.ts';
 import { attempt } from '../../ui/toast.ts';
-import { AttachmentChip, AttachmentList, AttachmentPreview, isImage } from '../parts/attachment.tsx';
+import { AttachmentChip, AttachmentList, isImage } from '../parts/attachment.tsx';
 import { useSessionId } from '../status.ts';
+import { useView } from './view-store.ts';
 
 export async function readAttachment(id: string, { artifact, name, mime }: Attachment): Promise<File> {
   const bytes = await call('attachment.read', { id, artifact });
@@ -25,19 +26,10 @@ export function StoredAttachments({ attachments = [] }: { attachments?: Attachme
 function StoredAttachment({ attachment }: { attachment: Attachment }): ReactNode {
   const id = useSessionId();
   const [picture, setPicture] = useState<File>();
-  const [opened, setOpened] = useState<File>();
   useEffect(() => {
     // A picture that is missing keeps its icon, and opening it says why.
     if (isImage(attachment.mime)) readAttachment(id, attachment).then(setPicture, () => setPicture(undefined));
   }, [id, attachment]);
-  return (
-    <>
-      <AttachmentChip
-        {...attachment}
-        picture={picture}
-        onOpen={() => attempt(readAttachment(id, attachment).then(setOpened))}
-      />
-      {opened && <AttachmentPreview file={opened} onClose={() => setOpened(undefined)} />}
-    </>
-  );
+  const open = async (): Promise<void> => useView.setState({ previewing: await readAttachment(id, attachment) });
+  return <AttachmentChip {...attachment} picture={picture} onOpen={() => attempt(open())} />;
 }

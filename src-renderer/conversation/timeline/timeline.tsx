@@ -10,6 +10,7 @@ import { onSend } from '../composer/send.ts';
 import parts from '../parts/parts.module.css';
 import { Activity } from './activity.tsx';
 import { CallsRow } from './call-row.tsx';
+import { RowDialogs } from './dialogs.tsx';
 import { FindBar, useFoundRow } from './find.tsx';
 import { NoteBar } from './note-bar.tsx';
 import { CompactionRow, RemarkRow } from './remark-row.tsx';
@@ -59,6 +60,7 @@ export function Timeline(): ReactNode {
     <div className={styles.timeline}>
       {findRequests > 0 && <FindBar focusRequests={findRequests} onClose={() => setFindRequests(0)} />}
       <NoteBar />
+      <RowDialogs />
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the arrow keys scroll it. */}
       <section ref={scroller} className={styles.scroller} aria-label="Timeline" tabIndex={0} onScroll={follow.onScroll}>
         <Virtualizer

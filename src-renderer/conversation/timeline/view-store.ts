@@ -1,4 +1,5 @@
 import { create } from 'zustand';
+import type { EventOf } from '#shared/events.ts';
 import { useSession } from '../../session/session-store.ts';
 
 /** What the reader has done to the timeline. It lives outside the rows, which unmount as they scroll away. */
@@ -7,6 +8,8 @@ interface View {
   open: Record<string, boolean>;
   /** The match that find is on. */
   found?: { seq: number; query: string };
+  resending?: EventOf<'user'>;
+  previewing?: File;
 }
 
 export const useView = create<View>(() => ({ open: {} }));

@@ -1,0 +1,64 @@
+import { type ReactNode, useState } from 'react';
+import type { EventOf } from '#shared/events.ts';
+import { call } from '../../connection/connection.ts';
+import { openSession } from '../../session/session-store.ts';
+import { Button } from '../../ui/button.tsx';
+import { Dialog } from '../../ui/dialog.tsx';
+import { TextArea } from '../../ui/fields.tsx';
+import { changeDraft } from '../composer/drafts.ts';
+import { sendDraft } from '../composer/send.ts';
+import { AttachmentPreview } from '../parts/attachment.tsx';
+import parts from '../parts/parts.module.css';
+import { useAction } from '../parts/use-action.ts';
+import { useSessionId } from '../status.ts';
+import { readAttachment } from './stored-attachments.tsx';
+import { useView } from './view-store.ts';
+
+/** The dialogs that rows open. A run can scroll the row away, and its dialog must not go with it. */
+export function RowDialogs(): ReactNode {
+  const { resending, previewing } = useView();
+  const close = (): void => useView.setState({ resending: undefined, previewing: undefined });
+  if (resending) return <ResendDialog event={resending} onClose={close} />;
+  return previewing && <AttachmentPreview file={previewing} onClose={close} />;
+}
+
+function ResendDialog({ event, onClose }: { event: EventOf<'user'>; onClose(): void }): ReactNode {
+  const id = useSessionId();
+  const { attachments = [] } = event.data;
+  const [text, setText] = useState(event.data.text);
+  const [isBusy, run] = useAction();
+  const canSend = !isBusy && (text.trim() !== '' || attachments.length > 0);
+
+  async function resend(): Promise<void> {
+    const files = await Promise.all(attachments.map((attachment) => readAttachment(id, attachment)));
+    const fork = await call('session.fork', { id, beforeSeq: event.seq });
+    // It goes by way of the fork's draft, where it stays if it is refused.
+    changeDraft(fork.id, () => ({ text, files }));
+    openSession(fork.id);
+    await sendDraft(fork.id, (message) => call('session.send', { id: fork.id, ...message }));
+  }
+
+  return (
+    <Dialog
+      title="Edit and resend"
+      description="This starts a new session with everything before this message. The present session and your files stay as they are."
+      className={parts.wideDialog}
+      onClose={onClose}
+      actions={
+        <>
+          <Button onClick={onClose}>Cancel</Button>
+          <Button variant="primary" disabled={!canSend} onClick={() => run(resend())}>
+            Send in a fork
+          </Button>
+        </>
+      }
+    >
+      <TextArea
+        aria-label="Edited message"
+        value={text}
+        onChange={({ target }) => setText(target.value)}
+        onEnter={() => canSend && run(resend())}
+      />
+    </Dialog>
+  );
+}
