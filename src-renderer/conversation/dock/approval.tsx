@@ -52,7 +52,7 @@ export function Approval({ request }: { request: Data<'approval_requested'> }): 
     <>
       <TextField
         aria-label="Reason for denying"
-        placeholder="If you deny, say why (optional)"
+        placeholder="Why deny? (optional)"
         value={reason}
         onChange={({ target }) => setReason(target.value)}
         onEnter={deny}
