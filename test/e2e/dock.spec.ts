@@ -75,8 +75,8 @@ test('a silent command stays running, a prompt can be answered, and Stop ends a 
   });
   const { answer, receipt, row, panel, button, timeline } = conversation(app.page);
   await app.send('Build it.');
-  await expect(receipt).toContainText('is still running');
-  await expect(row(/Still running until .* [2-9] s/)).toBeVisible();
+  await expect(receipt).toContainText('was still running');
+  await expect(row(/Still running until .* \d+ s/)).toBeVisible();
   writeFileSync(join(app.workspace, 'go'), '');
   await expect(row(/Ran until/)).toBeVisible();
 

@@ -76,7 +76,7 @@ async function inspectTurn(id: string, beforeSeq: number, path: string | undefin
 }
 
 function outcomeOf({ status, exit_code }: NonNullable<Receipt['check']>): string {
-  if (status === 'running') return 'still running when answered';
+  if (status === 'running') return 'no exit code yet';
   if (status === 'unknown') return 'outcome unknown';
   return exit_code === null ? 'no exit code' : `exit ${exit_code}`;
 }
