@@ -55,6 +55,8 @@ function serve(port: MessagePortMain): void {
     port.postMessage({ id, ...(await dispatch(coreMethods, handlers, method, input)) } satisfies CoreMessage);
   });
   port.start();
+  // A login shell can take seconds to answer, so it is asked while the first message is being typed.
+  void belay.environment();
 }
 
 process.parentPort.on('message', ({ data: order, ports: [port] }: { data: ToCore; ports: MessagePortMain[] }) => {
