@@ -1,9 +1,9 @@
 // npm run package [-- --dir]
 // Builds this platform's installers in release/. With --dir, only the unpacked app.
-import { readFileSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { parseArgs } from 'node:util';
-import { build } from 'electron-builder';
+import { build, type Configuration } from 'electron-builder';
 import { builderConfig } from './builder-config.ts';
 import { obtainElectron } from './electron-runtime.ts';
 
@@ -15,7 +15,14 @@ if (official) {
 } else {
   const electronDist = dirname(executable);
   const electronVersion = readFileSync(join(electronDist, 'version'), 'utf8').trim();
-  await build({ config: { ...builderConfig(), electronDist, electronVersion }, dir: true, publish: 'never' });
+  const config: Configuration = {
+    ...builderConfig(),
+    electronDist,
+    electronVersion,
+    // electron-builder removes Electron's welcome app only from a download of its own.
+    afterExtract: ({ appOutDir }) => rmSync(join(appOutDir, 'resources/default_app.asar')),
+  };
+  await build({ config, dir: true, publish: 'never' });
   console.error(
     `\nDO NOT RELEASE this build. It holds the stand-by Electron ${electronVersion} and not the official one, so no installer was made.`,
   );

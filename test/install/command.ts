@@ -36,7 +36,12 @@ export async function tryInstalledCommand(source: 'tarball' | 'git', node: Node)
   const installed = globSync('**/node_modules/{*,@*/*}', { cwd: folder });
   const strays = installed.filter((path) => (path.split('node_modules/').at(-1) as string) in manifest.devDependencies);
   assert.deepEqual(strays, [], 'Electron and the bundled libraries stay out');
-  assert.deepEqual(globSync('node_modules/belay/out/*', { cwd: folder }), ['node_modules/belay/out/cli']);
+  // npm always packs the one file that `main` names.
+  const ofTheApp = globSync('out/!(cli)/**/*.*', { cwd: join(folder, 'node_modules/belay') });
+  assert.deepEqual(
+    ofTheApp.filter((path) => path !== manifest.main),
+    [],
+  );
   assert.deepEqual(globSync('node_modules/*/build/Makefile', { cwd: folder }), [], 'no compiler is needed');
 
   const standIn = await startStandIn({ replies: task.replies });

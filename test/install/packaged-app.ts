@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { cpSync, existsSync, readFileSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { listPackage } from '@electron/asar';
 import { FuseV1Options, getCurrentFuseWire } from '@electron/fuses';
@@ -16,7 +16,7 @@ const interrupted = [call('bash', { command: 'echo $PPID >> core.pid; sleep 600'
 export async function tryPackagedApp() {
   assert.equal(process.platform, 'linux', 'The packaged app is tried on Linux only.');
   npm(['run', 'package', '--', '--dir']);
-  const folder = join(scratch(), 'Belay für alle');
+  const folder = join(scratch(), 'a copy of Belay');
   const built = process.arch === 'x64' ? 'linux-unpacked' : `linux-${process.arch}-unpacked`;
   cpSync(join(checkout, 'release', built), folder, { recursive: true, verbatimSymlinks: true });
   const executable = join(folder, 'belay-desktop');
@@ -101,6 +101,7 @@ function assertLean(resources: string) {
     paths.filter((path) => unwanted.test(path) || isForeign(path)),
     [],
   );
+  assert.deepEqual(readdirSync(resources), ['app.asar', 'app.asar.unpacked', 'licenses']);
   for (const notice of ['core.md', 'window.md', 'shiki/LICENSE', '@fontsource-variable/inter/LICENSE']) {
     assert.match(readFileSync(join(resources, 'licenses', notice), 'utf8'), /Copyright/);
   }
