@@ -5,13 +5,13 @@ import { cpSync, existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { listPackage } from '@electron/asar';
 import { FuseV1Options, getCurrentFuseWire } from '@electron/fuses';
-import { expect as baseExpect, chromium, type Page } from '@playwright/test';
+import { type Browser, expect as baseExpect, chromium } from '@playwright/test';
 import { scratch } from '../support/scratch.ts';
 import { call, say, startStandIn } from '../support/stand-in/index.ts';
 import { assertTaskDone, checkout, logged, npm, sizeOf, task } from './trial.ts';
 
 const expect = baseExpect.configure({ timeout: 30_000 });
-const interrupted = [call('bash', { command: 'echo $PPID >> core.pid; sleep 600' }), say('I carried on.')];
+const interrupted = [call('bash', { command: 'echo x >> count.txt; sleep 600' }), say('I carried on.')];
 
 export async function tryPackagedApp() {
   assert.equal(process.platform, 'linux', 'The packaged app is tried on Linux only.');
@@ -34,9 +34,8 @@ export async function tryPackagedApp() {
   });
   const exited = once(app, 'exit');
   try {
-    const [context] = (await chromium.connectOverCDP(await debuggingAddress(app))).contexts();
-    const page = context.pages()[0] ?? (await context.waitForEvent('page'));
-    await work(page, scratch(task.files), join(HOME, '.local/share/belay'));
+    const browser = await chromium.connectOverCDP(await debuggingAddress(app));
+    await work(browser, scratch(task.files), join(HOME, '.local/share/belay'));
   } finally {
     app.kill('SIGKILL');
     await Promise.all([exited, standIn.close()]);
@@ -44,7 +43,9 @@ export async function tryPackagedApp() {
   return `Copied elsewhere (${sizeOf(folder)}), the packaged app completed the task and survived a kill of its core.`;
 }
 
-async function work(page: Page, workspace: string, home: string) {
+async function work(browser: Browser, workspace: string, home: string) {
+  const [context] = browser.contexts();
+  const page = context.pages()[0] ?? (await context.waitForEvent('page'));
   const press = (name: string) => page.getByRole('button', { name }).click();
   async function sendAndAllow(text: string) {
     const composer = page.getByRole('textbox', { name: 'Message', exact: true });
@@ -65,19 +66,20 @@ async function work(page: Page, workspace: string, home: string) {
   assertTaskDone(home, { hasIndex: true });
 
   await sendAndAllow('Now something slow.');
-  const pidFile = join(workspace, 'core.pid');
-  const pids = () => (existsSync(pidFile) ? readFileSync(pidFile, 'utf8') : '');
-  await expect.poll(pids).toMatch(/^\d+\n$/);
-  const core = Number(pids());
-  assert.match(
-    readFileSync(`/proc/${core}/cmdline`, 'utf8'),
-    /node\.mojom\.NodeService/,
-    "the shell's parent is the core",
-  );
-  process.kill(core, 'SIGKILL');
+  const countFile = join(workspace, 'count.txt');
+  const starts = () => (existsSync(countFile) ? readFileSync(countFile, 'utf8') : '');
+  await expect.poll(starts).toBe('x\n');
+  process.kill(await corePid(browser), 'SIGKILL');
   await press('Acknowledge and continue');
   await expect(answer).toContainText('I carried on.');
-  assert.deepEqual([logged(home, 'tool_uncertain').length, pids()], [1, `${core}\n`], 'the command is not run again');
+  assert.deepEqual([logged(home, 'tool_uncertain').length, starts()], [1, 'x\n'], 'the command is not run again');
+}
+
+async function corePid(browser: Browser) {
+  const { processInfo } = await (await browser.newBrowserCDPSession()).send('SystemInfo.getProcessInfo');
+  const core = processInfo.find(({ type }) => type === 'node.mojom.NodeService');
+  assert(core, 'The app has no core process.');
+  return core.id;
 }
 
 function debuggingAddress(app: ChildProcess) {
