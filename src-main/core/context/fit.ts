@@ -7,7 +7,7 @@ import { assertIntentFits } from './intent.ts';
 
 const remindAtShare = 0.6;
 const noteReminder =
-  '[Your view is filling up. Soon all but your last four calls will shrink to one line each. If much work remains, send a note with your next call; if not, ignore this.]';
+  '[Your view is filling up. Soon the results that you have already seen will shrink to one line each. If much work remains, send a note with your next call; if not, ignore this.]';
 
 /** Brings the generator's next request within its budget, by growing the budget or by compacting. */
 export function fitToBudget(session: Session, context: Context, windowTokens: number | undefined): void {

@@ -69,7 +69,8 @@ export class UserTerminal {
     if (!this.#alive) return;
     const ended = endProcessTree(this.#pty.pid);
     // An interactive shell ignores SIGTERM. On a hang-up it saves its history and leaves.
-    this.#pty.kill();
+    // On Windows the tree's end is enough, and node-pty's kill would need a Node child that the packaged app forbids.
+    if (process.platform !== 'win32') this.#pty.kill();
     this.#pty.resume();
     await ended;
   }

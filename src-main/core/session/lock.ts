@@ -1,6 +1,6 @@
 import { closeSync, openSync } from 'node:fs';
 import { join } from 'node:path';
-import { tryLock } from 'fs-native-extensions';
+import { tryLock, unlock } from 'fs-native-extensions';
 import { BelayError } from '#shared/errors.ts';
 import { privateFile } from '../disk.ts';
 import type { SessionFolder } from './folder.ts';
@@ -23,7 +23,10 @@ export function isLocked(folder: SessionFolder): boolean {
 
 function tryLockSession(folder: SessionFolder): (() => void) | undefined {
   const fd = openSync(join(folder.dir, 'run.lock'), 'a', privateFile.mode);
-  if (tryLock(fd)) return () => closeSync(fd);
-  closeSync(fd);
-  return undefined;
+  if (!tryLock(fd)) return void closeSync(fd);
+  return () => {
+    // Closing is not enough: a child that is just being started shares the descriptor, and would keep the lock.
+    unlock(fd);
+    closeSync(fd);
+  };
 }

@@ -20,7 +20,7 @@ const imageSignatures = { png: /^\x89PNG\r\n/, jpeg: /^\xff\xd8\xff/, gif: /^GIF
 
 export const readTool = defineTool({
   name: 'read',
-  description: 'Read a file (each line prefixed "N|"), view an image or list a folder.',
+  description: 'Read a file (each line prefixed "N|"), view an image or list a folder. Of a long file you get the start.',
   routerHint: 'Read a known file, view an image or list a folder.',
   input: z.strictObject({
     path: z.string(),
@@ -63,7 +63,9 @@ async function read(file: Located, range: number[] | undefined, context: ToolCon
   if (first < 1 || (end !== -1 && end < first)) {
     throw new ToolError('view_range must be [first, last] with 1 <= first <= last, or -1 as last.');
   }
-  const bytes = context.resultBytes - remarkBytes;
+  // The start of a file that cannot come whole is seldom the part that is wanted.
+  const isGlance = !range && stats.size > context.resultBytes;
+  const bytes = (isGlance ? context.resultBytes / 4 : context.resultBytes) - remarkBytes;
   const page = new Page(first, end === -1 ? Infinity : end, bytes, (text) => context.secrets.redact(text));
   let reachedEnd = true;
   let batches = 0;
