@@ -27,29 +27,32 @@ export function findNodes(majors: number[], given: string[]): Node[] {
 }
 
 /** Installs in an empty folder, as someone would who has only that Node, and gives the command a task. */
-export async function tryInstalledCommand(source: 'tarball' | 'git', node: Node) {
+export async function tryInstalledCommand(source: 'tarball' | 'git' | 'git-global', node: Node) {
   const PATH = [dirname(node.path), ...searchPath.filter((folder) => !isInside(checkout, folder))].join(delimiter);
   const folder = scratch({ 'package.json': '{}' });
-  const spec = source === 'git' ? `git+${pathToFileURL(checkout)}` : pack();
-  npm(['install', spec], { cwd: folder, node: node.path, env: { ...withoutOurProject(process.env), PATH } });
+  const spec = source === 'tarball' ? pack() : `git+${pathToFileURL(checkout)}`;
+  const isGlobal = source === 'git-global';
+  const flags = isGlobal ? ['--global', '--install-links', '--prefix', folder] : [];
+  const [modules, bin] = isGlobal ? ['lib/node_modules', 'bin'] : ['node_modules', 'node_modules/.bin'];
+  npm(['install', ...flags, spec], { cwd: folder, node: node.path, env: { ...withoutOurProject(process.env), PATH } });
 
   const installed = globSync('**/node_modules/{*,@*/*}', { cwd: folder });
   const strays = installed.filter((path) => (path.split('node_modules/').at(-1) as string) in manifest.devDependencies);
   assert.deepEqual(strays, [], 'Electron and the bundled libraries stay out');
   // npm always packs the one file that `main` names.
-  const ofTheApp = globSync('out/!(cli)/**/*.*', { cwd: join(folder, 'node_modules/belay') });
+  const ofTheApp = globSync('out/!(cli)/**/*.*', { cwd: join(folder, modules, 'belay') });
   assert.deepEqual(
     ofTheApp.filter((path) => path !== manifest.main),
     [],
   );
-  assert.deepEqual(globSync('node_modules/*/build/Makefile', { cwd: folder }), [], 'no compiler is needed');
+  assert.deepEqual(globSync('**/build/Makefile', { cwd: folder }), [], 'no compiler is needed');
 
   const standIn = await startStandIn({ replies: task.replies });
   const home = scratch();
   const options = { cwd: scratch(task.files), env: { PATH, HOME: scratch(), BELAY_HOME: home, ...standIn.env } };
   const belay = (...args: string[]) =>
     new Promise<{ status: string; session_id: string }>((resolve, reject) => {
-      execFile(join(folder, 'node_modules/.bin/belay'), ['--json', ...args], options, (error, stdout) =>
+      execFile(join(folder, bin, 'belay'), ['--json', ...args], options, (error, stdout) =>
         stdout ? resolve(JSON.parse(stdout.trim().split('\n').at(-1) as string).data) : reject(error),
       );
     });

@@ -1,10 +1,10 @@
-// npm run test:install -- [app] [tarball] [git] [--node PATH]…
+// npm run test:install -- [app] [tarball] [git] [git-global] [--node PATH]…
 import assert from 'node:assert/strict';
 import { parseArgs } from 'node:util';
 import { findNodes, tryInstalledCommand } from './command.ts';
 import { tryPackagedApp } from './packaged-app.ts';
 
-const parts = ['app', 'tarball', 'git'] as const;
+const parts = ['app', 'tarball', 'git', 'git-global'] as const;
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: { node: { type: 'string', multiple: true, default: [] } },
