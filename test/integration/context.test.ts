@@ -219,6 +219,19 @@ describe('a compaction', () => {
     ]);
   });
 
+  test('shortens what the model wrote before a result that it has not seen', async () => {
+    const batch = calls(call('write', { path: 'new.ts', file_text: source('n', 500) }), read(0));
+    const settings = (url) => JSON.stringify({ generator: { baseUrl: url, model: 'x', contextTokens: 14_000 } });
+    const { ask, seen, log, home, env } = await project({
+      env: small,
+      files: sources(1),
+      replies: [batch, say('Done.')],
+    });
+    writeFileSync(join(home, 'settings.json'), settings(env.LLM_BASE_URL));
+    await ask('Work');
+    expect([log('compaction').length, seen().includes('f0_299')]).toEqual([1, true]);
+  });
+
   test('is made again when its checkpoint file has gone', async () => {
     const session = await project({ replies: [say('One.'), say('Two.')] });
     await session.ask('Never commit');

@@ -39,7 +39,7 @@ export interface Exchange {
 export type Entry = TextEntry | Exchange;
 
 /** About 1,600 tokens: providers scale an image down to roughly that. */
-const imageBytes = 6400;
+export const imageBytes = 6400;
 
 /** Images are loaded from `folder`, and left out without one. */
 export function toMessages(entry: Entry, folder: SessionFolder | undefined): Message[] {

@@ -1,9 +1,10 @@
 import { BelayError } from '#shared/errors.ts';
 import { formatBytes } from '#shared/format.ts';
 import type { Session } from '../session/session.ts';
-import { compact, compactAtShare, unseenExchange } from './compaction.ts';
+import { compact, compactAtShare } from './compaction.ts';
 import type { Context } from './context.ts';
 import { assertIntentFits } from './intent.ts';
+import { unseenExchange } from './kept-tail.ts';
 
 const remindAtShare = 0.6;
 const noteReminder =
@@ -14,7 +15,8 @@ export function fitToBudget(session: Session, context: Context, windowTokens: nu
   const { budget, transcript } = context;
   assertIntentFits(session.state, budget.model);
   const isFull = (): boolean => context.bytes > budget.model * compactAtShare;
-  const resultsNeedRoom = (): boolean => transcript.bytes(unseenExchange(transcript.entries)) > budget.model * 0.6;
+  const unseen = unseenExchange(transcript.entries);
+  const resultsNeedRoom = (): boolean => transcript.bytes(unseen ? [unseen] : []) > budget.model * 0.6;
 
   while (isFull() && (budget.thrashing || resultsNeedRoom()) && budget.doubled(windowTokens) > budget.model) {
     session.append('budget', { model: budget.doubled(windowTokens), router: budget.router, reason: 'grown' });

@@ -18,7 +18,7 @@ type Input = z.infer<typeof input>;
 export function bashTool(shell: Shell): Tool {
   return defineTool({
     name: 'bash',
-    description: `Run a command in ${shellName()}. Directory and variables persist. Long output is shortened for you. An empty command waits for the running one.`,
+    description: `Run a command in ${shellName()}. Directory and variables persist. Output over 6 KB is shortened, so use read for files. An empty command waits for the running one.`,
     routerHint: 'Run a shell command, such as tests, a build or git, or wait for or answer the running command.',
     input,
     plan(call, context) {

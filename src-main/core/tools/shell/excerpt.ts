@@ -3,7 +3,7 @@ import { byteLength, firstBytes, lastBytes, omitted } from '../../text.ts';
 
 export const excerptBytes = 6000;
 const failure =
-  /\b(?:errors?|fail(?:s|ed|ures?)?|fatal|panic(?:ked)?|traceback|assertion|not ok|err!)(?![\w./-])|[a-z](?:error|exception):|^E {3}|[✗✖✘×●]/gim;
+  /\b(?:errors?|fail(?:s|ed|ures?)?|fatal|panic(?:ked)?|traceback|assertion|not ok|err!)(?![\w./-])(?<![(.-]errors?)|[a-z](?:error|exception):|^E {3}|[✗✖✘×●]/gim;
 /** Totals with no failure, passing tests, and source code that merely names an error. */
 const harmless =
   /\b(?:0|no|without) (?:errors?|fail)|\b(?:errors?|fail\w*):? 0\b|\bpassed\b(?!.*\b[1-9]\d* (?:fail|error))|^\s*(?:ok\b|[✓✔])|^[+\- ]\s*(?:throw|var|let|const|import|\* @)/i;
