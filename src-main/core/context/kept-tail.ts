@@ -52,9 +52,8 @@ function withoutSeenOutput(call: ViewCall, { lastCheck }: Context): ViewCall {
 
 /** What the model wrote itself goes first, since it has taken effect. Then the longest results, each no more than it must. */
 function fitExchange(exchange: Exchange, maxBytes: number): Exchange {
-  // The head quotes the note.
   const calls = exchange.calls.map((call) =>
-    call.tool === 'note' ? { ...call, arguments: shortArguments(call.arguments, shortestBytes) } : call,
+    call.tool === 'note' ? { ...call, arguments: { text: omitted('note', 'your latest is quoted above') } } : call,
   );
   if (entryBytes({ ...exchange, calls }) <= maxBytes) return { ...exchange, calls };
 
