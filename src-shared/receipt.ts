@@ -1,22 +1,20 @@
+import { checkIn } from './check-command.ts';
 import type { EventOf, Receipt } from './events.ts';
-
-const checkWords =
-  /(?<![a-z])(tests?|specs?|check|lint|build|verify|tsc|pytest|unittest|jest|vitest|mocha|eslint|mypy|ruff|clippy|rspec|ctest|make)(?![a-z])/;
-const lookingOnly = /^(cat|ls|rg|grep|find|head|tail|sed|wc|git|echo|mkdir|rm|mv|cp)\s[^;&\n]*$/;
 
 export function emptyReceipt(): Receipt {
   return { files: [], edited_since_check: false };
 }
 
 export function noteCommandStart(receipt: Receipt, { data }: EventOf<'tool_started'>): void {
-  const isCheck = data.check === true || (checkWords.test(data.target) && !lookingOnly.test(data.target));
-  if (!isCheck && receipt.check?.is_check) return;
+  const kind = data.check ? 'plain' : checkIn(data.target);
+  if (kind === 'none' && receipt.check?.is_check) return;
   receipt.check = {
     call_id: data.call_id,
     command: data.target,
     status: 'running',
     exit_code: null,
-    is_check: isCheck,
+    is_check: kind !== 'none',
+    ...(kind === 'hidden' && { exit_code_hidden: true }),
   };
   receipt.edited_since_check = false;
 }
@@ -47,12 +45,14 @@ export function noteUncertain(receipt: Receipt, callId: string): void {
 }
 
 /** Why the run is not a plain success. Empty when it is one. */
-export function caveats({ files, check, edited_since_check, last_call }: Receipt): string[] {
+export function caveats({ files, command_files = [], check, edited_since_check, last_call }: Receipt): string[] {
   const outcomes = { error: 'failed', running: 'was still running', unknown: 'has an unknown outcome' };
   const found: string[] = [];
   if (check?.is_check && check.status !== 'ok') found.push(`The last check ${outcomes[check.status]}.`);
   else if (last_call && last_call !== 'ok') found.push(`The last call ${outcomes[last_call]}.`);
-  if (files.length > 0 && !check?.is_check) found.push('Files changed and no check was run.');
+  if (check?.exit_code_hidden && check.status === 'ok')
+    found.push('The exit code is that of a command after the check.');
+  if (files.length + command_files.length > 0 && !check?.is_check) found.push('Files changed and no check was run.');
   else if (check?.is_check && edited_since_check) found.push('Files changed after the last check.');
   return found;
 }

@@ -9,7 +9,7 @@ const mostScoredFiles = 3000;
 const listingLifeMs = 10_000;
 const mostModifiedFiles = 200;
 /** File times come from a coarser clock than the log's, and can lag it. */
-const clockSlackSeconds = 0.02;
+export const clockSlackSeconds = 0.02;
 
 /** Each keystroke asks again, so the listing is kept while someone types. */
 let recent: { workspace: string; listing: Promise<string[]> } | undefined;
@@ -68,17 +68,22 @@ async function listWorkspace(cwd: string): Promise<string[]> {
   return byDepth.flatMap((level) => level.sort());
 }
 
-/** The files last modified within one of `spans`, which are in seconds since 1970. Deleted files leave no trace. */
+/**
+ * The files last modified within one of `spans`, and the time of the latest, in seconds since 1970. Deleted files leave
+ * no trace. A `quick` look leaves out ignored files and gives up sooner.
+ */
 export async function filesModified(
   workspace: string,
   spans: { from: number; to: number }[],
-): Promise<{ files: string[]; incomplete: boolean }> {
+  { quick = false } = {},
+): Promise<{ files: string[]; latest?: number; incomplete: boolean }> {
   if (spans.length === 0) return { files: [], incomplete: false };
   if (!existsSync(workspace)) return { files: [], incomplete: true };
   const within = (ms: number): boolean =>
     spans.some(({ from, to }) => ms / 1000 >= from - clockSlackSeconds && Math.floor(ms) / 1000 <= to);
   const seen = new Set<string>();
   const files: string[] = [];
+  let latest: number | undefined;
   let incomplete = false;
   const onRecord = (path: string): boolean => {
     if (seen.has(path)) return true;
@@ -86,17 +91,22 @@ export async function filesModified(
     try {
       // Moving or unpacking a file keeps its old mtime, but sets its ctime.
       const { mtimeMs, ctimeMs } = lstatSync(join(workspace, path));
-      if (within(mtimeMs) || within(ctimeMs)) files.push(path);
+      if (!within(mtimeMs) && !within(ctimeMs)) return true;
+      files.push(path);
+      latest = Math.max(latest ?? 0, Math.floor(within(ctimeMs) ? ctimeMs : mtimeMs) / 1000);
     } catch {
       incomplete = true;
     }
     return files.length <= mostModifiedFiles;
   };
   // Source files go first, so that a large ignored folder cannot use up their time.
-  for (const scope of [[], ['--no-ignore']]) {
-    const ending = await listFiles({ cwd: workspace, timeoutMs: 1500, onRecord }, ['--glob=!node_modules', ...scope]);
+  for (const scope of quick ? [[]] : [[], ['--no-ignore']]) {
+    const ending = await listFiles({ cwd: workspace, timeoutMs: quick ? 300 : 1500, onRecord }, [
+      '--glob=!node_modules',
+      ...scope,
+    ]);
     incomplete ||= !ending.complete || ending.errors !== '';
     if (!ending.complete) break;
   }
-  return { files: files.slice(0, mostModifiedFiles).sort(), incomplete };
+  return { files: files.slice(0, mostModifiedFiles).sort(), latest, incomplete };
 }

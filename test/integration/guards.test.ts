@@ -78,10 +78,27 @@ describe('the receipt', () => {
       [call('bash', { command: 'sleep 60', timeout: 0.05 })],
       ['The last call was still running.'],
     ],
+    ['a command made the change', [bash('echo beta > a.txt')], ['Files changed and no check was run.']],
+    [
+      'a command changed files since',
+      [edit('alpha', 'beta'), bash('sh test.sh'), bash('sleep 0.05; echo x > b.txt')],
+      ['Files changed after the last check.'],
+    ],
+    [
+      'a later command hid the result',
+      [bash('sh test.sh; ls')],
+      ['The exit code is that of a command after the check.'],
+    ],
     ['all is well', [edit('alpha', 'beta'), bash('sh test.sh')], []],
   ])('tells the truth beside "all tests pass" when %s', async (_, steps, expected) => {
     const { ask } = await project({ files, replies: [...steps, say('All tests pass.')] });
     expect(caveats((await ask('Fix it')).receipt)).toEqual(expected);
+  });
+
+  test('names the source files that commands changed', async () => {
+    const steps = [edit('alpha', 'beta'), bash('echo x > made.txt; echo x > out.log')];
+    const { ask } = await project({ files: { ...files, '.gitignore': '*.log' }, replies: [...steps, say('Done.')] });
+    expect((await ask('Fix it')).receipt).toMatchObject({ files: [{ path: 'a.txt' }], command_files: ['made.txt'] });
   });
 
   test('starts afresh with each request', async () => {

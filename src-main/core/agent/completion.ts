@@ -1,4 +1,6 @@
+import type { Receipt } from '#shared/events.ts';
 import { bashTool } from '../tools/shell/bash.ts';
+import { clockSlackSeconds, filesModified } from '../workspace-files.ts';
 import { execute, propose, toolContext } from './call.ts';
 import type { Ending, Run } from './run.ts';
 
@@ -17,7 +19,7 @@ export async function finish(run: Run, ending: Ending): Promise<void> {
     }
   }
   const status = pause ? 'needs_input' : 'completed';
-  session.append('final', { status, summary: ending.text, pause, receipt: session.state.receipt, echo: ending.echo });
+  session.append('final', { status, summary: ending.text, pause, receipt: await receiptOf(run), echo: ending.echo });
 }
 
 /** The user named this command, so it needs no approval. It gets a new shell, where no `cd` or alias of the agent's holds. */
@@ -38,4 +40,21 @@ async function passesCheck(run: Run, command: string): Promise<boolean> {
     "[The workspace's check did not pass, so your answer was not given. Fix the cause, or say why you cannot.]";
   session.append('notice', { topic: 'check', text });
   return false;
+}
+
+/** The log knows what `write` and `edit` changed. What commands changed has to be looked for, and is then logged too. */
+async function receiptOf({ session: { state }, progress: { scope } }: Run): Promise<Receipt> {
+  const spans = [...scope.commands.values()].map(({ from, to }) => ({
+    from: Math.max(from, scope.since + clockSlackSeconds),
+    to,
+  }));
+  const { files, latest = 0 } = await filesModified(state.workspace, spans, { quick: true });
+  const { receipt } = state;
+  const others = files.filter((path) => !receipt.files.some((edited) => edited.path === path));
+  const checkedAt = scope.commands.get(receipt.check?.call_id ?? '')?.to ?? Infinity;
+  return {
+    ...receipt,
+    ...(others.length > 0 && { command_files: others }),
+    edited_since_check: receipt.edited_since_check || latest > checkedAt,
+  };
 }

@@ -18,6 +18,8 @@ export class Progress {
   shellHadState = false;
   /** What the run was doing last, for an error event. */
   stage = 'start';
+  /** When the requests that are now active began, and when each of their commands ran. */
+  scope = { since: 0, commands: new Map<string, { from: number; to: number }>() };
   readonly loop = new LoopWatch();
   #checkCallId = '';
   #fingerprint = '';
@@ -32,6 +34,7 @@ export class Progress {
 
     switch (event.kind) {
       case 'user':
+        if (state.requests.at(-2)?.state !== 'active') this.scope = { since: event.time, commands: new Map() };
         if (!event.data.steering) this.spent = nothingSpent();
         break;
       case 'final':
@@ -67,10 +70,16 @@ export class Progress {
         this.unchecked = !event.data.check && (this.unchecked || event.data.effect !== 'none');
         if (event.data.check) this.#checkCallId = event.data.call_id;
         this.checkFailed ||= event.data.check === true;
+        if (event.data.effect === 'command')
+          this.scope.commands.set(event.data.call_id, { from: event.time, to: Infinity });
         this.shellHadState ||= event.data.effect === 'command';
         this.#settle(event.data.call_id);
         break;
+      case 'command_ended':
+        this.#endCommand(event.data.call_id, event.time);
+        break;
       case 'tool_finished':
+        if (event.data.status !== 'running') this.#endCommand(event.data.continues ?? event.data.call_id, event.time);
         if (event.data.call_id === this.#checkCallId) this.checkFailed = event.data.status !== 'ok';
         this.#settle(event.data.call_id);
         break;
@@ -78,6 +87,11 @@ export class Progress {
         this.#settle(event.data.call_id);
         break;
     }
+  }
+
+  #endCommand(callId: string, time: number): void {
+    const span = this.scope.commands.get(callId);
+    if (span) span.to = time;
   }
 
   #settle(callId: string): void {

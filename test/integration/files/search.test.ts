@@ -110,5 +110,9 @@ test('files modified in a span include ignored ones, but nothing in .git or node
   const inSpan = ['a', 'dist/out', '.git/index', 'node_modules/x'];
   const dir = scratch({ '.gitignore': 'dist\n', other: '', ...Object.fromEntries(inSpan.map((name) => [name, ''])) });
   for (const name of inSpan) utimesSync(join(dir, name), 1500, 1500);
-  expect(await filesModified(dir, [{ from: 1000, to: 2000 }])).toEqual({ files: ['a', 'dist/out'], incomplete: false });
+  expect(await filesModified(dir, [{ from: 1000, to: 2000 }])).toEqual({
+    files: ['a', 'dist/out'],
+    latest: 1500,
+    incomplete: false,
+  });
 });
