@@ -1,4 +1,5 @@
 // The core's process: it serves the IPC table to the window, and takes its orders from Electron's main process.
+import { getCACertificates, setDefaultCACertificates } from 'node:tls';
 import type { MessagePortMain } from 'electron';
 import { Belay } from '#core/belay.ts';
 import { belayHome } from '#core/settings.ts';
@@ -16,6 +17,9 @@ import { closeTerminals, terminalHandlers } from './terminal.ts';
 
 let windowPort: MessagePortMain | undefined;
 let keysByOrigin: Record<string, string> = {};
+
+// A company's own authority is in the system's store. The packaged app's fuses erase NODE_EXTRA_CA_CERTS.
+setDefaultCACertificates([...getCACertificates(), ...getCACertificates('system')]);
 
 const home = belayHome(process.env);
 const sample = new Sample(home);

@@ -124,7 +124,10 @@ export function connectionFailure(service: Service, error: unknown): BelayError 
   const cause = oneLine(messageOf(error) || String((error as NodeJS.ErrnoException).code), 200);
   if (hasCode(error, 'ECONNRESET', 'EPIPE')) return interrupted(service, `dropped the connection (${cause})`);
   if (/certificate|SSL routines/i.test(cause)) {
-    const remedy = 'Check that it serves HTTPS. To trust a private authority, name its file in NODE_EXTRA_CA_CERTS.';
+    const trust = process.versions.electron
+      ? "add it to the system's certificates and restart Belay"
+      : 'name its file in NODE_EXTRA_CA_CERTS';
+    const remedy = `Check that it serves HTTPS. To trust a private authority, ${trust}.`;
     return new BelayError('Unavailable', `${nameOf(service)} offers no secure connection (${cause}). ${remedy}`);
   }
   const remedy = `Check ${service.local ? 'that it is running' : 'the network'}, and its address in the model settings or ${variables[service.role].address}.`;
