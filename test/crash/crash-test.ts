@@ -70,9 +70,11 @@ function nextArguments(project: Project) {
 /** Returns what the kill interrupted. */
 async function killOnce(project: Project, random: ReturnType<typeof seededRandom>) {
   const running = project.start('--json', ...nextArguments(project));
-  // After the first event, so that kills fall in the work and not in Node's start-up.
-  const [afterEvents, thenMs] = [random.int(1, 100), random.pick([0, 0, 1, 2, 5])];
-  await running.printedLines(afterEvents);
+  // Kills follow an event, so that none is wasted on Node's start-up. Half of them aim at the short time inside a call.
+  const thenMs = random.pick([0, 0, 1, 2, 5]);
+  await (random.int(0, 1)
+    ? running.printedLines(random.int(1, 100))
+    : running.printedLines(random.int(1, 12), '"tool_started"'));
   if (thenMs > 0) await sleep(thenMs);
   running.child.kill('SIGKILL');
   const { code, stdout, stderr } = await running.ended;

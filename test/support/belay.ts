@@ -57,7 +57,8 @@ export async function startProject({ files, env: extra, settings, ...script }: P
         ended.then(() => reject(new Error(`belay ended too soon: ${stdout.at(-1)} ${stderr}`)));
       });
     const printed = (text: string) => until(() => stdout.some((line) => line.includes(text)));
-    const printedLines = (count: number) => until(() => stdout.length >= count);
+    const printedLines = (count: number, text = '') =>
+      until(() => stdout.filter((line) => line.includes(text)).length >= count);
     return { child, ended, printed, printedLines };
   }
 
