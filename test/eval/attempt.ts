@@ -59,8 +59,13 @@ export const total = (usage: Data<'usage'>[], measure: keyof typeof measures) =>
 /** Gives one task to the built `belay` command and judges what it leaves. `keepIn` gets a copy of the session. */
 export async function attempt(task: Task, mode: Mode, limits: Limits, keepIn?: string): Promise<Attempt> {
   const workspace = scratch(projectFiles(task));
-  // Nobody is there to answer a pause of the router's.
-  const home = scratch({ 'data/settings.json': '{ "routerFallback": "generator" }' });
+  const settings = {
+    // Nobody is there to answer a pause of the router's.
+    routerFallback: 'generator',
+    // These hold even if the runner is killed. At twice its own limits, their warnings never reach the model.
+    limits: { steps: Math.ceil(limits.steps * 2), minutes: limits.minutes * 2, costUsd: limits.usd * 2 },
+  };
+  const home = scratch({ 'data/settings.json': JSON.stringify(settings) });
   const tally = { steps: 0, fallbacks: 0, usage: [] as Data<'usage'>[] };
   const startedAt = performance.now();
   const seconds = () => (performance.now() - startedAt) / 1000;
@@ -103,6 +108,8 @@ export async function attempt(task: Task, mode: Mode, limits: Limits, keepIn?: s
     return result;
   }
 
+  const kill = () => child?.kill('SIGKILL');
+  process.prependListener('exit', kill);
   const watching = setInterval(watch, 50);
   try {
     let result: Result | undefined;
@@ -124,7 +131,8 @@ export async function attempt(task: Task, mode: Mode, limits: Limits, keepIn?: s
     return { task: task.name, mode, failure, aborted: serviceFailures.includes(result?.error), ...spent };
   } finally {
     clearInterval(watching);
-    child?.kill('SIGKILL');
+    process.off('exit', kill);
+    kill();
     // The next attempt must not find this one's solution next door.
     for (const folder of [workspace, home]) rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
   }

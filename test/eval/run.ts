@@ -78,7 +78,7 @@ async function evaluate({ tasks, modes, limits, totalUsd, out }: Plan, attempts:
       );
       leftUsd -= total(made.usage, 'usd');
       if (made.aborted) throw new Error(`The run stopped at ${task.name}: ${made.failure}`);
-      if (leftUsd < 0) throw new Error(`The run stopped at ${task.name}: the $${totalUsd} of --total-usd is spent.`);
+      if (leftUsd <= 0) throw new Error(`The run stopped at ${task.name}: the $${totalUsd} of --total-usd is spent.`);
       attempts.push(made);
       console.error(`${task.name} (${mode}): ${made.failure === null ? 'solved' : `not solved. ${made.failure}`}`);
     }
@@ -92,7 +92,7 @@ try {
   if (out) mkdirSync(out, { recursive: true });
   const attempts: Attempt[] = [];
   // However the run ends, Ctrl-C included, what has been paid for is reported.
-  process.once('SIGINT', () => process.exit(130));
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(signal, () => process.exit(2));
   process.once('exit', () => {
     if (attempts.length > 0) console.log(`\n${report(attempts, modes)}`);
     if (out) writeFileSync(join(out, 'results.json'), JSON.stringify({ models, limits, attempts }, null, 2));
