@@ -1,16 +1,40 @@
-import { defineConfig } from 'vite';
+import { defineConfig, type Plugin } from 'vite';
 import manifest from '../package.json' with { type: 'json' };
+
+const launcher = 'src-main/cli/belay.ts';
+
+const markAsCommonJs: Plugin = {
+  name: 'mark-as-commonjs',
+  generateBundle(): void {
+    this.emitFile({ type: 'asset', fileName: 'package.json', source: '{ "type": "commonjs" }\n' });
+  },
+};
 
 // Everything but the native modules is bundled, so an installed `belay` brings no other package and starts quickly.
 export default defineConfig({
   assetsInclude: ['**/*.wasm'],
   logLevel: 'warn',
+  plugins: [markAsCommonJs],
   ssr: { noExternal: true, external: Object.keys(manifest.dependencies) },
   build: {
     ssr: true,
+    ssrEmitAssets: true,
     target: 'node20',
     outDir: 'out/cli',
     license: { fileName: 'licenses.md' },
-    rolldownOptions: { input: { belay: 'src-main/cli/belay.ts' }, checks: { eval: false } },
+    rolldownOptions: {
+      input: { belay: launcher, main: 'src-main/cli/main.ts' },
+      preserveEntrySignatures: 'allow-extension',
+      checks: { eval: false },
+      // Importing one of Node's own modules loads all that it could ever need. Requiring it is quicker, and 9 MB smaller.
+      output: {
+        format: 'cjs',
+        dynamicImportInCjs: false,
+        entryFileNames: '[name].js',
+        chunkFileNames: 'assets/[name].js',
+        // All that every run needs is in one file.
+        codeSplitting: { groups: [{ name: 'main', tags: ['$initial'], test: (id) => !id.endsWith(launcher) }] },
+      },
+    },
   },
 });

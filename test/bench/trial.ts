@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { globSync, readFileSync, rmSync } from 'node:fs';
+import { globSync, readFileSync } from 'node:fs';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { delimiter, dirname, join, relative } from 'node:path';
@@ -143,7 +143,6 @@ export async function trial(agent: Agent, { files, expected, turns }: Workload):
   const plays: Played[] = [];
   for (const turn of turns) plays.push(await play(agent, workspace, turn, { resume: plays.length > 0 }));
   assertFiles(agent, workspace, expected);
-  rmSync(workspace, { recursive: true });
   const sum = (field: 'totalMs' | 'cpuMs' | 'extraSteps') => plays.reduce((total, each) => total + each[field], 0);
   return {
     startMs: plays[0].startMs,

@@ -6,9 +6,9 @@ import runtimeUrl from 'web-tree-sitter/web-tree-sitter.wasm?inline';
 // Left alone, V8 optimises the grammar's huge lexer in the background, at a great cost in memory, and exit waits for it.
 setFlagsFromString('--no-wasm-dynamic-tiering --no-wasm-tier-up');
 
-await Parser.init({ wasmBinary: bytesOf(runtimeUrl) });
-
-export const parser = new Parser().setLanguage(await Language.load(bytesOf(grammarUrl)));
+export const bashParser: Promise<Parser> = Parser.init({ wasmBinary: bytesOf(runtimeUrl) }).then(async () =>
+  new Parser().setLanguage(await Language.load(bytesOf(grammarUrl))),
+);
 
 function bytesOf(dataUrl: string): Buffer {
   return Buffer.from(dataUrl.slice(dataUrl.indexOf(',') + 1), 'base64');

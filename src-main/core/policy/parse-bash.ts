@@ -18,7 +18,7 @@ const wordPiece = /'([^']*)'|"((?:[^"\\$`]|\\[\s\S]|\$(?=["?|) ]))*)"|\\([^\n])|
  */
 export async function parseBash(command: string): Promise<Part[] | undefined> {
   if (command.length > longestCommand) return undefined;
-  const { parser } = await import('./bash-grammar.ts');
+  const parser = await (await import('./bash-grammar.ts')).bashParser;
   const tree = parser.parse(command);
   try {
     return !tree || tree.rootNode.hasError ? undefined : new Reader(command).read(tree.rootNode);
