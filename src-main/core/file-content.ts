@@ -1,11 +1,12 @@
 import { createHash } from 'node:crypto';
-import { closeSync, openSync, readSync, statSync } from 'node:fs';
+import { closeSync, fstatSync, openSync, readSync, statSync } from 'node:fs';
 import { ifPresent } from './disk.ts';
 import { sha256 } from './text.ts';
 
 /** A larger file is never loaded whole, so it cannot be edited. */
 export const largestEditableBytes = 32e6;
-const chunkBytes = 256 * 1024;
+const chunkBytes = 64 * 1024;
+const sniffedBytes = 8000;
 
 export interface Encoding {
   name: 'utf-8' | 'utf-16le' | 'utf-16be';
@@ -29,14 +30,14 @@ export function decodeText(bytes: Buffer | null): string {
 }
 
 export function isBinary(bytes: Buffer): boolean {
-  return decodeText(bytes.subarray(0, 8000)).includes('\0');
+  return decodeText(bytes.subarray(0, sniffedBytes)).includes('\0');
 }
 
 export function* readChunks(path: string): Generator<Buffer> {
   const fd = openSync(path, 'r');
   try {
-    // Each chunk is valid until the next is asked for.
-    const buffer = Buffer.allocUnsafe(chunkBytes);
+    // Each chunk is valid until the next is asked for. The files in /proc claim to be empty.
+    const buffer = Buffer.allocUnsafe(Math.min(chunkBytes, fstatSync(fd).size + sniffedBytes));
     for (let size = readSync(fd, buffer); size > 0; size = readSync(fd, buffer)) yield buffer.subarray(0, size);
   } finally {
     closeSync(fd);

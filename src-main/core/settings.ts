@@ -10,10 +10,14 @@ export function belayHome(env: NodeJS.ProcessEnv): string {
   return resolve(env.BELAY_HOME || envPaths('belay', { suffix: '' }).data);
 }
 
-/** Read afresh each time: the window, the CLI and the user's editor all write this file. */
+let latest: { text: string; settings: Settings } | undefined;
+
+/** Read afresh each time, which is before every call: the window, the CLI and the user's editor all write this file. */
 export function readSettings(home: string): Settings {
   const file = join(home, 'settings.json');
-  return parseSettings(readText(file) ?? '', file);
+  const text = readText(file) ?? '';
+  if (latest?.text !== text) latest = { text, settings: parseSettings(text, file) };
+  return latest.settings;
 }
 
 /** Sets the value at `path`, or removes it when undefined, and keeps the file's comments. */

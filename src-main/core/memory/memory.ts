@@ -20,7 +20,8 @@ export class SearchUnavailable extends Error {}
 
 /** Long enough for the request to be on its way, and for quick steps to be indexed together. */
 const delayMs = 250;
-const backgroundSliceMs = 4;
+/** Each slice is a transaction, so much shorter ones would spend their time committing. */
+const backgroundSliceMs = 16;
 const catchUpSliceMs = 50;
 /** How long a new request waits for an index that is far behind. */
 const patienceMs = 1000;
