@@ -68,6 +68,7 @@ async function session(steps: number, { seed, runs }: Plan): Promise<Timings> {
   for (let run = 0; run < runs; run++) resumes.push((await play(agent, workspace, followUp, { resume: true })).startMs);
   return {
     first: meanMs(played.steps.slice(0, 100)),
+    warm: meanMs(played.steps.slice(400, 500)),
     last: meanMs(played.steps.slice(-100)),
     memory: played.peakBytes / 1e6,
     undo,
@@ -150,6 +151,11 @@ export async function measureScale(plan: Plan) {
         sessions[1].first,
         sessions[1].last,
         1.25,
+      ),
+      row(
+        'The same before step 500, when the code is warm / before step 5,000, ms',
+        sessions[1].warm,
+        sessions[1].last,
       ),
       pair('`--list`, 20 / 2,000 sessions, ms', lists, 'list', 3),
       pair('`--search`, 20 / 2,000 sessions, ms', lists, 'search'),

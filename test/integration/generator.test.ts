@@ -61,7 +61,7 @@ describe.each(profiles.map(({ id }) => id as Provider))('%s', (provider) => {
     const messages: Message[] = [{ role: 'user', text: 'cut \ud83d here, and a literal \\ud83d' }, image];
     await ask({ messages });
     expect(server.requests.map(({ raw }) => raw)).toEqual([
-      JSON.stringify(requestBody(generator.wire, { ...prompt, messages })),
+      requestBody(generator.wire, { ...prompt, messages }).join(''),
     ]);
     expect(server.requests[0].body.messages[1].content[1].image_url.url).toBe('data:image/png;base64,AAAA');
   });

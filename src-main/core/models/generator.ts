@@ -22,7 +22,7 @@ export function createGenerator(config: GeneratorConfig): Generator {
     const asJson = prompt.toolChoice === 'forced' && profile.force === 'json_schema';
     // Arguments are never shown as an answer, even when they arrive as text.
     const listeners = asJson ? { ...options, onText: (): void => undefined } : options;
-    const body = JSON.stringify(requestBody(config.wire, prompt));
+    const body = requestBody(config.wire, prompt);
     const reply = await exchange(config, '/chat/completions', { body, signal: options.signal }, (answer) =>
       readReply(config, answer, listeners),
     );

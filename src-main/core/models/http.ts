@@ -16,8 +16,8 @@ const MAX_REPLY_BYTES = 128e6;
 const pools = new Map<string, { agent: Agent; usedAt: number }>();
 
 interface Exchange {
-  /** Sent as JSON. Without one the request is a GET. */
-  body?: string | undefined;
+  /** The parts of a JSON text. Without them the request is a GET. */
+  body?: Buffer[] | undefined;
   signal: AbortSignal;
 }
 
@@ -46,14 +46,18 @@ export async function exchange<Result>(
     agent: pool.agent,
     headers: {
       'user-agent': 'belay',
-      ...(body !== undefined && { 'content-type': 'application/json' }),
+      ...(body && {
+        'content-type': 'application/json',
+        'content-length': body.reduce((sum, { length }) => sum + length, 0),
+      }),
       ...(service.apiKey && { authorization: `Bearer ${service.apiKey}` }),
     },
   });
   const responded = new Promise<IncomingMessage>((resolve, reject) => {
     request.on('response', resolve).on('error', (error) => reject(connectionFailure(service, error)));
   });
-  request.end(body);
+  for (const part of body ?? []) request.write(part);
+  request.end();
 
   let cancelled: unknown;
   // A proxy that does not answer leaves the request with no socket, and so with nothing to report its own end.

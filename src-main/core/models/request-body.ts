@@ -2,15 +2,25 @@ import type { JsonObject, Wire } from '#shared/events.ts';
 import type { FunctionSpec, Message, ModelCall, Prompt } from './model.ts';
 import { type Profile, profileFor } from './profiles.ts';
 
-/** What is sent for `prompt`. It depends on nothing else, so any past request can be built again. */
-export function requestBody(wire: Wire, prompt: Prompt): JsonObject {
+/** Each request repeats the messages of the one before, so a message is encoded once for as long as its form holds. */
+const encoded = new WeakMap<Message, { form: string; bytes: Buffer }>();
+
+/** The JSON that is sent for `prompt`, in parts. It depends on nothing else, so any past request can be built again. */
+export function requestBody(wire: Wire, prompt: Prompt): Buffer[] {
   const profile = profileFor(wire);
   const { fields, instruction } = offer(profile, prompt);
   const forces = prompt.toolChoice === 'required' || prompt.toolChoice === 'forced';
   const thinking = wire.thinking && !(forces && profile.thinkingNeeds);
-  const messages = prompt.messages.map((message) => wireMessage(message, profile, thinking));
-  if (instruction) messages.push({ role: 'user', content: instruction });
-  return wellFormed({
+  const form = `${wire.provider} ${wire.model} ${thinking}`;
+  const messages: Message[] = instruction ? [...prompt.messages, { role: 'user', text: instruction }] : prompt.messages;
+  const parts = messages.map((message, index) => {
+    const known = encoded.get(message);
+    const bytes =
+      known?.form === form ? known.bytes : Buffer.from(`,${toJson(wireMessage(message, profile, thinking))}`);
+    encoded.set(message, { form, bytes });
+    return index === 0 ? bytes.subarray(1) : bytes;
+  });
+  const start = toJson({
     model: wire.model,
     stream: true,
     stream_options: { include_usage: true },
@@ -18,8 +28,14 @@ export function requestBody(wire: Wire, prompt: Prompt): JsonObject {
     ...profile.fields,
     ...(thinking ? profile.thinkingOn : profile.thinkingOff),
     ...fields,
-    messages,
   });
+  return [Buffer.from(`${start.slice(0, -1)},"messages":[`), ...parts, Buffer.from(']}')];
+}
+
+function toJson(value: JsonObject): string {
+  const json = JSON.stringify(value);
+  // A surrogate is written as an escape only when it is alone.
+  return json.includes('\\ud') ? JSON.stringify(wellFormed(value)) : json;
 }
 
 export function hasImages(message: Message): boolean {

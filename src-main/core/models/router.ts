@@ -51,7 +51,7 @@ async function ask(config: RouterConfig, body: JsonObject, signal: AbortSignal):
     logLevel: 'off',
     retry: { maxRetries: 0 },
     fetch: async (_url, init) =>
-      asResponse(await exchange(config, '/systemone', { body: String(init?.body), signal }, textOf)),
+      asResponse(await exchange(config, '/systemone', { body: [Buffer.from(String(init?.body))], signal }, textOf)),
   });
   try {
     return await client.systemOne(body as unknown as SystemOneRequest);

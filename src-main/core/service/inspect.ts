@@ -61,7 +61,7 @@ export function pastRequest(folder: SessionFolder, seq: number): PastRequest {
   const prompt = context.prompt();
   return {
     audience: 'model',
-    body: JSON.stringify(requestBody(context.wire, prompt)),
+    body: requestBody(context.wire, prompt).join(''),
     sections: sectionsOf(prompt),
     compactions,
   };

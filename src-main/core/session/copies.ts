@@ -1,5 +1,6 @@
-import { closeSync, fsyncSync, openSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { closeSync, fsync, openSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { promisify } from 'node:util';
 import { ifPresent, makePrivateFolder, privateFile } from '../disk.ts';
 import { sha256 } from '../text.ts';
 import type { SessionFolder } from './folder.ts';
@@ -24,8 +25,7 @@ export function hasRoomFor(folder: SessionFolder, sizes: number[]): boolean {
   return sizes.every((size) => size <= largestCopyBytes) && sizes.reduce((a, b) => a + b, used) <= copiesCapBytes;
 }
 
-/** `sync` is for content that is about to exist nowhere else. */
-export function saveCopy(folder: SessionFolder, hash: string, content: Buffer, { sync }: { sync: boolean }): void {
+export function saveCopy(folder: SessionFolder, hash: string, content: Buffer): void {
   const path = join(folder.copies, hash);
   // A copy that a crash cut short is written again.
   const saved = ifPresent(() => readFileSync(path));
@@ -40,10 +40,13 @@ export function saveCopy(folder: SessionFolder, hash: string, content: Buffer, {
     const used = totals.get(folder.copies);
     if (used !== undefined) totals.set(folder.copies, used + content.length - (saved?.length ?? 0));
   }
-  if (!sync) return;
-  const fd = openSync(path, 'r+');
+}
+
+/** For content that is about to exist nowhere else. The disk is at work by the time that this returns. */
+export async function syncCopy(folder: SessionFolder, hash: string): Promise<void> {
+  const fd = openSync(join(folder.copies, hash), 'r+');
   try {
-    fsyncSync(fd);
+    await promisify(fsync)(fd);
   } finally {
     closeSync(fd);
   }

@@ -17,7 +17,8 @@ export interface LogLine {
 export function* readLines(folder: SessionFolder, offset = 0): Generator<LogLine> {
   const fd = openSync(folder.log, 'r');
   try {
-    for (let size = blockBytes, start = offset; ; ) {
+    // Many callers want just one line, so the first block is small.
+    for (let size = 8192, start = offset; ; ) {
       const block = readBlock(fd, start, size);
       let from = 0;
       for (let to = block.indexOf(newline); to >= 0; to = block.indexOf(newline, from)) {
@@ -25,7 +26,7 @@ export function* readLines(folder: SessionFolder, offset = 0): Generator<LogLine
         from = to + 1;
       }
       if (block.length < size) return;
-      if (from === 0) size *= 2;
+      if (from === 0 || size < blockBytes) size *= 2;
       start += from;
     }
   } finally {

@@ -10,7 +10,7 @@ import { sha256 } from '../text.ts';
 import { isReadOnly, realPath, replaceUserFile } from '../user-file.ts';
 import { filesModified } from '../workspace-files.ts';
 import { type Edit, editsByPath, type Scope } from './changes.ts';
-import { largestCopyBytes, readCopy, saveCopy } from './copies.ts';
+import { largestCopyBytes, readCopy, saveCopy, syncCopy } from './copies.ts';
 import { FileHistory, type Step } from './file-history.ts';
 
 export interface UndoScope extends Scope {
@@ -62,7 +62,11 @@ export async function applyUndo(scope: UndoScope, overwrite: string[], record: R
       continue;
     }
     const content = ifPresent(() => readFileSync(file)) ?? null;
-    if (content) saveCopy(folder, sha256(content), content, { sync: true });
+    if (content) {
+      const hash = sha256(content);
+      saveCopy(folder, hash, content);
+      await syncCopy(folder, hash);
+    }
     const lines = countChangedLines(decodeText(content), decodeText(readCopy(folder, target) ?? null));
     changes.push({ path, before: present === target ? left : present, after: target, ...lines });
     accepted.push(reversal);

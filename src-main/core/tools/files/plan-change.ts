@@ -4,7 +4,7 @@ import { ifPresent } from '../../disk.ts';
 import { decodeText, isBinary, largestEditableBytes } from '../../file-content.ts';
 import { isInside } from '../../paths.ts';
 import { isGitInternal, isSecretFile } from '../../policy/sensitive-paths.ts';
-import { hasRoomFor, saveCopy } from '../../session/copies.ts';
+import { hasRoomFor, saveCopy, syncCopy } from '../../session/copies.ts';
 import { sha256 } from '../../text.ts';
 import { isReadOnly, replaceUserFile } from '../../user-file.ts';
 import { type Plan, type ToolContext, ToolError, type ToolResult } from '../tool.ts';
@@ -59,16 +59,21 @@ async function planDraft(context: ToolContext, file: Located, fresh: string, dra
   }
 
   const undoable = hasRoomFor(folder, [existing?.bytes.length ?? 0, bytes.length]);
+  let synced: Promise<void> | undefined;
   return {
     target: name,
     access: { kind: 'write', path, undoable, diff: () => unifiedDiff(name, before, after) },
     change,
     prepare(): void {
       if (!undoable) return;
-      if (existing) saveCopy(folder, existing.hash, existing.bytes, { sync: true });
-      saveCopy(folder, change.after, bytes, { sync: false });
+      if (existing) saveCopy(folder, existing.hash, existing.bytes);
+      // The copy and the log are synced side by side. A failure is met in `run`, before anything is written.
+      synced = existing && syncCopy(folder, existing.hash);
+      void Promise.allSettled([synced]);
+      saveCopy(folder, change.after, bytes);
     },
     async run(): Promise<ToolResult> {
+      await synced;
       try {
         if (!replaceUserFile({ path, expected: change.before, content: bytes, sessionId: folder.id })) {
           throw new ToolError(`Not written: ${name} has just been changed by someone else. Read it again.`);
