@@ -3,9 +3,9 @@ import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { countChangedLines, unifiedDiff } from '#core/line-diff.ts';
 
-test('skipping the shared ends gives the same counts as a whole diff', () => {
+test('skipping the shared ends gives the same counts as a whole diff', async () => {
   const text = fc.string({ unit: fc.constantFrom('a', 'b', '\n', 'c'.repeat(700)), maxLength: 12 });
-  fc.assert(
+  await fc.assert(
     fc.property(text, text, text, text, (head, old, fresh, tail) => {
       const [before, after] = [head + old + tail, head + fresh + tail];
       const total = (side) => diffLines(before, after).reduce((sum, part) => sum + (part[side] ? part.count : 0), 0);

@@ -2,8 +2,8 @@ import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { backlogLimit, gapMark, OutputFeed } from '../../src-renderer/terminal/output-feed.ts';
 
-test('saved and live output join into the stream, wherever they overlap', () => {
-  fc.assert(
+test('saved and live output join into the stream, wherever they overlap', async () => {
+  await fc.assert(
     fc.property(fc.array(fc.string()), fc.nat(), fc.nat(), fc.nat(), (texts, cut, heardFrom, answeredAt) => {
       const stream = texts.join('');
       const end = cut % (stream.length + 1);
