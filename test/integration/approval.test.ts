@@ -1,5 +1,5 @@
 import { execFileSync, spawnSync } from 'node:child_process';
-import { symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
@@ -21,8 +21,9 @@ const workspace = scratch({
   'web/server.key': 'first\n',
   'build/out.js': '',
 });
-const git = (...args: string[]) =>
-  execFileSync('git', ['-c', 'user.name=t', '-c', 'user.email=t@example.test', ...args], { cwd: workspace });
+const gitIn = (cwd: string, ...args: string[]) =>
+  execFileSync('git', ['-c', 'user.name=t', '-c', 'user.email=t@example.test', ...args], { cwd, stdio: 'pipe' });
+const git = (...args: string[]) => gitIn(workspace, ...args);
 git('init', '-q');
 git('add', '.');
 git('commit', '-qm', 'with a key');
@@ -100,6 +101,8 @@ describe('commands with no rule', () => {
       grep -rn TOKEN --exclude=.env .
       grep -n '.env' .gitignore
       find . -name '*.ts' -not -path './.git/*' | sort | head -20
+      tree -aL 2 -I .git
+      ls | rg -uu hunter
       sed -n 1,20p README.md
       sed -n '/hello/,$p' README.md
       cat .env.example src/{a,b}.ts | wc -l
@@ -137,6 +140,7 @@ describe('commands with no rule', () => {
       grep -R elsewhere .
       grep -f .env README.md
       rg -uu hunter
+      ls | rg -uu hunter </dev/null
       rg first
       git grep first
       git show HEAD:web/server.key
@@ -148,6 +152,7 @@ describe('commands with no rule', () => {
       find . -exec rm {} +
       sort -o README.md README.md
       uniq README.md copy
+      tree -Io dist README.md
       sed -n '1w copy' README.md
       sed -n 1p README.md -i
       git diff --output=copy
@@ -180,6 +185,41 @@ describe('commands with no rule', () => {
   test('git asks in a folder that poses as a repository', async () => {
     const root = scratch({ 'fake/HEAD': 'ref: refs/heads/main', 'fake/refs/x': '' });
     expect(await command('git -C fake/refs log', { workspace: root }, { cwd: root })).toMatchObject(asks);
+  });
+
+  test.each(['show', 'grep first'])('git %s asks for a file that is named by its hash', async (verb) => {
+    const [file, commit] = ['HEAD:web/server.key', 'HEAD'].map((name) => String(git('rev-parse', name)).slice(0, 10));
+    expect(await command(`git ${verb} ${file}`)).toMatchObject(asks);
+    expect(await command(`git ${verb} ${commit} -- README.md`)).toMatchObject(runs);
+  });
+
+  test("a tag's message does not hide the secret file after it", async () => {
+    const cwd = scratch({ '.npmrc': 'token\n' });
+    for (const step of ['init', 'add .', 'commit -m first', 'tag -m first v1']) gitIn(cwd, ...step.split(' '));
+    expect(await command('git show v1', { workspace: cwd }, { cwd })).toMatchObject(asks);
+  });
+
+  test.each([
+    ['.', 'git diff'],
+    ['.', 'git reset --hard'],
+    ['.', 'rm file'],
+    ['inner', 'git diff'],
+    ['inner', 'git reset --hard'],
+  ])('a filter or hook of the repository %s is not started to judge %s', async (repository, text) => {
+    const files = { '.gitattributes': 'file filter=x', file: 'one\n' };
+    const cwd = scratch({ ...files, 'inner/.gitattributes': files['.gitattributes'], 'inner/file': files.file });
+    for (const folder of [join(cwd, 'inner'), cwd]) {
+      for (const step of ['init', 'add .', 'commit -m first']) gitIn(folder, ...step.split(' '));
+      writeFileSync(join(folder, 'file'), 'two\n');
+    }
+    const trace = join(cwd, '.git/started');
+    gitIn(join(cwd, repository), 'config', 'filter.x.clean', `touch ${trace}; cat`);
+    writeFileSync(join(cwd, repository, '.git/hooks/post-index-change'), `#!/bin/sh\ntouch ${trace}`, { mode: 0o755 });
+    writeFileSync(join(cwd, '.gitattributes'), files['.gitattributes']);
+
+    const verdict = await command(text, { workspace: cwd }, { cwd });
+    expect(verdict).toMatchObject(text === 'git diff' ? runs : { reason: expect.stringContaining('changes in file') });
+    expect(existsSync(trace)).toBe(false);
   });
 
   test('a redefined name loses its approval', async () => {

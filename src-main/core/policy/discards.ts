@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { count } from '#shared/format.ts';
 import { isFolder } from './parts.ts';
 import { realPath } from './places.ts';
-import { listNames } from './probe.ts';
+import { listGitNames } from './probe.ts';
 import { isFlag, programName, singleFlags } from './rules.ts';
 
 const namesShown = 8;
@@ -74,7 +74,7 @@ async function gitConcern(args: string[], cwd: string): Promise<string | undefin
 
 async function changedFiles(directory: string, args: string[], state = /^/): Promise<string[]> {
   if (!isFolder(directory)) return [];
-  const entries = await listNames('git', ['status', '--porcelain', '-z', '--no-renames', ...args], directory);
+  const entries = await listGitNames('status', ['--porcelain', '-z', '--no-renames', ...args], directory);
   return (entries ?? []).filter((entry) => state.test(entry)).map((entry) => entry.slice('XY '.length));
 }
 

@@ -126,7 +126,8 @@ async function judgePart(part: Part, directory: string, scene: Scene): Promise<F
   // A redirect after a group is opened before any `cd` inside it.
   const inputConcern = [...scene.visited].map((from) => pathConcern(inputs, from, policy)).find(Boolean);
 
-  const isPiped = part.after === '|';
+  // With its input redirected to /dev/null, ripgrep searches the folder after all.
+  const isPiped = part.after === '|' && !part.text.includes('<');
   const isCmdlet = scene.shell === 'powershell' && name !== 'git' && name !== 'rg';
   const use = !name ? { paths: [] } : isCmdlet ? readCmdlet(words, isPiped) : readOnlyUse(words);
   if (isReading(use)) {

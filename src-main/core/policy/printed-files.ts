@@ -4,7 +4,7 @@ import { isInside } from '../paths.ts';
 import { ripgrepPath } from '../ripgrep.ts';
 import { isFolder } from './parts.ts';
 import { belongsToGit, holdsSecrets, placeConcern, realPath } from './places.ts';
-import { listNames } from './probe.ts';
+import { listGitNames, listNames } from './probe.ts';
 import type { Flag, Reading } from './read-only.ts';
 import { isSecretFile } from './sensitive-paths.ts';
 import type { Policy } from './verdict.ts';
@@ -32,6 +32,7 @@ export async function printConcern(
   }
   const hasFolder = call.files.some((file) => isFolder(realPath(directory, file)));
   if (call.program === 'diff') return hasFolder ? unknown : undefined;
+  if (await namesBlob(call, directory)) return unknown;
   const names = await printedNames(call, directory, hasFolder, isPiped);
   if (!names) return unknown;
   for (const name of names) {
@@ -68,14 +69,26 @@ async function printedNames(
   if (program === 'git grep') {
     const end = args.includes('--') ? args.length - args.indexOf('--') - 1 : 0;
     const rest = operands.toSpliced(operands.length - end, 0, '--');
-    return listNames('git', ['grep', '--no-textconv', ...search, ...rest], directory);
+    return listGitNames('grep', ['--no-textconv', ...search, ...rest], directory);
   }
   if (!/^git (diff|show|log)$/.test(program)) return [];
   if (!has(showsPatch) && (program === 'git log' || has(hidesPatch))) return [];
   const selection = args.filter((arg) => !hidesPatch.test(arg) && !/^--(graph|check|oneline|format|pretty)/.test(arg));
   const namesOnly = ['--no-ext-diff', '--no-textconv', '--name-only', '-z', '--format='];
   const at = selection.includes('--') ? selection.indexOf('--') : selection.length;
-  return listNames('git', [program.slice('git '.length), ...selection.toSpliced(at, 0, ...namesOnly)], directory);
+  const names = await listGitNames(program.slice('git '.length), selection.toSpliced(at, 0, ...namesOnly), directory);
+  // A tag's message comes before the first name.
+  return names?.flatMap((name) => name.split('\n'));
+}
+
+/** Git takes the hash of a file's contents in place of its name, and the hash does not say which file that is. */
+async function namesBlob({ program, files }: Call, directory: string): Promise<boolean> {
+  if (!/^git (diff|show|grep)$/.test(program)) return false;
+  for (const [hash] of files.join(' ').matchAll(/(?<=^| |\.\.|-g)[\da-f]{4,}(?=$| |\^|\.\.)/gi)) {
+    const found = await listGitNames('rev-parse', ['--quiet', '--verify', `${hash}^{blob}`], directory);
+    if (found?.length !== 0) return true;
+  }
+  return false;
 }
 
 /** Ordinary edits can make one, since none of its files lies in a `.git`. */

@@ -37,6 +37,8 @@ export function readOnlyUse(command: string[]): Reading | { unknownFlag: string 
     const target = operands[0] ?? homedir();
     return target === '-' ? undefined : { paths: [target], movesTo: target };
   }
+  // tree takes a flag's value from the next word, so the `o` of `-Io` is another flag, which writes a file.
+  if (program === 'tree' && args.some((arg) => /^-\w*([IP].|L\d*\D)/.test(arg))) return undefined;
   const patterns = flags.filter(({ name }) => /^(-e|--regexp|--files)$/.test(name) && program !== 'jq');
   const scripts = patterns.length > 0 ? patterns.map(({ value }) => value) : [operands[0]];
   const harmless = harmlessScripts[program];
@@ -51,7 +53,7 @@ export function readOnlyUse(command: string[]): Reading | { unknownFlag: string 
 }
 
 /** `git --no-pager -C web status` is `git status` in the folder `web`. */
-export function withoutGitOptions(command: string[]): { words: string[]; folder: string } {
+function withoutGitOptions(command: string[]): { words: string[]; folder: string } {
   if (command[0] !== 'git') return { words: command, folder: '.' };
   const rest = command.slice(command[1] === '--no-pager' ? 2 : 1);
   const folder = (rest[0] === '-C' && rest.splice(0, 2)[1]) || '.';

@@ -1,7 +1,7 @@
 // Case is ignored throughout, because the usual file systems of macOS and Windows ignore it.
 
-/** Files that hold credentials. For ripgrep's `--iglob`, after a `!`. They cover templates such as `.env.example` too. */
-export const secretFileGlobs = [
+/** Files that hold credentials. They cover templates such as `.env.example` too, which `isSecretFile` lets through. */
+const secretFileGlobs = [
   ...'.env .env.* *.env .envrc .dev.vars *.tfvars *.tfstate *.tfstate.backup'.split(' '),
   ...'*.pem *.key *.p8 *.p12 *.pfx *.ppk *.jks *.keystore *.kdbx id_rsa id_dsa id_ecdsa id_ed25519'.split(' '),
   ...'.netrc _netrc .npmrc .pypirc .pgpass .htpasswd .git-credentials .vault-token'.split(' '),
