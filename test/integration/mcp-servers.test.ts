@@ -85,6 +85,7 @@ describe('starting', () => {
       HTTPS_PROXY: 'proxy',
       DEEPSEEK_API_KEY: 'sk-0123456789abcd',
       OTHER_TOKEN: 'other-0123456789',
+      DB_PASSWORD: 'short',
       MINE: 'mine-0123456789ab',
     };
     const mcp = mcpBench(
@@ -102,6 +103,7 @@ describe('starting', () => {
     });
     expect(seen).not.toHaveProperty('DEEPSEEK_API_KEY');
     expect(seen).not.toHaveProperty('OTHER_TOKEN');
+    expect(seen).not.toHaveProperty('DB_PASSWORD');
   });
 
   test('secrets in the config are known before any server has started', () => {

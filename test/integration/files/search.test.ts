@@ -1,7 +1,9 @@
 import { symlinkSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, expect, test, vi } from 'vitest';
+import { SessionFolder } from '#core/session/folder.ts';
 import { globTool } from '#core/tools/search/glob.ts';
+import { grepTool } from '#core/tools/search/grep.ts';
 import { filesModified, findFiles } from '#core/workspace-files.ts';
 import { scratch } from '../../support/scratch.ts';
 import { toolBench } from '../../support/tool-context.ts';
@@ -25,6 +27,14 @@ test('grep names each file once, and skips ignored files, secret files, links an
   const { grep, at } = fileBench(project);
   symlinkSync(scratch({ f: 'needle' }), at('outside'));
   expect((await grep('needle$')).text).toBe('.env.example\n1|needle\nsrc/a.ts\n2|needle');
+});
+
+test("a workspace that holds Belay's sessions is searched without them, as they keep copies of secret files", async () => {
+  const workspace = scratch({ 'a.txt': 'needle', 'data/sessions/earlier/copies/0a1b': 'needle' });
+  const { call, context } = toolBench(workspace);
+  context.folder = new SessionFolder(join(workspace, 'data/sessions/current'));
+  expect((await call(grepTool, { pattern: 'needle' })).text).toBe('a.txt\n1|needle');
+  expect((await call(grepTool, { pattern: 'needle', path: 'data/sessions' })).text).toContain('0a1b');
 });
 
 test('no glob brings back an ignored or secret file', async () => {

@@ -1,10 +1,11 @@
+import { isAbsolute } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { stripVTControlCharacters } from 'node:util';
 import { messageOf } from '#shared/errors.ts';
 import type { JsonObject } from '#shared/events.ts';
 import { oneLine } from '#shared/format.ts';
 import type { McpServerStatus } from '#shared/ipc/extensions.ts';
-import { mask, type Secrets } from '../../policy/secrets.ts';
+import { isSecretName, mask, type Secrets } from '../../policy/secrets.ts';
 import { lastBytes } from '../../text.ts';
 import type { CallOutcome, Connection } from './connection.ts';
 import type { Entry, Launch } from './entry.ts';
@@ -182,7 +183,9 @@ export class McpServer {
     learnSecrets(secrets, launch, this.config.place, inherited);
     if (launch.transport !== 'stdio') return launch;
     // A server gets the user's PATH, proxies and the like, but only those credentials that its entry hands it.
-    const harmless = Object.entries(inherited).filter(([, value]) => secrets.redact(value.trim()) !== mask);
+    const harmless = Object.entries(inherited).filter(
+      ([name, value]) => secrets.redact(value.trim()) !== mask && (!isSecretName(name) || isAbsolute(value)),
+    );
     return { ...launch, env: { ...Object.fromEntries(harmless), ...launch.env } };
   }
 

@@ -29,7 +29,7 @@ export const globTool = defineTool({
       access: { kind: 'read', path: root.path },
       async run() {
         if ((await statRoot(workspace, root)).isFile()) throw new ToolError(`path must be a folder: ${root.name}`);
-        const wanted = await fileFilter(root.path, glob);
+        const wanted = await fileFilter(context, root.path, glob);
         const found: string[] = [];
         const onRecord = (file: string): boolean => !wanted(file) || found.push(file) < mostCollectedFiles;
         const { complete, errors } = await listFiles({ cwd: root.path, signal, timeoutMs: searchTimeoutMs, onRecord });

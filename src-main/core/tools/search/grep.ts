@@ -44,7 +44,7 @@ async function grep(query: z.infer<typeof input>, root: Located, context: ToolCo
   const isFile = (await statRoot(workspace, root)).isFile();
   const cwd = isFile ? dirname(root.path) : root.path;
   // A file that is named outright has been through approval.
-  const wanted = isFile ? () => true : await fileFilter(cwd, query.glob);
+  const wanted = isFile ? () => true : await fileFilter(context, cwd, query.glob);
   const rowsByFile = new Map<string, string[]>();
   let collected = 0;
   let binary = false;

@@ -1,6 +1,7 @@
 import { type Stats, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { ifPresent } from '../../disk.ts';
+import { isInside } from '../../paths.ts';
 import { isGitInternal, isSecretFile } from '../../policy/sensitive-paths.ts';
 import { realPath } from '../../user-file.ts';
 import { explained, type Located, notFound } from '../files/locate.ts';
@@ -30,8 +31,18 @@ export async function statRoot(workspace: string, root: Located): Promise<Stats>
  * Which files under `folder` a search may report, by relative path. Globs are matched here and not by ripgrep,
  * whose `--glob` would bring ignored files back in. One without a slash matches at any depth.
  */
-export async function fileFilter(folder: string, glob: string | undefined): Promise<(path: string) => boolean> {
-  const allowed = (path: string): boolean => !isSecretFile(join(folder, path)) && !isGitInternal(path);
+export async function fileFilter(
+  context: ToolContext,
+  folder: string,
+  glob: string | undefined,
+): Promise<(path: string) => boolean> {
+  // Sessions keep exact copies of secret files. Only a search that begins among them has been approved for them.
+  const sessions = realPath(dirname(context.folder.dir));
+  const passesSessions = isInside(folder, sessions) && folder !== sessions;
+  const allowed = (path: string): boolean => {
+    const file = join(folder, path);
+    return !isSecretFile(file) && !isGitInternal(path) && !(passesSessions && isInside(sessions, file));
+  };
   if (!glob) return allowed;
   const { default: picomatch } = await import('picomatch');
   const matches = picomatch(glob.includes('/') ? glob.replace(/\/$/, '/**') : glob.replace(/^!?/, '$&**/'), {
