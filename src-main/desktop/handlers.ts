@@ -1,6 +1,6 @@
 import { writeFile } from 'node:fs/promises';
-import { basename } from 'node:path';
-import { type BrowserWindow, clipboard, dialog, nativeTheme, shell } from 'electron';
+import { basename, dirname } from 'node:path';
+import { app, type BrowserWindow, clipboard, dialog, nativeTheme, shell } from 'electron';
 import { desktopMethods } from '#shared/ipc/desktop.ts';
 import { dispatch } from '#shared/ipc/dispatch.ts';
 import type { Handlers } from '#shared/ipc/method.ts';
@@ -14,10 +14,17 @@ interface Desktop {
   vault: KeyVault;
 }
 
+/** Left to itself, Electron opens every dialog in Downloads. */
+let lastPicked: string | undefined;
+
 export function serveDesktop({ window, core, vault }: Desktop, method: string, input: unknown): Promise<Reply> {
   const handlers: Handlers<typeof desktopMethods> = {
     'desktop.pickFolder': async () => {
-      const { filePaths } = await dialog.showOpenDialog(window, { properties: ['openDirectory', 'createDirectory'] });
+      const { filePaths } = await dialog.showOpenDialog(window, {
+        defaultPath: lastPicked ? dirname(lastPicked) : app.getPath('home'),
+        properties: ['openDirectory', 'createDirectory'],
+      });
+      lastPicked = filePaths[0] ?? lastPicked;
       return filePaths[0] ?? null;
     },
     'desktop.saveText': async ({ name, text }) => {

@@ -1,4 +1,4 @@
-import { closeSync, ftruncateSync, openSync, readSync, statSync, writeFileSync } from 'node:fs';
+import { closeSync, openSync, readSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { privateFile } from '../disk.ts';
 import { byteLength, firstBytes, lastBytes, omitted } from '../text.ts';
 
@@ -11,6 +11,7 @@ const gapMarker = /\r\n\[… (\d+) characters omitted …\]\r\n/;
 export class CappedFile {
   /** Why saving stopped, if it did. Output arrives unasked, so there is no caller to throw to. */
   failure: unknown;
+  readonly #path: string;
   readonly #fd: number;
   #headSize = 0;
   /** One buffer that is used over and over: strings kept this long would pile up until a full collection. */
@@ -20,6 +21,7 @@ export class CappedFile {
   #timer: NodeJS.Timeout | undefined;
 
   constructor(path: string) {
+    this.#path = path;
     this.#fd = openSync(path, 'a', privateFile.mode);
   }
 
@@ -57,7 +59,8 @@ export class CappedFile {
     for (const byte of tail) if ((byte & 0xc0) !== 0x80) gap -= byte >= 0xf0 ? 2 : 1;
     const marker = gap > 0 ? `\r\n${omitted(`${gap} characters`)}\r\n` : '';
     this.#attempt(() => {
-      ftruncateSync(this.#fd, this.#headSize);
+      // By its path, since Windows refuses to cut a file through a descriptor that appends.
+      truncateSync(this.#path, this.#headSize);
       writeFileSync(this.#fd, marker);
       writeFileSync(this.#fd, tail);
     });
