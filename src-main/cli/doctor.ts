@@ -14,7 +14,7 @@ import { Shell, shellName } from '#core/tools/shell/shell.ts';
 import { hasCode, messageOf } from '#shared/errors.ts';
 import { count } from '#shared/format.ts';
 import type { ModelRole } from '#shared/ipc/models.ts';
-import { commandLineHub, print } from './mcp-command.ts';
+import { commandLineHub, print } from './standalone.ts';
 
 /** With a `note` Belay works, but not fully. */
 interface Finding {

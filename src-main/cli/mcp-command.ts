@@ -2,14 +2,13 @@ import { existsSync, realpathSync } from 'node:fs';
 import { text as readAll } from 'node:stream/consumers';
 import { parseArgs } from 'node:util';
 import { readText } from '#core/disk.ts';
-import { Secrets } from '#core/policy/secrets.ts';
-import { childEnvironment } from '#core/processes/environment.ts';
 import { belayHome } from '#core/settings.ts';
 import { addServers, removeServer, switchServer, trustWorkspaceFile } from '#core/tools/mcp/config-edits.ts';
-import { McpHub } from '#core/tools/mcp/hub.ts';
+import type { McpHub } from '#core/tools/mcp/hub.ts';
 import { BelayError, messageOf } from '#shared/errors.ts';
-import { count } from '#shared/format.ts';
-import type { McpServerStatus, McpStatus } from '#shared/ipc/extensions.ts';
+import type { McpStatus } from '#shared/ipc/extensions.ts';
+import { describeServer, describeStatus, indented } from './mcp-report.ts';
+import { commandLineHub, print } from './standalone.ts';
 
 const help = `Usage: belay mcp COMMAND
 
@@ -74,20 +73,6 @@ export async function runMcpCommand(args: string[], env: NodeJS.ProcessEnv): Pro
   } finally {
     await hub.close();
   }
-}
-
-/** A hub for one command, with no session behind it. */
-export function commandLineHub(env: NodeJS.ProcessEnv, secrets = new Secrets()): McpHub {
-  secrets.addNamed(env);
-  const environment = (): Promise<Record<string, string>> =>
-    childEnvironment(env, { login: false, onWarning: console.error });
-  return new McpHub({ home: belayHome(env), secrets, environment, onChange: () => {} });
-}
-
-/** Servers write some of this text, so it may not steer the terminal. */
-export function print(text: string): 0 {
-  process.stdout.write(`${text.replace(/[^\P{Cc}\n\t]/gu, '')}\n`);
-  return 0;
 }
 
 async function run(
@@ -173,41 +158,4 @@ function trust({ workspaceFile: file, problems }: McpStatus, hash: string, agree
       ? 'You have agreed to it.'
       : `To agree: belay mcp trust ${file.hash.slice(0, shortHashLength)}`;
   return print([`${file.path} runs these, with your permissions:`, ...indented(servers), next].join('\n'));
-}
-
-function describeStatus({ file, servers, problems, workspaceFile }: McpStatus): string {
-  const lines = [...servers.map(describeServer), ...problems];
-  if (workspaceFile && workspaceFile.trust !== 'agreed') {
-    lines.push(`${workspaceFile.path} is not in use until you agree to it. To see it: belay mcp trust`);
-  }
-  return lines.join('\n') || `No servers are configured in ${file}. To add one: belay mcp add --help`;
-}
-
-function describeServer({ name, scope, state, target, error, stderr, notes, tools }: McpServerStatus): string {
-  const facts = [
-    scope === 'workspace' && scope,
-    state !== 'idle' && state,
-    state === 'ready' && count(tools.length, 'tool'),
-  ];
-  const label = facts.filter(Boolean).join(', ');
-  return [
-    `${name}${label && ` (${label})`}: ${target}`,
-    ...indented([
-      ...(error
-        ? [
-            error,
-            ...stderr
-              .split('\n')
-              .filter(Boolean)
-              .map((line) => `| ${line}`),
-          ]
-        : []),
-      ...notes,
-      ...tools.map((tool) => `${tool.name}${tool.enabled ? '' : ' (off)'}${tool.problem ? `: ${tool.problem}` : ''}`),
-    ]),
-  ].join('\n');
-}
-
-function indented(lines: string[]): string[] {
-  return lines.map((line) => `  ${line}`);
 }

@@ -1,6 +1,7 @@
 import type { Belay } from '#core/belay.ts';
+import { scopeOf, undo } from '#core/service/undo.ts';
 import { listChanges } from '#core/session/changes.ts';
-import { applyUndo, previewUndo } from '#core/session/undo.ts';
+import { previewUndo } from '#core/session/undo.ts';
 import { BelayError } from '#shared/errors.ts';
 import type { ChangedTurn } from '#shared/ipc/changes.ts';
 import type { Result } from './output.ts';
@@ -8,7 +9,7 @@ import type { Result } from './output.ts';
 /** Undoes the latest turn that still has changes, or redoes the earliest that was undone. A conflict is left alone. */
 export async function undoLatest(belay: Belay, id: string, direction: 'undo' | 'redo'): Promise<Result> {
   const redo = direction === 'redo';
-  const scope = { folder: belay.store.folder(id), workspace: belay.state(id).workspace };
+  const scope = scopeOf(belay, id);
   const { turns } = listChanges(scope);
   const applies = ({ files }: ChangedTurn): boolean => files.some(({ undone }) => undone === redo);
   const found = redo ? turns.find(applies) : turns.findLast(applies);
@@ -16,12 +17,7 @@ export async function undoLatest(belay: Belay, id: string, direction: 'undo' | '
 
   const request = { ...scope, turn: found.turn, redo };
   const { commandFiles } = await previewUndo(request);
-  const { restored, skipped } = await belay.write(id, (session) =>
-    applyUndo(request, [], (data) => {
-      session.append('undo', data);
-      session.sync();
-    }),
-  );
+  const { restored, skipped } = await undo(belay, request);
   const lines = [
     ...restored.map((path) => `Restored ${path}`),
     ...skipped.map(({ path, message }) => `Left ${path} alone. ${message}`),

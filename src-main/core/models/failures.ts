@@ -28,13 +28,13 @@ export class ImageRefused extends BelayError {}
 /** An outage may well end within the wait. A server that is not there, silent or garbled seldom mends. */
 const retries = { outage: 5, absent: 3, broken: 2 };
 
-const OVERFLOW =
+const saysOverflow =
   /context[ _](length|size|window)|maximum (context|prompt|model) length|(prompt|input) is too long|max_tokens_exceeded|input token count.*exceeds/i;
-const WINDOW =
+const statedWindow =
   /(?:"n_ctx":\s*|context (?:length|window|size) (?:is|of)(?: only)? |maximum (?:prompt|model) length (?:is|of) |tokens > |tokens allowed \()(\d+)/i;
-const NO_CREDIT = /insufficient[ _](quota|balance|credits)|credit balance|billing_error/i;
-const BAD_KEY = /API[ _]key[ _](not valid|invalid)|pass a valid API key/i;
-const NO_VISION = /\b(image(s|_url)?|vision|multi-?modal)\b/i;
+const saysNoCredit = /insufficient[ _](quota|balance|credits)|credit balance|billing_error/i;
+const saysBadKey = /API[ _]key[ _](not valid|invalid)|pass a valid API key/i;
+const saysNoVision = /\b(image(s|_url)?|vision|multi-?modal)\b/i;
 
 export function nameOf({ role, baseUrl }: Service): string {
   return `The ${role === 'router' ? 'router' : 'model server'} at ${new URL(baseUrl).host}`;
@@ -73,13 +73,13 @@ export function refusal(service: Service, status: number, body: string, retryAft
       `${server} has a firewall that refused this request ${cause}. The key is not the cause: it objects to some text in the request, or to this network.`,
     );
   }
-  if (status === 402 || NO_CREDIT.test(body)) {
+  if (status === 402 || saysNoCredit.test(body)) {
     return new BelayError(
       'NoCredit',
       `${server} says that the account has no credit ${cause}. Top it up, then continue.`,
     );
   }
-  if (status === 401 || status === 403 || BAD_KEY.test(body)) {
+  if (status === 401 || status === 403 || saysBadKey.test(body)) {
     const remedy = `in the model settings, or set ${names.key}.`;
     return service.apiKey
       ? new BelayError('BadKey', `${server} refused the API key ${cause}. Enter a valid one ${remedy}`)
@@ -90,12 +90,12 @@ export function refusal(service: Service, status: number, body: string, retryAft
     const message = `${server} has reached its rate limit ${cause}. Wait ${wait}, then continue.`;
     return new Transient('RateLimited', message, retries.outage, retryAfterMs);
   }
-  if (status === 413 || (!page && OVERFLOW.test(body))) {
+  if (status === 413 || (!page && saysOverflow.test(body))) {
     const message = `${server} found the prompt too long ${cause}. Use a model with a larger context window.`;
-    return new PromptTooLong(message, Number(WINDOW.exec(body)?.[1]) || undefined);
+    return new PromptTooLong(message, Number(statedWindow.exec(body)?.[1]) || undefined);
   }
   const rejected = `${server} rejected the request ${cause}.`;
-  if (!page && status <= 500 && NO_VISION.test(said))
+  if (!page && status <= 500 && saysNoVision.test(said))
     return new ImageRefused('Rejected', `${rejected} Try another model.`);
   if (status < 500 && said.includes('tool_choice')) {
     const remedy = 'Name its provider in the model settings or LLM_PROVIDER, or turn the router off.';

@@ -29,9 +29,9 @@ import { createRouter } from './router.ts';
 
 // Setting models up and finding out what is wrong with them, for the window and for `belay doctor`.
 
-const LIST_PATIENCE_MS = 5000;
+const listPatienceMs = 5000;
 /** Long enough for a local server to load its model. */
-const TEST_PATIENCE_MS = 60_000;
+const testPatienceMs = 60_000;
 const unstoppable = new AbortController().signal;
 
 /** It offers a tool, since a server that takes none is of no use to an agent. */
@@ -139,7 +139,7 @@ function statusOf(sources: ModelSources, role: ModelRole): EndpointStatus | unde
 
 async function listModels(service: Service): Promise<string[]> {
   assertKey(service);
-  const text = await exchange({ ...service, patienceMs: LIST_PATIENCE_MS }, '/models', { signal: unstoppable }, textOf);
+  const text = await exchange({ ...service, patienceMs: listPatienceMs }, '/models', { signal: unstoppable }, textOf);
   const { data: models } = listSchema.safeParse(parseJson(text));
   if (!models) throw malformed(service, 'it is not a list of models');
   return models.sort();
@@ -148,7 +148,7 @@ async function listModels(service: Service): Promise<string[]> {
 async function answerOnce(config: GeneratorConfig | RouterConfig): Promise<unknown> {
   assertKey(config);
   if (!('wire' in config)) return createRouter(config).decide(testQuestion, unstoppable);
-  const brief = { ...config, patienceMs: TEST_PATIENCE_MS, wire: { ...config.wire, max_output_tokens: 32 } };
+  const brief = { ...config, patienceMs: testPatienceMs, wire: { ...config.wire, max_output_tokens: 32 } };
   const ignore = (): void => undefined;
   return createGenerator(brief).generate(testPrompt, { signal: unstoppable, onText: ignore, onProgress: ignore });
 }

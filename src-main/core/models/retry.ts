@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Transient } from './failures.ts';
 
-const DELAYS_MS = [200, 800, 2000, 4000, 8000];
+const delaysMs = [200, 800, 2000, 4000, 8000];
 /** A server that asks for a longer wait is not waited for: the run ends, and can be continued. */
-const LONGEST_WAIT_MS = 120_000;
+const longestWaitMs = 120_000;
 
 export interface RetryOptions {
   signal: AbortSignal;
@@ -26,9 +26,9 @@ export async function withRetries<Result>(
       signal.throwIfAborted();
       if (!(error instanceof Transient)) throw error;
       allowed = Math.max(allowed, error.retries);
-      const backoffMs = Math.round((DELAYS_MS[number - 1] ?? 0) * (1 - Math.random() / 4));
+      const backoffMs = Math.round((delaysMs[number - 1] ?? 0) * (1 - Math.random() / 4));
       const delayMs = error.retryAfterMs ?? backoffMs;
-      if (number > allowed || delayMs > LONGEST_WAIT_MS) throw error;
+      if (number > allowed || delayMs > longestWaitMs) throw error;
       onRetry({ attempt: number, delayMs, message: error.message });
       await sleep(delayMs, undefined, { signal }).catch(() => signal.throwIfAborted());
     }

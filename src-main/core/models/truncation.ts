@@ -3,9 +3,9 @@ import { nameOf, PromptTooLong } from './failures.ts';
 import type { Prompt } from './model.ts';
 import { profileFor } from './profiles.ts';
 
-const SMALLEST_WINDOW = 2048;
+const smallestWindowTokens = 2048;
 /** A prompt cut to fit ends this close to the window's size. */
-const FULL_WITHIN = 32;
+const fullWithinTokens = 32;
 
 /**
  * Gives a check that throws when the reported prompt tokens show that the server dropped part of the prompt.
@@ -16,9 +16,9 @@ export function truncationCheck(config: GeneratorConfig): (prompt: Prompt, token
   let previous = { text: '', tokens: 0 };
   return (prompt, tokens) => {
     if (!tokens) return;
-    const windowFor = (count: number): number => Math.max(SMALLEST_WINDOW, 2 ** Math.ceil(Math.log2(count)));
+    const windowFor = (count: number): number => Math.max(smallestWindowTokens, 2 ** Math.ceil(Math.log2(count)));
     // An unknown server's counts may be made up, so only one that fills a usual window exactly is suspect.
-    if (!truncates && !(id === 'other' && windowFor(tokens) - tokens <= FULL_WITHIN)) return;
+    if (!truncates && !(id === 'other' && windowFor(tokens) - tokens <= fullWithinTokens)) return;
     const text = textOf(prompt);
     const grew = text.length > previous.text.length && text.startsWith(previous.text);
     // Chat templates drop old reasoning, so with any of that a longer prompt may rightly count less.

@@ -2,6 +2,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import * as z from 'zod';
 import type { JsonObject } from '#shared/events.ts';
 import { oneLine } from '#shared/format.ts';
+import { untilAborted } from '../../abort.ts';
 import { byteLength, keepEnds } from '../../text.ts';
 import { defineTool, type Plan, type Tool, type ToolContext, ToolError, type ToolResult } from '../tool.ts';
 import { type CatalogTool, McpCatalog } from './catalog.ts';
@@ -56,8 +57,8 @@ async function search(
   query: string,
   { signal, secrets, resultBytes }: ToolContext,
 ): Promise<ToolResult> {
-  await untilStopped(signal, catalog.settled(), delay(patienceMs, undefined, { ref: false }));
-  if (catalog.search(query).length === 0) await untilStopped(signal, catalog.settled());
+  await untilAborted(Promise.race([catalog.settled(), delay(patienceMs, undefined, { ref: false })]), signal);
+  if (catalog.search(query).length === 0) await untilAborted(catalog.settled(), signal);
   if (signal.aborted) return stopped;
   assertUsable(catalog);
 
@@ -118,7 +119,7 @@ async function readyTool(
 ): Promise<CatalogTool | undefined> {
   const [id = '', ...rest] = name.replace(/^mcp\./, '').split('.');
   const server = lookUp(catalog, name)?.server ?? catalog.servers().get(id);
-  await untilStopped(signal, server ? server.start() : catalog.settled());
+  await untilAborted(server ? server.start() : catalog.settled(), signal);
   if (signal.aborted) return undefined;
   assertUsable(catalog);
   if (server?.error) throw new ToolError(`The server ${server.config.entry.name} is unavailable: ${server.error}`);
@@ -154,12 +155,4 @@ function assertUsable(catalog: McpCatalog): void {
   if (catalog.servers().size === 0) throw new ToolError('No MCP server is connected. Use the other tools.');
   const problem = catalog.problem();
   if (problem) throw new ToolError(problem);
-}
-
-/** Waits for the first of `work`, or for Stop. */
-async function untilStopped(signal: AbortSignal, ...work: Promise<unknown>[]): Promise<void> {
-  if (signal.aborted) return;
-  const done = new AbortController();
-  const stop = new Promise((resolve) => signal.addEventListener('abort', resolve, { signal: done.signal }));
-  await Promise.race([...work, stop]).finally(() => done.abort());
 }

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { oneLine } from '#shared/format.ts';
 import type { JobInfo } from '#shared/ipc/terminal.ts';
+import { untilAborted } from '../../abort.ts';
 import { workspacePath } from '../../paths.ts';
 import type { Secrets } from '../../policy/secrets.ts';
 import type { Environment } from '../../processes/environment.ts';
@@ -207,12 +208,4 @@ export class Shell {
     void command.finished.then(() => this.onJobsChanged?.());
     return id;
   }
-}
-
-async function untilAborted<Result>(work: Promise<Result>, signal: AbortSignal): Promise<Result | undefined> {
-  let giveUp = (): void => {};
-  const aborted = new Promise<undefined>((resolve) => (giveUp = () => resolve(undefined)));
-  if (signal.aborted) giveUp();
-  signal.addEventListener('abort', giveUp);
-  return Promise.race([aborted, work]).finally(() => signal.removeEventListener('abort', giveUp));
 }

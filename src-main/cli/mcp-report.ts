@@ -1,0 +1,39 @@
+import { count } from '#shared/format.ts';
+import type { McpServerStatus, McpStatus } from '#shared/ipc/extensions.ts';
+
+export function describeStatus({ file, servers, problems, workspaceFile }: McpStatus): string {
+  const lines = [...servers.map(describeServer), ...problems];
+  if (workspaceFile && workspaceFile.trust !== 'agreed') {
+    lines.push(`${workspaceFile.path} is not in use until you agree to it. To see it: belay mcp trust`);
+  }
+  return lines.join('\n') || `No servers are configured in ${file}. To add one: belay mcp add --help`;
+}
+
+export function describeServer({ name, scope, state, target, error, stderr, notes, tools }: McpServerStatus): string {
+  const facts = [
+    scope === 'workspace' && scope,
+    state !== 'idle' && state,
+    state === 'ready' && count(tools.length, 'tool'),
+  ];
+  const label = facts.filter(Boolean).join(', ');
+  return [
+    `${name}${label && ` (${label})`}: ${target}`,
+    ...indented([
+      ...(error
+        ? [
+            error,
+            ...stderr
+              .split('\n')
+              .filter(Boolean)
+              .map((line) => `| ${line}`),
+          ]
+        : []),
+      ...notes,
+      ...tools.map((tool) => `${tool.name}${tool.enabled ? '' : ' (off)'}${tool.problem ? `: ${tool.problem}` : ''}`),
+    ]),
+  ].join('\n');
+}
+
+export function indented(lines: string[]): string[] {
+  return lines.map((line) => `  ${line}`);
+}
