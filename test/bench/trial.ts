@@ -15,7 +15,8 @@ import type { Step, Turn, Workload } from './workload.ts';
 
 /** What a peer gets when it asks for a summary, and Belay when it asks for a note. */
 const summary = 'The limits in src are being raised one file at a time, and some tests still fail. '.repeat(20);
-const asksForNote = (request: Buffer) => request.subarray(-600).includes('add a note call');
+export const noteRequest = 'send a note with your next call';
+const asksForNote = (request: Buffer) => request.subarray(-600).includes(noteRequest);
 const asksForSummary = (request: Buffer) => !request.includes('"tools":[{');
 const turnLimitMs = 900_000;
 
