@@ -53,6 +53,9 @@ export function toFailure(error: unknown): Failure {
   if (hasCode(error, 'ENOSPC', 'EDQUOT', 'EFBIG')) {
     return { code: 'Storage', message: `The disk is full (${message}). Free some space, then continue.` };
   }
+  if (hasCode(error, 'ENOENT') && message.includes('uv_cwd')) {
+    return { code: 'WorkspaceMissing', message: 'The current folder has been deleted. Change to one that exists.' };
+  }
   if (hasCode(error, 'EACCES', 'EPERM', 'EROFS', 'EIO', 'ENOTDIR')) {
     return { code: 'Storage', message: `A file could not be used (${message}).` };
   }

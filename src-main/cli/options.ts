@@ -108,6 +108,7 @@ function findConflict(options: Options): string | undefined {
   if (takesNoTask.length > 0 && (options.task || options.attach)) return `${takesNoTask[0]} takes no task`;
   if (options.always && !options.approve) return '--always needs --approve';
   if (options.note !== undefined && !options['ack-interrupted']) return '--note needs --ack-interrupted';
+  if (options.retire?.some((seq) => !/^\d+$/.test(seq))) return '--retire takes the number of a request or rule';
   if (options.router !== undefined && options.router !== 'off') return '--router takes only "off"';
   return undefined;
 }

@@ -1,8 +1,8 @@
-import { readFileSync, realpathSync } from 'node:fs';
+import { realpathSync } from 'node:fs';
 import { basename, extname, resolve } from 'node:path';
 import type { NewMessage } from '#core/agent/requests.ts';
 import type { Belay } from '#core/belay.ts';
-import { ifPresent } from '#core/disk.ts';
+import { ifPresent, readBytes } from '#core/disk.ts';
 import { exportMarkdown } from '#core/service/export.ts';
 import { addPin, compactNow, moveSession, retirePin } from '#core/service/manage.ts';
 import { acknowledge } from '#core/service/recover.ts';
@@ -143,7 +143,7 @@ function warnAboutServers(belay: Belay, workspace: string, output: Output): void
 
 function readMessage({ task, attach = [] }: Options): NewMessage {
   const attachments = attach.map((path) => {
-    const data = ifPresent(() => readFileSync(path));
+    const data = readBytes(path);
     if (!data) throw new BelayError('NotFound', `There is no file at ${path} to attach.`);
     const image = imageTypes[extname(path).toLowerCase()];
     return { name: basename(path), mime: image ? `image/${image}` : 'text/plain', data };

@@ -22,7 +22,28 @@ export function ifPresent<Result>(read: () => Result): Result | undefined {
 
 /** A text file without its BOM. */
 export function readText(path: string): string | undefined {
-  return ifPresent(() => new TextDecoder().decode(readFileSync(path)));
+  const bytes = readBytes(path);
+  return bytes && new TextDecoder().decode(bytes);
+}
+
+export function readBytes(path: string): Buffer<ArrayBuffer> | undefined {
+  try {
+    return ifPresent(() => readFileSync(path));
+  } catch (error) {
+    // Node's own message does not say which path it was.
+    if (hasCode(error, 'EISDIR')) throw new BelayError('BadRequest', `${path} is a folder, and a file is needed.`);
+    throw error;
+  }
+}
+
+/** The value in a JSON file of Belay's own, or undefined when a power cut has left only part of it. */
+export function parseIfIntact(text: string | undefined): unknown {
+  try {
+    return text === undefined ? undefined : JSON.parse(text);
+  } catch (error) {
+    if (error instanceof SyntaxError) return undefined;
+    throw error;
+  }
 }
 
 /** Replaces one of Belay's own files. Whatever fails, it holds either the old contents or the new. */
@@ -45,8 +66,8 @@ export function parseJsonc(text: string, source: string): unknown {
   const [first] = errors;
   if (!first) return value;
   const line = text.slice(0, first.offset).split('\n').length;
-  throw new BelayError(
-    'BadConfig',
-    `${source} is not valid JSON: ${printParseErrorCode(first.error)} on line ${line}.`,
-  );
+  const problem = printParseErrorCode(first.error);
+  // A pasted Windows path is the usual cause.
+  const remedy = /InvalidEscape|InvalidUnicode/.test(problem) ? ' Write each backslash twice.' : '';
+  throw new BelayError('BadConfig', `${source} is not valid JSON: ${problem} on line ${line}.${remedy}`);
 }

@@ -109,6 +109,7 @@ describe('the environment for children', () => {
       { login: false, onWarning: () => {} },
     );
     expect(Object.entries(env).filter(([name]) => !name.startsWith('BELAY_OWNER_'))).toEqual([
+      ['LANG', expect.stringMatching(/UTF-8$/)],
       ['PATH', '/usr/bin'],
       ['GITHUB_TOKEN', 'mine'],
     ]);

@@ -10,6 +10,9 @@ export type Environment = Record<string, string>;
 const ownKeys = /^(LLM_API_KEY|DEEPSEEK_API_KEY|DS_KEY|TYPESAFE_API_KEY)$/i;
 const launcherVariables =
   /^(ELECTRON_\w+|CHROME_DESKTOP|CHROME_CRASHPAD_PIPE_NAME|ORIGINAL_XDG_CURRENT_DESKTOP|APPIMAGE|APPDIR|ARGV0|OWD)$/;
+/** Belay's terminals are UTF-8. With no locale at all, as after a double-click on macOS, `ls` spells é as octal codes. */
+const locale: Environment =
+  process.platform === 'win32' ? {} : { LANG: process.platform === 'darwin' ? 'en_US.UTF-8' : 'C.UTF-8' };
 const loginLimitMs = 5000;
 const logins = new WeakMap<NodeJS.ProcessEnv, Promise<Environment>>();
 
@@ -32,7 +35,7 @@ export async function childEnvironment(
     });
     logins.set(env, asked);
   }
-  return { ...((login && (await logins.get(env))) || inherited), [ownerVariable]: '1' };
+  return { ...locale, ...((login && (await logins.get(env))) || inherited), [ownerVariable]: '1' };
 }
 
 function usersOwn(env: NodeJS.ProcessEnv): Environment {

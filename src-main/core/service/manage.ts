@@ -2,7 +2,8 @@ import { BelayError } from '#shared/errors.ts';
 import type { Belay } from '../belay.ts';
 import { compact } from '../context/compaction.ts';
 import { pinnedRequests } from '../context/intent.ts';
-import { assertIdle, assertRoomFor, realWorkspace } from './work.ts';
+import { CommandRecord } from '../session/command-record.ts';
+import { assertIdle, assertRoomFor, currentRequests, realWorkspace } from './work.ts';
 
 // Changes to a session that start no run.
 
@@ -17,7 +18,12 @@ export function retirePin(belay: Belay, id: string, seq: number): Promise<void> 
   return belay.write(id, (session) => {
     const seqs = [...session.state.pins, ...pinnedRequests(session.state)].map((pin) => pin.seq);
     if (!seqs.includes(seq))
-      throw new BelayError('NotFound', `Nothing is pinned at ${seq}. Pinned are: ${seqs.join(', ')}.`);
+      throw new BelayError('NotFound', `Nothing is pinned at ${seq}. Pinned are: ${seqs.join(', ') || 'none'}.`);
+    const current = currentRequests(session.state);
+    const isUnderWay = belay.liveness(id).running || session.state.approval;
+    if (isUnderWay && current.length === 1 && current[0]?.seq === seq) {
+      throw new BelayError('BadRequest', 'The agent is working on that request. Stop it, or send another, first.');
+    }
     session.append('pin_retired', { seq });
   });
 }
@@ -58,6 +64,11 @@ export async function forkSession(belay: Belay, id: string, beforeSeq?: number):
   const fork = belay.store.copy(id, before_seq);
   await belay.write(fork.id, (session) => {
     for (const queued of session.state.queue) session.append('unqueued', { id: queued.id });
+    // A command that was still running at that point has usually ended since, and then there is nothing to review.
+    for (const { call_id } of session.state.openCalls.map(({ data }) => data)) {
+      const exit = new CommandRecord(fork, call_id).exit();
+      if (exit) session.append('command_ended', { call_id, exit_code: exit.exitCode });
+    }
     session.append('forked', { from_session: id, before_seq });
     if (session.state.title) session.append('renamed', { title: `${title} (fork)` });
   });

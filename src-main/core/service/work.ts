@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { realpathSync } from 'node:fs';
 import { BelayError } from '#shared/errors.ts';
-import { emptyState, type SessionState, uncertainCalls } from '#shared/session-state.ts';
+import { emptyState, type PinnedRequest, type SessionState, uncertainCalls } from '#shared/session-state.ts';
 import { type Mode, workspaceSettings } from '#shared/settings.ts';
 import { assertWorkspace } from '../agent/begin-run.ts';
 import { skipCall } from '../agent/call.ts';
@@ -10,7 +10,7 @@ import type { OpenSession } from '../agent/run.ts';
 import { closeLooseEnds, skipPending } from '../agent/runner.ts';
 import type { Belay } from '../belay.ts';
 import { budgetsFrom } from '../context/budget.ts';
-import { assertIntentFits } from '../context/intent.ts';
+import { assertIntentFits, pinnedRequests } from '../context/intent.ts';
 import { changeSetting, readSettings } from '../settings.ts';
 
 // The ways in which a user sets a session to work. Each returns once the run has begun; `belay.runEnded` waits for it.
@@ -80,11 +80,16 @@ export function resume(belay: Belay, id: string, choice?: string): Promise<void>
         options ? `Choose one of: ${options.join(', ')}, any.` : 'The session is not waiting for a choice of tool.',
       );
     }
-    if (!state.requests.some((request) => request.state === 'active') && !deliverNext(session)) {
+    if (currentRequests(state).length === 0 && !deliverNext(session)) {
       throw new BelayError('BadRequest', 'There is no unfinished request to go on with.');
     }
     belay.startRun(id, choice);
   });
+}
+
+/** What a run would work on. A retired request is out of the model's view, so it does not count. */
+export function currentRequests(state: SessionState): PinnedRequest[] {
+  return pinnedRequests(state).filter((request) => request.state === 'active');
 }
 
 export interface Decision {

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import type { Attachment, Data, JsonObject } from '#shared/events.ts';
+import { parseIfIntact } from '../disk.ts';
 import type { Secrets } from '../policy/secrets.ts';
 import type { SessionFolder } from './folder.ts';
 
@@ -58,10 +59,5 @@ export function readResultRecord(
 }
 
 function readJson(folder: SessionFolder, reference: string): unknown {
-  try {
-    return JSON.parse(folder.readArtifact(reference)?.toString() ?? 'null');
-  } catch (error) {
-    if (error instanceof SyntaxError) return null;
-    throw error;
-  }
+  return parseIfIntact(folder.readArtifact(reference)?.toString());
 }

@@ -80,5 +80,7 @@ function survivorOf(record: CommandRecord): (row: ProcessRow) => boolean {
   // On Linux a start time counts from boot, so after a restart only the marker proves that the process is ours.
   const isShell = (row: ProcessRow): boolean =>
     isSame(row, { pid: Number(pid), start }) && (process.platform !== 'linux' || row.hasMarker('BELAY_COMMAND=shell'));
-  return (row) => record.started(row) || isShell(row);
+  // Once the command has ended, the shell is idle or at work on something else.
+  const hasEnded = record.exit() !== undefined;
+  return (row) => record.started(row) || (!hasEnded && isShell(row));
 }

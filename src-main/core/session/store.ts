@@ -23,6 +23,17 @@ export class SessionStore {
     return new SessionFolder(join(this.dir, randomBytes(16).toString('hex')));
   }
 
+  /** Has `fill` make a new session. If it fails, as on a full disk, no part of one is left. */
+  create<Result>(fill: (folder: SessionFolder) => Result): Result {
+    const folder = this.newFolder();
+    try {
+      return fill(folder);
+    } catch (error) {
+      if (existsSync(folder.dir)) rmSync(folder.dir, { recursive: true });
+      throw error;
+    }
+  }
+
   folder(id: string): SessionFolder {
     const folder = new SessionFolder(join(this.dir, id));
     if (idPattern.test(id) && existsSync(folder.log)) return folder;
@@ -42,7 +53,10 @@ export class SessionStore {
   /** A new session that holds the events before `beforeSeq`, and the files that they refer to. */
   copy(id: string, beforeSeq: number): SessionFolder {
     const source = this.folder(id);
-    const target = this.newFolder();
+    return this.create((target) => this.#fill(target, source, beforeSeq));
+  }
+
+  #fill(target: SessionFolder, source: SessionFolder, beforeSeq: number): SessionFolder {
     target.create();
     cpSync(source.dir, target.dir, {
       recursive: true,

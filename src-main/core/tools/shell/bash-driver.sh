@@ -129,6 +129,8 @@ while :; do
   fi
   # This also clears the notices of jobs that have ended, which would otherwise appear in the next output.
   builtin jobs >/dev/null
+  # The folder may have been replaced, as by a fresh clone. A command belongs in the one that now has the name.
+  [[ . -ef $PWD ]] || builtin cd -- "$PWD" 2>/dev/null
   builtin export BELAY_COMMAND="$__belay_tag"
   [[ $__belay_flags == *unprompted* ]] && function git { __belay_git "$@"; }
   if [[ $__belay_request == run ]]; then
