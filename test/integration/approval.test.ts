@@ -318,6 +318,19 @@ describe('rules', () => {
     expect(await command(text, { allow: rules })).toMatchObject(runs);
   });
 
+  test.each([
+    ['git fetch origin main', "git fetch --upload-pack='touch made' ."],
+    ['git push -u origin main', 'git push --receive=x origin'],
+    ['git clone --depth 1 a b', 'git clone -u x a b'],
+    ['git rebase main', 'git rebase main -x make'],
+    ['git bisect good', 'git bisect run make'],
+    ['git submodule update --recursive', 'git submodule foreach make'],
+  ])('the rule for %s does not cover %s', async (usual, starting) => {
+    const allow = [usual.split(' ', 2).join(' ')];
+    expect(await command(usual, { allow })).toMatchObject(runs);
+    expect(await command(starting, { allow })).toMatchObject({ ...asks, rules: [] });
+  });
+
   test('a rule to remove one thing removes no other', async () => {
     expect(await command('rm -r build web', { allow: ['rm -r build'] })).toMatchObject(asks);
   });

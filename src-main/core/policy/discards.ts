@@ -6,8 +6,23 @@ import { listGitNames } from './probe.ts';
 import { isFlag, programName, singleFlags } from './rules.ts';
 
 const namesShown = 8;
+/** The flags and words with which a subcommand of git runs a program that its arguments name. */
+const programStarters = new Map(
+  Object.entries({
+    fetch: ['--upload-pack'],
+    pull: ['--upload-pack'],
+    'ls-remote': ['--upload-pack', '--exec'],
+    push: ['--receive-pack', '--exec'],
+    archive: ['--exec'],
+    clone: ['--upload-pack', '-u', '--config', '-c', '--template'],
+    rebase: ['--exec', '-x'],
+    difftool: ['--extcmd', '-x'],
+    bisect: ['run'],
+    submodule: ['foreach'],
+  }),
+);
 
-/** What work a command would throw away, if any. No rule covers such a command. */
+/** What work a command would throw away, or have git start, if any. No rule covers such a command. */
 export async function discardConcern([name, ...args]: string[], cwd: string): Promise<string | undefined> {
   const program = programName(name);
   if (program === 'git') return gitConcern(args, cwd);
@@ -21,7 +36,7 @@ async function gitConcern(args: string[], cwd: string): Promise<string | undefin
   const at = args.findIndex(
     (arg, index) => !isFlag(arg) && !/^(-[Cc]|--git-dir|--work-tree)$/.test(args[index - 1] ?? ''),
   );
-  const [subcommand, ...rest] = args.slice(at);
+  const [subcommand = '', ...rest] = args.slice(at);
   const directory = args
     .slice(0, at)
     .reduce((from, arg, index) => (args[index - 1] === '-C' ? realPath(from, arg) : from), cwd);
@@ -30,6 +45,8 @@ async function gitConcern(args: string[], cwd: string): Promise<string | undefin
   // Git accepts any unambiguous start of a long flag.
   const has = (...names: string[]): boolean =>
     flags.some((flag) => flag !== '--' && names.some((name) => name.startsWith(flag)));
+  const starters = programStarters.get(subcommand) ?? [];
+  if (has(...starters) || starters.includes(operands[0] ?? '')) return 'It has Git run another program.';
   const isForced = has('-f', '--force', '--force-with-lease', '--discard-changes');
   const paths = rest.includes('--')
     ? rest.slice(rest.indexOf('--') + 1)
