@@ -10,8 +10,8 @@ import { catalogEntry, spendOf } from './spend.ts';
 import { truncationCheck } from './truncation.ts';
 
 /** The server gave up, through no fault of the model's. */
-const ABANDONED = ['insufficient_system_resource', 'aborted', 'abort', 'error'];
-const CALL_MARKUP =
+const abandonedFinishes = ['insufficient_system_resource', 'aborted', 'abort', 'error'];
+const callMarkup =
   /<\/?[｜|]+\s*(DSML|tool[▁_]calls?)|<(tool_call|function_calls)>\s*[<{[\w]|<function=\w|<invoke name=|\[TOOL_CALLS\]/;
 
 export function createGenerator(config: GeneratorConfig): Generator {
@@ -26,7 +26,7 @@ export function createGenerator(config: GeneratorConfig): Generator {
     const reply = await exchange(config, '/chat/completions', { body, signal: options.signal }, (answer) =>
       readReply(config, answer, listeners),
     );
-    if (ABANDONED.includes(reply.finish)) throw interrupted(config, `gave up on its reply (${reply.finish})`);
+    if (abandonedFinishes.includes(reply.finish)) throw interrupted(config, `gave up on its reply (${reply.finish})`);
     if (reply.finish === 'content_filter') {
       const remedy = 'Reword the request, or use another model.';
       throw new BelayError('Rejected', `${nameOf(config)} withheld its reply (content filter). ${remedy}`);
@@ -64,7 +64,7 @@ function problemWith({ text, calls, finish }: Reply, { tools }: Prompt): string 
   // An answer may well quote such markup as code.
   const prose = text.replace(/```[\s\S]*?```|`[^`\n]*`/g, '');
   const named = /^\s*(?:```(?:json)?\s*)?\{\s*"name":\s*"([\w-]+)",\s*"(?:arguments|parameters)":/.exec(text)?.[1];
-  if (CALL_MARKUP.test(prose) || tools.some(({ name }) => name === named)) {
+  if (callMarkup.test(prose) || tools.some(({ name }) => name === named)) {
     return 'You wrote a tool call as text, so nothing was run. Make it as a real function call, or answer without it.';
   }
   return undefined;

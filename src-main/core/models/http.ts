@@ -7,11 +7,11 @@ import { connectionFailure, interrupted, malformed, refusal, stalled } from './f
 // It is taken with `getBuiltinModule` because importing it by name loads all of `fetch` too.
 
 /** An idle connection older than this may have been forgotten by the network, or slept through. */
-const IDLE_MS = 50_000;
-const TICK_MS = 1000;
+const idleMs = 50_000;
+const tickMs = 1000;
 /** A timer that comes this late means that the machine slept. */
-const SLEPT_MS = 30_000;
-const MAX_REPLY_BYTES = 128e6;
+const sleptMs = 30_000;
+const largestReplyBytes = 128e6;
 
 const pools = new Map<string, { agent: Agent; usedAt: number }>();
 
@@ -107,13 +107,13 @@ async function* bytesOf(service: Service, response: IncomingMessage): AsyncGener
   try {
     for await (const chunk of response.iterator({ destroyOnReturn: false })) {
       size += chunk.length;
-      if (size > MAX_REPLY_BYTES) break;
+      if (size > largestReplyBytes) break;
       yield chunk;
     }
   } catch (error) {
     throw connectionFailure(service, error);
   }
-  if (size > MAX_REPLY_BYTES) throw malformed(service, 'it does not end');
+  if (size > largestReplyBytes) throw malformed(service, 'it does not end');
 }
 
 /** The address of one of the service's paths. People give a base with or without `/v1`, and some give a whole path. */
@@ -137,7 +137,7 @@ async function release(response: IncomingMessage): Promise<void> {
   const closed = new Promise((resolve) => response.resume().once('close', resolve));
   if (response.complete) await closed;
   // The last bytes are not waited for, since a server may hold the stream open.
-  else setTimeout(() => response.complete || response.destroy(), TICK_MS).unref();
+  else setTimeout(() => response.complete || response.destroy(), tickMs).unref();
 }
 
 /** Goes by the wall clock, because timers stand still while the machine sleeps. */
@@ -147,12 +147,11 @@ function watch(service: Service, fail: (error: BelayError) => void): { reset(): 
   const timer = setInterval(
     () => {
       const now = Date.now();
-      if (now - Math.max(tickAt, progressAt) > SLEPT_MS)
-        fail(interrupted(service, 'was lost while this machine slept'));
+      if (now - Math.max(tickAt, progressAt) > sleptMs) fail(interrupted(service, 'was lost while this machine slept'));
       else if (now - progressAt > service.patienceMs) fail(stalled(service));
       tickAt = now;
     },
-    Math.min(TICK_MS, service.patienceMs),
+    Math.min(tickMs, service.patienceMs),
   );
   return {
     reset: () => {
@@ -176,7 +175,7 @@ function transport(url: URL): Pick<typeof import('node:http'), 'request' | 'Agen
 async function poolFor(service: Service, url: URL): Promise<{ agent: Agent; usedAt: number }> {
   const pool = pools.get(url.origin) ?? { agent: await newAgent(service, url), usedAt: Date.now() };
   pools.set(url.origin, pool);
-  if (Date.now() - pool.usedAt > IDLE_MS) {
+  if (Date.now() - pool.usedAt > idleMs) {
     for (const socket of Object.values(pool.agent.freeSockets).flat()) socket?.destroy();
   }
   return pool;
