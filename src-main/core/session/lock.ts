@@ -33,7 +33,8 @@ export function isLocked(folder: SessionFolder): boolean {
 }
 
 function tryLockSession(folder: SessionFolder): (() => void) | undefined {
-  const fd = openSync(join(folder.dir, 'run.lock'), 'a', privateFile.mode);
+  // Windows refuses to lock a file that is open only for appending.
+  const fd = openSync(join(folder.dir, 'run.lock'), 'a+', privateFile.mode);
   try {
     locks.tryLock(fd, 0, 0, true);
   } catch (error) {
