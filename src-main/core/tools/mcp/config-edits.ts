@@ -1,9 +1,8 @@
-import { realpathSync } from 'node:fs';
-import { applyEdits, createScanner, findNodeAtLocation, modify, type Node, parseTree } from 'jsonc-parser';
 import * as z from 'zod';
 import { BelayError } from '#shared/errors.ts';
 import type { McpInput } from '#shared/ipc/extensions.ts';
-import { ifPresent, parseJsonc, readText, replaceFile } from '../../disk.ts';
+import { parseJsonc } from '../../disk.ts';
+import { type Change, editJsonc } from '../../jsonc.ts';
 import { changeSetting } from '../../settings.ts';
 import { type Located, locateEntries, readConfig, serverRoots, userConfigPath, valueAt } from './config.ts';
 import { looksLikeEntry, parseEntry } from './entry.ts';
@@ -14,8 +13,6 @@ export interface Pasted {
   name?: string;
   inputs?: Record<string, string>;
 }
-
-type Change = [path: string[], value: unknown];
 
 const inputVariable = /\$\{input:([^}]+)\}/g;
 const declaredInputs = z
@@ -133,36 +130,7 @@ function find(located: Located[], name: string, home: string): Located {
   throw new BelayError('NotFound', `There is no server named "${name}" in ${userConfigPath(home)}.`);
 }
 
-/** Changes the user's file in place, so its comments stay. A file that cannot be read is left alone. */
 function editUserConfig(home: string, changes: (located: Located[], document: unknown) => Change[]): void {
   const path = userConfigPath(home);
-  const before = readText(path) ?? '';
-  const document = parseJsonc(before, path);
-  const after = changes(locateEntries(document, path), document).reduce(applyChange, before);
-  parseJsonc(after, path);
-  // The file may be a link into the user's dotfiles.
-  replaceFile(ifPresent(() => realpathSync(path)) ?? path, after);
-}
-
-function applyChange(text: string, [at, value]: Change): string {
-  if (value !== undefined)
-    return applyEdits(text, modify(text, at, value, { formattingOptions: { insertSpaces: true, tabSize: 2 } }));
-  // `modify` would take the neighbours' comments with it, and trips over a trailing comma.
-  const tree = parseTree(text);
-  const property = tree && findNodeAtLocation(tree, at)?.parent;
-  if (!property) return text;
-  const siblings = property.parent?.children ?? [];
-  const commaAfter = (node: Node | undefined): number | undefined => {
-    const scanner = createScanner(text, true);
-    scanner.setPosition(node ? node.offset + node.length : text.length);
-    scanner.scan();
-    return text[scanner.getTokenOffset()] === ',' ? scanner.getTokenOffset() : undefined;
-  };
-  const comma = commaAfter(property) ?? commaAfter(siblings[siblings.indexOf(property) - 1]);
-  const restOfLineIsEmpty = /^,?[ \t]*\r?\n/.test(text.slice(property.offset + property.length));
-  const start = restOfLineIsEmpty ? text.slice(0, property.offset).trimEnd().length : property.offset;
-  return applyEdits(text, [
-    { offset: start, length: property.offset + property.length - start, content: '' },
-    ...(comma === undefined ? [] : [{ offset: comma, length: 1, content: '' }]),
-  ]);
+  editJsonc(path, (document) => changes(locateEntries(document, path), document));
 }
