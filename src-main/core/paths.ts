@@ -1,4 +1,6 @@
+import { statSync } from 'node:fs';
 import { isAbsolute, relative, sep } from 'node:path';
+import { BelayError } from '#shared/errors.ts';
 
 export function isInside(folder: string, path: string): boolean {
   const route = relative(folder, path);
@@ -8,4 +10,16 @@ export function isInside(folder: string, path: string): boolean {
 /** A real path as events and the model name it: relative with forward slashes inside the workspace, else absolute. */
 export function workspacePath(workspace: string, path: string): string {
   return isInside(workspace, path) ? relative(workspace, path).replaceAll(sep, '/') || '.' : path;
+}
+
+export function isFolder(path: string): boolean {
+  return statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
+}
+
+export function assertWorkspace(workspace: string): void {
+  if (isFolder(workspace)) return;
+  throw new BelayError(
+    'WorkspaceMissing',
+    `There is no folder at ${workspace}. If it has moved, point the session at its new place.`,
+  );
 }

@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, renameSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { review } from '#core/service/recover.ts';
@@ -66,6 +66,26 @@ test('Stop ends the command as cancelled, and leaves nothing to review', async (
   expect((await ended).result.status).toBe('cancelled');
   expect(log('tool_finished')[0].data).toMatchObject({ status: 'error', cancelled: true });
   expect((await resume('Do something else')).code).toBe(0);
+});
+
+test('a workspace that moves in the middle of a run ends the run, and is not made again', async () => {
+  const session = await project({
+    replies: () => {
+      renameSync(session.workspace, `${session.workspace}-v2`);
+      return call('write', { path: 'a.txt', file_text: 'a' });
+    },
+  });
+  expect([(await session.ask('Write')).error, existsSync(session.workspace)]).toEqual(['WorkspaceMissing', false]);
+});
+
+test('a checkpoint and a set-up that a power cut left half written are made again', async () => {
+  const { run, resume, log, sessionDir, seen } = await project({ replies: [say('One.'), say('Two.')] });
+  await run('Never commit');
+  await resume('--compact');
+  for (const file of [log('compaction')[0].data.checkpoint, log('setup')[0].data.artifact])
+    truncateSync(join(sessionDir(), file), 20);
+  expect((await resume('Go on')).result.summary).toBe('Two.');
+  expect(seen()).toMatch(/You are Belay[\s\S]*Never commit/);
 });
 
 test('an interrupted read never blocks', async () => {

@@ -1,4 +1,4 @@
-import { readdirSync, statSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { BelayError } from '#shared/errors.ts';
 import type { Data } from '#shared/events.ts';
 import { workspaceSettings } from '#shared/settings.ts';
@@ -7,6 +7,7 @@ import { findInstructionFile } from '../context/instruction-files.ts';
 import { recordSetup } from '../context/setup.ts';
 import type { resolveModels } from '../models/config.ts';
 import { createGenerator } from '../models/generator.ts';
+import { assertWorkspace } from '../paths.ts';
 import { readSettings } from '../settings.ts';
 import type { McpCatalog } from '../tools/mcp/catalog.ts';
 import { type Shell, shellName } from '../tools/shell/shell.ts';
@@ -98,18 +99,6 @@ export async function beginRun(open: OpenSession, services: Services, signal: Ab
       memory.indexSoon();
     },
   };
-}
-
-export function isFolder(path: string): boolean {
-  return statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
-}
-
-export function assertWorkspace(workspace: string): void {
-  if (isFolder(workspace)) return;
-  throw new BelayError(
-    'WorkspaceMissing',
-    `There is no folder at ${workspace}. If it has moved, point the session at its new place.`,
-  );
 }
 
 function listWorkspace(workspace: string): Data<'run_started'>['workspace_entries'] {

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { BelayError, messageOf } from '#shared/errors.ts';
+import { BelayError, messageOf, toFailure } from '#shared/errors.ts';
 import type { Data, JsonObject, ProposedCall } from '#shared/events.ts';
 import { clip } from '#shared/format.ts';
 import { filesInView } from '../context/entries.ts';
@@ -51,7 +51,7 @@ export function skipCall(
 export async function makeCall(run: Run, call: ProposedCall): Promise<void> {
   const { session, progress } = run;
   const { decision } = progress;
-  if (JSON.stringify(call.arguments).includes(mask)) {
+  if (call.tool !== 'note' && JSON.stringify(call.arguments).includes(mask)) {
     return skipCall(
       session,
       call,
@@ -100,12 +100,7 @@ export async function execute(
   const { session, context } = run;
   const { folder, secrets } = session;
   const named = identify(call, plan);
-  try {
-    await plan.prepare?.();
-  } catch (error) {
-    if (!(error instanceof ToolError)) throw error;
-    return execute(run, call, failing(plan.target, error.message));
-  }
+  await plan.prepare?.();
   const request = saveRequest(folder, secrets, call.call_id, named.tool, call.arguments);
   session.append('tool_started', {
     ...named,
@@ -116,9 +111,13 @@ export async function execute(
   });
   session.sync();
 
-  const result = await plan
-    .run({ unprompted })
-    .catch((error): ToolResult => ({ status: 'error', text: messageOf(error) }));
+  const result = await plan.run({ unprompted }).catch((error): ToolResult => {
+    // The server may have acted, and a model that is told of a failure would ask it again.
+    const isKnown = error instanceof ToolError || plan.access.kind !== 'mcp';
+    return isKnown
+      ? { status: 'error', text: messageOf(error) }
+      : { status: 'unknown', text: toFailure(error).message };
+  });
   const { status, text: rawText, exit_code = null, ...facts } = result;
   if (status === 'unknown') throw new BelayError('UnknownOutcome', rawText);
   const text = secrets.redact(rawText);

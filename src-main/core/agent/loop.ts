@@ -1,3 +1,4 @@
+import { assertWorkspace } from '../paths.ts';
 import { makeCall } from './call.ts';
 import { finish } from './completion.ts';
 import { generate } from './generate.ts';
@@ -15,6 +16,7 @@ export async function work(run: Run): Promise<void> {
   const { session, progress } = run;
   while (session.state.inRun) {
     run.signal.throwIfAborted();
+    assertWorkspace(session.state.workspace);
     const [call] = progress.pendingCalls;
     if (call) {
       await makeCall(run, call);

@@ -6,7 +6,7 @@ export interface Budgets {
   router: number;
 }
 
-export const defaultBudgets: Budgets = { model: 96_000, router: 24_000 };
+const defaultBudgets: Budgets = { model: 96_000, router: 24_000 };
 const smallestModelBudget = 12_000;
 const assumedWindowTokens = 128_000;
 const rereadsThatShowThrashing = 3;

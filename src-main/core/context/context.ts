@@ -4,7 +4,6 @@ import type { FunctionSpec, Message, Prompt } from '../models/model.ts';
 import type { SessionFolder } from '../session/folder.ts';
 import { byteLength } from '../text.ts';
 import { Budget } from './budget.ts';
-import { toMessages } from './entries.ts';
 import { Ledger } from './ledger.ts';
 import { readSetup, type Setup } from './setup.ts';
 import { isAnswer, isCheckpoint, isLasting, Transcript } from './transcript.ts';
@@ -133,7 +132,7 @@ export class Context {
     const messages: Message[] = [
       { role: 'system', text: instructions },
       { role: 'user', text: project },
-      ...this.transcript.entries.flatMap((entry) => toMessages(entry, this.blind ? undefined : this.folder)),
+      ...this.transcript.messages(this.blind),
     ];
     const problem = this.repairs.at(-1);
     if (problem === undefined) return { messages, tools, toolChoice: this.selectedTool ? 'required' : 'auto' };

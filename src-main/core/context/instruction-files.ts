@@ -5,6 +5,7 @@ import { isInside, workspacePath } from '../paths.ts';
 import { isGitInternal, isSecretFile } from '../policy/sensitive-paths.ts';
 import type { Session } from '../session/session.ts';
 import { keepEnds } from '../text.ts';
+import { ifReadable } from '../tools/skills/skills.ts';
 
 export interface InstructionFile {
   path: string;
@@ -18,7 +19,13 @@ export function findInstructionFile(workspace: string, folder: string, maxBytes:
     const file = join(workspace, folder, name);
     const real = existsSync(file) && realpathSync.native(file);
     // Nobody is asked before this is sent, so a link must not lead anywhere that would need approval.
-    if (!real || !isInside(workspace, real) || isSecretFile(real) || isGitInternal(real) || !statSync(real).isFile())
+    if (
+      !real ||
+      !isInside(workspace, real) ||
+      isSecretFile(real) ||
+      isGitInternal(workspacePath(workspace, real)) ||
+      !statSync(real).isFile()
+    )
       continue;
     const path = workspacePath(workspace, file);
     const content = keepEnds(
@@ -42,7 +49,7 @@ export function loadNestedInstructions(session: Session, path: string, budget: n
     if (name === 'node_modules') return;
     const folder = names.slice(0, index + 1).join('/');
     if (instructionFiles.some((loaded) => posix.dirname(loaded) === folder)) continue;
-    const file = findInstructionFile(workspace, folder, budget / 12);
+    const file = ifReadable(() => findInstructionFile(workspace, folder, budget / 12));
     if (file) session.append('notice', { topic: 'instructions', ...file });
   }
 }

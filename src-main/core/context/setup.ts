@@ -1,4 +1,5 @@
 import type { Data } from '#shared/events.ts';
+import { parseIfIntact } from '../disk.ts';
 import type { FunctionSpec } from '../models/model.ts';
 import type { SessionFolder } from '../session/folder.ts';
 import type { Session } from '../session/session.ts';
@@ -15,12 +16,12 @@ export interface Setup {
 export function recordSetup(session: Session, setup: Setup, instructionFiles: string[], current?: Data<'setup'>): void {
   const json = session.secrets.stringify(setup);
   const hash = sha256(json).slice(0, 16);
-  if (hash === current?.hash && session.folder.readArtifact(current.artifact)) return;
+  if (hash === current?.hash && session.folder.readArtifact(current.artifact)?.toString() === json) return;
   const artifact = session.folder.writeArtifact(`setup-${hash}.json`, json, { sync: true });
   session.append('setup', { artifact, hash, instruction_files: instructionFiles });
 }
 
 export function readSetup(folder: SessionFolder, recorded: Data<'setup'> | undefined): Setup {
-  const json = recorded && folder.readArtifact(recorded.artifact);
-  return json ? JSON.parse(json.toString()) : { instructions: '', tools: [], project: '' };
+  const json = recorded && folder.readArtifact(recorded.artifact)?.toString();
+  return (parseIfIntact(json) as Setup | undefined) ?? { instructions: '', tools: [], project: '' };
 }

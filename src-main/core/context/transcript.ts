@@ -1,11 +1,12 @@
 import { join, win32 } from 'node:path';
 import type { Attachment, Data, EventOf, SessionEvent } from '#shared/events.ts';
 import { formatBytes } from '#shared/format.ts';
-import { readText } from '../disk.ts';
+import { parseIfIntact, readText } from '../disk.ts';
+import type { Message } from '../models/model.ts';
 import { readArguments, readResult } from '../session/call-record.ts';
 import type { SessionFolder } from '../session/folder.ts';
 import { keepEnds } from '../text.ts';
-import { type CallResult, type Entry, entryBytes } from './entries.ts';
+import { type CallResult, type Entry, entryBytes, toMessages } from './entries.ts';
 
 const attachmentExcerptBytes = 8000;
 
@@ -16,6 +17,7 @@ export class Transcript {
   #waiting: SessionEvent[] = [];
   #entries: Entry[] = [];
   readonly #sizes = new WeakMap<Entry, number>();
+  readonly #messages = new WeakMap<Entry, Message[]>();
 
   constructor(folder: SessionFolder) {
     this.#folder = folder;
@@ -30,6 +32,16 @@ export class Transcript {
     for (const event of this.#waiting) this.#add(event);
     this.#waiting = [];
     return this.#entries;
+  }
+
+  /** An entry gives the same objects each time, which spares the generator from encoding them again. */
+  messages(withoutImages: boolean): Message[] {
+    return this.entries.flatMap((entry) => {
+      if (withoutImages) return toMessages(entry, undefined);
+      const messages = this.#messages.get(entry) ?? toMessages(entry, this.#folder);
+      this.#messages.set(entry, messages);
+      return messages;
+    });
   }
 
   bytes(entries = this.entries): number {
@@ -141,6 +153,7 @@ export class Transcript {
     if (!exchange || !call || call.result) return false;
     call.result = result;
     this.#sizes.delete(exchange);
+    this.#messages.delete(exchange);
     return true;
   }
 }
@@ -170,8 +183,7 @@ function isImage({ mime }: Attachment): boolean {
 }
 
 function readCheckpoint(folder: SessionFolder, name: string): Entry[] | undefined {
-  const text = readText(join(folder.dir, win32.basename(name)));
-  return text === undefined ? undefined : JSON.parse(text).entries;
+  return (parseIfIntact(readText(join(folder.dir, win32.basename(name)))) as { entries: Entry[] } | undefined)?.entries;
 }
 
 function withPointer(text: string, { seq, data }: EventOf<'tool_finished'>): string {

@@ -3,7 +3,6 @@ import { realpathSync } from 'node:fs';
 import { BelayError } from '#shared/errors.ts';
 import { emptyState, type PinnedRequest, type SessionState, uncertainCalls } from '#shared/session-state.ts';
 import { type Mode, workspaceSettings } from '#shared/settings.ts';
-import { assertWorkspace } from '../agent/begin-run.ts';
 import { skipCall } from '../agent/call.ts';
 import { assertSendable, deliverNext, type NewMessage, storeMessage } from '../agent/requests.ts';
 import type { OpenSession } from '../agent/run.ts';
@@ -11,6 +10,7 @@ import { closeLooseEnds, skipPending } from '../agent/runner.ts';
 import type { Belay } from '../belay.ts';
 import { budgetsFrom } from '../context/budget.ts';
 import { assertIntentFits, pinnedRequests } from '../context/intent.ts';
+import { assertWorkspace } from '../paths.ts';
 import { changeSetting, readSettings } from '../settings.ts';
 
 // The ways in which a user sets a session to work. Each returns once the run has begun; `belay.runEnded` waits for it.
