@@ -123,6 +123,12 @@ test('an abort in the middle of a stream throws its reason and is not retried', 
   expect(retries).toEqual([]);
 });
 
+test('a retry is announced with its cause, and without advice to the user', async () => {
+  const { run, retries } = await retrying([fail(503, error('Busy'), { 'retry-after': '0' }), say('Hi.')]);
+  await run();
+  expect(retries).toMatchObject([{ message: expect.stringMatching(/is unavailable \(HTTP 503: Busy\)\.$/) }]);
+});
+
 test('an abort ends the wait for a retry', async () => {
   const { ask, stop } = await generatorBench({ replies: [fail(429, '', { 'retry-after': '100' })] });
   const reason = new Error('Stopped');

@@ -4,11 +4,14 @@ import { type Service, variables } from './config.ts';
 
 /** A failure that may pass if the same request is sent again. */
 export class Transient extends BelayError {
+  /** The message without its remedy, which is not for the user while Belay is still trying. */
+  readonly problem: string;
   readonly retries: number;
   readonly retryAfterMs: number | undefined;
 
-  constructor(code: ErrorCode, message: string, retries: number, retryAfterMs?: number) {
-    super(code, message);
+  constructor(code: ErrorCode, problem: string, remedy: string, retries: number, retryAfterMs?: number) {
+    super(code, `${problem} ${remedy}`);
+    this.problem = problem;
     this.retries = retries;
     this.retryAfterMs = retryAfterMs;
   }
@@ -87,8 +90,8 @@ export function refusal(service: Service, status: number, body: string, retryAft
   }
   if (status === 429) {
     const wait = retryAfterMs ? `${Math.ceil(retryAfterMs / 1000)} s` : 'a little';
-    const message = `${server} has reached its rate limit ${cause}. Wait ${wait}, then continue.`;
-    return new Transient('RateLimited', message, retries.outage, retryAfterMs);
+    const problem = `${server} has reached its rate limit ${cause}.`;
+    return new Transient('RateLimited', problem, `Wait ${wait}, then continue.`, retries.outage, retryAfterMs);
   }
   if (status === 413 || (!page && saysOverflow.test(body))) {
     const message = `${server} found the prompt too long ${cause}. Use a model with a larger context window.`;
@@ -104,7 +107,8 @@ export function refusal(service: Service, status: number, body: string, retryAft
   if (status === 408 || status >= 500) {
     return new Transient(
       'Unavailable',
-      `${server} is unavailable ${cause}. Try again shortly.`,
+      `${server} is unavailable ${cause}.`,
+      'Try again shortly.',
       retries.outage,
       retryAfterMs,
     );
@@ -131,28 +135,24 @@ export function connectionFailure(service: Service, error: unknown): BelayError 
     return new BelayError('Unavailable', `${nameOf(service)} offers no secure connection (${cause}). ${remedy}`);
   }
   const remedy = `Check ${service.local ? 'that it is running' : 'the network'}, and its address in the model settings or ${variables[service.role].address}.`;
-  const message = `${nameOf(service)} cannot be reached (${cause}). ${remedy}`;
   return new Transient(
     'Unavailable',
-    message,
+    `${nameOf(service)} cannot be reached (${cause}).`,
+    remedy,
     hasCode(error, 'ECONNREFUSED', 'ENOTFOUND') ? retries.absent : retries.outage,
   );
 }
 
 export function interrupted(service: Service, how: string): BelayError {
-  return new Transient('Unavailable', `${nameOf(service)} ${how}. Continue to try again.`, retries.outage);
+  return new Transient('Unavailable', `${nameOf(service)} ${how}.`, 'Continue to try again.', retries.outage);
 }
 
 export function stalled(service: Service): BelayError {
-  const message = `${nameOf(service)} sent nothing for ${service.patienceMs / 1000} s. Continue to try again.`;
-  return new Transient('Unavailable', message, retries.broken);
+  const problem = `${nameOf(service)} sent nothing for ${service.patienceMs / 1000} s.`;
+  return new Transient('Unavailable', problem, 'Continue to try again.', retries.broken);
 }
 
 export function malformed(service: Service, what: string): BelayError {
   const remedy = `Check that its address, in the model settings or ${variables[service.role].address}, is that of the API.`;
-  return new Transient(
-    'MalformedReply',
-    `${nameOf(service)} sent a malformed reply: ${what}. ${remedy}`,
-    retries.broken,
-  );
+  return new Transient('MalformedReply', `${nameOf(service)} sent a malformed reply: ${what}.`, remedy, retries.broken);
 }

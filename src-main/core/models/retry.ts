@@ -29,7 +29,7 @@ export async function withRetries<Result>(
       const backoffMs = Math.round((delaysMs[number - 1] ?? 0) * (1 - Math.random() / 4));
       const delayMs = error.retryAfterMs ?? backoffMs;
       if (number > allowed || delayMs > longestWaitMs) throw error;
-      onRetry({ attempt: number, delayMs, message: error.message });
+      onRetry({ attempt: number, delayMs, message: error.problem });
       await sleep(delayMs, undefined, { signal }).catch(() => signal.throwIfAborted());
     }
   }
