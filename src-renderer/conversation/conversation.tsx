@@ -1,14 +1,13 @@
 import { type ReactNode, useEffect } from 'react';
-import { useQuery } from '../connection/use-query.ts';
 import { folderName } from '../frame/folders.ts';
-import { openSettings, useLayout, useWorkspace } from '../frame/layout-store.ts';
+import { useWorkspace } from '../frame/layout-store.ts';
 import { useSession } from '../session/session-store.ts';
-import { Button } from '../ui/button.tsx';
 import { classes } from '../ui/classes.ts';
-import { Boundary, lazily, Notice } from '../ui/states.tsx';
+import { Boundary, lazily } from '../ui/states.tsx';
 import { attachDropped } from './composer/attach.ts';
 import { Composer } from './composer/composer.tsx';
 import styles from './conversation.module.css';
+import { InterruptionHint, McpHint } from './hints.tsx';
 import parts from './parts/parts.module.css';
 import { useStatus } from './status.ts';
 import './streams.ts';
@@ -30,6 +29,8 @@ export function Conversation(): ReactNode {
       <div className={classes(parts.column, styles.foot)}>
         <Boundary>{!isNew && <Dock />}</Boundary>
         <Composer />
+        {isNew && <InterruptionHint />}
+        <McpHint isNew={isNew} />
       </div>
     </div>
   );
@@ -37,25 +38,12 @@ export function Conversation(): ReactNode {
 
 function NewSession(): ReactNode {
   const workspace = useWorkspace() ?? '';
-  const settingsPage = useLayout((layout) => layout.settingsPage);
-  const mcpFile = useQuery('mcp.status', { workspace }, settingsPage).data?.workspaceFile;
   // The timeline is fetched while the first message is being typed.
   useEffect(() => void requestIdleCallback(loadTimeline), []);
   return (
     <div className={classes(parts.column, styles.greeting)}>
       <h2>What shall we do in {folderName(workspace)}?</h2>
       <p>{workspace}</p>
-      {mcpFile && mcpFile.trust !== 'agreed' && (
-        <Notice
-          action={
-            <Button size="small" onClick={() => openSettings('mcp')}>
-              Review them
-            </Button>
-          }
-        >
-          This folder names MCP servers. They stay off until you agree to them.
-        </Notice>
-      )}
     </div>
   );
 }

@@ -19,6 +19,7 @@ import { attempt } from '../ui/toast.ts';
 import { useIsSample } from '../welcome/sample.ts';
 import { folderName, startIn, useRecentFolders } from './folders.ts';
 import { useLayout, useWorkspace } from './layout-store.ts';
+import { RunningJobs } from './running-jobs.tsx';
 import styles from './title-row.module.css';
 
 export function TitleRow({ showsSidebar }: { showsSidebar: boolean }): ReactNode {
@@ -54,6 +55,7 @@ export function TitleRow({ showsSidebar }: { showsSidebar: boolean }): ReactNode
         </span>
       )}
       <span className={styles.gap} />
+      {id && !isTerminalOpen && <RunningJobs id={id} />}
       {session && (
         <Menu items={sessionMenu(session)} trigger={<IconButton icon={Ellipsis} label="Session actions" />} />
       )}

@@ -4,11 +4,15 @@ import { Button } from '../ui/button.tsx';
 import { Notice } from '../ui/states.tsx';
 import { dismissToast, useToasts } from '../ui/toast.ts';
 import styles from './frame.module.css';
+import { useLayout, useShowsSidebar } from './layout-store.ts';
 
 export function Toasts(): ReactNode {
   const toasts = useToasts();
+  const showsSidebar = useShowsSidebar();
+  const showsInspector = useLayout(({ inspector }) => inspector !== null);
+  const place = showsSidebar ? 'sidebar' : showsInspector ? 'inspector' : 'title';
   return (
-    <section className={styles.toasts} aria-label="Messages" aria-live="polite">
+    <section className={styles.toasts} data-place={place} aria-label="Messages" aria-live="polite">
       {toasts.map((toast) => (
         <div key={toast.text} className={styles.toast}>
           <Notice

@@ -5,6 +5,7 @@ import type { ModelRole, ProviderChoice } from '#shared/ipc/models.ts';
 import type { Endpoint } from '#shared/settings.ts';
 import { call } from '../connection/connection.ts';
 import { useQuery } from '../connection/use-query.ts';
+import { openSettings } from '../frame/layout-store.ts';
 import { Button } from '../ui/button.tsx';
 import { Labelled, TextField } from '../ui/fields.tsx';
 import { Select } from '../ui/menu.tsx';
@@ -192,6 +193,11 @@ function OutcomeLine({ kind, text }: Outcome): ReactNode {
     <p className={styles.outcome} role="status">
       {kind === 'busy' ? <Spinner /> : <CircleCheck />}
       {text}
+      {kind === 'saved' && (
+        <Button size="small" onClick={() => openSettings(null)}>
+          Done
+        </Button>
+      )}
     </p>
   );
 }

@@ -10,7 +10,7 @@ interface ModelListProps {
 }
 
 export function ModelList({ models, typed, onChoose }: ModelListProps): ReactNode {
-  if (models.length === 0) return null;
+  if (models.every((model) => model === typed)) return null;
   const matches = models.filter((model) => model.toLowerCase().includes(typed.toLowerCase()));
   return (
     <fieldset className={styles.models} aria-label="The server’s models">

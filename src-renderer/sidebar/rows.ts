@@ -14,7 +14,6 @@ export function rowsOf(sessions: SessionSummary[], collapsed: string[], excerpts
     excerpt: excerpts?.get(session.id),
   });
   const shown = excerpts ? sessions.filter(({ id }) => excerpts.has(id)) : sessions;
-  const isInterrupted = ({ status }: SessionSummary): boolean => status === 'review' || status === 'interrupted';
   const interrupted = shown.filter(isInterrupted).map(rowOf);
   const byFolder = Map.groupBy(
     shown.filter((session) => !isInterrupted(session)),
@@ -38,6 +37,10 @@ export function rowsOf(sessions: SessionSummary[], collapsed: string[], excerpts
     ];
   });
   return interrupted.length > 0 ? [{ kind: 'interrupted', key: 'interrupted' }, ...interrupted, ...folders] : folders;
+}
+
+export function isInterrupted({ status }: SessionSummary): boolean {
+  return status === 'review' || status === 'interrupted';
 }
 
 function lastParts(path: string, amount: number): string {

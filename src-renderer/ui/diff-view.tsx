@@ -25,7 +25,8 @@ export function DiffView({ diff }: { diff: string }): ReactNode {
 export function DiffCounts({ added, removed }: { added: number; removed: number }): ReactNode {
   return (
     <span className={styles.counts}>
-      <span className={styles.plus}>+{added}</span> <span className={styles.minus}>−{removed}</span>
+      {added > 0 && <span className={styles.plus}>+{added}</span>}{' '}
+      {removed > 0 && <span className={styles.minus}>−{removed}</span>}
     </span>
   );
 }

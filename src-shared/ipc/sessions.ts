@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { mostAttachments } from '../attachments.ts';
 import type { Failure } from '../errors.ts';
 import type { Attachment, EventOf, JsonObject, LiveEvent, SessionEvent } from '../events.ts';
 import type { Liveness, SessionState, SessionStatus } from '../session-state.ts';
@@ -80,7 +81,7 @@ const attachment = z.strictObject({
   data: z.instanceof(Uint8Array),
 });
 export type NewAttachment = z.infer<typeof attachment>;
-const message = { text: z.string(), attachments: z.array(attachment).max(20).default([]) };
+const message = { text: z.string(), attachments: z.array(attachment).max(mostAttachments).default([]) };
 const seq = z.number().int().positive();
 
 export const sessionMethods = {

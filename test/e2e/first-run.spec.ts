@@ -23,6 +23,9 @@ test('a first run goes from the welcome screen through a real model test to an a
   await page.getByRole('button', { name: 'Open a folder' }).click();
   await expect(page.getByText('needs a model')).toBeVisible();
   await page.getByRole('status').getByRole('button', { name: 'Connect a model' }).click();
+  await page.getByRole('button', { name: 'Close' }).click();
+  // Sending leads to the same form, and the words wait.
+  await app.send('What is in key.txt?');
 
   const dialog = page.getByRole('dialog', { name: 'Settings' });
   await dialog.getByLabel('Address').fill(standIn.env.LLM_BASE_URL);
@@ -39,7 +42,9 @@ test('a first run goes from the welcome screen through a real model test to an a
   await expect(dialog.getByText('Saved. deepseek-flash answered')).toBeVisible();
   await expect(dialog.getByLabel('API key')).toHaveValue('');
   await app.expectAccessible();
-  await page.keyboard.press('Escape');
+  await dialog.getByRole('button', { name: 'Done' }).click();
+  await expect(page.getByRole('textbox', { name: 'Message' })).toHaveValue('What is in key.txt?');
+  await expect(page.getByText('Your sessions will be listed here.')).toBeVisible();
 
   // The next core is given the key too.
   await app.killCore();

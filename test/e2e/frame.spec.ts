@@ -79,3 +79,14 @@ test('the window’s size and the sidebar’s width come back after a restart', 
   expect(await app.page.evaluate(() => [innerWidth, innerHeight])).toEqual([1000, 640]);
   expect(Math.abs((await sidebarWidth()) - width)).toBeLessThan(2);
 });
+
+test('an open terminal stays as it is while sessions of its folder are switched', async ({ launch }) => {
+  const app = await launch({ home: homeWithSessions() });
+  const { page } = app;
+  await page.getByRole('navigation').getByText('Fix the cart').click();
+  await app.command('terminal.toggle');
+  const tabs = await page.getByRole('tablist', { name: 'Terminals' }).elementHandle();
+  await app.command('session.next');
+  await expect(page.getByRole('article', { name: 'Your message' })).toHaveText('Write the docs');
+  expect(await tabs?.evaluate((element) => element.isConnected)).toBe(true);
+});

@@ -2,7 +2,12 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type App, expect, test } from '../support/app.ts';
+import { conversation } from '../support/conversation.ts';
 import { everythingServer, oddServer } from '../support/mcp.ts';
+import { scratch } from '../support/scratch.ts';
+import { call, say } from '../support/stand-in/index.ts';
+
+const homeWith = (mcpServers: object) => scratch({ 'mcp.json': JSON.stringify({ mcpServers }) });
 
 async function openPane(app: App) {
   await app.command('settings.open');
@@ -73,6 +78,7 @@ test("a project's server starts only after the user has seen and allowed it, and
 }) => {
   const server = oddServer({ tools: [{ name: 'find' }], gated: true });
   const app = await launch({ files: { '.mcp.json': JSON.stringify({ mcpServers: { project: server.entry } }) } });
+  await expect(app.page.getByText('They stay off until you agree')).toBeVisible();
   const { button, row } = await openPane(app);
   const offer = app.page.getByRole('region', { name: "This project's servers" });
   await expect(offer).toContainText(server.entry.args.join(' '));
@@ -90,4 +96,44 @@ test("a project's server starts only after the user has seen and allowed it, and
   await button('Stop allowing').click();
   await expect(offer).toBeVisible();
   await expect(row('project')).toHaveCount(0);
+});
+
+test('a call to a server waits for approval, and one cut off by a crash is reviewed and not sent again', async ({
+  launch,
+}) => {
+  const server = oddServer({ tools: [{ name: 'refund', does: 'hang' }] });
+  const refund = (invoice: string) => call('mcp_call', { tool: 'mcp.shop.refund', arguments: { invoice } });
+  const replies = [refund('A-1'), refund('B-2'), say('Please look in the shop.')];
+  const app = await launch({ home: homeWith({ shop: server.entry }), files: {}, replies });
+  const { answer, button, panel, review, row } = conversation(app.page);
+  const sent = () => server.received('tools/call').map((params) => params.arguments);
+  await app.send('Refund it.');
+  await expect(panel('Call this')).toContainText(/shop.*refund.*A-1/s);
+  await app.expectAccessible();
+  await button('Deny').click();
+  await expect(panel('Call this')).toContainText('B-2');
+  expect(sent()).toEqual([]);
+  await button('Allow once').click();
+  await expect.poll(sent).toEqual([{ invoice: 'B-2' }]);
+
+  await app.killCore();
+  await expect(review).toContainText(/shop\.refund.*B-2/s);
+  await expect(review).toContainText('Only the remote side can tell');
+  await app.expectAccessible();
+  await app.command('session.new');
+  await button('Go back to it').click();
+  await button('Acknowledge and continue').click();
+  await expect(answer).toContainText('Please look in the shop.');
+  await expect(row(/Outcome unknown shop\.refund/)).toBeVisible();
+  expect(sent()).toEqual([{ invoice: 'B-2' }]);
+});
+
+test('a server that fails is named under the message box, with a way to its cause', async ({ launch }) => {
+  const tracker = { command: 'sh', args: ['-c', 'echo "No such team" >&2; exit 1'] };
+  const app = await launch({ home: homeWith({ tracker }), files: {}, replies: [say('Hello.')] });
+  await app.send('Hello.');
+  await expect(app.page.getByText('The MCP server “tracker” failed.')).toBeVisible();
+  await app.expectAccessible();
+  await app.page.getByRole('button', { name: 'See why' }).click();
+  await expect(app.page.getByRole('listitem', { name: 'tracker' })).toContainText('No such team');
 });

@@ -32,7 +32,9 @@ test('2,000 sessions list by folder with the interrupted first, and can be searc
   await expect(page.getByRole('heading', { level: 1 })).toHaveText('Task 1997');
 
   await page.keyboard.press('ControlOrMeta+Shift+F');
-  await page.keyboard.type('walrus');
+  await page.keyboard.type('oldest walrus');
+  await expect(rows(app)).toHaveText([/^The oldest.*The oldest$/]);
+  await page.getByRole('searchbox').fill('walrus');
   await expect(rows(app)).toHaveText([/The oldest.*walrus/]);
   await page.keyboard.type(' unicorn');
   await expect(page.getByText('No session has those words.')).toBeVisible();

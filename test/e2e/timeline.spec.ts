@@ -89,3 +89,53 @@ test('what is being read stays put while more arrives, and following resumes on 
   await app.send('More.');
   await expect(timeline.getByText('Third paragraph 39.')).toBeInViewport();
 });
+
+test('a session is found as it was left: at the same row, however old, or following its end', async ({ launch }) => {
+  const app = await launch({ home: homeWithLongSession(6) });
+  const { answer, row, button, session, timeline } = conversation(app.page);
+  async function leaveAndReturn() {
+    await app.command('session.new');
+    await expect(timeline).toBeHidden();
+    await session('Request 1').click();
+  }
+  await session('Request 1').click();
+  await expect(answer).toContainText('Answer 6');
+  await app.command('session.find');
+  await app.page.getByRole('textbox', { name: 'Find in session' }).fill('eaddrinuse');
+  const failed = row('Failed make part-2-7 exit 2');
+  await expect(failed).toBeInViewport();
+  await expect(timeline).toContainText('EADDRINUSE: port taken');
+  await app.page.keyboard.press('Escape');
+  await expect(app.page.getByRole('search', { name: 'This session' })).toBeHidden();
+  const top = await topOf(failed);
+
+  await leaveAndReturn();
+  await expect(failed).toHaveAttribute('aria-expanded', 'true');
+  await expect.poll(() => topOf(failed)).toBe(top);
+
+  await button('Latest').click();
+  await leaveAndReturn();
+  await expect(timeline.getByText('Answer 6')).toBeInViewport();
+});
+
+test('a plan shows how far it has got, and a job that outlives the run stays in sight', async ({ launch }) => {
+  const app = await launch({
+    files: {},
+    settings: { mode: 'full' },
+    replies: [
+      call('note', { text: '# Plan\n- [x] Read\n- [ ] Serve\n- [ ] Report' }),
+      call('bash', { command: untilFile('go'), background: true }),
+      say('It is up.'),
+    ],
+  });
+  const { answer, button } = conversation(app.page);
+  await app.send('Serve.');
+  await expect(answer).toContainText('It is up.');
+  await expect(button('The agent’s note 1 of 3 done · Next: Serve')).toBeVisible();
+  await button('1 job running').click();
+  await expect(app.page.getByRole('tab', { name: /^until/ })).toBeVisible();
+  await button('Hide the terminal').click();
+  await expect(button('1 job running')).toBeVisible();
+  writeFileSync(join(app.workspace, 'go'), '');
+  await expect(button('1 job running')).toBeHidden();
+});

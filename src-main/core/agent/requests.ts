@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
+import { assertAttachmentFits, isImage } from '#shared/attachments.ts';
 import { BelayError } from '#shared/errors.ts';
 import type { Attachment, Data } from '#shared/events.ts';
-import { formatBytes } from '#shared/format.ts';
 import type { NewAttachment } from '#shared/ipc/sessions.ts';
 import type { Session } from '../session/session.ts';
 
@@ -10,22 +10,11 @@ export interface NewMessage {
   attachments: NewAttachment[];
 }
 
-const imageTypes = ['image/png', 'image/jpeg', 'image/gif', 'image/webp'];
-const imageLimitBytes = 5_000_000;
-const textLimitBytes = 20_000_000;
-
 export function assertSendable({ text, attachments }: NewMessage): void {
   if (!text.trim() && attachments.length === 0) throw new BelayError('BadRequest', 'The message is empty.');
   for (const { name, mime, data } of attachments) {
-    const isImage = imageTypes.includes(mime);
-    const limit = isImage ? imageLimitBytes : textLimitBytes;
-    if (data.length > limit) {
-      throw new BelayError(
-        'BadRequest',
-        `${name} is ${formatBytes(data.length)}, and the limit is ${formatBytes(limit)}.`,
-      );
-    }
-    if (!isImage && data.includes(0)) {
+    assertAttachmentFits(name, mime, data.length);
+    if (!isImage(mime) && data.includes(0)) {
       throw new BelayError('BadRequest', `${name} is neither UTF-8 text nor a PNG, JPEG, GIF or WebP image.`);
     }
   }
@@ -37,10 +26,9 @@ export function storeMessage(
   { text, attachments }: NewMessage,
 ): Pick<Data<'user'>, 'text' | 'attachments'> {
   const stored = attachments.map(({ name, mime, data }): Attachment => {
-    const isImage = imageTypes.includes(mime);
-    const content = isImage ? data : secrets.redact(new TextDecoder().decode(data));
+    const content = isImage(mime) ? data : secrets.redact(new TextDecoder().decode(data));
     const artifact = folder.writeArtifact(`attachment-${randomUUID()}`, content, { sync: true });
-    return { name, mime: isImage ? mime : 'text/plain', bytes: data.length, artifact };
+    return { name, mime: isImage(mime) ? mime : 'text/plain', bytes: data.length, artifact };
   });
   return stored.length > 0 ? { text, attachments: stored } : { text };
 }

@@ -68,12 +68,19 @@ export function searchSessions(belay: Belay, query: string): { id: string; excer
   return listSessions(belay).flatMap(({ id, status }) => {
     if (status === 'damaged') return [];
     const { title, requests } = belay.state(id);
-    const text = [...requests.flatMap(({ text, answer }) => [text, answer ?? '']), title].join('\n');
-    const found = words.map((word) => text.toLowerCase().indexOf(word));
-    if (found.length === 0 || found.includes(-1)) return [];
-    const start = Math.max(0, text.lastIndexOf(' ', (found[0] ?? 0) - 20) + 1, (found[0] ?? 0) - 40);
-    return { id, excerpt: oneLine(text.slice(start).toWellFormed(), 120) };
+    const texts = [...requests.flatMap(({ text, answer }) => [text, answer ?? '']), title];
+    const excerpts = words.map((word) => excerptOf(texts, word));
+    return excerpts[0] && !excerpts.includes(undefined) ? { id, excerpt: excerpts[0] } : [];
   });
+}
+
+/** The first of `texts` that holds `word`, from so little before it that a narrow list still shows the word. */
+function excerptOf(texts: string[], word: string): string | undefined {
+  const text = texts.find((one) => one.toLowerCase().includes(word));
+  if (text === undefined) return undefined;
+  const at = text.toLowerCase().indexOf(word);
+  const start = Math.max(text.lastIndexOf(' ', at - 8) + 1, at - 16);
+  return `${start > 0 ? '…' : ''}${oneLine(text.slice(start).toWellFormed(), 120)}`;
 }
 
 /** The seqs of the events whose text holds `query`. */

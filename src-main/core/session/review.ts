@@ -116,7 +116,7 @@ async function aboutCommand(
   ];
   const unknown = [
     ...(exitCode === null ? ['How far the command got.'] : []),
-    ...(length > 0 ? [`Whether this command is what changed ${length > 1 ? 'them' : 'it'}.`] : []),
+    ...(length > 0 ? [`Whether this command is what changed ${length > 1 ? 'those files' : 'that file'}.`] : []),
     ...(modified.incomplete ? ['Whether other files were modified: the workspace was too large to look through.'] : []),
     'What it deleted, or did outside the workspace or over the network.',
   ];

@@ -1,13 +1,10 @@
 import type { DragEvent } from 'react';
-import { formatBytes } from '#shared/format.ts';
+import { assertAttachmentFits, isImage, mostAttachments } from '#shared/attachments.ts';
 import { attempt } from '../../ui/toast.ts';
-import { isImage } from '../parts/attachment.tsx';
 import { changeDraft, draftKey, draftOf } from './drafts.ts';
 
 /** Messages are pinned whole for the rest of the session, which a pasted log should not be. */
 export const longPasteLength = 4000;
-const mostFiles = 20;
-const limitBytes = { image: 5_000_000, text: 20_000_000 };
 
 export async function attachFiles(key: string, files: File[]): Promise<void> {
   for (const file of files) await attempt(attachFile(key, file));
@@ -32,10 +29,9 @@ export function attachText(key: string, text: string): void {
 }
 
 async function attachFile(key: string, file: File): Promise<void> {
-  const limit = isImage(file.type) ? limitBytes.image : limitBytes.text;
-  if (file.size > limit)
-    throw new Error(`${file.name} is ${formatBytes(file.size)}, and the limit is ${formatBytes(limit)}.`);
-  if (draftOf(key).files.length >= mostFiles) throw new Error(`A message can have ${mostFiles} attachments.`);
+  assertAttachmentFits(file.name, file.type, file.size);
+  if (draftOf(key).files.length >= mostAttachments)
+    throw new Error(`A message can have ${mostAttachments} attachments.`);
   // A dropped file only points at the disk, where it may change before the draft is sent.
   const bytes = new Uint8Array(await file.arrayBuffer());
   if (!isImage(file.type) && bytes.includes(0)) {

@@ -5,13 +5,14 @@ import type { SessionStatus } from '#shared/session-state.ts';
 import type { Mode } from '#shared/settings.ts';
 import { isMac, useCommand } from '../../commands/commands.ts';
 import { call } from '../../connection/connection.ts';
-import { inspect, useWorkspace } from '../../frame/layout-store.ts';
+import { inspect, openSettings, useWorkspace } from '../../frame/layout-store.ts';
 import { openSession, useSession } from '../../session/session-store.ts';
 import { useSettings } from '../../settings/settings-store.ts';
 import { Button } from '../../ui/button.tsx';
 import { TextArea } from '../../ui/fields.tsx';
 import { Notice } from '../../ui/states.tsx';
 import { attempt } from '../../ui/toast.ts';
+import { useIsSample } from '../../welcome/sample.ts';
 import { useStatus } from '../status.ts';
 import { attachFiles, attachText, longPasteLength } from './attach.ts';
 import styles from './composer.module.css';
@@ -40,6 +41,8 @@ export function Composer(): ReactNode {
   const [mode, setMode] = useMode(id);
   const status = useStatus();
   const obstacle = useObstacle(status);
+  const isSample = useIsSample();
+  const lacksModel = useSettings(({ models }) => Boolean(models?.generator.problem)) && !isSample;
 
   const suggestions = useSuggestions(workspace, text.slice(0, caret ?? 0), (length, replacement) => {
     field.current?.setSelectionRange((caret ?? 0) - length, caret ?? 0);
@@ -64,7 +67,9 @@ export function Composer(): ReactNode {
   function send(steering: boolean): void {
     if (obstacle) return;
     setFailure(undefined);
-    sendDraft(key, (message) => deliver(message, steering)).catch((error) => setFailure(toFailure(error)));
+    // The draft stays, and no session is made only to fail.
+    if (!id && lacksModel) openSettings('models');
+    else sendDraft(key, (message) => deliver(message, steering)).catch((error) => setFailure(toFailure(error)));
   }
 
   function onKeyDown(event: KeyboardEvent): void {

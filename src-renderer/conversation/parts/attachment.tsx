@@ -1,5 +1,6 @@
 import { FileText, Image } from 'lucide-react';
 import { type ReactNode, useEffect, useState } from 'react';
+import { isImage } from '#shared/attachments.ts';
 import { formatBytes } from '#shared/format.ts';
 import { Dialog } from '../../ui/dialog.tsx';
 import { attempt } from '../../ui/toast.ts';
@@ -7,10 +8,6 @@ import { Output } from './output.tsx';
 import styles from './parts.module.css';
 
 const shownBytes = 200_000;
-
-export function isImage(mime: string): boolean {
-  return /^image\/(png|jpeg|gif|webp)$/.test(mime);
-}
 
 interface ChipProps {
   name: string;

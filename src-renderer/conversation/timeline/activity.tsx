@@ -21,6 +21,8 @@ export function Activity({ timeline: { asking, rows } }: { timeline: Timeline })
   const isWriting = useStreams(({ text }) => text !== '');
   const characters = useStreams((streams) => (streams.text ? 0 : streams.characters));
   const last = rows.at(-1);
+  const isStarting = !inRun && last?.kind === 'request';
+  if (running && isStarting) return <Line icon={<Spinner />} label="Starting" tone="quiet" />;
   if (!running || !inRun || (last?.kind === 'calls' && last.calls.at(-1)?.state === 'running')) return null;
   return (
     <Line

@@ -33,7 +33,7 @@ export function CallDetail({ call, state }: { call: Call; state: CallState }): R
           <DiffView diff={diff} />
         </Well>
       ) : (
-        result && !isUnderway(state) && <Output>{clip(result, shownLength)}</Output>
+        result && !isUnderway(state) && <Output>{clip(result, shownLength).replace(/^\n+/, '')}</Output>
       )}
       {data && <StoredAttachments attachments={data.images} />}
       {call.userNote && <p>Your note: {call.userNote}</p>}

@@ -20,7 +20,7 @@ export function NoteBar(): ReactNode {
         <Line
           icon={<NotebookPen />}
           label="The agent’s note"
-          target={isOpen ? 'Its own claims, which Belay has not checked' : oneLine(note, 200)}
+          target={isOpen ? 'Its own claims, which Belay has not checked' : gistOf(note)}
           toggle={{ id: 'note', isOpen }}
         >
           {isOpen && (
@@ -32,4 +32,20 @@ export function NoteBar(): ReactNode {
       </div>
     </div>
   );
+}
+
+/** How far a checklist has got, or else the note's start without its list and heading marks. */
+function gistOf(note: string): string {
+  const tasks = [...note.matchAll(/^\s*(?:[-*]|\d+\.) \[([ xX])\] (.*)/gm)];
+  if (tasks.length === 0)
+    return oneLine(
+      note
+        .trim()
+        .replace(/^\s*(?:#+|[-*]) /gm, '')
+        .replace(/\s*\n\s*/g, ' · '),
+      200,
+    );
+  const open = tasks.filter(([, mark]) => mark === ' ');
+  const next = open[0] ? ` · Next: ${open[0][2]}` : '';
+  return oneLine(`${tasks.length - open.length} of ${tasks.length} done${next}`, 200);
 }

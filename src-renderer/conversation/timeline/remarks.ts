@@ -75,7 +75,8 @@ export function remarkOn(event: SessionEvent): Remark | undefined {
     }
     case 'undo': {
       const paths = event.data.changes.map(({ path }) => path);
-      return { topic: 'undo', text: `You restored ${count(paths.length, 'file')}`, detail: paths.join('\n') };
+      const text = `You reverted ${paths.length === 1 ? paths[0] : count(paths.length, 'file')}`;
+      return { topic: 'undo', text, detail: paths.length > 1 ? paths.join('\n') : undefined };
     }
     case 'log_repaired': {
       const { lines, kept_as } = event.data;

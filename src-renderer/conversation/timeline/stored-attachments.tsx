@@ -1,8 +1,9 @@
 import { type ReactNode, useEffect, useState } from 'react';
+import { isImage } from '#shared/attachments.ts';
 import type { Attachment } from '#shared/events.ts';
 import { call } from '../../connection/connection.ts';
 import { attempt } from '../../ui/toast.ts';
-import { AttachmentChip, AttachmentList, isImage } from '../parts/attachment.tsx';
+import { AttachmentChip, AttachmentList } from '../parts/attachment.tsx';
 import { useSessionId } from '../status.ts';
 import { useView } from './view-store.ts';
 

@@ -19,6 +19,7 @@ import type { Row } from './rows.ts';
 import { TextRow } from './text-row.tsx';
 import styles from './timeline.module.css';
 import { useFollow } from './use-follow.ts';
+import { usePlace } from './use-place.ts';
 import { forgetOlder, useRows } from './use-rows.ts';
 import { useView } from './view-store.ts';
 
@@ -32,6 +33,7 @@ export function Timeline(): ReactNode {
   const [follow, isAway] = useFollow(scroller);
   const [findRequests, setFindRequests] = useState(0);
   const foundId = useFoundRow(timeline, list, scroller, follow);
+  const restorePlace = usePlace(timeline, list, follow);
   useCommand('session.find', () => setFindRequests((requests) => requests + 1));
 
   // The list holds its place from the end, but only in the render that adds or drops rows at the start.
@@ -71,6 +73,7 @@ export function Timeline(): ReactNode {
           onScroll={page}
           onResize={() => {
             follow.keep();
+            restorePlace();
             void page();
           }}
         >

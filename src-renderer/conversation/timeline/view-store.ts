@@ -22,6 +22,11 @@ export function useIsOpen(id: string): boolean {
   return useView(({ open }) => open[id] ?? false);
 }
 
+/** The open rows of the sessions that were left. */
+const leftOpen = new Map<string | null, View['open']>();
+
 useSession.subscribe(({ id }, before) => {
-  if (id !== before.id) useView.setState({ open: {} }, true);
+  if (id === before.id) return;
+  leftOpen.set(before.id, useView.getState().open);
+  useView.setState({ open: leftOpen.get(id) ?? {} }, true);
 });

@@ -1,0 +1,61 @@
+import { Plug, TriangleAlert } from 'lucide-react';
+import { type ReactNode, useEffect } from 'react';
+import { count } from '#shared/format.ts';
+import { onPush } from '../connection/connection.ts';
+import { useQuery } from '../connection/use-query.ts';
+import { openSettings, useLayout, useWorkspace } from '../frame/layout-store.ts';
+import { openSession } from '../session/session-store.ts';
+import { isInterrupted } from '../sidebar/rows.ts';
+import { useSessions } from '../sidebar/sessions-store.ts';
+import { Button } from '../ui/button.tsx';
+import styles from './conversation.module.css';
+
+// Quiet lines beside the composer, about what the user would otherwise not notice.
+
+/** Why the agent lacks tools that the user may expect. A project's own servers are offered only before a session. */
+export function McpHint({ isNew }: { isNew: boolean }): ReactNode {
+  const workspace = useWorkspace() ?? undefined;
+  const settingsPage = useLayout((layout) => layout.settingsPage);
+  const { data: status, reload } = useQuery('mcp.status', { workspace }, settingsPage);
+  useEffect(() => onPush('mcp.changed', reload), [reload]);
+  if (!status) return null;
+
+  const failed = status.servers.filter(({ state }) => state === 'failed');
+  const hint = (text: string, action: string): ReactNode => (
+    <Hint icon={<Plug />} text={text} action={action} onClick={() => openSettings('mcp')} />
+  );
+  if (failed.length > 0) {
+    const which = failed.length === 1 ? `The MCP server “${failed[0]?.name}”` : count(failed.length, 'MCP server');
+    return hint(`${which} failed.`, 'See why');
+  }
+  if (status.problems.length > 0) return hint('There is a problem with the MCP settings.', 'See why');
+  if (!isNew || !status.workspaceFile || status.workspaceFile.trust === 'agreed') return null;
+  return hint('This folder names MCP servers. They stay off until you agree to them.', 'Review them');
+}
+
+export function InterruptionHint(): ReactNode {
+  const here = useWorkspace();
+  const id = useSessions(({ sessions }) => sessions?.find((one) => one.workspace === here && isInterrupted(one))?.id);
+  if (!id) return null;
+  const text = 'A session in this folder was cut off before it finished.';
+  return <Hint icon={<TriangleAlert />} text={text} action="Go back to it" onClick={() => openSession(id)} />;
+}
+
+interface HintProps {
+  icon: ReactNode;
+  text: string;
+  action: string;
+  onClick(): void;
+}
+
+function Hint({ icon, text, action, onClick }: HintProps): ReactNode {
+  return (
+    <div className={styles.hint}>
+      {icon}
+      <p>{text}</p>
+      <Button size="small" onClick={onClick}>
+        {action}
+      </Button>
+    </div>
+  );
+}

@@ -1,0 +1,44 @@
+import { type RefObject, useEffect, useLayoutEffect, useRef, useState } from 'react';
+import type { VirtualizerHandle } from 'virtua';
+import { loadOlder } from '../../session/session-store.ts';
+import { attempt } from '../../ui/toast.ts';
+import { useSessionId } from '../status.ts';
+import { rowIndexOf, type Timeline } from './rows.ts';
+import type { Follow } from './use-follow.ts';
+
+/** By session: the row at the top of the view, and how far into it. None for a reader who was at the end. */
+const places = new Map<string, { seq: number; offsetPx: number }>();
+
+/** Takes the reader back to where they left this session. Call the result when the list has been measured. */
+export function usePlace(timeline: Timeline, list: RefObject<VirtualizerHandle | null>, follow: Follow): () => void {
+  const [id] = useState(useSessionId());
+  const pending = useRef(places.get(id));
+  const drawn = useRef(timeline);
+
+  function restore(): void {
+    const place = pending.current;
+    const { rows, firstSeq } = drawn.current;
+    if (!place || place.seq < firstSeq || !list.current?.viewportSize) return;
+    pending.current = undefined;
+    follow.stop();
+    list.current.scrollToIndex(rowIndexOf(rows, place.seq), { offset: place.offsetPx });
+  }
+
+  function remember(): void {
+    const index = list.current?.findItemIndex(list.current.scrollOffset) ?? 0;
+    const row = drawn.current.rows[index];
+    if (pending.current) return;
+    if (!list.current || !row || follow.isFollowing()) places.delete(id);
+    else places.set(id, { seq: row.seq, offsetPx: list.current.scrollOffset - list.current.getItemOffset(index) });
+  }
+
+  useLayoutEffect(() => {
+    drawn.current = timeline;
+  });
+  useLayoutEffect(() => remember, []);
+  useEffect(restore);
+  useEffect(() => {
+    if (pending.current) void attempt(loadOlder(pending.current.seq));
+  }, []);
+  return restore;
+}

@@ -1,0 +1,28 @@
+import { CircleDot } from 'lucide-react';
+import { type ReactNode, useEffect } from 'react';
+import { count } from '#shared/format.ts';
+import { onPush } from '../connection/connection.ts';
+import { useQuery } from '../connection/use-query.ts';
+import { Button } from '../ui/button.tsx';
+import { showTerminal } from './layout-store.ts';
+import styles from './title-row.module.css';
+
+/** A dev server outlives the run that started it, and would be forgotten behind a closed drawer. */
+export function RunningJobs({ id }: { id: string }): ReactNode {
+  const { data = [], reload } = useQuery('jobs.list', { id });
+  useEffect(() => onPush('jobs.changed', (changed) => changed.id === id && reload()), [id, reload]);
+  const commands = data.flatMap(({ running, command }) => (running ? command : []));
+  if (commands.length === 0) return null;
+  return (
+    <Button
+      variant="ghost"
+      size="small"
+      icon={CircleDot}
+      className={styles.jobs}
+      title={commands.join('\n')}
+      onClick={() => showTerminal(true)}
+    >
+      {count(commands.length, 'job')} running
+    </Button>
+  );
+}
