@@ -20,7 +20,8 @@ const imageSignatures = { png: /^\x89PNG\r\n/, jpeg: /^\xff\xd8\xff/, gif: /^GIF
 
 export const readTool = defineTool({
   name: 'read',
-  description: 'Read a file (each line prefixed "N|"), view an image or list a folder. Of a long file you get the start.',
+  description:
+    'Read a file (each line prefixed "N|"), view an image or list a folder. Of a long file you get the start.',
   routerHint: 'Read a known file, view an image or list a folder.',
   input: z.strictObject({
     path: z.string(),
