@@ -1,5 +1,5 @@
 import { realpathSync } from 'node:fs';
-import { basename, extname, resolve } from 'node:path';
+import { basename, resolve } from 'node:path';
 import type { NewMessage } from '#core/agent/requests.ts';
 import type { Belay } from '#core/belay.ts';
 import { ifPresent, readBytes } from '#core/disk.ts';
@@ -14,14 +14,6 @@ import { askOnTerminal } from './approval.ts';
 import type { Options } from './options.ts';
 import { outcomeOf } from './outcome.ts';
 import type { Output, Result } from './output.ts';
-
-const imageTypes: Record<string, string> = {
-  '.png': 'png',
-  '.jpg': 'jpeg',
-  '.jpeg': 'jpeg',
-  '.gif': 'gif',
-  '.webp': 'webp',
-};
 
 /** Starts a session or goes on with one, and follows it until it ends or needs something that the terminal cannot give. */
 export async function runSessionCommand(belay: Belay, options: Options, output: Output): Promise<Result> {
@@ -145,8 +137,7 @@ function readMessage({ task, attach = [] }: Options): NewMessage {
   const attachments = attach.map((path) => {
     const data = readBytes(path);
     if (!data) throw new BelayError('NotFound', `There is no file at ${path} to attach.`);
-    const image = imageTypes[extname(path).toLowerCase()];
-    return { name: basename(path), mime: image ? `image/${image}` : 'text/plain', data };
+    return { name: basename(path), data };
   });
   return { text: task, attachments };
 }

@@ -2,7 +2,7 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import { existsSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as fc from 'fast-check';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import type { Access } from '#core/policy/access.ts';
 import { judge, type Policy } from '#core/policy/judge.ts';
 import { parseBash } from '#core/policy/parse-bash.ts';
@@ -361,4 +361,13 @@ describe('rules', () => {
     expect(await decide(call, { allow: ['mcp.note'] })).toMatchObject({ rules: ['mcp.notes.search'] });
     expect(await decide(call, { deny: ['mcp.notes.search'], mode: 'full' })).toMatchObject({ kind: 'refuse' });
   });
+});
+
+test("the account's own settings ask, even when the home folder is the workspace", async () => {
+  vi.stubEnv('HOME', workspace);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const verdicts = await Promise.all(
+    ['.bashrc', '.config/git/config', 'src/.eslintrc'].map((name) => decide(write(join(workspace, name)))),
+  );
+  expect(verdicts.map(({ kind }) => kind)).toEqual(['ask', 'ask', 'run']);
 });

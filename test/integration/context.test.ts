@@ -291,6 +291,14 @@ test('an attached image reaches the model, also after a compaction', async () =>
   for (const index of [0, -1]) expect(seen(index)).toContain(`data:image/png;base64,${dot.data.toString('base64')}`);
 });
 
+test('an attachment is taken for what its bytes are, whatever its name says', async () => {
+  const { ask, seen } = await project({ replies: [say('Done.')] });
+  const attach = (name, data) => ({ attachments: [{ name, data }] });
+  await expect(ask('See', attach('broken.png', Buffer.of(1, 0, 2)))).rejects.toThrow(/neither text nor/);
+  await ask('See', attach('powershell.png', Buffer.from('\uFEFFnaïve output', 'utf16le')));
+  expect(seen()).toContain('naïve output');
+});
+
 test('a model that refuses images is told so once, and the work goes on without them', async () => {
   const { ask, seen, standIn, log } = await project({
     vision: false,

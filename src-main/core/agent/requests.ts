@@ -1,21 +1,24 @@
 import { randomUUID } from 'node:crypto';
-import { assertAttachmentFits, isImage } from '#shared/attachments.ts';
+import { assertAttachmentFits } from '#shared/attachments.ts';
 import { BelayError } from '#shared/errors.ts';
 import type { Attachment, Data } from '#shared/events.ts';
 import type { NewAttachment } from '#shared/ipc/sessions.ts';
+import { decodeText, isBinary } from '../file-content.ts';
+import { imageTypeOf } from '../images.ts';
 import type { Session } from '../session/session.ts';
 
 export interface NewMessage {
   text: string;
-  attachments: NewAttachment[];
+  attachments: Pick<NewAttachment, 'name' | 'data'>[];
 }
 
 export function assertSendable({ text, attachments }: NewMessage): void {
   if (!text.trim() && attachments.length === 0) throw new BelayError('BadRequest', 'The message is empty.');
-  for (const { name, mime, data } of attachments) {
-    assertAttachmentFits(name, mime, data.length);
-    if (!isImage(mime) && data.includes(0)) {
-      throw new BelayError('BadRequest', `${name} is neither UTF-8 text nor a PNG, JPEG, GIF or WebP image.`);
+  for (const { name, data } of attachments) {
+    const mime = imageTypeOf(data);
+    assertAttachmentFits(name, mime ?? 'text/plain', data.length);
+    if (!mime && isBinary(Buffer.from(data))) {
+      throw new BelayError('BadRequest', `${name} is neither text nor a PNG, JPEG, GIF or WebP image.`);
     }
   }
 }
@@ -25,10 +28,11 @@ export function storeMessage(
   { folder, secrets }: Session,
   { text, attachments }: NewMessage,
 ): Pick<Data<'user'>, 'text' | 'attachments'> {
-  const stored = attachments.map(({ name, mime, data }): Attachment => {
-    const content = isImage(mime) ? data : secrets.redact(new TextDecoder().decode(data));
+  const stored = attachments.map(({ name, data }): Attachment => {
+    const mime = imageTypeOf(data);
+    const content = mime ? data : secrets.redact(decodeText(Buffer.from(data)));
     const artifact = folder.writeArtifact(`attachment-${randomUUID()}`, content, { sync: true });
-    return { name, mime: isImage(mime) ? mime : 'text/plain', bytes: data.length, artifact };
+    return { name, mime: mime ?? 'text/plain', bytes: data.length, artifact };
   });
   return stored.length > 0 ? { text, attachments: stored } : { text };
 }

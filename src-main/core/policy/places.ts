@@ -1,4 +1,5 @@
 import { realpathSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { basename, dirname, isAbsolute, join, sep } from 'node:path';
 import { isInside, workspacePath } from '../paths.ts';
 import { isGitInternal, isSecretFile } from './sensitive-paths.ts';
@@ -16,6 +17,10 @@ export function placeConcern(path: string, { workspace, home }: Policy): string 
   const isProjectFile = isInside(workspace, path) && !isInside(workspace, ownFolder);
   if (!isProjectFile && isInside(ownFolder, path)) return "is one of Belay's own files";
   if (!isInside(workspace, path)) return 'is outside the workspace';
+  // With the home folder as the workspace, these hold tokens and decide what every program runs.
+  if (isInside(workspace, homedir()) && /^(\.[^./]|Library(\/|$)|AppData(\/|$))/.test(workspacePath(homedir(), path))) {
+    return 'holds settings of your account';
+  }
   return isGitInternal(name) ? belongsToGit : undefined;
 }
 

@@ -2,9 +2,11 @@ import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { basename } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import * as z from 'zod';
+import { largestImageBytes } from '#shared/attachments.ts';
 import { count, formatBytes } from '#shared/format.ts';
 import { ifPresent } from '../../disk.ts';
 import { fileHash, isBinary, largestEditableBytes, readChunks } from '../../file-content.ts';
+import { imageTypeOf } from '../../images.ts';
 import { omitted } from '../../text.ts';
 import { realPath } from '../../user-file.ts';
 import { fitLines } from '../search/fit-lines.ts';
@@ -12,11 +14,9 @@ import { defineTool, type ToolContext, ToolError, type ToolResult } from '../too
 import { explained, type Located, locate, notFound } from './locate.ts';
 import { lineBatches, Page } from './page.ts';
 
-const largestImageBytes = 5e6;
 const mostEntries = 300;
 /** Room for the lines that a result adds to a page. */
 const remarkBytes = 300;
-const imageSignatures = { png: /^\x89PNG\r\n/, jpeg: /^\xff\xd8\xff/, gif: /^GIF8[79]a/, webp: /^RIFF.{4}WEBP/s };
 
 export const readTool = defineTool({
   name: 'read',
@@ -99,13 +99,12 @@ function listFolder(path: string, bytes: number): string {
 }
 
 function readImage({ path, name }: Located, start: Buffer, bytes: number, context: ToolContext): ToolResult {
-  const header = start.toString('latin1', 0, 12);
-  const [format] = Object.entries(imageSignatures).find(([, signature]) => signature.test(header)) ?? [];
-  if (!format) throw new ToolError(`${name} is a binary file of ${formatBytes(bytes)}. Inspect it with a command.`);
+  const mime = imageTypeOf(start);
+  if (!mime) throw new ToolError(`${name} is a binary file of ${formatBytes(bytes)}. Inspect it with a command.`);
   if (bytes > largestImageBytes) {
     throw new ToolError(`${name} is over the ${formatBytes(largestImageBytes)} limit for images. Read a smaller copy.`);
   }
-  const artifact = context.folder.writeArtifact(`${context.callId}.${format}`, readFileSync(path));
-  const image = { name: basename(path), mime: `image/${format}`, bytes, artifact };
+  const artifact = context.folder.writeArtifact(`${context.callId}.${basename(mime)}`, readFileSync(path));
+  const image = { name: basename(path), mime, bytes, artifact };
   return { status: 'ok', text: `Image, ${formatBytes(bytes)}.`, images: [image] };
 }

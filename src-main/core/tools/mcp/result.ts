@@ -1,11 +1,11 @@
 import * as z from 'zod';
+import { largestImageBytes } from '#shared/attachments.ts';
 import type { Attachment, JsonObject } from '#shared/events.ts';
 import { formatBytes } from '#shared/format.ts';
 import { keepEnds, omitted } from '../../text.ts';
 import type { ToolContext, ToolResult } from '../tool.ts';
 
 const mostImages = 4;
-const largestImageBytes = 5_000_000;
 const visibleImage = /^image\/(png|jpeg|gif|webp)$/;
 const base64Run = /(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{512}[A-Za-z0-9+/]*={0,2}/g;
 
