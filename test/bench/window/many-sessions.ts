@@ -1,0 +1,63 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { App, projectRoot } from '../../support/app.ts';
+import { conversation } from '../../support/conversation.ts';
+import { answered, saveSession } from '../../support/saved-sessions.ts';
+import { homeOfCopies, type Saved } from './fixtures.ts';
+import { launchMs } from './launch.ts';
+import { compare, msUntil, row } from './timing.ts';
+
+/** The window lists the sessions again whenever it gets the focus. */
+async function listMs({ page, home, workspace }: App) {
+  const title = randomUUID();
+  saveSession(home, workspace, answered(title));
+  return msUntil(page, ['[data-session-row]', title], () => page.evaluate(() => dispatchEvent(new Event('focus'))));
+}
+
+async function searchMs({ page }: App) {
+  const field = page.getByRole('searchbox', { name: 'Search sessions' });
+  const ms = await msUntil(page, ['[data-session-row] small', 'limits'], () => field.fill('limits raised'));
+  await field.clear();
+  await page.locator('[data-session-row] small').first().waitFor({ state: 'detached' });
+  return ms;
+}
+
+export async function listing(session: Saved) {
+  const apps: App[] = [];
+  for (const count of [20, 2000]) apps.push(await App.launch({ home: homeOfCopies(session, count), files: {} }));
+  const label = (what: string) => `${what}, 20 / 2,000 sessions, ms`;
+  const again = await compare(apps, 5, async (app) => ({ [label('Listing again')]: await listMs(app) }), 3);
+  const search = await compare(apps, 3, async (app) => ({ [label('Search')]: await searchMs(app) }));
+  for (const app of apps) await app.close();
+  const listed = "document.querySelector('[data-session-row]')";
+  const launch = async ({ home }: App) => ({ [label('Launch to the list')]: await launchMs(projectRoot, home, listed) });
+  return [...(await compare(apps, 3, launch, 3)), ...again, ...search];
+}
+
+/** Resident memory as the system counts it. No collection is forced. */
+async function megabytes({ electron }: App) {
+  await sleep(3000);
+  const processes = await electron.evaluate(({ app }) => app.getAppMetrics());
+  const sum = (some: typeof processes) => some.reduce((kb, { memory }) => kb + memory.workingSetSize, 0) / 1024;
+  return { page: sum(processes.filter(({ type }) => type === 'Tab')), all: sum(processes) };
+}
+
+export async function visiting(session: Saved) {
+  const app = await App.launch({ home: homeOfCopies(session, 50) });
+  const { page } = app;
+  await page.locator('[data-session-row]').first().waitFor();
+  const visited = new Set<string>();
+  async function visitNext() {
+    await app.command('session.next');
+    await page.waitForFunction((seen) => !seen.includes(sessionStorage.openSession), ['', ...visited]);
+    visited.add(await page.evaluate(() => sessionStorage.openSession));
+    await conversation(page).answer.waitFor();
+  }
+  await visitNext();
+  const first = await megabytes(app);
+  while (visited.size < 50) await visitNext();
+  const last = await megabytes(app);
+  await app.close();
+  const label = (what: string) => `Memory of ${what} after 1 / 50 long sessions, MB`;
+  return [row(label('the page'), first.page, last.page, 1.3), row(label('all processes'), first.all, last.all, 1.3)];
+}
