@@ -1,7 +1,7 @@
 import type { Belay } from '#core/belay.ts';
 import { findInSession, listSessions, openSession, searchSessions } from '#core/service/browse.ts';
 import { exportMarkdown } from '#core/service/export.ts';
-import { budgetMeters, callDetail, pastRequest } from '#core/service/inspect.ts';
+import { budgetMeters, callDetail, pastRequest, usageAfter } from '#core/service/inspect.ts';
 import {
   addPin,
   compactNow,
@@ -14,10 +14,9 @@ import {
 import { acknowledge, review } from '#core/service/recover.ts';
 import { decide, resume, send, startSession } from '#core/service/work.ts';
 import { stopSurvivors } from '#core/session/command-record.ts';
-import { readEvents, readPage } from '#core/session/log-reader.ts';
+import { readPage } from '#core/session/log-reader.ts';
 import { repairLog } from '#core/session/repair.ts';
 import { BelayError } from '#shared/errors.ts';
-import type { EventOf, SessionEvent } from '#shared/events.ts';
 import type { Handlers } from '#shared/ipc/method.ts';
 import type { EventPage, sessionMethods } from '#shared/ipc/sessions.ts';
 import { type Push, sessionFeed } from './session-feed.ts';
@@ -68,7 +67,7 @@ export function sessionHandlers(belay: Belay, push: Push): Handlers<typeof sessi
     'session.size': ({ id }) => ({ bytes: store.bytes(id) }),
     'session.delete': ({ id }) => deleteSession(belay, id),
     'session.compact': ({ id }) => compactNow(belay, id),
-    'session.usage': ({ id }) => [...readEvents(store.folder(id))].filter(bearsOnUsage),
+    'session.usage': ({ id, afterSeq }) => usageAfter(store.folder(id), afterSeq),
     'queue.edit': ({ id, queueId, ...change }) => editQueued(belay, id, queueId, change),
     'queue.remove': ({ id, queueId }) => editQueued(belay, id, queueId, undefined),
     'pin.add': ({ id, text }) => addPin(belay, id, text),
@@ -83,10 +82,4 @@ export function sessionHandlers(belay: Belay, push: Push): Handlers<typeof sessi
     'context.meter': ({ id }) => budgetMeters(store.folder(id)),
     'context.request': ({ id, seq }) => pastRequest(store.folder(id), seq),
   };
-}
-
-function bearsOnUsage(
-  event: SessionEvent,
-): event is EventOf<'user' | 'model_started' | 'usage' | 'compaction' | 'budget'> {
-  return ['user', 'model_started', 'usage', 'compaction', 'budget'].includes(event.kind);
 }

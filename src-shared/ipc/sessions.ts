@@ -75,6 +75,8 @@ export interface PastRequest {
   compactions: EventOf<'compaction'>[];
 }
 
+export type UsageEvent = EventOf<'user' | 'model_started' | 'usage' | 'compaction' | 'budget'>;
+
 const attachment = z.strictObject({
   name: z.string().max(500),
   mime: z.string().max(100),
@@ -122,7 +124,7 @@ export const sessionMethods = {
   'session.size': takes({ id }).gives<{ bytes: number }>(),
   'session.delete': takes({ id }).gives(),
   'session.compact': takes({ id }).gives(),
-  'session.usage': takes({ id }).gives<EventOf<'user' | 'model_started' | 'usage' | 'compaction' | 'budget'>[]>(),
+  'session.usage': takes({ id, afterSeq: z.number().int() }).gives<UsageEvent[]>(),
   'queue.edit': takes({ id, queueId: z.string(), text: z.string(), steering: z.boolean() }).gives(),
   'queue.remove': takes({ id, queueId: z.string() }).gives(),
   'pin.add': takes({ id, text: z.string().min(1) }).gives(),

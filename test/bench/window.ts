@@ -6,7 +6,7 @@ import { scratch } from '../support/scratch.ts';
 import { describeMachine } from './machine.ts';
 import { printTable } from './report.ts';
 import { callingMcp, mentioning, sessionFeatures } from './window/features.ts';
-import { settleLatest, recordSession, repeatSession } from './window/fixtures.ts';
+import { recordSession, repeatSession, settleLatest } from './window/fixtures.ts';
 import { launching } from './window/launch.ts';
 import { listing, visiting } from './window/many-sessions.ts';
 import { flooding, streaming } from './window/under-load.ts';
@@ -21,10 +21,19 @@ function announced<Result>(what: string, measure: () => Promise<Result>) {
   return measure();
 }
 
+// The app asks the login shell for its environment, and the user's own start-up files must not weigh on the figures.
+process.env.HOME = scratch();
 console.log(`${describeMachine()}.\n`);
 const launch = await announced('launching', launching);
 printTable(
-  ['While typing', 'Longest task, ms', 'Most processor time in one, ms', 'Slowest key, ms', 'Task target', 'Key target'],
+  [
+    'While typing',
+    'Longest task, ms',
+    'Most processor time in one, ms',
+    'Slowest key, ms',
+    'Task target',
+    'Key target',
+  ],
   [...(await announced('printing', flooding)), ...(await announced('streaming', streaming))],
 );
 

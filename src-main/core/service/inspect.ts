@@ -1,6 +1,6 @@
 import { BelayError } from '#shared/errors.ts';
-import type { EventOf } from '#shared/events.ts';
-import type { BudgetMeter, CallDetail, PastRequest } from '#shared/ipc/sessions.ts';
+import type { EventOf, SessionEvent } from '#shared/events.ts';
+import type { BudgetMeter, CallDetail, PastRequest, UsageEvent } from '#shared/ipc/sessions.ts';
 import { applyEvent, emptyState, type SessionState } from '#shared/session-state.ts';
 import { Context } from '../context/context.ts';
 import type { Entry } from '../context/entries.ts';
@@ -13,12 +13,53 @@ import { routerBody } from '../models/router.ts';
 import { readArguments, readResultRecord } from '../session/call-record.ts';
 import { readTerminal } from '../session/command-record.ts';
 import type { SessionFolder } from '../session/folder.ts';
-import { readEvents } from '../session/log-reader.ts';
+import { keptFold } from '../session/kept-fold.ts';
 import { byteLength, keepEnds } from '../text.ts';
 
 // What the models saw and what the tools did, read back from a session's folder.
 
 const shownOutputBytes = 4_000_000;
+
+/** The models' view of a session, as far as its log has been folded. */
+class Replay {
+  readonly context: Context;
+  readonly state: SessionState;
+  readonly compactions: EventOf<'compaction'>[] = [];
+  routed = false;
+  started: EventOf<'model_started'> | undefined;
+
+  constructor(folder: SessionFolder) {
+    this.context = new Context(folder);
+    this.state = emptyState(folder.id);
+  }
+
+  apply(event: SessionEvent): void {
+    applyEvent(this.state, event);
+    this.context.apply(event, this.state);
+    if (event.kind === 'run_started') this.routed = event.data.routed ?? false;
+    if (event.kind === 'model_started') this.started = event;
+    if (event.kind === 'compaction' && isCheckpoint(event)) this.compactions.push(event);
+  }
+}
+
+class UsageLog {
+  readonly events: UsageEvent[] = [];
+
+  apply(event: SessionEvent): void {
+    const { kind } = event;
+    // The provider's own report is as large as all the rest, and `tokens` says the same.
+    if (kind === 'usage') this.events.push({ ...event, data: { ...event.data, usage: null } });
+    if (kind === 'user' || kind === 'model_started' || kind === 'compaction' || kind === 'budget')
+      this.events.push(event);
+  }
+}
+
+const replayOf = keptFold((folder) => new Replay(folder));
+const usageOf = keptFold(() => new UsageLog());
+
+export function usageAfter(folder: SessionFolder, afterSeq: number): UsageEvent[] {
+  return usageOf(folder).events.filter(({ seq }) => seq > afterSeq);
+}
 
 export function callDetail(folder: SessionFolder, callId: string): CallDetail {
   const input = readArguments(folder, callId);
@@ -36,7 +77,7 @@ export function callDetail(folder: SessionFolder, callId: string): CallDetail {
 
 /** The request that the `model_started` event `seq` sent, rebuilt from the log. */
 export function pastRequest(folder: SessionFolder, seq: number): PastRequest {
-  const { context, started, compactions } = replay(folder, seq);
+  const { context, started, compactions } = replayOf(folder, seq);
   if (started?.seq !== seq) throw new BelayError('NotFound', `Event ${seq} is not a model request.`);
   const saved = started.data.question && folder.readArtifact(started.data.question);
   if (saved) {
@@ -69,7 +110,7 @@ export function pastRequest(folder: SessionFolder, seq: number): PastRequest {
 
 /** What fills each budget now. */
 export function budgetMeters(folder: SessionFolder): { model: BudgetMeter; router?: BudgetMeter } {
-  const { context, state, routed } = replay(folder);
+  const { context, state, routed } = replayOf(folder);
   const { start, transcript, budget } = context;
   const bytesOf = (include: (entry: Entry) => boolean): number => transcript.bytes(transcript.entries.filter(include));
   const pinned = Math.min(
@@ -93,33 +134,6 @@ export function budgetMeters(folder: SessionFolder): { model: BudgetMeter; route
     model: { budget: budget.model, parts: model },
     router: routed ? { budget: budget.router, parts: router } : undefined,
   };
-}
-
-interface Replay {
-  context: Context;
-  state: SessionState;
-  routed: boolean;
-  started?: EventOf<'model_started'>;
-  compactions: EventOf<'compaction'>[];
-}
-
-/** Folds the log as far as the event `throughSeq`. */
-function replay(folder: SessionFolder, throughSeq = Number.POSITIVE_INFINITY): Replay {
-  const replayed: Replay = {
-    context: new Context(folder),
-    state: emptyState(folder.id),
-    routed: false,
-    compactions: [],
-  };
-  for (const event of readEvents(folder)) {
-    if (event.seq > throughSeq) break;
-    applyEvent(replayed.state, event);
-    replayed.context.apply(event, replayed.state);
-    if (event.kind === 'run_started') replayed.routed = event.data.routed ?? false;
-    if (event.kind === 'model_started') replayed.started = event;
-    if (event.kind === 'compaction' && isCheckpoint(event)) replayed.compactions.push(event);
-  }
-  return replayed;
 }
 
 function sectionsOf({ messages, tools }: Prompt): PastRequest['sections'] {

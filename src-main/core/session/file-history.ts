@@ -1,9 +1,7 @@
-import { statSync } from 'node:fs';
 import type { FileChange, SessionEvent } from '#shared/events.ts';
 import { oneLine } from '#shared/format.ts';
 import { effectOf } from '#shared/session-state.ts';
-import type { SessionFolder } from './folder.ts';
-import { readEntries } from './log-reader.ts';
+import { keptFold } from './kept-fold.ts';
 
 /** One change to one file, by a tool or by an undo. */
 export interface Step {
@@ -23,8 +21,9 @@ interface CommandSpan {
   to: number;
 }
 
-/** What a session's log says about files. It reads only what was appended since the last look. */
+/** What a session's log says about files. */
 export class FileHistory {
+  static readonly of = keptFold(() => new FileHistory());
   /** Each turn's request, by its seq. */
   readonly requests = new Map<number, string>();
   readonly stepsByPath = new Map<string, Step[]>();
@@ -33,22 +32,10 @@ export class FileHistory {
   readonly #openCommands = new Map<string, CommandSpan>();
   #jobs: CommandSpan[] = [];
   #turn = 0;
-  #seq = 0;
-  #offset = 0;
-  static #latest: { identity: string; history: FileHistory } | undefined;
 
-  static of(folder: SessionFolder): FileHistory {
-    // A repair replaces the log with another file.
-    const identity = `${statSync(folder.log).ino} ${folder.log}`;
-    if (FileHistory.#latest?.identity !== identity) FileHistory.#latest = { identity, history: new FileHistory() };
-    const { history } = FileHistory.#latest;
-    for (const { event, end } of readEntries(folder, history.#offset, history.#seq)) {
-      history.#noteSteps(event);
-      history.#noteCommands(event);
-      history.#seq = event.seq;
-      history.#offset = end;
-    }
-    return history;
+  apply(event: SessionEvent): void {
+    this.#noteSteps(event);
+    this.#noteCommands(event);
   }
 
   #noteSteps({ kind, seq, data }: SessionEvent): void {

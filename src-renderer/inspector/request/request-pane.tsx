@@ -12,7 +12,7 @@ import { attempt, toast } from '../../ui/toast.ts';
 import { CodeView } from '../code/on-demand.ts';
 import { Choice, Loaded, Scroller, Stepper, Title, Toolbar, Verbatim } from '../parts.tsx';
 import { stageLabel } from '../usage/tally.ts';
-import { useRevision } from '../use-revision.ts';
+import { useUsageEvents } from '../usage/use-usage-events.ts';
 import { LeftOut } from './left-out.tsx';
 import styles from './request.module.css';
 
@@ -21,7 +21,7 @@ const views = ['Sections', 'Left out', 'Raw body'] as const;
 
 /** The request of the last step at or before `seq`. */
 export function RequestPane({ id, seq }: { id: string; seq?: number }): ReactNode {
-  const query = useQuery('session.usage', { id }, useRevision());
+  const query = useUsageEvents(id);
   return (
     <Loaded query={query}>
       {(events) => <Steps id={id} seq={seq} steps={events.filter((event) => event.kind === 'model_started')} />}

@@ -1,6 +1,5 @@
-import type { Data, EventOf } from '#shared/events.ts';
-
-export type UsageEvent = EventOf<'user' | 'model_started' | 'usage' | 'compaction' | 'budget'>;
+import type { Data } from '#shared/events.ts';
+import type { UsageEvent } from '#shared/ipc/sessions.ts';
 
 /** The sum of what was reported. `unknown` counts the requests that reported nothing, which are not zeros. */
 export interface Sum {

@@ -1,22 +1,14 @@
 import { ChartLine } from 'lucide-react';
 import { type ReactNode, useMemo } from 'react';
 import { count, oneLine } from '#shared/format.ts';
-import { useQuery } from '../../connection/use-query.ts';
+import type { UsageEvent } from '#shared/ipc/sessions.ts';
 import { useSession } from '../../session/session-store.ts';
 import { EmptyState } from '../../ui/states.tsx';
 import { Hint, Loaded, Scroller, Section, useLatest } from '../parts.tsx';
-import { useRevision } from '../use-revision.ts';
 import { ContextChart } from './context-chart.tsx';
-import {
-  formatCacheHits,
-  formatCost,
-  formatTokens,
-  stageLabel,
-  type Tally,
-  tallyUsage,
-  type UsageEvent,
-} from './tally.ts';
+import { formatCacheHits, formatCost, formatTokens, stageLabel, type Tally, tallyUsage } from './tally.ts';
 import styles from './usage.module.css';
+import { useUsageEvents } from './use-usage-events.ts';
 
 const figures: Record<string, (tally: Tally) => string> = {
   'Tokens in': ({ input }) => formatTokens(input),
@@ -26,7 +18,7 @@ const figures: Record<string, (tally: Tally) => string> = {
 };
 
 export function UsagePane({ id }: { id: string }): ReactNode {
-  const query = useQuery('session.usage', { id }, useRevision());
+  const query = useUsageEvents(id);
   return <Loaded query={query}>{(events) => <Usage events={events} />}</Loaded>;
 }
 

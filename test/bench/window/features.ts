@@ -11,7 +11,7 @@ import { answerSaying, compare, type Figures, msUntil, openMs, type Sight } from
 const inPane = (selector: string, text?: string): Sight => [`[aria-label=Inspector] ${selector}`, text];
 const script: Reply[] = [];
 const replies = () => script.shift();
-let serial = 0;
+let serial = Date.now();
 
 /** Scripts a turn, and times it from `start` to its answer. The last result must have shown `expected`. */
 async function turnMs(app: App, steps: Reply[], expected = '', start = () => app.send('Go on.')) {

@@ -44,7 +44,8 @@ export function repeatSession(session: Saved, title: string, times: number): Sav
       const event = JSON.parse(round < times - 1 ? line.replaceAll('"call_id":"', `"call_id":"${round}-`) : line);
       event.seq += round * rest.length;
       if (event.kind === 'compaction') event.data.through += round * rest.length;
-      if (event.kind === 'user' && round > 0) event.data.text = event.data.text.replace(opening(session.title), 'Once more.');
+      if (event.kind === 'user' && round > 0)
+        event.data.text = event.data.text.replace(opening(session.title), 'Once more.');
       return JSON.stringify(event);
     }),
   );

@@ -30,7 +30,9 @@ export async function listing(session: Saved) {
   const search = await compare(apps, 3, async (app) => ({ [label('Search')]: await searchMs(app) }));
   for (const app of apps) await app.close();
   const listed = "document.querySelector('[data-session-row]')";
-  const launch = async ({ home }: App) => ({ [label('Launch to the list')]: await launchMs(projectRoot, home, listed) });
+  const launch = async ({ home }: App) => ({
+    [label('Launch to the list')]: await launchMs(projectRoot, home, listed),
+  });
   return [...(await compare(apps, 3, launch, 3)), ...again, ...search];
 }
 

@@ -85,7 +85,10 @@ export async function flooding() {
       () => writeFileSync(join(app.workspace, 'go'), ''),
       () => timeline.getByText(`Answer ${rows.length + 1}.`).waitFor(),
     );
-    const rate = app.standIn.requests.at(-1)?.raw.match(/[\d.]+ MB\/s/g)?.at(-1);
+    const rate = app.standIn.requests
+      .at(-1)
+      ?.raw.match(/[\d.]+ MB\/s/g)
+      ?.at(-1);
     rows.push([`A command prints ${rate}, shown in ${where}`, ...figures]);
   }
   await app.close();
