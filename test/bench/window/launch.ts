@@ -11,9 +11,13 @@ const probe = `const { app } = require('electron');
 app.once('browser-window-created', (_event, { webContents: page }) => page.once('dom-ready', async () => {
   const until = (test) => page.mainFrame.executeJavaScript(
     'new Promise(function look(done) { (' + test + ') ? done() : requestAnimationFrame(() => look(done)) })');
+  page.mainFrame.executeJavaScript("addEventListener('input', () => (window.typed = true))");
   await until("document.activeElement.matches('textarea')");
-  page.sendInputEvent({ type: 'char', keyCode: 'x' });
-  await until("document.activeElement.value.endsWith('x')");
+  const type = () => page.sendInputEvent({ type: 'char', keyCode: 'x' });
+  type();
+  const again = setInterval(type, 20);
+  await until('window.typed');
+  clearInterval(again);
   await until(process.env.PROBE_UNTIL);
   console.log('Ready at', Date.now());
   app.quit();

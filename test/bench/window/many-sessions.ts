@@ -38,28 +38,34 @@ export async function listing(session: Saved) {
 
 /** Resident memory as the system counts it. No collection is forced. */
 async function megabytes({ electron }: App) {
-  await sleep(3000);
   const processes = await electron.evaluate(({ app }) => app.getAppMetrics());
   const sum = (some: typeof processes) => some.reduce((kb, { memory }) => kb + memory.workingSetSize, 0) / 1024;
   return { page: sum(processes.filter(({ type }) => type === 'Tab')), all: sum(processes) };
 }
 
-export async function visiting(session: Saved) {
-  const app = await App.launch({ home: homeOfCopies(session, 50) });
+async function afterVisits(session: Saved, count: number) {
+  const app = await App.launch({ home: homeOfCopies(session, count) });
   const { page } = app;
   await page.locator('[data-session-row]').first().waitFor();
-  const visited = new Set<string>();
-  async function visitNext() {
+  for (const visited = ['']; visited.length <= count; ) {
     await app.command('session.next');
-    await page.waitForFunction((seen) => !seen.includes(sessionStorage.openSession), ['', ...visited]);
-    visited.add(await page.evaluate(() => sessionStorage.openSession));
+    await page.waitForFunction((seen) => !seen.includes(sessionStorage.openSession ?? ''), visited);
+    visited.push(await page.evaluate(() => sessionStorage.openSession));
     await conversation(page).answer.waitFor();
   }
-  await visitNext();
-  const first = await megabytes(app);
-  while (visited.size < 50) await visitNext();
-  const last = await megabytes(app);
-  await app.close();
-  const label = (what: string) => `Memory of ${what} after 1 / 50 long sessions, MB`;
-  return [row(label('the page'), first.page, last.page, 1.3), row(label('all processes'), first.all, last.all, 1.3)];
+  return app;
+}
+
+export async function visiting(session: Saved) {
+  const apps = [await afterVisits(session, 1), await afterVisits(session, 50)];
+  const rows: string[][] = [];
+  // Chromium gives memory back once a page has been idle for some seconds.
+  for (const seconds of [0, 20]) {
+    await sleep(seconds * 1000);
+    const [one, fifty] = await Promise.all(apps.map(megabytes));
+    const label = (what: string) => `Memory of ${what}, ${seconds} s after visiting 1 / 50 long sessions, MB`;
+    rows.push(row(label('the page'), one.page, fifty.page, 1.3), row(label('all processes'), one.all, fifty.all, 1.3));
+  }
+  for (const app of apps) await app.close();
+  return rows;
 }
