@@ -115,9 +115,10 @@ export class Belay {
 
   /** Makes a session and holds it open for `action`. */
   create<Result>(workspace: string, action: Action<Result>): Promise<Result> {
-    const folder = this.store.newFolder();
-    this.#open(folder, (observers) => Session.create(folder, workspace, this.secrets, observers));
-    return this.write(folder.id, action);
+    const { session } = this.store.create((folder) =>
+      this.#open(folder, (observers) => Session.create(folder, workspace, this.secrets, observers)),
+    );
+    return this.write(session.folder.id, action);
   }
 
   /** Holds the session's lock while `action` runs. An idle session is closed, so the window and the CLI can take turns. */
@@ -152,6 +153,7 @@ export class Belay {
         return await runSession(open, await this.#services(session), { signal: stop.signal, choice, shellIsNew });
       } finally {
         this.#runs.delete(id);
+        this.#holdForCommand(id);
       }
     }).catch(toFailure);
     void run.ended.then((failure) => failure && this.changed(id, failure));
@@ -189,6 +191,12 @@ export class Belay {
   async close(): Promise<void> {
     await Promise.all([...this.#runs.keys()].map((id) => this.stop(id)));
     await Promise.all([...[...this.#shells.keys()].map((id) => this.closeShell(id)), this.mcp.close()]);
+  }
+
+  /** A command that outlives its run keeps the lock, or another process would take it for an interrupted one. */
+  #holdForCommand(id: string): void {
+    const command = this.#shells.get(id)?.runningCommand;
+    if (command) this.write(id, () => command.ended).catch((error) => this.changed(id, toFailure(error)));
   }
 
   #newShell(id: string): Shell {

@@ -3,6 +3,7 @@ import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node
 import { dirname } from 'node:path';
 import { type ParseError, parse, printParseErrorCode } from 'jsonc-parser';
 import { BelayError, hasCode } from '#shared/errors.ts';
+import { decodeText } from './encoding.ts';
 
 export const privateFile = { mode: 0o600 };
 
@@ -23,7 +24,7 @@ export function ifPresent<Result>(read: () => Result): Result | undefined {
 /** A text file without its BOM. */
 export function readText(path: string): string | undefined {
   const bytes = readBytes(path);
-  return bytes && new TextDecoder().decode(bytes);
+  return bytes && decodeText(bytes);
 }
 
 export function readBytes(path: string): Buffer<ArrayBuffer> | undefined {

@@ -1,13 +1,17 @@
 import type { Belay } from '#core/belay.ts';
 import { summarise } from '#core/service/browse.ts';
+import { hasCode } from '#shared/errors.ts';
 import type { LiveEvent } from '#shared/events.ts';
-import type { SessionPushes } from '#shared/ipc/sessions.ts';
+import type { SessionSummary } from '#shared/ipc/sessions.ts';
+import type { CorePushes } from '#shared/ipc/table.ts';
+import { LogWatch } from './log-watch.ts';
 
-export type Push = <Name extends keyof SessionPushes>(name: Name, payload: SessionPushes[Name]) => void;
+export type Push = <Name extends keyof CorePushes>(name: Name, payload: CorePushes[Name]) => void;
 
 /** Pushes every session's status to the window, and the events of the sessions that it watches. */
 export function sessionFeed(belay: Belay, push: Push): { watch(id: string): void; leave(id: string): void } {
-  const watched = new Set<string>();
+  const watched = new Map<string, LogWatch>();
+  const summaries = new Map<string, SessionSummary>();
   const batches = new Map<string, LiveEvent[]>();
   /** The text of each reply in progress, for a window that opens the session in the middle of it. */
   const streamed = new Map<string, Extract<LiveEvent, { kind: 'answer_delta' }>>();
@@ -24,6 +28,18 @@ export function sessionFeed(belay: Belay, push: Push): { watch(id: string): void
     batches.set(event.session_id, batch);
   }
 
+  /** A run must be seen to end even when its session's folder was deleted under it. */
+  function summaryOf(id: string): SessionSummary | undefined {
+    try {
+      summaries.set(id, summarise(belay, belay.store.folder(id)));
+      return summaries.get(id);
+    } catch (error) {
+      if (!hasCode(error, 'NotFound')) throw error;
+      const last = summaries.get(id);
+      return last && { ...last, status: 'failed' };
+    }
+  }
+
   belay.listen({
     event: (event) => {
       const id = event.session_id;
@@ -38,17 +54,24 @@ export function sessionFeed(belay: Belay, push: Push): { watch(id: string): void
     changed: (id, failure) => {
       // A status must not overtake the events that led to it.
       flush();
-      push('session.changed', { summary: summarise(belay, belay.store.folder(id)), live: belay.liveness(id), failure });
+      watched.get(id)?.catchUp();
+      const summary = summaryOf(id);
+      if (summary) push('session.changed', { summary, live: belay.liveness(id), failure });
     },
   });
 
   return {
     watch: (id) => {
-      watched.add(id);
+      const isOurs = (): boolean => belay.isWriting(id);
+      const tell = (): void => push('session.outdated', { id });
+      if (!watched.has(id)) watched.set(id, new LogWatch(belay.store.folder(id), isOurs, tell));
       batches.delete(id);
       const soFar = streamed.get(id);
       if (soFar) enqueue(soFar);
     },
-    leave: (id) => void watched.delete(id),
+    leave: (id) => {
+      watched.get(id)?.close();
+      watched.delete(id);
+    },
   };
 }

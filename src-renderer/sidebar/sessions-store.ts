@@ -35,6 +35,8 @@ function newestFirst(sessions: SessionSummary[]): SessionSummary[] {
 
 onPush('session.changed', ({ summary, failure }) => {
   if (failure) toast(failure.message, 'broken');
+  const open = useSession.getState();
+  if (summary.id === open.id && summary.workspaceMissing !== open.workspaceMissing) void refreshSession();
   useSessions.setState(({ sessions, unread }) => {
     const hasEnded =
       summary.status !== 'working' && sessions?.find(({ id }) => id === summary.id)?.status === 'working';
@@ -43,6 +45,13 @@ onPush('session.changed', ({ summary, failure }) => {
       unread: hasEnded && summary.id !== useSession.getState().id ? [...unread, summary.id] : unread,
     };
   });
+});
+
+onPush('session.outdated', async ({ id }) => {
+  const { state, heldElsewhere } = useSession.getState();
+  if (id !== state.id) return;
+  await refreshSession();
+  if (heldElsewhere !== useSession.getState().heldElsewhere) await reloadSessions();
 });
 
 useSession.subscribe(({ id }, before) => {

@@ -19,7 +19,13 @@ export const coreMethods = {
   ...terminalMethods,
   ...sampleMethods,
 };
-export type CorePushes = SessionPushes & TerminalPushes & ExtensionPushes & { 'core.warning': { message: string } };
+export type CorePushes = SessionPushes &
+  TerminalPushes &
+  ExtensionPushes & {
+    'core.warning': { message: string };
+    /** The log of the session on screen was changed from outside, as by the command line. */
+    'session.outdated': { id: string };
+  };
 
 type Table = typeof coreMethods & typeof desktopMethods;
 export type Method = keyof Table;

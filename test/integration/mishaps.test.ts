@@ -1,6 +1,6 @@
-import { mkdirSync, readdirSync, renameSync, writeFileSync } from 'node:fs';
+import { chmodSync, mkdirSync, readdirSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { forkSession, retirePin } from '#core/service/manage.ts';
 import { review } from '#core/service/recover.ts';
 import { resume } from '#core/service/work.ts';
@@ -32,6 +32,51 @@ describe('a workspace', () => {
     await p.run('go');
     expect(p.log('tool_finished')[0].data.text).toContain('é日本.txt');
   });
+});
+
+test.each([
+  ['Notepad', (text: string) => Buffer.from(`\ufeff${text}`)],
+  ['Windows PowerShell', (text: string) => Buffer.from(`\ufeff${text}`, 'utf16le')],
+])('settings, MCP config, instructions and skills work as %s saves them', async (_, save) => {
+  const files = {
+    'AGENTS.md': save('Écris en français.\r\n'),
+    '.agents/skills/ship/SKILL.md': save('---\r\nname: ship\r\ndescription: Déployer\r\n---\r\nSteps\r\n'),
+  };
+  const p = await project({ files, replies: [bash('touch made'), say('Done.')] });
+  writeFileSync(join(p.home, 'settings.json'), save('{\r\n  "mode": "full", // mine\r\n}\r\n'));
+  writeFileSync(join(p.home, 'mcp.json'), save('{"mcpServers": {"wiki": {"command": "wiki"}}}\r\n'));
+  expect((await p.run('--no-mcp', 'go')).result.status).toBe('completed');
+  expect(p.seen()).toContain('Écris en français.\n');
+  expect(p.seen()).toContain('- ship: Déployer');
+  expect((await p.start('mcp', 'list').ended).stdout).toBe('wiki: wiki');
+});
+
+test('a command that outlives its run is not taken for an interrupted one by another process', async () => {
+  const p = await project({ replies: [bash('read -p "Name? "'), say('It waits.'), say('Next.')] });
+  await p.ask('go');
+  expect((await p.resume('--ack-interrupted', 'next')).result.error).toBe('SessionLocked');
+  expect((await p.run('--list')).result).toMatchObject([{ status: 'working' }]);
+  await p.belay.stop(p.id);
+  expect((await p.resume('next')).result.summary).toBe('Next.');
+});
+
+test('a session that there is no room to begin leaves no empty one behind', async () => {
+  const p = await project();
+  const { result } = await p.startUnder(['sh', '-c', 'ulimit -f 0; exec "$@"', 'sh'], '--json', 'go').ended;
+  expect(result.error).toBe('Storage');
+  expect(readdirSync(join(p.home, 'sessions'))).toEqual([]);
+});
+
+test('a session that cannot be read is listed as damaged, and hides no other', async () => {
+  const p = await project({ replies: [say('One.'), say('Two.')] });
+  const { session_dir } = (await p.run('first')).result;
+  await p.run('second');
+  chmodSync(session_dir, 0);
+  onTestFinished(() => chmodSync(session_dir, 0o700));
+  // Root reads everything until it gives up that right.
+  const wrapper = process.getuid?.() === 0 ? ['setpriv', '--bounding-set=-dac_override,-dac_read_search'] : [];
+  const { result } = await p.startUnder(wrapper, '--json', '--list').ended;
+  expect(result.map(({ status }) => status).sort()).toEqual(['damaged', 'resting']);
 });
 
 describe('a mistake in a file is explained', () => {

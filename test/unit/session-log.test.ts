@@ -13,7 +13,7 @@ import { scratch } from '../support/scratch.ts';
 const secrets = new Secrets();
 
 function written(texts: string[]) {
-  const folder = new SessionStore(scratch()).newFolder();
+  const folder = new SessionStore(scratch()).create((made) => made);
   const session = Session.create(folder, '/project', secrets);
   for (const text of texts) session.append('user', { text });
   session.close();

@@ -1,5 +1,5 @@
-import { statSync } from 'node:fs';
-import { hasCode } from '#shared/errors.ts';
+import { existsSync, statSync } from 'node:fs';
+import { hasCode, toFailure } from '#shared/errors.ts';
 import type { SessionEvent } from '#shared/events.ts';
 import { oneLine } from '#shared/format.ts';
 import type { OpenedSession, SessionSummary } from '#shared/ipc/sessions.ts';
@@ -18,18 +18,19 @@ import { parseLine, readEvents, readLines, readPage } from '../session/log-reade
 export function listSessions(belay: Belay): SessionSummary[] {
   const known = new Map<string, boolean>();
   const exists = (workspace: string): boolean =>
-    known.get(workspace) ?? (known.set(workspace, isFolder(workspace)).get(workspace) as boolean);
+    known.get(workspace) ?? (known.set(workspace, isInReach(workspace)).get(workspace) as boolean);
   const summaries = belay.store.folders().flatMap((folder) => ifPresent(() => summarise(belay, folder, exists)) ?? []);
   return summaries.sort((a, b) => b.createdAt - a.createdAt);
 }
 
-export function summarise(belay: Belay, folder: SessionFolder, exists = isFolder): SessionSummary {
+export function summarise(belay: Belay, folder: SessionFolder, exists = isInReach): SessionSummary {
   try {
     const state = belay.stateOf(folder);
     const { id, workspace, title, createdAt, updatedAt } = state;
     const status = isHeldElsewhere(belay, folder, state) ? 'working' : statusOf(state, belay.liveness(id));
     return { id, workspace, title, status, createdAt, updatedAt, workspaceMissing: !exists(workspace) };
   } catch (error) {
+    if (toFailure(error).code === 'Storage') return summariseUnreadable(folder);
     if (!hasCode(error, 'DamagedLog', 'BadRequest')) throw error;
     return summariseDamaged(folder, exists);
   }
@@ -40,12 +41,24 @@ export function openSession(belay: Belay, id: string): OpenedSession {
   const state = belay.stateOf(folder);
   const heldElsewhere = isHeldElsewhere(belay, folder, state);
   const live = heldElsewhere ? { running: true, commandRunning: false } : belay.liveness(id);
-  return { ...readPage(folder), state, live, heldElsewhere, workspaceMissing: !isFolder(state.workspace) };
+  return { ...readPage(folder), state, live, heldElsewhere, workspaceMissing: !isInReach(state.workspace) };
 }
 
 /** Another process's call in progress must not be taken for an interrupted one. */
 function isHeldElsewhere(belay: Belay, folder: SessionFolder, state: SessionState): boolean {
-  return state.inRun && !belay.isWriting(folder.id) && isLocked(folder);
+  return (state.inRun || state.openCalls.length > 0) && !belay.isWriting(folder.id) && isLocked(folder);
+}
+
+/** Also false for a folder that the system hides from us, so that it hides no session. */
+function isInReach(workspace: string): boolean {
+  return existsSync(workspace) && isFolder(workspace);
+}
+
+/** As when Belay was once run with sudo. Opening it gives the system's reason. */
+function summariseUnreadable({ id, dir }: SessionFolder): SessionSummary {
+  const time = statSync(dir).mtimeMs / 1000;
+  const title = 'A session that cannot be read';
+  return { id, workspace: '', title, status: 'damaged', createdAt: time, updatedAt: time, workspaceMissing: false };
 }
 
 function summariseDamaged(folder: SessionFolder, exists: (workspace: string) => boolean): SessionSummary {

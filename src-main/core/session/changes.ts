@@ -1,7 +1,8 @@
 import { resolve } from 'node:path';
 import { BelayError } from '#shared/errors.ts';
 import type { ChangedFile, FileVersions, SessionChanges } from '#shared/ipc/changes.ts';
-import { decodeText, fileHash, isBinary } from '../file-content.ts';
+import { decodeText } from '../encoding.ts';
+import { fileHash, isBinary } from '../file-content.ts';
 import type { Secrets } from '../policy/secrets.ts';
 import { copiesCapBytes, measureCopies, readCopy } from './copies.ts';
 import { FileHistory, type Step } from './file-history.ts';

@@ -1,4 +1,4 @@
-import { closeSync, fdatasyncSync, fstatSync, fsyncSync, ftruncateSync, openSync, writeFileSync } from 'node:fs';
+import { closeSync, fdatasyncSync, fstatSync, fsyncSync, openSync, truncateSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { messageOf } from '#shared/errors.ts';
 import type {
@@ -38,21 +38,16 @@ export class Session {
 
   static create(folder: SessionFolder, workspace: string, secrets: Secrets, observers: Observers = {}): Session {
     const session = new Session(folder, secrets, observers);
-    session.append('session', { workspace, session_id: folder.id });
-    // Syncing a file does not save its name. Windows has no such step and needs none.
-    if (process.platform !== 'win32') for (const dir of [folder.dir, dirname(folder.dir)]) syncFolder(dir);
-    return session;
+    return session.#begin(() => {
+      session.append('session', { workspace, session_id: folder.id });
+      // Syncing a file does not save its name. Windows has no such step and needs none.
+      if (process.platform !== 'win32') for (const dir of [folder.dir, dirname(folder.dir)]) syncFolder(dir);
+    });
   }
 
   static open(folder: SessionFolder, secrets: Secrets, observers: Observers = {}): Session {
     const session = new Session(folder, secrets, observers);
-    try {
-      session.#replay();
-      return session;
-    } catch (error) {
-      session.#release();
-      throw error;
-    }
+    return session.#begin(() => session.#replay());
   }
 
   private constructor(folder: SessionFolder, secrets: Secrets, observers: Observers) {
@@ -62,7 +57,12 @@ export class Session {
     this.state = emptyState(folder.id);
     this.#observers = observers;
     this.#unlock = lockSession(folder);
-    this.#fd = openSync(folder.log, 'a', privateFile.mode);
+    try {
+      this.#fd = openSync(folder.log, 'a', privateFile.mode);
+    } catch (error) {
+      this.#unlock();
+      throw error;
+    }
   }
 
   /** Writes an event, masked. It survives the process at once, and a power cut after `sync`. */
@@ -73,7 +73,8 @@ export class Session {
       writeFileSync(this.#fd, line);
     } catch (error) {
       // A full disk can take half a line, and the next record must not run into it.
-      ftruncateSync(this.#fd, this.#bytes);
+      // Windows refuses to cut a file through a descriptor that appends.
+      truncateSync(this.folder.log, this.#bytes);
       throw error;
     }
     this.#bytes += line.length;
@@ -99,6 +100,16 @@ export class Session {
       cacheState(this.folder, this.state, fstatSync(this.#fd));
     } finally {
       this.#release();
+    }
+  }
+
+  #begin(firstStep: () => void): Session {
+    try {
+      firstStep();
+      return this;
+    } catch (error) {
+      this.#release();
+      throw error;
     }
   }
 

@@ -19,13 +19,9 @@ export class SessionStore {
     this.dir = dir;
   }
 
-  newFolder(): SessionFolder {
-    return new SessionFolder(join(this.dir, randomBytes(16).toString('hex')));
-  }
-
   /** Has `fill` make a new session. If it fails, as on a full disk, no part of one is left. */
   create<Result>(fill: (folder: SessionFolder) => Result): Result {
-    const folder = this.newFolder();
+    const folder = new SessionFolder(join(this.dir, randomBytes(16).toString('hex')));
     try {
       return fill(folder);
     } catch (error) {

@@ -1,5 +1,5 @@
 import { oneLine } from '#shared/format.ts';
-import { decodeText } from '../../file-content.ts';
+import { decodeText } from '../../encoding.ts';
 import { mask, type Secrets } from '../../policy/secrets.ts';
 import { hasOmissionMarker } from '../../text.ts';
 import { ToolError } from '../tool.ts';

@@ -1,5 +1,6 @@
 import { clip } from '#shared/format.ts';
-import { encodingOf, readChunks } from '../../file-content.ts';
+import { encodingOf } from '../../encoding.ts';
+import { readChunks } from '../../file-content.ts';
 import { byteLength, firstBytes, omitted } from '../../text.ts';
 
 export const longestLineBytes = 2000;

@@ -1,7 +1,8 @@
 import { readFileSync, statSync } from 'node:fs';
 import { formatBytes } from '#shared/format.ts';
 import { ifPresent } from '../../disk.ts';
-import { decodeText, isBinary, largestEditableBytes } from '../../file-content.ts';
+import { decodeText } from '../../encoding.ts';
+import { isBinary, largestEditableBytes } from '../../file-content.ts';
 import { isInside } from '../../paths.ts';
 import { isGitInternal, isSecretFile } from '../../policy/sensitive-paths.ts';
 import { hasRoomFor, saveCopy, syncCopy } from '../../session/copies.ts';
