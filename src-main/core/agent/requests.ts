@@ -3,7 +3,8 @@ import { assertAttachmentFits } from '#shared/attachments.ts';
 import { BelayError } from '#shared/errors.ts';
 import type { Attachment, Data } from '#shared/events.ts';
 import type { NewAttachment } from '#shared/ipc/sessions.ts';
-import { decodeText, isBinary } from '../file-content.ts';
+import { decodeText } from '../encoding.ts';
+import { isBinary } from '../file-content.ts';
 import { imageTypeOf } from '../images.ts';
 import type { Session } from '../session/session.ts';
 
