@@ -9,9 +9,10 @@ interface DiffLine {
 
 /** A unified diff as plain rows, light enough to use many times on a page. Its parent decides the height. */
 export function DiffView({ diff }: { diff: string }): ReactNode {
+  const lines = linesOf(diff);
   return (
-    <div className={styles.diff}>
-      {linesOf(diff).map(({ kind, text, number }, index) => (
+    <div className={styles.diff} data-numbered={lines.some(({ number }) => number !== undefined) || undefined}>
+      {lines.map(({ kind, text, number }, index) => (
         <div key={index} className={styles.line} data-kind={kind}>
           <span className={styles.number}>{number}</span>
           <span className={styles.sign}>{kind === 'added' ? '+' : kind === 'removed' ? '−' : ''}</span>

@@ -87,7 +87,7 @@ test('a draft survives a refusal, a switch and a restart, and long text becomes 
   await transfer(ui.message, 'paste', { name: 'pasted.png', type: 'image/png', bytes: [...png] });
   await transfer(ui.timeline, 'drop', { name: 'dropped.png', type: 'image/png', bytes: [...png] });
   await transfer(ui.message, 'drop', { name: 'program.bin', type: '', bytes: [0, 1] });
-  await expect(app.page.getByText('program.bin is neither UTF-8 text nor')).toBeVisible();
+  await expect(app.page.getByText('program.bin is neither text nor')).toBeVisible();
   await app.page.getByRole('button', { name: /^Pasted text 2/ }).click();
   await app.page.getByRole('textbox', { name: 'Attached text' }).fill('the one line that matters');
   await app.expectAccessible();
@@ -171,4 +171,14 @@ test('follow-ups wait in a queue that can be edited, and each arrives once, acro
     .click();
   await expect(timeline).toContainText(/The results of \d+ older calls? left its view/);
   await app.expectAccessible();
+});
+
+test('a UTF-16 file is attached as its text', async ({ launch }) => {
+  const app = await launch({ files: {}, replies: [say('Seen.')] });
+  const buffer = Buffer.from('\ufeffGröße: 12', 'utf16le');
+  await app.page.locator('input[type=file]').setInputFiles({ name: 'out.txt', mimeType: 'text/plain', buffer });
+  await expect(app.page.getByRole('form', { name: 'Composer' }).getByRole('listitem')).toContainText('out.txt');
+  await app.send('Look.');
+  await expect(conversation(app.page).answer).toContainText('Seen.');
+  expect(app.standIn.requests[0].raw).toContain('Größe: 12');
 });

@@ -5,6 +5,7 @@ import { changeDraft, draftKey, draftOf } from './drafts.ts';
 
 /** Messages are pinned whole for the rest of the session, which a pasted log should not be. */
 export const longPasteLength = 4000;
+const encodingsByMark: Record<string, string> = { '255,254': 'utf-16le', '254,255': 'utf-16be' };
 
 export async function attachFiles(key: string, files: File[]): Promise<void> {
   for (const file of files) await attempt(attachFile(key, file));
@@ -34,9 +35,12 @@ async function attachFile(key: string, file: File): Promise<void> {
     throw new Error(`A message can have ${mostAttachments} attachments.`);
   // A dropped file only points at the disk, where it may change before the draft is sent.
   const bytes = new Uint8Array(await file.arrayBuffer());
-  if (!isImage(file.type) && bytes.includes(0)) {
-    throw new Error(`${file.name} is neither UTF-8 text nor a PNG, JPEG, GIF or WebP image.`);
+  // Windows tools write UTF-16, while a draft's text is shown and edited as UTF-8.
+  const encoding = encodingsByMark[bytes.subarray(0, 2).join()];
+  const text = encoding && new TextDecoder(encoding).decode(bytes);
+  if (!isImage(file.type) && (text?.includes('\0') ?? bytes.includes(0))) {
+    throw new Error(`${file.name} is neither text nor a PNG, JPEG, GIF or WebP image.`);
   }
-  const copy = new File([bytes], file.name, { type: file.type });
+  const copy = new File([text ?? bytes], file.name, { type: file.type });
   changeDraft(key, ({ files }) => ({ files: [...files, copy] }));
 }

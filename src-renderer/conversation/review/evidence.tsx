@@ -64,7 +64,7 @@ export function Evidence({ review, onChange }: { review: CallReview; onChange():
       )}
       {command?.output && (
         <Part title={command.exitCode === null ? 'Output so far' : 'Output'}>
-          <Output fromEnd>{command.output}</Output>
+          <Output fromEnd>{command.output.replace(/^\n+/, '')}</Output>
         </Part>
       )}
       {command && command.modifiedFiles.length > 0 && (

@@ -1,4 +1,4 @@
-import { CircleCheck, FileDiff, SquareTerminal, TriangleAlert } from 'lucide-react';
+import { CircleCheck, FileDiff, FileQuestion, SquareTerminal, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Receipt } from '#shared/events.ts';
 import { count, oneLine } from '#shared/format.ts';
@@ -15,11 +15,11 @@ const listedFiles = 5;
 
 /** What the log proves about the request that the `final` event `seq` answered. */
 export function ReceiptView({ receipt, seq }: { receipt: Receipt; seq: number }): ReactNode {
-  const { files, check } = receipt;
+  const { files, command_files: byCommands = [], check } = receipt;
   const id = useSessionId();
   const doubts = caveats(receipt);
-  const changed = files.length > 0 ? `${count(files.length, 'file')} changed` : 'No file edited';
-  if (doubts.length === 0 && files.length === 0 && !check) {
+  const changed = files.length + byCommands.length;
+  if (doubts.length === 0 && changed === 0 && !check) {
     return (
       <p className={styles.nothing} role="note" aria-label="Receipt">
         No file edited, no command run
@@ -34,7 +34,8 @@ export function ReceiptView({ receipt, seq }: { receipt: Receipt; seq: number })
       <div className={styles.verdict} data-verdict={doubts.length > 0 ? 'doubt' : isProven ? 'proven' : 'plain'}>
         {doubts.length > 0 ? <TriangleAlert /> : isProven ? <CircleCheck /> : <SquareTerminal />}
         <p>
-          <strong>{doubts.join(' ') || (isProven ? 'The last check passed.' : 'No check was run.')}</strong> {changed}.
+          <strong>{doubts.join(' ') || (isProven ? 'The last check passed.' : 'No check was run.')}</strong>{' '}
+          <span>{changed > 0 ? `${count(changed, 'file')} changed` : 'No file edited'}.</span>
         </p>
         {files.length > 0 && (
           <Button size="small" onClick={() => showChanges()}>
@@ -54,6 +55,12 @@ export function ReceiptView({ receipt, seq }: { receipt: Receipt; seq: number })
             <FileDiff />
             <span className={styles.name}>and {files.length - listedFiles} more</span>
           </button>
+        )}
+        {byCommands.length > 0 && (
+          <p title={byCommands.join('\n')}>
+            <FileQuestion />
+            <span className={styles.name}>{byCommands.join(', ')}</span> <small>changed while commands ran</small>
+          </p>
         )}
         {check && (
           <button type="button" onClick={() => inspect({ tab: 'call', callId: check.call_id })}>
