@@ -31,7 +31,7 @@ export function Inspector(): ReactNode {
       onChange={(tab) => inspect({ tab })}
       actions={<IconButton icon={X} label="Close the inspector" command="inspector.toggle" />}
     >
-      <Boundary key={`${id} ${view.tab}`}>
+      <Boundary key={view.tab}>
         {view.tab === 'changes' && <ChangesPane id={id} turn={view.turnSeq} path={view.path} />}
         {view.tab === 'call' && <CallPane id={id} callId={view.callId} />}
         {view.tab === 'intent' && <IntentPane id={id} />}
