@@ -55,6 +55,8 @@ export class Belay {
   readonly #writers = new Map<string, { open: OpenSession; users: number }>();
   readonly #runs = new Map<string, { stop: AbortController; ended: Promise<Failure | undefined> }>();
   readonly #shells = new Map<string, Shell>();
+  /** Each message and each approval opens its session again, and replaying a long log would delay them all. */
+  #lastClosed: OpenSession | undefined;
   #environment: Promise<Record<string, string>> | undefined;
 
   constructor(options: BelayOptions) {
@@ -125,7 +127,9 @@ export class Belay {
   async write<Result>(id: string, action: Action<Result>): Promise<Result> {
     if (!this.#writers.has(id)) {
       const folder = this.store.folder(id);
-      this.#open(folder, (observers) => Session.open(folder, this.secrets, observers));
+      const last = this.#lastClosed;
+      if (last?.session.folder.id === id && last.session.reopen()) this.#hold(last);
+      else this.#open(folder, (observers) => Session.open(folder, this.secrets, observers));
     }
     const writer = this.#writers.get(id) as { open: OpenSession; users: number };
     const { session, memory } = writer.open;
@@ -137,6 +141,7 @@ export class Belay {
         this.#writers.delete(id);
         memory.close();
         session.close();
+        this.#lastClosed = writer.open;
       }
       this.changed(id);
     }
@@ -225,7 +230,12 @@ export class Belay {
       },
       subscriber: (event) => this.#tell((listener) => listener.event?.(event)),
     });
-    const open = { session, context, progress, memory: new Memory(folder) };
+    return this.#hold({ session, context, progress });
+  }
+
+  #hold(folds: Omit<OpenSession, 'memory'>): OpenSession {
+    const { folder } = folds.session;
+    const open = { ...folds, memory: new Memory(folder) };
     this.#writers.set(folder.id, { open, users: 0 });
     return open;
   }

@@ -173,7 +173,7 @@ describe('a compaction', () => {
     expect(session.seen()).not.toContain('f0_150');
     expect(session.log('compaction').flatMap(({ data }) => data.dropped.files)).toContain('f0.ts');
     expect(session.log('notice')[0].data.topic).toBe('note_reminder');
-    expect(findInSession(session.belay, session.id, 'F0_150 ')).toEqual([session.log('tool_finished')[2].seq]);
+    expect(await findInSession(session.belay, session.id, 'F0_150 ')).toEqual([session.log('tool_finished')[2].seq]);
     const { budget, parts } = budgetMeters(session.belay.store.folder(session.id)).model;
     expect(budget).toBe(40_000);
     expect(parts.reduce((sum, { bytes }) => sum + bytes, 0)).toBeGreaterThanOrEqual(

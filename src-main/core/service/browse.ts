@@ -1,4 +1,5 @@
 import { existsSync, statSync } from 'node:fs';
+import { setImmediate } from 'node:timers/promises';
 import { hasCode, toFailure } from '#shared/errors.ts';
 import type { SessionEvent } from '#shared/events.ts';
 import { oneLine } from '#shared/format.ts';
@@ -11,8 +12,15 @@ import { readResult } from '../session/call-record.ts';
 import type { SessionFolder } from '../session/folder.ts';
 import { isLocked } from '../session/lock.ts';
 import { parseLine, readEvents, readLines, readPage } from '../session/log-reader.ts';
+import { stampOf } from '../session/state-cache.ts';
 
 // Finding and opening sessions. Nothing here takes the lock or writes an event.
+
+type LogSummary = Omit<SessionSummary, 'workspaceMissing'>;
+
+/** The window lists the sessions whenever it gets the focus. One with no open work changes only with its log. */
+const settled = new Map<string, { stamp: string; summary: LogSummary }>();
+const eventsPerSlice = 200;
 
 /** Newest first. A damaged session is listed as such, and hides no other. */
 export function listSessions(belay: Belay): SessionSummary[] {
@@ -25,15 +33,25 @@ export function listSessions(belay: Belay): SessionSummary[] {
 
 export function summarise(belay: Belay, folder: SessionFolder, exists = isInReach): SessionSummary {
   try {
-    const state = belay.stateOf(folder);
-    const { id, workspace, title, createdAt, updatedAt } = state;
-    const status = isHeldElsewhere(belay, folder, state) ? 'working' : statusOf(state, belay.liveness(id));
-    return { id, workspace, title, status, createdAt, updatedAt, workspaceMissing: !exists(workspace) };
+    const summary = summariseIntact(belay, folder);
+    return { ...summary, workspaceMissing: !exists(summary.workspace) };
   } catch (error) {
     if (toFailure(error).code === 'Storage') return summariseUnreadable(folder);
     if (!hasCode(error, 'DamagedLog', 'BadRequest')) throw error;
     return summariseDamaged(folder, exists);
   }
+}
+
+function summariseIntact(belay: Belay, folder: SessionFolder): LogSummary {
+  const stamp = belay.isWriting(folder.id) ? undefined : stampOf(statSync(folder.log));
+  const known = settled.get(folder.dir);
+  if (known && known.stamp === stamp) return known.summary;
+  const state = belay.stateOf(folder);
+  const { id, workspace, title, createdAt, updatedAt } = state;
+  const status = isHeldElsewhere(belay, folder, state) ? 'working' : statusOf(state, belay.liveness(id));
+  const summary = { id, workspace, title, status, createdAt, updatedAt };
+  if (stamp && !hasOpenWork(state)) settled.set(folder.dir, { stamp, summary });
+  return summary;
 }
 
 export function openSession(belay: Belay, id: string): OpenedSession {
@@ -46,7 +64,11 @@ export function openSession(belay: Belay, id: string): OpenedSession {
 
 /** Another process's call in progress must not be taken for an interrupted one. */
 function isHeldElsewhere(belay: Belay, folder: SessionFolder, state: SessionState): boolean {
-  return (state.inRun || state.openCalls.length > 0) && !belay.isWriting(folder.id) && isLocked(folder);
+  return hasOpenWork(state) && !belay.isWriting(folder.id) && isLocked(folder);
+}
+
+function hasOpenWork({ inRun, openCalls }: SessionState): boolean {
+  return inRun || openCalls.length > 0;
 }
 
 /** Also false for a folder that the system hides from us, so that it hides no session. */
@@ -97,12 +119,14 @@ function excerptOf(texts: string[], word: string): string | undefined {
 }
 
 /** The seqs of the events whose text holds `query`. */
-export function findInSession(belay: Belay, id: string, query: string): number[] {
+export async function findInSession(belay: Belay, id: string, query: string): Promise<number[]> {
   const wanted = query.toLowerCase();
   const seqs: number[] = [];
   const folder = belay.store.folder(id);
   for (const event of readEvents(folder)) {
     if (shownText(folder, event)?.toLowerCase().includes(wanted)) seqs.push(event.seq);
+    // This reads every saved result, and runs share the thread.
+    if (event.seq % eventsPerSlice === 0) await setImmediate();
   }
   return seqs;
 }

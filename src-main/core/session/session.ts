@@ -17,7 +17,7 @@ import type { SessionFolder } from './folder.ts';
 import { lockSession } from './lock.ts';
 import { readEntries } from './log-reader.ts';
 import { archiveTornTail } from './repair.ts';
-import { cacheState } from './state-cache.ts';
+import { cacheState, stampOf } from './state-cache.ts';
 
 export interface Observers {
   /** Sees every stored event once and in order: first the replayed ones, then each new one. */
@@ -32,9 +32,10 @@ export class Session {
   readonly secrets: Secrets;
   readonly state: SessionState;
   readonly #observers: Observers;
-  readonly #unlock: () => void;
-  readonly #fd: number;
+  #unlock!: () => void;
+  #fd!: number;
   #bytes = 0;
+  #stampAtClose: string | undefined;
 
   static create(folder: SessionFolder, workspace: string, secrets: Secrets, observers: Observers = {}): Session {
     const session = new Session(folder, secrets, observers);
@@ -51,18 +52,20 @@ export class Session {
   }
 
   private constructor(folder: SessionFolder, secrets: Secrets, observers: Observers) {
-    folder.create();
     this.folder = folder;
     this.secrets = secrets;
     this.state = emptyState(folder.id);
     this.#observers = observers;
-    this.#unlock = lockSession(folder);
-    try {
-      this.#fd = openSync(folder.log, 'a', privateFile.mode);
-    } catch (error) {
-      this.#unlock();
-      throw error;
-    }
+    this.#acquire();
+  }
+
+  /** Takes up a closed session without reading its log again. It stays closed if the log has changed meanwhile. */
+  reopen(): boolean {
+    this.#acquire();
+    const log = fstatSync(this.#fd);
+    const isUnchanged = log.size === this.#bytes && stampOf(log) === this.#stampAtClose;
+    if (!isUnchanged) this.#release();
+    return isUnchanged;
   }
 
   /** Writes an event, masked. It survives the process at once, and a power cut after `sync`. */
@@ -97,7 +100,9 @@ export class Session {
   close(): void {
     try {
       this.sync();
-      cacheState(this.folder, this.state, fstatSync(this.#fd));
+      const log = fstatSync(this.#fd);
+      cacheState(this.folder, this.state, log);
+      this.#stampAtClose = stampOf(log);
     } finally {
       this.#release();
     }
@@ -137,6 +142,17 @@ export class Session {
 
   #envelope(seq: number | null, kind: string, data: unknown): object {
     return { version: 1, session_id: this.folder.id, seq, time: Date.now() / 1000, kind, data };
+  }
+
+  #acquire(): void {
+    this.folder.create();
+    this.#unlock = lockSession(this.folder);
+    try {
+      this.#fd = openSync(this.folder.log, 'a', privateFile.mode);
+    } catch (error) {
+      this.#unlock();
+      throw error;
+    }
   }
 
   #release(): void {

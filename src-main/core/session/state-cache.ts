@@ -14,7 +14,7 @@ const format = 1;
 export function readState(folder: SessionFolder): SessionState {
   const log = statSync(folder.log);
   const cached = readCache(folder);
-  if (cached?.key === keyOf(log)) return cached.state;
+  if (cached?.key === stampOf(log)) return cached.state;
   const state = emptyState(folder.id);
   for (const event of readEvents(folder)) applyEvent(state, event);
   cacheState(folder, state, log);
@@ -23,7 +23,7 @@ export function readState(folder: SessionFolder): SessionState {
 
 export function cacheState(folder: SessionFolder, state: SessionState, log: Stats): void {
   try {
-    replaceFile(cacheFile(folder), JSON.stringify({ key: keyOf(log), state }), { sync: false });
+    replaceFile(cacheFile(folder), JSON.stringify({ key: stampOf(log), state }), { sync: false });
   } catch (error) {
     // A full or read-only disk only makes the next reader slower.
     if (toFailure(error).code !== 'Storage') throw error;
@@ -39,7 +39,8 @@ function readCache(folder: SessionFolder): { key: string; state: SessionState } 
   }
 }
 
-function keyOf({ size, mtimeMs }: Stats): string {
+/** It differs once the log has changed. */
+export function stampOf({ size, mtimeMs }: Stats): string {
   return `${format}:${size}:${mtimeMs}`;
 }
 

@@ -11,7 +11,7 @@ import { answerSaying, compare, type Figures, msUntil, openMs, type Sight } from
 const inPane = (selector: string, text?: string): Sight => [`[aria-label=Inspector] ${selector}`, text];
 const script: Reply[] = [];
 const replies = () => script.shift();
-let serial = Date.now();
+let serial = 0;
 
 /** Scripts a turn, and times it from `start` to its answer. The last result must have shown `expected`. */
 async function turnMs(app: App, steps: Reply[], expected = '', start = () => app.send('Go on.')) {
@@ -33,6 +33,13 @@ async function approvalMs(app: App) {
 
 async function paneMs(app: App, pane: 'changes' | 'intent' | 'request' | 'usage', sight: Sight) {
   const ms = await msUntil(app.page, sight, () => app.command(`inspector.${pane}`));
+  await closePane(app);
+  return ms;
+}
+
+async function turnBesideUsageMs(app: App) {
+  await msUntil(app.page, inPane('[role=slider]'), () => app.command('inspector.usage'));
+  const ms = await turnMs(app, []);
   await closePane(app);
   return ms;
 }
@@ -80,6 +87,7 @@ async function inSession(app: App, { title }: Saved): Promise<Figures> {
     'A turn with a `recall` call': await turnMs(app, [call('recall', { query: 'cursor stream' })], 'Past records'),
     'Intent pane': await paneMs(app, 'intent', inPane('figure', 'Model')),
     'Usage pane': await paneMs(app, 'usage', inPane('[role=slider]')),
+    'A message to its answer, with that pane open': await turnBesideUsageMs(app),
     'Prompt pane': await paneMs(app, 'request', inPane('summary', 'Instructions')),
     'Changes pane': await paneMs(app, 'changes', inPane('button', 'Undo all')),
     ...(await reviewing(app)),
