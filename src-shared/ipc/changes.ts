@@ -5,7 +5,6 @@ import { sessionId as id, takes } from './method.ts';
 export interface ChangedFile {
   path: string;
   created: boolean;
-  /** Lines, summed over the edits. */
   added: number;
   removed: number;
   /** All of it has been undone, so it can be redone. */

@@ -101,6 +101,11 @@ describe('the receipt', () => {
     expect((await ask('Fix it')).receipt).toMatchObject({ files: [{ path: 'a.txt' }], command_files: ['made.txt'] });
   });
 
+  test('counts a line that was edited twice once', async () => {
+    const { ask } = await project({ files, replies: [edit('alpha', 'gamma'), edit('gamma', 'beta'), say('Done.')] });
+    expect((await ask('Fix it')).receipt.files).toEqual([{ path: 'a.txt', added: 1, removed: 1 }]);
+  });
+
   test('starts afresh with each request', async () => {
     const { ask } = await project({
       files,

@@ -123,7 +123,7 @@ describe('results', () => {
   });
 
   test('base64 is never prose, wherever it stands', async () => {
-    const bytes = randomBytes(3_000_000);
+    const bytes = Buffer.concat([Buffer.from('\x89PNG\r\n', 'latin1'), randomBytes(3_000_000)]);
     const data = bytes.toString('base64');
     const content = [
       { type: 'image', mimeType: 'image/png', data },

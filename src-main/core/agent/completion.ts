@@ -43,7 +43,7 @@ async function passesCheck(run: Run, command: string): Promise<boolean> {
 }
 
 /** The log knows what `write` and `edit` changed. What commands changed has to be looked for, and is then logged too. */
-async function receiptOf({ session: { state }, progress: { scope } }: Run): Promise<Receipt> {
+async function receiptOf({ session: { state, folder }, progress: { scope } }: Run): Promise<Receipt> {
   const spans = [...scope.commands.values()].map(({ from, to }) => ({
     from: Math.max(from, scope.since + clockSlackSeconds),
     to,
@@ -52,8 +52,16 @@ async function receiptOf({ session: { state }, progress: { scope } }: Run): Prom
   const { receipt } = state;
   const others = files.filter((path) => !receipt.files.some((edited) => edited.path === path));
   const checkedAt = scope.commands.get(receipt.check?.call_id ?? '')?.to ?? Infinity;
+  const lines = scope.changes.length > receipt.files.length ? await import('../session/net-lines.ts') : undefined;
   return {
     ...receipt,
+    files: receipt.files.map((file) => ({
+      ...file,
+      ...lines?.netLines(
+        folder,
+        scope.changes.filter(({ path }) => path === file.path),
+      ),
+    })),
     ...(others.length > 0 && { command_files: others }),
     edited_since_check: receipt.edited_since_check || latest > checkedAt,
   };

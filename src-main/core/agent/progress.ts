@@ -1,4 +1,4 @@
-import type { Data, ProposedCall, SessionEvent } from '#shared/events.ts';
+import type { Data, FileChange, ProposedCall, SessionEvent } from '#shared/events.ts';
 import type { SessionState } from '#shared/session-state.ts';
 import { LoopWatch } from './loop-watch.ts';
 
@@ -18,8 +18,8 @@ export class Progress {
   shellHadState = false;
   /** What the run was doing last, for an error event. */
   stage = 'start';
-  /** When the requests that are now active began, and when each of their commands ran. */
-  scope = { since: 0, commands: new Map<string, { from: number; to: number }>() };
+  /** When the requests that are now active began, when each of their commands ran, and what their edits changed. */
+  scope = { since: 0, commands: new Map<string, { from: number; to: number }>(), changes: [] as FileChange[] };
   readonly loop = new LoopWatch();
   #checkCallId = '';
   #fingerprint = '';
@@ -34,7 +34,8 @@ export class Progress {
 
     switch (event.kind) {
       case 'user':
-        if (state.requests.at(-2)?.state !== 'active') this.scope = { since: event.time, commands: new Map() };
+        if (state.requests.at(-2)?.state !== 'active')
+          this.scope = { since: event.time, commands: new Map(), changes: [] };
         if (!event.data.steering) this.spent = nothingSpent();
         break;
       case 'final':
@@ -79,6 +80,7 @@ export class Progress {
         this.#endCommand(event.data.call_id, event.time);
         break;
       case 'tool_finished':
+        if (event.data.change) this.scope.changes.push(event.data.change);
         if (event.data.status !== 'running') this.#endCommand(event.data.continues ?? event.data.call_id, event.time);
         if (event.data.call_id === this.#checkCallId) this.checkFailed = event.data.status !== 'ok';
         this.#settle(event.data.call_id);

@@ -7,6 +7,7 @@ import type { Secrets } from '../policy/secrets.ts';
 import { copiesCapBytes, measureCopies, readCopy } from './copies.ts';
 import { FileHistory, type Step } from './file-history.ts';
 import type { SessionFolder } from './folder.ts';
+import { netLines } from './net-lines.ts';
 
 /** One turn or every turn, and one file or every file. */
 export interface Scope {
@@ -26,8 +27,8 @@ export function listChanges({ folder, workspace }: Scope): SessionChanges {
   const byTurn = groupBy(edits, ({ turn }) => turn);
   const turns = [...FileHistory.of(folder).requests]
     .filter(([turn]) => byTurn.has(turn))
-    .map(([turn, request]) => ({ turn, request, files: summarise(byTurn.get(turn) ?? []) }));
-  return { files: summarise(edits), turns, copies: { bytes: measureCopies(folder), capBytes: copiesCapBytes } };
+    .map(([turn, request]) => ({ turn, request, files: summarise(folder, byTurn.get(turn) ?? []) }));
+  return { files: summarise(folder, edits), turns, copies: { bytes: measureCopies(folder), capBytes: copiesCapBytes } };
 }
 
 export function fileVersions(scope: Scope & { path: string }, secrets: Secrets): FileVersions {
@@ -81,15 +82,16 @@ function editsAmong(steps: Step[]): Edit[] {
   return edits;
 }
 
-function summarise(edits: Edit[]): ChangedFile[] {
+function summarise(folder: SessionFolder, edits: Edit[]): ChangedFile[] {
   return [...groupBy(edits, ({ change }) => change.path)].map(([path, all]) => {
     const shown = standing(all);
-    const total = (side: 'added' | 'removed'): number => shown.reduce((sum, { change }) => sum + change[side], 0);
     return {
       path,
       created: shown[0]?.change.before === null,
-      added: total('added'),
-      removed: total('removed'),
+      ...netLines(
+        folder,
+        shown.map(({ change }) => change),
+      ),
       undone: all.every(({ undoneBy }) => undoneBy),
     };
   });

@@ -54,7 +54,7 @@ test('changes are listed by turn and for the session, and steering starts no tur
   await edit('a', 'two', 'three');
   const { files, turns, copies } = listChanges(scope());
   expect(files).toEqual([
-    { path: 'a', created: false, added: 2, removed: 2, undone: false },
+    { path: 'a', created: false, added: 1, removed: 1, undone: false },
     { path: 'b', created: true, added: 2, removed: 0, undone: false },
   ]);
   expect(turns).toMatchObject([

@@ -2,11 +2,11 @@ import * as z from 'zod';
 import { largestImageBytes } from '#shared/attachments.ts';
 import type { Attachment, JsonObject } from '#shared/events.ts';
 import { formatBytes } from '#shared/format.ts';
+import { imageTypeOf } from '../../images.ts';
 import { keepEnds, omitted } from '../../text.ts';
 import type { ToolContext, ToolResult } from '../tool.ts';
 
 const mostImages = 4;
-const visibleImage = /^image\/(png|jpeg|gif|webp)$/;
 const base64Run = /(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{512}[A-Za-z0-9+/]*={0,2}/g;
 
 const mimeType = z.string().catch('application/octet-stream');
@@ -31,12 +31,12 @@ export function shapeResult(answer: JsonObject, { callId, folder, secrets, resul
     const part = block.parse(item);
     if ('text' in part) return part.text;
     const bytes = Buffer.from(part.data, 'base64');
-    const mime = part.mimeType.slice(0, 100);
+    const imageType = part.mimeType.startsWith('image/') ? imageTypeOf(bytes) : undefined;
+    const mime = imageType ?? part.mimeType.slice(0, 100);
     const name = `${callId}-${index + 1}.${/\/(\w{1,8})$/.exec(mime)?.[1] ?? 'bin'}`;
     // Latin-1 maps bytes to characters one for one, so only a secret's own bytes change.
     const artifact = folder.writeArtifact(name, Buffer.from(secrets.redact(bytes.toString('latin1')), 'latin1'));
-    const shown =
-      visibleImage.test(mime) && bytes.length > 0 && bytes.length <= largestImageBytes && images.length < mostImages;
+    const shown = imageType && bytes.length <= largestImageBytes && images.length < mostImages;
     if (shown) images.push({ name, mime, bytes: bytes.length, artifact });
     return `[${mime}, ${formatBytes(bytes.length)}, ${shown ? 'attached' : `saved as ${folder.artifactPath(name)}`}]`;
   });
