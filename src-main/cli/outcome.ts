@@ -39,7 +39,9 @@ export async function outcomeOf(belay: Belay, id: string): Promise<Result> {
       status: 'blocked',
       summary: ending.data.message,
       error: ending.data.error,
-      footer: [`The session is saved. To try again: ${again}`],
+      footer: [
+        `The session is saved. To try again: ${again}${ending.data.error === 'WorkspaceMissing' ? ' --move PATH' : ''}`,
+      ],
     };
   }
   if (ending?.kind !== 'final') return { status: 'cancelled', summary: 'Stopped.', footer: [`To go on: ${again}`] };

@@ -47,7 +47,7 @@ async function continueSession(belay: Belay, id: string, options: Options, outpu
       await applyChanges(belay, id, options);
       return (
         (await actLocally(belay, id, options)) ??
-        (await setToWork(belay, id, options).then(() => follow(belay, id, options, output)))
+        (await setToWork(belay, id, options, output).then(() => follow(belay, id, options, output)))
       );
     });
   } catch (error) {
@@ -90,10 +90,13 @@ async function actLocally(belay: Belay, id: string, options: Options): Promise<R
 }
 
 /** Starts a run, unless the session can only show again what it waits for or what it answered. */
-async function setToWork(belay: Belay, id: string, options: Options): Promise<void> {
+async function setToWork(belay: Belay, id: string, options: Options, output: Output): Promise<void> {
   const state = belay.state(id);
   const status = statusOf(state, belay.liveness(id));
-  if (status === 'review') return;
+  if (status === 'review') {
+    if (options.task) output.note('Your message was not sent. Give it again with --ack-interrupted.\n');
+    return;
+  }
   if (options.approve || options.deny) {
     const decision = {
       approved: Boolean(options.approve),

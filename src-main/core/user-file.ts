@@ -50,6 +50,8 @@ export function replaceUserFile({ path, expected, content, sessionId }: Replacem
     const temporary = temporaryPath(path, sessionId);
     if (old) fs.accessSync(path, fs.constants.W_OK);
     else fs.mkdirSync(dirname(path), { recursive: true });
+    // Otherwise a refusal would name the temporary file, and not the folder that is the cause.
+    fs.accessSync(dirname(path), fs.constants.W_OK);
     try {
       removeTemporary(path, sessionId);
       writeLike(temporary, content, old);

@@ -1,6 +1,15 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { app, BrowserWindow, nativeImage, nativeTheme, type Rectangle, screen } from 'electron';
+import {
+  app,
+  BrowserWindow,
+  nativeImage,
+  nativeTheme,
+  type Rectangle,
+  screen,
+  session,
+  type WebContents,
+} from 'electron';
 import { hasCode, messageOf } from '#shared/errors.ts';
 import type { DesktopPushes } from '#shared/ipc/desktop.ts';
 import icon from '../../resources/icon.png?inline';
@@ -12,6 +21,8 @@ interface WindowState {
   /** A copy of the setting, so that the first paint has the right colours before the core is up. */
   theme?: typeof nativeTheme.themeSource;
 }
+
+const draftDelayMs = 1000;
 
 export function createWindow(preload: string): BrowserWindow {
   const stateFile = join(app.getPath('userData'), 'window.json');
@@ -42,10 +53,26 @@ export function createWindow(preload: string): BrowserWindow {
   window.webContents.on('will-navigate', (event) => event.url !== pageUrl && event.preventDefault());
   window.webContents.setWindowOpenHandler(() => ({ action: 'deny' }));
   window.webContents.on('render-process-gone', (_event, { reason }) => {
-    if (reason === 'crashed' || reason === 'oom' || reason === 'killed') window.reload();
+    if (reason !== 'crashed' && reason !== 'oom' && reason !== 'killed') return;
+    // A reload from within this event brings down the whole app, and with it every run.
+    setTimeout(() => window.isDestroyed() || window.reload());
   });
+  saveDraftsPromptly(window.webContents);
   void window.loadURL(pageUrl);
   return window;
+}
+
+/** Left to itself, Chromium holds localStorage back from the disk for up to a minute, and a crash would lose the draft. */
+function saveDraftsPromptly(page: WebContents): void {
+  let isDue = false;
+  page.on('input-event', (_event, { type }) => {
+    if (isDue || !['keyUp', 'mouseUp'].includes(type)) return;
+    isDue = true;
+    setTimeout(() => {
+      isDue = false;
+      session.defaultSession.flushStorageData();
+    }, draftDelayMs);
+  });
 }
 
 export function push<Name extends keyof DesktopPushes>(

@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { readdirSync, renameSync, rmSync } from 'node:fs';
+import { readdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '../support/app.ts';
 import { cliPath } from '../support/belay.ts';
@@ -47,4 +47,44 @@ test('a run whose session is deleted from the disk ends, and says why', async ({
   await app.send('go');
   await expect(app.page.getByText(/no such file|There is no session/).first()).toBeVisible();
   await expect(app.page.getByRole('button', { name: 'Stop' })).toBeHidden();
+});
+
+test('a draft reaches the disk while the app runs, and so outlives its being killed', async ({ launch }) => {
+  const app = await launch({ files: {} });
+  const composer = () => app.page.getByRole('textbox', { name: 'Message', exact: true });
+  const storage = join(app.home, 'window/Local Storage/leveldb');
+  const saved = () => readdirSync(storage).map((name) => readFileSync(join(storage, name), 'latin1'));
+  // Chromium saves the first change soon, and holds back the later ones.
+  for (const words of ['Some words', ' and more', ' and the last']) {
+    await composer().pressSequentially(words);
+    await expect.poll(() => saved().join()).toContain(words);
+  }
+  const closed = app.electron.waitForEvent('close');
+  app.electron.process().kill('SIGKILL');
+  await closed;
+  await app.start();
+  await app.command('session.new');
+  await expect(composer()).toHaveValue('Some words and more and the last');
+});
+
+test('the page’s process is killed mid-run: the run goes on, and the page comes back with its answer', async ({
+  launch,
+}) => {
+  const killed = Promise.withResolvers<void>();
+  const app = await launch({ files: {}, replies: () => killed.promise.then(() => say('Still here.')) });
+  await app.send('go');
+  await expect(app.page.getByRole('button', { name: 'Stop' })).toBeVisible();
+  // Playwright gives up on a page that has crashed, so the main process reads it.
+  await app.electron.evaluate(async ({ BrowserWindow }) => {
+    const [{ webContents }] = BrowserWindow.getAllWindows();
+    const loaded = new Promise((resolve) => webContents.once('did-finish-load', resolve));
+    process.kill(webContents.getOSProcessId(), 'SIGKILL');
+    await loaded;
+  });
+  killed.resolve();
+  const shown = () =>
+    app.electron.evaluate(({ BrowserWindow }) =>
+      BrowserWindow.getAllWindows()[0].webContents.executeJavaScript('document.body.innerText'),
+    );
+  await expect.poll(shown).toContain('Still here.');
 });

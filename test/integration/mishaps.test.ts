@@ -1,4 +1,4 @@
-import { chmodSync, mkdirSync, readdirSync, renameSync, writeFileSync } from 'node:fs';
+import { chmodSync, globSync, mkdirSync, readdirSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { forkSession, retirePin } from '#core/service/manage.ts';
@@ -11,6 +11,22 @@ import { call, hang, say } from '../support/stand-in/index.ts';
 const bash = (command: string, more = {}) => call('bash', { command, ...more });
 
 describe('a workspace', () => {
+  test('that is renamed mid-run is not made again, and the run goes on at its new place', async () => {
+    const write = call('write', { path: 'src/new.txt', file_text: 'new' });
+    const p = await project({
+      files: { 'shop/a.txt': '' },
+      replies: (_, index) => {
+        if (index === 0) renameSync(join(p.workspace, 'shop'), join(p.workspace, 'shop-v2'));
+        return index < 2 ? write : say('Done.');
+      },
+    });
+    const { result, stderr } = await p.run('--workspace', 'shop', 'go');
+    expect([result.error, readdirSync(p.workspace)]).toEqual(['WorkspaceMissing', ['shop-v2']]);
+    expect(stderr).toContain('--move PATH');
+    expect((await p.resume('--move', 'shop-v2')).result.status).toBe('completed');
+    expect(p.read('shop-v2/src/new.txt')).toBe('new');
+  });
+
   test('that is replaced by another folder of its name gets the next command', async () => {
     const p = await project({ replies: [bash('cd .'), say('One.'), bash('touch made'), say('Two.')] });
     await p.ask('first');
@@ -77,6 +93,23 @@ test('a session that cannot be read is listed as damaged, and hides no other', a
   const wrapper = process.getuid?.() === 0 ? ['setpriv', '--bounding-set=-dac_override,-dac_read_search'] : [];
   const { result } = await p.startUnder(wrapper, '--json', '--list').ended;
   expect(result.map(({ status }) => status).sort()).toEqual(['damaged', 'resting']);
+});
+
+test('a session goes on after a power cut has emptied its artifacts and its checkpoint', async () => {
+  const p = await project({ replies: [bash('echo hi'), say('One.'), say('Two.')] });
+  await p.run('--mode', 'full', 'my first words');
+  await p.resume('--compact');
+  const lost = globSync(['artifacts/*', 'context-*.json', 'state.json'], { cwd: p.sessionDir() });
+  for (const name of lost) writeFileSync(join(p.sessionDir(), name), '');
+  expect((await p.resume('next')).result.summary).toBe('Two.');
+  expect(p.seen()).toContain('my first words');
+  expect(p.standIn.requests.at(-1).body.tools).toEqual(p.standIn.requests[0].body.tools);
+});
+
+test('a message for a session that awaits review is said not to have been sent', async () => {
+  const p = await project({ replies: [bash('read -p "Name? "'), say('It waits.')] });
+  await p.run('--mode', 'full', 'go');
+  expect((await p.resume('next')).stderr).toContain('Your message was not sent');
 });
 
 describe('a mistake in a file is explained', () => {

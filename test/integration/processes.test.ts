@@ -1,6 +1,7 @@
-import { spawn } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { chmodSync, readFileSync, writeFileSync } from 'node:fs';
+import { chmodSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { childEnvironment } from '#core/processes/environment.ts';
@@ -95,7 +96,8 @@ describe('the environment for children', () => {
     return {
       home,
       warnings,
-      ask: (login = true) => childEnvironment(env, { login, onWarning: (text) => warnings.push(text) }),
+      ask: (login = true, PATH = env.PATH) =>
+        childEnvironment(Object.assign(env, { PATH }), { login, onWarning: (text) => warnings.push(text) }),
     };
   }
 
@@ -131,18 +133,26 @@ describe('the environment for children', () => {
     expect(warnings).toEqual([expect.stringContaining('code 9')]);
   });
 
-  test('gives up on a profile that stalls, and ends it', async () => {
-    const { ask, warnings, home } = withProfile('echo pid=$$ > ~/pid; sleep 60');
+  test('stops waiting for a slow profile, and lets it finish', async () => {
+    const { ask, warnings, home } = withProfile('mkfifo ~/gate; read _ < ~/gate; echo banner; touch ~/finished');
     vi.useFakeTimers({ toFake: ['setTimeout'] });
     const asked = ask();
-    const stalled = await vi.waitFor(() => {
-      const pids = pidsIn(readFileSync(join(home, 'pid'), 'utf8'));
-      expect(pids).toHaveLength(1);
-      return pids;
-    }, 4000);
+    await vi.waitFor(() => expect(readdirSync(home)).toContain('gate'), 4000);
     vi.runOnlyPendingTimers().useRealTimers();
     expect((await asked).PATH).toBe('/usr/bin:/bin');
     expect(warnings).toEqual([expect.stringContaining('took more than')]);
-    await soon(() => expect(living(stalled)).toEqual([]));
+    await writeFile(join(home, 'gate'), '\n');
+    await soon(() => expect(readdirSync(home)).toContain('finished'));
+  });
+
+  test('hangs up on a profile that stalls, which can then clear up', async () => {
+    const { ask, home } = withProfile(
+      `trap 'touch ~/cleared; exit' HUP; { echo > ~/gate; exec /bin/sleep 300; } & wait`,
+    );
+    // With this `sleep` first on the PATH, the minute is over once the profile has stalled.
+    execFileSync('mkfifo', [join(home, 'gate')]);
+    writeFileSync(join(home, 'sleep'), '#!/bin/sh\nread _ < ~/gate', { mode: 0o755 });
+    await ask(true, `${home}:/usr/bin:/bin`);
+    await soon(() => expect(readdirSync(home)).toContain('cleared'));
   });
 });

@@ -1,3 +1,4 @@
+import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { AxeBuilder } from '@axe-core/playwright';
 import { _electron, test as base, type ElectronApplication, expect, type Page } from '@playwright/test';
@@ -35,6 +36,12 @@ export function startElectron(env: Record<string, string>, args: string[] = []) 
   });
 }
 
+/** Keeps the developer's shell profile from running. macOS needs the real home for its keychain, and X for its cookie. */
+function withoutProfile() {
+  const XAUTHORITY = process.env.XAUTHORITY ?? join(homedir(), '.Xauthority');
+  return process.platform === 'linux' ? { HOME: scratch(), XAUTHORITY } : { ZDOTDIR: scratch() };
+}
+
 /** The real app, with a home of its own and a stand-in for the models. `page` is a new one after `restart`. */
 export class App {
   electron!: ElectronApplication;
@@ -53,7 +60,7 @@ export class App {
     app.standIn = await startStandIn(script);
     app.home = home ?? scratch(settings ? { 'settings.json': JSON.stringify(settings) } : {});
     const modelEnv = { direct: app.standIn.env, routed: app.standIn.routedEnv, none: {} }[models];
-    app.#env = { BELAY_HOME: app.home, ...modelEnv, ...env };
+    app.#env = { ...withoutProfile(), BELAY_HOME: app.home, ...modelEnv, ...env };
     app.#args = args;
     await app.start();
     if (files) await app.openFolder(scratch(files));

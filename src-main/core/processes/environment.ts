@@ -2,8 +2,7 @@ import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { userInfo } from 'node:os';
 import { messageOf } from '#shared/errors.ts';
-import { endProcessTree } from './process-tree.ts';
-import { ownerVariable, ownProcess, startWatchdog } from './watchdog.ts';
+import { ownerVariable, startWatchdog } from './watchdog.ts';
 
 export type Environment = Record<string, string>;
 
@@ -14,6 +13,12 @@ const launcherVariables =
 const locale: Environment =
   process.platform === 'win32' ? {} : { LANG: process.platform === 'darwin' ? 'en_US.UTF-8' : 'C.UTF-8' };
 const loginLimitMs = 5000;
+/**
+ * Runs its arguments, and hangs up on them after a minute as a closed terminal would. Belay never kills a login shell,
+ * not even by dying: a profile that is cut short can leave a lock (pyenv's does) that stalls every later terminal.
+ */
+const forAMinute = `(trap 'kill $!; exit' TERM; sleep 60 & wait $! && kill -s HUP 0) >/dev/null &
+"$@"; code=$?; kill $!; exit $code`;
 const logins = new WeakMap<NodeJS.ProcessEnv, Promise<Environment>>();
 
 /**
@@ -63,13 +68,12 @@ async function loginEnvironment(env: Environment): Promise<Environment> {
   const fence = randomUUID();
   // The C shells take -l only as their sole flag.
   const flags = /csh$/.test(program) ? ['-i', '-c'] : ['-i', '-l', '-c'];
-  const shell = spawn(program, [...flags, `echo ${fence}; /usr/bin/env -0; echo ${fence}`], {
+  const list = `echo ${fence}; /usr/bin/env -0; echo ${fence}`;
+  const shell = spawn('/bin/sh', ['-c', forAMinute, 'belay-login', program, ...flags, list], {
     env,
     detached: true,
     stdio: ['ignore', 'pipe', 'ignore'],
   });
-  const { pid } = shell;
-  if (pid) shell.once('exit', ownProcess(pid));
   let timer: NodeJS.Timeout | undefined;
   const listing = await new Promise<string>((resolve, reject) => {
     let printed = '';
@@ -77,17 +81,15 @@ async function loginEnvironment(env: Environment): Promise<Environment> {
     shell.stdout.setEncoding('utf8').on('data', (piece) => {
       printed = (printed + piece).slice(-4e6);
       const [, between = '', after] = printed.split(`${fence}\n`);
-      if (after !== undefined) resolve(between);
+      if (after === undefined) return;
+      resolve(between);
+      shell.stdout.destroy();
     });
     shell.on('error', reject).on('close', (code) => reject(new Error(`${program} ended with code ${code}.`)));
     timer = setTimeout(() => {
       reject(new Error(`${program} took more than ${loginLimitMs / 1000} seconds to start.`));
-      if (pid) void endProcessTree(pid);
     }, loginLimitMs);
-  }).finally(() => {
-    clearTimeout(timer);
-    shell.stdout.destroy();
-  });
+  }).finally(() => clearTimeout(timer));
   const entries = [...listing.matchAll(/([^=\0]+)=([^\0]*)\0/g)].map(([, name, value]) => [name, value]);
   if (entries.length === 0) throw new Error(`${program} listed no variables.`);
   const { _, SHLVL: _level, PWD: _here, OLDPWD: _before, ...variables } = Object.fromEntries(entries);

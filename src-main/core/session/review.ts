@@ -117,7 +117,9 @@ async function aboutCommand(
   const unknown = [
     ...(exitCode === null ? ['How far the command got.'] : []),
     ...(length > 0 ? [`Whether this command is what changed ${length > 1 ? 'those files' : 'that file'}.`] : []),
-    ...(modified.incomplete ? ['Whether other files were modified: the workspace was too large to look through.'] : []),
+    ...(modified.incomplete
+      ? ['Whether other files were modified: the workspace could not be looked through in full.']
+      : []),
     'What it deleted, or did outside the workspace or over the network.',
   ];
   const modifiedFilesIncomplete = modified.incomplete || length > listedFiles;
