@@ -1,4 +1,4 @@
-import { realpathSync } from 'node:fs';
+import { realpathSync, statSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import type { NewMessage } from '#core/agent/requests.ts';
 import type { Belay } from '#core/belay.ts';
@@ -8,6 +8,7 @@ import { addPin, compactNow, moveSession, retirePin } from '#core/service/manage
 import { acknowledge } from '#core/service/recover.ts';
 import { decide, realWorkspace, resume, send, startSession } from '#core/service/work.ts';
 import { repairLog } from '#core/session/repair.ts';
+import { assertAttachmentFits } from '#shared/attachments.ts';
 import { BelayError, hasCode, messageOf } from '#shared/errors.ts';
 import { statusOf } from '#shared/session-state.ts';
 import { askOnTerminal } from './approval.ts';
@@ -138,6 +139,8 @@ function warnAboutServers(belay: Belay, workspace: string, output: Output): void
 
 function readMessage({ task, attach = [] }: Options): NewMessage {
   const attachments = attach.map((path) => {
+    // Before it is read, so that a log of gigabytes is refused at once.
+    assertAttachmentFits(basename(path), 'text/plain', ifPresent(() => statSync(path).size) ?? 0);
     const data = readBytes(path);
     if (!data) throw new BelayError('NotFound', `There is no file at ${path} to attach.`);
     return { name: basename(path), data };

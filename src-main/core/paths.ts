@@ -20,6 +20,8 @@ export function assertWorkspace(workspace: string): void {
   if (isFolder(workspace)) return;
   throw new BelayError(
     'WorkspaceMissing',
-    `There is no folder at ${workspace}. If it has moved, point the session at its new place.`,
+    workspace
+      ? `There is no folder at ${workspace}. If it has moved, point the session at its new place.`
+      : 'The record of this session’s folder was lost. Point the session at its folder.',
   );
 }

@@ -1,7 +1,16 @@
-import { chmodSync, globSync, mkdirSync, readdirSync, renameSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  globSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  truncateSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { forkSession, retirePin } from '#core/service/manage.ts';
+import { deleteSession, forkSession, retirePin } from '#core/service/manage.ts';
 import { review } from '#core/service/recover.ts';
 import { resume } from '#core/service/work.ts';
 import { commandEvidence } from '#core/session/command-record.ts';
@@ -76,6 +85,13 @@ test('a command that outlives its run is not taken for an interrupted one by ano
   expect((await p.resume('next')).result.summary).toBe('Next.');
 });
 
+test('a session can be deleted while a command of its own still runs', async () => {
+  const p = await project({ replies: [bash('read -p "Name? "'), say('It waits.')] });
+  await p.ask('go');
+  await deleteSession(p.belay, p.id);
+  expect(readdirSync(join(p.home, 'sessions'))).toEqual([]);
+});
+
 test('a session that there is no room to begin leaves no empty one behind', async () => {
   const p = await project();
   const { result } = await p.startUnder(['sh', '-c', 'ulimit -f 0; exec "$@"', 'sh'], '--json', 'go').ended;
@@ -116,6 +132,21 @@ describe('a mistake in a file is explained', () => {
   test('for a folder in its place', async () => {
     const p = await project({ files: { 'notes/a.txt': '' } });
     expect((await p.run('--attach', 'notes', 'go')).result.summary).toBe('notes is a folder, and a file is needed.');
+  });
+
+  test('for an attachment too large even to load', async () => {
+    const p = await project({ files: { 'big.log': '' } });
+    truncateSync(join(p.workspace, 'big.log'), 3e9);
+    expect((await p.run('--attach', 'big.log', 'go')).result.summary).toContain('the limit is 20 MB');
+  });
+
+  test('for a log that lost its first line, which can then be pointed at its folder', async () => {
+    const p = await project({ replies: [say('One.'), say('Two.')] });
+    await p.run('first');
+    const log = join(p.sessionDir(), 'events.jsonl');
+    writeFileSync(log, readFileSync(log, 'utf8').replace(/.*/, 'damage'));
+    expect((await p.resume('--repair', 'next')).result.summary).toContain('folder was lost');
+    expect((await p.resume('--move', '.')).result.summary).toBe('Two.');
   });
 
   test('for a Windows path pasted into JSON', async () => {
