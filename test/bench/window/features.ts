@@ -67,6 +67,8 @@ async function findMs(app: App, query: string) {
   const field = app.page.getByRole('textbox', { name: 'Find in session' });
   const ms = await msUntil(app.page, ['[data-found]'], () => field.fill(query));
   await field.press('Escape');
+  // Or the session would open at the match the next time.
+  await conversation(app.page).button('Latest').click();
   return ms;
 }
 

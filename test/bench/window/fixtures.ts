@@ -38,6 +38,8 @@ export function repeatSession(session: Saved, title: string, times: number): Sav
   const filter = (path: string) => !path.includes('memory.sqlite3');
   cpSync(dirname(logOf(session)), dirname(logOf({ home, id })), { recursive: true, filter });
   const [first, ...rest] = readFileSync(logOf(session), 'utf8').replaceAll(session.id, id).trimEnd().split('\n');
+  // Two sessions that began at the same instant would have no fixed order in the list.
+  const start = JSON.stringify({ ...JSON.parse(first), time: JSON.parse(first).time - 1 });
   const rounds = Array.from({ length: times }, (_, round) =>
     rest.map((line) => {
       // The last round keeps its call ids, by which the inspector finds a call's artifacts.
@@ -49,7 +51,7 @@ export function repeatSession(session: Saved, title: string, times: number): Sav
       return JSON.stringify(event);
     }),
   );
-  writeFileSync(logOf({ home, id }), `${[first, ...rounds.flat()].join('\n').replace(session.title, title)}\n`);
+  writeFileSync(logOf({ home, id }), `${[start, ...rounds.flat()].join('\n').replace(session.title, title)}\n`);
   return { home, id, title, events: 1 + times * rest.length };
 }
 
