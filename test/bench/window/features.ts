@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { App } from '../../support/app.ts';
 import { conversation } from '../../support/conversation.ts';
 import { manyTools, oddServer } from '../../support/mcp.ts';
@@ -9,6 +10,8 @@ import { type Saved, workspaceOf } from './fixtures.ts';
 import { answerSaying, compare, type Figures, msUntil, openMs, type Sight } from './timing.ts';
 
 const inPane = (selector: string, text?: string): Sight => [`[aria-label=Inspector] ${selector}`, text];
+/** The timeline holds a row that it has scrolled to for a moment, which is longer than this script would wait. */
+const scrollSettlesMs = 400;
 const script: Reply[] = [];
 const replies = () => script.shift();
 let serial = 0;
@@ -67,6 +70,7 @@ async function findMs(app: App, query: string) {
   const field = app.page.getByRole('textbox', { name: 'Find in session' });
   const ms = await msUntil(app.page, ['[data-found]'], () => field.fill(query));
   await field.press('Escape');
+  await sleep(scrollSettlesMs);
   // Or the session would open at the match the next time.
   await conversation(app.page).button('Latest').click();
   return ms;
@@ -82,6 +86,7 @@ async function exportMs(app: App) {
 
 async function inSession(app: App, { title }: Saved): Promise<Figures> {
   await openMs(app, title);
+  await sleep(scrollSettlesMs);
   return {
     'Resume: a message to its answer': await turnMs(app, []),
     'The next message to its answer': await turnMs(app, []),

@@ -89,7 +89,7 @@ export async function flooding() {
       .at(-1)
       ?.raw.match(/[\d.]+ MB\/s/g)
       ?.at(-1);
-    rows.push([`A command prints ${rate}, shown in ${where}`, ...figures]);
+    rows.push([`A command prints ${rate} (it tries for 10), shown in ${where}`, ...figures]);
   }
   await app.close();
   return rows;
