@@ -38,6 +38,9 @@ export function SessionList({ query }: { query: string }): ReactNode {
     const index = rows.findIndex(({ key }) => key === openId);
     if (index >= 0) list.current?.scrollToIndex(index, { align: 'nearest' });
   }, [openId]);
+  useEffect(() => {
+    if (excerpts) list.current?.scrollTo(0);
+  }, [excerpts]);
 
   function moveCursor(event: KeyboardEvent<HTMLElement>): void {
     const { currentTarget: listElement, target } = event;
@@ -51,7 +54,9 @@ export function SessionList({ query }: { query: string }): ReactNode {
     const focus = (): void =>
       listElement.querySelector<HTMLElement>('[data-row][tabindex="0"]')?.focus({ preventScroll: true });
     focus();
-    requestAnimationFrame(() => requestAnimationFrame(focus));
+    const hasMovedOn = (): boolean =>
+      document.activeElement !== document.body && !listElement.contains(document.activeElement);
+    requestAnimationFrame(() => requestAnimationFrame(() => hasMovedOn() || focus()));
   }
 
   if (failure) return <ErrorState failure={failure} onRetry={reloadSessions} />;

@@ -33,7 +33,8 @@ test('2,000 sessions list by folder with the interrupted first, and can be searc
 
   await page.keyboard.press('ControlOrMeta+Shift+F');
   await page.keyboard.type('oldest walrus');
-  await expect(rows(app)).toHaveText([/^The oldest.*The oldest$/]);
+  // The excerpt would only repeat the title, and must not run on into the answer.
+  await expect(rows(app)).toHaveText(['The oldest3mo']);
   await page.getByRole('searchbox').fill('walrus');
   await expect(rows(app)).toHaveText([/The oldest.*walrus/]);
   await page.keyboard.type(' unicorn');

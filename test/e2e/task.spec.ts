@@ -115,7 +115,7 @@ test('pauses and errors say why, and each offers a way on', async ({ launch }) =
   await expect(row('A reply could not be used')).toBeVisible();
   await expect(row('Not run constructor')).toBeVisible();
   await expect(row('Asked the router again, without output excerpts')).toBeVisible();
-  await button('Let the generator choose').click();
+  await button('Let the model choose').click();
 
   await expect(panel('The run could not go on')).toContainText(/key/i);
   await app.expectAccessible();

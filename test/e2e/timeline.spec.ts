@@ -19,14 +19,15 @@ test('a session of 50,000 events loads on demand, holds its place, and can be se
   await expect(answer).toBeInViewport();
   await expect(answer).toContainText('Answer 100');
   expect(await timeline.getByRole('button').count()).toBeLessThan(100);
-  const onePage = await heightOf(timeline);
-  expect(onePage).toBeLessThan(15_000);
 
   // Short of where older rows are asked for, and then past it.
   await timeline.evaluate((element) => element.scrollTo(0, 1300));
   await expect(button('Latest')).toBeVisible();
   const readRow = row(new RegExp(`${await timeline.locator('code').nth(20).textContent()}$`));
   const before = await topOf(readRow);
+  // By now the list has replaced its first guess at a row's height.
+  const onePage = await heightOf(timeline);
+  expect(onePage).toBeLessThan(15_000);
   await timeline.evaluate((element) => element.scrollBy(0, -200));
   await expect.poll(() => heightOf(timeline)).toBeGreaterThan(onePage * 1.5);
   await expect.poll(() => topOf(readRow)).toBe(before + 200);
@@ -100,6 +101,9 @@ test('a session is found as it was left: at the same row, however old, or follow
   }
   await session('Request 1').click();
   await expect(answer).toContainText('Answer 6');
+  await leaveAndReturn();
+  await expect(timeline.getByText('Answer 6')).toBeInViewport();
+
   await app.command('session.find');
   await app.page.getByRole('textbox', { name: 'Find in session' }).fill('eaddrinuse');
   const failed = row('Failed make part-2-7 exit 2');
@@ -112,10 +116,7 @@ test('a session is found as it was left: at the same row, however old, or follow
   await leaveAndReturn();
   await expect(failed).toHaveAttribute('aria-expanded', 'true');
   await expect.poll(() => topOf(failed)).toBe(top);
-
-  await button('Latest').click();
-  await leaveAndReturn();
-  await expect(timeline.getByText('Answer 6')).toBeInViewport();
+  await expect(button('Latest')).toBeVisible();
 });
 
 test('a plan shows how far it has got, and a job that outlives the run stays in sight', async ({ launch }) => {

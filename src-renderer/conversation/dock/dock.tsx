@@ -88,7 +88,7 @@ function Paused({ final: { pause, summary } }: { final: Data<'final'> }): ReactN
         trigger={<Button disabled={isBusy}>Pick a tool…</Button>}
         items={options.map((label) => ({ label, onSelect: () => resume(label) }))}
       />
-      <Resume choice="any">Let the generator choose</Resume>
+      <Resume choice="any">Let the model choose</Resume>
     </>
   ) : (
     <>

@@ -22,7 +22,7 @@ export const pauseTitles: Record<Pause['reason'], string> = {
 };
 const fallbackTexts: Record<Data<'router_fallback'>['action'], string | undefined> = {
   without_excerpts: 'Asked the router again, without output excerpts',
-  generator: 'The generator chose in place of the router',
+  generator: 'The model chose in place of the router',
   // The pause that follows has a row of its own.
   pause: undefined,
 };
@@ -59,7 +59,7 @@ export function remarkOn(event: SessionEvent): Remark | undefined {
     case 'selection': {
       const { by, choice } = event.data;
       if (by !== 'user') return undefined;
-      return { topic: 'router', text: choice === 'any' ? 'You let the generator choose' : `You picked ${choice}` };
+      return { topic: 'router', text: choice === 'any' ? 'You let the model choose' : `You picked ${choice}` };
     }
     case 'budget': {
       const { reason, model } = event.data;

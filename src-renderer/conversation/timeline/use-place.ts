@@ -2,6 +2,7 @@ import { type RefObject, useEffect, useLayoutEffect, useRef, useState } from 're
 import type { VirtualizerHandle } from 'virtua';
 import { loadOlder } from '../../session/session-store.ts';
 import { attempt } from '../../ui/toast.ts';
+import { onSend } from '../composer/send.ts';
 import { useSessionId } from '../status.ts';
 import { rowIndexOf, type Timeline } from './rows.ts';
 import type { Follow } from './use-follow.ts';
@@ -39,6 +40,10 @@ export function usePlace(timeline: Timeline, list: RefObject<VirtualizerHandle |
   useEffect(restore);
   useEffect(() => {
     if (pending.current) void attempt(loadOlder(pending.current.seq));
+    // Whoever sends a message while a far place loads wants to see the answer.
+    return onSend(() => {
+      pending.current = undefined;
+    });
   }, []);
   return restore;
 }
