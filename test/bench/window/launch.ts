@@ -53,5 +53,5 @@ export async function launching() {
   await app.close();
   const label = 'Launch to a typed letter, a bare Electron window / Belay, ms';
   const measure = async (folder: string) => ({ [label]: await launchMs(folder, app.home) });
-  return compare([scratch(bareApp), projectRoot], 7, measure, 1.5);
+  return compare([scratch(bareApp), projectRoot], 15, measure, 1.5);
 }

@@ -53,19 +53,20 @@ async function afterVisits(session: Saved, count: number) {
     visited.push(await page.evaluate(() => sessionStorage.openSession));
     await conversation(page).answer.waitFor();
   }
-  return app;
+  return { app, atOnce: await megabytes(app) };
 }
 
 export async function visiting(session: Saved) {
-  const apps = [await afterVisits(session, 1), await afterVisits(session, 50)];
-  const rows: string[][] = [];
-  // Chromium gives memory back once a page has been idle for some seconds.
-  for (const seconds of [0, 20]) {
-    await sleep(seconds * 1000);
-    const [one, fifty] = await Promise.all(apps.map(megabytes));
-    const label = (what: string) => `Memory of ${what}, ${seconds} s after visiting 1 / 50 long sessions, MB`;
-    rows.push(row(label('the page'), one.page, fifty.page, 1.3), row(label('all processes'), one.all, fifty.all, 1.3));
-  }
-  for (const app of apps) await app.close();
-  return rows;
+  const windows = [await afterVisits(session, 1), await afterVisits(session, 50)];
+  // Chromium collects garbage and gives the memory back once a page has been idle for 10 to 30 seconds.
+  await sleep(40_000);
+  const moments = {
+    'at once': windows.map(({ atOnce }) => atOnce),
+    '40 s later': await Promise.all(windows.map(({ app }) => megabytes(app))),
+  };
+  for (const { app } of windows) await app.close();
+  return Object.entries(moments).flatMap(([when, [one, fifty]]) => {
+    const label = (what: string) => `Memory of ${what} after 1 / 50 long sessions, ${when}, MB`;
+    return [row(label('the page'), one.page, fifty.page, 1.3), row(label('all processes'), one.all, fifty.all, 1.3)];
+  });
 }
