@@ -22,6 +22,8 @@ export default defineConfig({
     build: {
       license,
       minify: true,
+      // Monaco is large, and is read from the disk only when a file or a diff is shown.
+      chunkSizeWarningLimit: 3000,
       reportCompressedSize: false,
       assetsInlineLimit: 0,
       rolldownOptions: {
