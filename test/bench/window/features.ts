@@ -70,9 +70,9 @@ async function findMs(app: App, query: string) {
   const field = app.page.getByRole('textbox', { name: 'Find in session' });
   const ms = await msUntil(app.page, ['[data-found]'], () => field.fill(query));
   await field.press('Escape');
-  await sleep(scrollSettlesMs);
   // Or the session would open at the match the next time.
-  await conversation(app.page).button('Latest').click();
+  const latest = conversation(app.page).button('Latest');
+  for (await sleep(scrollSettlesMs); await latest.isVisible(); await sleep(scrollSettlesMs)) await latest.click();
   return ms;
 }
 
