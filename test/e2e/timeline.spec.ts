@@ -19,15 +19,14 @@ test('a session of 50,000 events loads on demand, holds its place, and can be se
   await expect(answer).toBeInViewport();
   await expect(answer).toContainText('Answer 100');
   expect(await timeline.getByRole('button').count()).toBeLessThan(100);
+  const onePage = await heightOf(timeline);
+  expect(onePage).toBeLessThan(15_000);
 
   // Short of where older rows are asked for, and then past it.
   await timeline.evaluate((element) => element.scrollTo(0, 1300));
   await expect(button('Latest')).toBeVisible();
   const readRow = row(new RegExp(`${await timeline.locator('code').nth(20).textContent()}$`));
   const before = await topOf(readRow);
-  // By now the list has replaced its first guess at a row's height.
-  const onePage = await heightOf(timeline);
-  expect(onePage).toBeLessThan(15_000);
   await timeline.evaluate((element) => element.scrollBy(0, -200));
   await expect.poll(() => heightOf(timeline)).toBeGreaterThan(onePage * 1.5);
   await expect.poll(() => topOf(readRow)).toBe(before + 200);
@@ -47,8 +46,11 @@ test('a session of 50,000 events loads on demand, holds its place, and can be se
   await page.keyboard.press('Escape');
   await expect(message).toBeFocused();
 
-  await button('Latest').click();
-  await expect.poll(() => heightOf(timeline)).toBeLessThan(15_000);
+  // The list holds a jump for 150 ms after its rows are measured, and a test can click sooner than that.
+  await expect(async () => {
+    if (await button('Latest').isVisible()) await button('Latest').click();
+    await expect.poll(() => heightOf(timeline), { timeout: 2000 }).toBeLessThan(15_000);
+  }).toPass({ timeout: 20_000 });
   await expect(answer).toBeInViewport();
   await expect(answer).toContainText('Answer 100');
 });

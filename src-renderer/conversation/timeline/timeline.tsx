@@ -25,6 +25,8 @@ import { useView } from './view-store.ts';
 
 const loadOlderWithinPx = 1200;
 const keptEvents = 6000;
+/** A call's line. Left to guess, the list may correct itself only at the first scroll, and so move what is being read. */
+const usualRowPx = 26;
 
 export function Timeline(): ReactNode {
   const scroller = useRef<HTMLDivElement>(null);
@@ -69,6 +71,7 @@ export function Timeline(): ReactNode {
           ref={list}
           data={rows}
           bufferSize={400}
+          itemSize={usualRowPx}
           shift={drawnFirstSeq.current !== timeline.firstSeq}
           onScroll={page}
           onResize={() => {
