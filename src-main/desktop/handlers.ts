@@ -42,7 +42,10 @@ export function serveDesktop({ window, core, vault }: Desktop, method: string, i
     'desktop.setKey': ({ baseUrl, key }) => {
       vault.set(baseUrl, key);
       core.send({ kind: 'keys', byOrigin: vault.byOrigin });
-      return vault.status();
+    },
+    'desktop.undoSetKey': () => {
+      vault.undoSet();
+      core.send({ kind: 'keys', byOrigin: vault.byOrigin });
     },
     'desktop.restartCore': () => core.start(),
   };

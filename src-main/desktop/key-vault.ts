@@ -7,6 +7,7 @@ import type { KeyStatus } from '#shared/ipc/desktop.ts';
 export class KeyVault {
   readonly #file: string;
   #byOrigin: Record<string, string> = {};
+  #beforeLastSet: Record<string, string> | undefined;
 
   constructor(file: string) {
     this.#file = file;
@@ -29,7 +30,16 @@ export class KeyVault {
 
   set(baseUrl: string, key: string): void {
     const entries = Object.entries({ ...this.#byOrigin, [new URL(baseUrl).origin]: key });
-    const byOrigin = Object.fromEntries(entries.filter(([, value]) => value));
+    this.#beforeLastSet = this.#byOrigin;
+    this.#store(Object.fromEntries(entries.filter(([, value]) => value)));
+  }
+
+  /** A key can only be tested once it is stored, and a mistyped one must not cost the user the one that worked. */
+  undoSet(): void {
+    if (this.#beforeLastSet) this.#store(this.#beforeLastSet);
+  }
+
+  #store(byOrigin: Record<string, string>): void {
     if (reallyEncrypts()) {
       const temporary = `${this.#file}.tmp`;
       writeFileSync(temporary, safeStorage.encryptString(JSON.stringify(byOrigin)), { mode: 0o600, flush: true });

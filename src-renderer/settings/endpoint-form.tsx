@@ -61,8 +61,12 @@ function Form({ purpose, providers }: { purpose: ModelRole; providers: ProviderC
   async function storeKey(value: string): Promise<void> {
     await call('desktop.setKey', { baseUrl: endpoint.baseUrl.trim(), key: value });
     setKey('');
+    await reloadKeys();
+  }
+
+  function reloadKeys(): Promise<unknown> {
     keys.reload();
-    await reloadSettings();
+    return reloadSettings();
   }
 
   async function connect(): Promise<Outcome> {
@@ -73,6 +77,7 @@ function Form({ purpose, providers }: { purpose: ModelRole; providers: ProviderC
     const tried = { provider, baseUrl: endpoint.baseUrl.trim(), model: endpoint.model.trim() };
     const { models, problem, elapsedMs } = await call('models.test', { role: purpose, endpoint: tried });
     setModels(models);
+    if (key.trim() && problem?.code === 'BadKey') await call('desktop.undoSetKey', {}).then(reloadKeys);
     if (!tried.model && models.length > 0)
       return { kind: 'plain', text: 'The server answered. Choose one of its models.' };
     if (problem || !tried.model)

@@ -19,7 +19,8 @@ export const desktopMethods = {
   'desktop.setTheme': takes({ theme: z.enum(['system', 'light', 'dark']) }).gives(),
   'desktop.keys': takes({}).gives<KeyStatus>(),
   /** An empty key removes the stored one. */
-  'desktop.setKey': takes({ baseUrl: z.url({ protocol: /^https?$/ }), key: z.string().trim() }).gives<KeyStatus>(),
+  'desktop.setKey': takes({ baseUrl: z.url({ protocol: /^https?$/ }), key: z.string().trim() }).gives(),
+  'desktop.undoSetKey': takes({}).gives(),
   'desktop.restartCore': takes({}).gives(),
 };
 

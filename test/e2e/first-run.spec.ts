@@ -43,6 +43,13 @@ test('a first run goes from the welcome screen through a real model test to an a
   await expect(dialog.getByLabel('API key')).toHaveValue('');
   await app.expectAccessible();
   await dialog.getByRole('button', { name: 'Done' }).click();
+
+  // A key that is refused does not replace the one that works.
+  await app.command('settings.open');
+  await dialog.getByLabel('API key').fill('sk-mistyped-0123456789');
+  await dialog.getByRole('button', { name: 'Test and save' }).click();
+  await expect(dialog.getByRole('alert')).toContainText(/key/i);
+  await dialog.getByRole('button', { name: 'Close' }).click();
   await expect(page.getByRole('textbox', { name: 'Message' })).toHaveValue('What is in key.txt?');
   await expect(page.getByText('Your sessions will be listed here.')).toBeVisible();
 

@@ -1,4 +1,4 @@
-import { appendFileSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { appendFileSync, readdirSync, readFileSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
@@ -107,6 +107,14 @@ test('a subscriber that throws does not keep an event from the disk', () => {
   session.append('user', { text: 'kept' });
   session.close();
   expect([textsOf(folder), warnings]).toEqual([['kept'], ['no screen']]);
+});
+
+test('a temporary file that a crash left is cleared, and one being written is not', () => {
+  const folder = written([]);
+  for (const name of ['old.tmp', 'young.tmp']) writeFileSync(join(folder.dir, name), '');
+  utimesSync(join(folder.dir, 'old.tmp'), 1000, 1000);
+  Session.open(folder, secrets).close();
+  expect(readdirSync(folder.dir).filter((name) => name.endsWith('.tmp'))).toEqual(['young.tmp']);
 });
 
 test('half a surrogate pair never reaches the log', () => {

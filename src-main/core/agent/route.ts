@@ -115,5 +115,5 @@ function fallBack(run: Run, cause: string, pause: Pause): Ending | undefined {
   const action = run.routing.fallback;
   run.session.append('router_fallback', { action, cause });
   if (action === 'generator') return select(run, 'any', 'fallback');
-  return { text: `${cause} Pick a tool, reply with a hint, or let the generator choose.`, pause };
+  return { text: `${cause} Pick a tool, reply with a hint, or let the model choose.`, pause };
 }

@@ -1,4 +1,4 @@
-import { readFileSync, truncateSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync, statSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Data } from '#shared/events.ts';
 import { replaceFile } from '../disk.ts';
@@ -11,6 +11,14 @@ export function archiveTornTail(folder: SessionFolder, offset: number): string {
   const name = keep(folder, 'torn', readFileSync(folder.log).subarray(offset));
   truncateSync(folder.log, offset);
   return name;
+}
+
+/** Removes the temporary files that crashes left. A young one may be a reader's, which takes no lock. */
+export function clearLeftovers({ dir }: SessionFolder): void {
+  for (const path of readdirSync(dir).flatMap((name) => (name.endsWith('.tmp') ? join(dir, name) : []))) {
+    const writtenMs = statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+    if (Date.now() - writtenMs > 60_000) rmSync(path, { force: true });
+  }
 }
 
 /** Rewrites a damaged log with every record that can be read, and keeps the original beside it. */

@@ -16,7 +16,7 @@ import type { Secrets } from '../policy/secrets.ts';
 import type { SessionFolder } from './folder.ts';
 import { lockSession } from './lock.ts';
 import { readEntries } from './log-reader.ts';
-import { archiveTornTail } from './repair.ts';
+import { archiveTornTail, clearLeftovers } from './repair.ts';
 import { cacheState, stampOf } from './state-cache.ts';
 
 export interface Observers {
@@ -119,6 +119,7 @@ export class Session {
   }
 
   #replay(): void {
+    clearLeftovers(this.folder);
     for (const { event, end } of readEntries(this.folder)) {
       this.#apply(event);
       this.#bytes = end;
