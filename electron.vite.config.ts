@@ -8,7 +8,11 @@ export default defineConfig({
     assetsInclude: ['**/*.wasm'],
     build: {
       license,
-      rolldownOptions: { input: { desktop: 'src-main/desktop/main.ts', host: 'src-main/host/main.ts' } },
+      rolldownOptions: {
+        input: { desktop: 'src-main/desktop/main.ts', host: 'src-main/host/main.ts' },
+        // The core imports some modules late for the command's sake, and web-tree-sitter holds an eval that we never reach.
+        checks: { ineffectiveDynamicImport: false, eval: false },
+      },
     },
   },
   preload: {

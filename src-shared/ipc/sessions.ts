@@ -79,7 +79,6 @@ export type UsageEvent = EventOf<'user' | 'model_started' | 'usage' | 'compactio
 
 const attachment = z.strictObject({
   name: z.string().max(500),
-  mime: z.string().max(100),
   data: z.instanceof(Uint8Array),
 });
 export type NewAttachment = z.infer<typeof attachment>;

@@ -18,7 +18,6 @@ const reads = (length: number, from = 0) => Array.from({ length }, (_, index) =>
 const small = { DS_CONTEXT_BYTES: '40000' };
 const dot = {
   name: 'dot.png',
-  mime: 'image/png',
   data: Buffer.from(
     'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==',
     'base64',
@@ -260,7 +259,7 @@ describe('pinned text', () => {
     const refusal = await session.ask(paste).catch((error) => error);
     expect([refusal.code, refusal.message.includes('SECRETIVE')]).toEqual(['ContextOverflow', false]);
     await session.ask('See the log', {
-      attachments: [{ name: 'build.log', mime: 'text/plain', data: Buffer.from(paste) }],
+      attachments: [{ name: 'build.log', data: Buffer.from(paste) }],
     });
     expect([session.seen(1).includes('the needle'), session.seen(2).includes('the needle')]).toEqual([false, true]);
   });

@@ -10,7 +10,7 @@ import type { Session } from '../session/session.ts';
 
 export interface NewMessage {
   text: string;
-  attachments: Pick<NewAttachment, 'name' | 'data'>[];
+  attachments: NewAttachment[];
 }
 
 export function assertSendable({ text, attachments }: NewMessage): void {

@@ -25,7 +25,6 @@ export async function sendDraft(key: string, deliver: (message: Message) => Prom
     const attachments = await Promise.all(
       sent.files.map(async (file) => ({
         name: file.name,
-        mime: file.type,
         data: new Uint8Array(await file.arrayBuffer()),
       })),
     );
