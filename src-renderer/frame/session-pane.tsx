@@ -1,5 +1,5 @@
 import { FileWarning } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { type ReactNode, useEffect } from 'react';
 import type { Failure } from '#shared/errors.ts';
 import { call, useConnection } from '../connection/connection.ts';
 import { Conversation } from '../conversation/conversation.tsx';
@@ -42,6 +42,12 @@ function Obstacle(): ReactNode {
   const { models, failure } = useSettings();
   const workspace = useWorkspace();
   const isSample = useIsSample();
+  useEffect(() => {
+    if (!isHeld) return undefined;
+    // A process that is killed writes nothing more, so only its lock shows that it has gone.
+    const timer = setInterval(() => void refreshSession().then(reloadSessions), 2000);
+    return () => clearInterval(timer);
+  }, [isHeld]);
   const button = (label: string, act: () => unknown): ReactNode => (
     <Button size="small" onClick={() => attempt(Promise.resolve(act()))}>
       {label}
@@ -72,7 +78,7 @@ function Obstacle(): ReactNode {
   }
   if (isHeld) {
     return (
-      <Notice action={button('Check again', refreshSession)}>
+      <Notice>
         Another Belay process is working in this session. It has one writer at a time, so here you can only read it.
       </Notice>
     );

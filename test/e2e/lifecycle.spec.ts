@@ -112,7 +112,6 @@ test('a session that the command line is running is read-only here, and says why
     cli.kill('SIGKILL');
   }
   await once(cli, 'exit');
-  await app.page.getByRole('button', { name: 'Check again' }).click();
   await expect(held).toBeHidden();
 });
 

@@ -24,6 +24,19 @@ test('work that the command line does in the open session shows as it happens', 
   await expect(held).toBeHidden();
 });
 
+test('a command line that is killed in the open session leaves its call for review', async ({ launch }) => {
+  const app = await launch({ files: {}, replies: [say('From the window.'), call('bash', { command: 'sleep 60' })] });
+  await app.send('first');
+  await expect(app.page.getByText('From the window.')).toBeVisible();
+  const [id] = readdirSync(join(app.home, 'sessions'));
+  const env = { ...process.env, ...app.standIn.env, BELAY_HOME: app.home };
+  const cli = spawn(process.execPath, [cliPath, '--session', id, '--mode', 'full', 'second'], { env, stdio: 'ignore' });
+  await expect(app.page.getByRole('button', { name: /^Running sleep 60/ }))
+    .toBeVisible()
+    .finally(() => cli.kill('SIGKILL'));
+  await expect(app.page.getByRole('region', { name: 'Review of an interrupted call' })).toBeVisible();
+});
+
 test('a folder that was moved behind the window’s back is offered for locating at the next message', async ({
   launch,
 }) => {
