@@ -328,6 +328,13 @@ test('queued messages wait for the answer, survive a compaction, arrive once as 
   expect(session.log('final')).toHaveLength(2);
 });
 
+test('Stop at the moment of the answer leaves the queue as it is', async () => {
+  const session = await project({ replies: () => session.begin('the follow-up').then(() => say('Done.')) });
+  session.belay.listen({ event: ({ kind }) => kind === 'final' && session.belay.stop(session.id) });
+  expect(await session.ask('First')).toMatchObject({ status: 'completed' });
+  expect(session.belay.state(session.id).queue).toMatchObject([{ text: 'the follow-up' }]);
+});
+
 test("a folder's instructions join when work reaches it, and CLAUDE.md stands in for a missing AGENTS.md", async () => {
   const files = {
     'CLAUDE.md': 'ROOT RULE',

@@ -38,7 +38,8 @@ export async function runSession(
     if (options.choice)
       followChoice(run, options.choice, ending?.kind === 'final' && ending.data.pause?.reason === 'router_unavailable');
     await work(run);
-    while (isCompleted(open) && deliverNext(session)) await work(await beginRun(open, services, signal));
+    while (isCompleted(open) && !signal.aborted && deliverNext(session))
+      await work(await beginRun(open, services, signal));
     session.sync();
     return undefined;
   } catch (error) {
