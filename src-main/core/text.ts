@@ -36,7 +36,7 @@ export function hasOmissionMarker(text: string): boolean {
 export function keepEnds(text: string, bytes: number, howToReach?: string): string {
   const size = byteLength(text);
   if (size <= bytes) return text;
-  const marker = `\n${omitted(formatBytes(size - bytes), howToReach)}\n`;
-  const half = Math.floor((bytes - byteLength(marker)) / 2);
-  return firstBytes(text, half) + marker + lastBytes(text, half);
+  const marker = (amount: string): string => `\n${omitted(amount, howToReach)}\n`;
+  const half = Math.max(0, Math.floor((bytes - byteLength(marker('999 KB'))) / 2));
+  return firstBytes(text, half) + marker(formatBytes(size - 2 * half)) + lastBytes(text, half);
 }

@@ -45,6 +45,11 @@ test('a stream is masked just as its whole text is, wherever it is split', async
   );
 });
 
+test('the marker says how much was really left out', () => {
+  const [start, marker, end] = keepEnds('x'.repeat(201), 200).split('\n');
+  expect(marker).toBe(`[… ${201 - start.length - end.length} B omitted …]`);
+});
+
 test('text is cut between whole characters and within its limit', async () => {
   await fc.assert(
     fc.property(

@@ -11,7 +11,7 @@ import { describeRow, type LedgerRow } from './ledger.ts';
 export function lastingSections(context: Context, state: SessionState): string[] {
   const { previousAnswer, budget } = context;
   return [
-    '[Earlier steps have left your view. What follows is taken from the log. recall brings back any record by its #seq.]',
+    '[Earlier steps have left your view. What follows is taken from the log. A #number is a place in it, which recall can bring back.]',
     ...context.lastingNotices.values(),
     ...describeIntent(state, context.ledger),
     ...(previousAnswer
@@ -30,12 +30,12 @@ export function ledgerSection({ ledger }: Context, beforeSeq: number, maxBytes: 
     maxBytes / 2,
   );
   if (rows.length === 0) return [];
-  const fileLimit = Math.ceil(maxBytes / 120);
+  const fileLimit = Math.max(12, Math.ceil(maxBytes / 120));
   const listed = (label: string, files: string[]): string[] =>
     files.length > 0 ? [`${label}: ${files.join(', ')}`] : [];
   return [
     [
-      `## Ledger (${ledger.calls} calls so far)`,
+      `## Ledger (${ledger.calls} calls so far; those not listed are older, or shown in full below)`,
       ...listed(
         'Changed',
         ledger.describeFiles(fileLimit, ({ changes }) => changes > 0),

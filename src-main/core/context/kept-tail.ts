@@ -82,16 +82,17 @@ function shortResult(result: CallResult, maxBytes: number): CallResult {
 function shortArguments(input: JsonObject, maxBytes: number): JsonObject {
   const fields = Object.entries(input).map(([name, value]) => {
     const json = JSON.stringify(value);
-    return [name, typeof value === 'object' && byteLength(json) > maxBytes ? json : value];
+    return [name, typeof value === 'object' && byteLength(json) > 2 * maxBytes ? json : value];
   });
   return shortStrings(Object.fromEntries(fields), maxBytes);
 }
 
+/** A cut that saves little is not worth its marker. */
 function shortStrings(fields: JsonObject, maxBytes: number): JsonObject {
   return Object.fromEntries(
     Object.entries(fields).map(([name, value]) => [
       name,
-      typeof value === 'string' ? keepEnds(value, maxBytes) : value,
+      typeof value === 'string' && byteLength(value) > 2 * maxBytes ? keepEnds(value, maxBytes) : value,
     ]),
   );
 }

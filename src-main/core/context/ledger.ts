@@ -73,7 +73,7 @@ export class Ledger {
       const uses = [reads > 0 && count(reads, 'read'), changes > 0 && count(changes, 'change')];
       return `${path} (${uses.filter(Boolean).join(', ')})`;
     });
-    return files.length > limit ? [`${files.length - limit} earlier files`, ...described] : described;
+    return files.length > limit ? [count(files.length - limit, 'earlier file'), ...described] : described;
   }
 
   #addRow(row: LedgerRow): void {
