@@ -83,7 +83,7 @@ const receipt = z.object({
 /** All that decides the bytes of a generator request, apart from the prompt. */
 const wire = z.object({ provider: text, model: text, thinking: z.boolean(), max_output_tokens: number });
 
-export const eventData = {
+const eventData = {
   // The session
   session: z.object({ workspace: text, session_id: text }),
   renamed: z.object({ title: text }),

@@ -1,7 +1,7 @@
-import { statSync } from 'node:fs';
 import { basename } from 'node:path';
 import type { Belay } from '#core/belay.ts';
 import { ifPresent } from '#core/disk.ts';
+import { isFolder } from '#core/paths.ts';
 import { UserTerminal } from '#core/processes/user-terminal.ts';
 import { readTerminal } from '#core/session/command-record.ts';
 import { ToolError } from '#core/tools/tool.ts';
@@ -46,7 +46,7 @@ export function terminalHandlers(belay: Belay, push: Push): Handlers<typeof term
   return {
     'terminal.open': async ({ terminalId, workspace, ...size }) => {
       if (terminals.has(terminalId)) throw new BelayError('BadRequest', 'That terminal is already open.');
-      if (!ifPresent(() => statSync(workspace))?.isDirectory()) {
+      if (!ifPresent(() => isFolder(workspace))) {
         throw new BelayError('WorkspaceMissing', `There is no folder at ${workspace}.`);
       }
       const terminal = open(terminalId, workspace, size);

@@ -1,4 +1,5 @@
 import { join, win32 } from 'node:path';
+import { isImage } from '#shared/attachments.ts';
 import type { Attachment, Data, EventOf, SessionEvent } from '#shared/events.ts';
 import { formatBytes } from '#shared/format.ts';
 import { parseIfIntact, readText } from '../disk.ts';
@@ -121,7 +122,7 @@ export class Transcript {
 
   #requestText({ seq, data }: EventOf<'user'>): string {
     const excerpts = (data.attachments ?? [])
-      .filter((file) => !isImage(file))
+      .filter(({ mime }) => !isImage(mime))
       .map(({ name, bytes, artifact }) => {
         const content = this.#folder.readArtifact(artifact)?.toString() ?? '';
         const excerpt = keepEnds(
@@ -175,11 +176,7 @@ export function isLasting({ topic }: Data<'notice'>): boolean {
 }
 
 export function imagesAmong(attachments: Attachment[] = []): Attachment[] {
-  return attachments.filter(isImage);
-}
-
-function isImage({ mime }: Attachment): boolean {
-  return mime.startsWith('image/');
+  return attachments.filter(({ mime }) => isImage(mime));
 }
 
 function readCheckpoint(folder: SessionFolder, name: string): Entry[] | undefined {

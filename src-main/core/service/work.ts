@@ -144,7 +144,7 @@ export function assertRoomFor(
   assertIntentFits(state, context.budget.startingAt(budgetsFrom(belay.env).model, undefined), [...queued, text]);
 }
 
-export function assertReviewed(belay: Belay, state: SessionState): void {
+function assertReviewed(belay: Belay, state: SessionState): void {
   if (uncertainCalls(state, belay.liveness(state.id)).length === 0) return;
   throw new BelayError(
     'NeedsReview',

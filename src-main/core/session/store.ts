@@ -2,12 +2,10 @@ import { randomBytes } from 'node:crypto';
 import { constants, cpSync, existsSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { BelayError } from '#shared/errors.ts';
-import type { SessionState } from '#shared/session-state.ts';
 import { ifPresent, replaceFile } from '../disk.ts';
 import { SessionFolder } from './folder.ts';
 import { lockSession } from './lock.ts';
 import { readLines } from './log-reader.ts';
-import { readState } from './state-cache.ts';
 
 const idPattern = /^[0-9a-f]{32}$/;
 
@@ -40,10 +38,6 @@ export class SessionStore {
   folders(): SessionFolder[] {
     const names = ifPresent(() => readdirSync(this.dir)) ?? [];
     return names.filter((name) => idPattern.test(name)).map((id) => new SessionFolder(join(this.dir, id)));
-  }
-
-  state(id: string): SessionState {
-    return readState(this.folder(id));
   }
 
   /** A new session that holds the events before `beforeSeq`, and the files that they refer to. */

@@ -57,7 +57,7 @@ export function AttachmentPreview({ file, onClose }: { file: File; onClose(): vo
   );
 }
 
-export function Picture({ blob, alt }: { blob: Blob; alt: string }): ReactNode {
+function Picture({ blob, alt }: { blob: Blob; alt: string }): ReactNode {
   const [url, setUrl] = useState<string>();
   useEffect(() => {
     const created = URL.createObjectURL(blob);

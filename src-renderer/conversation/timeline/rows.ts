@@ -26,7 +26,7 @@ export interface Timeline {
   textId?: string;
 }
 
-export const emptyTimeline: Timeline = { rows: [], firstSeq: 0, lastSeq: 0, step: {} };
+const emptyTimeline: Timeline = { rows: [], firstSeq: 0, lastSeq: 0, step: {} };
 
 /** A group never spans two such stretches of the log, so it stays small and is the same from whichever page it is read. */
 const groupSpanSeqs = 500;
