@@ -1,9 +1,9 @@
 import './ui/base.css';
 import { createRoot } from 'react-dom/client';
-import { bridge, onPush, onReconnect } from './connection/connection.ts';
-import { acceptDroppedFolders } from './frame/folders.ts';
 import { Frame } from './frame/frame.tsx';
-import { toast } from './ui/toast.ts';
+import { bridge, onPush, onReconnect } from './state/connection.ts';
+import { acceptDroppedFolders } from './state/folders.ts';
+import { toast } from './state/toast.ts';
 
 onReconnect(() => toast('Belay’s core stopped and was restarted. Nothing was run again.'));
 onPush('core.warning', ({ message }) => toast(message, 'broken'));

@@ -39,6 +39,9 @@ export class BelayError extends Error implements Failure {
   }
 }
 
+/** A failure that the model can act on, thrown while a call is planned or run. The message says what to do next. */
+export class ToolError extends Error {}
+
 export function hasCode(error: unknown, ...codes: string[]): boolean {
   return error instanceof Error && 'code' in error && codes.includes(String(error.code));
 }

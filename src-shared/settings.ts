@@ -1,19 +1,8 @@
 import * as z from 'zod';
+import { modelSettings } from './model-settings.ts';
 
 export const modeSchema = z.enum(['read-only', 'ask', 'edit', 'full']);
 export type Mode = z.infer<typeof modeSchema>;
-
-/** US dollars per million tokens. */
-const priceSchema = z.object({ input: z.number().min(0), cached: z.number().min(0), output: z.number().min(0) });
-export type Price = z.infer<typeof priceSchema>;
-
-export const endpointSchema = z.object({
-  /** A provider profile's id. Without one, the address decides. */
-  provider: z.string().optional(),
-  baseUrl: z.string(),
-  model: z.string(),
-});
-export type Endpoint = z.infer<typeof endpointSchema>;
 
 /** Per request. Absent means no limit. */
 const limitsSchema = z.object({
@@ -35,15 +24,9 @@ export type WorkspaceSettings = z.infer<typeof workspaceSettingsSchema>;
 
 /** The contents of `settings.json`. Keys are never kept here. */
 export const settingsSchema = z.looseObject({
-  generator: endpointSchema
-    .extend({ thinking: z.boolean().optional(), contextTokens: z.number().int().positive().optional() })
-    .optional(),
-  router: endpointSchema.optional(),
-  /** What happens when the router is unsure or out of reach: pause, or let the generator choose. */
-  routerFallback: z.enum(['pause', 'generator']).default('pause'),
+  ...modelSettings,
   mode: modeSchema.default('edit'),
   limits: limitsSchema.default({}),
-  prices: z.record(z.string(), priceSchema).default({}),
   theme: z.enum(['system', 'light', 'dark']).default('system'),
   workspaces: z.record(z.string(), workspaceSettingsSchema).default({}),
 });

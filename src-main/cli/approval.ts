@@ -1,5 +1,5 @@
-import type { Decision } from '#core/service/work.ts';
-import type { ApprovalPreview, Data } from '#shared/events.ts';
+import type { Decision } from '#core/api/work.ts';
+import type { ApprovalPreview, Data } from '#shared/events/index.ts';
 import type { Output } from './output.ts';
 
 type Approval = Data<'approval_requested'>;

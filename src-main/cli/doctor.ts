@@ -1,19 +1,19 @@
 import { mkdtempSync, realpathSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { makePrivateFolder } from '#core/disk.ts';
-import { Memory } from '#core/memory/memory.ts';
+import { SessionFolder } from '#core/log/folder.ts';
 import { assertUsable, generatorConfig, routerConfig } from '#core/models/config.ts';
 import { testService } from '#core/models/probe.ts';
-import { Secrets } from '#core/policy/secrets.ts';
-import { childEnvironment } from '#core/processes/environment.ts';
-import { ripgrep } from '#core/ripgrep.ts';
-import { SessionFolder } from '#core/session/folder.ts';
-import { belayHome, readSettings } from '#core/settings.ts';
-import { Shell, shellName } from '#core/tools/shell/shell.ts';
+import { makePrivateFolder } from '#core/platform/disk.ts';
+import { childEnvironment } from '#core/platform/processes/environment.ts';
+import { Secrets } from '#core/platform/secrets.ts';
+import { belayHome, readSettings } from '#core/platform/settings.ts';
+import { Memory } from '#core/recall/memory.ts';
+import { Shell, shellName } from '#core/shell/shell.ts';
+import { ripgrep } from '#core/workspace/ripgrep.ts';
+import type { ModelRole } from '#shared/api/models.ts';
 import { hasCode, messageOf } from '#shared/errors.ts';
 import { count } from '#shared/format.ts';
-import type { ModelRole } from '#shared/ipc/models.ts';
 import { commandLineHub, print } from './standalone.ts';
 
 /** With a `note` Belay works, but not fully. */
@@ -89,7 +89,7 @@ export async function runDoctor(env: NodeJS.ProcessEnv): Promise<number> {
 
 async function checkHome(home: string): Promise<Finding> {
   makePrivateFolder(home);
-  const { lockSession } = await import('#core/session/lock.ts');
+  const { lockSession } = await import('#core/log/lock.ts');
   await inTrialSession(home, async (folder) => lockSession(folder)());
   const isShared = process.platform !== 'win32' && (statSync(home).mode & 0o077) !== 0;
   return isShared ? note(`${home} is open to other users. To close it: chmod 700 "${home}"`) : ok(home);

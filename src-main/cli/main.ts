@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
-import { Belay } from '#core/belay.ts';
-import { listSessions, searchSessions } from '#core/service/browse.ts';
-import { belayHome } from '#core/settings.ts';
+import { listSessions, searchSessions } from '#core/api/browse.ts';
+import { belayHome } from '#core/platform/settings.ts';
+import { Belay } from '#core/runtime/belay.ts';
 import { toFailure } from '#shared/errors.ts';
 import { version } from '../../package.json' with { type: 'json' };
 import { help, type Options, parseOptions } from './options.ts';

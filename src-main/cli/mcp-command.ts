@@ -1,12 +1,12 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { text as readAll } from 'node:stream/consumers';
 import { parseArgs } from 'node:util';
-import { readText } from '#core/disk.ts';
-import { belayHome } from '#core/settings.ts';
-import { addServers, removeServer, switchServer, trustWorkspaceFile } from '#core/tools/mcp/config-edits.ts';
-import type { McpHub } from '#core/tools/mcp/hub.ts';
+import { addServers, removeServer, switchServer, trustWorkspaceFile } from '#core/mcp/config-edits.ts';
+import type { McpHub } from '#core/mcp/hub.ts';
+import { readText } from '#core/platform/disk.ts';
+import { belayHome } from '#core/platform/settings.ts';
+import type { McpStatus } from '#shared/api/extensions.ts';
 import { BelayError, messageOf } from '#shared/errors.ts';
-import type { McpStatus } from '#shared/ipc/extensions.ts';
 import { describeServer, describeStatus, indented } from './mcp-report.ts';
 import { commandLineHub, print } from './standalone.ts';
 

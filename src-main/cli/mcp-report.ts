@@ -1,5 +1,5 @@
+import type { McpServerStatus, McpStatus } from '#shared/api/extensions.ts';
 import { count } from '#shared/format.ts';
-import type { McpServerStatus, McpStatus } from '#shared/ipc/extensions.ts';
 
 export function describeStatus({ file, servers, problems, workspaceFile }: McpStatus): string {
   const lines = [...servers.map(describeServer), ...problems];

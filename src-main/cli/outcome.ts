@@ -1,9 +1,9 @@
-import type { Belay } from '#core/belay.ts';
-import { describeReceipt } from '#core/service/export.ts';
-import { review } from '#core/service/recover.ts';
-import { describeReview } from '#core/session/review.ts';
-import type { Pause } from '#shared/events.ts';
-import type { CallReview } from '#shared/ipc/sessions.ts';
+import { describeReceipt } from '#core/api/export.ts';
+import { review } from '#core/api/recover.ts';
+import { describeReview } from '#core/changes/review.ts';
+import type { Belay } from '#core/runtime/belay.ts';
+import type { CallReview } from '#shared/api/sessions.ts';
+import type { Pause } from '#shared/events/index.ts';
 import { describeApproval, describeRules } from './approval.ts';
 import type { Result } from './output.ts';
 

@@ -1,6 +1,6 @@
+import type { SessionSummary } from '#shared/api/sessions.ts';
 import type { ErrorCode } from '#shared/errors.ts';
-import type { LiveEvent } from '#shared/events.ts';
-import type { SessionSummary } from '#shared/ipc/sessions.ts';
+import type { LiveEvent } from '#shared/events/index.ts';
 import { describeProgress } from './progress.ts';
 
 export interface Result {

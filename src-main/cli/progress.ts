@@ -1,4 +1,4 @@
-import type { LiveEvent } from '#shared/events.ts';
+import type { LiveEvent } from '#shared/events/index.ts';
 import { formatBytes, oneLine } from '#shared/format.ts';
 
 /** One line about an event, for a person watching the terminal. Most events have none. */

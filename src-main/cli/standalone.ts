@@ -1,7 +1,7 @@
-import { Secrets } from '#core/policy/secrets.ts';
-import { childEnvironment } from '#core/processes/environment.ts';
-import { belayHome } from '#core/settings.ts';
-import { McpHub } from '#core/tools/mcp/hub.ts';
+import { McpHub } from '#core/mcp/hub.ts';
+import { childEnvironment } from '#core/platform/processes/environment.ts';
+import { Secrets } from '#core/platform/secrets.ts';
+import { belayHome } from '#core/platform/settings.ts';
 
 // For `belay mcp` and `belay doctor`, which work without a session.
 

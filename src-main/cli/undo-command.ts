@@ -1,9 +1,9 @@
-import type { Belay } from '#core/belay.ts';
-import { scopeOf, undo } from '#core/service/undo.ts';
-import { listChanges } from '#core/session/changes.ts';
-import { previewUndo } from '#core/session/undo.ts';
+import { scopeOf, undo } from '#core/api/undo.ts';
+import { listChanges } from '#core/changes/changes.ts';
+import { previewUndo } from '#core/changes/undo.ts';
+import type { Belay } from '#core/runtime/belay.ts';
+import type { ChangedTurn } from '#shared/api/changes.ts';
 import { BelayError } from '#shared/errors.ts';
-import type { ChangedTurn } from '#shared/ipc/changes.ts';
 import type { Result } from './output.ts';
 
 /** Undoes the latest turn that still has changes, or redoes the earliest that was undone. A conflict is left alone. */

@@ -1,6 +1,6 @@
 import { app, type BrowserWindow, dialog, Notification, powerSaveBlocker } from 'electron';
+import type { SessionSummary } from '#shared/api/sessions.ts';
 import { count } from '#shared/format.ts';
-import type { SessionSummary } from '#shared/ipc/sessions.ts';
 import { bringForward, push } from './window.ts';
 
 const news: Partial<Record<SessionSummary['status'], string>> = {

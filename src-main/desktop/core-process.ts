@@ -1,6 +1,6 @@
 import { EventEmitter, once } from 'node:events';
 import { MessageChannelMain, type UtilityProcess, utilityProcess, type WebContents } from 'electron';
-import type { FromCore, ToCore } from '#shared/ipc/supervision.ts';
+import type { FromCore, ToCore } from '#shared/api/supervision.ts';
 
 const quitGraceMs = 5000;
 /** A core that dies this often in a row, this soon after its start, would only die again. */

@@ -1,10 +1,10 @@
 import { writeFile } from 'node:fs/promises';
 import { basename, dirname } from 'node:path';
 import { app, type BrowserWindow, clipboard, dialog, nativeTheme, shell } from 'electron';
-import { desktopMethods } from '#shared/ipc/desktop.ts';
-import { dispatch } from '#shared/ipc/dispatch.ts';
-import type { Handlers } from '#shared/ipc/method.ts';
-import type { Reply } from '#shared/ipc/table.ts';
+import { desktopMethods } from '#shared/api/desktop.ts';
+import { dispatch } from '#shared/api/dispatch.ts';
+import type { Handlers } from '#shared/api/method.ts';
+import type { Reply } from '#shared/api/table.ts';
 import type { CoreProcess } from './core-process.ts';
 import type { KeyVault } from './key-vault.ts';
 

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { safeStorage } from 'electron';
+import type { KeyStatus } from '#shared/api/desktop.ts';
 import { messageOf } from '#shared/errors.ts';
-import type { KeyStatus } from '#shared/ipc/desktop.ts';
 
 /** API keys by server origin, so that a key is never sent to a server other than the one it was given for. */
 export class KeyVault {

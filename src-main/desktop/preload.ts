@@ -1,5 +1,5 @@
 import { contextBridge, ipcRenderer, webUtils } from 'electron';
-import type { Bridge } from '#shared/ipc/table.ts';
+import type { Bridge } from '#shared/api/table.ts';
 
 declare const window: { postMessage(message: string, origin: string, ports: unknown[]): void };
 

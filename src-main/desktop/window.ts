@@ -10,8 +10,8 @@ import {
   session,
   type WebContents,
 } from 'electron';
+import type { DesktopPushes } from '#shared/api/desktop.ts';
 import { hasCode, messageOf } from '#shared/errors.ts';
-import type { DesktopPushes } from '#shared/ipc/desktop.ts';
 import icon from '../../resources/icon.png?inline';
 import { pageUrl } from './page.ts';
 

@@ -1,12 +1,12 @@
-import type { Belay } from '#core/belay.ts';
-import { scopeOf, undo } from '#core/service/undo.ts';
-import { fileVersions, listChanges } from '#core/session/changes.ts';
-import { previewUndo } from '#core/session/undo.ts';
-import { findFiles } from '#core/workspace-files.ts';
-import type { changeMethods } from '#shared/ipc/changes.ts';
-import type { Handlers } from '#shared/ipc/method.ts';
+import { scopeOf, undo } from '#core/api/undo.ts';
+import { fileVersions, listChanges } from '#core/changes/changes.ts';
+import { previewUndo } from '#core/changes/undo.ts';
+import type { Belay } from '#core/runtime/belay.ts';
+import { findFiles } from '#core/workspace/workspace-files.ts';
+import type { changeMethods } from '#shared/api/changes.ts';
+import type { Handlers } from '#shared/api/method.ts';
 
-const mostSuggestedFiles = 30;
+const maxSuggestedFiles = 30;
 
 export function changeHandlers(belay: Belay): Handlers<typeof changeMethods> {
   return {
@@ -14,6 +14,6 @@ export function changeHandlers(belay: Belay): Handlers<typeof changeMethods> {
     'changes.versions': ({ id, turn, path }) => fileVersions({ ...scopeOf(belay, id), turn, path }, belay.secrets),
     'undo.preview': ({ id, ...scope }) => previewUndo({ ...scopeOf(belay, id), ...scope }),
     'undo.apply': ({ id, overwrite, ...scope }) => undo(belay, { ...scopeOf(belay, id), ...scope }, overwrite),
-    'workspace.files': ({ workspace, query }) => findFiles(workspace, query, mostSuggestedFiles),
+    'workspace.files': ({ workspace, query }) => findFiles(workspace, query, maxSuggestedFiles),
   };
 }

@@ -1,4 +1,3 @@
-import type { Belay } from '#core/belay.ts';
 import {
   addServers,
   inputsOf,
@@ -6,11 +5,12 @@ import {
   removeServer,
   switchServer,
   trustWorkspaceFile,
-} from '#core/tools/mcp/config-edits.ts';
-import { parseEntry } from '#core/tools/mcp/entry.ts';
-import { findSkills } from '#core/tools/skills/skills.ts';
-import type { ExtensionPushes, extensionMethods } from '#shared/ipc/extensions.ts';
-import type { Handlers } from '#shared/ipc/method.ts';
+} from '#core/mcp/config-edits.ts';
+import { parseEntry } from '#core/mcp/entry.ts';
+import type { Belay } from '#core/runtime/belay.ts';
+import { findSkills } from '#core/skills/skills.ts';
+import type { ExtensionPushes, extensionMethods } from '#shared/api/extensions.ts';
+import type { Handlers } from '#shared/api/method.ts';
 
 export function extensionHandlers(
   belay: Belay,

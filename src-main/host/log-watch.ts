@@ -1,7 +1,7 @@
 import { type FSWatcher, statSync, watch } from 'node:fs';
 import { basename } from 'node:path';
-import { ifPresent } from '#core/disk.ts';
-import type { SessionFolder } from '#core/session/folder.ts';
+import type { SessionFolder } from '#core/log/folder.ts';
+import { ifPresent } from '#core/platform/disk.ts';
 
 const settleMs = 400;
 

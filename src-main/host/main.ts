@@ -1,12 +1,12 @@
 // The core's process: it serves the IPC table to the window, and takes its orders from Electron's main process.
 import { getCACertificates, setDefaultCACertificates } from 'node:tls';
 import type { MessagePortMain } from 'electron';
-import { Belay } from '#core/belay.ts';
-import { belayHome } from '#core/settings.ts';
-import { dispatch } from '#shared/ipc/dispatch.ts';
-import type { Handlers } from '#shared/ipc/method.ts';
-import type { FromCore, ToCore } from '#shared/ipc/supervision.ts';
-import { type CoreMessage, type CorePushes, coreMethods, type Request } from '#shared/ipc/table.ts';
+import { belayHome } from '#core/platform/settings.ts';
+import { Belay } from '#core/runtime/belay.ts';
+import { dispatch } from '#shared/api/dispatch.ts';
+import type { Handlers } from '#shared/api/method.ts';
+import type { FromCore, ToCore } from '#shared/api/supervision.ts';
+import { type CoreMessage, type CorePushes, coreMethods, type Request } from '#shared/api/table.ts';
 import { changeHandlers } from './changes.ts';
 import { extensionHandlers } from './extensions.ts';
 import { modelHandlers } from './models.ts';

@@ -1,9 +1,9 @@
-import type { Belay } from '#core/belay.ts';
 import type { ModelSources } from '#core/models/config.ts';
 import { findServers, modelStatus, providerChoices, testEndpoint, usualLocalServers } from '#core/models/probe.ts';
-import { readSettings } from '#core/settings.ts';
-import type { Handlers } from '#shared/ipc/method.ts';
-import type { modelMethods } from '#shared/ipc/models.ts';
+import { readSettings } from '#core/platform/settings.ts';
+import type { Belay } from '#core/runtime/belay.ts';
+import type { Handlers } from '#shared/api/method.ts';
+import type { modelMethods } from '#shared/api/models.ts';
 
 export function modelHandlers(belay: Belay): Handlers<typeof modelMethods> {
   const sources = (): ModelSources => ({

@@ -1,9 +1,9 @@
-import type { Belay } from '#core/belay.ts';
-import { summarise } from '#core/service/browse.ts';
+import { summarise } from '#core/api/browse.ts';
+import type { Belay } from '#core/runtime/belay.ts';
+import type { SessionSummary } from '#shared/api/sessions.ts';
+import type { CorePushes } from '#shared/api/table.ts';
 import { hasCode } from '#shared/errors.ts';
-import type { LiveEvent } from '#shared/events.ts';
-import type { SessionSummary } from '#shared/ipc/sessions.ts';
-import type { CorePushes } from '#shared/ipc/table.ts';
+import type { LiveEvent } from '#shared/events/index.ts';
 import { LogWatch } from './log-watch.ts';
 
 export type Push = <Name extends keyof CorePushes>(name: Name, payload: CorePushes[Name]) => void;

@@ -1,7 +1,6 @@
-import type { Belay } from '#core/belay.ts';
-import { findInSession, listSessions, openSession, searchSessions } from '#core/service/browse.ts';
-import { exportMarkdown } from '#core/service/export.ts';
-import { budgetMeters, callDetail, pastRequest, usageAfter } from '#core/service/inspect.ts';
+import { findInSession, listSessions, openSession, searchSessions } from '#core/api/browse.ts';
+import { exportMarkdown } from '#core/api/export.ts';
+import { budgetMeters, callDetail, pastRequest, usageAfter } from '#core/api/inspect.ts';
 import {
   addPin,
   compactNow,
@@ -10,15 +9,16 @@ import {
   forkSession,
   moveSession,
   retirePin,
-} from '#core/service/manage.ts';
-import { acknowledge, review } from '#core/service/recover.ts';
-import { decide, resume, send, startSession } from '#core/service/work.ts';
-import { stopSurvivors } from '#core/session/command-record.ts';
-import { readPage } from '#core/session/log-reader.ts';
-import { repairLog } from '#core/session/repair.ts';
+} from '#core/api/manage.ts';
+import { acknowledge, review } from '#core/api/recover.ts';
+import { decide, resume, send, startSession } from '#core/api/work.ts';
+import { readPage } from '#core/log/log-reader.ts';
+import { repairLog } from '#core/log/repair.ts';
+import type { Belay } from '#core/runtime/belay.ts';
+import { stopSurvivors } from '#core/shell/command-record.ts';
+import type { Handlers } from '#shared/api/method.ts';
+import type { EventPage, sessionMethods } from '#shared/api/sessions.ts';
 import { BelayError } from '#shared/errors.ts';
-import type { Handlers } from '#shared/ipc/method.ts';
-import type { EventPage, sessionMethods } from '#shared/ipc/sessions.ts';
 import { type Push, sessionFeed } from './session-feed.ts';
 
 export function sessionHandlers(belay: Belay, push: Push): Handlers<typeof sessionMethods> {
@@ -27,8 +27,8 @@ export function sessionHandlers(belay: Belay, push: Push): Handlers<typeof sessi
   return {
     'sessions.list': () => listSessions(belay),
     'sessions.search': ({ query }) => searchSessions(belay, query),
-    'session.start': async ({ workspace, mode, ...message }) => ({
-      id: await startSession(belay, workspace, message, { mode }),
+    'session.start': async ({ workspace, mode, model, ...message }) => ({
+      id: await startSession(belay, workspace, message, { mode, model }),
     }),
     'session.open': ({ id }) => {
       const opened = openSession(belay, id);
@@ -61,6 +61,7 @@ export function sessionHandlers(belay: Belay, push: Push): Handlers<typeof sessi
     },
     'session.rename': ({ id, title }) => belay.write(id, (session) => void session.append('renamed', { title })),
     'session.setMode': ({ id, mode }) => belay.write(id, (session) => void session.append('mode_changed', { mode })),
+    'session.setModel': ({ id, model }) => belay.write(id, (session) => void session.append('model_changed', model)),
     'session.move': ({ id, workspace }) => moveSession(belay, id, workspace),
     'session.fork': async ({ id, beforeSeq }) => ({ id: await forkSession(belay, id, beforeSeq) }),
     'session.export': ({ id }) => ({ markdown: exportMarkdown(belay, id) }),

@@ -1,9 +1,9 @@
 import { realpathSync, statSync } from 'node:fs';
-import { ifPresent } from '#core/disk.ts';
-import { changeSetting, readSettings } from '#core/settings.ts';
+import { ifPresent } from '#core/platform/disk.ts';
+import { changeSetting, readSettings } from '#core/platform/settings.ts';
+import type { Handlers } from '#shared/api/method.ts';
+import type { settingsMethods } from '#shared/api/settings.ts';
 import { BelayError } from '#shared/errors.ts';
-import type { Handlers } from '#shared/ipc/method.ts';
-import type { settingsMethods } from '#shared/ipc/settings.ts';
 
 export function settingsHandlers(home: string): Handlers<typeof settingsMethods> {
   return {

@@ -1,13 +1,12 @@
 import { basename } from 'node:path';
-import type { Belay } from '#core/belay.ts';
-import { ifPresent } from '#core/disk.ts';
-import { isFolder } from '#core/paths.ts';
-import { UserTerminal } from '#core/processes/user-terminal.ts';
-import { readTerminal } from '#core/session/command-record.ts';
-import { ToolError } from '#core/tools/tool.ts';
-import { BelayError } from '#shared/errors.ts';
-import type { Handlers } from '#shared/ipc/method.ts';
-import type { TerminalPushes, terminalMethods } from '#shared/ipc/terminal.ts';
+import { ifPresent } from '#core/platform/disk.ts';
+import type { Belay } from '#core/runtime/belay.ts';
+import { readTerminal } from '#core/shell/command-record.ts';
+import { UserTerminal } from '#core/shell/user-terminal.ts';
+import { isFolder } from '#core/workspace/paths.ts';
+import type { Handlers } from '#shared/api/method.ts';
+import type { TerminalPushes, terminalMethods } from '#shared/api/terminal.ts';
+import { BelayError, ToolError } from '#shared/errors.ts';
 
 type Push = <Name extends keyof TerminalPushes>(name: Name, payload: TerminalPushes[Name]) => void;
 

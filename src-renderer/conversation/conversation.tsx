@@ -1,7 +1,8 @@
 import { type ReactNode, useEffect } from 'react';
-import { folderName } from '../frame/folders.ts';
-import { useWorkspace } from '../frame/layout-store.ts';
-import { useSession } from '../session/session-store.ts';
+import { folderName } from '../state/folders.ts';
+import { useWorkspace } from '../state/layout-store.ts';
+import { useSession } from '../state/session-store.ts';
+import { useStatus } from '../state/status.ts';
 import { classes } from '../ui/classes.ts';
 import { Boundary, lazily } from '../ui/states.tsx';
 import { attachDropped } from './composer/attach.ts';
@@ -9,7 +10,6 @@ import { Composer } from './composer/composer.tsx';
 import styles from './conversation.module.css';
 import { InterruptionHint, McpHint } from './hints.tsx';
 import parts from './parts/parts.module.css';
-import { useStatus } from './status.ts';
 import './streams.ts';
 
 const loadTimeline = (): Promise<() => ReactNode> => import('./timeline/timeline.tsx').then(({ Timeline }) => Timeline);

@@ -1,12 +1,12 @@
 import { Plug, TriangleAlert } from 'lucide-react';
 import { type ReactNode, useEffect } from 'react';
 import { count } from '#shared/format.ts';
-import { onPush } from '../connection/connection.ts';
-import { useQuery } from '../connection/use-query.ts';
-import { openSettings, useLayout, useWorkspace } from '../frame/layout-store.ts';
-import { openSession } from '../session/session-store.ts';
-import { isInterrupted } from '../sidebar/rows.ts';
-import { useSessions } from '../sidebar/sessions-store.ts';
+import { onPush } from '../state/connection.ts';
+import { openSettings, useLayout, useWorkspace } from '../state/layout-store.ts';
+import { isInterrupted } from '../state/session-rows.ts';
+import { openSession } from '../state/session-store.ts';
+import { useSessions } from '../state/sessions-store.ts';
+import { useQuery } from '../state/use-query.ts';
 import { Button } from '../ui/button.tsx';
 import styles from './conversation.module.css';
 

@@ -1,6 +1,6 @@
 import { create } from 'zustand';
-import { onReconnect } from '../connection/connection.ts';
-import { onLiveEvent, useSession } from '../session/session-store.ts';
+import { onReconnect } from '../state/connection.ts';
+import { onLiveEvent, useSession } from '../state/session-store.ts';
 
 /** What is arriving for the open session and is not in its log. */
 interface Streams {

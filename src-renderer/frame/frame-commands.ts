@@ -1,13 +1,8 @@
 import type { RefObject } from 'react';
 import { flushSync } from 'react-dom';
-import { runCommand, useCommand } from '../commands/commands.ts';
-import { call } from '../connection/connection.ts';
-import { openSession, useSession } from '../session/session-store.ts';
-import { rowsOf } from '../sidebar/rows.ts';
-import { askTo, exportSession, forkSession, type Named } from '../sidebar/session-actions.ts';
-import { useSessions } from '../sidebar/sessions-store.ts';
-import { startSample, useIsSample } from '../welcome/sample.ts';
-import { chooseFolder, enterFolder } from './folders.ts';
+import { runCommand, useCommand } from '../state/commands.ts';
+import { call } from '../state/connection.ts';
+import { chooseFolder, enterFolder } from '../state/folders.ts';
 import {
   inspect,
   openSettings,
@@ -16,7 +11,12 @@ import {
   useLayout,
   useShowsSidebar,
   useWorkspace,
-} from './layout-store.ts';
+} from '../state/layout-store.ts';
+import { startSample, useIsSample } from '../state/sample.ts';
+import { askTo, exportSession, forkSession, type Named } from '../state/session-actions.ts';
+import { rowsOf } from '../state/session-rows.ts';
+import { openSession, useSession } from '../state/session-store.ts';
+import { useSessions } from '../state/sessions-store.ts';
 
 /** Registers every command that belongs to no one pane. */
 export function useFrameCommands(search: RefObject<HTMLInputElement | null>): void {

@@ -1,13 +1,13 @@
 import { type ReactNode, useRef } from 'react';
 import { Group, type GroupProps, Panel, type PanelProps, Separator } from 'react-resizable-panels';
-import { Palette } from '../commands/palette.tsx';
-import { useSession } from '../session/session-store.ts';
-import { useSessionDialog } from '../sidebar/session-actions.ts';
+import { Palette } from '../palette/palette.tsx';
 import { Sidebar } from '../sidebar/sidebar.tsx';
+import { useLayout, useShowsSidebar, useWorkspace } from '../state/layout-store.ts';
+import { useSessionDialog } from '../state/session-actions.ts';
+import { useSession } from '../state/session-store.ts';
 import { Boundary, lazily } from '../ui/states.tsx';
 import styles from './frame.module.css';
 import { useFrameCommands } from './frame-commands.ts';
-import { useLayout, useShowsSidebar, useWorkspace } from './layout-store.ts';
 import { SessionPane } from './session-pane.tsx';
 import { TitleRow } from './title-row.tsx';
 import { Toasts } from './toasts.tsx';

@@ -1,10 +1,10 @@
 import { CircleDot } from 'lucide-react';
 import { type ReactNode, useEffect } from 'react';
 import { count } from '#shared/format.ts';
-import { onPush } from '../connection/connection.ts';
-import { useQuery } from '../connection/use-query.ts';
+import { onPush } from '../state/connection.ts';
+import { showTerminal } from '../state/layout-store.ts';
+import { useQuery } from '../state/use-query.ts';
 import { Button } from '../ui/button.tsx';
-import { showTerminal } from './layout-store.ts';
 import styles from './title-row.module.css';
 
 /** A dev server outlives the run that started it, and would be forgotten behind a closed drawer. */

@@ -1,19 +1,19 @@
 import { FileWarning } from 'lucide-react';
 import { type ReactNode, useEffect } from 'react';
 import type { Failure } from '#shared/errors.ts';
-import { call, useConnection } from '../connection/connection.ts';
 import { Conversation } from '../conversation/conversation.tsx';
-import { refreshSession, useSession } from '../session/session-store.ts';
-import { reloadSettings, useSettings } from '../settings/settings-store.ts';
-import { locateFolder } from '../sidebar/session-actions.ts';
-import { reloadSessions } from '../sidebar/sessions-store.ts';
+import { call, useConnection } from '../state/connection.ts';
+import { openSettings, useWorkspace } from '../state/layout-store.ts';
+import { useIsSample } from '../state/sample.ts';
+import { locateFolder } from '../state/session-actions.ts';
+import { refreshSession, useSession } from '../state/session-store.ts';
+import { reloadSessions } from '../state/sessions-store.ts';
+import { reloadSettings, useSettings } from '../state/settings-store.ts';
+import { attempt } from '../state/toast.ts';
 import { Button } from '../ui/button.tsx';
 import { Boundary, EmptyState, ErrorState, Notice } from '../ui/states.tsx';
-import { attempt } from '../ui/toast.ts';
-import { useIsSample } from '../welcome/sample.ts';
 import { Welcome } from '../welcome/welcome.tsx';
 import styles from './frame.module.css';
-import { openSettings, useWorkspace } from './layout-store.ts';
 
 /** What lies under the title row: the conversation, or the reason that there is none. */
 export function SessionPane(): ReactNode {

@@ -9,16 +9,16 @@ import {
   SquareTerminal,
 } from 'lucide-react';
 import { type ReactNode, useEffect } from 'react';
-import { isMac, runCommand, shortcutLabel } from '../commands/commands.ts';
-import { useSession } from '../session/session-store.ts';
-import { sessionMenu, titleOf } from '../sidebar/session-actions.ts';
-import { useSessions } from '../sidebar/sessions-store.ts';
+import { isMac, runCommand, shortcutLabel } from '../state/commands.ts';
+import { folderName, startIn, useRecentFolders } from '../state/folders.ts';
+import { useLayout, useWorkspace } from '../state/layout-store.ts';
+import { useIsSample } from '../state/sample.ts';
+import { sessionMenu, titleOf } from '../state/session-actions.ts';
+import { useSession } from '../state/session-store.ts';
+import { useSessions } from '../state/sessions-store.ts';
+import { attempt } from '../state/toast.ts';
 import { Button, IconButton } from '../ui/button.tsx';
 import { Menu } from '../ui/menu.tsx';
-import { attempt } from '../ui/toast.ts';
-import { useIsSample } from '../welcome/sample.ts';
-import { folderName, startIn, useRecentFolders } from './folders.ts';
-import { useLayout, useWorkspace } from './layout-store.ts';
 import { RunningJobs } from './running-jobs.tsx';
 import styles from './title-row.module.css';
 

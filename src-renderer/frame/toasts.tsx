@@ -1,10 +1,10 @@
 import { X } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { useLayout, useShowsSidebar } from '../state/layout-store.ts';
+import { dismissToast, useToasts } from '../state/toast.ts';
 import { Button } from '../ui/button.tsx';
 import { Notice } from '../ui/states.tsx';
-import { dismissToast, useToasts } from '../ui/toast.ts';
 import styles from './frame.module.css';
-import { useLayout, useShowsSidebar } from './layout-store.ts';
 
 export function Toasts(): ReactNode {
   const toasts = useToasts();

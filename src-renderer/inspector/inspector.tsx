@@ -1,7 +1,7 @@
 import { X } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { type InspectorView, inspect, useLayout } from '../frame/layout-store.ts';
-import { useSession } from '../session/session-store.ts';
+import { type InspectorView, inspect, useLayout } from '../state/layout-store.ts';
+import { useSession } from '../state/session-store.ts';
 import { IconButton } from '../ui/button.tsx';
 import { Boundary } from '../ui/states.tsx';
 import { Tabs } from '../ui/tabs.tsx';

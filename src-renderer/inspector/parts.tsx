@@ -1,7 +1,7 @@
 import { ChevronLeft, ChevronRight } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { clip } from '#shared/format.ts';
-import type { Query } from '../connection/use-query.ts';
+import type { Query } from '../state/use-query.ts';
 import { Button, IconButton } from '../ui/button.tsx';
 import { ErrorState, Spinner } from '../ui/states.tsx';
 import styles from './parts.module.css';

@@ -1,5 +1,5 @@
 import { useEffect, useState } from 'react';
-import { useSession } from '../session/session-store.ts';
+import { useSession } from '../state/session-store.ts';
 
 const intervalMs = 1000;
 

@@ -1,9 +1,9 @@
 import { type ReactNode, useEffect, useEffectEvent, useState } from 'react';
 import { messageOf } from '#shared/errors.ts';
+import { changeSetting } from '../state/settings-store.ts';
+import { attempt, toast } from '../state/toast.ts';
 import { Labelled, TextField } from '../ui/fields.tsx';
-import { attempt, toast } from '../ui/toast.ts';
 import styles from './settings.module.css';
-import { changeSetting } from './settings-store.ts';
 
 interface ChoicesProps {
   label: string;

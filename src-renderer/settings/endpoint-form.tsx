@@ -1,19 +1,19 @@
 import { CircleCheck, Radar } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
+import type { ModelRole, ProviderChoice } from '#shared/api/models.ts';
 import { messageOf } from '#shared/errors.ts';
-import type { ModelRole, ProviderChoice } from '#shared/ipc/models.ts';
-import type { Endpoint } from '#shared/settings.ts';
-import { call } from '../connection/connection.ts';
-import { useQuery } from '../connection/use-query.ts';
-import { openSettings } from '../frame/layout-store.ts';
+import type { Endpoint } from '#shared/model-settings.ts';
+import { call } from '../state/connection.ts';
+import { openSettings } from '../state/layout-store.ts';
+import { changeSetting, reloadSettings, useSettings } from '../state/settings-store.ts';
+import { attempt } from '../state/toast.ts';
+import { useQuery } from '../state/use-query.ts';
 import { Button } from '../ui/button.tsx';
 import { Labelled, TextField } from '../ui/fields.tsx';
 import { Select } from '../ui/menu.tsx';
 import { ErrorState, Notice, Spinner } from '../ui/states.tsx';
-import { attempt } from '../ui/toast.ts';
 import { ModelList } from './model-list.tsx';
 import styles from './settings.module.css';
-import { changeSetting, reloadSettings, useSettings } from './settings-store.ts';
 
 type Outcome = { kind: 'busy' | 'saved' | 'plain' | 'broken'; text: string };
 

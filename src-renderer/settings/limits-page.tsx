@@ -1,12 +1,12 @@
 import { Trash2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { Settings } from '#shared/settings.ts';
+import { changeSetting, useSettings } from '../state/settings-store.ts';
+import { attempt } from '../state/toast.ts';
 import { Button, IconButton } from '../ui/button.tsx';
 import { Labelled, TextField } from '../ui/fields.tsx';
-import { attempt } from '../ui/toast.ts';
 import { SavedField, Section } from './controls.tsx';
 import styles from './settings.module.css';
-import { changeSetting, useSettings } from './settings-store.ts';
 
 const priceParts = { input: 'Input', cached: 'Cached', output: 'Output' } as const;
 

@@ -1,12 +1,12 @@
 import type { ReactNode } from 'react';
 import type { Settings } from '#shared/settings.ts';
+import { changeSetting, useSettings } from '../state/settings-store.ts';
+import { attempt } from '../state/toast.ts';
 import { Button } from '../ui/button.tsx';
 import { Switch } from '../ui/fields.tsx';
-import { attempt } from '../ui/toast.ts';
 import { Choices } from './controls.tsx';
 import { EndpointForm } from './endpoint-form.tsx';
 import styles from './settings.module.css';
-import { changeSetting, useSettings } from './settings-store.ts';
 
 const fallbacks = [
   { value: 'pause', label: 'Pause and ask me' },

@@ -1,18 +1,18 @@
 import { FolderOpen } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { Settings } from '#shared/settings.ts';
-import { call } from '../connection/connection.ts';
-import { chooseFolder, folderName } from '../frame/folders.ts';
-import { useWorkspace } from '../frame/layout-store.ts';
+import { call } from '../state/connection.ts';
+import { chooseFolder, folderName } from '../state/folders.ts';
+import { useWorkspace } from '../state/layout-store.ts';
+import { modeOptions } from '../state/modes.ts';
+import { changeSetting } from '../state/settings-store.ts';
+import { attempt } from '../state/toast.ts';
 import { Button } from '../ui/button.tsx';
 import { TextField } from '../ui/fields.tsx';
 import { Select } from '../ui/menu.tsx';
 import { EmptyState } from '../ui/states.tsx';
-import { attempt } from '../ui/toast.ts';
 import { Choices, SavedField, Section } from './controls.tsx';
-import { modeOptions } from './modes.ts';
 import styles from './settings.module.css';
-import { changeSetting } from './settings-store.ts';
 
 type RuleKind = 'allow' | 'deny';
 const ruleKinds: { value: RuleKind; label: string }[] = [

@@ -1,7 +1,8 @@
 import { Blocks, Cpu, FolderCog, Gauge, type LucideIcon, Palette, ShieldCheck, Split } from 'lucide-react';
 import { type ReactNode, useEffect } from 'react';
 import type { Settings } from '#shared/settings.ts';
-import { openSettings, type SettingsPage } from '../frame/layout-store.ts';
+import { openSettings, type SettingsPage } from '../state/layout-store.ts';
+import { reloadSettings, useSettings } from '../state/settings-store.ts';
 import { Dialog } from '../ui/dialog.tsx';
 import { ErrorState } from '../ui/states.tsx';
 import { Tabs } from '../ui/tabs.tsx';
@@ -11,7 +12,6 @@ import { McpSettings } from './mcp/mcp-settings.tsx';
 import { ModelsPage, RouterPage } from './model-pages.tsx';
 import { PermissionsPage, ProjectPage } from './permission-pages.tsx';
 import styles from './settings.module.css';
-import { reloadSettings, useSettings } from './settings-store.ts';
 
 const pages: {
   value: SettingsPage;

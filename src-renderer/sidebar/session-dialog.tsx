@@ -1,12 +1,12 @@
 import { type ReactNode, useState } from 'react';
 import { formatBytes } from '#shared/format.ts';
-import { call } from '../connection/connection.ts';
-import { useQuery } from '../connection/use-query.ts';
+import { call } from '../state/connection.ts';
+import { deleteSession, type Named, titleOf, useSessionDialog } from '../state/session-actions.ts';
+import { attempt } from '../state/toast.ts';
+import { useQuery } from '../state/use-query.ts';
 import { Button } from '../ui/button.tsx';
 import { Dialog } from '../ui/dialog.tsx';
 import { TextField } from '../ui/fields.tsx';
-import { attempt } from '../ui/toast.ts';
-import { deleteSession, type Named, titleOf, useSessionDialog } from './session-actions.ts';
 
 const close = (): void => useSessionDialog.setState({ open: undefined });
 

@@ -1,7 +1,7 @@
 import { PanelLeft, Search, Settings, SquarePen } from 'lucide-react';
 import { type ReactNode, type RefObject, useState } from 'react';
 import icon from '../../resources/icon.svg';
-import { isMac, runCommand, shortcutLabel } from '../commands/commands.ts';
+import { isMac, runCommand, shortcutLabel } from '../state/commands.ts';
 import { Button, IconButton } from '../ui/button.tsx';
 import { TextField } from '../ui/fields.tsx';
 import { Boundary, lazily } from '../ui/states.tsx';

@@ -8,7 +8,7 @@ import {
   TriangleAlert,
 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { SessionSummary } from '#shared/ipc/sessions.ts';
+import type { SessionSummary } from '#shared/api/sessions.ts';
 import { Spinner } from '../ui/states.tsx';
 
 type Status = SessionSummary['status'];

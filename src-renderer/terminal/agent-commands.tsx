@@ -1,11 +1,11 @@
 import type { ReactNode } from 'react';
-import type { JobInfo } from '#shared/ipc/terminal.ts';
-import { call } from '../connection/connection.ts';
+import type { JobInfo } from '#shared/api/terminal.ts';
+import { call } from '../state/connection.ts';
+import { attempt } from '../state/toast.ts';
+import type { RunningCommand } from '../state/use-foreground-command.ts';
 import { Button } from '../ui/button.tsx';
-import { attempt } from '../ui/toast.ts';
 import { CommandOutput } from './command-output.tsx';
 import styles from './terminal.module.css';
-import type { RunningCommand } from './use-foreground-command.ts';
 
 export function ForegroundCommand({ id, command }: { id: string; command: RunningCommand }): ReactNode {
   const { callId, awaitsInput } = command;

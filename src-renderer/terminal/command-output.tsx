@@ -1,8 +1,8 @@
 import { type ReactNode, useEffect, useEffectEvent, useRef, useState } from 'react';
 import { type Failure, toFailure } from '#shared/errors.ts';
-import { onLiveEvent } from '../session/session-store.ts';
+import { onLiveEvent } from '../state/session-store.ts';
+import { attempt } from '../state/toast.ts';
 import { ErrorState } from '../ui/states.tsx';
-import { attempt } from '../ui/toast.ts';
 import { OutputFeed } from './output-feed.ts';
 import { Screen, sliceLength } from './screen.ts';
 import styles from './terminal.module.css';

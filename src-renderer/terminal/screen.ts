@@ -1,9 +1,9 @@
 import '@xterm/xterm/css/xterm.css';
 import { FitAddon } from '@xterm/addon-fit';
 import { type ITheme, Terminal } from '@xterm/xterm';
-import { bridge, call } from '../connection/connection.ts';
-import { attempt } from '../ui/toast.ts';
-import { codeFont, followTheme, isDark, loadCodeFont, tokenColour } from './palette.ts';
+import { bridge, call } from '../state/connection.ts';
+import { attempt } from '../state/toast.ts';
+import { codeFont, followTheme, isDark, loadCodeFont, tokenColour } from '../ui/code-theme.ts';
 import styles from './terminal.module.css';
 
 await loadCodeFont();

@@ -1,7 +1,7 @@
 import { create } from 'zustand';
 import { messageOf } from '#shared/errors.ts';
-import { call, onPush } from '../connection/connection.ts';
-import { attempt } from '../ui/toast.ts';
+import { call, onPush } from '../state/connection.ts';
+import { attempt } from '../state/toast.ts';
 import { Screen } from './screen.ts';
 
 /** One of the user's own terminals. It lives on while the drawer is closed or another folder is open. */

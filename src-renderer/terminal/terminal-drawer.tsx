@@ -1,20 +1,20 @@
 import { ChevronDown, CircleCheck, CircleDot, MessageSquarePlus, Plus, SquareTerminal, Trash2 } from 'lucide-react';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
 import { oneLine } from '#shared/format.ts';
-import { onPush } from '../connection/connection.ts';
-import { useQuery } from '../connection/use-query.ts';
-import { addToDraft } from '../conversation/composer/drafts.ts';
-import { useLayout, useWorkspace } from '../frame/layout-store.ts';
-import { useSession } from '../session/session-store.ts';
+import { onPush } from '../state/connection.ts';
+import { addToDraft } from '../state/drafts.ts';
+import { useLayout, useWorkspace } from '../state/layout-store.ts';
+import { useSession } from '../state/session-store.ts';
+import { attempt } from '../state/toast.ts';
+import { useForegroundCommand } from '../state/use-foreground-command.ts';
+import { useQuery } from '../state/use-query.ts';
 import { Button, IconButton } from '../ui/button.tsx';
+import { fenced } from '../ui/fenced.ts';
 import { EmptyState, Notice } from '../ui/states.tsx';
 import { Tabs } from '../ui/tabs.tsx';
-import { attempt } from '../ui/toast.ts';
 import { ForegroundCommand, Job } from './agent-commands.tsx';
-import { fenced } from './fenced.ts';
 import { addShell, closeShell, type Shell, startShell, useShells } from './shells.ts';
 import styles from './terminal.module.css';
-import { useForegroundCommand } from './use-foreground-command.ts';
 
 const tabLabelLength = 20;
 

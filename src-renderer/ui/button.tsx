@@ -2,7 +2,7 @@ import { Tooltip } from '@base-ui/react/tooltip';
 import type { LucideIcon } from 'lucide-react';
 import type { ComponentProps, ReactNode } from 'react';
 import type { CommandId } from '#shared/commands.ts';
-import { runCommand, shortcutLabel } from '../commands/commands.ts';
+import { runCommand, shortcutLabel } from '../state/commands.ts';
 import styles from './button.module.css';
 import { classes } from './classes.ts';
 

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
-import { call } from '../connection/connection.ts';
-import { attempt } from './toast.ts';
+import { call } from '../state/connection.ts';
+import { attempt } from '../state/toast.ts';
 
 /** Opens a web address in the browser on a click. With any other kind of address it is plain text. */
 export function Link({ href, children }: { href?: string; children?: ReactNode }): ReactNode {

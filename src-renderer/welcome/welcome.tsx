@@ -1,12 +1,12 @@
 import { Check, Folder, FolderOpen, Play, Plug } from 'lucide-react';
 import type { ReactNode } from 'react';
 import icon from '../../resources/icon.svg';
-import { runCommand } from '../commands/commands.ts';
-import { folderName, startIn, useRecentFolders } from '../frame/folders.ts';
-import { openSettings } from '../frame/layout-store.ts';
-import { useSettings } from '../settings/settings-store.ts';
+import { runCommand } from '../state/commands.ts';
+import { folderName, startIn, useRecentFolders } from '../state/folders.ts';
+import { openSettings } from '../state/layout-store.ts';
+import { useSettings } from '../state/settings-store.ts';
+import { attempt } from '../state/toast.ts';
 import { Button } from '../ui/button.tsx';
-import { attempt } from '../ui/toast.ts';
 import styles from './welcome.module.css';
 
 export function Welcome(): ReactNode {

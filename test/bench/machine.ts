@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 import { availableParallelism, cpus, networkInterfaces, totalmem, type } from 'node:os';
-import { ifPresent } from '#core/disk.ts';
+import { ifPresent } from '#core/platform/disk.ts';
 
 const procFile = (path: string) => ifPresent(() => readFileSync(`/proc/${path}`, 'utf8')) ?? '';
 

@@ -31,7 +31,7 @@ const words = `account batch buffer cache client column config cursor entry even
 const testScript = 'echo "$1" >> runs.txt\ncat "fixtures/run-$1.txt"\nexit 1\n';
 
 /** A project, and the steps that can be taken in it. It keeps track of what each step does to the files. */
-function project(seed: number, fileCount: number, leastBytes: number, mostBytes: number) {
+function project(seed: number, fileCount: number, leastBytes: number, maxBytes: number) {
   const { int, pick } = seededRandom(seed);
   const prose = (bytes: number) => Array.from({ length: Math.ceil(bytes / 6.4) }, () => pick(words)).join(' ');
   let serial = 0;
@@ -54,7 +54,7 @@ export function ${a}Of${++serial}(input: Input): string[] {
   }
 
   const paths = Array.from({ length: fileCount }, (_, index) => `src/${pick(words)}/${pick(words)}-${index}.ts`);
-  const files = Object.fromEntries(paths.map((path) => [path, source(int(leastBytes, mostBytes))]));
+  const files = Object.fromEntries(paths.map((path) => [path, source(int(leastBytes, maxBytes))]));
   files['test.sh'] = testScript;
   const expected = { ...files };
   const lineCount = (path: string) => expected[path].split('\n').length - 1;
@@ -104,9 +104,9 @@ export function ${a}Of${++serial}(input: Input): string[] {
 type Project = ReturnType<typeof project>;
 
 /** Steps are made one at a time, so that a round which is cut short leaves `expected` true. */
-function* rounds({ int, read, edit, write, test }: Project, mostReads = 3): Generator<Step> {
+function* rounds({ int, read, edit, write, test }: Project, maxReads = 3): Generator<Step> {
   for (;;) {
-    const reads = Array.from({ length: int(1, mostReads) }, () => read());
+    const reads = Array.from({ length: int(1, maxReads) }, () => read());
     yield* reads;
     for (let edits = int(1, 2); edits > 0; edits--) yield edit(reads[reads.length - 1]);
     if (int(1, 4) === 1) yield write();

@@ -3,7 +3,7 @@ import { execFile, spawnSync } from 'node:child_process';
 import { globSync, realpathSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { isInside } from '#core/paths.ts';
+import { isInside } from '#core/workspace/paths.ts';
 import manifest from '../../package.json' with { type: 'json' };
 import { scratch } from '../support/scratch.ts';
 import { startStandIn } from '../support/stand-in/index.ts';

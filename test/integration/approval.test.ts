@@ -4,8 +4,8 @@ import { join } from 'node:path';
 import * as fc from 'fast-check';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import type { Access } from '#core/policy/access.ts';
+import { parseBash } from '#core/policy/commands/parse-bash.ts';
 import { judge, type Policy } from '#core/policy/judge.ts';
-import { parseBash } from '#core/policy/parse-bash.ts';
 import { isGitInternal, isSecretFile } from '#core/policy/sensitive-paths.ts';
 import { scratch } from '../support/scratch.ts';
 

@@ -2,10 +2,10 @@ import { readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { findInSession } from '#core/service/browse.ts';
-import { budgetMeters, pastRequest } from '#core/service/inspect.ts';
-import { addPin, compactNow, editQueued, forkSession, retirePin } from '#core/service/manage.ts';
-import { send } from '#core/service/work.ts';
+import { findInSession } from '#core/api/browse.ts';
+import { budgetMeters, pastRequest } from '#core/api/inspect.ts';
+import { addPin, compactNow, editQueued, forkSession, retirePin } from '#core/api/manage.ts';
+import { send } from '#core/api/work.ts';
 import { project } from '../support/project.ts';
 import { call, calls, say } from '../support/stand-in/index.ts';
 

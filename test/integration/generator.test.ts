@@ -10,9 +10,9 @@ const read = call('read', { path: 'src/日本語 😀.ts' });
 const readArguments = JSON.stringify({ path: 'src/日本語 😀.ts' });
 const image: Message = { role: 'user', text: 'See this.', images: [{ mime: 'image/png', base64: 'AAAA' }] };
 
-function after({ text, calls, echo }: Pick<Generation, 'text' | 'calls' | 'echo'>): Message[] {
+function after({ text, calls, extras }: Pick<Generation, 'text' | 'calls' | 'extras'>): Message[] {
   const results = calls.map(({ id }): Message => ({ role: 'tool', callId: id, text: '' }));
-  return [...prompt.messages, { role: 'assistant', text, calls, echo }, ...results];
+  return [...prompt.messages, { role: 'assistant', text, calls, ...extras }, ...results];
 }
 
 const chunk = (delta: object, finish: string | null = null) => ({ choices: [{ delta, finish_reason: finish }] });
@@ -51,7 +51,11 @@ describe.each(profiles.map(({ id }) => id as Provider))('%s', (provider) => {
   test('accepts calls that code or another provider made', async () => {
     const { ask } = await generatorBench({ provider, replies: [say('Done.')] }, { thinking: true });
     const made = { id: 'a', name: 'read', arguments: '{}' };
-    const messages = after({ text: '', calls: [made], echo: { reasoning_content: 'Hm.', reasoning_details: [] } });
+    const messages = after({
+      text: '',
+      calls: [made],
+      extras: { echo: { reasoning_content: 'Hm.', reasoning_details: [] } },
+    });
     messages.push(...after({ text: '', calls: [{ ...made, id: 'b' }] }).slice(2));
     expect((await ask({ messages })).text).toBe('Done.');
   });

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { resume } from '#core/service/work.ts';
-import { caveats } from '#shared/receipt.ts';
+import { resume } from '#core/api/work.ts';
+import { caveats } from '#shared/session/receipt.ts';
 import { project } from '../support/project.ts';
 import { call, calls, cutOff, say } from '../support/stand-in/index.ts';
 

@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { identify } from '#core/processes/process-table.ts';
+import { identify } from '#core/platform/processes/process-table.ts';
 import type { ProjectOptions } from '../support/belay.ts';
 import { everythingOverHttp, everythingServer, filesystemServer, manyTools, oddServer } from '../support/mcp.ts';
 import { project } from '../support/project.ts';

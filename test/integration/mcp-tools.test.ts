@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { describe, expect, test } from 'vitest';
-import { mask } from '#core/policy/secrets.ts';
-import { switchServer } from '#core/tools/mcp/config-edits.ts';
-import { mcpCallTool, mcpSearchTool } from '#core/tools/mcp/tools.ts';
+import { switchServer } from '#core/mcp/config-edits.ts';
+import { mask } from '#core/platform/secrets.ts';
+import { mcpCallTool, mcpSearchTool } from '#core/tools/mcp.ts';
 import { manyTools, oddServer } from '../support/mcp.ts';
 import { mcpBench } from '../support/mcp-bench.ts';
 

@@ -5,7 +5,7 @@ import { createServer, type RequestListener } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { mask } from '#core/policy/secrets.ts';
+import { mask } from '#core/platform/secrets.ts';
 import { everythingOverHttp, everythingServer, filesystemServer, freePort } from '../support/mcp.ts';
 import { mcpBench } from '../support/mcp-bench.ts';
 import { scratch } from '../support/scratch.ts';

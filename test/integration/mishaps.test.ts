@@ -10,10 +10,10 @@ import {
 } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { deleteSession, forkSession, retirePin } from '#core/service/manage.ts';
-import { review } from '#core/service/recover.ts';
-import { resume } from '#core/service/work.ts';
-import { commandEvidence } from '#core/session/command-record.ts';
+import { deleteSession, forkSession, retirePin } from '#core/api/manage.ts';
+import { review } from '#core/api/recover.ts';
+import { resume } from '#core/api/work.ts';
+import { commandEvidence } from '#core/shell/command-record.ts';
 import { project } from '../support/project.ts';
 import { call, hang, say } from '../support/stand-in/index.ts';
 

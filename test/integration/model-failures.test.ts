@@ -59,7 +59,7 @@ test.each<[string, Reply, RegExp]>([
   ['an event of the wrong shape', events({ choices: 7 }), /malformed/],
   ['a web page', fail(200, '<html>Sign in</html>', { 'content-type': 'text/html' }), /malformed/],
 ])('%s is retried in the open, and none of it is used', async (_, reply, message) => {
-  const { run, retries } = await retrying([reply, say('Done.')], { patienceMs: reply.fault === 'hang' ? 500 : 60_000 });
+  const { run, retries } = await retrying([reply, say('Done.')], { timeoutMs: reply.fault === 'hang' ? 500 : 60_000 });
   expect(await run()).toMatchObject({ text: 'Done.', calls: [] });
   expect(retries[0]).toMatchObject({ attempt: 1, message: expect.stringMatching(message) });
 });
@@ -95,7 +95,7 @@ test('a failure to connect securely is not retried', async () => {
 
 test('a stream that the machine slept through is retried on waking', async () => {
   vi.useFakeTimers({ toFake: ['Date'] });
-  const { run, retries } = await retrying([hang(say('Half')), say('Whole.')], { patienceMs: 600_000 });
+  const { run, retries } = await retrying([hang(say('Half')), say('Whole.')], { timeoutMs: 600_000 });
   const sleep = vi.fn().mockImplementationOnce(() => vi.setSystemTime(Date.now() + 120_000));
   expect((await run(sleep)).text).toBe('Whole.');
   expect(retries).toMatchObject([{ message: expect.stringMatching(/slept/) }]);
@@ -112,7 +112,7 @@ test('a connection that sat idle through a sleep is not trusted', async () => {
 
 test('a server that says it is at work is waited for', async () => {
   const slow = async () => setTimeout(1200, say('At last.'));
-  const { ask } = await generatorBench({ replies: slow, processingEveryMs: 20 }, { patienceMs: 500 });
+  const { ask } = await generatorBench({ replies: slow, processingEveryMs: 20 }, { timeoutMs: 500 });
   expect((await ask()).text).toBe('At last.');
 });
 

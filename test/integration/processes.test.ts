@@ -4,10 +4,10 @@ import { chmodSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { childEnvironment } from '#core/processes/environment.ts';
-import { endProcessTree } from '#core/processes/process-tree.ts';
-import { commandEvidence, stopSurvivors } from '#core/session/command-record.ts';
-import { SessionFolder } from '#core/session/folder.ts';
+import { SessionFolder } from '#core/log/folder.ts';
+import { childEnvironment } from '#core/platform/processes/environment.ts';
+import { endProcessTree } from '#core/platform/processes/process-tree.ts';
+import { commandEvidence, stopSurvivors } from '#core/shell/command-record.ts';
 import { scratch } from '../support/scratch.ts';
 import { living, pidsIn } from '../support/shell-bench.ts';
 

@@ -1,9 +1,9 @@
 import { existsSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import * as fc from 'fast-check';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { Memory } from '#core/memory/memory.ts';
-import { saveResult } from '#core/session/call-record.ts';
-import { Session } from '#core/session/session.ts';
+import { saveResult } from '#core/log/call-record.ts';
+import { Session } from '#core/log/session.ts';
+import { Memory } from '#core/recall/memory.ts';
 import { recallTool } from '#core/tools/recall.ts';
 import { scratch } from '../support/scratch.ts';
 import { toolBench } from '../support/tool-context.ts';

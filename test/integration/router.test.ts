@@ -60,7 +60,7 @@ test.each([
 });
 
 test('a silent router is given up on', async () => {
-  const { decide } = await bench([hang()], { patienceMs: 50 });
+  const { decide } = await bench([hang()], { timeoutMs: 50 });
   await expect(decide()).rejects.toMatchObject({ code: 'Unavailable' });
 });
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { onlyValue } from '#core/agent/offload.ts';
-import { resume } from '#core/service/work.ts';
+import { resume } from '#core/api/work.ts';
 import { project } from '../support/project.ts';
 import { call, calls, fail, firewall, say } from '../support/stand-in/index.ts';
 

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
-import { commandEvidence, readTerminal } from '#core/session/command-record.ts';
+import { commandEvidence, readTerminal } from '#core/shell/command-record.ts';
 import { living, pidsIn, shellBench } from '../support/shell-bench.ts';
 
 describe('a command', () => {

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import type { Belay } from '#core/belay.ts';
+import type { Belay } from '#core/runtime/belay.ts';
 import { closeTerminals, terminalHandlers } from '../../src-main/host/terminal.ts';
 import { scratch } from '../support/scratch.ts';
 import { living, pidsIn, shellBench } from '../support/shell-bench.ts';

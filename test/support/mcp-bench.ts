@@ -2,10 +2,10 @@ import { EventEmitter, once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { childEnvironment } from '#core/processes/environment.ts';
-import { McpHub } from '#core/tools/mcp/hub.ts';
-import { mcpCallTool, mcpSearchTool } from '#core/tools/mcp/tools.ts';
-import type { JsonObject } from '#shared/events.ts';
+import { McpHub } from '#core/mcp/hub.ts';
+import { childEnvironment } from '#core/platform/processes/environment.ts';
+import { mcpCallTool, mcpSearchTool } from '#core/tools/mcp.ts';
+import type { JsonObject } from '#shared/events/index.ts';
 import { scratch } from './scratch.ts';
 import { toolBench } from './tool-context.ts';
 

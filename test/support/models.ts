@@ -31,14 +31,11 @@ export const forced: Partial<Prompt> = {
 };
 
 /** A generator in front of a stand-in. `ask` sends `prompt` with the given changes. */
-export async function generatorBench(
-  options: StandInOptions,
-  { env = {}, thinking = false, patienceMs = 60_000 } = {},
-) {
+export async function generatorBench(options: StandInOptions, { env = {}, thinking = false, timeoutMs = 60_000 } = {}) {
   const server = await standIn(options);
   const settings = { generator: { baseUrl: server.url, model: '', thinking } };
   const config = resolveModels(sources({ ...server.env, ...env }, settings)).generator;
-  const generator = createGenerator({ ...config, patienceMs });
+  const generator = createGenerator({ ...config, timeoutMs });
   const streamed: string[] = [];
   const stop = new AbortController();
   const ask = (changes: Partial<Prompt> = {}, onProgress = (_characters: number) => {}) =>

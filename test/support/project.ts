@@ -1,6 +1,6 @@
 import { onTestFinished } from 'vitest';
-import { Belay } from '#core/belay.ts';
-import { send, startSession } from '#core/service/work.ts';
+import { send, startSession } from '#core/api/work.ts';
+import { Belay } from '#core/runtime/belay.ts';
 import { type ProjectOptions, startProject } from './belay.ts';
 
 /** `startProject` for one test, with a core in this process as well as the command. */

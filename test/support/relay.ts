@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, watch, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { parseJsonc } from '#core/disk.ts';
+import { parseJsonc } from '#core/platform/disk.ts';
 import { messageOf } from '#shared/errors.ts';
 import { type Received, type Reply, type Route, type RouterRequest, startStandIn } from './stand-in/index.ts';
 

@@ -1,10 +1,10 @@
 import { onTestFinished } from 'vitest';
-import { childEnvironment } from '#core/processes/environment.ts';
-import { identify } from '#core/processes/process-table.ts';
-import { bashTool } from '#core/tools/shell/bash.ts';
-import { processTool } from '#core/tools/shell/process.ts';
-import { Shell } from '#core/tools/shell/shell.ts';
-import type { JsonObject, TransientData } from '#shared/events.ts';
+import { childEnvironment } from '#core/platform/processes/environment.ts';
+import { identify } from '#core/platform/processes/process-table.ts';
+import { Shell } from '#core/shell/shell.ts';
+import { bashTool } from '#core/tools/bash.ts';
+import { processTool } from '#core/tools/process.ts';
+import type { JsonObject, TransientData } from '#shared/events/index.ts';
 import { scratch } from './scratch.ts';
 import { toolBench } from './tool-context.ts';
 

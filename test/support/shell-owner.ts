@@ -10,11 +10,11 @@ registerHooks({
     return { format: 'module', source, shortCircuit: true };
   },
 });
-const { Secrets } = await import('#core/policy/secrets.ts');
-const { childEnvironment } = await import('#core/processes/environment.ts');
-const { ownProcess } = await import('#core/processes/watchdog.ts');
-const { SessionFolder } = await import('#core/session/folder.ts');
-const { Shell } = await import('#core/tools/shell/shell.ts');
+const { Secrets } = await import('#core/platform/secrets.ts');
+const { childEnvironment } = await import('#core/platform/processes/environment.ts');
+const { ownProcess } = await import('#core/platform/processes/watchdog.ts');
+const { SessionFolder } = await import('#core/log/folder.ts');
+const { Shell } = await import('#core/shell/shell.ts');
 
 const [dir = '', workspace = '', text = ''] = process.argv.slice(2);
 const env = await childEnvironment(process.env, { login: false, onWarning: console.error });

@@ -1,9 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
-import { Secrets } from '#core/policy/secrets.ts';
-import { SessionFolder } from '#core/session/folder.ts';
-import { type Tool, type ToolContext, ToolError, type ToolResult } from '#core/tools/tool.ts';
-import type { JsonObject } from '#shared/events.ts';
+import { SessionFolder } from '#core/log/folder.ts';
+import { Secrets } from '#core/platform/secrets.ts';
+import type { Tool, ToolContext, ToolResult } from '#core/tools/tool.ts';
+import { ToolError } from '#shared/errors.ts';
+import type { JsonObject } from '#shared/events/index.ts';
 import { scratch } from './scratch.ts';
 
 const newId = () => randomUUID().replaceAll('-', '');

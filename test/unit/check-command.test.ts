@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { checkIn } from '#shared/check-command.ts';
+import { checkIn } from '#shared/session/check-command.ts';
 
 test.each([
   ['npm test', 'plain'],

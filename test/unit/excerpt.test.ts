@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { Excerpt } from '#core/tools/shell/excerpt.ts';
+import { Excerpt } from '#core/shell/excerpt.ts';
 
 test('clean totals and code that only names an error are not kept as failures', () => {
   const filler = 'an ordinary line\n'.repeat(1000);

@@ -1,7 +1,7 @@
 import { applyPatch, diffLines } from 'diff';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { countChangedLines, unifiedDiff } from '#core/line-diff.ts';
+import { countChangedLines, unifiedDiff } from '#core/platform/line-diff.ts';
 
 test('skipping the shared ends gives the same counts as a whole diff', async () => {
   const text = fc.string({ unit: fc.constantFrom('a', 'b', '\n', 'c'.repeat(700)), maxLength: 12 });

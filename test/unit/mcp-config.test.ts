@@ -3,10 +3,10 @@ import { lstatSync, readFileSync, statSync, symlinkSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { readConfig } from '#core/tools/mcp/config.ts';
-import { addServers, inputsOf, removeServer, switchServer } from '#core/tools/mcp/config-edits.ts';
-import { type Launch, parseEntry } from '#core/tools/mcp/entry.ts';
-import { describeLaunch, resolveLaunch } from '#core/tools/mcp/launch.ts';
+import { readConfig } from '#core/mcp/config.ts';
+import { addServers, inputsOf, removeServer, switchServer } from '#core/mcp/config-edits.ts';
+import { type Launch, parseEntry } from '#core/mcp/entry.ts';
+import { describeLaunch, resolveLaunch } from '#core/mcp/launch.ts';
 import { scratch } from '../support/scratch.ts';
 
 const homeWith = (text: string) => scratch({ 'mcp.json': text });

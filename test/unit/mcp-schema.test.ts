@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { adaptSchema, argumentChecker } from '#core/tools/mcp/schema.ts';
+import { adaptSchema, argumentChecker } from '#core/mcp/schema.ts';
 
 const text = { type: 'string' };
 const object = (properties: object, more = {}) => ({ type: 'object', properties, ...more });

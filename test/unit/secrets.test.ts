@@ -1,7 +1,7 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { mask, Secrets } from '#core/policy/secrets.ts';
-import { byteLength, firstBytes, keepEnds, lastBytes } from '#core/text.ts';
+import { mask, Secrets } from '#core/platform/secrets.ts';
+import { byteLength, firstBytes, keepEnds, lastBytes } from '#core/platform/text.ts';
 import { clip } from '#shared/format.ts';
 
 test('secret-named variables and headers are masked, and what only names a secret is not', () => {

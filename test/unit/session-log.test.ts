@@ -2,12 +2,12 @@ import { appendFileSync, readdirSync, readFileSync, statSync, utimesSync, writeF
 import { join } from 'node:path';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Secrets } from '#core/policy/secrets.ts';
-import { readEvents, readPage } from '#core/session/log-reader.ts';
-import { repairLog } from '#core/session/repair.ts';
-import { Session } from '#core/session/session.ts';
-import { readState } from '#core/session/state-cache.ts';
-import { SessionStore } from '#core/session/store.ts';
+import { readEvents, readPage } from '#core/log/log-reader.ts';
+import { repairLog } from '#core/log/repair.ts';
+import { Session } from '#core/log/session.ts';
+import { readState } from '#core/log/state-cache.ts';
+import { SessionStore } from '#core/log/store.ts';
+import { Secrets } from '#core/platform/secrets.ts';
 import { scratch } from '../support/scratch.ts';
 
 const secrets = new Secrets();

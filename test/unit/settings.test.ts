@@ -1,7 +1,7 @@
 import { readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { changeSetting, readSettings } from '#core/settings.ts';
+import { changeSetting, readSettings } from '#core/platform/settings.ts';
 import { scratch } from '../support/scratch.ts';
 
 const textIn = (home: string) => readFileSync(join(home, 'settings.json'), 'utf8');

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { age, rowsOf } from '../../src-renderer/sidebar/rows.ts';
+import { age, rowsOf } from '../../src-renderer/state/session-rows.ts';
 
 const session = (id: string, workspace: string, status = 'resting') => ({ id, workspace, status, title: id });
 const labels = (rows) => rows.map((row) => row.name ?? row.key);

@@ -1,8 +1,8 @@
 import { mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
-import { describeSkills, findSkills } from '#core/tools/skills/skills.ts';
-import { skillTool } from '#core/tools/skills/tool.ts';
+import { describeSkills, findSkills } from '#core/skills/skills.ts';
+import { skillTool } from '#core/tools/skill.ts';
 import { scratch } from '../support/scratch.ts';
 import { toolBench } from '../support/tool-context.ts';
 

@@ -1,6 +1,6 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { parseEvent } from '#shared/events.ts';
+import { parseEvent } from '#shared/events/index.ts';
 import { countLooks, stateNow, verbOf } from '../../src-renderer/conversation/timeline/calls.ts';
 import { rowIndexOf, timelineOf } from '../../src-renderer/conversation/timeline/rows.ts';
 

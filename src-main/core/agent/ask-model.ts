@@ -1,4 +1,4 @@
-import type { Data } from '#shared/events.ts';
+import type { Data } from '#shared/events/index.ts';
 import type { Spend } from '../models/model.ts';
 import { withRetries } from '../models/retry.ts';
 import type { Run } from './run.ts';

@@ -1,18 +1,18 @@
 import { readdirSync } from 'node:fs';
 import { BelayError } from '#shared/errors.ts';
-import type { Data } from '#shared/events.ts';
+import type { Data } from '#shared/events/index.ts';
 import { workspaceSettings } from '#shared/settings.ts';
 import { budgetsFrom } from '../context/budget.ts';
 import { findInstructionFile } from '../context/instruction-files.ts';
 import { recordSetup } from '../context/setup.ts';
+import type { McpCatalog } from '../mcp/catalog.ts';
 import type { resolveModels } from '../models/config.ts';
 import { createGenerator } from '../models/generator.ts';
-import { assertWorkspace } from '../paths.ts';
-import { readSettings } from '../settings.ts';
-import type { McpCatalog } from '../tools/mcp/catalog.ts';
-import { type Shell, shellName } from '../tools/shell/shell.ts';
-import { describeSkills, findSkills } from '../tools/skills/skills.ts';
+import { readSettings } from '../platform/settings.ts';
+import { type Shell, shellName } from '../shell/shell.ts';
+import { describeSkills, findSkills } from '../skills/skills.ts';
 import { Toolbox } from '../tools/toolbox.ts';
+import { assertWorkspace } from '../workspace/paths.ts';
 import { instructions } from './prompts.ts';
 import type { OpenSession, Run } from './run.ts';
 

@@ -1,16 +1,16 @@
 import { randomBytes } from 'node:crypto';
-import { BelayError, messageOf, toFailure } from '#shared/errors.ts';
-import type { Data, JsonObject, ProposedCall } from '#shared/events.ts';
+import { BelayError, messageOf, ToolError, toFailure } from '#shared/errors.ts';
+import type { Data, JsonObject, ProposedCall, ReplyExtras } from '#shared/events/index.ts';
 import { clip } from '#shared/format.ts';
 import { filesInView } from '../context/entries.ts';
 import { loadNestedInstructions } from '../context/instruction-files.ts';
+import { saveRequest, saveResult } from '../log/call-record.ts';
+import type { Session } from '../log/session.ts';
+import { mask } from '../platform/secrets.ts';
+import { keepEnds, sha256 } from '../platform/text.ts';
 import type { Access } from '../policy/access.ts';
 import { judge } from '../policy/judge.ts';
-import { mask } from '../policy/secrets.ts';
-import { saveRequest, saveResult } from '../session/call-record.ts';
-import type { Session } from '../session/session.ts';
-import { keepEnds, sha256 } from '../text.ts';
-import { type Plan, type ToolContext, ToolError, type ToolResult } from '../tools/tool.ts';
+import type { Plan, ToolContext, ToolResult } from '../tools/tool.ts';
 import type { Run } from './run.ts';
 
 /** How events name a call, once it has been planned. */
@@ -31,10 +31,10 @@ export function propose(
   session: Session,
   calls: Omit<ProposedCall, 'call_id'>[],
   text = '',
-  echo?: JsonObject,
+  extras?: ReplyExtras,
 ): ProposedCall[] {
   const identified = calls.map((call) => ({ call_id: randomBytes(8).toString('hex'), ...call }));
-  return session.append('reply', { text, calls: identified, echo }).data.calls;
+  return session.append('reply', { text, calls: identified, ...extras }).data.calls;
 }
 
 export function skipCall(

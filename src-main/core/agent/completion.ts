@@ -1,6 +1,6 @@
-import type { Receipt } from '#shared/events.ts';
-import { bashTool } from '../tools/shell/bash.ts';
-import { clockSlackSeconds, filesModified } from '../workspace-files.ts';
+import type { Receipt } from '#shared/events/index.ts';
+import { bashTool } from '../tools/bash.ts';
+import { clockSlackSeconds, filesModified } from '../workspace/workspace-files.ts';
 import { execute, propose, toolContext } from './call.ts';
 import type { Ending, Run } from './run.ts';
 
@@ -19,7 +19,7 @@ export async function finish(run: Run, ending: Ending): Promise<void> {
     }
   }
   const status = pause ? 'needs_input' : 'completed';
-  session.append('final', { status, summary: ending.text, pause, receipt: await receiptOf(run), echo: ending.echo });
+  session.append('final', { status, summary: ending.text, pause, receipt: await receiptOf(run), ...ending.extras });
 }
 
 /** The user named this command, so it needs no approval. It gets a new shell, where no `cd` or alias of the agent's holds. */
@@ -52,7 +52,7 @@ async function receiptOf({ session: { state, folder }, progress: { scope } }: Ru
   const { receipt } = state;
   const others = files.filter((path) => !receipt.files.some((edited) => edited.path === path));
   const checkedAt = scope.commands.get(receipt.check?.call_id ?? '')?.to ?? Infinity;
-  const lines = scope.changes.length > receipt.files.length ? await import('../session/net-lines.ts') : undefined;
+  const lines = scope.changes.length > receipt.files.length ? await import('../changes/net-lines.ts') : undefined;
   return {
     ...receipt,
     files: receipt.files.map((file) => ({

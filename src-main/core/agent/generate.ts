@@ -1,11 +1,6 @@
 import { BelayError } from '#shared/errors.ts';
-import type { Stage } from '#shared/events.ts';
 import { closingChoices } from '../context/context.ts';
-import { fitToBudget, shrinkAfterOverflow } from '../context/fit.ts';
-import { ImageRefused, PromptTooLong } from '../models/failures.ts';
-import type { Generation } from '../models/model.ts';
-import { hasImages } from '../models/request-body.ts';
-import { askModel } from './ask-model.ts';
+import { askGenerator } from './ask-generator.ts';
 import { propose, skipCall } from './call.ts';
 import { offloadArguments } from './offload.ts';
 import { repairText } from './prompts.ts';
@@ -13,7 +8,6 @@ import { readCalls } from './read-calls.ts';
 import type { Ending, Run } from './run.ts';
 
 const repairLimit = 2;
-const overflowLimit = 2;
 
 /** Has the generator take the next step. Its calls are logged as pending; its text, when that is all, is the ending. */
 export async function generate(run: Run): Promise<Ending | undefined> {
@@ -22,8 +16,8 @@ export async function generate(run: Run): Promise<Ending | undefined> {
   const choice = context.selection?.choice ?? 'any';
   const closing = closingChoices.includes(choice);
   for (;;) {
-    const reply = await request(run, closing ? 'summary' : 'arguments');
-    const { text, echo } = reply;
+    const reply = await askGenerator(run, closing ? 'summary' : 'arguments');
+    const { text, extras } = reply;
     const answered = closing || (reply.calls.length === 0 && !context.selectedTool);
     const read = answered
       ? { calls: [], problem: text.trim() ? undefined : 'It had no text.' }
@@ -31,14 +25,14 @@ export async function generate(run: Run): Promise<Ending | undefined> {
     const problem = reply.problem ?? read.problem;
 
     if (problem === undefined && answered) {
-      return { text, echo, pause: choice === 'ask' || choice === 'blocked' ? { reason: choice } : undefined };
+      return { text, extras, pause: choice === 'ask' || choice === 'blocked' ? { reason: choice } : undefined };
     }
     if (problem === undefined) {
       const logged = propose(
         session,
         read.calls.map(({ call }) => call),
         text,
-        echo,
+        extras,
       );
       for (const [index, call] of logged.entries()) {
         if (!read.calls[index]?.selected)
@@ -53,38 +47,5 @@ export async function generate(run: Run): Promise<Ending | undefined> {
       );
     }
     session.append('repair', { problem: repairText(problem, context.selectedTool) });
-  }
-}
-
-async function request(run: Run, stage: Stage, overflows = 0): Promise<Generation> {
-  const { session, context, generator } = run;
-  // A selection or a repair has been added since the step began.
-  fitToBudget(session, context, generator.windowTokens);
-  const { provider, model } = generator.wire;
-  const prompt = context.prompt();
-  try {
-    return await askModel(run, { provider, stage, model, bytes: context.bytes }, async () => {
-      const masking = session.secrets.stream();
-      const showText = (text: string): void => void (text && session.show('answer_delta', { text }));
-      const reply = await generator.generate(prompt, {
-        signal: run.signal,
-        onText: (piece) => showText(masking.push(piece)),
-        onProgress: (characters) => session.show('model_progress', { stage, characters }),
-      });
-      showText(masking.end());
-      return reply;
-    });
-  } catch (error) {
-    // No list says which models can see, so images are tried until one is refused.
-    if (error instanceof ImageRefused && !context.blind && prompt.messages.some(hasImages)) {
-      session.append('notice', {
-        topic: 'no_images',
-        text: '[You cannot see images, so they are left out. Tell the user if that matters.]',
-      });
-      return request(run, stage, overflows);
-    }
-    if (!(error instanceof PromptTooLong) || overflows >= overflowLimit) throw error;
-    shrinkAfterOverflow(session, context, error.windowTokens);
-    return request(run, stage, overflows + 1);
   }
 }

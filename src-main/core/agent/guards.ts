@@ -1,5 +1,5 @@
 import type { Limits } from '#shared/settings.ts';
-import { filesModified } from '../workspace-files.ts';
+import { filesModified } from '../workspace/workspace-files.ts';
 import type { Ending, Run } from './run.ts';
 
 const warnAtShares = [0.9, 0.7];

@@ -1,4 +1,4 @@
-import type { SessionEvent } from '#shared/events.ts';
+import type { SessionEvent } from '#shared/events/index.ts';
 import { oneLine } from '#shared/format.ts';
 
 interface Step {
@@ -11,7 +11,7 @@ interface Step {
   changedFile: boolean;
 }
 
-const longestCycle = 6;
+const maxCycleLength = 6;
 const cycleRepeats = 3;
 const errorRepeats = 4;
 
@@ -40,7 +40,7 @@ export class LoopWatch {
   }
 
   #cycle(): Step[] | undefined {
-    for (let period = 1; period <= longestCycle; period++) {
+    for (let period = 1; period <= maxCycleLength; period++) {
       const length = Math.max(period * cycleRepeats, errorRepeats);
       const steps = this.#steps.slice(-length);
       if (steps.length === length && steps.every((step, index) => step.digest === steps[index % period]?.digest))
@@ -71,7 +71,7 @@ export class LoopWatch {
       changedFile,
     };
     // This many steps without a loop, and the next one is a new matter that gets its own nudge.
-    if (this.#steps.push(step) > longestCycle * cycleRepeats) {
+    if (this.#steps.push(step) > maxCycleLength * cycleRepeats) {
       this.#steps.shift();
       this.nudged = false;
     }

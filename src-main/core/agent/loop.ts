@@ -1,4 +1,4 @@
-import { assertWorkspace } from '../paths.ts';
+import { assertWorkspace } from '../workspace/paths.ts';
 import { makeCall } from './call.ts';
 import { finish } from './completion.ts';
 import { generate } from './generate.ts';

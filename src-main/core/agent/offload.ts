@@ -1,5 +1,5 @@
-import type { JsonObject } from '#shared/events.ts';
-import { isObject } from '../json.ts';
+import type { JsonObject } from '#shared/events/index.ts';
+import { isObject } from '../platform/json.ts';
 import { propose } from './call.ts';
 import type { Run } from './run.ts';
 

@@ -1,5 +1,5 @@
-import type { Data, FileChange, ProposedCall, SessionEvent } from '#shared/events.ts';
-import type { SessionState } from '#shared/session-state.ts';
+import type { Data, FileChange, ProposedCall, SessionEvent } from '#shared/events/index.ts';
+import type { SessionState } from '#shared/session/state.ts';
 import { LoopWatch } from './loop-watch.ts';
 
 /** Where the loop stands, as a fold over the log. */

@@ -1,5 +1,5 @@
 import { fitToBudget } from '../context/fit.ts';
-import { byteLength } from '../text.ts';
+import { byteLength } from '../platform/text.ts';
 import type { Run } from './run.ts';
 
 /** Recalled pages are a guess, so they may not bring the next compaction near. */

@@ -1,4 +1,4 @@
-import type { Data } from '#shared/events.ts';
+import type { Data } from '#shared/events/index.ts';
 import { repairFunction } from '../context/context.ts';
 
 // Every word that steers a model. Tools describe themselves.

@@ -1,12 +1,12 @@
 import { randomUUID } from 'node:crypto';
+import type { NewAttachment } from '#shared/api/sessions.ts';
 import { assertAttachmentFits } from '#shared/attachments.ts';
 import { BelayError } from '#shared/errors.ts';
-import type { Attachment, Data } from '#shared/events.ts';
-import type { NewAttachment } from '#shared/ipc/sessions.ts';
-import { decodeText } from '../encoding.ts';
-import { isBinary } from '../file-content.ts';
-import { imageTypeOf } from '../images.ts';
-import type { Session } from '../session/session.ts';
+import type { Attachment, Data } from '#shared/events/index.ts';
+import type { Session } from '../log/session.ts';
+import { decodeText } from '../platform/encoding.ts';
+import { imageTypeOf } from '../platform/images.ts';
+import { isBinary } from '../workspace/file-content.ts';
 
 export interface NewMessage {
   text: string;

@@ -1,10 +1,10 @@
 import { BelayError, hasCode, messageOf } from '#shared/errors.ts';
-import type { Data, Pause, Stage } from '#shared/events.ts';
+import type { Data, Pause, Stage } from '#shared/events/index.ts';
 import { formatBytes } from '#shared/format.ts';
 import { routerView } from '../context/router-view.ts';
 import { confidence } from '../models/confidence.ts';
 import type { Decision, Router } from '../models/model.ts';
-import { byteLength } from '../text.ts';
+import { byteLength } from '../platform/text.ts';
 import { askModel } from './ask-model.ts';
 import { closingOptions, reviewOptions, reviewQuestion, routingQuestion, selectionText } from './prompts.ts';
 import type { Ending, Run } from './run.ts';

@@ -1,11 +1,11 @@
-import type { JsonObject, Pause } from '#shared/events.ts';
+import type { Pause, ReplyExtras } from '#shared/events/index.ts';
 import type { Limits, Settings } from '#shared/settings.ts';
 import type { Context } from '../context/context.ts';
-import type { Memory } from '../memory/memory.ts';
+import type { Session } from '../log/session.ts';
 import type { Generator, Router } from '../models/model.ts';
 import type { Policy } from '../policy/judge.ts';
-import type { Session } from '../session/session.ts';
-import type { Shell } from '../tools/shell/shell.ts';
+import type { Memory } from '../recall/memory.ts';
+import type { Shell } from '../shell/shell.ts';
 import type { Toolbox } from '../tools/toolbox.ts';
 import type { Progress } from './progress.ts';
 
@@ -40,5 +40,5 @@ export interface Run extends OpenSession {
 export interface Ending {
   text: string;
   pause?: Pause;
-  echo?: JsonObject;
+  extras?: ReplyExtras;
 }

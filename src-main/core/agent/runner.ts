@@ -1,5 +1,5 @@
 import { type Failure, hasCode, toFailure } from '#shared/errors.ts';
-import { effectOf } from '#shared/session-state.ts';
+import { effectOf } from '#shared/session/state.ts';
 import { beginRun, type Services } from './begin-run.ts';
 import { skipCall } from './call.ts';
 import { work } from './loop.ts';

@@ -1,5 +1,5 @@
 import { BelayError } from '#shared/errors.ts';
-import type { Data, SessionEvent } from '#shared/events.ts';
+import type { Data, SessionEvent } from '#shared/events/index.ts';
 
 export interface Budgets {
   model: number;
@@ -7,7 +7,7 @@ export interface Budgets {
 }
 
 const defaultBudgets: Budgets = { model: 96_000, router: 24_000 };
-const smallestModelBudget = 12_000;
+const minModelBudget = 12_000;
 const assumedWindowTokens = 128_000;
 const rereadsThatShowThrashing = 3;
 
@@ -97,12 +97,12 @@ export class Budget {
 
   /** The budget after the provider refused a request of `bytes` as too long. */
   afterOverflow(bytes: number, windowTokens: number | undefined): number {
-    const guess = Math.max(smallestModelBudget * 2, Math.floor(bytes * 0.8));
+    const guess = Math.max(minModelBudget * 2, Math.floor(bytes * 0.8));
     return Math.min(this.model, guess, this.#shareOf(windowTokens, 0.75));
   }
 
   #shareOf(windowTokens: number | undefined, share: number): number {
     if (!windowTokens) return Number.POSITIVE_INFINITY;
-    return Math.max(smallestModelBudget, Math.floor(windowTokens * this.#bytesPerToken * share));
+    return Math.max(minModelBudget, Math.floor(windowTokens * this.#bytesPerToken * share));
   }
 }

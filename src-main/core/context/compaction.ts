@@ -1,8 +1,8 @@
 import { join } from 'node:path';
-import type { SessionState } from '#shared/session-state.ts';
-import { replaceFile } from '../disk.ts';
-import type { Session } from '../session/session.ts';
-import { byteLength } from '../text.ts';
+import type { SessionState } from '#shared/session/state.ts';
+import type { Session } from '../log/session.ts';
+import { replaceFile } from '../platform/disk.ts';
+import { byteLength } from '../platform/text.ts';
 import { snapshotFile } from '../tools/files/snapshot.ts';
 import type { Context } from './context.ts';
 import { callsOf, type Entry, entryBytes, filesInView, type TextEntry } from './entries.ts';

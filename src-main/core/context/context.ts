@@ -1,8 +1,8 @@
-import type { Data, EventOf, SessionEvent, Wire } from '#shared/events.ts';
-import type { SessionState } from '#shared/session-state.ts';
+import type { Data, EventOf, SessionEvent, Wire } from '#shared/events/index.ts';
+import type { SessionState } from '#shared/session/state.ts';
+import type { SessionFolder } from '../log/folder.ts';
 import type { FunctionSpec, Message, Prompt } from '../models/model.ts';
-import type { SessionFolder } from '../session/folder.ts';
-import { byteLength } from '../text.ts';
+import { byteLength } from '../platform/text.ts';
 import { Budget } from './budget.ts';
 import { Ledger } from './ledger.ts';
 import { readSetup, type Setup } from './setup.ts';

@@ -1,7 +1,7 @@
-import type { Attachment, JsonObject, ProposedCall, ToolFacts } from '#shared/events.ts';
+import type { Attachment, JsonObject, ProposedCall, ToolFacts } from '#shared/events/index.ts';
+import type { SessionFolder } from '../log/folder.ts';
 import type { Message } from '../models/model.ts';
-import type { SessionFolder } from '../session/folder.ts';
-import { byteLength } from '../text.ts';
+import { byteLength } from '../platform/text.ts';
 
 // The generator's view is a list of entries. They are plain JSON, so a checkpoint is a view written down.
 

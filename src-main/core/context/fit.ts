@@ -1,6 +1,6 @@
 import { BelayError } from '#shared/errors.ts';
 import { formatBytes } from '#shared/format.ts';
-import type { Session } from '../session/session.ts';
+import type { Session } from '../log/session.ts';
 import { compact, compactAtShare } from './compaction.ts';
 import type { Context } from './context.ts';
 import { assertIntentFits } from './intent.ts';

@@ -1,6 +1,6 @@
-import type { SessionState } from '#shared/session-state.ts';
-import { readResult } from '../session/call-record.ts';
-import { byteLength, keepEnds } from '../text.ts';
+import type { SessionState } from '#shared/session/state.ts';
+import { readResult } from '../log/call-record.ts';
+import { byteLength, keepEnds } from '../platform/text.ts';
 import type { Context } from './context.ts';
 import { describeIntent } from './intent.ts';
 import { describeRow, type LedgerRow } from './ledger.ts';

@@ -1,11 +1,11 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { isAbsolute, join, posix } from 'node:path';
-import { readText } from '../disk.ts';
-import { isInside, workspacePath } from '../paths.ts';
+import type { Session } from '../log/session.ts';
+import { readText } from '../platform/disk.ts';
+import { keepEnds } from '../platform/text.ts';
 import { isGitInternal, isSecretFile } from '../policy/sensitive-paths.ts';
-import type { Session } from '../session/session.ts';
-import { keepEnds } from '../text.ts';
-import { ifReadable } from '../tools/skills/skills.ts';
+import { ifReadable } from '../skills/skills.ts';
+import { isInside, workspacePath } from '../workspace/paths.ts';
 
 export interface InstructionFile {
   path: string;

@@ -1,7 +1,7 @@
 import { BelayError } from '#shared/errors.ts';
 import { formatBytes } from '#shared/format.ts';
-import type { PinnedRequest, SessionState } from '#shared/session-state.ts';
-import { byteLength } from '../text.ts';
+import type { PinnedRequest, SessionState } from '#shared/session/state.ts';
+import { byteLength } from '../platform/text.ts';
 import { describeRow, type Ledger } from './ledger.ts';
 
 /** Pinned text may take this share of the generator's budget. The work needs the rest. */

@@ -1,5 +1,5 @@
-import type { JsonObject } from '#shared/events.ts';
-import { byteLength, firstBytes, keepEnds, omitted } from '../text.ts';
+import type { JsonObject } from '#shared/events/index.ts';
+import { byteLength, firstBytes, keepEnds, omitted } from '../platform/text.ts';
 import type { Context } from './context.ts';
 import { type CallResult, type Entry, type Exchange, entryBytes, imageBytes, type ViewCall } from './entries.ts';
 
@@ -8,7 +8,7 @@ export const carriedShare = 0.3;
 const unseenShare = 0.9;
 const keptCalls = 4;
 const shortBytes = 600;
-const shortestBytes = 200;
+const minBytes = 200;
 
 /** The latest exchange if it has calls: the model has not yet seen their results. */
 export function unseenExchange(entries: Entry[]): Exchange | undefined {
@@ -63,11 +63,10 @@ function fitExchange(exchange: Exchange, maxBytes: number): Exchange {
   for (let each = Math.floor(maxBytes); ; each = Math.floor(each * 0.8)) {
     const fitted = calls.map((call) => ({
       ...call,
-      arguments: shortArguments(call.arguments, shortestBytes),
-      result: call.result && shortResult(call.result, Math.max(each, shortestBytes)),
+      arguments: shortArguments(call.arguments, minBytes),
+      result: call.result && shortResult(call.result, Math.max(each, minBytes)),
     }));
-    if (each <= shortestBytes || entryBytes({ ...brief, calls: fitted }) <= maxBytes)
-      return { ...brief, calls: fitted };
+    if (each <= minBytes || entryBytes({ ...brief, calls: fitted }) <= maxBytes) return { ...brief, calls: fitted };
   }
 }
 
@@ -75,7 +74,7 @@ function shortResult(result: CallResult, maxBytes: number): CallResult {
   const { seq, text, read, images } = result;
   if (byteLength(text) + (images?.length ?? 0) * imageBytes <= maxBytes) return result;
   if (!read) return { seq, text: keepEnds(text, maxBytes, `recall record_seq=${seq}`) };
-  const start = firstBytes(text, maxBytes - shortestBytes).replace(/[^\n]*$/, '');
+  const start = firstBytes(text, maxBytes - minBytes).replace(/[^\n]*$/, '');
   return { seq, text: start + omitted(`the rest of ${read.path}`, 'read it again if you need it') };
 }
 

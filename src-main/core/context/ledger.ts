@@ -1,4 +1,4 @@
-import type { SessionEvent } from '#shared/events.ts';
+import type { SessionEvent } from '#shared/events/index.ts';
 import { count, oneLine } from '#shared/format.ts';
 
 export interface LedgerRow {

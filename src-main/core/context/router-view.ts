@@ -1,8 +1,8 @@
-import type { JsonObject } from '#shared/events.ts';
+import type { JsonObject } from '#shared/events/index.ts';
 import { oneLine } from '#shared/format.ts';
-import { caveats } from '#shared/receipt.ts';
-import type { SessionState } from '#shared/session-state.ts';
-import { firstBytes, hasOmissionMarker, keepEnds } from '../text.ts';
+import { caveats } from '#shared/session/receipt.ts';
+import type { SessionState } from '#shared/session/state.ts';
+import { firstBytes, hasOmissionMarker, keepEnds } from '../platform/text.ts';
 import type { Context } from './context.ts';
 import { filesInView } from './entries.ts';
 import { pinnedRequests } from './intent.ts';

@@ -1,9 +1,9 @@
-import type { Data } from '#shared/events.ts';
-import { parseIfIntact } from '../disk.ts';
+import type { Data } from '#shared/events/index.ts';
+import type { SessionFolder } from '../log/folder.ts';
+import type { Session } from '../log/session.ts';
 import type { FunctionSpec } from '../models/model.ts';
-import type { SessionFolder } from '../session/folder.ts';
-import type { Session } from '../session/session.ts';
-import { sha256 } from '../text.ts';
+import { parseIfIntact } from '../platform/disk.ts';
+import { sha256 } from '../platform/text.ts';
 
 /** The start of every generator request. It is recorded, so that a past request never depends on today's code or files. */
 export interface Setup {

@@ -1,12 +1,12 @@
 import { join, win32 } from 'node:path';
 import { isImage } from '#shared/attachments.ts';
-import type { Attachment, Data, EventOf, SessionEvent } from '#shared/events.ts';
+import type { Attachment, Data, EventOf, SessionEvent } from '#shared/events/index.ts';
 import { formatBytes } from '#shared/format.ts';
-import { parseIfIntact, readText } from '../disk.ts';
+import { readArguments, readResult } from '../log/call-record.ts';
+import type { SessionFolder } from '../log/folder.ts';
 import type { Message } from '../models/model.ts';
-import { readArguments, readResult } from '../session/call-record.ts';
-import type { SessionFolder } from '../session/folder.ts';
-import { keepEnds } from '../text.ts';
+import { parseIfIntact, readText } from '../platform/disk.ts';
+import { keepEnds } from '../platform/text.ts';
 import { type CallResult, type Entry, entryBytes, toMessages } from './entries.ts';
 
 const attachmentExcerptBytes = 8000;

@@ -1,4 +1,4 @@
-import type { Price } from '#shared/settings.ts';
+import type { Price } from '#shared/model-settings.ts';
 import type { Service } from './config.ts';
 import snapshot from './prices.json' with { type: 'json' };
 

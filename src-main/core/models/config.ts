@@ -1,7 +1,8 @@
+import type { ModelRole } from '#shared/api/models.ts';
 import { BelayError } from '#shared/errors.ts';
-import type { Wire } from '#shared/events.ts';
-import type { ModelRole } from '#shared/ipc/models.ts';
-import type { Endpoint, Settings } from '#shared/settings.ts';
+import type { Wire } from '#shared/events/index.ts';
+import type { Endpoint, ModelChoice } from '#shared/model-settings.ts';
+import type { Settings } from '#shared/settings.ts';
 import { deepseek, guessProfile, type Host, profileFor, profiles, routerHosts, typesafe } from './profiles.ts';
 
 export interface ModelSources {
@@ -18,7 +19,7 @@ export interface Service extends Required<Endpoint> {
   local: boolean;
   fromEnvironment: boolean;
   /** How long it may go without sending anything but keep-alives. */
-  patienceMs: number;
+  timeoutMs: number;
   prices: Settings['prices'];
   catalog: string | undefined;
 }
@@ -38,7 +39,7 @@ export const variables = {
 } as const;
 
 /** The models in effect, ready for use. `routerOff` chooses direct mode whatever is configured. */
-export function resolveModels(sources: ModelSources & { routerOff?: boolean }): {
+export function resolveModels(sources: ModelSources & { routerOff?: boolean; choice?: ModelChoice }): {
   generator: GeneratorConfig;
   router?: RouterConfig;
 } {
@@ -79,7 +80,7 @@ export function generatorConfig({ settings, env, storedKey }: ModelSources, { ro
     apiKey,
     local,
     fromEnvironment: Boolean(envUrl ?? envProvider ?? envModel) || apiKey !== stored,
-    patienceMs: local || thinking ? 600_000 : 120_000,
+    timeoutMs: local || thinking ? 600_000 : 120_000,
     prices: settings.prices,
     catalog: profile.catalog,
     windowTokens,
@@ -110,7 +111,7 @@ export function routerConfig({ settings, env, storedKey }: ModelSources): Router
     local,
     fromEnvironment: Boolean(envUrl ?? envModel ?? envKey),
     // Jev answers within a second. A local model may have to be loaded first.
-    patienceMs: host.catalog ? 10_000 : 60_000,
+    timeoutMs: host.catalog ? 10_000 : 60_000,
     prices: settings.prices,
     catalog: host.catalog,
     maxOptions: host.maxOptions,

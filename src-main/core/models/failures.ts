@@ -148,7 +148,7 @@ export function interrupted(service: Service, how: string): BelayError {
 }
 
 export function stalled(service: Service): BelayError {
-  const problem = `${nameOf(service)} sent nothing for ${service.patienceMs / 1000} s.`;
+  const problem = `${nameOf(service)} sent nothing for ${service.timeoutMs / 1000} s.`;
   return new Transient('Unavailable', problem, 'Continue to try again.', retries.broken);
 }
 

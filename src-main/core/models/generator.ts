@@ -42,7 +42,7 @@ export function createGenerator(config: GeneratorConfig): Generator {
     const echo = echoes.length > 0 && {
       echo: Object.fromEntries(echoes.map((field) => [field, reply.reasoning[field]])),
     };
-    return wellFormed({ text: usable.text, calls: usable.calls, ...echo, spend });
+    return wellFormed({ text: usable.text, calls: usable.calls, extras: echo || undefined, spend });
   }
 
   const generator: Generator = { wire: config.wire, windowTokens: config.windowTokens, generate };

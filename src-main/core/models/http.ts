@@ -11,7 +11,7 @@ const idleMs = 50_000;
 const tickMs = 1000;
 /** A timer that comes this late means that the machine slept. */
 const sleptMs = 30_000;
-const largestReplyBytes = 128e6;
+const maxReplyBytes = 128e6;
 
 const pools = new Map<string, { agent: Agent; usedAt: number }>();
 
@@ -107,13 +107,13 @@ async function* bytesOf(service: Service, response: IncomingMessage): AsyncGener
   try {
     for await (const chunk of response.iterator({ destroyOnReturn: false })) {
       size += chunk.length;
-      if (size > largestReplyBytes) break;
+      if (size > maxReplyBytes) break;
       yield chunk;
     }
   } catch (error) {
     throw connectionFailure(service, error);
   }
-  if (size > largestReplyBytes) throw malformed(service, 'it does not end');
+  if (size > maxReplyBytes) throw malformed(service, 'it does not end');
 }
 
 /** The address of one of the service's paths. People give a base with or without `/v1`, and some give a whole path. */
@@ -148,10 +148,10 @@ function watch(service: Service, fail: (error: BelayError) => void): { reset(): 
     () => {
       const now = Date.now();
       if (now - Math.max(tickAt, progressAt) > sleptMs) fail(interrupted(service, 'was lost while this machine slept'));
-      else if (now - progressAt > service.patienceMs) fail(stalled(service));
+      else if (now - progressAt > service.timeoutMs) fail(stalled(service));
       tickAt = now;
     },
-    Math.min(tickMs, service.patienceMs),
+    Math.min(tickMs, service.timeoutMs),
   );
   return {
     reset: () => {

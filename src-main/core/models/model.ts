@@ -1,4 +1,4 @@
-import type { Data, JsonObject, Wire } from '#shared/events.ts';
+import type { Data, JsonObject, ReplyExtras, Wire } from '#shared/events/index.ts';
 
 // What the rest of the core knows about models. Providers' differences stay behind these types.
 
@@ -35,7 +35,7 @@ export type Spend = Required<Pick<Data<'usage'>, 'model' | 'usage' | 'tokens' | 
 export interface Generation {
   text: string;
   calls: ModelCall[];
-  echo?: JsonObject;
+  extras?: ReplyExtras;
   /** Why nothing in this reply may be used (it was cut off, empty, or a call written as text), worded for the model. */
   problem?: string;
   spend: Spend;

@@ -1,5 +1,4 @@
 import * as z from 'zod';
-import { type Failure, toFailure } from '#shared/errors.ts';
 import type {
   EndpointStatus,
   EndpointTest,
@@ -7,8 +6,10 @@ import type {
   ModelRole,
   ModelStatus,
   ProviderChoice,
-} from '#shared/ipc/models.ts';
-import { type Endpoint, settingsSchema } from '#shared/settings.ts';
+} from '#shared/api/models.ts';
+import { type Failure, toFailure } from '#shared/errors.ts';
+import type { Endpoint } from '#shared/model-settings.ts';
+import { settingsSchema } from '#shared/settings.ts';
 import {
   assertKey,
   assertUsable,
@@ -29,9 +30,9 @@ import { createRouter } from './router.ts';
 
 // Setting models up and finding out what is wrong with them, for the window and for `belay doctor`.
 
-const listPatienceMs = 5000;
+const listTimeoutMs = 5000;
 /** Long enough for a local server to load its model. */
-const testPatienceMs = 60_000;
+const testTimeoutMs = 60_000;
 const unstoppable = new AbortController().signal;
 
 /** It offers a tool, since a server that takes none is of no use to an agent. */
@@ -139,7 +140,7 @@ function statusOf(sources: ModelSources, role: ModelRole): EndpointStatus | unde
 
 async function listModels(service: Service): Promise<string[]> {
   assertKey(service);
-  const text = await exchange({ ...service, patienceMs: listPatienceMs }, '/models', { signal: unstoppable }, textOf);
+  const text = await exchange({ ...service, timeoutMs: listTimeoutMs }, '/models', { signal: unstoppable }, textOf);
   const { data: models } = listSchema.safeParse(parseJson(text));
   if (!models) throw malformed(service, 'it is not a list of models');
   return models.sort();
@@ -148,7 +149,7 @@ async function listModels(service: Service): Promise<string[]> {
 async function answerOnce(config: GeneratorConfig | RouterConfig): Promise<unknown> {
   assertKey(config);
   if (!('wire' in config)) return createRouter(config).decide(testQuestion, unstoppable);
-  const brief = { ...config, patienceMs: testPatienceMs, wire: { ...config.wire, max_output_tokens: 32 } };
+  const brief = { ...config, timeoutMs: testTimeoutMs, wire: { ...config.wire, max_output_tokens: 32 } };
   const ignore = (): void => undefined;
   return createGenerator(brief).generate(testPrompt, { signal: unstoppable, onText: ignore, onProgress: ignore });
 }

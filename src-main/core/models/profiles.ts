@@ -1,4 +1,4 @@
-import type { JsonObject } from '#shared/events.ts';
+import type { JsonObject } from '#shared/events/index.ts';
 
 // Every way in which providers differ, as data. A row lists only what departs from the default above it.
 

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { APIError } from 'openai/core/error';
 import { Stream } from 'openai/core/streaming';
 import * as z from 'zod';
-import type { JsonObject } from '#shared/events.ts';
+import type { JsonObject } from '#shared/events/index.ts';
 import type { Service } from './config.ts';
 import { interrupted, malformed, parseJson, refusalInBody } from './failures.ts';
 import { type Answer, textOf } from './http.ts';

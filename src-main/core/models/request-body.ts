@@ -1,4 +1,4 @@
-import type { JsonObject, Wire } from '#shared/events.ts';
+import type { JsonObject, Wire } from '#shared/events/index.ts';
 import type { FunctionSpec, Message, ModelCall, Prompt } from './model.ts';
 import { type Profile, profileFor } from './profiles.ts';
 

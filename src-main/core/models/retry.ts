@@ -3,7 +3,7 @@ import { Transient } from './failures.ts';
 
 const delaysMs = [200, 800, 2000, 4000, 8000];
 /** A server that asks for a longer wait is not waited for: the run ends, and can be continued. */
-const longestWaitMs = 120_000;
+const maxWaitMs = 120_000;
 
 export interface RetryOptions {
   signal: AbortSignal;
@@ -28,7 +28,7 @@ export async function withRetries<Result>(
       allowed = Math.max(allowed, error.retries);
       const backoffMs = Math.round((delaysMs[number - 1] ?? 0) * (1 - Math.random() / 4));
       const delayMs = error.retryAfterMs ?? backoffMs;
-      if (number > allowed || delayMs > longestWaitMs) throw error;
+      if (number > allowed || delayMs > maxWaitMs) throw error;
       onRetry({ attempt: number, delayMs, message: error.problem });
       await sleep(delayMs, undefined, { signal }).catch(() => signal.throwIfAborted());
     }

@@ -1,6 +1,6 @@
 import type { TypeSafeClient } from '@typesafe-ai/sdk';
 import * as z from 'zod';
-import type { JsonObject } from '#shared/events.ts';
+import type { JsonObject } from '#shared/events/index.ts';
 import type { RouterConfig } from './config.ts';
 import { malformed, refusalInBody } from './failures.ts';
 import { exchange, textOf } from './http.ts';

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { JsonObject } from '#shared/events.ts';
+import type { JsonObject } from '#shared/events/index.ts';
 import type { CatalogEntry } from './catalog.ts';
 import type { Service } from './config.ts';
 import type { Spend } from './model.ts';

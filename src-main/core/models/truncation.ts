@@ -3,7 +3,7 @@ import { nameOf, PromptTooLong } from './failures.ts';
 import type { Prompt } from './model.ts';
 import { profileFor } from './profiles.ts';
 
-const smallestWindowTokens = 2048;
+const minWindowTokens = 2048;
 /** A prompt cut to fit ends this close to the window's size. */
 const fullWithinTokens = 32;
 
@@ -16,7 +16,7 @@ export function truncationCheck(config: GeneratorConfig): (prompt: Prompt, token
   let previous = { text: '', tokens: 0 };
   return (prompt, tokens) => {
     if (!tokens) return;
-    const windowFor = (count: number): number => Math.max(smallestWindowTokens, 2 ** Math.ceil(Math.log2(count)));
+    const windowFor = (count: number): number => Math.max(minWindowTokens, 2 ** Math.ceil(Math.log2(count)));
     // An unknown server's counts may be made up, so only one that fills a usual window exactly is suspect.
     if (!truncates && !(id === 'other' && windowFor(tokens) - tokens <= fullWithinTokens)) return;
     const text = textOf(prompt);
@@ -24,7 +24,7 @@ export function truncationCheck(config: GeneratorConfig): (prompt: Prompt, token
     // Chat templates drop old reasoning, so with any of that a longer prompt may rightly count less.
     const reasoned = prompt.messages.some((message) => message.role === 'assistant' && message.echo);
     const shrank = truncates && grew && !reasoned && tokens <= previous.tokens;
-    if (tokens >= fewestTokens(text) && !shrank) {
+    if (tokens >= minTokens(text) && !shrank) {
       previous = { text, tokens };
       return;
     }
@@ -43,6 +43,6 @@ function textOf({ messages, tools, toolChoice }: Prompt): string {
 }
 
 /** Fewer than any tokenizer would give: a word is at least one token. */
-function fewestTokens(text: string): number {
+function minTokens(text: string): number {
   return Math.min(text.match(/[\p{L}\p{N}]+/gu)?.length ?? 0, text.length / 5);
 }

@@ -1,4 +1,4 @@
-import type { JsonObject } from '#shared/events.ts';
+import type { JsonObject } from '#shared/events/index.ts';
 
 /** What a call would touch, as its tool declares it. Paths are absolute, with links resolved. */
 export type Access =

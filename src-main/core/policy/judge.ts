@@ -1,6 +1,6 @@
-import { workspacePath } from '../paths.ts';
+import { workspacePath } from '../workspace/paths.ts';
 import type { Access } from './access.ts';
-import { placeConcern } from './places.ts';
+import { placeConcern } from './commands/places.ts';
 import { denyingRule, isAllowed, looseWords, namesTool } from './rules.ts';
 import { configuresAgent } from './sensitive-paths.ts';
 import { denied, type Policy, refusedAsReadOnly, run, type Verdict } from './verdict.ts';
@@ -24,7 +24,7 @@ export async function judge(access: Access, policy: Policy): Promise<Verdict> {
       return judgeMcp(access, policy);
     case 'command':
       if (policy.mode === 'full' && policy.deny.length === 0) return run;
-      return (await import('./judge-command.ts')).judgeCommand(access, policy);
+      return (await import('./commands/judge-command.ts')).judgeCommand(access, policy);
   }
 }
 
@@ -59,7 +59,7 @@ async function judgeInput({ text, command }: AccessOf<'input'>, policy: Policy):
   if (rule) return denied(rule);
   if (policy.mode === 'full') return run;
   if (policy.allow.length > 0) {
-    const { programsOf } = await import('./judge-command.ts');
+    const { programsOf } = await import('./commands/judge-command.ts');
     const programs = await programsOf(command);
     if (programs.length > 0 && programs.every((words) => isAllowed(policy.allow, words))) return run;
   }

@@ -1,4 +1,4 @@
-import type { ApprovalPreview } from '#shared/events.ts';
+import type { ApprovalPreview } from '#shared/events/index.ts';
 import type { Mode } from '#shared/settings.ts';
 
 export interface Policy {

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { byteLength } from '../text.ts';
+import { byteLength } from '../platform/text.ts';
 import { defineTool } from './tool.ts';
 
 const noteBytes = 4096;

@@ -1,11 +1,12 @@
 import * as z from 'zod';
+import { ToolError } from '#shared/errors.ts';
 import { oneLine } from '#shared/format.ts';
-import { type Hit, type Memory, SearchUnavailable } from '../memory/memory.ts';
-import { findRecord, provenances, readExcerpt } from '../memory/records.ts';
-import { byteLength, firstBytes } from '../text.ts';
-import { defineTool, type Tool, type ToolContext, ToolError } from './tool.ts';
+import { byteLength, firstBytes } from '../platform/text.ts';
+import { type Hit, type Memory, SearchUnavailable } from '../recall/memory.ts';
+import { findRecord, provenances, readExcerpt } from '../recall/records.ts';
+import { defineTool, type Tool, type ToolContext } from './tool.ts';
 
-const mostBytes = 8192;
+const maxBytes = 8192;
 const hitsShown = 4;
 
 export function recallTool(memory: Memory): Tool {
@@ -15,6 +16,7 @@ export function recallTool(memory: Memory): Tool {
       "Search this session's past requests, answers and whole tool outputs by `query`, or read record `record_seq` from byte `offset`.",
     routerHint:
       'Look up an earlier output, request or attachment of this session that was shortened or has left the view.',
+    pure: true,
     input: z
       .strictObject({
         query: z.string().optional(),
@@ -59,7 +61,7 @@ function page(seq: number, offset: number, { folder, resultBytes }: ToolContext)
       text,
       end < bytes ? `[${bytes} bytes in all. Next: record_seq ${record.seq}, offset ${end}]` : '[End of the record]',
     ].join('\n');
-  const room = Math.min(mostBytes, resultBytes) - byteLength(frame(bytes, '', bytes - 1));
+  const room = Math.min(maxBytes, resultBytes) - byteLength(frame(bytes, '', bytes - 1));
   const { start, text, end } = readExcerpt(record, offset, Math.max(room, 16));
   return frame(start, text, end);
 }

@@ -1,8 +1,8 @@
 import * as z from 'zod';
-import type { Data, FileChange, JsonObject, ToolFacts, TransientData } from '#shared/events.ts';
+import type { Data, FileChange, JsonObject, ToolFacts, TransientData } from '#shared/events/index.ts';
+import type { SessionFolder } from '../log/folder.ts';
+import type { Secrets } from '../platform/secrets.ts';
 import type { Access } from '../policy/access.ts';
-import type { Secrets } from '../policy/secrets.ts';
-import type { SessionFolder } from '../session/folder.ts';
 
 export interface ToolContext {
   callId: string;
@@ -44,15 +44,14 @@ export interface Plan {
   run(options: { unprompted: boolean }): Promise<ToolResult>;
 }
 
-/** A failure that the model can act on, thrown from `plan` or `run`. The message says what to do next. */
-export class ToolError extends Error {}
-
 export interface Tool {
   name: string;
   /** For the generator. It is sent with every request, so every word counts. */
   description: string;
   /** For the router: when this is the right next step. One short, literal sentence without negations. */
   routerHint: string;
+  /** No call of it has an effect, so several may run at once. */
+  pure?: true;
   /** JSON Schema of the arguments. */
   parameters: JsonObject;
   /** What is wrong with the arguments, by field name, or undefined. */
@@ -63,7 +62,7 @@ export interface Tool {
 }
 
 interface ToolDefinition<Schema extends z.ZodType>
-  extends Pick<Tool, 'name' | 'description' | 'routerHint' | 'applies'> {
+  extends Pick<Tool, 'name' | 'description' | 'routerHint' | 'applies' | 'pure'> {
   /** Use `z.strictObject`, so that an invented field is reported and not silently dropped. */
   input: Schema;
   plan(input: z.output<Schema>, context: ToolContext): Plan | Promise<Plan>;

@@ -1,21 +1,22 @@
-import type { JsonObject } from '#shared/events.ts';
-import type { Memory } from '../memory/memory.ts';
+import { ToolError } from '#shared/errors.ts';
+import type { JsonObject } from '#shared/events/index.ts';
+import type { McpCatalog } from '../mcp/catalog.ts';
 import type { FunctionSpec } from '../models/model.ts';
+import type { Memory } from '../recall/memory.ts';
+import type { Shell } from '../shell/shell.ts';
+import type { Skill } from '../skills/skills.ts';
+import { bashTool } from './bash.ts';
 import { editTool } from './files/edit.ts';
 import { readTool } from './files/read.ts';
 import { writeTool } from './files/write.ts';
-import type { McpCatalog } from './mcp/catalog.ts';
-import { mcpCallTool, mcpSearchTool } from './mcp/tools.ts';
+import { mcpCallTool, mcpSearchTool } from './mcp.ts';
 import { noteTool } from './note.ts';
+import { processTool } from './process.ts';
 import { recallTool } from './recall.ts';
 import { globTool } from './search/glob.ts';
 import { grepTool } from './search/grep.ts';
-import { bashTool } from './shell/bash.ts';
-import { processTool } from './shell/process.ts';
-import type { Shell } from './shell/shell.ts';
-import type { Skill } from './skills/skills.ts';
-import { skillTool } from './skills/tool.ts';
-import { type Plan, type Tool, type ToolContext, ToolError } from './tool.ts';
+import { skillTool } from './skill.ts';
+import type { Plan, Tool, ToolContext } from './tool.ts';
 
 /** A call as the generator makes it. An MCP tool is reached through `mcp_call`. */
 interface Call {

@@ -1,10 +1,10 @@
 import { existsSync, type FSWatcher, mkdtempSync, realpathSync, watch, writeFileSync } from 'node:fs';
 import { basename, join, sep } from 'node:path';
-import { makePrivateFolder } from '#core/disk.ts';
-import { isInside } from '#core/paths.ts';
-import type { Handlers } from '#shared/ipc/method.ts';
-import type { sampleMethods } from '#shared/ipc/sample.ts';
-import type { SessionSummary } from '#shared/ipc/sessions.ts';
+import { makePrivateFolder } from '#core/platform/disk.ts';
+import { isInside } from '#core/workspace/paths.ts';
+import type { Handlers } from '#shared/api/method.ts';
+import type { sampleMethods } from '#shared/api/sample.ts';
+import type { SessionSummary } from '#shared/api/sessions.ts';
 import { publishLog, sampleRequest } from './script.ts';
 
 const projectFiles = import.meta.glob<string>('../../../resources/sample/**', {

@@ -1,7 +1,7 @@
 import type { DragEvent } from 'react';
-import { assertAttachmentFits, isImage, mostAttachments } from '#shared/attachments.ts';
-import { attempt } from '../../ui/toast.ts';
-import { changeDraft, draftKey, draftOf } from './drafts.ts';
+import { assertAttachmentFits, isImage, maxAttachments } from '#shared/attachments.ts';
+import { changeDraft, draftKey, draftOf } from '../../state/drafts.ts';
+import { attempt } from '../../state/toast.ts';
 
 /** Messages are pinned whole for the rest of the session, which a pasted log should not be. */
 export const longPasteLength = 4000;
@@ -31,8 +31,7 @@ export function attachText(key: string, text: string): void {
 
 async function attachFile(key: string, file: File): Promise<void> {
   assertAttachmentFits(file.name, file.type, file.size);
-  if (draftOf(key).files.length >= mostAttachments)
-    throw new Error(`A message can have ${mostAttachments} attachments.`);
+  if (draftOf(key).files.length >= maxAttachments) throw new Error(`A message can have ${maxAttachments} attachments.`);
   // A dropped file only points at the disk, where it may change before the draft is sent.
   const bytes = new Uint8Array(await file.arrayBuffer());
   // Windows tools write UTF-16, while a draft's text is shown and edited as UTF-8.

@@ -1,14 +1,14 @@
 import { X } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { isImage } from '#shared/attachments.ts';
+import { addToDraft, changeDraft, focusComposer } from '../../state/drafts.ts';
+import { attempt } from '../../state/toast.ts';
 import { Button, IconButton } from '../../ui/button.tsx';
 import { Dialog } from '../../ui/dialog.tsx';
 import { TextArea } from '../../ui/fields.tsx';
-import { attempt } from '../../ui/toast.ts';
 import { AttachmentChip, AttachmentList, AttachmentPreview } from '../parts/attachment.tsx';
 import parts from '../parts/parts.module.css';
 import styles from './composer.module.css';
-import { addToDraft, changeDraft, focusComposer } from './drafts.ts';
 
 /** A text field much longer than this makes each keystroke slow. */
 const editableBytes = 1_000_000;

@@ -1,16 +1,16 @@
 import { ListEnd, Pencil, X } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import type { Data } from '#shared/events.ts';
+import type { Data } from '#shared/events/index.ts';
 import { count, oneLine } from '#shared/format.ts';
-import { call } from '../../connection/connection.ts';
-import { useSession } from '../../session/session-store.ts';
+import { call } from '../../state/connection.ts';
+import { focusComposer } from '../../state/drafts.ts';
+import { useSession } from '../../state/session-store.ts';
+import { useSessionId } from '../../state/status.ts';
+import { attempt } from '../../state/toast.ts';
 import { Button, IconButton } from '../../ui/button.tsx';
 import { TextArea } from '../../ui/fields.tsx';
 import { Select } from '../../ui/menu.tsx';
-import { attempt } from '../../ui/toast.ts';
-import { useSessionId } from '../status.ts';
 import styles from './composer.module.css';
-import { focusComposer } from './drafts.ts';
 
 const timings = [
   { value: 'queue', label: 'After the answer', description: 'Waits until this request is done.' },

@@ -1,5 +1,5 @@
-import type { NewAttachment } from '#shared/ipc/sessions.ts';
-import { changeDraft, draftOf } from './drafts.ts';
+import type { NewAttachment } from '#shared/api/sessions.ts';
+import { changeDraft, draftOf } from '../../state/drafts.ts';
 
 export interface Message {
   text: string;

@@ -1,6 +1,6 @@
 import { BookOpen, FileText } from 'lucide-react';
 import { type ComponentProps, type KeyboardEvent, type ReactNode, useId, useState } from 'react';
-import { useQuery } from '../../connection/use-query.ts';
+import { useQuery } from '../../state/use-query.ts';
 import styles from './composer.module.css';
 
 interface Suggestion {

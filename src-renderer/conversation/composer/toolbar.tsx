@@ -1,16 +1,16 @@
 import { ArrowUp, Paperclip, Shield, Square } from 'lucide-react';
 import { type ReactNode, useRef } from 'react';
 import type { Mode } from '#shared/settings.ts';
-import { useCommand } from '../../commands/commands.ts';
-import { call } from '../../connection/connection.ts';
-import { openSettings } from '../../frame/layout-store.ts';
-import { useSession } from '../../session/session-store.ts';
-import { modeOptions } from '../../settings/modes.ts';
-import { useSettings } from '../../settings/settings-store.ts';
+import { useCommand } from '../../state/commands.ts';
+import { call } from '../../state/connection.ts';
+import { openSettings } from '../../state/layout-store.ts';
+import { modeOptions } from '../../state/modes.ts';
+import { useIsSample } from '../../state/sample.ts';
+import { useSession } from '../../state/session-store.ts';
+import { useSettings } from '../../state/settings-store.ts';
+import { useSessionId } from '../../state/status.ts';
 import { Button, IconButton } from '../../ui/button.tsx';
 import { Select } from '../../ui/menu.tsx';
-import { useIsSample } from '../../welcome/sample.ts';
-import { useSessionId } from '../status.ts';
 import styles from './composer.module.css';
 
 interface ToolbarProps {

@@ -1,16 +1,16 @@
 import { ShieldQuestion } from 'lucide-react';
 import { type MouseEvent, type ReactNode, useRef, useState } from 'react';
-import type { ApprovalPreview, Data } from '#shared/events.ts';
-import { useCommand } from '../../commands/commands.ts';
-import { call } from '../../connection/connection.ts';
-import { useWorkspace } from '../../frame/layout-store.ts';
+import type { ApprovalPreview, Data } from '#shared/events/index.ts';
+import { useCommand } from '../../state/commands.ts';
+import { call } from '../../state/connection.ts';
+import { focusComposer } from '../../state/drafts.ts';
+import { useWorkspace } from '../../state/layout-store.ts';
+import { useSessionId } from '../../state/status.ts';
 import { Button } from '../../ui/button.tsx';
 import { DiffView } from '../../ui/diff-view.tsx';
 import { TextField } from '../../ui/fields.tsx';
-import { focusComposer } from '../composer/drafts.ts';
 import { Output, Well } from '../parts/output.tsx';
 import { useAction } from '../parts/use-action.ts';
-import { useSessionId } from '../status.ts';
 import styles from './dock.module.css';
 import { Panel } from './panel.tsx';
 

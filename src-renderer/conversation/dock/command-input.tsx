@@ -1,14 +1,14 @@
 import { SquareTerminal } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { oneLine } from '#shared/format.ts';
-import { call } from '../../connection/connection.ts';
-import { showTerminal } from '../../frame/layout-store.ts';
-import { useForegroundCommand } from '../../terminal/use-foreground-command.ts';
+import { call } from '../../state/connection.ts';
+import { showTerminal } from '../../state/layout-store.ts';
+import { useSessionId } from '../../state/status.ts';
+import { attempt } from '../../state/toast.ts';
+import { useForegroundCommand } from '../../state/use-foreground-command.ts';
 import { Button } from '../../ui/button.tsx';
 import { TextField } from '../../ui/fields.tsx';
-import { attempt } from '../../ui/toast.ts';
 import { Output, useOutputTail } from '../parts/output.tsx';
-import { useSessionId } from '../status.ts';
 import { Panel } from './panel.tsx';
 
 /** Lets the user answer a command that has stopped at a prompt. */

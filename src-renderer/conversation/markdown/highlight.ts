@@ -10,7 +10,7 @@ export interface HighlightRequest {
   language: string;
 }
 
-const longestColouredCode = 40_000;
+const maxColouredCodeLength = 40_000;
 let worker: Worker | undefined;
 let queue: Promise<unknown> = Promise.resolve();
 
@@ -19,7 +19,7 @@ export function useColouredLines(code: string, language: string): ColouredLine[]
   const [lines, setLines] = useState<ColouredLine[]>([]);
   const wanted = useRef<HighlightRequest>(undefined);
   useEffect(() => {
-    if (!language || code.length > longestColouredCode) return undefined;
+    if (!language || code.length > maxColouredCodeLength) return undefined;
     const request = { code, language };
     wanted.current = request;
     queue = queue.then(async () => {

@@ -2,8 +2,8 @@ import { FileText, Image } from 'lucide-react';
 import { type ReactNode, useEffect, useState } from 'react';
 import { isImage } from '#shared/attachments.ts';
 import { formatBytes } from '#shared/format.ts';
+import { attempt } from '../../state/toast.ts';
 import { Dialog } from '../../ui/dialog.tsx';
-import { attempt } from '../../ui/toast.ts';
 import { Output } from './output.tsx';
 import styles from './parts.module.css';
 

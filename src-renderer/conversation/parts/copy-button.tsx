@@ -1,8 +1,8 @@
 import { Check, Copy } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { call } from '../../connection/connection.ts';
+import { call } from '../../state/connection.ts';
+import { attempt } from '../../state/toast.ts';
 import { IconButton } from '../../ui/button.tsx';
-import { attempt } from '../../ui/toast.ts';
 
 export function CopyButton({ label, text }: { label: string; text: string }): ReactNode {
   const [isCopied, setCopied] = useState(false);

@@ -1,8 +1,8 @@
 import type { ComponentProps, ReactNode } from 'react';
 import stripAnsi from 'strip-ansi';
-import { useQuery } from '../../connection/use-query.ts';
+import { useSessionId } from '../../state/status.ts';
+import { useQuery } from '../../state/use-query.ts';
 import { classes } from '../../ui/classes.ts';
-import { useSessionId } from '../status.ts';
 import { outputTailLength, useStreams } from '../streams.ts';
 import styles from './parts.module.css';
 

@@ -1,13 +1,13 @@
 import { Check, CircleHelp } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { CallReview } from '#shared/ipc/sessions.ts';
-import { effectOf } from '#shared/session-state.ts';
-import { call } from '../../connection/connection.ts';
+import type { CallReview } from '#shared/api/sessions.ts';
+import { effectOf } from '#shared/session/state.ts';
+import { call } from '../../state/connection.ts';
+import { useSessionId } from '../../state/status.ts';
 import { Button } from '../../ui/button.tsx';
 import { DiffView } from '../../ui/diff-view.tsx';
 import { Output, Well } from '../parts/output.tsx';
 import { useAction } from '../parts/use-action.ts';
-import { useSessionId } from '../status.ts';
 import styles from './review.module.css';
 
 type FileEvidence = NonNullable<CallReview['file']>;

@@ -1,16 +1,16 @@
 import { Unplug } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { call } from '../../connection/connection.ts';
-import { useQuery } from '../../connection/use-query.ts';
+import { call } from '../../state/connection.ts';
+import { focusComposer } from '../../state/drafts.ts';
+import { useSessionId } from '../../state/status.ts';
+import { useQuery } from '../../state/use-query.ts';
 import { Button } from '../../ui/button.tsx';
 import { classes } from '../../ui/classes.ts';
 import { TextArea } from '../../ui/fields.tsx';
 import { ErrorState, Notice, Spinner } from '../../ui/states.tsx';
-import { focusComposer } from '../composer/drafts.ts';
 import { Scrollable } from '../parts/output.tsx';
 import parts from '../parts/parts.module.css';
 import { useAction } from '../parts/use-action.ts';
-import { useSessionId } from '../status.ts';
 import { Evidence } from './evidence.tsx';
 import styles from './review.module.css';
 

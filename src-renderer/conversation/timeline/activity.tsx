@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
-import { useSession } from '../../session/session-store.ts';
+import { useSession } from '../../state/session-store.ts';
+import { useLiveness } from '../../state/status.ts';
 import { Spinner } from '../../ui/states.tsx';
 import { Elapsed } from '../parts/elapsed.tsx';
-import { useLiveness } from '../status.ts';
 import { useStreams } from '../streams.ts';
 import { Line } from './line.tsx';
 import type { Timeline } from './rows.ts';

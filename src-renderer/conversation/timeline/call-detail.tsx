@@ -1,14 +1,14 @@
 import { diffLines } from 'diff';
 import { PanelRight } from 'lucide-react';
 import { type ReactNode, useMemo } from 'react';
-import type { JsonObject } from '#shared/events.ts';
+import type { JsonObject } from '#shared/events/index.ts';
 import { clip } from '#shared/format.ts';
-import { useQuery } from '../../connection/use-query.ts';
-import { inspect } from '../../frame/layout-store.ts';
+import { inspect } from '../../state/layout-store.ts';
+import { useSessionId } from '../../state/status.ts';
+import { useQuery } from '../../state/use-query.ts';
 import { Button } from '../../ui/button.tsx';
 import { DiffView } from '../../ui/diff-view.tsx';
 import { Output, Well } from '../parts/output.tsx';
-import { useSessionId } from '../status.ts';
 import { type Call, type CallState, isUnderway } from './calls.ts';
 import { StepActions } from './step-actions.tsx';
 import { StoredAttachments } from './stored-attachments.tsx';

@@ -13,11 +13,11 @@ import {
 } from 'lucide-react';
 import { memo, type ReactNode } from 'react';
 import { oneLine } from '#shared/format.ts';
+import { useLiveness } from '../../state/status.ts';
 import { DiffCounts } from '../../ui/diff-view.tsx';
 import { Spinner } from '../../ui/states.tsx';
 import { Elapsed, formatSeconds } from '../parts/elapsed.tsx';
 import { useOutputTail } from '../parts/output.tsx';
-import { useLiveness } from '../status.ts';
 import { CallDetail } from './call-detail.tsx';
 import { type Call, type CallState, countLooks, isUnderway, stateNow, verbOf } from './calls.ts';
 import { Line, type Tone } from './line.tsx';

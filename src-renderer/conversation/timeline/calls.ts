@@ -1,6 +1,6 @@
-import type { Data, EventOf, FileChange } from '#shared/events.ts';
+import type { Data, EventOf, FileChange } from '#shared/events/index.ts';
 import { count } from '#shared/format.ts';
-import { effectOf, type Liveness } from '#shared/session-state.ts';
+import { effectOf, type Liveness } from '#shared/session/state.ts';
 
 /** How a call or an answer was decided. A `requestSeq` is the seq of a `model_started`. */
 export interface Step {

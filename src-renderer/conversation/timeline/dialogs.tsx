@@ -1,16 +1,16 @@
 import { type ReactNode, useState } from 'react';
-import type { EventOf } from '#shared/events.ts';
-import { call } from '../../connection/connection.ts';
-import { openSession } from '../../session/session-store.ts';
+import type { EventOf } from '#shared/events/index.ts';
+import { call } from '../../state/connection.ts';
+import { changeDraft } from '../../state/drafts.ts';
+import { openSession } from '../../state/session-store.ts';
+import { useSessionId } from '../../state/status.ts';
 import { Button } from '../../ui/button.tsx';
 import { Dialog } from '../../ui/dialog.tsx';
 import { TextArea } from '../../ui/fields.tsx';
-import { changeDraft } from '../composer/drafts.ts';
 import { sendDraft } from '../composer/send.ts';
 import { AttachmentPreview } from '../parts/attachment.tsx';
 import parts from '../parts/parts.module.css';
 import { useAction } from '../parts/use-action.ts';
-import { useSessionId } from '../status.ts';
 import { readAttachment } from './stored-attachments.tsx';
 import { useView } from './view-store.ts';
 

@@ -1,7 +1,7 @@
 import { NotebookPen } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { oneLine } from '#shared/format.ts';
-import { useSession } from '../../session/session-store.ts';
+import { useSession } from '../../state/session-store.ts';
 import { Markdown } from '../markdown/markdown.tsx';
 import { Scrollable } from '../parts/output.tsx';
 import parts from '../parts/parts.module.css';

@@ -1,14 +1,14 @@
 import { CircleCheck, FileDiff, FileQuestion, SquareTerminal, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Receipt } from '#shared/events.ts';
+import type { Receipt } from '#shared/events/index.ts';
 import { count, oneLine } from '#shared/format.ts';
-import { caveats } from '#shared/receipt.ts';
-import { call } from '../../connection/connection.ts';
-import { inspect } from '../../frame/layout-store.ts';
+import { caveats } from '#shared/session/receipt.ts';
+import { call } from '../../state/connection.ts';
+import { inspect } from '../../state/layout-store.ts';
+import { useSessionId } from '../../state/status.ts';
+import { attempt } from '../../state/toast.ts';
 import { Button } from '../../ui/button.tsx';
 import { DiffCounts } from '../../ui/diff-view.tsx';
-import { attempt } from '../../ui/toast.ts';
-import { useSessionId } from '../status.ts';
 import styles from './receipt.module.css';
 
 const listedFiles = 5;

@@ -1,6 +1,6 @@
-import type { Data, Pause, SessionEvent } from '#shared/events.ts';
+import type { Data, Pause, SessionEvent } from '#shared/events/index.ts';
 import { count, formatBytes } from '#shared/format.ts';
-import { modeOptions } from '../../settings/modes.ts';
+import { modeOptions } from '../../state/modes.ts';
 
 /** Something that Belay or the user did, told in one quiet line. */
 export interface Remark {

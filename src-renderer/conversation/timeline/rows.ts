@@ -1,4 +1,4 @@
-import type { EventOf, SessionEvent } from '#shared/events.ts';
+import type { EventOf, SessionEvent } from '#shared/events/index.ts';
 import { type Call, type CallEvent, callAfter, commandAfter, isLook, type Step } from './calls.ts';
 import { type Remark, remarkOn } from './remarks.ts';
 

@@ -1,6 +1,6 @@
 import { Eye, Split } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { inspect } from '../../frame/layout-store.ts';
+import { inspect } from '../../state/layout-store.ts';
 import { Button } from '../../ui/button.tsx';
 import { Distribution, percent } from '../parts/distribution.tsx';
 import type { Step } from './calls.ts';

@@ -1,10 +1,10 @@
 import { type ReactNode, useEffect, useState } from 'react';
 import { isImage } from '#shared/attachments.ts';
-import type { Attachment } from '#shared/events.ts';
-import { call } from '../../connection/connection.ts';
-import { attempt } from '../../ui/toast.ts';
+import type { Attachment } from '#shared/events/index.ts';
+import { call } from '../../state/connection.ts';
+import { useSessionId } from '../../state/status.ts';
+import { attempt } from '../../state/toast.ts';
 import { AttachmentChip, AttachmentList } from '../parts/attachment.tsx';
-import { useSessionId } from '../status.ts';
 import { useView } from './view-store.ts';
 
 export async function readAttachment(id: string, { artifact, name, mime }: Attachment): Promise<File> {

@@ -1,11 +1,11 @@
 import { ArrowDown } from 'lucide-react';
 import { memo, type ReactNode, useEffect, useLayoutEffect, useRef, useState } from 'react';
 import { Virtualizer, type VirtualizerHandle } from 'virtua';
-import { useCommand } from '../../commands/commands.ts';
-import { loadOlder, useSession } from '../../session/session-store.ts';
+import { useCommand } from '../../state/commands.ts';
+import { loadOlder, useSession } from '../../state/session-store.ts';
+import { attempt } from '../../state/toast.ts';
 import { Button } from '../../ui/button.tsx';
 import { classes } from '../../ui/classes.ts';
-import { attempt } from '../../ui/toast.ts';
 import { onSend } from '../composer/send.ts';
 import parts from '../parts/parts.module.css';
 import { Activity } from './activity.tsx';

@@ -1,9 +1,9 @@
 import { type RefObject, useEffect, useLayoutEffect, useRef, useState } from 'react';
 import type { VirtualizerHandle } from 'virtua';
-import { loadOlder } from '../../session/session-store.ts';
-import { attempt } from '../../ui/toast.ts';
+import { loadOlder } from '../../state/session-store.ts';
+import { useSessionId } from '../../state/status.ts';
+import { attempt } from '../../state/toast.ts';
 import { onSend } from '../composer/send.ts';
-import { useSessionId } from '../status.ts';
 import { rowIndexOf, type Timeline } from './rows.ts';
 import type { Follow } from './use-follow.ts';
 

@@ -1,7 +1,7 @@
 import { useMemo, useState } from 'react';
-import { call } from '../../connection/connection.ts';
-import { useSession } from '../../session/session-store.ts';
-import { useLiveness } from '../status.ts';
+import { call } from '../../state/connection.ts';
+import { useSession } from '../../state/session-store.ts';
+import { useLiveness } from '../../state/status.ts';
 import { useStreams } from '../streams.ts';
 import { type Row, type Timeline, timelineOf } from './rows.ts';
 

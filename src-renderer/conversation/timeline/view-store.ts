@@ -1,6 +1,6 @@
 import { create } from 'zustand';
-import type { EventOf } from '#shared/events.ts';
-import { useSession } from '../../session/session-store.ts';
+import type { EventOf } from '#shared/events/index.ts';
+import { useSession } from '../../state/session-store.ts';
 
 /** What the reader has done to the timeline. It lives outside the rows, which unmount as they scroll away. */
 interface View {

@@ -1,4 +1,4 @@
-import type { EventOf, SessionEvent } from '#shared/events.ts';
+import type { EventOf, SessionEvent } from '#shared/events/index.ts';
 
 /** What the loaded events say about one call. */
 export interface CallEvents {

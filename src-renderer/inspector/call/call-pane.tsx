@@ -1,9 +1,9 @@
 import { Wrench } from 'lucide-react';
 import { type ReactNode, useEffect, useMemo, useState } from 'react';
 import { count } from '#shared/format.ts';
-import { useQuery } from '../../connection/use-query.ts';
-import { inspect } from '../../frame/layout-store.ts';
-import { useSession } from '../../session/session-store.ts';
+import { inspect } from '../../state/layout-store.ts';
+import { useSession } from '../../state/session-store.ts';
+import { useQuery } from '../../state/use-query.ts';
 import { Boundary, EmptyState } from '../../ui/states.tsx';
 import { Choice, Loaded, Stepper, Title, Toolbar } from '../parts.tsx';
 import styles from './call.module.css';

@@ -1,9 +1,9 @@
 import { type ReactNode, useEffect, useState } from 'react';
-import type { Attachment, JsonObject } from '#shared/events.ts';
+import type { CallDetail } from '#shared/api/sessions.ts';
+import type { Attachment, JsonObject } from '#shared/events/index.ts';
 import { formatBytes } from '#shared/format.ts';
-import type { CallDetail } from '#shared/ipc/sessions.ts';
-import { call as ask } from '../../connection/connection.ts';
-import { useQuery } from '../../connection/use-query.ts';
+import { call as ask } from '../../state/connection.ts';
+import { useQuery } from '../../state/use-query.ts';
 import { EmptyState } from '../../ui/states.tsx';
 import { CodeView, CommandOutput, DiffEditor } from '../code/on-demand.ts';
 import { Hint, Loaded, Scroller, Verbatim } from '../parts.tsx';

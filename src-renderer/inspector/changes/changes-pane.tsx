@@ -1,9 +1,9 @@
 import { ChevronsDownUp, ChevronsUpDown, Columns2, FileDiff, Redo2, Undo2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
+import type { ChangedFile, SessionChanges } from '#shared/api/changes.ts';
 import { count, formatBytes, oneLine } from '#shared/format.ts';
-import type { ChangedFile, SessionChanges } from '#shared/ipc/changes.ts';
-import { useQuery } from '../../connection/use-query.ts';
-import { inspect } from '../../frame/layout-store.ts';
+import { inspect } from '../../state/layout-store.ts';
+import { useQuery } from '../../state/use-query.ts';
 import { Button, IconButton } from '../../ui/button.tsx';
 import { DiffCounts } from '../../ui/diff-view.tsx';
 import { Select } from '../../ui/menu.tsx';
@@ -16,7 +16,7 @@ import { LineComment, type Quoted } from './line-comment.tsx';
 import { UndoDialog, type UndoScope } from './undo-dialog.tsx';
 
 /** With more files than this, they start closed. */
-const mostFilesOpen = 10;
+const maxFilesOpen = 10;
 
 interface ChangesPaneProps {
   id: string;
@@ -54,7 +54,7 @@ function Changes({ id, turn: asked, path, changes }: ChangesPaneProps & { change
   const [quoted, setQuoted] = useState<Quoted>();
 
   const isOpen = (file: ChangedFile): boolean =>
-    folds.files.get(file.path) ?? folds.all ?? (files.length <= mostFilesOpen || file.path === path);
+    folds.files.get(file.path) ?? folds.all ?? (files.length <= maxFilesOpen || file.path === path);
   const anyOpen = files.some(isOpen);
   const redo = files.every(({ undone }) => undone);
   const total = (side: 'added' | 'removed'): number => files.reduce((sum, file) => sum + file[side], 0);

@@ -1,7 +1,7 @@
 import { ChevronRight, Redo2, Undo2 } from 'lucide-react';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
-import type { ChangedFile } from '#shared/ipc/changes.ts';
-import { useQuery } from '../../connection/use-query.ts';
+import type { ChangedFile } from '#shared/api/changes.ts';
+import { useQuery } from '../../state/use-query.ts';
 import { IconButton } from '../../ui/button.tsx';
 import { DiffCounts } from '../../ui/diff-view.tsx';
 import { Boundary } from '../../ui/states.tsx';

@@ -1,9 +1,9 @@
 import { X } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { clip } from '#shared/format.ts';
-import { addToDraft } from '../../conversation/composer/drafts.ts';
-import { fenced } from '../../terminal/fenced.ts';
+import { addToDraft } from '../../state/drafts.ts';
 import { Button, IconButton } from '../../ui/button.tsx';
+import { fenced } from '../../ui/fenced.ts';
 import { TextArea } from '../../ui/fields.tsx';
 import type { SelectedLines } from '../code/diff-editor.tsx';
 import styles from './changes.module.css';

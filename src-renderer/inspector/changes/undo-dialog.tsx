@@ -1,15 +1,15 @@
 import { type ReactNode, useState } from 'react';
+import type { UndoFile, UndoPreview } from '#shared/api/changes.ts';
 import { type Failure, toFailure } from '#shared/errors.ts';
 import { count } from '#shared/format.ts';
-import type { UndoFile, UndoPreview } from '#shared/ipc/changes.ts';
-import { call } from '../../connection/connection.ts';
-import { useQuery } from '../../connection/use-query.ts';
-import { useSession } from '../../session/session-store.ts';
+import { call } from '../../state/connection.ts';
+import { useSession } from '../../state/session-store.ts';
+import { toast } from '../../state/toast.ts';
+import { useQuery } from '../../state/use-query.ts';
 import { Button } from '../../ui/button.tsx';
 import { Dialog } from '../../ui/dialog.tsx';
 import { Switch } from '../../ui/fields.tsx';
 import { Notice } from '../../ui/states.tsx';
-import { toast } from '../../ui/toast.ts';
 import { Hint, Loaded } from '../parts.tsx';
 import styles from './changes.module.css';
 

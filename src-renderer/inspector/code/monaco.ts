@@ -25,7 +25,7 @@ import 'monaco-editor/languages/definitions/xml/register.js';
 import 'monaco-editor/languages/definitions/yaml/register.js';
 import EditorWorker from 'monaco-editor/editor/editor.worker.js?worker';
 import { editor, languages } from 'monaco-editor/editor.js';
-import { codeFont, followTheme, isDark, loadCodeFont, tokenColour } from '../../terminal/palette.ts';
+import { codeFont, followTheme, isDark, loadCodeFont, tokenColour } from '../../ui/code-theme.ts';
 
 self.MonacoEnvironment = { getWorker: () => new EditorWorker() };
 await loadCodeFont();

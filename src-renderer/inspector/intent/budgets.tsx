@@ -1,11 +1,11 @@
 import type { ReactNode } from 'react';
+import type { BudgetMeter } from '#shared/api/sessions.ts';
 import { formatBytes } from '#shared/format.ts';
-import type { BudgetMeter } from '#shared/ipc/sessions.ts';
-import { call } from '../../connection/connection.ts';
-import { useQuery } from '../../connection/use-query.ts';
-import { useSession } from '../../session/session-store.ts';
+import { call } from '../../state/connection.ts';
+import { useSession } from '../../state/session-store.ts';
+import { attempt } from '../../state/toast.ts';
+import { useQuery } from '../../state/use-query.ts';
 import { Button } from '../../ui/button.tsx';
-import { attempt } from '../../ui/toast.ts';
 import { Loaded, Section } from '../parts.tsx';
 import { useRevision } from '../use-revision.ts';
 import styles from './intent.module.css';

@@ -1,11 +1,11 @@
 import type { ReactNode } from 'react';
-import type { EventOf } from '#shared/events.ts';
+import type { PastRequest } from '#shared/api/sessions.ts';
+import type { EventOf } from '#shared/events/index.ts';
 import { count, formatBytes } from '#shared/format.ts';
-import type { PastRequest } from '#shared/ipc/sessions.ts';
-import { inspect } from '../../frame/layout-store.ts';
-import { loadOlder, useSession } from '../../session/session-store.ts';
+import { inspect } from '../../state/layout-store.ts';
+import { loadOlder, useSession } from '../../state/session-store.ts';
+import { attempt } from '../../state/toast.ts';
 import { Button } from '../../ui/button.tsx';
-import { attempt } from '../../ui/toast.ts';
 import { Hint, Scroller, Section, useLatest, Verbatim } from '../parts.tsx';
 import styles from './request.module.css';
 

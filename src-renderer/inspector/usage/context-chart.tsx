@@ -1,6 +1,6 @@
 import { type KeyboardEvent, type PointerEvent, type ReactNode, useMemo, useState } from 'react';
 import { count, formatBytes } from '#shared/format.ts';
-import { inspect } from '../../frame/layout-store.ts';
+import { inspect } from '../../state/layout-store.ts';
 import type { ContextPoint, SessionUsage } from './tally.ts';
 import styles from './usage.module.css';
 

@@ -1,5 +1,5 @@
-import type { Data } from '#shared/events.ts';
-import type { UsageEvent } from '#shared/ipc/sessions.ts';
+import type { UsageEvent } from '#shared/api/sessions.ts';
+import type { Data } from '#shared/events/index.ts';
 
 /** The sum of what was reported. `unknown` counts the requests that reported nothing, which are not zeros. */
 export interface Sum {

@@ -1,8 +1,8 @@
 import { ChartLine } from 'lucide-react';
 import { type ReactNode, useMemo } from 'react';
+import type { UsageEvent } from '#shared/api/sessions.ts';
 import { count, oneLine } from '#shared/format.ts';
-import type { UsageEvent } from '#shared/ipc/sessions.ts';
-import { useSession } from '../../session/session-store.ts';
+import { useSession } from '../../state/session-store.ts';
 import { EmptyState } from '../../ui/states.tsx';
 import { Hint, Loaded, Scroller, Section, useLatest } from '../parts.tsx';
 import { ContextChart } from './context-chart.tsx';

@@ -1,6 +1,6 @@
 import { useMemo, useState } from 'react';
-import type { UsageEvent } from '#shared/ipc/sessions.ts';
-import { type Query, useQuery } from '../../connection/use-query.ts';
+import type { UsageEvent } from '#shared/api/sessions.ts';
+import { type Query, useQuery } from '../../state/use-query.ts';
 import { useRevision } from '../use-revision.ts';
 
 /** A session's model requests and what they used. As a run goes on, only the new ones are asked for. */

@@ -1,8 +1,8 @@
 import { type ReactNode, useEffect, useRef, useState } from 'react';
+import type { McpServerStatus } from '#shared/api/extensions.ts';
 import { messageOf } from '#shared/errors.ts';
-import type { McpServerStatus } from '#shared/ipc/extensions.ts';
-import { call } from '../../connection/connection.ts';
-import { useQuery } from '../../connection/use-query.ts';
+import { call } from '../../state/connection.ts';
+import { useQuery } from '../../state/use-query.ts';
 import { Button } from '../../ui/button.tsx';
 import { Labelled, TextArea, TextField } from '../../ui/fields.tsx';
 import { Notice, Spinner } from '../../ui/states.tsx';

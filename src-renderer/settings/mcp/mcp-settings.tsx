@@ -1,8 +1,8 @@
 import { Plug, Plus } from 'lucide-react';
 import { type ReactNode, useEffect, useState } from 'react';
-import { onPush } from '../../connection/connection.ts';
-import { useQuery } from '../../connection/use-query.ts';
-import { useWorkspace } from '../../frame/layout-store.ts';
+import { onPush } from '../../state/connection.ts';
+import { useWorkspace } from '../../state/layout-store.ts';
+import { useQuery } from '../../state/use-query.ts';
 import { Button } from '../../ui/button.tsx';
 import { EmptyState, ErrorState, Notice } from '../../ui/states.tsx';
 import { AddServer } from './add-server.tsx';

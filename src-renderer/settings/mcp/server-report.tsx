@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
+import type { McpLaunchView, McpServerStatus } from '#shared/api/extensions.ts';
 import { count } from '#shared/format.ts';
-import type { McpLaunchView, McpServerStatus } from '#shared/ipc/extensions.ts';
 import { Spinner } from '../../ui/states.tsx';
 import styles from './mcp.module.css';
 

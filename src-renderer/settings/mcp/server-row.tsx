@@ -1,11 +1,11 @@
 import { ChevronDown, ChevronUp, RotateCw, Trash2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import type { McpServerStatus } from '#shared/ipc/extensions.ts';
-import { call } from '../../connection/connection.ts';
+import type { McpServerStatus } from '#shared/api/extensions.ts';
+import { call } from '../../state/connection.ts';
+import { attempt } from '../../state/toast.ts';
 import { Button, IconButton } from '../../ui/button.tsx';
 import { Dialog } from '../../ui/dialog.tsx';
 import { Switch } from '../../ui/fields.tsx';
-import { attempt } from '../../ui/toast.ts';
 import styles from './mcp.module.css';
 import { LaunchLines, ServerOutput, ServerState, ServerTrouble } from './server-report.tsx';
 

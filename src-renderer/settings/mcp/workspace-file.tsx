@@ -1,9 +1,9 @@
 import type { ReactNode } from 'react';
-import type { McpStatus } from '#shared/ipc/extensions.ts';
-import { call } from '../../connection/connection.ts';
+import type { McpStatus } from '#shared/api/extensions.ts';
+import { call } from '../../state/connection.ts';
+import { attempt } from '../../state/toast.ts';
 import { Button } from '../../ui/button.tsx';
 import { Notice } from '../../ui/states.tsx';
-import { attempt } from '../../ui/toast.ts';
 import styles from './mcp.module.css';
 import { LaunchLines } from './server-report.tsx';
 

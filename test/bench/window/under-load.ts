@@ -45,11 +45,11 @@ async function typeDuring({ page }: App, begin: () => Promise<void> | void, ende
   const pageThread = trace.find(({ name }) => name === 'Layout')?.tid;
   const tasks = trace.filter(({ name, tid }) => name === 'RunTask' && tid === pageThread);
   if (tasks.length === 0) throw new Error('The trace holds no task of the page');
-  const longestMs = (field: 'dur' | 'tdur') => tasks.reduce((most, task) => Math.max(most, task[field] ?? 0), 0) / 1000;
+  const maxMs = (field: 'dur' | 'tdur') => tasks.reduce((most, task) => Math.max(most, task[field] ?? 0), 0) / 1000;
   const keyMs = Math.max(16, ...(await slowKeys.jsonValue()));
-  return [longestMs('dur'), longestMs('tdur'), keyMs]
+  return [maxMs('dur'), maxMs('tdur'), keyMs]
     .map(figure)
-    .concat(verdict(longestMs('dur'), 50, ' ms'), verdict(keyMs, 100, ' ms'));
+    .concat(verdict(maxMs('dur'), 50, ' ms'), verdict(keyMs, 100, ' ms'));
 }
 
 /** Prints 100 KB every 10 ms for five seconds, once the file `go` is there, and then the rate that it reached. */

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { Belay } from '#core/belay.ts';
+import { Belay } from '#core/runtime/belay.ts';
 import { changeHandlers } from '../../../src-main/host/changes.ts';
 import { standIn } from '../../support/models.ts';
 import { scratch } from '../../support/scratch.ts';

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { truncateSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { sha256 } from '#core/text.ts';
+import { sha256 } from '#core/platform/text.ts';
 import { readTool } from '#core/tools/files/read.ts';
 import { snapshotFile } from '#core/tools/files/snapshot.ts';
 import { fileBench, manyLines, secret } from './bench.ts';

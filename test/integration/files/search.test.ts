@@ -1,10 +1,10 @@
 import { symlinkSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, expect, test, vi } from 'vitest';
-import { SessionFolder } from '#core/session/folder.ts';
+import { SessionFolder } from '#core/log/folder.ts';
 import { globTool } from '#core/tools/search/glob.ts';
 import { grepTool } from '#core/tools/search/grep.ts';
-import { filesModified, findFiles } from '#core/workspace-files.ts';
+import { filesModified, findFiles } from '#core/workspace/workspace-files.ts';
 import { scratch } from '../../support/scratch.ts';
 import { toolBench } from '../../support/tool-context.ts';
 import { fileBench, manyLines, secret } from './bench.ts';

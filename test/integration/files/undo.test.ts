@@ -1,12 +1,12 @@
 import { existsSync, readdirSync, rmSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
-import { mask } from '#core/policy/secrets.ts';
-import { fileVersions, listChanges } from '#core/session/changes.ts';
-import { SessionFolder } from '#core/session/folder.ts';
-import { Session } from '#core/session/session.ts';
-import { applyUndo, previewUndo } from '#core/session/undo.ts';
-import { sha256 } from '#core/text.ts';
+import { fileVersions, listChanges } from '#core/changes/changes.ts';
+import { applyUndo, previewUndo } from '#core/changes/undo.ts';
+import { SessionFolder } from '#core/log/folder.ts';
+import { Session } from '#core/log/session.ts';
+import { mask } from '#core/platform/secrets.ts';
+import { sha256 } from '#core/platform/text.ts';
 import { editTool } from '#core/tools/files/edit.ts';
 import { writeTool } from '#core/tools/files/write.ts';
 import { scratch } from '../../support/scratch.ts';
@@ -193,7 +193,7 @@ test('after a restart, an undo that was cut off half-way shows what is left and 
   };
   await expect(applyUndo(scope(), [], dieAfterOneFile)).rejects.toThrow('Died');
   vi.resetModules();
-  const restarted = await import('#core/session/changes.ts');
+  const restarted = await import('#core/changes/changes.ts');
   const { files } = restarted.listChanges({ folder: new SessionFolder(context.folder.dir), workspace: dir });
   expect(files.map(({ undone }) => undone)).toEqual([true, false]);
   expect((await undo()).restored).toEqual(['b']);

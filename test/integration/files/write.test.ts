@@ -13,13 +13,13 @@ import {
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { mask } from '#core/policy/secrets.ts';
-import { copiesCapBytes, largestCopyBytes, readCopy } from '#core/session/copies.ts';
-import { fileEvidence } from '#core/session/file-evidence.ts';
-import { omitted } from '#core/text.ts';
+import { copiesCapBytes, maxCopyBytes, readCopy } from '#core/changes/copies.ts';
+import { fileEvidence } from '#core/changes/file-evidence.ts';
+import { mask } from '#core/platform/secrets.ts';
+import { omitted } from '#core/platform/text.ts';
 import { editTool } from '#core/tools/files/edit.ts';
 import { writeTool } from '#core/tools/files/write.ts';
-import { realPath, temporaryPath } from '#core/user-file.ts';
+import { realPath, temporaryPath } from '#core/workspace/user-file.ts';
 import { scratch } from '../../support/scratch.ts';
 import { fileBench, manyLines, secret } from './bench.ts';
 
@@ -156,7 +156,7 @@ test('copies of just the changed file are saved outside the workspace, before it
 });
 
 test('a change is declared beyond undo when the file is too large or the copies have reached their cap', async () => {
-  const large = fileBench({ f: `old${' '.repeat(largestCopyBytes)}` });
+  const large = fileBench({ f: `old${' '.repeat(maxCopyBytes)}` });
   const full = fileBench({ f: 'old' });
   writeFileSync(join(full.context.folder.copies, 'earlier'), '');
   truncateSync(join(full.context.folder.copies, 'earlier'), copiesCapBytes);
@@ -170,8 +170,8 @@ test.each([false, true])('the old contents survive when space runs out (hard-lin
   const dir = scratch({ f: 'old' });
   if (linked) linkSync(join(dir, 'f'), join(scratch(), 'twin'));
   const script = `
-    import { fileHash } from '#core/file-content.ts';
-    import { replaceUserFile } from '#core/user-file.ts';
+    import { fileHash } from '#core/workspace/file-content.ts';
+    import { replaceUserFile } from '#core/workspace/user-file.ts';
     const path = process.argv[1];
     try {
       replaceUserFile({ path, expected: fileHash(path), content: Buffer.alloc(1e6, 'x'), sessionId: 's' });

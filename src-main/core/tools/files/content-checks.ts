@@ -1,11 +1,11 @@
+import { ToolError } from '#shared/errors.ts';
 import { oneLine } from '#shared/format.ts';
-import { decodeText } from '../../encoding.ts';
-import { mask, type Secrets } from '../../policy/secrets.ts';
-import { hasOmissionMarker } from '../../text.ts';
-import { ToolError } from '../tool.ts';
+import { decodeText } from '../../platform/encoding.ts';
+import { mask, type Secrets } from '../../platform/secrets.ts';
+import { hasOmissionMarker } from '../../platform/text.ts';
 
 /** A comment can only be standing in for code if some code went away. */
-const fewestRemovedLines = 3;
+const minRemovedLines = 3;
 const commentStart = /^\s*(\/\/+|#+|\{?\/\*+|<!--|--|;+|%+|[[(]|(?=\.\.\.\s|…))/;
 const subject = '(code|file|content|functions?|methods?|class(es)?|imports?|implementation|lines|logic|tests|module)';
 const standIns = [
@@ -31,7 +31,7 @@ export function checkForMarkers(before: string, fresh: string): void {
 
 /** Refuses a change that swaps real lines for a comment such as "rest of the file unchanged". */
 export function checkForStandIns(before: string, fresh: string, removedLines: number): void {
-  if (removedLines < fewestRemovedLines) return;
+  if (removedLines < minRemovedLines) return;
   const found = fresh
     .split('\n')
     .find(

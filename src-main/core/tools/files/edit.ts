@@ -1,17 +1,18 @@
 import * as z from 'zod';
+import { ToolError } from '#shared/errors.ts';
 import { count } from '#shared/format.ts';
-import { omitted } from '../../text.ts';
-import { defineTool, ToolError } from '../tool.ts';
+import { omitted } from '../../platform/text.ts';
+import { defineTool } from '../tool.ts';
 import { checkAscii, checkSecretsSurvive } from './content-checks.ts';
 import { countNewlines, EditableText, linesOf } from './editable-text.ts';
 import { notFound } from './locate.ts';
 import { explainMiss } from './near-miss.ts';
 import { excerpt } from './page.ts';
 import { planChange } from './plan-change.ts';
-import { findMatches, type Match, mostAmbiguousMatches, replaceMatches } from './replace.ts';
+import { findMatches, type Match, maxAmbiguousMatches, replaceMatches } from './replace.ts';
 
 /** The model has just written the lines, so a long edit is confirmed by its two ends. */
-const mostEchoedLines = 8;
+const maxEchoedLines = 8;
 
 export const editTool = defineTool({
   name: 'edit',
@@ -74,8 +75,8 @@ function checkUnknownEncoding(name: string, units: string, matches: Match[], old
 }
 
 function listLines(matches: Match[]): string {
-  const lines = [...new Set(matches.slice(0, mostAmbiguousMatches).map(({ line }) => line))];
-  const more = matches.length > mostAmbiguousMatches ? ' and more' : '';
+  const lines = [...new Set(matches.slice(0, maxAmbiguousMatches).map(({ line }) => line))];
+  const more = matches.length > maxAmbiguousMatches ? ' and more' : '';
   return `${lines.length === 1 ? 'line' : 'lines'} ${lines.join(', ')}${more}`;
 }
 
@@ -84,6 +85,6 @@ function echo(lines: string[], firstLine: number, fresh: string, redact: (text: 
   const from = Math.max(0, firstLine - 2);
   const to = Math.min(lines.length, firstLine + countNewlines(fresh.replace(/\n$/, '')) + 1);
   const show = (start: number, end: number): string => excerpt(lines.slice(start, end), start + 1, redact);
-  if (to - from <= mostEchoedLines) return show(from, to) || '(empty file)';
+  if (to - from <= maxEchoedLines) return show(from, to) || '(empty file)';
   return [show(from, from + 3), omitted(count(to - from - 6, 'line')), show(to - 3, to)].join('\n');
 }

@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { decodeText, type Encoding, encodingOf } from '../../encoding.ts';
+import { decodeText, type Encoding, encodingOf } from '../../platform/encoding.ts';
 
 /**
  * A file as a string of its own code units: one character for each byte, or for each pair in UTF-16.

@@ -2,21 +2,21 @@ import { clip } from '#shared/format.ts';
 import { withoutLookAlikes } from './locate.ts';
 import { excerpt } from './page.ts';
 
-const mostComparedLines = 40;
-const mostShownLines = 8;
+const maxComparedLines = 40;
+const maxShownLines = 8;
 
 /** Tells the model why `old` matched nothing: the nearest lines, with the first difference spelled out. */
 export function explainMiss(lines: string[], old: string, redact: (text: string) => string): string {
   const wanted = old.split(/\r?\n/);
-  const start = nearestStart(lines, wanted.slice(0, mostComparedLines));
+  const start = nearestStart(lines, wanted.slice(0, maxComparedLines));
   if (old.includes('\uFFFD')) return '\uFFFD stands for bytes that are not UTF-8. Match only the text around them.';
   if (/^\d+\|/.test(old)) return 'Leave out the "N|" prefixes that read adds.';
   if (start === undefined) return 'Nothing like it is there. Read the file again.';
 
   const differs = wanted.findIndex((line, index) => !fits(line, lines[start + index], index, wanted.length));
   const at = Math.min(start + Math.max(0, differs), lines.length - 1);
-  const from = Math.max(0, start, at - mostShownLines / 2);
-  const to = Math.max(at + 1, Math.min(start + wanted.length, from + mostShownLines));
+  const from = Math.max(0, start, at - maxShownLines / 2);
+  const to = Math.max(at + 1, Math.min(start + wanted.length, from + maxShownLines));
   const nearest = `Nearest:\n${excerpt(lines.slice(from, to), from + 1, redact)}`;
   const [has, sent] = [lines[start + differs], wanted[differs]];
   if (has === undefined || sent === undefined) return `${nearest}\nold_str runs past the start or end of the file.`;

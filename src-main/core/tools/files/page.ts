@@ -1,9 +1,9 @@
 import { clip } from '#shared/format.ts';
-import { encodingOf } from '../../encoding.ts';
-import { readChunks } from '../../file-content.ts';
-import { byteLength, firstBytes, omitted } from '../../text.ts';
+import { encodingOf } from '../../platform/encoding.ts';
+import { byteLength, firstBytes, omitted } from '../../platform/text.ts';
+import { readChunks } from '../../workspace/file-content.ts';
 
-export const longestLineBytes = 2000;
+export const maxLineBytes = 2000;
 /** Well past what is ever shown of a line, so that a secret is still whole when the line is redacted. */
 const keptLineLength = 200_000;
 
@@ -58,7 +58,7 @@ export class Page {
     this.#freeBytes = bytes;
     this.#redact = redact;
     const roomForOneLine = bytes - 100;
-    this.#lineBytes = first === last ? roomForOneLine : Math.min(longestLineBytes, roomForOneLine);
+    this.#lineBytes = first === last ? roomForOneLine : Math.min(maxLineBytes, roomForOneLine);
   }
 
   get done(): boolean {

@@ -1,14 +1,15 @@
 import { readFileSync, statSync } from 'node:fs';
+import { ToolError } from '#shared/errors.ts';
 import { formatBytes } from '#shared/format.ts';
-import { ifPresent } from '../../disk.ts';
-import { decodeText } from '../../encoding.ts';
-import { isBinary, largestEditableBytes } from '../../file-content.ts';
-import { isInside } from '../../paths.ts';
+import { hasRoomFor, saveCopy, syncCopy } from '../../changes/copies.ts';
+import { ifPresent } from '../../platform/disk.ts';
+import { decodeText } from '../../platform/encoding.ts';
+import { sha256 } from '../../platform/text.ts';
 import { isGitInternal, isSecretFile } from '../../policy/sensitive-paths.ts';
-import { hasRoomFor, saveCopy, syncCopy } from '../../session/copies.ts';
-import { sha256 } from '../../text.ts';
-import { isReadOnly, replaceUserFile } from '../../user-file.ts';
-import { type Plan, type ToolContext, ToolError, type ToolResult } from '../tool.ts';
+import { isBinary, maxEditableBytes } from '../../workspace/file-content.ts';
+import { isInside } from '../../workspace/paths.ts';
+import { isReadOnly, replaceUserFile } from '../../workspace/user-file.ts';
+import type { Plan, ToolContext, ToolResult } from '../tool.ts';
 import { checkForMarkers, checkForStandIns } from './content-checks.ts';
 import { explained, type Located, locate } from './locate.ts';
 
@@ -46,7 +47,7 @@ async function planDraft(context: ToolContext, file: Located, fresh: string, dra
   const { bytes, report } = await draft(file, existing);
   const [before, after] = [decodeText(existing?.bytes ?? null), decodeText(bytes)];
   checkForMarkers(before, fresh);
-  const { countChangedLines, unifiedDiff } = await import('../../line-diff.ts');
+  const { countChangedLines, unifiedDiff } = await import('../../platform/line-diff.ts');
   const change = {
     path: name,
     before: existing?.hash ?? null,
@@ -92,8 +93,8 @@ function load({ path, name }: Located): Existing | undefined {
   if (!stats) return undefined;
   if (!stats.isFile()) throw new ToolError(`${name} is ${stats.isDirectory() ? 'a folder' : 'not a regular file'}.`);
   if (isReadOnly(stats)) throw new ToolError(`${name} is read-only. Ask the user before changing its permissions.`);
-  if (stats.size > largestEditableBytes) {
-    throw new ToolError(`${name} is over the ${formatBytes(largestEditableBytes)} limit for edits. Use a command.`);
+  if (stats.size > maxEditableBytes) {
+    throw new ToolError(`${name} is over the ${formatBytes(maxEditableBytes)} limit for edits. Use a command.`);
   }
   const bytes = readFileSync(path);
   if (isBinary(bytes)) throw new ToolError(`${name} is a binary file, and only text can be edited.`);

@@ -2,19 +2,20 @@ import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { basename } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import * as z from 'zod';
-import { largestImageBytes } from '#shared/attachments.ts';
+import { maxImageBytes } from '#shared/attachments.ts';
+import { ToolError } from '#shared/errors.ts';
 import { count, formatBytes } from '#shared/format.ts';
-import { ifPresent } from '../../disk.ts';
-import { fileHash, isBinary, largestEditableBytes, readChunks } from '../../file-content.ts';
-import { imageTypeOf } from '../../images.ts';
-import { omitted } from '../../text.ts';
-import { realPath } from '../../user-file.ts';
+import { ifPresent } from '../../platform/disk.ts';
+import { imageTypeOf } from '../../platform/images.ts';
+import { omitted } from '../../platform/text.ts';
+import { fileHash, isBinary, maxEditableBytes, readChunks } from '../../workspace/file-content.ts';
+import { realPath } from '../../workspace/user-file.ts';
 import { fitLines } from '../search/fit-lines.ts';
-import { defineTool, type ToolContext, ToolError, type ToolResult } from '../tool.ts';
+import { defineTool, type ToolContext, type ToolResult } from '../tool.ts';
 import { explained, type Located, locate, notFound } from './locate.ts';
 import { lineBatches, Page } from './page.ts';
 
-const mostEntries = 300;
+const maxEntries = 300;
 /** Room for the lines that a result adds to a page. */
 const remarkBytes = 300;
 
@@ -23,6 +24,7 @@ export const readTool = defineTool({
   description:
     'Read a file (each line prefixed "N|"), view an image or list a folder. Of a long file you get the start.',
   routerHint: 'Read a known file, view an image or list a folder.',
+  pure: true,
   input: z.strictObject({
     path: z.string(),
     view_range: z.array(z.int()).length(2).optional().describe('[first, last] line, from 1; last -1 is the end'),
@@ -72,7 +74,7 @@ async function read(file: Located, range: number[] | undefined, context: ToolCon
   let batches = 0;
   for (const lines of lineBatches(path)) {
     page.add(lines);
-    reachedEnd = !(page.done && stats.size > largestEditableBytes);
+    reachedEnd = !(page.done && stats.size > maxEditableBytes);
     if (!reachedEnd) break;
     if (++batches % 16 === 0) await setImmediate();
     if (context.signal.aborted) return { status: 'error', cancelled: true, text: 'Stopped.' };
@@ -92,7 +94,7 @@ function listFolder(path: string, bytes: number): string {
   const names = readdirSync(path, { withFileTypes: true })
     .map((entry) => entry.name + (entry.isDirectory() ? '/' : ''))
     .sort();
-  const shown = fitLines(names.slice(0, mostEntries), bytes - remarkBytes);
+  const shown = fitLines(names.slice(0, maxEntries), bytes - remarkBytes);
   const left = names.length - shown.length;
   if (left > 0) shown.push(omitted(count(left, 'entry', 'entries'), 'use glob'));
   return shown.join('\n') || '(empty folder)';
@@ -101,8 +103,8 @@ function listFolder(path: string, bytes: number): string {
 function readImage({ path, name }: Located, start: Buffer, bytes: number, context: ToolContext): ToolResult {
   const mime = imageTypeOf(start);
   if (!mime) throw new ToolError(`${name} is a binary file of ${formatBytes(bytes)}. Inspect it with a command.`);
-  if (bytes > largestImageBytes) {
-    throw new ToolError(`${name} is over the ${formatBytes(largestImageBytes)} limit for images. Read a smaller copy.`);
+  if (bytes > maxImageBytes) {
+    throw new ToolError(`${name} is over the ${formatBytes(maxImageBytes)} limit for images. Read a smaller copy.`);
   }
   const artifact = context.folder.writeArtifact(`${context.callId}.${basename(mime)}`, readFileSync(path));
   const image = { name: basename(path), mime, bytes, artifact };

@@ -22,12 +22,12 @@ export function findMatches(text: string, old: string, { overlapping }: { overla
     line += countNewlines(haystack.slice(previous, at));
     previous = at;
     matches.push({ start: startInText(at), end: endInText(at + needle.length), line });
-    if (overlapping && matches.length > mostAmbiguousMatches) break;
+    if (overlapping && matches.length > maxAmbiguousMatches) break;
   }
   return matches;
 }
 
-export const mostAmbiguousMatches = 20;
+export const maxAmbiguousMatches = 20;
 
 /** Turns rising offsets in `text` without the CR of each CRLF into offsets in `text`. */
 function offsetMapper(text: string, literal: boolean): (offset: number) => number {

@@ -1,6 +1,7 @@
 import * as z from 'zod';
+import { ToolError } from '#shared/errors.ts';
 import { count } from '#shared/format.ts';
-import { defineTool, ToolError } from '../tool.ts';
+import { defineTool } from '../tool.ts';
 import { checkAscii } from './content-checks.ts';
 import { countNewlines, EditableText, linesOf, withCrlf } from './editable-text.ts';
 import { planChange } from './plan-change.ts';

@@ -1,21 +1,23 @@
 import { join } from 'node:path';
 import * as z from 'zod';
+import { ToolError } from '#shared/errors.ts';
 import { count } from '#shared/format.ts';
-import { workspacePath } from '../../paths.ts';
-import { listFiles } from '../../ripgrep.ts';
-import { omitted } from '../../text.ts';
+import { omitted } from '../../platform/text.ts';
+import { workspacePath } from '../../workspace/paths.ts';
+import { listFiles } from '../../workspace/ripgrep.ts';
 import { locate } from '../files/locate.ts';
-import { defineTool, ToolError } from '../tool.ts';
+import { defineTool } from '../tool.ts';
 import { fitLines } from './fit-lines.ts';
 import { fileFilter, roomForResults, searchTimeoutMs, statRoot } from './scope.ts';
 
-const mostShownFiles = 200;
-const mostCollectedFiles = 50_000;
+const maxShownFiles = 200;
+const maxCollectedFiles = 50_000;
 
 export const globTool = defineTool({
   name: 'glob',
   description: 'Find files by name, such as "*.ts" or "src/**/test_*". Skips ignored files.',
   routerHint: 'Find files by name or extension.',
+  pure: true,
   input: z.strictObject({ pattern: z.string().min(1).max(1000), path: z.string().optional() }),
   plan({ pattern, path = '.' }, context) {
     const { workspace, signal } = context;
@@ -31,11 +33,11 @@ export const globTool = defineTool({
         if ((await statRoot(workspace, root)).isFile()) throw new ToolError(`path must be a folder: ${root.name}`);
         const wanted = await fileFilter(context, root.path, glob);
         const found: string[] = [];
-        const onRecord = (file: string): boolean => !wanted(file) || found.push(file) < mostCollectedFiles;
+        const onRecord = (file: string): boolean => !wanted(file) || found.push(file) < maxCollectedFiles;
         const { complete, errors } = await listFiles({ cwd: root.path, signal, timeoutMs: searchTimeoutMs, onRecord });
         if (signal.aborted) return { status: 'error', cancelled: true, text: 'Stopped.' };
 
-        const names = found.sort().slice(0, mostShownFiles);
+        const names = found.sort().slice(0, maxShownFiles);
         const rows = fitLines(
           names.map((file) => workspacePath(workspace, join(root.path, file))),
           roomForResults(context),

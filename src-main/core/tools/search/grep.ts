@@ -1,19 +1,20 @@
 import { basename, dirname, join } from 'node:path';
 import * as z from 'zod';
+import { ToolError } from '#shared/errors.ts';
 import { clip, count } from '#shared/format.ts';
-import { workspacePath } from '../../paths.ts';
-import { ripgrep } from '../../ripgrep.ts';
-import { firstBytes, omitted } from '../../text.ts';
+import { firstBytes, omitted } from '../../platform/text.ts';
+import { workspacePath } from '../../workspace/paths.ts';
+import { ripgrep } from '../../workspace/ripgrep.ts';
 import { type Located, locate } from '../files/locate.ts';
-import { defineTool, type ToolContext, ToolError, type ToolResult } from '../tool.ts';
+import { defineTool, type ToolContext, type ToolResult } from '../tool.ts';
 import { fitLines } from './fit-lines.ts';
 import { extensionArgs, fileFilter, roomForResults, searchTimeoutMs, statRoot } from './scope.ts';
 
-const mostShownRows = 200;
-const mostCollectedRows = 10_000;
+const maxShownRows = 200;
+const maxCollectedRows = 10_000;
 const shownLineLength = 240;
 /** ripgrep replaces a longer line with a remark, which bounds our memory. */
-const longestLineBytes = 8e6;
+const maxLineBytes = 8e6;
 /** `path NUL line:column:text` for a match, and `path NUL line-text` for context. */
 const recordForm = /^(?:\.\/)?([^\0]*)\0(\d+)(?::(\d+):|-)/;
 
@@ -56,11 +57,11 @@ async function grep(query: z.infer<typeof input>, root: Located, context: ToolCo
     rowsByFile.set(file, rows);
     const text = aroundMatch(record.slice(prefix.length).replace(/\r$/, ''), Number(column ?? 1), context);
     rows.push(`${line}${column || !query.context ? '|' : '-'}${text}`);
-    return ++collected < mostCollectedRows;
+    return ++collected < maxCollectedRows;
   };
   const args = [
     ...'--null --with-filename --line-number --column --no-context-separator --crlf --engine=auto'.split(' '),
-    `--max-columns=${longestLineBytes}`,
+    `--max-columns=${maxLineBytes}`,
     `--context=${Math.min(query.context ?? 0, 50)}`,
     `--regexp=${query.pattern}`,
     ...extensionArgs(query.glob),
@@ -83,7 +84,7 @@ async function grep(query: z.infer<typeof input>, root: Located, context: ToolCo
   const all = [...rowsByFile.keys()]
     .sort()
     .flatMap((file) => [workspacePath(workspace, join(cwd, file)), ...(rowsByFile.get(file) ?? [])]);
-  const rows = fitLines(all.slice(0, mostShownRows), roomForResults(context));
+  const rows = fitLines(all.slice(0, maxShownRows), roomForResults(context));
   if (rows.length < all.length) {
     const total = `${count(collected, 'line')} in ${count(rowsByFile.size, 'file')}`;
     rows.push(omitted(`rest of ${total}`, 'narrow the pattern, path or glob'));

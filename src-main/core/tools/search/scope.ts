@@ -1,18 +1,19 @@
 import { type Stats, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { ifPresent } from '../../disk.ts';
-import { isInside } from '../../paths.ts';
+import { ToolError } from '#shared/errors.ts';
+import { ifPresent } from '../../platform/disk.ts';
 import { isGitInternal, isSecretFile } from '../../policy/sensitive-paths.ts';
-import { realPath } from '../../user-file.ts';
+import { isInside } from '../../workspace/paths.ts';
+import { realPath } from '../../workspace/user-file.ts';
 import { explained, type Located, notFound } from '../files/locate.ts';
-import { type ToolContext, ToolError } from '../tool.ts';
+import type { ToolContext } from '../tool.ts';
 
 export const searchTimeoutMs = 20_000;
 /** Search results are leads, not reading matter, so they get less room than a file. */
-const mostResultBytes = 12_000;
+const maxResultBytes = 12_000;
 
 export function roomForResults(context: ToolContext): number {
-  return Math.min(mostResultBytes, context.resultBytes - 500);
+  return Math.min(maxResultBytes, context.resultBytes - 500);
 }
 
 export async function statRoot(workspace: string, root: Located): Promise<Stats> {

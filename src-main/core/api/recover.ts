@@ -1,0 +1,23 @@
+import type { CallReview } from '#shared/api/sessions.ts';
+import { uncertainCalls } from '#shared/session/state.ts';
+import { describeReview, reviewCall } from '../changes/review.ts';
+import type { Belay } from '../runtime/belay.ts';
+
+/** The evidence about each call whose outcome is unknown. */
+export async function review(belay: Belay, id: string): Promise<CallReview[]> {
+  const state = belay.state(id);
+  const calls = uncertainCalls(state, belay.liveness(id));
+  if (calls.length > 0) await belay.learnSecrets(state.workspace);
+  return Promise.all(calls.map((call) => reviewCall(belay.store.folder(id), state.workspace, belay.secrets, call)));
+}
+
+/** Puts the evidence and the user's note on record. It declares no success and runs nothing. */
+export function acknowledge(belay: Belay, id: string, note: string): Promise<void> {
+  return belay.write(id, async (session) => {
+    for (const reviewed of await review(belay, id)) {
+      const { call_id, tool, target } = reviewed.call.data;
+      if (!session.state.openCalls.some(({ data }) => data.call_id === call_id)) continue;
+      session.append('tool_uncertain', { call_id, tool, target, note, evidence: describeReview(reviewed) });
+    }
+  });
+}

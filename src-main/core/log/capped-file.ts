@@ -1,0 +1,105 @@
+import { closeSync, openSync, readSync, statSync, truncateSync, writeFileSync } from 'node:fs';
+import { privateFile } from '../platform/disk.ts';
+import { byteLength, firstBytes, lastBytes, omitted } from '../platform/text.ts';
+
+const headBytes = 60_000_000;
+const tailBytes = 1_000_000;
+const tailDelayMs = 1000;
+const gapMarker = /\r\n\[… (\d+) characters omitted …\]\r\n/;
+
+/** Text saved as it arrives. Past 64 MB the file keeps the start and the end, with a marker between them. */
+export class CappedFile {
+  /** Why saving stopped, if it did. Output arrives unasked, so there is no caller to throw to. */
+  failure: unknown;
+  readonly #path: string;
+  readonly #fd: number;
+  #headSize = 0;
+  /** One buffer that is used over and over: strings kept this long would pile up until a full collection. */
+  #tail: Buffer | undefined;
+  #tailSize = 0;
+  #lengthAfterHead = 0;
+  #timer: NodeJS.Timeout | undefined;
+
+  constructor(path: string) {
+    this.#path = path;
+    this.#fd = openSync(path, 'a', privateFile.mode);
+  }
+
+  append(text: string): void {
+    let rest = text;
+    if (!this.#tail) {
+      const head = this.#headSize + text.length * 3 < headBytes ? text : firstBytes(text, headBytes - this.#headSize);
+      this.#attempt(() => writeFileSync(this.#fd, head));
+      this.#headSize += byteLength(head);
+      rest = text.slice(head.length);
+    }
+    if (!rest) return;
+    this.#lengthAfterHead += rest.length;
+    this.#tail ??= Buffer.allocUnsafe(3 * tailBytes);
+    if (this.#tailSize > 2 * tailBytes) {
+      this.#tail.copyWithin(0, this.#tailSize - tailBytes, this.#tailSize);
+      this.#tailSize = tailBytes;
+    }
+    this.#tailSize += this.#tail.write(rest.length * 3 < tailBytes ? rest : lastBytes(rest, tailBytes), this.#tailSize);
+    this.#timer ??= setTimeout(() => this.#saveTail(), tailDelayMs).unref();
+  }
+
+  close(): void {
+    if (this.#timer) this.#saveTail();
+    closeSync(this.#fd);
+  }
+
+  #saveTail(): void {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    const kept = this.#tail?.subarray(0, this.#tailSize) ?? Buffer.alloc(0);
+    // 10xxxxxx continues a character, and 11110xxx begins one that takes two UTF-16 units.
+    const tail = kept.subarray(kept.findIndex((byte) => (byte & 0xc0) !== 0x80));
+    let gap = this.#lengthAfterHead;
+    for (const byte of tail) if ((byte & 0xc0) !== 0x80) gap -= byte >= 0xf0 ? 2 : 1;
+    const marker = gap > 0 ? `\r\n${omitted(`${gap} characters`)}\r\n` : '';
+    this.#attempt(() => {
+      // By its path, since Windows refuses to cut a file through a descriptor that appends.
+      truncateSync(this.#path, this.#headSize);
+      writeFileSync(this.#fd, marker);
+      writeFileSync(this.#fd, tail);
+    });
+  }
+
+  #attempt(write: () => void): void {
+    try {
+      if (!this.failure) write();
+    } catch (error) {
+      this.failure = error;
+    }
+  }
+}
+
+/** The last `bytes` of a file, from the first whole character. */
+export function readEnd(path: string, bytes: number): string {
+  const start = Math.max(0, statSync(path).size - bytes);
+  const text = readBytes(path, start, bytes).toString();
+  return start > 0 ? text.replace(/^\uFFFD+/, '') : text;
+}
+
+/** How many UTF-16 units were appended to a capped file, the omitted ones included. */
+export function appendedLength(path: string): number {
+  const decoder = new TextDecoder('utf-8', { ignoreBOM: true });
+  const { size } = statSync(path);
+  let length = 0;
+  for (let start = 0; start < size; start += 1e6) {
+    length += decoder.decode(readBytes(path, start, 1e6), { stream: true }).length;
+  }
+  const gap = gapMarker.exec(readBytes(path, headBytes - 4, 64).toString());
+  return gap ? length - gap[0].length + Number(gap[1]) : length;
+}
+
+function readBytes(path: string, start: number, bytes: number): Buffer {
+  const fd = openSync(path, 'r');
+  try {
+    const buffer = Buffer.allocUnsafe(bytes);
+    return buffer.subarray(0, readSync(fd, buffer, 0, bytes, start));
+  } finally {
+    closeSync(fd);
+  }
+}

@@ -1,0 +1,43 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { basename, join, win32 } from 'node:path';
+import { ifPresent, makePrivateFolder, privateFile } from '../platform/disk.ts';
+
+/** The places inside one session's folder. */
+export class SessionFolder {
+  readonly dir: string;
+  readonly id: string;
+  readonly log: string;
+  /** Commands' raw output, exit codes and process identities. */
+  readonly terminal: string;
+  /** Exact copies of changed files. They are not redacted, so they are never exported or indexed. */
+  readonly copies: string;
+  readonly index: string;
+
+  constructor(dir: string) {
+    this.dir = dir;
+    this.id = basename(dir);
+    this.log = join(dir, 'events.jsonl');
+    this.terminal = join(dir, 'terminal');
+    this.copies = join(dir, 'copies');
+    this.index = join(dir, 'memory.sqlite3');
+  }
+
+  create(): void {
+    for (const folder of [join(this.dir, 'artifacts'), this.terminal, this.copies]) makePrivateFolder(folder);
+  }
+
+  /** Only the file name counts: JevSeek stored absolute paths, and no reference may lead out of the folder. */
+  artifactPath(reference: string): string {
+    return join(this.dir, 'artifacts', win32.basename(reference).replace(/^\.*$/, '_'));
+  }
+
+  /** Stores content that is already redacted, and returns the reference to put in an event. */
+  writeArtifact(name: string, content: string | Uint8Array, { sync = false } = {}): string {
+    writeFileSync(this.artifactPath(name), content, { ...privateFile, flush: sync });
+    return `artifacts/${name}`;
+  }
+
+  readArtifact(reference: string): Buffer | undefined {
+    return ifPresent(() => readFileSync(this.artifactPath(reference)));
+  }
+}

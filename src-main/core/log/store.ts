@@ -1,0 +1,87 @@
+import { randomBytes } from 'node:crypto';
+import { constants, cpSync, existsSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { BelayError } from '#shared/errors.ts';
+import { ifPresent, replaceFile } from '../platform/disk.ts';
+import { SessionFolder } from './folder.ts';
+import { lockSession } from './lock.ts';
+import { readLines } from './log-reader.ts';
+
+const idPattern = /^[0-9a-f]{32}$/;
+
+/** A folder of sessions. */
+export class SessionStore {
+  readonly dir: string;
+
+  constructor(dir: string) {
+    this.dir = dir;
+  }
+
+  /** Has `fill` make a new session. If it fails, as on a full disk, no part of one is left. */
+  create<Result>(fill: (folder: SessionFolder) => Result): Result {
+    const folder = new SessionFolder(join(this.dir, randomBytes(16).toString('hex')));
+    try {
+      return fill(folder);
+    } catch (error) {
+      if (existsSync(folder.dir)) rmSync(folder.dir, { recursive: true });
+      throw error;
+    }
+  }
+
+  folder(id: string): SessionFolder {
+    const folder = new SessionFolder(join(this.dir, id));
+    if (idPattern.test(id) && existsSync(folder.log)) return folder;
+    throw new BelayError('NotFound', `There is no session ${id} in ${this.dir}.`);
+  }
+
+  /** Everything that looks like a session. Its log may be missing or damaged. */
+  folders(): SessionFolder[] {
+    const names = ifPresent(() => readdirSync(this.dir)) ?? [];
+    return names.filter((name) => idPattern.test(name)).map((id) => new SessionFolder(join(this.dir, id)));
+  }
+
+  /** A new session that holds the events before `beforeSeq`, and the files that they refer to. */
+  copy(id: string, beforeSeq: number): SessionFolder {
+    const source = this.folder(id);
+    return this.create((target) => this.#fill(target, source, beforeSeq));
+  }
+
+  #fill(target: SessionFolder, source: SessionFolder, beforeSeq: number): SessionFolder {
+    target.create();
+    cpSync(source.dir, target.dir, {
+      recursive: true,
+      mode: constants.COPYFILE_FICLONE,
+      filter: (path) => !/^(events\.|memory\.sqlite3|run\.lock|state\.json)/.test(basename(path)),
+    });
+    const lines: string[] = [];
+    for (const { text } of readLines(source)) {
+      if (lines.length + 1 >= beforeSeq) break;
+      const event = { ...JSON.parse(text), session_id: target.id };
+      if (event.kind === 'session') event.data.session_id = target.id;
+      lines.push(`${JSON.stringify(event)}\n`);
+    }
+    // Last, because a folder without a log is not yet a session.
+    replaceFile(target.log, lines.join(''));
+    return target;
+  }
+
+  bytes(id: string): number {
+    const entries = readdirSync(this.folder(id).dir, { recursive: true, withFileTypes: true });
+    const files = entries.filter((entry) => entry.isFile());
+    return files.reduce(
+      (sum, file) => sum + (ifPresent(() => statSync(join(file.parentPath, file.name)).size) ?? 0),
+      0,
+    );
+  }
+
+  delete(id: string): void {
+    const folder = this.folder(id);
+    const unlock = lockSession(folder);
+    try {
+      rmSync(folder.log);
+    } finally {
+      unlock();
+    }
+    rmSync(folder.dir, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,160 @@
+import type { McpServerStatus, McpStatus } from '#shared/api/extensions.ts';
+import { BelayError } from '#shared/errors.ts';
+import { McpCatalog } from './catalog.ts';
+import { type Config, readConfig } from './config.ts';
+import type { Entry } from './entry.ts';
+import { describeLaunch, learnPlainTokens, learnSecrets, needsWorkspace } from './launch.ts';
+import { McpServer, type Placed, type ServerServices } from './server.ts';
+
+export type { McpCatalog } from './catalog.ts';
+
+type Servers = Map<string, McpServer>;
+
+/** The servers of workspaces used less recently are stopped until they are needed again. */
+const maxRunningWorkspaces = 4;
+
+/** All the MCP servers of one core. The user's are shared by every session, unless an entry refers to the workspace. */
+export class McpHub {
+  readonly #home: string;
+  readonly #services: ServerServices;
+  readonly #shared: Servers = new Map();
+  /** The workspace used last comes last. */
+  readonly #ofWorkspace = new Map<string | undefined, Servers>();
+  /** Servers that are on trial, or on their way out. */
+  readonly #passing = new Set<McpServer>();
+  #closed = false;
+
+  constructor({ home, ...services }: ServerServices & { home: string }) {
+    this.#home = home;
+    this.#services = services;
+  }
+
+  /** Reads the config again and starts, in the background, whatever is not running. */
+  forWorkspace(workspace: string | undefined): McpCatalog {
+    const own = this.#ofWorkspace.get(workspace) ?? new Map();
+    this.#ofWorkspace.delete(workspace);
+    this.#ofWorkspace.set(workspace, own);
+    this.reload(workspace);
+    for (const server of this.#serversOf(workspace)) {
+      if (workspace !== undefined || !own.has(server.config.entry.name)) void server.start();
+    }
+    const withServers = [...this.#ofWorkspace.values()].filter((servers) => servers.size > 0);
+    for (const server of withServers.slice(0, -maxRunningWorkspaces).flatMap((servers) => [...servers.values()])) {
+      if (server.state === 'ready' && server.callsInFlight === 0) void server.stop();
+    }
+    return new McpCatalog(() => this.#serversOf(workspace));
+  }
+
+  /** Brings the servers in line with the files, and learns the secrets in them. It starts nothing. */
+  reload(workspace: string | undefined): void {
+    if (this.#closed) return;
+    if (!this.#ofWorkspace.has(workspace)) this.#ofWorkspace.set(workspace, new Map());
+    for (const [folder, servers] of this.#ofWorkspace) {
+      if (folder !== workspace && servers.size === 0) continue;
+      const { user, workspace: file } = readConfig(this.#home, folder);
+      const users = user.entries.map((entry) => this.#placed(entry, 'user', folder));
+      const agreed = file?.trust === 'agreed' ? file.entries : [];
+      for (const { launch } of file?.entries ?? []) if (launch) learnPlainTokens(this.#services.secrets, launch);
+      const bound = users.filter(({ entry }) => entry.launch && needsWorkspace(entry.launch));
+      this.#match(
+        this.#shared,
+        users.filter((placed) => !bound.includes(placed)),
+      );
+      this.#match(servers, [...bound, ...agreed.map((entry) => this.#placed(entry, 'workspace', folder))]);
+    }
+  }
+
+  status(workspace: string | undefined): McpStatus {
+    const { user, workspace: file } = readConfig(this.#home, workspace);
+    const servers = this.#serversOf(workspace);
+    return {
+      file: user.path,
+      servers: servers.map((server) => server.status()),
+      problems: [user.error, file?.error, new McpCatalog(() => servers).problem()].flatMap((problem) => problem ?? []),
+      workspaceFile: file && !file.error ? describeWorkspaceFile(file) : undefined,
+    };
+  }
+
+  /** Settles once the server is ready or has failed. */
+  async restart(workspace: string | undefined, name: string): Promise<void> {
+    this.reload(workspace);
+    const server = this.#serversOf(workspace).find(({ config }) => config.entry.name === name);
+    if (!server) throw new BelayError('NotFound', `There is no server named "${name}".`);
+    if (workspace === undefined && !this.#shared.has(name)) {
+      throw new BelayError('BadRequest', `"${name}" refers to the workspace, so open a folder first.`);
+    }
+    void server.reset();
+    await server.start();
+  }
+
+  /** Starts entries that are not saved, lists their tools, and stops them again. */
+  test(workspace: string | undefined, entries: Entry[]): Promise<McpServerStatus[]> {
+    const trials = entries.map(async (entry) => {
+      const server = new McpServer(this.#placed(entry, 'user', workspace), this.#services);
+      this.#passing.add(server);
+      await server.start();
+      const status = server.status();
+      await this.#retire(server);
+      return status;
+    });
+    return Promise.all(trials);
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    for (const servers of [this.#shared, ...this.#ofWorkspace.values()]) this.#match(servers, []);
+    await Promise.all([...this.#passing].map((server) => this.#retire(server)));
+  }
+
+  /** A workspace's server takes the place of the user's of the same name. */
+  #serversOf(workspace: string | undefined): McpServer[] {
+    const servers = new Map([...this.#shared, ...(this.#ofWorkspace.get(workspace) ?? [])]);
+    return [...servers].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, server]) => server);
+  }
+
+  #placed(entry: Entry, scope: Placed['scope'], workspace: string | undefined): Placed {
+    const bound = scope === 'workspace' || (entry.launch && needsWorkspace(entry.launch));
+    const place = {
+      folder: (scope === 'workspace' && workspace) || this.#home,
+      workspace: bound ? workspace : undefined,
+    };
+    // Also for a server that will not start: the agent can still read its file.
+    if (entry.launch) learnSecrets(this.#services.secrets, entry.launch, place, process.env);
+    return { entry, scope, place };
+  }
+
+  #match(servers: Servers, wanted: Placed[]): void {
+    const byName = new Map(wanted.map((placed) => [placed.entry.name, placed]));
+    for (const [name, server] of servers) {
+      if (byName.has(name)) continue;
+      servers.delete(name);
+      void this.#retire(server);
+    }
+    for (const [name, placed] of byName) {
+      const server = servers.get(name);
+      if (server) server.reconfigure(placed);
+      else servers.set(name, new McpServer(placed, this.#services));
+    }
+  }
+
+  async #retire(server: McpServer): Promise<void> {
+    this.#passing.add(server);
+    // A call that was planned earlier may still hold it, and must not start it again.
+    server.reconfigure({ ...server.config, entry: { ...server.config.entry, enabled: false } });
+    await server.stop();
+    this.#passing.delete(server);
+  }
+}
+
+function describeWorkspaceFile({
+  path,
+  hash,
+  trust,
+  entries,
+}: NonNullable<Config['workspace']>): McpStatus['workspaceFile'] {
+  const servers = entries.map(({ name, launch, error }) => ({
+    name,
+    ...(launch ? describeLaunch(launch) : { target: '', details: [`It will not start. ${error}`] }),
+  }));
+  return { path, hash, trust, servers };
+}

@@ -1,0 +1,115 @@
+import { accessSync, constants, readdirSync, statSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { realPath } from './places.ts';
+
+/** One argument, before the shell expands it. */
+export interface Word {
+  /** Without its quotes. */
+  text: string;
+  /** The same with `_` for each quoted character, so that what the shell would expand can be told from plain text. */
+  bare: string;
+}
+
+/** One simple command of a command line. */
+export interface Part {
+  text: string;
+  /** How it follows the part before. `;` stands for every way but the other three. */
+  after: '&&' | '||' | '|' | ';';
+  words: Word[];
+  /** The files of its redirects. */
+  reads: Word[];
+  writes: Word[];
+  /** What about it is not understood, as a sentence. */
+  unclear?: string;
+}
+
+const maxArguments = 5000;
+const wildcard = /\*+|\?|\[.*\]/g;
+
+export function literal(text: string): Word {
+  return { text, bare: '_'.repeat(text.length) };
+}
+
+/** Every argument that bash could make of `word` in `directory`, or undefined when that cannot be told. */
+export function expand(word: Word, directory: string): string[] | undefined {
+  const choices = expandBraces(word);
+  const results: string[] = [];
+  for (const choice of choices ?? []) {
+    // Only a plain leading tilde is followed: not ~user, ~- or name=~/path.
+    if (/^~[^/]|^\w+=(.*:)?~/.test(choice.bare)) return undefined;
+    const matches = expandGlob(
+      choice.bare[0] === '~' ? concat(literal(homedir()), slice(choice, 1)) : choice,
+      directory,
+    );
+    if (!matches || results.push(...matches) > maxArguments) return undefined;
+  }
+  return choices && results;
+}
+
+/** One list, such as `src/{a,b}.ts`. Ranges and several lists in a word are not followed. */
+function expandBraces(word: Word): Word[] | undefined {
+  if (!/\{/.test(word.bare) || !/,|\.\./.test(word.bare.slice(word.bare.indexOf('{'), word.bare.lastIndexOf('}')))) {
+    return [word];
+  }
+  const [, before = '', list] = /^([^{}]*)\{([^{},]+(?:,[^{},]+)+)\}[^{}]*$/.exec(word.bare) ?? [];
+  if (!list) return undefined;
+  const end = slice(word, before.length + list.length + 2);
+  return [...list.matchAll(/[^,]+/g)].map(({ 0: item, index }) => {
+    const start = before.length + 1 + index;
+    return concat(slice(word, 0, before.length), slice(word, start, start + item.length), end);
+  });
+}
+
+function expandGlob(word: Word, directory: string): string[] | undefined {
+  if (word.bare.search(wildcard) < 0) return [word.text];
+  let paths = [''];
+  for (const { 0: text, index } of word.text.matchAll(/\/|[^/]+/g)) {
+    const segment = slice(word, index, index + text.length);
+    const wildcards = [...segment.bare.matchAll(wildcard)];
+    // More of them could make the matching take very long.
+    if (wildcards.length > 4) return undefined;
+    paths = paths.flatMap((path) =>
+      wildcards.length === 0
+        ? path + text
+        : namesMatching(text, wildcards, realPath(directory, path)).map((name) => path + name),
+    );
+    if (paths.length > maxArguments) return undefined;
+  }
+  // A file named like a flag would be taken for one.
+  if (paths.some((path) => path.startsWith('-'))) return undefined;
+  return paths.length > 0 ? paths : [word.text];
+}
+
+/** A bracket expression is taken to match anything, which errs towards judging more files. */
+function namesMatching(pattern: string, wildcards: RegExpExecArray[], folder: string): string[] {
+  const plain = (from: number, to?: number): string => pattern.slice(from, to).replace(/[^\w\s]/g, '\\$&');
+  let source = '';
+  let from = 0;
+  for (const { 0: token, index } of wildcards) {
+    source += plain(from, index) + (token === '?' ? '.{1,2}' : '.*');
+    from = index + token.length;
+  }
+  const matcher = new RegExp(`^${source}${plain(from)}$`, 's');
+  const names = isFolder(folder) ? readdirSync(folder) : [];
+  // Before bash 5.2, `.*` matches `..` too.
+  const visible = pattern.startsWith('.') ? ['..', ...names] : names.filter((name) => !name.startsWith('.'));
+  return visible.filter((name) => matcher.test(name)).sort();
+}
+
+export function isFolder(path: string): boolean {
+  try {
+    accessSync(path, constants.R_OK);
+    return statSync(path).isDirectory();
+  } catch {
+    // To a command, a folder that cannot be read is as good as none.
+    return false;
+  }
+}
+
+function slice({ text, bare }: Word, start: number, end?: number): Word {
+  return { text: text.slice(start, end), bare: bare.slice(start, end) };
+}
+
+export function concat(...words: Word[]): Word {
+  return { text: words.map(({ text }) => text).join(''), bare: words.map(({ bare }) => bare).join('') };
+}

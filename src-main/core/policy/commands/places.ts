@@ -1,0 +1,40 @@
+import { realpathSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { basename, dirname, isAbsolute, join, sep } from 'node:path';
+import { isInside, workspacePath } from '../../workspace/paths.ts';
+import { isGitInternal, isSecretFile } from '../sensitive-paths.ts';
+import type { Policy } from '../verdict.ts';
+
+export const holdsSecrets = 'may hold secrets';
+export const belongsToGit = "is one of Git's own files";
+
+/** Why a real path is not an ordinary file of the workspace, as the end of a sentence that begins with its name. */
+export function placeConcern(path: string, { workspace, home }: Policy): string | undefined {
+  const name = workspacePath(workspace, path);
+  if (isSecretFile(name)) return holdsSecrets;
+  const ownFolder = realPath(workspace, home);
+  // A project may be kept below Belay's folder, and is then a project like any other.
+  const isProjectFile = isInside(workspace, path) && !isInside(workspace, ownFolder);
+  if (!isProjectFile && isInside(ownFolder, path)) return "is one of Belay's own files";
+  if (!isInside(workspace, path)) return 'is outside the workspace';
+  // With the home folder as the workspace, these hold tokens and decide what every program runs.
+  if (isInside(workspace, homedir()) && /^(\.[^./]|Library(\/|$)|AppData(\/|$))/.test(workspacePath(homedir(), path))) {
+    return 'holds settings of your account';
+  }
+  return isGitInternal(name) ? belongsToGit : undefined;
+}
+
+/** Where `name` leads from `directory`. It is not normalised first, because `link/..` is the parent of the link's target. */
+export function realPath(directory: string, name: string): string {
+  const missing: string[] = [];
+  let path = isAbsolute(name) ? name : directory + sep + name;
+  for (; dirname(path) !== path; path = dirname(path)) {
+    try {
+      return join(realpathSync.native(path), ...missing);
+    } catch {
+      // Whatever keeps us from following it keeps a command from it too, so the nearest real parent decides.
+      missing.unshift(basename(path));
+    }
+  }
+  return join(path, ...missing);
+}

@@ -1,0 +1,128 @@
+import { renameSync, rmSync } from 'node:fs';
+import { toFailure } from '#shared/errors.ts';
+import { CappedFile } from '../log/capped-file.ts';
+import { Screen } from '../platform/screen.ts';
+import type { MaskingStream } from '../platform/secrets.ts';
+import type { ToolContext } from '../tools/tool.ts';
+import type { CommandRecord } from './command-record.ts';
+import { Excerpt, excerptBytes } from './excerpt.ts';
+import { terminalMasker } from './terminal-masker.ts';
+
+const showEveryMs = 30;
+const maxShown = 32_768;
+
+/** A command's output on its three ways, masked on each: raw to disk, raw to the window, and clean to the model. */
+export class CommandOutput {
+  /** A stage of a pipeline complained that its reader had gone, as Python and Node do in place of dying by SIGPIPE. */
+  sawBrokenPipe = false;
+  readonly #context: ToolContext;
+  readonly #rawMasker: MaskingStream;
+  readonly #cleanMasker: MaskingStream;
+  readonly #raw: CappedFile;
+  readonly #screen = new Screen();
+  readonly #unreadPath: string;
+  #unread = new Excerpt();
+  /** The unread clean text, once it is too long for memory. */
+  #unreadFile: CappedFile | undefined;
+  #failure: unknown;
+  #length = 0;
+  #unshown = '';
+  #timer: NodeJS.Timeout | undefined;
+  #ended = false;
+
+  constructor(record: CommandRecord, context: ToolContext) {
+    this.#context = context;
+    this.#rawMasker = terminalMasker(context.secrets);
+    this.#cleanMasker = context.secrets.stream();
+    this.#raw = new CappedFile(record.output);
+    this.#unreadPath = `${record.stem}.unread`;
+  }
+
+  get lastLine(): string {
+    return this.#screen.lastLine;
+  }
+
+  push(raw: string): void {
+    if (!this.#ended) this.#accept(this.#rawMasker.push(raw));
+  }
+
+  /** Lets go of text that was held back because it might have become a secret. */
+  end(): void {
+    if (this.#ended) return;
+    this.#ended = true;
+    this.#accept(this.#rawMasker.end());
+    this.#keep(this.#cleanMasker.push(this.#screen.flush()) + this.#cleanMasker.end());
+    this.#show();
+    this.#raw.close();
+  }
+
+  /** The clean text since the last time, in at most `bytes`. What does not fit is saved whole for the call `callId`. */
+  take(callId: string, bytes: number): { text: string; full_output?: string } {
+    this.#keep(this.#cleanMasker.push(this.#screen.flush()));
+    this.#show();
+    const limit = Math.min(bytes, excerptBytes);
+    const cut = this.#unread.bytes > limit;
+    if (cut) this.#spill('');
+    const text = this.#unread.render(limit).trimEnd();
+    const file = this.#unreadFile;
+    file?.close();
+    this.#unread = new Excerpt();
+    this.#unreadFile = undefined;
+    if (file) this.#attempt(() => renameSync(this.#unreadPath, this.#context.folder.artifactPath(`${callId}.txt`)));
+    const failure = this.#failure ?? file?.failure ?? this.#raw.failure;
+    if (failure) return { text: `${text}\n[Not all of the output was saved. ${toFailure(failure).message}]` };
+    return cut ? { text, full_output: `artifacts/${callId}.txt` } : { text };
+  }
+
+  /** Nobody will read the rest. The raw copy stays. */
+  discard(): void {
+    if (!this.#unreadFile) return;
+    this.#unreadFile.close();
+    this.#unreadFile = undefined;
+    rmSync(this.#unreadPath, { force: true });
+  }
+
+  #accept(raw: string): void {
+    if (!raw) return;
+    this.#raw.append(raw);
+    this.#length += raw.length;
+    this.#unshown += raw;
+    if (this.#unshown.length > 1.5 * maxShown) this.#unshown = this.#unshown.slice(-maxShown);
+    this.#timer ??= setTimeout(() => this.#show(), showEveryMs);
+    this.#keep(this.#cleanMasker.push(this.#screen.write(raw)));
+  }
+
+  #show(): void {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    const text = this.#unshown.slice(-maxShown).replace(/^[\uDC00-\uDFFF]/, '');
+    this.#unshown = '';
+    if (text) this.#context.showOutput({ call_id: this.#context.callId, offset: this.#length - text.length, text });
+  }
+
+  #keep(clean: string): void {
+    if (!clean) return;
+    this.sawBrokenPipe ||= /Broken pipe|EPIPE/.test(clean);
+    if (this.#unread.bytes + Buffer.byteLength(clean) > excerptBytes) this.#spill(clean);
+    this.#unread.add(clean);
+  }
+
+  #spill(clean: string): void {
+    if (!this.#unreadFile && !this.#failure) {
+      this.#attempt(() => {
+        this.#unreadFile = new CappedFile(this.#unreadPath);
+        this.#unreadFile.append(this.#unread.start);
+      });
+    }
+    this.#unreadFile?.append(clean);
+  }
+
+  /** A full disk must not cost the model the result of a command that has already run. */
+  #attempt(save: () => void): void {
+    try {
+      save();
+    } catch (error) {
+      this.#failure = error;
+    }
+  }
+}

@@ -1,0 +1,67 @@
+import { statSync } from 'node:fs';
+import { basename, delimiter, isAbsolute, join } from 'node:path';
+import { hasCode } from '#shared/errors.ts';
+
+/** Variables that change how any program is loaded, or where it finds its settings. */
+const affectsAll = /^(LD_|DYLD_|BASH_ENV$|ENV$|GCONV_PATH$|LOCPATH$|HOME$|XDG_CONFIG_|POSIXLY_CORRECT$)/;
+/** Besides these, a program reads the variables that begin with its own name, such as GIT_DIR or TAR_OPTIONS. */
+const affectsOne: [program: RegExp, variable: RegExp][] = [
+  [/^rg$/, /^RIPGREP_/],
+  [/^[ef]grep$/, /^GREP_/],
+  [/^(git|man)$/, /^(PAGER|SSH_ASKPASS|GNUPGHOME|LESS\w*)$/],
+  [/^(npm|npx|pnpm|yarn)$/, /^(NODE_OPTIONS|NODE_PATH|NPM_CONFIG_)/],
+  [/^go$/, /^C?GO/],
+  [/^(python|pip|pytest)/, /^PYTHON/],
+];
+
+export function readsVariable(program: string, variable: string): boolean {
+  const [file, name] = [basename(program), variable.toUpperCase()];
+  return (
+    affectsAll.test(name) ||
+    name.startsWith(`${file.toUpperCase()}_`) ||
+    affectsOne.some(([programs, variables]) => programs.test(file) && variables.test(name))
+  );
+}
+
+/** Compares two `state` reports of bash-driver.sh. */
+export function redefinedNames(names: string[], pristine: string[], now: string[]): string[] {
+  const [, firstPath = '', , , firstExports = '', firstOptions] = pristine;
+  const [, path = '', defined = '', hashed = '', exports = '', options] = now;
+  // What a relative entry finds depends on the directory, which the command itself may change.
+  const relative = (list: string): string[] => list.split(':').filter((entry) => !isAbsolute(entry));
+  if (options !== firstOptions || relative(path).length > relative(firstPath).length) return names;
+  const variables = changedVariables(firstExports, exports);
+  const remembered = new Map(
+    [...hashed.matchAll(/^builtin hash -p (.*) (\S+)$/gm)].map(([, file, name]) => [name, file]),
+  );
+  return names.filter(
+    (name) =>
+      defined.split('\n').includes(name) ||
+      variables.some((variable) => readsVariable(name, variable)) ||
+      (!name.includes('/') && (remembered.get(name) ?? findProgram(name, path)) !== findProgram(name, firstPath)),
+  );
+}
+
+function changedVariables(before: string, after: string): string[] {
+  const [old, current] = [before, after].map((listing) => listing.split(/^declare -\w+ /m)) as [string[], string[]];
+  const changed = [...old.filter((line) => !current.includes(line)), ...current.filter((line) => !old.includes(line))];
+  return changed.map((line) => line.replace(/\W[\s\S]*/, ''));
+}
+
+export function findProgram(name: string, path: string): string | undefined {
+  return path
+    .split(delimiter)
+    .filter((folder) => isAbsolute(folder))
+    .map((folder) => join(folder, name))
+    .find(isProgram);
+}
+
+function isProgram(file: string): boolean {
+  try {
+    const stats = statSync(file, { throwIfNoEntry: false });
+    return stats?.isFile() === true && (process.platform === 'win32' || (stats.mode & 0o111) !== 0);
+  } catch (error) {
+    if (hasCode(error, 'EACCES', 'ENOTDIR', 'ELOOP', 'ENAMETOOLONG')) return false;
+    throw error;
+  }
+}

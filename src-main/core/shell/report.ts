@@ -1,0 +1,35 @@
+import { constants } from 'node:os';
+import { byteLength } from '../platform/text.ts';
+import type { ToolContext, ToolResult } from '../tools/tool.ts';
+import type { Command } from './command.ts';
+import { excerptBytes } from './excerpt.ts';
+
+export type Verdict = Omit<ToolResult, 'text'> & { remarks: string[] };
+
+/** How a command stands, as facts for the log and remarks for the model. */
+export function verdictOn(command: Command): Verdict {
+  const { ending, hiddenFailure } = command;
+  if (!ending) return { status: 'running', exit_code: -1, remarks: [] };
+  if (command.stopped) return { status: 'error', exit_code: null, remarks: ['stopped before it finished'] };
+  const { exitCode } = ending;
+  if (exitCode === null) return { status: 'error', exit_code: null, remarks: ['killed; no exit code'] };
+  const signal = Object.entries(constants.signals).find(([, number]) => number === exitCode - 128)?.[0];
+  if (signal) return { status: 'error', exit_code: exitCode, signal, remarks: [`exit ${exitCode} (${signal})`] };
+  if (exitCode === 0 && hiddenFailure) {
+    const remark = `exit 0, but an earlier stage of a pipeline failed: its stages exited ${hiddenFailure.join(' | ')}`;
+    return { status: 'error', exit_code: 0, remarks: [remark] };
+  }
+  return { status: exitCode === 0 ? 'ok' : 'error', exit_code: exitCode, remarks: [`exit ${exitCode}`] };
+}
+
+/** The command's unread output, closed by the remarks. */
+export function resultOf(command: Command, { remarks, ...facts }: Verdict, context: ToolContext): ToolResult {
+  const closing = `[${remarks.join('; ')}]`;
+  const room = Math.min(context.resultBytes, excerptBytes) - byteLength(closing) - 1;
+  const { text, ...saved } = command.output.take(context.callId, Math.max(0, room));
+  return { ...facts, ...saved, text: text ? `${text}\n${closing}` : closing };
+}
+
+export function elapsed({ startedAt }: Command): string {
+  return `${Math.round((Date.now() - startedAt) / 1000)} s`;
+}

@@ -1,0 +1,212 @@
+import { existsSync } from 'node:fs';
+import type { JobInfo } from '#shared/api/terminal.ts';
+import { ToolError } from '#shared/errors.ts';
+import { oneLine } from '#shared/format.ts';
+import type { SessionFolder } from '../log/folder.ts';
+import { untilAborted } from '../platform/abort.ts';
+import type { Environment } from '../platform/processes/environment.ts';
+import type { Secrets } from '../platform/secrets.ts';
+import type { ToolContext, ToolResult } from '../tools/tool.ts';
+import { workspacePath } from '../workspace/paths.ts';
+import { BashInterpreter } from './bash-interpreter.ts';
+import { Command } from './command.ts';
+import type { Interpreter, Launch } from './interpreter.ts';
+import { PowerShellInterpreter, powerShellEdition } from './powershell.ts';
+import { elapsed, resultOf, verdictOn } from './report.ts';
+
+export const dialect = process.platform === 'win32' ? 'powershell' : 'bash';
+
+/** What the model is told that it is writing for. */
+export function shellName(): string {
+  if (dialect === 'powershell') return powerShellEdition(process.env).name;
+  return process.platform === 'darwin' ? 'bash (may be 3.2, with BSD tools)' : 'bash';
+}
+
+interface ShellOptions {
+  workspace: string;
+  folder: SessionFolder;
+  secrets: Secrets;
+  environment(): Promise<Environment>;
+  /** A command that a call reported as running has ended while no call waited for it. */
+  onLateEnd(callId: string, exitCode: number | null): void;
+}
+
+/** A session's lasting shell, with its one foreground command and its background jobs. */
+export class Shell {
+  /** Called when a job starts or ends. */
+  onJobsChanged: (() => void) | undefined;
+  readonly #options: ShellOptions;
+  #starting: Promise<Interpreter> | undefined;
+  #interpreter: Interpreter | undefined;
+  /** The latest foreground command, until its ending has been reported. */
+  #foreground: Command | undefined;
+  #waiting = false;
+  #reportedCwd: string;
+  readonly #jobs = new Map<string, Command>();
+
+  constructor(options: ShellOptions) {
+    this.#options = options;
+    this.#reportedCwd = options.workspace;
+  }
+
+  get cwd(): string {
+    return this.#interpreter?.cwd ?? this.#options.workspace;
+  }
+
+  get commandRunning(): boolean {
+    return this.runningCommand !== undefined;
+  }
+
+  get runningCommand(): Command | undefined {
+    return this.#foreground?.ending ? undefined : this.#foreground;
+  }
+
+  /** Starts the shell ahead of need. If that fails, the first command tries again and reports why. */
+  warm(): void {
+    void Promise.allSettled([this.#ready()]);
+  }
+
+  async redefined(names: string[]): Promise<string[]> {
+    if (this.commandRunning) return names;
+    return this.#interpreter?.alive ? this.#interpreter.redefined(names) : [];
+  }
+
+  refuseIfBusy(): void {
+    const command = this.runningCommand;
+    if (!command) return;
+    throw new ToolError(
+      `Not run: \`${oneLine(command.text, 80)}\` is still running (${elapsed(command)}). Wait with an empty command, or send C-c with is_input.`,
+    );
+  }
+
+  async run(
+    launch: Pick<Launch, 'text' | 'background' | 'unprompted'>,
+    seconds: number,
+    context: ToolContext,
+  ): Promise<ToolResult> {
+    this.refuseIfBusy();
+    const interpreter = await untilAborted(this.#ready(), context.signal);
+    if (!interpreter) return { status: 'error', cancelled: true, text: '[stopped before it started]' };
+    const command = await Command.start(interpreter, launch, context);
+    if (launch.background) return this.#startJob(command, seconds, context);
+    if (!this.#foreground?.ending?.leftovers) this.#foreground?.output.discard();
+    this.#foreground = command;
+    void command.ended.then(({ exitCode, leftovers }) => {
+      if (leftovers && !command.stopped) this.#addJob(command);
+      if (this.#waiting) return;
+      // The listener hears only a code, so a failure that a pipeline hides has to be in it.
+      const code = exitCode === 0 ? (command.hiddenFailure?.find(Boolean) ?? 0) : exitCode;
+      this.#options.onLateEnd(command.callId, command.stopped ? null : code);
+    });
+    return this.wait(seconds, context);
+  }
+
+  /** Waits for the foreground command, and reports what it printed since the last report. */
+  async wait(seconds: number, context: ToolContext): Promise<ToolResult> {
+    const command = this.#foreground;
+    if (!command) throw new ToolError('No command is running. Background jobs are read with the process tool.');
+    this.#waiting = true;
+    let atPrompt: boolean;
+    try {
+      atPrompt = await command.wait(seconds, context.signal);
+      if (context.signal.aborted && !command.ending) await command.stop();
+    } finally {
+      this.#waiting = false;
+    }
+    const verdict = verdictOn(command);
+    const { ending } = command;
+    if (command.callId !== context.callId) verdict.continues = command.callId;
+    if (command.stopped) verdict.cancelled = true;
+    if (ending) this.#foreground = undefined;
+    else if (atPrompt) {
+      verdict.awaits_input = true;
+      verdict.remarks.push('waiting for input: answer with is_input, or send C-c');
+    } else
+      verdict.remarks.push(
+        `still running after ${elapsed(command)}: wait with an empty command, or send C-c with is_input`,
+      );
+    const job = [...this.#jobs].find(([, known]) => known === command)?.[0];
+    if (job) verdict.remarks.push(`left running as job ${job}`);
+    if (ending?.shellLost) verdict.remarks.push('the shell ended, so its variables, functions and aliases are gone');
+    if (this.cwd !== this.#reportedCwd)
+      verdict.remarks.push(`now in ${workspacePath(this.#options.workspace, this.cwd)}`);
+    this.#reportedCwd = this.cwd;
+    return resultOf(command, { ...verdict, cwd: this.cwd }, context);
+  }
+
+  /** Returns the command that it ended. */
+  async stopForeground(): Promise<string | undefined> {
+    const command = this.runningCommand;
+    await command?.stop();
+    return command?.text;
+  }
+
+  jobs(): JobInfo[] {
+    return [...this.#jobs].map(([id, { callId, text, startedAt, running, ending, stopped }]) => ({
+      id,
+      callId,
+      command: this.#options.secrets.redact(text),
+      startedAt: startedAt / 1000,
+      running,
+      exitCode: stopped || ending?.leftovers ? null : (ending?.exitCode ?? null),
+    }));
+  }
+
+  job(id: string): Command {
+    const command = this.#jobs.get(id);
+    if (command) return command;
+    const known = this.#jobs.size > 0 ? `The jobs are ${[...this.#jobs.keys()].join(', ')}.` : 'There are no jobs.';
+    throw new ToolError(`There is no job ${oneLine(id, 40)}. ${known}`);
+  }
+
+  async stopJob(id: string): Promise<void> {
+    await this.job(id).stop();
+    this.onJobsChanged?.();
+  }
+
+  /** Ends the shell and all that it started. A later command starts a new one in the workspace. */
+  async close(): Promise<void> {
+    await Promise.allSettled([this.#starting]);
+    const commands = [...this.#jobs.values(), ...(this.#foreground ? [this.#foreground] : [])];
+    await Promise.all(commands.filter((command) => command.running).map((command) => command.stop()));
+    await this.#interpreter?.close();
+    for (const { output } of commands) output.discard();
+    this.#starting = this.#interpreter = this.#foreground = undefined;
+    this.#reportedCwd = this.#options.workspace;
+  }
+
+  #ready(): Promise<Interpreter> {
+    if (this.#interpreter?.alive) return Promise.resolve(this.#interpreter);
+    this.#starting ??= this.#start().finally(() => (this.#starting = undefined));
+    return this.#starting;
+  }
+
+  async #start(): Promise<Interpreter> {
+    const { workspace, folder, secrets, environment } = this.#options;
+    const cwd = [this.cwd, workspace].find(existsSync);
+    if (!cwd) throw new ToolError(`The workspace ${workspace} no longer exists.`);
+    const variables = await environment();
+    secrets.addNamed(variables);
+    const Dialect = dialect === 'bash' ? BashInterpreter : PowerShellInterpreter;
+    this.#interpreter = await Dialect.start(cwd, folder.terminal, variables);
+    return this.#interpreter;
+  }
+
+  async #startJob(command: Command, seconds: number, context: ToolContext): Promise<ToolResult> {
+    await command.wait(seconds, context.signal);
+    if (context.signal.aborted && !command.ending) await command.stop();
+    if (command.ending) {
+      return resultOf(command, { ...verdictOn(command), ...(command.stopped && { cancelled: true }) }, context);
+    }
+    const job = this.#addJob(command);
+    return resultOf(command, { status: 'ok', job, remarks: [`running as job ${job}`] }, context);
+  }
+
+  #addJob(command: Command): string {
+    const id = String(this.#jobs.size + 1);
+    this.#jobs.set(id, command);
+    this.onJobsChanged?.();
+    void command.finished.then(() => this.onJobsChanged?.());
+    return id;
+  }
+}

@@ -1,0 +1,92 @@
+import { readdirSync, realpathSync, statSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { hasCode } from '#shared/errors.ts';
+import { oneLine } from '#shared/format.ts';
+import { readText } from '../platform/disk.ts';
+import { byteLength, keepEnds } from '../platform/text.ts';
+import { isSecretFile } from '../policy/sensitive-paths.ts';
+import { isInside } from '../workspace/paths.ts';
+
+export interface Skill {
+  name: string;
+  description: string;
+  /** The real path of the folder that holds its SKILL.md. */
+  folder: string;
+}
+
+export const maxSkillFileBytes = 2_000_000;
+const promptBytes = 4000;
+const clients = ['.agents', '.claude', '.codex', '.cursor'];
+
+/** By name. Where two share one, the workspace's wins over the user's. */
+export function findSkills(workspace: string, home: string): Skill[] {
+  const skillFolders = (parent: string, names: string[]): string[] => names.map((name) => join(parent, name, 'skills'));
+  const skills = [
+    // A repository's links must not bring files from elsewhere on the machine to the model.
+    ...skillFolders(workspace, ['.belay', ...clients, '.github'])
+      .flatMap(skillsIn)
+      .filter(({ folder }) => isInside(realpathSync(workspace), folder)),
+    ...[join(home, 'skills'), ...skillFolders(homedir(), clients)].flatMap(skillsIn),
+  ];
+  const byName = new Map(skills.toReversed().map((skill) => [skill.name, skill]));
+  return [...byName.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
+}
+
+/** For the prompt. With many skills the descriptions shrink, and at last only names are left. */
+export function describeSkills(skills: Skill[]): string {
+  if (skills.length === 0) return '';
+  const list = (limit: number): string =>
+    skills.map(({ name, description }) => `- ${name}: ${oneLine(description, limit)}`).join('\n');
+  const limit = [400, 200, 100, 50].find((size) => byteLength(list(size)) <= promptBytes);
+  const names = (): string =>
+    keepEnds(skills.map(({ name }) => name).join(', '), promptBytes, 'skill with any name lists the closest');
+  return `Skills. Load one with skill before work that it covers. A request that begins /name means that skill.\n${limit ? list(limit) : names()}`;
+}
+
+export function splitFrontMatter(text: string): { header: string; body: string } {
+  const unified = text.replace(/\r\n?/g, '\n');
+  const [whole = '', header = ''] =
+    /^\s*---[ \t]*\n(.*?)^---[ \t]*$/ms.exec(unified.trimStart().startsWith('---') ? unified : '') ?? [];
+  return { header, body: unified.slice(whole.length).trim() };
+}
+
+function skillsIn(folder: string): Skill[] {
+  if (!ifReadable(() => statSync(folder, { throwIfNoEntry: false }))) return [];
+  const names = ifReadable(() => readdirSync(folder)) ?? [];
+  return names.sort().flatMap((name) => ifReadable(() => readSkill(join(folder, name), name)) ?? []);
+}
+
+function readSkill(path: string, folderName: string): Skill | undefined {
+  const folder = realpathSync(path);
+  const file = realpathSync(join(folder, 'SKILL.md'));
+  const stats = statSync(file);
+  if (!isInside(folder, file) || isSecretFile(file) || !stats.isFile() || stats.size > maxSkillFileBytes)
+    return undefined;
+  const { header, body } = splitFrontMatter(readText(file) ?? '');
+  const name = oneLine(field(header, 'name') || folderName, 64).replaceAll(' ', '-');
+  const description = field(header, 'description') || (/^[^#\s].*/m.exec(body)?.[0] ?? '');
+  return { name, description: oneLine(description, 1024), folder };
+}
+
+/**
+ * One top-level text field, plain, quoted or as a block, on one line. A YAML parser would have to load before the
+ * first request, and it refuses the many descriptions that hold an unquoted colon.
+ */
+function field(header: string, name: string): string {
+  const written = new RegExp(`^${name}[ \\t]*:(.*(?:\\n(?:[ \\t].*|$))*)`, 'm').exec(header)?.[1]?.trim() ?? '';
+  const [, double, single] = /^(?:"((?:[^"\\]|\\.)*)"|'((?:[^']|'')*)')\s*(?:#.*)?$/s.exec(written) ?? [];
+  const plain = /^[|>]/.test(written) ? written.replace(/^.*/, '') : written.replace(/\s#\s.*/g, '');
+  const value = double?.replace(/\\[nt]/g, ' ').replace(/\\(["\\])/g, '$1') ?? single?.replaceAll("''", "'") ?? plain;
+  return value.replace(/\s+/g, ' ').trim();
+}
+
+/** A file that cannot be read counts as absent, so that a broken skill never stops a run. */
+export function ifReadable<Result>(read: () => Result): Result | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (hasCode(error, 'ENOENT', 'ENOTDIR', 'EACCES', 'EPERM', 'ELOOP', 'ENAMETOOLONG')) return undefined;
+    throw error;
+  }
+}

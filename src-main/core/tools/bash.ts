@@ -1,0 +1,94 @@
+import * as z from 'zod';
+import { ToolError } from '#shared/errors.ts';
+import { keysFor } from '../shell/command.ts';
+import { dialect, type Shell, shellName } from '../shell/shell.ts';
+import { defineTool, type Plan, type Tool, type ToolContext, type ToolResult } from './tool.ts';
+
+const defaultSeconds = { command: 120, input: 10, background: 1 };
+const maxSeconds = 3600;
+
+const input = z.strictObject({
+  command: z.string(),
+  is_input: z.boolean().optional().describe('Type command into the running one; C-c interrupts'),
+  timeout: z.number().positive().optional().describe('Seconds to wait (120); it then keeps running'),
+  reset: z.boolean().optional().describe('Restart the shell first, ending its jobs'),
+  background: z.boolean().optional().describe('For servers and watchers'),
+});
+type Input = z.infer<typeof input>;
+
+export function bashTool(shell: Shell): Tool {
+  return defineTool({
+    name: 'bash',
+    description: `Run a command in ${shellName()}. Directory and variables persist. Output over 6 KB is shortened, so use read for files. An empty command waits for the running one.`,
+    routerHint: 'Run a shell command, such as tests, a build or git, or wait for or answer the running command.',
+    input,
+    plan(call, context) {
+      if (call.is_input && (call.reset || call.background)) {
+        throw new ToolError('is_input cannot be combined with reset or background.');
+      }
+      if (call.is_input && call.command !== '') return planInput(shell, call, context);
+      return call.command.trim() ? planCommand(shell, call, context) : planWait(shell, call, context);
+    },
+  });
+}
+
+function secondsFor({ timeout }: Input, kind: keyof typeof defaultSeconds): number {
+  return Math.min(timeout ?? defaultSeconds[kind], maxSeconds);
+}
+
+function planCommand(shell: Shell, call: Input, context: ToolContext): Plan {
+  const { command, reset = false, background = false } = call;
+  if (command.includes('\0')) throw new ToolError('A command cannot hold a NUL character.');
+  if (command.trim() === 'C-c') return planInput(shell, call, context);
+  if (!reset) shell.refuseIfBusy();
+  return {
+    target: command,
+    access: {
+      kind: 'command',
+      command,
+      shell: dialect,
+      cwd: reset ? context.workspace : shell.cwd,
+      redefined: async (names) => (reset ? [] : shell.redefined(names)),
+    },
+    async run({ unprompted }): Promise<ToolResult> {
+      if (reset) await shell.close();
+      // A job's call only stays long enough to see it fail at once.
+      const seconds = background ? defaultSeconds.background : secondsFor(call, 'command');
+      return shell.run({ text: command, background, unprompted }, seconds, context);
+    },
+  };
+}
+
+function planWait(shell: Shell, call: Input, context: ToolContext): Plan {
+  return {
+    target: call.reset ? '(reset)' : (shell.runningCommand?.text ?? '(wait)'),
+    access: { kind: 'none' },
+    async run(): Promise<ToolResult> {
+      if (!call.reset) return shell.wait(secondsFor(call, 'command'), context);
+      await shell.close();
+      return {
+        status: 'ok',
+        cwd: shell.cwd,
+        text: '[new shell in the workspace; earlier commands and jobs were ended]',
+      };
+    },
+  };
+}
+
+function planInput(shell: Shell, call: Input, context: ToolContext): Plan {
+  const command = shell.runningCommand;
+  if (!command) {
+    throw new ToolError('Nothing was typed: no command is running. An empty command shows how the last one ended.');
+  }
+  const keys = keysFor(call.command);
+  return {
+    target: call.command,
+    access: keys === '\x03' ? { kind: 'none' } : { kind: 'input', text: call.command, command: command.text },
+    async run(): Promise<ToolResult> {
+      const ended = command.ending !== undefined;
+      if (!ended) command.write(keys);
+      const result = await shell.wait(secondsFor(call, 'input'), context);
+      return ended ? { ...result, text: `[nothing was typed: the command had ended]\n${result.text}` } : result;
+    },
+  };
+}

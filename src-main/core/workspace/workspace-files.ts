@@ -1,0 +1,112 @@
+import { existsSync, lstatSync } from 'node:fs';
+import { join } from 'node:path';
+import { BelayError } from '#shared/errors.ts';
+import { listFiles } from './ripgrep.ts';
+
+const maxListedFiles = 200_000;
+/** Scoring takes about 2 KB of memory for each path. */
+const maxScoredFiles = 3000;
+const listingLifeMs = 10_000;
+const maxModifiedFiles = 200;
+/** File times come from a coarser clock than the log's, and can lag it. */
+export const clockSlackSeconds = 0.02;
+
+/** Each keystroke asks again, so the listing is kept while someone types. */
+let recent: { workspace: string; listing: Promise<string[]> } | undefined;
+
+/** The workspace's files that best match `query`; for an empty one, those nearest the top. */
+export async function findFiles(workspace: string, query: string, limit: number): Promise<string[]> {
+  if (!existsSync(workspace)) throw new BelayError('WorkspaceMissing', `The folder ${workspace} does not exist.`);
+  if (recent?.workspace !== workspace) {
+    const current = { workspace, listing: listWorkspace(workspace) };
+    recent = current;
+    setTimeout(() => {
+      if (recent === current) recent = undefined;
+    }, listingLifeMs).unref();
+  }
+  const [paths, { go, cleanup }] = await Promise.all([recent.listing, import('fuzzysort')]);
+  if (!query.trim()) return paths.slice(0, limit);
+  const found = go(query, shortlist(paths, query), { limit, threshold: 0 }).map(({ target }) => target);
+  cleanup();
+  return found;
+}
+
+/** In a large workspace, the paths worth scoring: those that hold the words whole, then those with their letters. */
+function shortlist(paths: string[], query: string): string[] {
+  if (paths.length <= maxScoredFiles) return paths;
+  const words = query.toLowerCase().trim().split(/\s+/);
+  const whole: string[] = [];
+  const scattered: string[] = [];
+  for (const path of paths) {
+    const lower = path.toLowerCase();
+    if (words.every((word) => lower.includes(word))) whole.push(path);
+    else if (words.every((word) => hasLettersInOrder(lower, word))) scattered.push(path);
+    if (whole.length === maxScoredFiles) break;
+  }
+  return whole.concat(scattered).slice(0, maxScoredFiles);
+}
+
+function hasLettersInOrder(text: string, letters: string): boolean {
+  let next = 0;
+  for (const letter of letters) {
+    next = text.indexOf(letter, next) + 1;
+    if (next === 0) return false;
+  }
+  return true;
+}
+
+async function listWorkspace(cwd: string): Promise<string[]> {
+  const byDepth: string[][] = [];
+  let total = 0;
+  const onRecord = (path: string): boolean => {
+    const depth = path.split('/').length;
+    byDepth[depth] ??= [];
+    byDepth[depth].push(path);
+    return ++total < maxListedFiles;
+  };
+  await listFiles({ cwd, timeoutMs: 3000, onRecord }, ['--glob=!node_modules']);
+  return byDepth.flatMap((level) => level.sort());
+}
+
+/**
+ * The files last modified within one of `spans`, and the time of the latest, in seconds since 1970. Deleted files leave
+ * no trace. A `quick` look leaves out ignored files and gives up sooner.
+ */
+export async function filesModified(
+  workspace: string,
+  spans: { from: number; to: number }[],
+  { quick = false } = {},
+): Promise<{ files: string[]; latest?: number; incomplete: boolean }> {
+  if (spans.length === 0) return { files: [], incomplete: false };
+  if (!existsSync(workspace)) return { files: [], incomplete: true };
+  const within = (ms: number): boolean =>
+    spans.some(({ from, to }) => ms / 1000 >= from - clockSlackSeconds && Math.floor(ms) / 1000 <= to);
+  const seen = new Set<string>();
+  const files: string[] = [];
+  let latest: number | undefined;
+  let incomplete = false;
+  const onRecord = (path: string): boolean => {
+    if (seen.has(path)) return true;
+    seen.add(path);
+    try {
+      // Moving or unpacking a file keeps its old mtime, but sets its ctime.
+      const { mtimeMs, ctimeMs } = lstatSync(join(workspace, path));
+      if (!within(mtimeMs) && !within(ctimeMs)) return true;
+      files.push(path);
+      latest = Math.max(latest ?? 0, Math.floor(within(ctimeMs) ? ctimeMs : mtimeMs) / 1000);
+    } catch {
+      incomplete = true;
+    }
+    return files.length <= maxModifiedFiles;
+  };
+  // Source files go first, so that a large ignored folder cannot use up their time.
+  for (const scope of quick ? [[]] : [[], ['--no-ignore']]) {
+    const ending = await listFiles({ cwd: workspace, timeoutMs: quick ? 300 : 1500, onRecord }, [
+      '--glob=!node_modules',
+      ...scope,
+    ]);
+    incomplete ||= !ending.complete || ending.errors !== '';
+    if (!ending.complete) break;
+  }
+  return { files: files.slice(0, maxModifiedFiles).sort(), latest, incomplete };
+}

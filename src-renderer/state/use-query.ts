@@ -1,0 +1,41 @@
+import { useCallback, useEffect, useState } from 'react';
+import type { Input, Method, Output } from '#shared/api/table.ts';
+import { type Failure, toFailure } from '#shared/errors.ts';
+import { call, useConnection } from './connection.ts';
+
+export interface Query<Data> {
+  data?: Data;
+  failure?: Failure;
+  reload(): void;
+}
+
+/**
+ * The answer to a call, asked again when `input` or `revision` changes and after a core restart. A null `input` asks
+ * nothing. The last answer stays while the same input is asked again, so that nothing flickers.
+ */
+export function useQuery<Name extends Method>(
+  method: Name,
+  input: Input<Name> | null,
+  revision?: unknown,
+): Query<Output<Name>> {
+  const key = JSON.stringify([method, input]);
+  const restarts = useConnection((connection) => connection.restarts);
+  const [reloads, setReloads] = useState(0);
+  const [answer, setAnswer] = useState<{ key: string; data?: Output<Name>; failure?: Failure }>();
+
+  // `key` stands for the call; the other dependencies are reasons to repeat it.
+  useEffect(() => {
+    if (input === null) return undefined;
+    let isCurrent = true;
+    call(method, input).then(
+      (data) => isCurrent && setAnswer({ key, data }),
+      (error) => isCurrent && setAnswer({ key, failure: toFailure(error) }),
+    );
+    return () => {
+      isCurrent = false;
+    };
+  }, [key, revision, restarts, reloads]);
+
+  const reload = useCallback(() => setReloads((times) => times + 1), []);
+  return answer?.key === key ? { data: answer.data, failure: answer.failure, reload } : { reload };
+}

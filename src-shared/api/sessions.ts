@@ -1,0 +1,151 @@
+import * as z from 'zod';
+import { maxAttachments } from '../attachments.ts';
+import type { Failure } from '../errors.ts';
+import type { Attachment, EventOf, JsonObject, LiveEvent, SessionEvent } from '../events/index.ts';
+import { modelChoiceSchema } from '../model-settings.ts';
+import type { Liveness, SessionState, SessionStatus } from '../session/state.ts';
+import { modeSchema } from '../settings.ts';
+import { callId, sessionId as id, takes } from './method.ts';
+
+export interface SessionSummary {
+  id: string;
+  workspace: string;
+  title: string;
+  status: SessionStatus | 'damaged';
+  createdAt: number;
+  updatedAt: number;
+  workspaceMissing: boolean;
+}
+
+export interface EventPage {
+  events: SessionEvent[];
+  /** Pass it to `session.page` for the events before these. Null at the start of the log. */
+  before: number | null;
+}
+
+export interface OpenedSession extends EventPage {
+  state: SessionState;
+  live: Liveness;
+  /** Another Belay process is writing to it. */
+  heldElsewhere: boolean;
+  workspaceMissing: boolean;
+}
+
+/** What is known about a call that has no ending. */
+export interface CallReview {
+  call: EventOf<'tool_started'>;
+  arguments: JsonObject;
+  /** Plain sentences, the same for the window, the CLI and the model. */
+  known: string[];
+  unknown: string[];
+  file?: { path: string; verdict: 'applied' | 'not_applied' | 'changed_since'; diff: string };
+  command?: {
+    /** The end of the saved output, as clean text. */
+    output: string;
+    exitCode: number | null;
+    modifiedFiles: string[];
+    /** More files were modified than are listed, or the workspace was too large to look through. */
+    modifiedFilesIncomplete: boolean;
+    survivors: { pid: number; command: string }[];
+  };
+}
+
+export interface CallDetail {
+  arguments: JsonObject;
+  /** What the model was given. Absent while the call runs. */
+  result?: string;
+  /** The whole output, where the result is only part of it. Past 4 MB, its start and end. */
+  fullOutput?: string;
+  /** A command's raw terminal stream, and the `tool_output` offset at which it ends. Past 4 MB, its end. */
+  terminal?: { text: string; end: number };
+  images: Attachment[];
+}
+
+export interface BudgetMeter {
+  budget: number;
+  parts: { label: string; bytes: number }[];
+}
+
+export interface PastRequest {
+  audience: 'model' | 'router';
+  /** The request body, byte for byte. */
+  body: string;
+  /** The same, cut into titled parts for reading. */
+  sections: { title: string; text: string }[];
+  /** The compactions before it, each of which says what left the view. */
+  compactions: EventOf<'compaction'>[];
+}
+
+export type UsageEvent = EventOf<'user' | 'model_started' | 'usage' | 'compaction' | 'budget'>;
+
+const attachment = z.strictObject({
+  name: z.string().max(500),
+  data: z.instanceof(Uint8Array),
+});
+export type NewAttachment = z.infer<typeof attachment>;
+const message = { text: z.string(), attachments: z.array(attachment).max(maxAttachments).default([]) };
+const seq = z.number().int().positive();
+
+export const sessionMethods = {
+  'sessions.list': takes({}).gives<SessionSummary[]>(),
+  /** Sessions whose title, requests or answers hold every word. */
+  'sessions.search': takes({ query: z.string() }).gives<{ id: string; excerpt: string }[]>(),
+  /** Makes a session and starts on its first message. If the message is refused, no session is left behind. */
+  'session.start': takes({
+    workspace: z.string(),
+    mode: modeSchema,
+    model: modelChoiceSchema.optional(),
+    ...message,
+  }).gives<{ id: string }>(),
+  /** The latest events, and `session.events` pushes from here on. Fails with `DamagedLog` until it is repaired. */
+  'session.open': takes({ id }).gives<OpenedSession>(),
+  'session.leave': takes({ id }).gives(),
+  'session.page': takes({ id, before: z.number().int().optional(), downToSeq: seq.optional() }).gives<EventPage>(),
+  /** Seqs of the events whose text holds the query, in order. */
+  'session.find': takes({ id, query: z.string().min(1) }).gives<number[]>(),
+  /** During a run or an approval it is queued: for the next step when `steering`, otherwise for after the answer. */
+  'session.send': takes({ id, ...message, steering: z.boolean().default(false) }).gives(),
+  /** Goes on with no new message. After a router pause, `choice` is one of its options, or `any` for the generator's. */
+  'session.resume': takes({ id, choice: z.string().optional() }).gives(),
+  'session.stop': takes({ id }).gives(),
+  'session.decide': takes({
+    id,
+    callId,
+    approved: z.boolean(),
+    reason: z.string().optional(),
+    saveRules: z.boolean().default(false),
+  }).gives(),
+  'session.review': takes({ id }).gives<CallReview[]>(),
+  'session.stopSurvivors': takes({ id, callId }).gives(),
+  /** Logs `tool_uncertain` for every call under review. It starts nothing. */
+  'session.acknowledge': takes({ id, note: z.string() }).gives(),
+  'session.repair': takes({ id }).gives(),
+  'session.rename': takes({ id, title: z.string().min(1).max(200) }).gives(),
+  'session.setMode': takes({ id, mode: modeSchema }).gives(),
+  /** It holds from the next step on. */
+  'session.setModel': takes({ id, model: modelChoiceSchema }).gives(),
+  'session.move': takes({ id, workspace: z.string() }).gives(),
+  /** A new session with all that came before the request `beforeSeq`, or with everything. */
+  'session.fork': takes({ id, beforeSeq: seq.optional() }).gives<{ id: string }>(),
+  'session.export': takes({ id }).gives<{ markdown: string }>(),
+  'session.size': takes({ id }).gives<{ bytes: number }>(),
+  'session.delete': takes({ id }).gives(),
+  'session.compact': takes({ id }).gives(),
+  'session.usage': takes({ id, afterSeq: z.number().int() }).gives<UsageEvent[]>(),
+  'queue.edit': takes({ id, queueId: z.string(), text: z.string(), steering: z.boolean() }).gives(),
+  'queue.remove': takes({ id, queueId: z.string() }).gives(),
+  'pin.add': takes({ id, text: z.string().min(1) }).gives(),
+  'pin.retire': takes({ id, seq }).gives(),
+  'call.detail': takes({ id, callId }).gives<CallDetail>(),
+  'attachment.read': takes({ id, artifact: z.string() }).gives<Uint8Array>(),
+  'context.meter': takes({ id }).gives<{ model: BudgetMeter; router?: BudgetMeter }>(),
+  /** The request that the `model_started` event `seq` sent. */
+  'context.request': takes({ id, seq }).gives<PastRequest>(),
+};
+
+export interface SessionPushes {
+  /** For sessions that the window has open. */
+  'session.events': { id: string; events: LiveEvent[] };
+  /** For every session, when its status or title changes. `failure` is one that could not be written to its log. */
+  'session.changed': { summary: SessionSummary; live: Liveness; failure?: Failure };
+}

@@ -1,0 +1,93 @@
+import * as z from 'zod';
+import { artifact, attachment, call, fileChange, flag, json, number, path, text } from './fields.ts';
+import { replyExtras } from './models.ts';
+
+/** What a tool may add to its result, for the receipt, the context and undo. */
+const toolFacts = z.object({
+  exit_code: number.nullish(),
+  signal: text.optional(),
+  cwd: text.optional(),
+  cancelled: flag,
+  /** The running command seems to wait for an answer. */
+  awaits_input: flag,
+  /** The call that started the command which this one waited for or typed into. */
+  continues: text.optional(),
+  job: text.optional(),
+  /** `lines` is absent when the whole file was shown. */
+  read: z.object({ path, hash: text, lines: z.tuple([number, number]).optional() }).optional(),
+  change: fileChange.optional(),
+  note: text.optional(),
+  images: z.array(attachment).optional(),
+  /** The whole output, where the model was given only part of it. */
+  full_output: artifact.nullish(),
+});
+
+const approvalPreview = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('read'), path }),
+  z.object({ kind: z.literal('write'), path, diff: text }),
+  z.object({
+    kind: z.literal('command'),
+    command: text,
+    cwd: text,
+    /** Each simple command, with the reason it needs approval if it does. */
+    parts: z.array(z.object({ text, concern: text.optional() })),
+  }),
+  z.object({ kind: z.literal('input'), text, command: text }),
+  z.object({ kind: z.literal('mcp'), tool: text, arguments: json }),
+]);
+
+export const callEvents = {
+  /** Calls to make. `wire_id` is absent when code made the call; `echo` is what the provider wants sent back. */
+  reply: z.object({
+    text,
+    calls: z.array(
+      z.object({ call_id: text, tool: text, arguments: json, wire_id: text.optional(), echo: json.optional() }),
+    ),
+    ...replyExtras.shape,
+  }),
+  approval_requested: z.object({
+    ...call,
+    reason: text,
+    preview: approvalPreview,
+    /** The exact rules that "always" would save. Empty when no rule may cover the call. */
+    rules: z.array(text),
+    fingerprint: text,
+  }),
+  approval_decided: z.object({ call_id: text, approved: z.boolean(), reason: text.optional(), rules: z.array(text) }),
+  call_skipped: z.object({ ...call, reason: z.enum(['refused', 'declined', 'not_run']), text }),
+  tool_started: z.object({
+    ...call,
+    request: artifact,
+    effect: z.enum(['none', 'file', 'command', 'input', 'remote']).optional(),
+    change: fileChange.optional(),
+    /** This is the workspace's check command. */
+    check: flag,
+  }),
+  tool_finished: toolFacts.extend({
+    ...call,
+    status: z.enum(['ok', 'error', 'running']),
+    text: text.catch(''),
+    arguments: z.unknown(),
+    artifact: artifact.nullish(),
+    /** The same for calls with the same arguments and result. */
+    digest: text.optional(),
+  }),
+  /** A foreground command that was left running has ended while no call waited for it. */
+  command_ended: z.object({ call_id: text, exit_code: number.nullable() }),
+  tool_uncertain: z.object({
+    call_id: text,
+    tool: text,
+    target: text.optional(),
+    note: text.catch(''),
+    evidence: text.optional(),
+  }),
+};
+
+export interface CallTransients {
+  /** Raw terminal output. `offset` counts the UTF-16 units before it; a gap means that output outran the display. */
+  tool_output: { call_id: string; offset: number; text: string };
+  cleanup_warning: { error: string };
+}
+
+export type ToolFacts = z.infer<typeof toolFacts>;
+export type ApprovalPreview = z.infer<typeof approvalPreview>;

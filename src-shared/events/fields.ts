@@ -1,0 +1,27 @@
+import * as z from 'zod';
+
+// Fields that JevSeek does not write are optional, so that its sessions open as they are.
+export const text = z.string();
+export const number = z.number();
+export const flag = z.boolean().optional();
+export const json = z.record(text, z.unknown());
+/** A file in the session folder, relative to it. */
+export const artifact = text;
+/** A file's real path: relative to the workspace with forward slashes, or absolute when it lies outside. */
+export const path = text;
+export const call = { call_id: text, tool: text, target: text.catch('') };
+
+export const attachment = z.object({ name: text, mime: text, bytes: number, artifact });
+
+/** Hashes are SHA-256 of the file's bytes and name its saved copies; null means that there is no file. */
+export const fileChange = z.object({
+  path,
+  before: text.nullable(),
+  after: text.nullable(),
+  added: number,
+  removed: number,
+});
+
+export type Attachment = z.infer<typeof attachment>;
+export type FileChange = z.infer<typeof fileChange>;
+export type JsonObject = z.infer<typeof json>;

@@ -1,0 +1,63 @@
+import * as z from 'zod';
+import { type CallTransients, callEvents } from './calls.ts';
+import { changeEvents } from './changes.ts';
+import { contextEvents } from './context.ts';
+import { number, text } from './fields.ts';
+import { type ModelTransients, modelEvents } from './models.ts';
+import { routingEvents } from './routing.ts';
+import { sessionEvents } from './session.ts';
+
+export type * from './calls.ts';
+export type * from './changes.ts';
+export type * from './fields.ts';
+export type * from './models.ts';
+export type * from './session.ts';
+
+const eventData = {
+  ...sessionEvents,
+  ...modelEvents,
+  ...routingEvents,
+  ...callEvents,
+  ...changeEvents,
+  ...contextEvents,
+};
+
+/** Events that are shown as they happen and never stored. */
+export type TransientData = ModelTransients & CallTransients;
+
+export type EventKind = keyof typeof eventData;
+export type Data<Kind extends EventKind> = z.infer<(typeof eventData)[Kind]>;
+
+interface Envelope<Seq, Kind, Payload> {
+  version: 1;
+  session_id: string;
+  seq: Seq;
+  /** Seconds since 1970. */
+  time: number;
+  kind: Kind;
+  data: Payload;
+}
+
+export type EventOf<Kind extends EventKind> = { [K in Kind]: Envelope<number, K, Data<K>> }[Kind];
+/** A kind from another version of Belay is read as `unrecognised`, which every fold passes over. */
+export type SessionEvent = EventOf<EventKind> | Envelope<number, 'unrecognised', unknown>;
+export type TransientEvent = { [K in keyof TransientData]: Envelope<null, K, TransientData[K]> }[keyof TransientData];
+export type LiveEvent = SessionEvent | TransientEvent;
+
+export type ProposedCall = Data<'reply'>['calls'][number];
+
+const envelope = z.object({
+  version: z.literal(1),
+  session_id: text,
+  seq: number.int().positive(),
+  time: number,
+  kind: text,
+  data: z.unknown(),
+});
+
+/** Throws when `value` is not an event of this format version. */
+export function parseEvent(value: unknown): SessionEvent {
+  const event = envelope.parse(value);
+  if (!Object.hasOwn(eventData, event.kind)) return { ...event, kind: 'unrecognised' };
+  return { ...event, data: eventData[event.kind as EventKind].parse(event.data) } as SessionEvent;
+}

@@ -1,0 +1,49 @@
+import * as z from 'zod';
+import { modelChoiceSchema } from '../model-settings.ts';
+import { modeSchema } from '../settings.ts';
+import { receipt } from './changes.ts';
+import { attachment, flag, number, text } from './fields.ts';
+import { replyExtras } from './models.ts';
+
+const message = { text, attachments: z.array(attachment).optional() };
+
+const pause = z.object({
+  reason: z.enum(['ask', 'blocked', 'unsure', 'router_unavailable', 'loop', 'limit', 'check_failed']),
+  probabilities: z.record(text, number).optional(),
+  /** The tools that the user may pick from to go on. */
+  options: z.array(text).optional(),
+});
+
+export const sessionEvents = {
+  session: z.object({ workspace: text, session_id: text }),
+  renamed: z.object({ title: text }),
+  workspace_moved: z.object({ workspace: text }),
+  mode_changed: z.object({ mode: modeSchema }),
+  model_changed: modelChoiceSchema,
+  forked: z.object({ from_session: text, before_seq: number }),
+  /** An incomplete last line or damaged lines were set aside in `kept_as`. */
+  log_repaired: z.object({ lines: z.array(number), torn_tail: z.boolean(), kept_as: text }),
+
+  // What the user says
+  user: z.object({ ...message, steering: flag, queue_id: text.optional() }),
+  /** A second one with the same id is an edit. */
+  queued: z.object({ ...message, id: text, steering: z.boolean() }),
+  unqueued: z.object({ id: text }),
+  pin_added: z.object({ text }),
+  /** `seq` is that of a `pin_added` or a `user`. */
+  pin_retired: z.object({ seq: number }),
+
+  // How a run ends
+  final: z.object({
+    status: z.enum(['completed', 'needs_input']),
+    summary: text,
+    pause: pause.optional(),
+    receipt: receipt.optional(),
+    ...replyExtras.shape,
+  }),
+  error: z.object({ stage: text, error: text, message: text }),
+  /** Stop was pressed. `jobs` are the background commands that still run. */
+  stopped: z.object({ command: text.optional(), jobs: z.array(text) }),
+};
+
+export type Pause = z.infer<typeof pause>;

@@ -1,0 +1,214 @@
+import type { Attachment, Data, EventOf, Receipt, SessionEvent } from '../events/index.ts';
+import { clip, oneLine } from '../format.ts';
+import type { ModelChoice } from '../model-settings.ts';
+import type { Mode } from '../settings.ts';
+import { emptyReceipt, noteCommandEnd, noteCommandStart, noteResult, noteUncertain } from './receipt.ts';
+
+export interface PinnedRequest {
+  seq: number;
+  text: string;
+  attachments: Attachment[];
+  /** It was sent while the agent worked. */
+  steering: boolean;
+  /** `unfinished`: the user stopped it and asked for something else. */
+  state: 'active' | 'answered' | 'unfinished';
+  retired: boolean;
+  /** The start of the answer, so that a search of all sessions reads no logs. */
+  answer?: string;
+}
+
+/** Where a session stands, as a fold over its log. Plain JSON, so that it can be cached and sent to the window. */
+export interface SessionState {
+  id: string;
+  workspace: string;
+  title: string;
+  seq: number;
+  createdAt: number;
+  updatedAt: number;
+  mode?: Mode;
+  model?: ModelChoice;
+  requests: PinnedRequest[];
+  pins: { seq: number; text: string }[];
+  queue: Data<'queued'>[];
+  note?: { seq: number; text: string };
+  instructionFiles: string[];
+  /** A run has started and the log shows no end to it. */
+  inRun: boolean;
+  /** How the last run ended, until the user says something new. */
+  ending?: EventOf<'final' | 'error' | 'stopped'>;
+  approval?: Data<'approval_requested'>;
+  /** Calls with no ending, and a foreground command that was left running. */
+  openCalls: EventOf<'tool_started'>[];
+  receipt: Receipt;
+}
+
+/** Whether the session's run and its foreground command are alive, which the log alone cannot tell. */
+export interface Liveness {
+  running: boolean;
+  commandRunning: boolean;
+}
+
+export type SessionStatus = 'working' | 'review' | 'approval' | 'question' | 'interrupted' | 'failed' | 'resting';
+
+export function emptyState(id: string): SessionState {
+  return {
+    id,
+    workspace: '',
+    title: '',
+    seq: 0,
+    createdAt: 0,
+    updatedAt: 0,
+    requests: [],
+    pins: [],
+    queue: [],
+    instructionFiles: [],
+    inRun: false,
+    openCalls: [],
+    receipt: emptyReceipt(),
+  };
+}
+
+/** Changes `state` in place, so that a step costs the same however long the session is. */
+export function applyEvent(state: SessionState, event: SessionEvent): void {
+  // A page from disk overlaps the live feed, so an event can arrive twice.
+  if (event.seq <= state.seq) return;
+  state.seq = event.seq;
+  state.createdAt ||= event.time;
+  state.updatedAt = event.time;
+  applyToIntent(state, event);
+  applyToRun(state, event);
+  switch (event.kind) {
+    case 'session':
+    case 'workspace_moved':
+      state.workspace = event.data.workspace;
+      break;
+    case 'renamed':
+      state.title = event.data.title;
+      break;
+    case 'model_changed':
+      state.model = event.data;
+      break;
+    case 'mode_changed':
+      state.mode = event.data.mode;
+      break;
+  }
+}
+
+function applyToIntent(state: SessionState, event: SessionEvent): void {
+  switch (event.kind) {
+    case 'user': {
+      const { text, attachments = [], steering = false, queue_id } = event.data;
+      if (state.ending?.kind === 'stopped') closeRequests(state, 'unfinished');
+      if (!state.requests.some((request) => request.state === 'active')) state.receipt = emptyReceipt();
+      state.requests.push({ seq: event.seq, text, attachments, steering, state: 'active', retired: false });
+      state.queue = state.queue.filter(({ id }) => id !== queue_id);
+      state.title ||= oneLine(text || (attachments[0]?.name ?? ''), 80);
+      state.ending = undefined;
+      break;
+    }
+    case 'final': {
+      const request = state.requests.at(-1);
+      if (request) request.answer = clip(event.data.summary, 4000);
+      if (event.data.status === 'completed') closeRequests(state, 'answered');
+      break;
+    }
+    case 'queued': {
+      const index = state.queue.findIndex(({ id }) => id === event.data.id);
+      state.queue[index < 0 ? state.queue.length : index] = event.data;
+      break;
+    }
+    case 'unqueued':
+      state.queue = state.queue.filter(({ id }) => id !== event.data.id);
+      break;
+    case 'pin_added':
+      state.pins.push({ seq: event.seq, text: event.data.text });
+      break;
+    case 'pin_retired':
+      state.pins = state.pins.filter(({ seq }) => seq !== event.data.seq);
+      for (const request of state.requests) request.retired ||= request.seq === event.data.seq;
+      break;
+    case 'setup':
+      state.instructionFiles = [...event.data.instruction_files];
+      break;
+    case 'notice':
+      if (event.data.path && !state.instructionFiles.includes(event.data.path)) {
+        state.instructionFiles.push(event.data.path);
+      }
+      break;
+  }
+}
+
+function applyToRun(state: SessionState, event: SessionEvent): void {
+  switch (event.kind) {
+    case 'run_started':
+      Object.assign(state, { inRun: true, ending: undefined });
+      break;
+    case 'final':
+    case 'error':
+    case 'stopped':
+      Object.assign(state, { inRun: false, ending: event });
+      break;
+    case 'approval_requested':
+      Object.assign(state, { inRun: false, approval: event.data });
+      break;
+    case 'approval_decided':
+      Object.assign(state, { inRun: true, approval: undefined });
+      break;
+    case 'call_skipped':
+      if (state.approval?.call_id === event.data.call_id) state.approval = undefined;
+      if (event.data.reason !== 'not_run') state.receipt.last_call = 'error';
+      break;
+    case 'tool_started':
+      state.openCalls.push(event);
+      if (event.data.tool === 'bash' && effectOf(event.data) === 'command') noteCommandStart(state.receipt, event);
+      break;
+    case 'tool_finished': {
+      const { call_id, continues, status, note } = event.data;
+      if (continues) closeCall(state, call_id);
+      if (status !== 'running') closeCall(state, continues ?? call_id);
+      if (note !== undefined) state.note = { seq: event.seq, text: note };
+      noteResult(state.receipt, event);
+      break;
+    }
+    case 'command_ended':
+      closeCall(state, event.data.call_id);
+      noteCommandEnd(state.receipt, event);
+      break;
+    case 'tool_uncertain':
+      closeCall(state, event.data.call_id);
+      noteUncertain(state.receipt, event.data.call_id);
+      break;
+  }
+}
+
+function closeRequests(state: SessionState, as: PinnedRequest['state']): void {
+  for (const request of state.requests) if (request.state === 'active') request.state = as;
+}
+
+function closeCall(state: SessionState, callId: string): void {
+  state.openCalls = state.openCalls.filter(({ data }) => data.call_id !== callId);
+}
+
+export function effectOf({ effect, tool }: Data<'tool_started'>): NonNullable<Data<'tool_started'>['effect']> {
+  // JevSeek does not record the effect, but it has only these tools and MCP.
+  const byTool = { read: 'none', recall: 'none', write: 'file', edit: 'file', bash: 'command' } as const;
+  return effect ?? byTool[tool as keyof typeof byTool] ?? 'remote';
+}
+
+/** The calls whose outcome nobody knows. While there is one, the session takes no work. */
+export function uncertainCalls(state: SessionState, live: Liveness): EventOf<'tool_started'>[] {
+  if (live.running) return [];
+  return state.openCalls.filter(({ data }) => {
+    const effect = effectOf(data);
+    return effect !== 'none' && !(effect === 'command' && live.commandRunning);
+  });
+}
+
+export function statusOf(state: SessionState, live: Liveness): SessionStatus {
+  if (live.running) return 'working';
+  if (uncertainCalls(state, live).length > 0) return 'review';
+  if (state.approval) return 'approval';
+  if (state.inRun) return 'interrupted';
+  if (state.ending?.kind === 'error') return 'failed';
+  return state.ending?.kind === 'final' && state.ending.data.status === 'needs_input' ? 'question' : 'resting';
+}
