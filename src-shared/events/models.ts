@@ -1,11 +1,56 @@
 import * as z from 'zod';
-import { artifact, flag, json, number, text } from './fields.ts';
+import { artifact, attachment, flag, json, number, text } from './fields.ts';
+
+/** The wire formats: chat completions, OpenAI Responses, Anthropic Messages and Gemini. */
+export const apis = ['chat', 'responses', 'messages', 'gemini'] as const;
+/** How hard a model thinks, from least to most. */
+export const efforts = ['off', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max'] as const;
 
 /** All that decides the bytes of a generator request, apart from the prompt. */
-const wire = z.object({ provider: text, model: text, thinking: z.boolean(), max_output_tokens: number });
+const wire = z.object({
+  provider: text,
+  model: text,
+  /** Absent in older logs, which mean `chat`. */
+  api: z.enum(apis).optional().catch(undefined),
+  /** When false, the model thinks as little as it can, whatever `effort` says. */
+  thinking: z.boolean(),
+  /** Absent leaves it to the provider. */
+  effort: z.enum(efforts).optional().catch(undefined),
+  /** The levels that the model takes, where the catalog knows. Empty for a model that cannot think. */
+  efforts: z.array(z.enum(efforts)).optional().catch(undefined),
+  max_output_tokens: number,
+});
 
-/** What the log keeps of a reply beside its text and calls. `echo` is what the provider wants sent back. */
-export const replyExtras = z.object({ echo: json.optional() });
+/** One part of a reply: `reasoning`, `text`, `call` or `image`. */
+const block = z.object({
+  type: text,
+  /** Of `reasoning` and `text`. It is empty where the provider keeps its reasoning encrypted. */
+  text: text.optional(),
+  /** Of a `call`: its position among the reply's calls. */
+  call: number.optional(),
+  image: attachment.optional(),
+  /** What the provider wants back with this block, such as a signature. */
+  meta: json.optional(),
+});
+
+/** What the log keeps of a reply beside its text and calls. A reply that has nothing more has none of these. */
+export const replyExtras = z.object({
+  /** The whole reply, in the order in which it came. */
+  blocks: z.array(block).optional(),
+  /** The only model that may be sent these blocks, as `provider/api/model`. Absent when masking has changed them. */
+  made_by: text.optional(),
+  /** In logs of Belay 0.1: the reasoning fields of a chat completion. */
+  echo: json.optional(),
+});
+
+/** Null is unknown. `input` includes `cached` and `cache_write`, and `output` includes `reasoning`. */
+const tokens = z.object({
+  input: number.nullable(),
+  cached: number.nullable(),
+  cache_write: number.nullish(),
+  output: number.nullable(),
+  reasoning: number.nullish(),
+});
 
 export const modelEvents = {
   run_started: z.object({
@@ -29,7 +74,7 @@ export const modelEvents = {
     model: text.nullish(),
     seconds: number.nullish(),
     usage: z.unknown(),
-    tokens: z.object({ input: number.nullable(), cached: number.nullable(), output: number.nullable() }).optional(),
+    tokens: tokens.optional(),
     cost_usd: number.nullish(),
   }),
   retry: z.object({ stage: text, attempt: number, delay_ms: number, message: text }),
@@ -45,6 +90,10 @@ export interface ModelTransients {
   reasoning_delta: { text: string; whole?: true };
 }
 
+export type Api = (typeof apis)[number];
+export type Effort = (typeof efforts)[number];
+export type Block = z.infer<typeof block>;
+export type Tokens = z.infer<typeof tokens>;
 export type Wire = z.infer<typeof wire>;
 export type ReplyExtras = z.infer<typeof replyExtras>;
 export type Stage = 'router' | 'completion_review' | 'arguments' | 'summary';

@@ -1,4 +1,5 @@
 import type { JsonObject } from '#shared/events/index.ts';
+import type { Api } from '#shared/events/models.ts';
 
 // Every way in which providers differ, as data. A row lists only what departs from the default above it.
 
@@ -35,6 +36,12 @@ interface Dialect {
 }
 
 export interface Profile extends Host, Dialect {
+  /** The format that the provider's own address gets. */
+  api: Api;
+  /** Recognises a pasted key. Several providers begin theirs with `sk-`, so more than one row may match. */
+  keyPattern?: RegExp;
+  /** Where the user makes a key. */
+  keyUrl?: string;
   /** The first that matches the model's name applies. */
   models?: [RegExp, Partial<Dialect>][];
 }
@@ -44,6 +51,7 @@ const compatible: Profile = {
   label: 'Other compatible server',
   baseUrl: '',
   model: '',
+  api: 'chat',
   force: 'required',
   choices: ['required', 'none'],
   limitField: 'max_tokens',
@@ -66,6 +74,8 @@ export const deepseek: Profile = {
   model: 'deepseek-flash',
   address: /^api\.deepseek\.com$/,
   catalog: 'deepseek',
+  keyPattern: /^sk-[\da-f]{32}$/,
+  keyUrl: 'https://platform.deepseek.com/api_keys',
   force: 'named',
   maxOutputTokens: 32_768,
   thinkingOn: { thinking: { type: 'enabled' } },
@@ -83,6 +93,9 @@ export const profiles: Profile[] = [
     model: 'gpt-6-sol',
     address: /^([\w-]+\.)?api\.openai\.com$/,
     catalog: 'openai',
+    api: 'responses',
+    keyPattern: /^sk-(proj-|svcacct-|\w{20}T3BlbkFJ)/,
+    keyUrl: 'https://platform.openai.com/api-keys',
     force: 'named',
     limitField: 'max_completion_tokens',
     maxOutputTokens: 16_384,
@@ -101,6 +114,8 @@ export const profiles: Profile[] = [
     model: '',
     address: /^(api\.)?openrouter\.ai$/,
     catalog: 'openrouter',
+    keyPattern: /^sk-or-/,
+    keyUrl: 'https://openrouter.ai/settings/keys',
     maxOutputTokens: 16_384,
     thinkingOn: { reasoning: { enabled: true } },
     echoes: ['reasoning_details'],
@@ -120,6 +135,9 @@ export const profiles: Profile[] = [
     model: 'claude-sonnet-5-5',
     address: /^api\.anthropic\.com$/,
     catalog: 'anthropic',
+    api: 'messages',
+    keyPattern: /^sk-ant-/,
+    keyUrl: 'https://platform.claude.com/settings/keys',
     maxOutputTokens: 16_384,
     echoes: [],
   },
@@ -131,9 +149,113 @@ export const profiles: Profile[] = [
     model: 'gemini-3.8-flash',
     address: /^generativelanguage\.googleapis\.com$/,
     catalog: 'google',
+    api: 'gemini',
+    keyPattern: /^(AIza|AQ\.)/,
+    keyUrl: 'https://aistudio.google.com/apikey',
     maxOutputTokens: 32_768,
     echoes: [],
     unsignedCall: { extra_content: { google: { thought_signature: 'skip_thought_signature_validator' } } },
+  },
+  {
+    ...compatible,
+    id: 'groq',
+    label: 'Groq',
+    baseUrl: 'https://api.groq.com/openai/v1',
+    model: 'openai/gpt-oss-120b',
+    address: /^api\.groq\.com$/,
+    catalog: 'groq',
+    keyPattern: /^gsk_/,
+    keyUrl: 'https://console.groq.com/keys',
+  },
+  {
+    ...compatible,
+    id: 'mistral',
+    label: 'Mistral',
+    baseUrl: 'https://api.mistral.ai/v1',
+    model: 'mistral-medium-latest',
+    address: /^(api|codestral)\.mistral\.ai$/,
+    catalog: 'mistral',
+    keyPattern: /^[A-Za-z\d]{32}$/,
+    keyUrl: 'https://console.mistral.ai/api-keys',
+  },
+  {
+    ...compatible,
+    id: 'xai',
+    label: 'xAI',
+    baseUrl: 'https://api.x.ai/v1',
+    model: 'grok-4.7',
+    address: /^([\w-]+\.)?api\.x\.ai$/,
+    catalog: 'xai',
+    keyPattern: /^xai-/,
+    keyUrl: 'https://console.x.ai',
+  },
+  {
+    ...compatible,
+    id: 'moonshot',
+    label: 'Moonshot',
+    baseUrl: 'https://api.moonshot.ai/v1',
+    model: 'kimi-k3',
+    address: /^api\.moonshot\.(ai|cn)$/,
+    catalog: 'moonshotai',
+    keyPattern: /^sk-(?!.*T3BlbkFJ)[A-Za-z\d]{48}$/,
+    keyUrl: 'https://platform.moonshot.ai/console/api-keys',
+  },
+  {
+    ...compatible,
+    id: 'zai',
+    label: 'z.ai',
+    baseUrl: 'https://api.z.ai/api/paas/v4',
+    model: 'glm-5.4',
+    address: /^(api\.z\.ai|open\.bigmodel\.cn)$/,
+    catalog: 'zai',
+    keyPattern: /^[\da-f]{32}\.\w{16}$/,
+    keyUrl: 'https://z.ai/manage-apikey/apikey-list',
+  },
+  {
+    ...compatible,
+    id: 'qwen',
+    label: 'Qwen',
+    baseUrl: 'https://dashscope-intl.aliyuncs.com/compatible-mode/v1',
+    model: 'qwen3.8-max',
+    address: /(^|\.)(dashscope(-\w+)?\.aliyuncs|maas\.aliyuncs|qwencloudapi)\.com$/,
+    catalog: 'alibaba',
+    keyPattern: /^sk-[\da-f]{32}$/,
+    keyUrl: 'https://modelstudio.console.alibabacloud.com/?tab=playground#/api-key',
+  },
+  {
+    ...compatible,
+    id: 'azure',
+    label: 'Azure OpenAI',
+    baseUrl: '',
+    address: /\.(openai|cognitiveservices|services\.ai)\.azure\.(com|us)$/,
+    catalog: 'azure',
+    api: 'responses',
+    keyUrl: 'https://ai.azure.com',
+    limitField: 'max_completion_tokens',
+  },
+  {
+    ...compatible,
+    id: 'bedrock',
+    label: 'Amazon Bedrock',
+    baseUrl: 'https://bedrock-runtime.us-east-1.amazonaws.com',
+    model: 'global.anthropic.claude-sonnet-5-5',
+    address: /^bedrock-runtime(-fips)?\.[\w-]+\.amazonaws\.com$/,
+    catalog: 'amazon-bedrock',
+    api: 'messages',
+    keyPattern: /^(ABSK|bedrock-api-key-)/,
+    keyUrl: 'https://console.aws.amazon.com/bedrock/home#/api-keys',
+  },
+  {
+    ...compatible,
+    id: 'vertex',
+    label: 'Vertex AI',
+    baseUrl: 'https://aiplatform.googleapis.com/v1/publishers/google',
+    model: 'gemini-3.8-flash',
+    address: /^([\w-]+-)?aiplatform\.googleapis\.com$/,
+    catalog: 'google-vertex',
+    api: 'gemini',
+    keyPattern: /^AQ\./,
+    keyUrl: 'https://console.cloud.google.com/vertex-ai/studio/settings/api-keys',
   },
   {
     ...compatible,
