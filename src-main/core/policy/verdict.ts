@@ -9,6 +9,8 @@ export interface Policy {
   home: string;
   allow: string[];
   deny: string[];
+  /** Whether the agent made the latest change to a file, named as `workspacePath` does. Other files are listed first. */
+  changedByAgent?(path: string): boolean;
 }
 
 export type Verdict =

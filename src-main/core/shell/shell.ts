@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import type { JobInfo } from '#shared/api/terminal.ts';
 import { ToolError } from '#shared/errors.ts';
@@ -22,31 +23,43 @@ export function shellName(): string {
   return process.platform === 'darwin' ? 'bash (may be 3.2, with BSD tools)' : 'bash';
 }
 
-interface ShellOptions {
+export interface ShellOptions {
   workspace: string;
   folder: SessionFolder;
   secrets: Secrets;
   environment(): Promise<Environment>;
   /** A command that a call reported as running has ended while no call waited for it. */
   onLateEnd(callId: string, exitCode: number | null): void;
+  /** A job has ended. `exitCode` is null when it was stopped, or was left behind by `&`. */
+  onJobEnd?(end: { callId: string; job: string; exitCode: number | null; stoppedByUser: boolean }): void;
+  /** A job has started or ended. */
+  onJobsChanged?(): void;
 }
 
 /** A session's lasting shell, with its one foreground command and its background jobs. */
 export class Shell {
   /** Called when a job starts or ends. */
   onJobsChanged: (() => void) | undefined;
+  #id = randomUUID();
+  readonly #stoppedByUser = new Set<string>();
   readonly #options: ShellOptions;
   #starting: Promise<Interpreter> | undefined;
   #interpreter: Interpreter | undefined;
   /** The latest foreground command, until its ending has been reported. */
   #foreground: Command | undefined;
   #waiting = false;
+  #hasRun = false;
   #reportedCwd: string;
   readonly #jobs = new Map<string, Command>();
 
   constructor(options: ShellOptions) {
     this.#options = options;
     this.#reportedCwd = options.workspace;
+  }
+
+  /** It changes exactly when the variables, functions and aliases are lost. */
+  get id(): string {
+    return this.#id;
   }
 
   get cwd(): string {
@@ -85,13 +98,15 @@ export class Shell {
     context: ToolContext,
   ): Promise<ToolResult> {
     this.refuseIfBusy();
+    this.#hasRun = true;
     const interpreter = await untilAborted(this.#ready(), context.signal);
     if (!interpreter) return { status: 'error', cancelled: true, text: '[stopped before it started]' };
     const command = await Command.start(interpreter, launch, context);
     if (launch.background) return this.#startJob(command, seconds, context);
     if (!this.#foreground?.ending?.leftovers) this.#foreground?.output.discard();
     this.#foreground = command;
-    void command.ended.then(({ exitCode, leftovers }) => {
+    void command.ended.then(({ exitCode, leftovers, shellLost }) => {
+      if (shellLost) this.#id = randomUUID();
       if (leftovers && !command.stopped) this.#addJob(command);
       if (this.#waiting) return;
       // The listener hears only a code, so a failure that a pipeline hides has to be in it.
@@ -159,9 +174,17 @@ export class Shell {
     throw new ToolError(`There is no job ${oneLine(id, 40)}. ${known}`);
   }
 
-  async stopJob(id: string): Promise<void> {
+  async stopJob(id: string, by: 'user' | 'agent' = 'user'): Promise<void> {
+    if (by === 'user') this.#stoppedByUser.add(id);
     await this.job(id).stop();
     this.onJobsChanged?.();
+  }
+
+  /** Ends the shell's processes if it is idle and has run nothing that it would have to remember. */
+  async park(): Promise<void> {
+    if (this.#hasRun) return;
+    await Promise.allSettled([this.#starting]);
+    await this.#interpreter?.close();
   }
 
   /** Ends the shell and all that it started. A later command starts a new one in the workspace. */
@@ -173,6 +196,7 @@ export class Shell {
     for (const { output } of commands) output.discard();
     this.#starting = this.#interpreter = this.#foreground = undefined;
     this.#reportedCwd = this.#options.workspace;
+    this.#id = randomUUID();
   }
 
   #ready(): Promise<Interpreter> {
@@ -206,7 +230,14 @@ export class Shell {
     const id = String(this.#jobs.size + 1);
     this.#jobs.set(id, command);
     this.onJobsChanged?.();
-    void command.finished.then(() => this.onJobsChanged?.());
+    this.#options.onJobsChanged?.();
+    void command.finished.then(() => {
+      const exitCode = this.jobs().find((job) => job.id === id)?.exitCode ?? null;
+      const stoppedByUser = this.#stoppedByUser.has(id);
+      this.#options.onJobEnd?.({ callId: command.callId, job: id, exitCode, stoppedByUser });
+      this.#options.onJobsChanged?.();
+      this.onJobsChanged?.();
+    });
     return id;
   }
 }

@@ -35,7 +35,7 @@ export function processTool(shell: Shell): Tool {
       const target = `${action} ${id}`;
       if (action !== 'write') {
         const run = async (): Promise<ToolResult> => {
-          if (action === 'stop') await shell.stopJob(id);
+          if (action === 'stop') await shell.stopJob(id, 'agent');
           return read(job, id, context);
         };
         return { target, access: { kind: 'none' }, run };

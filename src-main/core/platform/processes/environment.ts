@@ -2,11 +2,12 @@ import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { userInfo } from 'node:os';
 import { messageOf } from '#shared/errors.ts';
-import { ownerVariable, startWatchdog } from './watchdog.ts';
+import { ownerVariable } from './watchdog.ts';
 
 export type Environment = Record<string, string>;
 
 const ownKeys = /^(LLM_API_KEY|DEEPSEEK_API_KEY|DS_KEY|TYPESAFE_API_KEY)$/i;
+const essentials = /^(PATH|PATHEXT|HOME|USERPROFILE|SystemRoot|TMPDIR|TEMP|XDG_CONFIG_HOME|LANG|LC_\w+)$/i;
 const launcherVariables =
   /^(ELECTRON_\w+|CHROME_DESKTOP|CHROME_CRASHPAD_PIPE_NAME|ORIGINAL_XDG_CURRENT_DESKTOP|APPIMAGE|APPDIR|ARGV0|OWD)$/;
 /** Belay's terminals are UTF-8. With no locale at all, as after a double-click on macOS, `ls` spells é as octal codes. */
@@ -23,13 +24,12 @@ const logins = new WeakMap<NodeJS.ProcessEnv, Promise<Environment>>();
 
 /**
  * The environment for commands and MCP servers. An app that was opened by double-click lacks what the user's profile
- * sets, so `login` asks their shell, once. Whatever is started with the result ends when Belay does.
+ * sets, so `login` asks their shell, once.
  */
 export async function childEnvironment(
   env: NodeJS.ProcessEnv,
   { login, onWarning }: { login: boolean; onWarning(message: string): void },
 ): Promise<Environment> {
-  startWatchdog();
   const inherited = usersOwn(env);
   if (login && process.platform !== 'win32' && !logins.has(env)) {
     const asked = loginEnvironment(inherited).catch((error) => {
@@ -41,6 +41,13 @@ export async function childEnvironment(
     logins.set(env, asked);
   }
   return { ...locale, ...((login && (await logins.get(env))) || inherited), [ownerVariable]: '1' };
+}
+
+/** For the programs that Belay runs for itself, such as ripgrep and git. It holds no key. */
+export function minimalEnvironment(): Environment {
+  const kept = Object.entries(usersOwn(process.env)).filter(([name]) => essentials.test(name));
+  // Windows would otherwise prefer a git.exe that lies in the workspace.
+  return { ...Object.fromEntries(kept), NoDefaultCurrentDirectoryInExePath: '1' };
 }
 
 function usersOwn(env: NodeJS.ProcessEnv): Environment {

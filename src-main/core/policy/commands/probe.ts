@@ -1,49 +1,28 @@
-import { execFile } from 'node:child_process';
+import { hasCode } from '#shared/errors.ts';
+import { runGit } from '../../git/run-git.ts';
+import { minimalEnvironment } from '../../platform/processes/environment.ts';
+import { type RunResult, runProgram } from '../../platform/processes/launch.ts';
 
-const timeoutMs = 10_000;
-const passedOn = /^(PATH|HOME|USERPROFILE|SystemRoot|XDG_CONFIG_HOME|LANG|LC_\w+|RIPGREP_CONFIG_PATH)$/i;
-const guardVariables = {
-  // Windows would otherwise prefer a git.exe that lies in the workspace.
-  NoDefaultCurrentDirectoryInExePath: '1',
-  GIT_OPTIONAL_LOCKS: '0',
-  GIT_NO_LAZY_FETCH: '1',
-  GIT_ALLOW_PROTOCOL: 'none',
-};
-const guardSettings = [
-  // A folder that the agent wrote can pose as a bare repository.
-  'safe.bareRepository=explicit',
-  'core.fsmonitor=false',
-  'core.hooksPath=/dev/null',
-  'log.showSignature=false',
-];
+const limits = { timeoutMs: 10_000, maxBytes: 16e6 };
 
 /** The NUL-separated names that a read-only program prints, or undefined when it did not get to the end. */
 export function listNames(program: string, args: string[], cwd: string): Promise<string[] | undefined> {
-  const inherited = Object.entries(process.env).filter(([name]) => passedOn.test(name));
-  const env = { ...Object.fromEntries(inherited), ...guardVariables };
-  return new Promise((resolve) => {
-    execFile(
-      program,
-      args,
-      { cwd, env, timeout: timeoutMs, maxBuffer: 16e6, windowsHide: true },
-      // An exit code is an answer: no match, or a mistake that the real command will report.
-      (error, stdout) =>
-        resolve(error && typeof error.code !== 'number' ? undefined : stdout.split('\0').filter(Boolean)),
-    ).stdin?.end();
-  });
+  const { RIPGREP_CONFIG_PATH } = process.env;
+  const env = { ...minimalEnvironment(), ...(RIPGREP_CONFIG_PATH && { RIPGREP_CONFIG_PATH }) };
+  return namesFrom(runProgram(program, args, { cwd, env, ...limits }));
 }
 
-/** The same for git. Nothing has been approved yet, so no program that a repository's settings name may start. */
-export async function listGitNames(subcommand: string, args: string[], cwd: string): Promise<string[] | undefined> {
-  const git = (settings: string[], words: string[]): Promise<string[] | undefined> =>
-    listNames('git', [...[...guardSettings, ...settings].flatMap((setting) => ['-c', setting]), ...words], cwd);
-  if (subcommand !== 'status' && subcommand !== 'diff') return git([], [subcommand, ...args]);
+export function listGitNames(subcommand: string, args: string[], cwd: string): Promise<string[] | undefined> {
+  return namesFrom(runGit([subcommand, ...args], { cwd, ...limits }));
+}
 
-  // These two pass working files through filters, and a submodule's through filters of its own.
-  const filters = await git([], ['config', '-z', '--name-only', '--get-regexp', '^filter[.]']);
-  if (!filters || filters.some((key) => key.includes('='))) return undefined;
-  return git(
-    filters.map((key) => `${key}=`),
-    [subcommand, '--ignore-submodules=dirty', ...args],
-  );
+async function namesFrom(run: Promise<RunResult>): Promise<string[] | undefined> {
+  try {
+    const { exitCode, stdout } = await run;
+    // Any exit code is an answer: no match, or a mistake that the real command will report.
+    return exitCode === null ? undefined : stdout.toString().split('\0').filter(Boolean);
+  } catch (error) {
+    if (hasCode(error, 'ENOENT', 'EACCES')) return undefined;
+    throw error;
+  }
 }

@@ -1,0 +1,89 @@
+import type { ChildProcess, StdioOptions } from 'node:child_process';
+import { spawn } from 'cross-spawn';
+import { type Environment, minimalEnvironment } from './environment.ts';
+import { endProcessTree } from './process-tree.ts';
+import { ownerVariable, ownProcess } from './watchdog.ts';
+
+export interface LaunchOptions {
+  cwd: string;
+  /** By default, only what a program needs to find other programs and the user's settings. */
+  env?: Environment;
+  /** Three pipes by default. */
+  stdio?: StdioOptions;
+}
+
+/**
+ * Starts a child that ends when Belay does, however Belay ends. A program that cannot start emits `error`.
+ * End it with `endChild`, which reaches its descendants too.
+ */
+export function launch(program: string, args: string[], options: LaunchOptions): ChildProcess {
+  const { cwd, env = minimalEnvironment(), stdio = 'pipe' } = options;
+  const child = spawn(program, args, {
+    cwd,
+    env: { ...env, [ownerVariable]: '1' },
+    stdio,
+    // In a session of its own it is spared the terminal's Ctrl+C, and its orphans can still be found.
+    detached: process.platform !== 'win32',
+    windowsHide: true,
+  });
+  if (child.pid) child.once('close', ownProcess(child.pid));
+  return child;
+}
+
+/** Ends a launched child with all that it started, and closes its pipes. */
+export async function endChild(child: ChildProcess): Promise<void> {
+  const hasExited = child.exitCode !== null || child.signalCode !== null;
+  // Windows finds a tree only through its living root, and soon gives a dead one's id to another process.
+  if (child.pid && !(hasExited && process.platform === 'win32')) await endProcessTree(child.pid);
+  for (const stream of child.stdio) stream?.destroy();
+}
+
+export interface RunOptions extends Omit<LaunchOptions, 'stdio'> {
+  input?: string | Uint8Array;
+  signal?: AbortSignal;
+  /** 30 seconds by default. */
+  timeoutMs?: number;
+  /** The most output to accept: 64 MB by default. */
+  maxBytes?: number;
+}
+
+export interface RunResult {
+  /** Null when it was cut short: by a limit, by `signal`, or by being killed. */
+  exitCode: number | null;
+  stdout: Buffer;
+  stderr: string;
+}
+
+/** Runs a program to its end. It rejects only when the program cannot start, as with ENOENT. */
+export function runProgram(program: string, args: string[], options: RunOptions): Promise<RunResult> {
+  const { input, signal, timeoutMs = 30_000, maxBytes = 64e6, ...rest } = options;
+  if (signal?.aborted) return Promise.resolve({ exitCode: null, stdout: Buffer.alloc(0), stderr: '' });
+  const child = launch(program, args, rest);
+  let cutShort = false;
+  const stop = (): void => {
+    if (!cutShort) void endChild(child);
+    cutShort = true;
+  };
+  const stdout: Buffer[] = [];
+  const stderr: Buffer[] = [];
+  let bytes = 0;
+  const collect = (pieces: Buffer[]) => (piece: Buffer) => {
+    bytes += piece.length;
+    if (bytes > maxBytes) stop();
+    else pieces.push(piece);
+  };
+  child.stdout?.on('data', collect(stdout));
+  child.stderr?.on('data', collect(stderr));
+  // A program may end without reading its input. Its exit code tells how it went.
+  child.stdin?.on('error', () => child.stdin?.destroy()).end(input);
+  const timer = setTimeout(stop, timeoutMs);
+  signal?.addEventListener('abort', stop);
+  return new Promise<RunResult>((resolve, reject) => {
+    child.on('error', reject).on('close', (code) => {
+      resolve({ exitCode: cutShort ? null : code, stdout: Buffer.concat(stdout), stderr: `${Buffer.concat(stderr)}` });
+    });
+  }).finally(() => {
+    clearTimeout(timer);
+    signal?.removeEventListener('abort', stop);
+  });
+}
