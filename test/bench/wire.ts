@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { ServerResponse } from 'node:http';
-import { streamReply } from '../support/stand-in/chat-stream.ts';
+import { chatStream } from '../support/stand-in/chat/stream.ts';
+import { play } from '../support/stand-in/stream.ts';
 import type { Call } from './agents.ts';
 
 export interface Said {
@@ -13,7 +14,7 @@ export function sendReply(response: ServerResponse, path: string, requestBytes: 
   const tokens = { input: Math.ceil(requestBytes / 4), cached: 0, output: Math.ceil(JSON.stringify(said).length / 4) };
   if (path.endsWith('/responses')) return sendResponse(response, tokens, said);
   const body = { model: 'scripted', stream_options: { include_usage: true } };
-  streamReply(response, 'openai', { body, tokens, raw: '', headers: {} }, said);
+  play(response, chatStream({ body, tokens: { ...tokens, written: 0, reasoning: 0 } }, said, 'openai'));
 }
 
 /** The Responses API. Whole items are enough for it, which can only favour the agent that speaks it. */

@@ -4,7 +4,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { scratch } from './scratch.ts';
-import { type StandInOptions, startStandIn } from './stand-in/index.ts';
+import { type StandInOptions, startStandIn, textOf } from './stand-in/index.ts';
 
 export const cliPath = join(import.meta.dirname, '../../out/cli/belay.js');
 
@@ -85,12 +85,11 @@ export async function startProject({ files, env: extra, settings, ...script }: P
         .slice(0, -1)
         .map((line) => JSON.parse(line))
         .filter((event) => !kind || event.kind === kind),
-    /** All the text of a generator request; the last by default. */
-    seen: (index = -1) =>
-      standIn.requests
-        .at(index)
-        ?.body.messages.map(({ content }) => (typeof content === 'string' ? content : JSON.stringify(content)))
-        .join('\n') as string,
+    /** The texts and results of a generator request in any format; the last by default. */
+    seen(index = -1) {
+      const request = standIn.requests.at(index);
+      return (request && textOf(request.prompt.messages.flatMap(({ blocks }) => blocks))) as string;
+    },
     close: () => standIn.close(),
   };
 }

@@ -2,7 +2,16 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, watch, wr
 import { join, resolve } from 'node:path';
 import { parseJsonc } from '#core/platform/disk.ts';
 import { messageOf } from '#shared/errors.ts';
-import { type Received, type Reply, type Route, type RouterRequest, startStandIn } from './stand-in/index.ts';
+import {
+  type GeneratorRequest,
+  type Provider,
+  type Received,
+  type Reply,
+  type Route,
+  type RouterRequest,
+  startStandIn,
+} from './stand-in/index.ts';
+import type { Block } from './stand-in/prompt.ts';
 
 const HELP = `Each request is written to NNNN.request.txt (to read) and NNNN.request.json (as sent); latest.txt is the newest.
 Answer by writing NNNN.reply.txt. For the generator, write any text, then any calls, each starting a line:
@@ -14,19 +23,19 @@ Answer by writing NNNN.reply.txt. For the generator, write any text, then any ca
 For the router, write a label, or probabilities such as {"read": 0.6, "grep": 0.4}.
 A reply that cannot be read is explained in NNNN.error.txt. Write it again.`;
 
-function renderChat({ body }: Received) {
-  const content = (value: Received['body']) =>
-    Array.isArray(value) ? value.map((part) => part.text ?? '[image]').join('\n') : (value ?? '');
-  const tools = (body.tools ?? []).map(
-    ({ function: tool }: Received['body']) => `${tool.name}: ${tool.description}\n${JSON.stringify(tool.parameters)}`,
+function renderBlock(block: Block): string {
+  if (block.type === 'image') return '[image]';
+  if (block.type === 'call') return `>>> ${block.name} ${block.arguments}`;
+  if (block.type === 'result') return ['[result]', ...block.blocks.map(renderBlock)].join('\n');
+  return block.type === 'reasoning' ? `[reasoning] ${block.text}` : block.text;
+}
+
+function renderPrompt({ prompt }: GeneratorRequest) {
+  const tools = prompt.tools.map((tool) => `${tool.name}: ${tool.description}\n${JSON.stringify(tool.parameters)}`);
+  const messages = prompt.messages.map(({ role, blocks }) =>
+    [`===== ${role} =====`, ...blocks.map(renderBlock)].filter(Boolean).join('\n'),
   );
-  const messages = body.messages.map((message: Received['body']) => {
-    const calls = (message.tool_calls ?? []).map(
-      ({ function: call }: Received['body']) => `>>> ${call.name} ${call.arguments}`,
-    );
-    return [`===== ${message.role} =====`, content(message.content), ...calls].filter(Boolean).join('\n');
-  });
-  const choice = `===== you are the generator; tool_choice: ${JSON.stringify(body.tool_choice ?? 'auto')} =====`;
+  const choice = `===== you are the generator; tool_choice: ${JSON.stringify(prompt.toolChoice)} =====`;
   return ['===== tools =====', ...tools, ...messages, choice].join('\n\n');
 }
 
@@ -57,7 +66,7 @@ function parseRoute(written: string, { labels }: RouterRequest): Route {
 }
 
 /** A stand-in whose script is written by hand, one file at a time. */
-export function startRelay(dir: string) {
+export function startRelay(dir: string, provider?: Provider) {
   mkdirSync(dir, { recursive: true });
   let number = Math.max(0, ...readdirSync(dir).map((name) => Number.parseInt(name, 10) || 0));
 
@@ -89,23 +98,24 @@ export function startRelay(dir: string) {
   }
 
   return startStandIn({
+    provider,
     processingEveryMs: 2000,
-    replies: (request) => relay(request, renderChat(request), parseReply),
+    replies: (request) => relay(request, renderPrompt(request), parseReply),
     routes: (request) => relay(request, renderRoute(request), (written) => parseRoute(written, request)),
   });
 }
 
 if (import.meta.main) {
-  const [dir] = process.argv.slice(2);
+  const [dir, provider] = process.argv.slice(2);
   if (dir) {
-    const { env, routedEnv } = await startRelay(resolve(process.env.INIT_CWD ?? '.', dir));
+    const { env, routedEnv } = await startRelay(resolve(process.env.INIT_CWD ?? '.', dir), provider as Provider);
     const line = (values: object) =>
       Object.entries(values)
         .map((pair) => pair.join('='))
         .join(' ');
     console.log(`Direct mode:\nexport ${line(env)}\n\nRouted mode:\nexport ${line(routedEnv)}\n\n${HELP}`);
   } else {
-    console.error(`Usage: npm run relay -- DIR\n\n${HELP}`);
+    console.error(`Usage: npm run relay -- DIR [PROVIDER]\n\n${HELP}`);
     process.exitCode = 2;
   }
 }

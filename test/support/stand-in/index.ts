@@ -2,130 +2,111 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
-import { chatRefusal, errorBody, hasImage, overflowBody, type Provider } from './chat-rules.ts';
-import { argumentText, asOffered, streamReply } from './chat-stream.ts';
+import type { Format } from './format.ts';
+import { hasLoneSurrogate, type Limits, scriptedModel } from './generator.ts';
 import { jevError, jevRefusal, jevReply } from './jev.ts';
-import { prefixCache, promptParts, tokensIn } from './prefix-cache.ts';
-import { fail, type Received, type Reply, type Route, type RouterRequest, type Script } from './script.ts';
+import { aboutModels } from './model-lists.ts';
+import { ownFormat, targetOf } from './paths.ts';
+import { basePath, GENERATOR_KEY, needsKey, type Provider, ROUTER_KEY, usualModel } from './providers.ts';
+import {
+  fail,
+  type GeneratorRequest,
+  type Received,
+  type Reply,
+  type Route,
+  type RouterRequest,
+  type Script,
+} from './script.ts';
+import { play, type Stream } from './stream.ts';
 
-export type { Provider } from './chat-rules.ts';
+export { blocksOf, type Prompt, textOf } from './prompt.ts';
+export { GENERATOR_KEY, type Provider, ROUTER_KEY } from './providers.ts';
 export * from './script.ts';
 
-export interface StandInOptions {
+export interface StandInOptions extends Limits {
+  /** Whose quirks chat completions has, and what `env` names. The format follows the path of each request. */
   provider?: Provider;
-  replies?: Script<Received, Reply>;
+  replies?: Script<GeneratorRequest, Reply>;
   routes?: Script<RouterRequest, Route>;
-  /** A longer prompt gets the provider's overflow error, or from Ollama a silent cut. A token is four bytes. */
-  windowTokens?: number;
-  /** False refuses images. */
-  vision?: boolean;
   /** Says this often that it is still at work, so that Belay waits for a script however slow. */
   processingEveryMs?: number;
 }
 
 export type StandIn = Awaited<ReturnType<typeof startStandIn>>;
 
-export const GENERATOR_KEY = 'sk-stand-in-0123456789abcdef';
-export const ROUTER_KEY = 'apikey_stand_in_0123456789abcdef';
-
-/** The services that need a key. */
-const hostedModels: Partial<Record<Provider, string>> = {
-  deepseek: 'deepseek-flash',
-  openai: 'gpt-6-sol',
-  openrouter: 'anthropic/claude-sonnet-5.5',
-  anthropic: 'claude-sonnet-5-5',
-  gemini: 'gemini-3.8-flash',
-};
-
 function player<Request, Answer>(script: Script<Request, Answer>) {
   let index = 0;
   return async (request: Request) => (Array.isArray(script) ? script[index++] : script(request, index++));
 }
 
-/** `JSON.stringify` writes a surrogate as an escape only when it is alone. */
-const hasLoneSurrogate = (raw: string) => /(?<!\\)(\\\\)*\\ud[89a-f]/.test(raw);
-
 /** The generator and the router on one loopback port. It plays a script and refuses what the real services refuse. */
 export async function startStandIn(options: StandInOptions = {}) {
-  const { provider = 'deepseek', windowTokens = Number.POSITIVE_INFINITY, vision = true } = options;
-  const model = hostedModels[provider] ?? 'local-model';
-  const requests: Received[] = [];
+  const { provider = 'deepseek', windowTokens = Number.POSITIVE_INFINITY, models = [usualModel(provider)] } = options;
+  const requests: GeneratorRequest[] = [];
   const routerRequests: RouterRequest[] = [];
-  const nextReply = player(options.replies ?? []);
+  const generate = scriptedModel(options, player(options.replies ?? []));
   const nextRoute = player(options.routes ?? []);
-  const cachedTokens = prefixCache(provider);
-  const refuse = (status: number, message: string) => fail(status, errorBody(provider, message));
+  const refuse = (status: number, message: string) => ownFormat(provider).error(status, message, provider);
+  let loaded = false;
 
-  function rejected(request: Received, reply: Reply) {
-    request.rejected = JSON.stringify(reply.http?.body);
-    return reply;
-  }
-
-  async function chat(request: Received) {
-    requests.push(request);
-    const { body } = request;
-    const refusal =
-      chatRefusal(provider, body) ??
-      (hasLoneSurrogate(request.raw) && 'Failed to parse the request body as JSON: lone surrogate in hex escape');
-    if (refusal) return rejected(request, refuse(400, refusal));
-    if (!vision && body.messages.some(hasImage)) return rejected(request, refuse(400, 'Image input is not supported'));
-
-    const parts = promptParts(provider, body);
-    const size = () => parts.reduce((sum, part) => sum + part.tokens, 0);
-    while (provider === 'ollama' && size() > windowTokens && parts.length > 3) parts.splice(2, 1);
-    if (provider !== 'ollama' && size() > windowTokens) {
-      return rejected(request, fail(400, overflowBody(provider, size(), windowTokens)));
-    }
-
-    const scripted = await nextReply(request);
-    if (!scripted) return refuse(400, "The stand-in's script has no more replies");
-    const reply = asOffered(scripted, body);
-    if (reply.http) return reply;
-    const output = tokensIn([reply.reasoning, reply.text, ...(reply.calls ?? []).map(argumentText)].join(''));
-    request.tokens = { input: Math.min(size(), windowTokens), cached: cachedTokens(parts), output };
-    return reply;
+  function keyRefusal(request: Received, format: Format, service: Provider) {
+    const refusal = needsKey(service) && format.keyRefusal(request, service);
+    return typeof refusal === 'string' ? format.error(400, refusal, service) : refusal;
   }
 
   async function route(received: Received) {
-    const [question] = Object.values<{ criteria?: object }>(received.body.questions ?? {});
-    const request = { ...received, labels: Object.keys(question?.criteria ?? {}) };
+    const body = JSON.parse(received.raw);
+    const [question] = Object.values<{ criteria?: object }>(body.questions ?? {});
+    const request: RouterRequest = { ...received, body, labels: Object.keys(question?.criteria ?? {}) };
     routerRequests.push(request);
     const refusal = hasLoneSurrogate(request.raw) ? jevError('The body is not valid UTF-8') : jevRefusal(request);
-    if (refusal) return rejected(request, refusal);
+    if (refusal) {
+      request.rejected = JSON.stringify(refusal.http?.body);
+      return refusal;
+    }
     const scripted = await nextRoute(request);
     if (scripted) return jevReply(request, scripted);
     return jevError(`The stand-in's script has no more routes. The labels are: ${request.labels.join(', ')}`);
   }
 
-  async function answer({ method, url = '' }: IncomingMessage, request: Received) {
-    const { authorization, 'content-encoding': encoding } = request.headers;
-    if (encoding) return refuse(415, `Unsupported content encoding ${encoding}`);
-    const forRouter = url === '/v1/systemone' || (url === '/v1/models' && authorization === `Bearer ${ROUTER_KEY}`);
-    if (forRouter ? authorization !== `Bearer ${ROUTER_KEY}` : provider in hostedModels && !hasKey(request)) {
-      return forRouter ? fail(401, { detail: 'Invalid API key' }) : refuse(401, 'Authentication failed: invalid key');
+  async function answer(method: string, received: Received): Promise<Reply & { stream?: Stream }> {
+    const { path, headers } = received;
+    if (headers['content-encoding']) return refuse(415, `Unsupported content encoding ${headers['content-encoding']}`);
+    const hasRouterKey = headers.authorization === `Bearer ${ROUTER_KEY}`;
+    if (path === '/v1/systemone') return hasRouterKey ? route(received) : fail(401, { detail: 'Invalid API key' });
+    if (path === '/v1/models' && hasRouterKey) return fail(200, { models: [{ name: 'jev-latest' }] });
+
+    const target = targetOf(path, provider);
+    loaded ||= Boolean(target) || path === '/api/generate';
+    if (!target) {
+      const about = aboutModels(method, received, { provider, models, windowTokens, loaded });
+      if (!about) return refuse(404, `No such path: ${path}`);
+      return keyRefusal(received, about[0], provider) || fail(200, about[1]);
     }
-    if (method === 'GET' && /^(\/v1)?\/models$/.test(url)) {
-      return fail(200, forRouter ? { models: [{ name: 'jev-latest' }] } : { object: 'list', data: [{ id: model }] });
-    }
-    if (!forRouter && !/^(\/v1)?\/chat\/completions$/.test(url)) return refuse(404, `No such path: ${url}`);
-    request.body = JSON.parse(request.raw);
-    return forRouter ? route(request) : chat(request);
+    const badKey = keyRefusal(received, target.format, target.provider);
+    if (badKey) return badKey;
+    received.body = JSON.parse(received.raw);
+    const request = { ...received, prompt: target.format.read(received, target.provider, target.model) };
+    requests.push(request);
+    const reply = await generate(request, target);
+    return reply.http ? reply : { ...reply, stream: target.format.stream(request, reply, target.provider) };
   }
 
-  const hasKey = (request: Received) => request.headers.authorization === `Bearer ${GENERATOR_KEY}`;
-
   async function serve(incoming: IncomingMessage, response: ServerResponse) {
-    const request: Received = { body: undefined, raw: await text(incoming), headers: incoming.headers };
+    const { method = '', url: path = '', headers } = incoming;
+    const request: Received = { path, body: undefined, raw: await text(incoming), headers };
     const every = options.processingEveryMs;
     const working = every && setInterval(() => response.writeProcessing(), every).unref();
-    const reply = await answer(incoming, request).catch((error) => refuse(400, `The stand-in failed: ${error.stack}`));
+    const reply: Awaited<ReturnType<typeof answer>> = await answer(method, request).catch((error) =>
+      refuse(400, `The stand-in failed: ${error.stack}`),
+    );
     clearInterval(working);
     if (response.destroyed) return;
     if (reply.http) {
       const { status, body, headers } = reply.http;
       response.writeHead(status, { 'content-type': 'application/json', ...headers });
       response.end(typeof body === 'string' ? body : JSON.stringify(body));
-    } else if (incoming.url !== '/v1/systemone') streamReply(response, provider, request, reply);
+    } else if (reply.stream) play(response, reply.stream, reply.fault);
     else if (reply.fault !== 'hang') response.destroy();
   }
 
@@ -135,11 +116,19 @@ export async function startStandIn(options: StandInOptions = {}) {
   server.on('connection', () => connections++);
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
-  const env = { LLM_BASE_URL: `${url}/v1`, LLM_API_KEY: GENERATOR_KEY, LLM_PROVIDER: provider, LLM_MODEL: model };
+  const envFor = (service: Provider, model: string = usualModel(service)) => ({
+    LLM_BASE_URL: url + basePath(service),
+    LLM_API_KEY: GENERATOR_KEY,
+    LLM_PROVIDER: service,
+    LLM_MODEL: model,
+  });
+  const env = envFor(provider, models[0]);
   return {
     url,
     /** The environment for direct mode. */
     env,
+    /** The same for another provider or model, on this server and with the same script. */
+    envFor,
     routedEnv: { ...env, TYPESAFE_BASE_URL: url, TYPESAFE_API_KEY: ROUTER_KEY },
     requests,
     routerRequests,

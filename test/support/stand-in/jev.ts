@@ -1,4 +1,4 @@
-import { tokensIn } from './prefix-cache.ts';
+import { tokensIn } from './cache.ts';
 import { fail, type Reply, type Route, type RouterRequest } from './script.ts';
 
 const MAX_TOKENS = 32_000;
@@ -29,7 +29,7 @@ export function jevReply(request: RouterRequest, route: Route): Reply {
   const [choice, top] = entries.reduce((best, entry) => (entry[1] >= best[1] ? entry : best));
   const confidence = labels.length === 1 ? 1 : (top - 1 / labels.length) / (1 - 1 / labels.length);
   const answer = { type: 'choice', choice, confidence, probabilities: Object.fromEntries(entries) };
-  request.tokens = { input: tokensIn(raw), cached: 0, output: labels.length };
+  request.tokens = { input: tokensIn(raw), cached: 0, written: 0, output: labels.length, reasoning: 0 };
   const usage = { input_tokens: request.tokens.input, output_tokens: request.tokens.output };
   const answers = Object.fromEntries(Object.keys(body.questions).map((id) => [id, answer]));
   return { http: { status: 200, body: { model: 'jev-1.14.0', answers, usage }, headers: {} } };

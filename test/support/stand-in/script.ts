@@ -1,4 +1,5 @@
 import type { IncomingHttpHeaders } from 'node:http';
+import type { Json, Prompt } from './prompt.ts';
 
 // What a test tells the stand-in to answer.
 
@@ -10,9 +11,10 @@ export interface ScriptedCall {
 
 export interface Reply {
   text?: string;
+  /** The native formats send it only when the request has the model think, and show it only when asked to. */
   reasoning?: string;
   calls?: ScriptedCall[];
-  /** In place of the provider's usual finish reason. */
+  /** In place of the usual finish reason. `length` and `content_filter` become each format's own word. */
   finish?: string;
   /** In place of the simulated usage. Null reports none. */
   usage?: object | null;
@@ -26,14 +28,28 @@ export interface Reply {
 export type Route = string | Record<string, number> | Reply;
 
 export interface Received {
-  // biome-ignore lint/suspicious/noExplicitAny: tests reach into whatever was sent
-  body: any;
+  /** With the query. */
+  path: string;
+  body: Json;
   raw: string;
   headers: IncomingHttpHeaders;
   /** Why the request was refused, as the real service would have. A refused request uses up no script. */
   rejected?: string;
   /** The tokens reported for it. */
-  tokens?: { input: number; cached: number; output: number };
+  tokens?: Tokens;
+}
+
+/** `input` includes what was `cached` and `written` to the cache, and `output` includes `reasoning`. */
+export interface Tokens {
+  input: number;
+  cached: number;
+  written: number;
+  output: number;
+  reasoning: number;
+}
+
+export interface GeneratorRequest extends Received {
+  prompt: Prompt;
 }
 
 export interface RouterRequest extends Received {
@@ -44,10 +60,14 @@ export interface RouterRequest extends Received {
 export type Script<Request, Answer> =
   Answer[] | ((request: Request, index: number) => Answer | undefined | Promise<Answer | undefined>);
 
+export const argumentText = (call: ScriptedCall) =>
+  typeof call.arguments === 'string' ? call.arguments : JSON.stringify(call.arguments);
+
 export const say = (text: string): Reply => ({ text });
 export const call = (name: string, args: object | string = {}): Reply => ({ calls: [{ name, arguments: args }] });
 /** Several calls in one reply. */
 export const calls = (...replies: Reply[]): Reply => ({ calls: replies.flatMap((reply) => reply.calls ?? []) });
+export const thinking = (reasoning: string, reply: Reply): Reply => ({ ...reply, reasoning });
 export const fail = (status: number, body: unknown = '', headers = {}): Reply => ({ http: { status, body, headers } });
 /** Sends `start`, then only keep-alives. */
 export const hang = (start: Reply = {}): Reply => ({ ...start, fault: 'hang' });
