@@ -3,8 +3,6 @@ import type { Block, Prompt } from './prompt.ts';
 import { verify } from './signatures.ts';
 
 const IMAGE_TOKENS = 800;
-/** How many blocks Claude searches for an earlier entry, from each marker back. */
-const LOOK_BACK_BLOCKS = 20;
 
 /** A piece of a prompt that is cached whole or not at all. */
 export interface Part {
@@ -19,6 +17,10 @@ export interface CachePolicy {
    * `markers` stores only what ends at a marker, and counts those writes.
    */
   stores: 'prefixes' | 'prompts' | 'markers' | 'nothing';
+  /** How many parts are searched for an earlier entry, from each marker back. */
+  lookBack?: number;
+  /** The service puts a marker at the end itself. */
+  marksEnd?: boolean;
   minTokens?: number;
   /** Hits are rounded down to a multiple of this. */
   stepTokens?: number;
@@ -58,16 +60,21 @@ export function blockParts({ tools, messages }: Pick<Prompt, 'tools' | 'messages
 export function promptCache() {
   const seen = new Set<string>();
   const stored = new Set<string>();
-  return (model: string, parts: Part[], { stores, minTokens = 0, stepTokens = 1 }: CachePolicy) => {
+  return (model: string, parts: Part[], policy: CachePolicy) => {
+    const { stores, lookBack = parts.length, marksEnd, minTokens = 0, stepTokens = 1 } = policy;
     const hash = createHash('sha1').update(model);
     let tokens = 0;
     const prefixes = parts
-      .map(({ text, marked, ...part }) => {
+      .map(({ text, marked, ...part }, index) => {
         tokens += part.tokens;
-        return { key: hash.update(text).copy().digest('base64'), tokens, marked };
+        return {
+          key: hash.update(text).copy().digest('base64'),
+          tokens,
+          marked: marked || (marksEnd && index === parts.length - 1),
+        };
       })
       .filter((prefix) => prefix.tokens >= minTokens);
-    const nearMarker = (index: number) => prefixes.slice(index, index + LOOK_BACK_BLOCKS).some(({ marked }) => marked);
+    const nearMarker = (index: number) => prefixes.slice(index, index + lookBack).some(({ marked }) => marked);
     const hit = prefixes.findLast(({ key }, index) => stored.has(key) && (stores !== 'markers' || nearMarker(index)));
     const kept = {
       prefixes,

@@ -56,6 +56,14 @@ export function textOf(blocks: Block[]) {
     .join('\n');
 }
 
+/** A marker inside a result counts as one on it. */
+export const resultOf = (id: string, blocks: Block[], marked = false): Block => ({
+  type: 'result',
+  id,
+  blocks,
+  marked: marked || blocks.some((block) => block.marked),
+});
+
 export const forcesCall = ({ toolChoice }: Prompt) => toolChoice === 'required' || typeof toolChoice === 'object';
 
 export function imageAt(dataUrl: string): Block {

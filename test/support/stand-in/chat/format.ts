@@ -1,14 +1,18 @@
 import { blockParts, type CachePolicy, partOf } from '../cache.ts';
 import { claudeCache } from '../claude/rules.ts';
 import type { Format } from '../format.ts';
-import { type Block, imageAt, type Json, type Message, type Prompt, versionOf } from '../prompt.ts';
+import { type Block, imageAt, type Json, type Message, type Prompt, resultOf, versionOf } from '../prompt.ts';
 import { GENERATOR_KEY, hasBearerKey, type Provider } from '../providers.ts';
 import { fail, type GeneratorRequest } from '../script.ts';
 import { chatError, chatWording } from './errors.ts';
 import { chatRules } from './rules.ts';
 import { chatStream } from './stream.ts';
 
-export const openAiCache: CachePolicy = { stores: 'prefixes', minTokens: 1024, stepTokens: 128 };
+/** From GPT-5.6 on, a shared prefix is no hit unless it ends at a breakpoint, and writes are billed. */
+export function openAiCache({ body }: GeneratorRequest): CachePolicy {
+  if (!(versionOf(body.model, 'gpt') >= 5.6)) return { stores: 'prefixes', minTokens: 1024, stepTokens: 128 };
+  return { stores: 'markers', minTokens: 1024, marksEnd: body.prompt_cache_options?.mode !== 'explicit' };
+}
 
 function readPart(part: Json): Block {
   const marked = Boolean(part.cache_control);
@@ -20,10 +24,7 @@ function readPart(part: Json): Block {
 
 function readMessage({ role, content, ...message }: Json): Message {
   const said: Block[] = (typeof content === 'string' ? [{ text: content }] : (content ?? [])).map(readPart);
-  if (role === 'tool') {
-    const marked = said.some((block) => block.marked);
-    return { role, blocks: [{ type: 'result', id: message.tool_call_id, blocks: said, marked }] };
-  }
+  if (role === 'tool') return { role, blocks: [resultOf(message.tool_call_id, said)] };
   const reasoning = message.reasoning_content || message.reasoning;
   const calls = (message.tool_calls ?? []).map(({ id, function: call }: Json) => ({ type: 'call', id, ...call }));
   return {
@@ -81,9 +82,9 @@ export const chat: Format = {
   error: chatError,
   parts: (request, provider) =>
     reachesClaude(request.prompt, provider) ? blockParts(request.prompt) : renderedParts(request, provider),
-  cache({ prompt }, provider) {
-    if (reachesClaude(prompt, provider)) return claudeCache(prompt);
-    if (provider === 'openai' || provider === 'azure') return openAiCache;
+  cache(request, provider) {
+    if (reachesClaude(request.prompt, provider)) return claudeCache(request.prompt);
+    if (provider === 'openai' || provider === 'azure') return openAiCache(request);
     if (provider === 'deepseek') return { stores: 'prompts', stepTokens: 128 };
     return { stores: provider === 'anthropic' ? 'nothing' : 'prefixes' };
   },

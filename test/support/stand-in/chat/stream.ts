@@ -40,12 +40,10 @@ function usageBody(provider: Provider, { input, cached, written, output, reasoni
   }
   if (provider === 'ollama' || provider === 'anthropic' || provider === 'lmstudio') return counts;
   if (provider === 'moonshot') return { ...counts, cached_tokens: cached };
-  if (provider === 'openrouter') {
-    const details = { cached_tokens: cached, cache_write_tokens: written };
-    return { ...counts, prompt_tokens_details: details, cost: (input + output) / 1e6 };
-  }
+  const details = { cached_tokens: cached, ...(written > 0 && { cache_write_tokens: written }) };
+  const cost = provider === 'openrouter' && { cost: (input + output) / 1e6 };
   const thought = provider === 'xai' && { completion_tokens_details: { reasoning_tokens: reasoning } };
-  return { ...counts, prompt_tokens_details: { cached_tokens: cached }, ...thought };
+  return { ...counts, prompt_tokens_details: details, ...cost, ...thought };
 }
 
 export function chatStream(request: Pick<Received, 'body' | 'tokens'>, reply: Reply, provider: Provider): Stream {

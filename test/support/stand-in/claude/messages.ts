@@ -1,5 +1,5 @@
 import { type Format, type Rule, unknownKey } from '../format.ts';
-import type { Block, Json, Message } from '../prompt.ts';
+import { type Block, type Json, type Message, resultOf } from '../prompt.ts';
 import { GENERATOR_KEY } from '../providers.ts';
 import { argumentText, fail, type GeneratorRequest, type Reply } from '../script.ts';
 import { namedEvent, pieces, randomId, type Stream } from '../stream.ts';
@@ -25,8 +25,7 @@ function readBlock(block: Json): Block {
   if (type === 'thinking') return { type: 'reasoning', text: block.thinking, signature: block.signature, marked };
   if (type === 'redacted_thinking') return { type: 'reasoning', text: '', signature: block.data, marked };
   if (type !== 'tool_result') throw new Error(`There is no block of type ${type}`);
-  const blocks = readContent(block.content || []);
-  return { type: 'result', id: block.tool_use_id, blocks, marked: marked || blocks.some((inner) => inner.marked) };
+  return resultOf(block.tool_use_id, readContent(block.content || []), marked);
 }
 
 const fields: Rule = ({ body }) => {

@@ -14,7 +14,7 @@ export const claudeThinks = (model: string, thinking: Json) =>
   thinking ? thinking.type !== 'disabled' : versionOf(model, 'claude') >= 5;
 
 export function claudeCache({ model }: Prompt): CachePolicy {
-  return { stores: 'markers', minTokens: /haiku-4|opus-4[-.][5-7]/.test(model) ? 4096 : 1024 };
+  return { stores: 'markers', lookBack: 20, minTokens: /haiku-4|opus-4[-.][5-7]/.test(model) ? 4096 : 1024 };
 }
 
 /** A change of the tool choice or of thinking keeps the tools and system text cached, and loses the messages. */

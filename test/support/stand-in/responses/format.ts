@@ -2,7 +2,7 @@ import { blockParts } from '../cache.ts';
 import { chat, openAiCache } from '../chat/format.ts';
 import { openAiEffort } from '../chat/rules.ts';
 import { type Format, type Refusal, type Rule, unknownKey } from '../format.ts';
-import { type Block, imageAt, type Json, type Message, versionOf } from '../prompt.ts';
+import { type Block, imageAt, type Json, type Message, resultOf, versionOf } from '../prompt.ts';
 import { fail, type GeneratorRequest } from '../script.ts';
 import { verify } from '../signatures.ts';
 import { reasoningBefore, responsesStream } from './stream.ts';
@@ -21,16 +21,17 @@ const itemsOf = ({ input = [] }: Json): Json[] =>
   typeof input === 'string' ? [{ role: 'user', content: input }] : input;
 
 const readContent = (content: Json): Block[] =>
-  (typeof content === 'string' ? [{ text: content }] : (content ?? [])).map((part: Json) =>
-    part.type === 'input_image' ? imageAt(part.image_url) : { type: 'text', text: part.text },
-  );
+  (typeof content === 'string' ? [{ text: content }] : (content ?? [])).map((part: Json) => ({
+    ...(part.type === 'input_image' ? imageAt(part.image_url) : { type: 'text', text: part.text }),
+    marked: Boolean(part.prompt_cache_breakpoint),
+  }));
 
 function readItem(item: Json): Message {
   const { type, call_id: id, role = 'assistant' } = item;
   if (type === 'function_call')
     return { role, blocks: [{ type: 'call', id, name: item.name, arguments: item.arguments }] };
   if (type === 'function_call_output') {
-    return { role: 'tool', blocks: [{ type: 'result', id, blocks: readContent(item.output) }] };
+    return { role: 'tool', blocks: [resultOf(id, readContent(item.output))] };
   }
   if (type !== 'reasoning') return { role: role.replace('developer', 'system'), blocks: readContent(item.content) };
   const text = (item.summary ?? []).map((part: Json) => part.text).join('');
@@ -136,6 +137,6 @@ export const responses: Format = {
   }),
   error: (status, message) => error(status, message),
   parts: ({ prompt }) => blockParts(prompt, prompt.effort),
-  cache: () => openAiCache,
+  cache: openAiCache,
   stream: responsesStream,
 };

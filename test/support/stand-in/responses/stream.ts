@@ -73,10 +73,10 @@ export function responsesStream(request: Pick<GeneratorRequest, 'body' | 'tokens
   let sequence = 0;
   const event = (type: string, fields: object) => namedEvent(type, { sequence_number: sequence++, ...fields });
   const response = { id: `resp_${stem}`, object: 'response', created_at: 0, model: request.body.model, output: [] };
-  const { input = 0, cached = 0, output = 0, reasoning = 0 } = request.tokens ?? {};
+  const { input = 0, cached = 0, written = 0, output = 0, reasoning = 0 } = request.tokens ?? {};
   const usage = {
     input_tokens: input,
-    input_tokens_details: { cached_tokens: cached },
+    input_tokens_details: { cached_tokens: cached, cache_write_tokens: written },
     output_tokens: output,
     output_tokens_details: { reasoning_tokens: reasoning },
     total_tokens: input + output,
