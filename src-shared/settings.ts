@@ -12,26 +12,92 @@ const limitsSchema = z.object({
 });
 export type Limits = z.infer<typeof limitsSchema>;
 
-const workspaceSettingsSchema = z.object({
+const rulesSchema = (kind: RuleKind): z.ZodDefault<z.ZodArray<z.ZodString>> =>
+  z
+    .array(
+      z.string().superRefine((rule, context) => {
+        const message = ruleProblem(rule, kind);
+        if (message) context.addIssue({ code: 'custom', message });
+      }),
+    )
+    .default([]);
+
+const savedProjectSchema = z.object({
   /** What runs without asking, such as `npm test` or `mcp.notes.search`. */
-  allow: z.array(z.string()).default([]),
-  deny: z.array(z.string()).default([]),
+  allow: rulesSchema('allow'),
+  deny: rulesSchema('deny'),
   checkCommand: z.string().optional(),
-  /** The hash of the workspace's `.mcp.json` that the user agreed to. */
+  /** The hash of the project's `.mcp.json` that the user agreed to. */
   trustedMcpHash: z.string().optional(),
 });
-export type WorkspaceSettings = z.infer<typeof workspaceSettingsSchema>;
+/** One project's entry in `settings.json`. */
+export type SavedProject = z.infer<typeof savedProjectSchema>;
+
+/** What holds in a project, with all that comes from the projects around it. */
+export interface ProjectSettings extends SavedProject {
+  /** Where the check command runs: the folder of the project that names it. */
+  checkFolder?: string;
+}
 
 /** The contents of `settings.json`. Keys are never kept here. */
-export const settingsSchema = z.looseObject({
+export const settingsSchema = z.object({
   ...modelSettings,
   mode: modeSchema.default('edit'),
   limits: limitsSchema.default({}),
   theme: z.enum(['system', 'light', 'dark']).default('system'),
-  workspaces: z.record(z.string(), workspaceSettingsSchema).default({}),
+  workspaces: z.record(z.string(), savedProjectSchema).default({}),
 });
 export type Settings = z.infer<typeof settingsSchema>;
 
-export function workspaceSettings(settings: Settings, workspace: string): WorkspaceSettings {
+/** The rules of both. Where both have another setting, that of `first` is kept. */
+export function mergeProjects(first: SavedProject | undefined, second: SavedProject): SavedProject {
+  const both = (kind: RuleKind): string[] => [...new Set([...(first?.[kind] ?? []), ...second[kind]])];
+  return { ...second, ...first, allow: both('allow'), deny: both('deny') };
+}
+
+export function workspaceSettings(settings: Settings, workspace: string): SavedProject {
   return settings.workspaces[workspace] ?? { allow: [], deny: [] };
+}
+
+type RuleKind = 'allow' | 'deny';
+
+/** Why `rule` would not match what its author means, or undefined when it is sound. */
+export function ruleProblem(rule: string, kind: RuleKind): string | undefined {
+  const fault = /^\s*mcp[._]/i.test(rule) ? mcpRuleFault(rule) : commandRuleFault(rule, kind);
+  return fault && `The rule "${rule}" ${fault}`;
+}
+
+function mcpRuleFault(rule: string): string | undefined {
+  // `mcp.notes`, `mcp.notes.search`, `mcp.notes.*` and `mcp.*`
+  if (/^mcp\.(\*|[^*]*[^*.\s](\.\*)?)$/.test(rule)) return undefined;
+  // `mcp_server --port 1` is a command.
+  if (/^mcp_(?!_)/.test(rule)) return undefined;
+  return 'names no MCP tool. Write mcp.SERVER or mcp.SERVER.TOOL.';
+}
+
+function commandRuleFault(rule: string, kind: RuleKind): string | undefined {
+  // "Always" has saved rules such as `git add *` and `find . -exec rm {} ;`, which mean every word literally.
+  if (kind === 'allow' && /^(git (add|rm)|rm|rmdir|mv|cp|chmod|chown|sed|find|tar|zip) /.test(rule)) return undefined;
+  // A quoted word is taken literally, so `rm '*'` is checked as `rm _`.
+  const words = rule
+    .replace(/(?<=^|\s)('[^']*'|"[^"]*")/g, '_')
+    .trim()
+    .split(/\s+/);
+  const [program = ''] = words;
+  if (!program) return 'is empty.';
+  // `Bash(npm test)`, `^git`, `CI=1 npm test`
+  if (/[(^]|^\w+=/.test(program)) return 'does not begin with a program. Write the first words of a command.';
+  if (words.some((word) => /^['"]/.test(word))) return 'has a quote that is not closed.';
+  if (
+    words.some((word) => /^(&&?|\|\|?|;|\d?>>?|<)$/.test(word)) ||
+    (kind === 'deny' && /[;|]/.test(words.join(' ')))
+  ) {
+    return 'has a shell operator. Each command of a line is matched alone, so write one rule for each.';
+  }
+  // In an allow rule, `src/*.ts` is a literal argument, while `*` and `test:*` are meant as wildcards.
+  const isWildcard = (word: string, index: number): boolean =>
+    kind === 'deny' || index === 0 ? word.includes('*') : /^\.?\*+$|\w:?\*$/.test(word);
+  return words.some(isWildcard)
+    ? 'has a wildcard, and rules have none. A rule covers every command that begins with its words, so leave the * out, or quote the word to mean a real *.'
+    : undefined;
 }

@@ -18,7 +18,7 @@ test.each([
 
 test('a wrong value is refused, and the file is left as it was', () => {
   const home = scratch({ 'settings.json': '{"mode": "ask"}' });
-  expect(() => changeSetting(home, ['mode'], 'reckless')).toThrow(/wrong value/);
+  expect(() => changeSetting(home, ['mode'], 'reckless')).toThrow(/does not understand:\nmode: /);
   expect(textIn(home)).toBe('{"mode": "ask"}');
 });
 

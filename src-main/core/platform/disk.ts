@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { type ParseError, parse, printParseErrorCode } from 'jsonc-parser';
+import { type ParseError, parse, printParseErrorCode, visit } from 'jsonc-parser';
 import { BelayError, hasCode } from '#shared/errors.ts';
 import { decodeText } from './encoding.ts';
 
@@ -65,10 +65,31 @@ export function parseJsonc(text: string, source: string): unknown {
   const errors: ParseError[] = [];
   const value: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
   const [first] = errors;
-  if (!first) return value;
+  if (!first) {
+    assertNoDoubledKey(text, source);
+    return value;
+  }
   const line = text.slice(0, first.offset).split('\n').length;
   const problem = printParseErrorCode(first.error);
   // A pasted Windows path is the usual cause.
   const remedy = /InvalidEscape|InvalidUnicode/.test(problem) ? ' Write each backslash twice.' : '';
   throw new BelayError('BadConfig', `${source} is not valid JSON: ${problem} on line ${line}.${remedy}`);
+}
+
+/** A parser keeps only the last of two equal keys, so the first would be lost without a word. */
+function assertNoDoubledKey(text: string, source: string): void {
+  const objects: Map<string, number>[] = [];
+  visit(text, {
+    onObjectBegin: () => void objects.push(new Map()),
+    onObjectEnd: () => void objects.pop(),
+    onObjectProperty(key, _offset, _length, line): void {
+      const earlier = objects.at(-1)?.get(key);
+      // People put comments under the key "//".
+      if (earlier !== undefined && key !== '//') {
+        const where = `on line ${earlier + 1} and on line ${line + 1}`;
+        throw new BelayError('BadConfig', `${source} has the key "${key}" twice, ${where}. Merge the two.`);
+      }
+      objects.at(-1)?.set(key, line);
+    },
+  });
 }
