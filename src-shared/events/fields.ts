@@ -22,6 +22,19 @@ export const fileChange = z.object({
   removed: number,
 });
 
+/** What the model was shown of a file. */
+export const fileRead = z.object({
+  path,
+  hash: text,
+  /** The first and the last line. Absent when the whole file was shown. */
+  lines: z.tuple([number, number]).optional(),
+  /** How many lines the file has, beside `lines`. */
+  line_count: number.optional(),
+  /** Those among `lines` that were too long to show whole. */
+  cut_lines: z.array(number).optional(),
+});
+
+export type FileRead = z.infer<typeof fileRead>;
 export type Attachment = z.infer<typeof attachment>;
 export type FileChange = z.infer<typeof fileChange>;
 export type JsonObject = z.infer<typeof json>;

@@ -6,6 +6,7 @@ import { number, text } from './fields.ts';
 import { type ModelTransients, modelEvents } from './models.ts';
 import { routingEvents } from './routing.ts';
 import { sessionEvents } from './session.ts';
+import { parseTolerantly } from './tolerance.ts';
 
 export type * from './calls.ts';
 export type * from './changes.ts';
@@ -39,7 +40,7 @@ interface Envelope<Seq, Kind, Payload> {
 }
 
 export type EventOf<Kind extends EventKind> = { [K in Kind]: Envelope<number, K, Data<K>> }[Kind];
-/** A kind from another version of Belay is read as `unrecognised`, which every fold passes over. */
+/** An event that only another version of Belay understands is read as `unrecognised`, which every fold passes over. */
 export type SessionEvent = EventOf<EventKind> | Envelope<number, 'unrecognised', unknown>;
 export type TransientEvent = { [K in keyof TransientData]: Envelope<null, K, TransientData[K]> }[keyof TransientData];
 export type LiveEvent = SessionEvent | TransientEvent;
@@ -58,6 +59,6 @@ const envelope = z.object({
 /** Throws when `value` is not an event of this format version. */
 export function parseEvent(value: unknown): SessionEvent {
   const event = envelope.parse(value);
-  if (!Object.hasOwn(eventData, event.kind)) return { ...event, kind: 'unrecognised' };
-  return { ...event, data: eventData[event.kind as EventKind].parse(event.data) } as SessionEvent;
+  const data = Object.hasOwn(eventData, event.kind) && parseTolerantly(eventData[event.kind as EventKind], event.data);
+  return data ? ({ ...event, data } as SessionEvent) : { ...event, kind: 'unrecognised' };
 }

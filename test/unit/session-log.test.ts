@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { readEvents, readPage } from '#core/log/log-reader.ts';
-import { repairLog } from '#core/log/repair.ts';
+import { recoverLog } from '#core/log/recovery.ts';
 import { Session } from '#core/log/session.ts';
 import { readState } from '#core/log/state-cache.ts';
 import { SessionStore } from '#core/log/store.ts';
@@ -58,18 +58,18 @@ test('a damaged line is named, and a repair keeps the original and every good re
   expect(() => Session.open(folder, secrets)).toThrow(/Line 40 of .* is damaged/);
   expect(() => readState(folder)).toThrow(/Line 40/);
 
-  const repair = repairLog(folder);
+  const repair = recoverLog(folder);
   expect(repair?.lines).toEqual([40]);
   expect(readFileSync(join(folder.dir, repair.kept_as))).toEqual(damaged);
   expect(textsOf(folder)).toEqual(numbered(899).filter((text) => text !== 'message 40'));
   expect([...readEvents(folder)][40]).toMatchObject({ seq: 41, data: { text: 'message 41' } });
-  expect(repairLog(folder)).toBeUndefined();
+  expect(recoverLog(folder)).toBeUndefined();
 });
 
 test('a repair recovers both of two records that ran together', () => {
   const folder = written(numbered(5));
   rewrite(folder, (lines) => lines.splice(2, 2, lines[2] + lines[3]));
-  expect(repairLog(folder)?.lines).toEqual([3]);
+  expect(recoverLog(folder)?.lines).toEqual([3]);
   expect(textsOf(folder)).toEqual(numbered(5));
 });
 
@@ -83,7 +83,7 @@ test('unknown kinds and fields are passed over, and another version is refused a
   add({ version: 2, seq: 5, kind: 'user', data: { text: 'three' } });
   const before = readFileSync(folder.log);
   expect(() => Session.open(folder, secrets)).toThrow(/format version 2/);
-  expect(() => repairLog(folder)).toThrow(/format version 2/);
+  expect(() => recoverLog(folder)).toThrow(/format version 2/);
   expect(readFileSync(folder.log)).toEqual(before);
 });
 

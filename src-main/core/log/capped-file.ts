@@ -1,10 +1,13 @@
 import { closeSync, openSync, readSync, statSync, truncateSync, writeFileSync } from 'node:fs';
-import { privateFile } from '../platform/disk.ts';
+import { setImmediate } from 'node:timers/promises';
+import { formatBytes } from '#shared/format.ts';
+import { ifPresent, privateFile } from '../platform/disk.ts';
 import { byteLength, firstBytes, lastBytes, omitted } from '../platform/text.ts';
 
 const headBytes = 60_000_000;
 const tailBytes = 1_000_000;
 const tailDelayMs = 1000;
+const pieceBytes = 1_000_000;
 const gapMarker = /\r\n\[… (\d+) characters omitted …\]\r\n/;
 
 /** Text saved as it arrives. Past 64 MB the file keeps the start and the end, with a marker between them. */
@@ -80,6 +83,43 @@ export function readEnd(path: string, bytes: number): string {
   const start = Math.max(0, statSync(path).size - bytes);
   const text = readBytes(path, start, bytes).toString();
   return start > 0 ? text.replace(/^\uFFFD+/, '') : text;
+}
+
+/** The start and end of a file in about `maxBytes`, with a marker between them. */
+export function readEnds(path: string, maxBytes: number): string {
+  const { size } = statSync(path);
+  if (size <= maxBytes) return readBytes(path, 0, size).toString();
+  const half = Math.floor(maxBytes / 2);
+  const start = readBytes(path, 0, half)
+    .toString()
+    .replace(/\uFFFD$/, '');
+  return `${start}\n${omitted(formatBytes(size - 2 * half))}\n${readEnd(path, half)}`;
+}
+
+/**
+ * The last `maxBytes` of a capped file, and in `end` how many UTF-16 units were ever appended to it. Counting means
+ * reading all of it, so other work runs between the pieces. The file may grow meanwhile.
+ */
+export async function readCappedEnd(
+  path: string,
+  maxBytes: number,
+): Promise<{ text: string; end: number } | undefined> {
+  const decoder = new TextDecoder('utf-8', { ignoreBOM: true });
+  const lengthOf = (start: number, bytes: number): number =>
+    decoder.decode(readBytes(path, start, bytes), { stream: true }).length;
+  let length = 0;
+  let counted = 0;
+  // Only the head never changes. What follows it is counted in one step with reading the text, so the two agree.
+  while (counted + pieceBytes < Math.min(headBytes, ifPresent(() => statSync(path).size) ?? 0)) {
+    length += lengthOf(counted, pieceBytes);
+    counted += pieceBytes;
+    await setImmediate();
+  }
+  return ifPresent(() => {
+    length += lengthOf(counted, statSync(path).size - counted);
+    const gap = gapMarker.exec(readBytes(path, headBytes - 4, 64).toString());
+    return { text: readEnd(path, maxBytes), end: gap ? length - gap[0].length + Number(gap[1]) : length };
+  });
 }
 
 /** How many UTF-16 units were appended to a capped file, the omitted ones included. */

@@ -1,6 +1,7 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { createReadStream, existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, join, win32 } from 'node:path';
 import { ifPresent, makePrivateFolder, privateFile } from '../platform/disk.ts';
+import { readEnds } from './capped-file.ts';
 
 /** The places inside one session's folder. */
 export class SessionFolder {
@@ -39,5 +40,22 @@ export class SessionFolder {
 
   readArtifact(reference: string): Buffer | undefined {
     return ifPresent(() => readFileSync(this.artifactPath(reference)));
+  }
+
+  /** The start and end of a text artifact in about `maxBytes`. What lies between them is not read. */
+  readArtifactEnds(reference: string, maxBytes: number): string | undefined {
+    return ifPresent(() => readEnds(this.artifactPath(reference), maxBytes));
+  }
+
+  /** Whether a text artifact holds `lowerCaseText`, in any case. It is read in pieces, since it may be huge. */
+  async artifactIncludes(reference: string, lowerCaseText: string): Promise<boolean> {
+    const path = this.artifactPath(reference);
+    if (!existsSync(path)) return false;
+    let text = '';
+    for await (const piece of createReadStream(path, 'utf8')) {
+      text = text.slice(-lowerCaseText.length) + piece.toLowerCase();
+      if (text.includes(lowerCaseText)) return true;
+    }
+    return false;
   }
 }

@@ -13,7 +13,7 @@ export function keptFold<Value extends Fold>(
 ): (folder: SessionFolder, throughSeq?: number) => Value {
   let kept: { identity: string; value: Value; seq: number; offset: number } | undefined;
   return (folder, throughSeq = Infinity) => {
-    // A repair replaces the log with another file.
+    // Recovery replaces the log with another file.
     const identity = `${statSync(folder.log).ino} ${folder.log}`;
     if (kept?.identity !== identity || kept.seq > throughSeq)
       kept = { identity, value: start(folder), seq: 0, offset: 0 };

@@ -1,50 +1,62 @@
 import { closeSync, openSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import { BelayError, hasCode } from '#shared/errors.ts';
-import { privateFile } from '../platform/disk.ts';
+import { BelayError } from '#shared/errors.ts';
+import { ifPresent, privateFile } from '../platform/disk.ts';
+import { fileSystem } from '../platform/file-system-extensions.ts';
 import type { SessionFolder } from './folder.ts';
 
-interface FileLocks {
-  /** Throws EAGAIN when someone else has the lock. A length of 0 is the whole file. */
-  tryLock(fd: number, offset: number, length: number, exclusive: boolean): void;
-  unlock(fd: number, offset: number, length: number): void;
-}
+// The only way to learn whether a lock is held is to try it, and a writer that came at that moment would be refused.
+// So a writer holds two: `run.lock`, which only writers touch, and `presence.lock`, which readers may try.
+// The system holds both, so they end with their process and no stale one is ever left.
 
-// The package's own search for this file would add 6 ms to every start. Its version is pinned.
-const locks: FileLocks = createRequire(import.meta.url)(
-  `fs-native-extensions/prebuilds/${process.platform}-${process.arch}/fs-native-extensions.node`,
-);
-
-/** Admits one writer. The system holds the lock, so it ends with its process and no stale one is ever left. */
+/** Admits one writer, and returns the function that lets the next one in. */
 export function lockSession(folder: SessionFolder): () => void {
-  const release = tryLockSession(folder);
-  if (release) return release;
-  throw new BelayError(
-    'SessionLocked',
-    `Session ${folder.id} is locked: another Belay window or command is working in it. Wait for that run, or stop it there.`,
-  );
-}
-
-export function isLocked(folder: SessionFolder): boolean {
-  const release = tryLockSession(folder);
-  release?.();
-  return !release;
-}
-
-function tryLockSession(folder: SessionFolder): (() => void) | undefined {
-  // Windows refuses to lock a file that is open only for appending.
-  const fd = openSync(join(folder.dir, 'run.lock'), 'a+', privateFile.mode);
+  const unlock = tryLockFile(join(folder.dir, 'run.lock'));
+  if (!unlock) {
+    throw new BelayError(
+      'SessionLocked',
+      `Session ${folder.id} is locked: another Belay window or command is working in it. Wait for that run, or stop it there.`,
+    );
+  }
   try {
-    locks.tryLock(fd, 0, 0, true);
+    const presence = openLockFile(join(folder.dir, 'presence.lock'));
+    // Only a reader can have this one now, and it lets go at once.
+    fileSystem.waitForLockSync(presence);
+    return () => {
+      release(presence);
+      unlock();
+    };
   } catch (error) {
-    closeSync(fd);
-    if (hasCode(error, 'EAGAIN')) return undefined;
+    unlock();
     throw error;
   }
-  return () => {
-    // Closing is not enough: a child that is just being started shares the descriptor, and would keep the lock.
-    locks.unlock(fd, 0, 0);
-    closeSync(fd);
-  };
+}
+
+/** Locks a file, and returns the function that unlocks it. Undefined when someone else has the lock. */
+export function tryLockFile(path: string): (() => void) | undefined {
+  const fd = openLockFile(path);
+  if (fileSystem.tryLock(fd)) return () => release(fd);
+  closeSync(fd);
+  return undefined;
+}
+
+/** Whether a writer has the session. It creates nothing, and never makes a writer fail. */
+export function isLocked(folder: SessionFolder): boolean {
+  const fd = ifPresent(() => openSync(join(folder.dir, 'presence.lock'), 'r'));
+  if (fd === undefined) return false;
+  const isFree = fileSystem.tryLock(fd, { shared: true });
+  if (isFree) release(fd);
+  else closeSync(fd);
+  return !isFree;
+}
+
+function openLockFile(path: string): number {
+  // Windows refuses to lock a file that is open only for appending.
+  return openSync(path, 'a+', privateFile.mode);
+}
+
+function release(fd: number): void {
+  // Closing is not enough: a child that is just being started shares the descriptor, and would keep the lock.
+  fileSystem.unlock(fd);
+  closeSync(fd);
 }

@@ -86,7 +86,7 @@ function readBlock(fd: number, position: number, size: number): Buffer {
   return block.subarray(0, readSync(fd, block, 0, size, position));
 }
 
-/** A record of a later format is not damage, and a repair must not drop it. */
+/** A record of a later format is not damage, and recovery must not drop it. */
 export function assertSameVersion(folder: SessionFolder, line: string): void {
   const version = /^\{\s*"version":\s*(\d+)/.exec(line)?.[1] ?? '1';
   if (version === '1') return;

@@ -16,7 +16,7 @@ import type { Secrets } from '../platform/secrets.ts';
 import type { SessionFolder } from './folder.ts';
 import { lockSession } from './lock.ts';
 import { readEntries } from './log-reader.ts';
-import { archiveTornTail, clearLeftovers } from './repair.ts';
+import { archiveTornTail, clearLeftovers } from './recovery.ts';
 import { cacheState, stampOf } from './state-cache.ts';
 
 export interface Observers {

@@ -9,7 +9,7 @@ import { readEvents } from './log-reader.ts';
 // `state.json` lets the session list and the window skip the log. It is disposable, and writers never trust it.
 
 /** Raise it when `SessionState` or its fold changes. */
-const format = 1;
+const format = 2;
 
 export function readState(folder: SessionFolder): SessionState {
   const log = statSync(folder.log);
@@ -28,6 +28,11 @@ export function cacheState(folder: SessionFolder, state: SessionState, log: Stat
     // A full or read-only disk only makes the next reader slower.
     if (toFailure(error).code !== 'Storage') throw error;
   }
+}
+
+/** What the log last folded to. After damage it may know a name or a folder that the log has lost. */
+export function lastCachedState(folder: SessionFolder): SessionState | undefined {
+  return readCache(folder)?.state;
 }
 
 function readCache(folder: SessionFolder): { key: string; state: SessionState } | undefined {

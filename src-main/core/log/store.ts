@@ -1,13 +1,18 @@
 import { randomBytes } from 'node:crypto';
 import { constants, cpSync, existsSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { cp, rename, rm, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { BelayError } from '#shared/errors.ts';
-import { ifPresent, replaceFile } from '../platform/disk.ts';
+import { ifPresent, privateFile, replaceFile } from '../platform/disk.ts';
 import { SessionFolder } from './folder.ts';
 import { lockSession } from './lock.ts';
 import { readLines } from './log-reader.ts';
 
 const idPattern = /^[0-9a-f]{32}$/;
+
+/** The log and its old versions, the index, the cache, the locks and temporary files. */
+const notForked = /^(events\.|memory\.sqlite3|state\.json)|\.(lock|tmp)$/;
+const pieceLength = 256_000;
 
 /** A folder of sessions. */
 export class SessionStore {
@@ -19,7 +24,7 @@ export class SessionStore {
 
   /** Has `fill` make a new session. If it fails, as on a full disk, no part of one is left. */
   create<Result>(fill: (folder: SessionFolder) => Result): Result {
-    const folder = new SessionFolder(join(this.dir, randomBytes(16).toString('hex')));
+    const folder = this.#newFolder();
     try {
       return fill(folder);
     } catch (error) {
@@ -40,7 +45,28 @@ export class SessionStore {
     return names.filter((name) => idPattern.test(name)).map((id) => new SessionFolder(join(this.dir, id)));
   }
 
-  /** A new session that holds the events before `beforeSeq`, and the files that they refer to. */
+  /** A new session that holds the events before `beforeSeq` and their files. Other work runs while they are copied. */
+  async fork(id: string, beforeSeq: number): Promise<SessionFolder> {
+    const source = this.folder(id);
+    const target = this.#newFolder();
+    try {
+      target.create();
+      await cp(source.dir, target.dir, {
+        recursive: true,
+        mode: constants.COPYFILE_FICLONE,
+        filter: (path) => path === source.dir || !notForked.test(basename(path)),
+      });
+      const temporary = `${target.log}.tmp`;
+      await writeFile(temporary, forkedLog(source, target.id, beforeSeq), { ...privateFile, flush: true });
+      // Last, because a folder without a log is not yet a session.
+      await rename(temporary, target.log);
+      return target;
+    } catch (error) {
+      await rm(target.dir, { recursive: true, force: true });
+      throw error;
+    }
+  }
+
   copy(id: string, beforeSeq: number): SessionFolder {
     const source = this.folder(id);
     return this.create((target) => this.#fill(target, source, beforeSeq));
@@ -84,4 +110,23 @@ export class SessionStore {
     }
     rmSync(folder.dir, { recursive: true, force: true });
   }
+
+  #newFolder(): SessionFolder {
+    return new SessionFolder(join(this.dir, randomBytes(16).toString('hex')));
+  }
+}
+
+/** The start of a log under another session's id, in pieces. Lines are not parsed as events, so unknown fields stay. */
+function* forkedLog(source: SessionFolder, id: string, beforeSeq: number): Generator<string> {
+  let piece = '';
+  for (const { text } of readLines(source)) {
+    const event = { ...JSON.parse(text), session_id: id };
+    if (event.seq >= beforeSeq) break;
+    if (event.kind === 'session') event.data.session_id = id;
+    piece += `${JSON.stringify(event)}\n`;
+    if (piece.length < pieceLength) continue;
+    yield piece;
+    piece = '';
+  }
+  yield piece;
 }
