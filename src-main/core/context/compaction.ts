@@ -3,7 +3,7 @@ import type { SessionState } from '#shared/session/state.ts';
 import type { Session } from '../log/session.ts';
 import { replaceFile } from '../platform/disk.ts';
 import { byteLength } from '../platform/text.ts';
-import { snapshotFile } from '../tools/files/snapshot.ts';
+import { snapshotFile } from '../workspace/snapshot.ts';
 import type { Context } from './context.ts';
 import { callsOf, type Entry, entryBytes, filesInView, type TextEntry } from './entries.ts';
 import { checkSection, lastingSections, ledgerSection } from './head.ts';

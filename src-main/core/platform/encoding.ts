@@ -1,3 +1,5 @@
+import { isUtf8 } from 'node:buffer';
+
 export interface Encoding {
   name: 'utf-8' | 'utf-16le' | 'utf-16be';
   bom: Buffer;
@@ -18,3 +20,11 @@ export function encodingOf(bytes: Buffer): Encoding {
 export function decodeText(bytes: Buffer | null): string {
   return bytes ? new TextDecoder(encodingOf(bytes).name).decode(bytes) : '';
 }
+
+/** False for a file in an encoding such as Latin-1 or Shift-JIS. */
+export function isValidText(bytes: Buffer): boolean {
+  return encodingOf(bytes).name !== 'utf-8' || isUtf8(bytes);
+}
+
+export const notUtf8Remark =
+  '[This file is not UTF-8, and each \uFFFD stands for bytes that could not be read. iconv can show them.]';

@@ -3,7 +3,7 @@ import { truncateSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { sha256 } from '#core/platform/text.ts';
 import { readTool } from '#core/tools/files/read.ts';
-import { snapshotFile } from '#core/tools/files/snapshot.ts';
+import { snapshotFile } from '#core/workspace/snapshot.ts';
 import { fileBench, manyLines, secret } from './bench.ts';
 
 test.each([

@@ -2,14 +2,14 @@ import * as z from 'zod';
 import { ToolError } from '#shared/errors.ts';
 import { count } from '#shared/format.ts';
 import { omitted } from '../../platform/text.ts';
+import { checkAscii, checkSecretsSurvive } from '../../workspace/editing/content-checks.ts';
+import { countNewlines, EditableText, linesOf } from '../../workspace/editing/editable-text.ts';
+import { explainMiss } from '../../workspace/editing/near-miss.ts';
+import { findMatches, type Match, maxAmbiguousMatches, replaceMatches } from '../../workspace/editing/replace.ts';
+import { notFound } from '../../workspace/locate.ts';
+import { excerpt } from '../../workspace/page.ts';
 import { defineTool } from '../tool.ts';
-import { checkAscii, checkSecretsSurvive } from './content-checks.ts';
-import { countNewlines, EditableText, linesOf } from './editable-text.ts';
-import { notFound } from './locate.ts';
-import { explainMiss } from './near-miss.ts';
-import { excerpt } from './page.ts';
 import { planChange } from './plan-change.ts';
-import { findMatches, type Match, maxAmbiguousMatches, replaceMatches } from './replace.ts';
 
 /** The model has just written the lines, so a long edit is confirmed by its two ends. */
 const maxEchoedLines = 8;

@@ -6,12 +6,12 @@ import { ifPresent } from '../../platform/disk.ts';
 import { decodeText } from '../../platform/encoding.ts';
 import { sha256 } from '../../platform/text.ts';
 import { isGitInternal, isSecretFile } from '../../policy/sensitive-paths.ts';
+import { checkForMarkers, checkForStandIns } from '../../workspace/editing/content-checks.ts';
 import { isBinary, maxEditableBytes } from '../../workspace/file-content.ts';
+import { explained, type Located, locate } from '../../workspace/locate.ts';
 import { isInside } from '../../workspace/paths.ts';
 import { isReadOnly, replaceUserFile } from '../../workspace/user-file.ts';
 import type { Plan, ToolContext, ToolResult } from '../tool.ts';
-import { checkForMarkers, checkForStandIns } from './content-checks.ts';
-import { explained, type Located, locate } from './locate.ts';
 
 export interface Existing {
   bytes: Buffer;

@@ -9,11 +9,11 @@ import { ifPresent } from '../../platform/disk.ts';
 import { imageTypeOf } from '../../platform/images.ts';
 import { omitted } from '../../platform/text.ts';
 import { fileHash, isBinary, maxEditableBytes, readChunks } from '../../workspace/file-content.ts';
+import { fitLines } from '../../workspace/fit-lines.ts';
+import { explained, type Located, locate, notFound } from '../../workspace/locate.ts';
+import { lineBatches, Page } from '../../workspace/page.ts';
 import { realPath } from '../../workspace/user-file.ts';
-import { fitLines } from '../search/fit-lines.ts';
 import { defineTool, type ToolContext, type ToolResult } from '../tool.ts';
-import { explained, type Located, locate, notFound } from './locate.ts';
-import { lineBatches, Page } from './page.ts';
 
 const maxEntries = 300;
 /** Room for the lines that a result adds to a page. */

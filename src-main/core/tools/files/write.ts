@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import { ToolError } from '#shared/errors.ts';
 import { count } from '#shared/format.ts';
+import { checkAscii } from '../../workspace/editing/content-checks.ts';
+import { countNewlines, EditableText, linesOf, withCrlf } from '../../workspace/editing/editable-text.ts';
 import { defineTool } from '../tool.ts';
-import { checkAscii } from './content-checks.ts';
-import { countNewlines, EditableText, linesOf, withCrlf } from './editable-text.ts';
 import { planChange } from './plan-change.ts';
 
 export const writeTool = defineTool({

@@ -3,11 +3,11 @@ import * as z from 'zod';
 import { ToolError } from '#shared/errors.ts';
 import { count } from '#shared/format.ts';
 import { omitted } from '../../platform/text.ts';
+import { fitLines } from '../../workspace/fit-lines.ts';
+import { locate } from '../../workspace/locate.ts';
 import { workspacePath } from '../../workspace/paths.ts';
 import { listFiles } from '../../workspace/ripgrep.ts';
-import { locate } from '../files/locate.ts';
 import { defineTool } from '../tool.ts';
-import { fitLines } from './fit-lines.ts';
 import { fileFilter, roomForResults, searchTimeoutMs, statRoot } from './scope.ts';
 
 const maxShownFiles = 200;

@@ -3,11 +3,11 @@ import * as z from 'zod';
 import { ToolError } from '#shared/errors.ts';
 import { clip, count } from '#shared/format.ts';
 import { firstBytes, omitted } from '../../platform/text.ts';
+import { fitLines } from '../../workspace/fit-lines.ts';
+import { type Located, locate } from '../../workspace/locate.ts';
 import { workspacePath } from '../../workspace/paths.ts';
 import { ripgrep } from '../../workspace/ripgrep.ts';
-import { type Located, locate } from '../files/locate.ts';
 import { defineTool, type ToolContext, type ToolResult } from '../tool.ts';
-import { fitLines } from './fit-lines.ts';
 import { extensionArgs, fileFilter, roomForResults, searchTimeoutMs, statRoot } from './scope.ts';
 
 const maxShownRows = 200;

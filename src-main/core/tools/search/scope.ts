@@ -3,9 +3,9 @@ import { dirname, join } from 'node:path';
 import { ToolError } from '#shared/errors.ts';
 import { ifPresent } from '../../platform/disk.ts';
 import { isGitInternal, isSecretFile } from '../../policy/sensitive-paths.ts';
+import { explained, type Located, notFound } from '../../workspace/locate.ts';
 import { isInside } from '../../workspace/paths.ts';
 import { realPath } from '../../workspace/user-file.ts';
-import { explained, type Located, notFound } from '../files/locate.ts';
 import type { ToolContext } from '../tool.ts';
 
 export const searchTimeoutMs = 20_000;

@@ -1,7 +1,7 @@
 import { clip } from '#shared/format.ts';
-import { encodingOf } from '../../platform/encoding.ts';
-import { byteLength, firstBytes, omitted } from '../../platform/text.ts';
-import { readChunks } from '../../workspace/file-content.ts';
+import { encodingOf } from '../platform/encoding.ts';
+import { byteLength, firstBytes, omitted } from '../platform/text.ts';
+import { readChunks } from './file-content.ts';
 
 export const maxLineBytes = 2000;
 /** Well past what is ever shown of a line, so that a secret is still whole when the line is redacted. */

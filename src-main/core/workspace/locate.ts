@@ -2,10 +2,10 @@ import { existsSync, readdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join, parse, resolve } from 'node:path';
 import { hasCode, messageOf, ToolError } from '#shared/errors.ts';
-import { ifPresent } from '../../platform/disk.ts';
-import { isInside, workspacePath } from '../../workspace/paths.ts';
-import { realPath } from '../../workspace/user-file.ts';
-import { findFiles } from '../../workspace/workspace-files.ts';
+import { ifPresent } from '../platform/disk.ts';
+import { isInside, workspacePath } from './paths.ts';
+import { realPath } from './user-file.ts';
+import { findFiles } from './workspace-files.ts';
 
 export interface Located {
   /** Absolute, with links resolved. */

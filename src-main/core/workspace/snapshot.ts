@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { hasCode } from '#shared/errors.ts';
-import { fileHash } from '../../workspace/file-content.ts';
+import { fileHash } from './file-content.ts';
 import { lineBatches, Page } from './page.ts';
 
 /** The whole file as `read` shows it, if it still has `hash` and fits in `maxBytes`. The caller redacts it. */

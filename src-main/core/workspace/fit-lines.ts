@@ -1,4 +1,4 @@
-import { byteLength } from '../../platform/text.ts';
+import { byteLength } from '../platform/text.ts';
 
 /** As many of the first `lines` as fit in `bytes`. */
 export function fitLines(lines: string[], bytes: number): string[] {

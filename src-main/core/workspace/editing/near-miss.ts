@@ -1,6 +1,6 @@
 import { clip } from '#shared/format.ts';
-import { withoutLookAlikes } from './locate.ts';
-import { excerpt } from './page.ts';
+import { withoutLookAlikes } from '../locate.ts';
+import { excerpt } from '../page.ts';
 
 const maxComparedLines = 40;
 const maxShownLines = 8;
