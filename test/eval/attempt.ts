@@ -1,19 +1,15 @@
 import { type ChildProcess, spawn } from 'node:child_process';
-import { cpSync, readFileSync, rmSync } from 'node:fs';
+import { mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { ifPresent } from '#core/platform/disk.ts';
 import { isInside } from '#core/workspace/paths.ts';
-import type { ErrorCode } from '#shared/errors.ts';
-import type { Data, LiveEvent } from '#shared/events/index.ts';
+import type { Data } from '#shared/events/index.ts';
 import { oneLine } from '#shared/format.ts';
-import { cliPath } from '../support/belay.ts';
-import { scratch } from '../support/scratch.ts';
+import { scratch, writeFiles } from '../support/scratch.ts';
+import type { Agent, Limits, Mode, Result } from './agent.ts';
 import { judge } from './judge.ts';
 import { projectFiles, type Task } from './task.ts';
-
-export type Mode = 'routed' | 'direct';
-export type Limits = Record<'steps' | 'tokens' | 'usd' | 'minutes', number>;
 
 export interface Attempt {
   task: string;
@@ -29,22 +25,6 @@ export interface Attempt {
   usage: Data<'usage'>[];
 }
 
-interface Result {
-  status: string;
-  summary: string;
-  error?: string;
-}
-
-const serviceFailures: unknown[] = [
-  'MissingKey',
-  'BadKey',
-  'NoCredit',
-  'RateLimited',
-  'Unavailable',
-  'Rejected',
-  'BadConfig',
-] satisfies ErrorCode[];
-
 export const measures = {
   input: ({ tokens }) => tokens?.input,
   cached: ({ tokens }) => tokens?.cached,
@@ -56,21 +36,19 @@ export const measures = {
 export const total = (usage: Data<'usage'>[], measure: keyof typeof measures) =>
   usage.reduce((sum, request) => sum + (measures[measure](request) ?? 0), 0);
 
-/** Gives one task to the built `belay` command and judges what it leaves. `keepIn` gets a copy of the session. */
-export async function attempt(task: Task, mode: Mode, limits: Limits, keepIn?: string): Promise<Attempt> {
-  const workspace = scratch(projectFiles(task));
-  const settings = {
-    // Nobody is there to answer a pause of the router's.
-    routerFallback: 'generator',
-    // These hold even if the runner is killed. At twice its own limits, their warnings never reach the model.
-    limits: { steps: Math.ceil(limits.steps * 2), minutes: limits.minutes * 2, costUsd: limits.usd * 2 },
-  };
-  const home = scratch({ 'data/settings.json': JSON.stringify(settings) });
+// Agents name the workspace in their prompts. With one path for every attempt, they all find the same cache.
+const workspace = join(scratch(), 'project');
+
+/** Gives one task to an agent and judges what it leaves. `out` gets a copy of the transcript. */
+export async function attempt(task: Task, agent: Agent, limits: Limits, out?: string): Promise<Attempt> {
+  mkdirSync(workspace);
+  writeFiles(workspace, projectFiles(task));
+  const home = scratch();
+  const session = agent.open(home, limits);
   const tally = { steps: 0, fallbacks: 0, usage: [] as Data<'usage'>[] };
   const startedAt = performance.now();
   const seconds = () => (performance.now() - startedAt) / 1000;
   let toolCalls = 0;
-  let sessionId = '';
   let child: ChildProcess | undefined;
   let exceeded: string | undefined;
   let wasKilled = false;
@@ -81,28 +59,27 @@ export async function attempt(task: Task, mode: Mode, limits: Limits, keepIn?: s
     const used = { steps, tokens, usd: total(usage, 'usd'), minutes: seconds() / 60 };
     exceeded ??= Object.keys(limits).find((name) => used[name] > limits[name]);
     if (exceeded) child?.kill('SIGKILL');
-    else if (!wasKilled && isDueForKill(task, workspace)) wasKilled = child?.kill('SIGKILL') ?? false;
+    else if (!wasKilled && isDueForKill(task)) wasKilled = child?.kill('SIGKILL') ?? false;
   }
 
-  async function belay(...args: string[]) {
-    const options = [...(mode === 'direct' ? ['--router', 'off'] : []), ...(sessionId ? ['--session', sessionId] : [])];
-    const started = spawn(process.execPath, [cliPath, '--json', '--no-mcp', '--mode', 'full', ...options, ...args], {
+  async function run(args: string[]) {
+    const started = spawn(process.execPath, args, {
       cwd: workspace,
-      env: agentEnvironment(home),
+      env: { ...plainEnvironment(home), ...session.env },
       stdio: ['ignore', 'pipe', 'ignore'],
     });
     child = started;
     let result: Result | undefined;
     for await (const line of createInterface({ input: started.stdout })) {
       // A kill can cut the last line short.
-      if (started.killed && !line.endsWith('}}')) continue;
-      const event: LiveEvent | { kind: 'result'; session_id: string; data: Result } = JSON.parse(line);
-      sessionId = event.session_id;
-      if (event.kind === 'result') result = event.data;
-      if (event.kind === 'usage') tally.usage.push(event.data);
-      if (event.kind === 'reply') tally.steps++;
-      if (event.kind === 'tool_started') toolCalls++;
-      if (event.kind === 'router_fallback' && event.data.action === 'generator') tally.fallbacks++;
+      if (started.killed && !isJson(line)) continue;
+      const progress = await session.read(line);
+      // pi retries after a failure, so a later step takes that result back.
+      result = progress.step ? undefined : (progress.result ?? result);
+      if (progress.usage) tally.usage.push(progress.usage);
+      if (progress.step) tally.steps++;
+      if (progress.toolCall) toolCalls++;
+      if (progress.fallback) tally.fallbacks++;
       watch();
     }
     return result;
@@ -114,21 +91,21 @@ export async function attempt(task: Task, mode: Mode, limits: Limits, keepIn?: s
   try {
     let result: Result | undefined;
     for (const request of task.requests) {
-      result = await belay(request);
-      if (!result && wasKilled && !exceeded) result = await belay('--ack-interrupted');
-      if (exceeded || (result?.status !== 'completed' && result?.status !== 'compacted')) break;
+      const args = session.request(request);
+      if (!args) continue;
+      result = await run(args);
+      if (!result && wasKilled && !exceeded) result = await run(session.resume());
+      if (exceeded || !result?.completed) break;
     }
     clearInterval(watching);
     const spent = { ...tally, seconds: seconds() };
-    if (keepIn && sessionId) {
-      cpSync(join(home, 'data/sessions', sessionId), join(keepIn, sessionId), { recursive: true });
-    }
+    if (out) session.keep(out);
 
     let failure: string | null;
     if (exceeded) failure = `Stopped at the limit on ${exceeded}.`;
-    else if (result?.status !== 'completed') failure = oneLine(result?.summary ?? 'Belay ended without a result.', 300);
+    else if (!result?.completed) failure = oneLine(result?.summary ?? 'The agent ended without a result.', 300);
     else failure = await judge(task, workspace, { answer: result.summary, toolCalls });
-    return { task: task.name, mode, failure, aborted: serviceFailures.includes(result?.error), ...spent };
+    return { task: task.name, mode: agent.mode, failure, aborted: result?.serviceFailed ?? false, ...spent };
   } finally {
     clearInterval(watching);
     process.off('exit', kill);
@@ -138,15 +115,23 @@ export async function attempt(task: Task, mode: Mode, limits: Limits, keepIn?: s
   }
 }
 
-function isDueForKill({ killAt }: Task, workspace: string) {
+function isJson(line: string) {
+  try {
+    JSON.parse(line);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+function isDueForKill({ killAt }: Task) {
   const text = killAt && ifPresent(() => readFileSync(join(workspace, killAt.file), 'utf8'));
   return Boolean(killAt && text && text.split('\n').length > killAt.lines);
 }
 
-/** The models and the network's settings. None of the user's other secrets, skills or settings, and no path to the checks. */
-function agentEnvironment(home: string) {
-  const wanted =
-    /^((LLM|DEEPSEEK|DS|TYPESAFE|JEV)_\w+|\w+_PROXY|NODE_EXTRA_CA_CERTS|LANG|SystemRoot|ComSpec|PATHEXT)$/i;
+/** The network's settings. None of the user's secrets, skills or settings, and no path to the checks. */
+function plainEnvironment(home: string) {
+  const wanted = /^(\w+_PROXY|NODE_EXTRA_CA_CERTS|LANG|SystemRoot|ComSpec|PATHEXT)$/i;
   const checkout = join(import.meta.dirname, '../..');
   const path = process.env.PATH?.split(delimiter).filter((folder) => !isInside(checkout, folder));
   return {
@@ -154,6 +139,5 @@ function agentEnvironment(home: string) {
     PATH: path?.join(delimiter),
     HOME: home,
     USERPROFILE: home,
-    BELAY_HOME: join(home, 'data'),
   };
 }

@@ -1,13 +1,15 @@
 // npm run eval -- [TASK…] [options]. See docs/evaluation.md.
 import { mkdirSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { createInterface } from 'node:readline/promises';
 import { parseArgs } from 'node:util';
 import { resolveModels } from '#core/models/config.ts';
 import { messageOf } from '#shared/errors.ts';
 import { count } from '#shared/format.ts';
 import { settingsSchema } from '#shared/settings.ts';
-import { type Attempt, attempt, type Mode, total } from './attempt.ts';
+import { type Attempt, attempt, total } from './attempt.ts';
+import { belay } from './belay.ts';
+import { pi } from './pi.ts';
 import { report } from './report.ts';
 import { tasks } from './tasks/index.ts';
 
@@ -16,6 +18,7 @@ function readPlan() {
     allowPositionals: true,
     options: {
       mode: { type: 'string' },
+      pi: { type: 'string' },
       out: { type: 'string' },
       yes: { type: 'boolean' },
       steps: { type: 'string', default: '50' },
@@ -35,15 +38,21 @@ function readPlan() {
   if (unknown) throw new Error(`There is no task "${unknown}". The tasks are: ${names.join(', ')}.`);
 
   const sources = { settings: settingsSchema.parse({}), env: process.env, storedKey: () => undefined };
-  const { generator, router } = resolveModels({ ...sources, routerOff: values.mode === 'direct' });
-  const possible: Mode[] = router ? ['routed', 'direct'] : ['direct'];
-  const modes = possible.filter((mode) => mode === (values.mode ?? mode));
-  if (modes.length === 0) throw new Error('--mode is direct or routed. Routed needs TYPESAFE_API_KEY.');
+  const { generator, router } = resolveModels({ ...sources, routerOff: (values.mode ?? 'routed') !== 'routed' });
+  const agents = [
+    ...(router ? [belay('routed')] : []),
+    belay('direct'),
+    ...(values.pi ? [pi(resolve(values.pi), generator)] : []),
+  ].filter(({ mode }) => mode === (values.mode ?? mode));
+  if (agents.length === 0) {
+    throw new Error('--mode is direct, routed or pi. Routed needs TYPESAFE_API_KEY, and pi needs --pi.');
+  }
+  const modes = agents.map(({ mode }) => mode);
   const models = [generator, router].flatMap((service) =>
     service ? `${service.role} ${service.model} at ${new URL(service.baseUrl).host}` : [],
   );
   const chosen = tasks.filter(({ name }) => positionals.length === 0 || positionals.includes(name));
-  return { ...values, tasks: chosen, modes, models, limits: { steps, tokens, minutes, usd }, totalUsd };
+  return { ...values, tasks: chosen, agents, modes, models, limits: { steps, tokens, minutes, usd }, totalUsd };
 }
 
 type Plan = ReturnType<typeof readPlan>;
@@ -65,22 +74,19 @@ The limits in dollars hold only for a model whose price Belay knows.
 }
 
 /** Adds to `attempts` as it goes, and throws when it cannot go on. */
-async function evaluate({ tasks, modes, limits, totalUsd, out }: Plan, attempts: Attempt[]) {
+async function evaluate({ tasks, agents, limits, totalUsd, out }: Plan, attempts: Attempt[]) {
   let leftUsd = totalUsd;
-  // The modes take turns, so that a slow hour at the provider falls on both.
+  // The agents take turns, so that a slow hour at the provider falls on all of them.
   for (const task of tasks) {
-    for (const mode of modes) {
-      const made = await attempt(
-        task,
-        mode,
-        { ...limits, usd: Math.min(limits.usd, leftUsd) },
-        out && join(out, 'sessions'),
-      );
+    for (const agent of agents) {
+      const made = await attempt(task, agent, { ...limits, usd: Math.min(limits.usd, leftUsd) }, out);
       leftUsd -= total(made.usage, 'usd');
       if (made.aborted) throw new Error(`The run stopped at ${task.name}: ${made.failure}`);
       if (leftUsd <= 0) throw new Error(`The run stopped at ${task.name}: the $${totalUsd} of --total-usd is spent.`);
       attempts.push(made);
-      console.error(`${task.name} (${mode}): ${made.failure === null ? 'solved' : `not solved. ${made.failure}`}`);
+      console.error(
+        `${task.name} (${agent.mode}): ${made.failure === null ? 'solved' : `not solved. ${made.failure}`}`,
+      );
     }
   }
 }

@@ -11,11 +11,15 @@ export function scratch(files: Record<string, string | Uint8Array> = {}) {
     process.once('exit', removeScratch);
   }
   const dir = mkdtempSync(join(root, 'dir-'));
+  writeFiles(dir, files);
+  return dir;
+}
+
+export function writeFiles(dir: string, files: Record<string, string | Uint8Array>) {
   for (const [name, content] of Object.entries(files)) {
     mkdirSync(dirname(join(dir, name)), { recursive: true });
     writeFileSync(join(dir, name), content);
   }
-  return dir;
 }
 
 export function removeScratch() {
