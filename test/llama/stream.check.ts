@@ -1,0 +1,41 @@
+import { expect, inject, test } from 'vitest';
+import { generatorConfig } from '#core/models/config.ts';
+import { createGenerator } from '#core/models/generator.ts';
+import { settingsSchema } from '#shared/settings.ts';
+import { project } from '../support/project.ts';
+import { type Server, startServer } from './server.ts';
+
+// Nothing stands between Belay and the server here. A grammar or a schema leaves the model one thing to say.
+
+const environment = ({ url }: Server) => ({ LLM_BASE_URL: `${url}/v1`, LLM_PROVIDER: 'llamacpp', LLM_MODEL: 'local' });
+
+test.each(['chat', 'messages'])("an answer and its usage are read from the server's own %s stream", async (api) => {
+  using server = await startServer(inject('launch'), '--grammar', 'root ::= "ok"');
+  const session = await project({ env: { ...environment(server), LLM_API: api } });
+  expect((await session.run('--no-mcp', 'Say ok.')).result).toMatchObject({ status: 'completed', summary: 'ok' });
+  const { tokens, usage } = session.log('usage')[0].data;
+  expect(usage).toHaveProperty(api === 'chat' ? 'prompt_tokens' : 'input_tokens');
+  expect(Math.min(tokens.input, tokens.output)).toBeGreaterThan(0);
+});
+
+test("a forced call is read from the server's own stream", async () => {
+  using server = await startServer(inject('launch'));
+  const generator = createGenerator(
+    generatorConfig({ env: environment(server), settings: settingsSchema.parse({}), storedKey: () => undefined }),
+  );
+  const parameters = {
+    type: 'object',
+    properties: { path: { enum: ['a.ts'] } },
+    required: ['path'],
+    additionalProperties: false,
+  };
+  const { calls } = await generator.generate(
+    {
+      messages: [{ role: 'user', text: 'Read a.ts.' }],
+      tools: [{ name: 'selected_action', description: 'Read a file.', parameters }],
+      toolChoice: 'forced',
+    },
+    { signal: new AbortController().signal, onText() {}, onProgress() {} },
+  );
+  expect(calls.map((made) => JSON.parse(made.arguments))).toEqual([{ path: 'a.ts' }]);
+});
