@@ -15,6 +15,7 @@ const table = {
   'settings.open': { title: 'Settings…', menu: 'File', shortcut: 'Mod+,', overTerminal: true },
 
   'session.stop': { title: 'Stop', menu: 'Session', shortcut: 'Mod+.', overTerminal: true },
+  'model.pick': { title: 'Choose a model…', menu: 'Session', shortcut: 'Mod+E' },
   'session.find': { title: 'Find in session', menu: 'Session', shortcut: 'Mod+F' },
   'approval.focus': { title: 'Go to the waiting approval', menu: 'Session', shortcut: 'Mod+Shift+A' },
   'session.compact': { title: 'Compact the context', menu: 'Session' },

@@ -2,8 +2,7 @@ import { mkdtempSync, realpathSync, rmSync, statSync, writeFileSync } from 'node
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { SessionFolder } from '#core/log/folder.ts';
-import { assertUsable, generatorConfig, routerConfig } from '#core/models/config.ts';
-import { testService } from '#core/models/probe.ts';
+import { checkModel } from '#core/models/probe.ts';
 import { makePrivateFolder } from '#core/platform/disk.ts';
 import { childEnvironment } from '#core/platform/processes/environment.ts';
 import { Secrets } from '#core/platform/secrets.ts';
@@ -11,9 +10,10 @@ import { belayHome, readSettings } from '#core/platform/settings.ts';
 import { Memory } from '#core/recall/memory.ts';
 import { Shell, shellName } from '#core/shell/shell.ts';
 import { ripgrep } from '#core/workspace/ripgrep.ts';
-import type { ModelRole } from '#shared/api/models.ts';
+import { smallWindowAdvice } from '#shared/api/models.ts';
 import { hasCode, messageOf } from '#shared/errors.ts';
 import { count } from '#shared/format.ts';
+import type { ModelRole } from '#shared/model-settings.ts';
 import { commandLineHub, print } from './standalone.ts';
 
 /** With a `note` Belay works, but not fully. */
@@ -50,8 +50,8 @@ export async function runDoctor(env: NodeJS.ProcessEnv): Promise<number> {
       remedy: 'Correct the file, or move it away to start afresh.',
       run: () => ok(`The mode is ${readSettings(home).mode}.`),
     },
-    { subject: 'Generator', run: () => checkModel('generator', env) },
-    { subject: 'Router', run: () => checkModel('router', env) },
+    { subject: 'Generator', run: () => checkRole('generator', env) },
+    { subject: 'Router', run: () => checkRole('router', env) },
     {
       subject: 'Shell',
       remedy: `Check that ${shellName()} is on the PATH. If it is: ${reinstall}`,
@@ -95,16 +95,14 @@ async function checkHome(home: string): Promise<Finding> {
   return isShared ? note(`${home} is open to other users. To close it: chmod 700 "${home}"`) : ok(home);
 }
 
-async function checkModel(role: ModelRole, env: NodeJS.ProcessEnv): Promise<Finding> {
+async function checkRole(role: ModelRole, env: NodeJS.ProcessEnv): Promise<Finding> {
   try {
-    const sources = { settings: readSettings(belayHome(env)), env, storedKey: () => undefined };
-    const config = role === 'router' ? routerConfig(sources) : generatorConfig(sources);
-    if (!config) return ok('None is configured, so the generator picks the tools.');
-    assertUsable(config);
-    const { problem, elapsedMs } = await testService(config);
-    return problem
-      ? fail(problem.message)
-      : ok(`${config.model} at ${new URL(config.baseUrl).host} answered in ${elapsedMs} ms.`);
+    const home = belayHome(env);
+    const answer = await checkModel({ settings: readSettings(home), env, storedKey: () => undefined, home }, role);
+    if (!answer) return ok('None is configured, so the generator picks the tools.');
+    const text = `${answer.model} at ${answer.host} answered in ${answer.elapsedMs} ms.`;
+    const advice = smallWindowAdvice(answer.windowTokens);
+    return advice ? note(`${text}\n${advice}`) : ok(text);
   } catch (error) {
     if (!hasCode(error, 'MissingKey')) throw error;
     return fail(`${messageOf(error)}\nThe command line cannot read keys that were saved in the window.`);

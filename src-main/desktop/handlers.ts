@@ -39,12 +39,8 @@ export function serveDesktop({ window, core, vault }: Desktop, method: string, i
       nativeTheme.themeSource = theme;
     },
     'desktop.keys': () => vault.status(),
-    'desktop.setKey': ({ baseUrl, key }) => {
-      vault.set(baseUrl, key);
-      core.send({ kind: 'keys', byOrigin: vault.byOrigin });
-    },
-    'desktop.undoSetKey': () => {
-      vault.undoSet();
+    'desktop.setKey': ({ name, key }) => {
+      vault.set(name, key);
       core.send({ kind: 'keys', byOrigin: vault.byOrigin });
     },
     'desktop.restartCore': () => core.start(),

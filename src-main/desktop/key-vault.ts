@@ -3,11 +3,10 @@ import { safeStorage } from 'electron';
 import type { KeyStatus } from '#shared/api/desktop.ts';
 import { messageOf } from '#shared/errors.ts';
 
-/** API keys by server origin, so that a key is never sent to a server other than the one it was given for. */
+/** API keys, by names that the core gives them. A name holds the one address that its key may be sent to. */
 export class KeyVault {
   readonly #file: string;
   #byOrigin: Record<string, string> = {};
-  #beforeLastSet: Record<string, string> | undefined;
 
   constructor(file: string) {
     this.#file = file;
@@ -25,21 +24,13 @@ export class KeyVault {
   }
 
   status(): KeyStatus {
-    return { origins: Object.keys(this.#byOrigin), persistent: reallyEncrypts() };
+    return { names: Object.keys(this.#byOrigin), persistent: reallyEncrypts() };
   }
 
-  set(baseUrl: string, key: string): void {
-    const entries = Object.entries({ ...this.#byOrigin, [new URL(baseUrl).origin]: key });
-    this.#beforeLastSet = this.#byOrigin;
-    this.#store(Object.fromEntries(entries.filter(([, value]) => value)));
-  }
-
-  /** A key can only be tested once it is stored, and a mistyped one must not cost the user the one that worked. */
-  undoSet(): void {
-    if (this.#beforeLastSet) this.#store(this.#beforeLastSet);
-  }
-
-  #store(byOrigin: Record<string, string>): void {
+  /** An empty key removes the stored one. */
+  set(name: string, key: string): void {
+    const entries = Object.entries({ ...this.#byOrigin, [name]: key });
+    const byOrigin = Object.fromEntries(entries.filter(([, value]) => value));
     if (reallyEncrypts()) {
       const temporary = `${this.#file}.tmp`;
       writeFileSync(temporary, safeStorage.encryptString(JSON.stringify(byOrigin)), { mode: 0o600, flush: true });

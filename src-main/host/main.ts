@@ -1,6 +1,7 @@
 // The core's process: it serves the IPC table to the window, and takes its orders from Electron's main process.
 import { getCACertificates, setDefaultCACertificates } from 'node:tls';
 import type { MessagePortMain } from 'electron';
+import { modelHandlers } from '#core/api/models.ts';
 import { belayHome } from '#core/platform/settings.ts';
 import { Belay } from '#core/runtime/belay.ts';
 import { dispatch } from '#shared/api/dispatch.ts';
@@ -9,7 +10,6 @@ import type { FromCore, ToCore } from '#shared/api/supervision.ts';
 import { type CoreMessage, type CorePushes, coreMethods, type Request } from '#shared/api/table.ts';
 import { changeHandlers } from './changes.ts';
 import { extensionHandlers } from './extensions.ts';
-import { modelHandlers } from './models.ts';
 import { Sample } from './sample/sample.ts';
 import { sessionHandlers } from './sessions.ts';
 import { settingsHandlers } from './settings.ts';
@@ -27,7 +27,7 @@ const belay = new Belay({
   home,
   env: process.env,
   loginShell: true,
-  storedKey: (baseUrl) => keysByOrigin[URL.parse(baseUrl)?.origin ?? ''],
+  storedKey: (name) => keysByOrigin[name],
   modelsFor: (workspace) => sample.modelsFor(workspace),
 });
 belay.listen({ warning: (message) => push('core.warning', { message }) });

@@ -5,6 +5,7 @@ import { onLiveEvent, useSession } from '../state/session-store.ts';
 /** What is arriving for the open session and is not in its log. */
 interface Streams {
   text: string;
+  reasoning: string;
   /** Of the generator's reply so far, its calls included. */
   characters: number;
   /** The end of the latest foreground command's raw output. */
@@ -15,7 +16,7 @@ export const outputTailLength = 4000;
 /** Quicker than anyone reads, and slow enough to leave most frames free for typing. */
 const publishEveryMs = 50;
 
-const nothing: Streams = { text: '', characters: 0, output: undefined };
+const nothing: Streams = { text: '', reasoning: '', characters: 0, output: undefined };
 let latest = nothing;
 let timer: number | undefined;
 export const useStreams = create<Streams>(() => latest);
@@ -36,6 +37,8 @@ onLiveEvent((event) => {
   switch (event.kind) {
     case 'answer_delta':
       return publishSoon({ text: (event.data.whole ? '' : latest.text) + event.data.text });
+    case 'reasoning_delta':
+      return publishSoon({ reasoning: (event.data.whole ? '' : latest.reasoning) + event.data.text });
     case 'model_progress':
       return publishSoon({ characters: event.data.characters });
     case 'tool_output': {
@@ -54,7 +57,7 @@ onLiveEvent((event) => {
     case 'final':
     case 'error':
     case 'stopped':
-      return publish({ text: '', characters: 0 });
+      return publish({ text: '', reasoning: '', characters: 0 });
   }
 });
 

@@ -1,6 +1,7 @@
 import { create } from 'zustand';
 import type { ModelStatus } from '#shared/api/models.ts';
 import { type Failure, toFailure } from '#shared/errors.ts';
+import type { ModelChoice } from '#shared/model-settings.ts';
 import type { Settings } from '#shared/settings.ts';
 import { call, onReconnect } from './connection.ts';
 
@@ -27,6 +28,12 @@ export async function reloadSettings(): Promise<void> {
 /** Sets the value at `path` in settings.json, or removes it when undefined. */
 export async function changeSetting(path: string[], value: unknown): Promise<void> {
   await call('settings.set', { path, value });
+  await reloadSettings();
+}
+
+/** Makes `choice` what a session uses unless it chooses for itself. */
+export async function setDefaultModel(choice: ModelChoice): Promise<void> {
+  await call('models.setDefault', { choice });
   await reloadSettings();
 }
 

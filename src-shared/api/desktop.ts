@@ -3,8 +3,8 @@ import type { CommandId } from '../commands.ts';
 import { takes } from './method.ts';
 
 export interface KeyStatus {
-  /** The origins of the servers that have a key. The keys themselves never come back to the window. */
-  origins: string[];
+  /** The names of the stored keys. The keys themselves never come back to the window. */
+  names: string[];
   /** False where the system cannot encrypt them, so that they last only until Belay quits. */
   persistent: boolean;
 }
@@ -18,9 +18,8 @@ export const desktopMethods = {
   'desktop.openLink': takes({ url: z.url({ protocol: /^https?$/ }) }).gives(),
   'desktop.setTheme': takes({ theme: z.enum(['system', 'light', 'dark']) }).gives(),
   'desktop.keys': takes({}).gives<KeyStatus>(),
-  /** An empty key removes the stored one. */
-  'desktop.setKey': takes({ baseUrl: z.url({ protocol: /^https?$/ }), key: z.string().trim() }).gives(),
-  'desktop.undoSetKey': takes({}).gives(),
+  /** `name` comes from `models.test` or `models.remove`. An empty key removes the stored one. */
+  'desktop.setKey': takes({ name: z.string().min(1), key: z.string().trim() }).gives(),
   'desktop.restartCore': takes({}).gives(),
 };
 

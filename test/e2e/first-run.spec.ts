@@ -35,9 +35,6 @@ test('a first run goes from the welcome screen through a real model test to an a
   expect(readdirSync(app.home)).not.toContain('settings.json');
 
   await dialog.getByLabel('API key').fill(GENERATOR_KEY);
-  await dialog.getByRole('textbox', { name: 'Model' }).fill('');
-  await dialog.getByRole('button', { name: 'List models' }).click();
-  await dialog.getByRole('button', { name: 'deepseek-flash' }).click();
   await dialog.getByRole('button', { name: 'Test and save' }).click();
   await expect(dialog.getByText('Saved. deepseek-flash answered')).toBeVisible();
   await expect(dialog.getByLabel('API key')).toHaveValue('');
@@ -46,6 +43,7 @@ test('a first run goes from the welcome screen through a real model test to an a
 
   // A key that is refused does not replace the one that works.
   await app.command('settings.open');
+  await dialog.getByRole('button', { name: /^Change / }).click();
   await dialog.getByLabel('API key').fill('sk-mistyped-0123456789');
   await dialog.getByRole('button', { name: 'Test and save' }).click();
   await expect(dialog.getByRole('alert')).toContainText(/key/i);
@@ -67,13 +65,13 @@ test('a first run goes from the welcome screen through a real model test to an a
 test('a key outlives a restart only where it is really encrypted, and the form says which', async ({ launch }) => {
   const app = await launch({ models: 'none' });
   const keys = () => app.page.evaluate(() => window.belay.invoke('desktop.keys', {}));
-  const stored = { baseUrl: app.standIn.env.LLM_BASE_URL, key: GENERATOR_KEY };
+  const stored = { name: app.standIn.url, key: GENERATOR_KEY };
   await app.page.evaluate((stored) => window.belay.invoke('desktop.setKey', stored), stored);
   const { value } = await keys();
-  expect(value).toEqual({ origins: [app.standIn.url], persistent: expect.any(Boolean) });
+  expect(value).toEqual({ names: [app.standIn.url], persistent: expect.any(Boolean) });
 
   await app.restart();
-  expect((await keys()).value.origins).toEqual(value.persistent ? [app.standIn.url] : []);
+  expect((await keys()).value.names).toEqual(value.persistent ? [app.standIn.url] : []);
   await app.command('settings.open');
   await expect(
     app.page.getByText(value.persistent ? 'Encrypted by your system' : 'only until Belay quits'),

@@ -3,7 +3,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { createInterface } from 'node:readline/promises';
 import { parseArgs } from 'node:util';
-import { resolveModels } from '#core/models/config.ts';
+import { resolveModels } from '#core/models/choice.ts';
 import { messageOf } from '#shared/errors.ts';
 import { count } from '#shared/format.ts';
 import { settingsSchema } from '#shared/settings.ts';
@@ -13,7 +13,7 @@ import { pi } from './pi.ts';
 import { report } from './report.ts';
 import { tasks } from './tasks/index.ts';
 
-function readPlan() {
+async function readPlan() {
   const { values, positionals } = parseArgs({
     allowPositionals: true,
     options: {
@@ -38,7 +38,7 @@ function readPlan() {
   if (unknown) throw new Error(`There is no task "${unknown}". The tasks are: ${names.join(', ')}.`);
 
   const sources = { settings: settingsSchema.parse({}), env: process.env, storedKey: () => undefined };
-  const { generator, router } = resolveModels({ ...sources, routerOff: (values.mode ?? 'routed') !== 'routed' });
+  const { generator, router } = await resolveModels({ ...sources, routerOff: (values.mode ?? 'routed') !== 'routed' });
   const agents = [
     ...(router ? [belay('routed')] : []),
     belay('direct'),
@@ -55,7 +55,7 @@ function readPlan() {
   return { ...values, tasks: chosen, agents, modes, models, limits: { steps, tokens, minutes, usd }, totalUsd };
 }
 
-type Plan = ReturnType<typeof readPlan>;
+type Plan = Awaited<ReturnType<typeof readPlan>>;
 
 async function askConsent({ tasks, modes, models, limits, totalUsd, yes }: Plan) {
   console.error(`${count(tasks.length, 'task')} in ${modes.join(' and ')} mode, with the ${models.join(' and the ')}.
@@ -92,7 +92,7 @@ async function evaluate({ tasks, agents, limits, totalUsd, out }: Plan, attempts
 }
 
 try {
-  const plan = readPlan();
+  const plan = await readPlan();
   await askConsent(plan);
   const { models, limits, modes, out } = plan;
   if (out) mkdirSync(out, { recursive: true });

@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { resolveModels } from '#core/models/config.ts';
+import { resolveModels } from '#core/models/choice.ts';
 import { createGenerator } from '#core/models/generator.ts';
 import { createRouter } from '#core/models/router.ts';
 import { prompt, sources } from '../support/models.ts';
@@ -12,7 +12,7 @@ test('both parts can be played through files, and a slip can be corrected', asyn
   const dir = scratch();
   const relay = await startRelay(dir);
   onTestFinished(relay.close);
-  const { generator, router } = resolveModels(sources(relay.routedEnv));
+  const { generator, router } = await resolveModels(sources(relay.routedEnv));
   const { signal } = new AbortController();
   const appears = (name: string) => vi.waitFor(() => readFileSync(join(dir, name), 'utf8'), 20_000);
 

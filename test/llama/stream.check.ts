@@ -1,5 +1,5 @@
 import { expect, inject, test } from 'vitest';
-import { generatorConfig } from '#core/models/config.ts';
+import { resolveModels } from '#core/models/choice.ts';
 import { createGenerator } from '#core/models/generator.ts';
 import { settingsSchema } from '#shared/settings.ts';
 import { project } from '../support/project.ts';
@@ -21,7 +21,8 @@ test.each(['chat', 'messages'])("an answer and its usage are read from the serve
 test("a forced call is read from the server's own stream", async () => {
   using server = await startServer(inject('launch'));
   const generator = createGenerator(
-    generatorConfig({ env: environment(server), settings: settingsSchema.parse({}), storedKey: () => undefined }),
+    (await resolveModels({ env: environment(server), settings: settingsSchema.parse({}), storedKey: () => undefined }))
+      .generator,
   );
   const parameters = {
     type: 'object',

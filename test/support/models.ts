@@ -1,5 +1,5 @@
 import { onTestFinished } from 'vitest';
-import { resolveModels } from '#core/models/config.ts';
+import { resolveModels } from '#core/models/choice.ts';
 import { createGenerator } from '#core/models/generator.ts';
 import type { Prompt } from '#core/models/model.ts';
 import { settingsSchema } from '#shared/settings.ts';
@@ -34,7 +34,7 @@ export const forced: Partial<Prompt> = {
 export async function generatorBench(options: StandInOptions, { env = {}, thinking = false, timeoutMs = 60_000 } = {}) {
   const server = await standIn(options);
   const settings = { generator: { baseUrl: server.url, model: '', thinking } };
-  const config = resolveModels(sources({ ...server.env, ...env }, settings)).generator;
+  const config = (await resolveModels(sources({ ...server.env, ...env }, settings))).generator;
   const generator = createGenerator({ ...config, timeoutMs });
   const streamed: string[] = [];
   const stop = new AbortController();

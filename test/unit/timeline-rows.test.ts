@@ -140,3 +140,26 @@ test('a match leads to the row that shows it, also past a command that ended lat
     'text-15',
   ]);
 });
+
+const thinks = (text, more = {}) => ['reply', { text: '', calls: [], blocks: [{ type: 'reasoning', text }], ...more }];
+const shown = (events) => timelineOf(events).rows.map((row) => row.remark?.text ?? row.text ?? row.kind);
+
+test('reasoning comes before its reply, is gathered above a group of looks, and is not shown when hidden', () => {
+  const events = log(
+    user,
+    ...[asks(), thinks('First'), ...whole('a', 'read')],
+    ...[asks(), thinks('Second'), ...whole('b', 'read')],
+    ...[asks(), thinks('', { text: 'Now' }), ...whole('c', 'bash')],
+    ...[asks(), final({ echo: { reasoning_content: 'From an old log' } })],
+  );
+  expect(shown(events)).toEqual(['request', 'First\n\nSecond', 'calls', 'Now', 'calls', 'From an old log', 'Done']);
+});
+
+test('a change of model is told once, whether the session or the settings made it', () => {
+  const runs = (model) => ['run_started', { model, thinking: true }];
+  const events = log(
+    ...[['model_changed', { model: 'a' }], user, runs('a')],
+    ...[['model_changed', { model: 'b', effort: 'low' }], runs('b'), runs('b'), runs('c')],
+  );
+  expect(shown(events)).toEqual(['request', 'You set the model to b and the effort to low', 'The model is now c']);
+});

@@ -6,7 +6,7 @@ import { budgetsFrom } from '../context/budget.ts';
 import { findInstructionFile } from '../context/instruction-files.ts';
 import { recordSetup } from '../context/setup.ts';
 import type { McpCatalog } from '../mcp/catalog.ts';
-import type { resolveModels } from '../models/config.ts';
+import type { resolveModels } from '../models/choice.ts';
 import { createGenerator } from '../models/generator.ts';
 import { readSettings } from '../platform/settings.ts';
 import { type Shell, shellName } from '../shell/shell.ts';
@@ -40,7 +40,7 @@ export async function beginRun(open: OpenSession, services: Services, signal: Ab
   assertWorkspace(workspace);
   const settings = readSettings(home);
   const routing = { ...routingFrom(env), fallback: settings.routerFallback };
-  const models = services.models();
+  const models = await services.models();
   const generator = createGenerator(models.generator);
   const router = models.router && (await import('../models/router.ts')).createRouter(models.router);
   const checkCommand = services.checkCommand ?? (workspaceSettings(settings, workspace).checkCommand || undefined);

@@ -1,59 +1,138 @@
-import type { Price } from '#shared/model-settings.ts';
-import type { Service } from './config.ts';
-import snapshot from './prices.json' with { type: 'json' };
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
+import * as z from 'zod';
+import type { CatalogStatus } from '#shared/api/models.ts';
+import { messageOf } from '#shared/errors.ts';
+import { type Api, apis, type Effort, efforts, type Price } from '#shared/model-settings.ts';
+import { readText } from '../platform/disk.ts';
+import { catalogHosts, corrections } from './catalog-sources.ts';
 
-// prices.json is made by build/update-prices.ts from Pydantic's genai-prices (MIT).
+// catalog.json is made by build/update-catalog.ts. A refresh writes a file of the same form into Belay's home.
 
-/** Dollars per million tokens of input, cached input and output, and when they apply. The last that applies holds. */
-export type Rate = [number, number, number, When?];
-export interface When {
-  /** The prompt has more tokens than this. */
-  over?: number;
-  /** From this day on. */
-  since?: string;
-  /** Between these hours of a weekday, in UTC. */
-  peak?: [number, number];
-}
-/** A pattern for the model's name, its context window or 0, and its rates. */
-export type Row = [string, number, ...Rate[]];
-export type Snapshot = Record<string, { address: string; models: Row[] }>;
+const amount = z.number().min(0);
+/** Dollars per million tokens of input, cache reads, cache writes and output, for prompts over so many tokens. */
+const rateSchema = z.tuple([amount, amount, amount, amount, amount.optional()]);
+/** Window, output limit, efforts with spaces between, vision, format, and the rates. What is unknown is null. */
+const rowSchema = z.tuple(
+  [amount.nullable(), amount.nullable(), z.string().nullable(), z.boolean().nullable(), z.enum(apis).nullable()],
+  rateSchema,
+);
+const catalogSchema = z.object({
+  source: z.string(),
+  date: z.iso.date(),
+  providers: z.record(z.string(), z.record(z.string(), rowSchema)),
+});
+export type Rate = z.infer<typeof rateSchema>;
+export type Row = z.infer<typeof rowSchema>;
+export type Catalog = z.infer<typeof catalogSchema>;
 
 export interface CatalogEntry {
+  model: string;
   windowTokens: number | undefined;
+  maxOutputTokens: number | undefined;
+  /** Empty for a model that cannot think. */
+  efforts: Effort[] | undefined;
+  vision: boolean | undefined;
+  api: Api | undefined;
   price(inputTokens: number, at: Date): Price | undefined;
 }
 
-const providers = snapshot.providers as unknown as Snapshot;
-const found = new Map<string, Row | undefined>();
+/** A server, as far as the catalog cares. */
+export interface Place {
+  baseUrl: string;
+  local: boolean;
+  catalog: string | undefined;
+  home: string | undefined;
+}
 
-export function lookUp(service: Service, model: string): CatalogEntry | undefined {
-  const key = `${service.baseUrl} ${service.catalog} ${model}`;
-  if (!found.has(key)) found.set(key, findRow(service, model));
-  const row = found.get(key);
-  if (!row) return undefined;
-  const [, window, ...rates] = row;
+export const catalogFile = (home: string): string => join(home, 'catalog.json');
+
+export async function catalogEntry(place: Place, model: string): Promise<CatalogEntry | undefined> {
+  const provider = providerAt(place);
+  if (!provider) return undefined;
+  const catalogs = await catalogsOf(place.home);
+  // Servers answer as `models/gemini-3.8-flash`, `gpt-6-sol-2026-10-01` or `claude-sonnet-5-5-20261001`.
+  const plain = model.replace(/^models\//, '');
+  const names = [plain, plain.replace(/-\d{4}-?\d{2}-?\d{2}$/, '')];
+  return names.map((name) => entryOf(catalogs, provider, name)).find(Boolean);
+}
+
+/** The models of the provider at this place. */
+export async function catalogModels(place: Place): Promise<CatalogEntry[]> {
+  const provider = providerAt(place);
+  if (!provider) return [];
+  const catalogs = await catalogsOf(place.home);
+  return modelsIn(catalogs, provider).flatMap((model) => entryOf(catalogs, provider, model) ?? []);
+}
+
+export async function catalogStatus(home: string): Promise<CatalogStatus> {
+  const catalogs = await catalogsOf(home);
+  const [{ source, date }] = catalogs;
+  const models = Object.keys(catalogHosts).flatMap((provider) => modelsIn(catalogs, provider)).length;
+  return { source, date, models, problem: refreshed(home).problem };
+}
+
+/** A remote host charges its own prices, whoever's model it serves. A local one passes requests on to the provider. */
+function providerAt({ baseUrl, local, catalog }: Place): string | undefined {
+  if (local) return catalog;
+  const host = URL.parse(baseUrl)?.hostname ?? '';
+  return Object.entries(catalogHosts).find(([, pattern]) => pattern.test(host))?.[0];
+}
+
+function modelsIn(catalogs: Catalog[], provider: string): string[] {
+  return [...new Set(catalogs.flatMap(({ providers }) => Object.keys(providers[provider] ?? {})))];
+}
+
+/** Each fact comes from the newest catalog that has it, so a refresh never makes Belay know less. */
+function entryOf(catalogs: Catalog[], provider: string, model: string): CatalogEntry | undefined {
+  const correction = corrections.find((each) => each.provider === provider && each.model.test(model));
+  const name = correction?.sameAs ?? model;
+  const rows = catalogs.flatMap(({ providers }) => {
+    const models = providers[provider] ?? {};
+    return Object.hasOwn(models, name) ? [models[name] as Row] : [];
+  });
+  if (rows.length === 0 && !correction) return undefined;
+  const known = <Index extends 0 | 1 | 2 | 3 | 4>(index: Index): NonNullable<Row[Index]> | undefined =>
+    rows.map((row) => row[index]).find((value) => value !== null) ?? undefined;
+  const levels = known(2)?.split(' ');
+  const rates = rows.map(([, , , , , ...own]) => own).find((own) => own.length > 0) ?? [];
   return {
-    windowTokens: window || undefined,
+    model,
+    windowTokens: known(0) || undefined,
+    maxOutputTokens: known(1) || undefined,
+    efforts: levels && efforts.filter((level) => levels.includes(level)),
+    vision: known(3),
+    api: known(4),
     price(inputTokens, at): Price | undefined {
-      const rate = rates.findLast(([, , , when = {}]) => applies(when, inputTokens, at));
-      return rate && { input: rate[0], cached: rate[1], output: rate[2] };
+      if (correction) return correction.price(at);
+      const rate = rates.findLast(([, , , , over]) => over === undefined || inputTokens > over);
+      return rate && { input: rate[0], cached: rate[1], cacheWrite: rate[2], output: rate[3] };
     },
   };
 }
 
-/** A remote host charges its own prices, whoever's model it serves. A local one passes requests on to the provider. */
-function findRow({ baseUrl, local, catalog = '' }: Service, model: string): Row | undefined {
-  const provider = local
-    ? providers[catalog]
-    : Object.values(providers).find(({ address }) => new RegExp(`^${address}`).test(baseUrl));
-  const name = model.toLowerCase().replace(/^models\//, '');
-  return provider?.models.find(([pattern]) => new RegExp(`^(?:${pattern})$`).test(name));
+/** The newest first: an update of Belay may bring a later catalog than the user's last refresh. */
+async function catalogsOf(home: string | undefined): Promise<[Catalog, ...Catalog[]]> {
+  const bundled = (await import('./catalog.json', { with: { type: 'json' } })).default as unknown as Catalog;
+  const own = home === undefined ? undefined : refreshed(home).catalog;
+  if (!own) return [bundled];
+  return own.date >= bundled.date ? [own, bundled] : [bundled, own];
 }
 
-function applies({ over, since, peak }: When, inputTokens: number, at: Date): boolean {
-  if (over !== undefined && inputTokens <= over) return false;
-  if (since && at < new Date(since)) return false;
-  if (!peak) return true;
-  const hour = at.getUTCHours() + at.getUTCMinutes() / 60;
-  return at.getUTCDay() % 6 !== 0 && hour >= peak[0] && hour < peak[1];
+let latest: { version: string; catalog?: Catalog; problem?: string } | undefined;
+
+/** A damaged copy stops no run: the bundled catalog serves, and the settings page says why. */
+function refreshed(home: string): { catalog?: Catalog; problem?: string } {
+  const file = catalogFile(home);
+  const stats = statSync(file, { throwIfNoEntry: false });
+  if (!stats) return {};
+  const version = `${file} ${stats.ino} ${stats.mtimeMs} ${stats.size}`;
+  if (latest?.version === version) return latest;
+  try {
+    latest = { version, catalog: catalogSchema.parse(JSON.parse(readText(file) ?? '')) };
+  } catch (error) {
+    const cause = error instanceof z.ZodError ? 'it is not a catalog' : messageOf(error);
+    latest = { version, problem: `${file} cannot be used (${cause}). Refresh the catalog to replace it.` };
+  }
+  return latest;
 }

@@ -6,7 +6,7 @@ import type { GenerateOptions, Generation, Generator, Prompt } from './model.ts'
 import { profileFor } from './profiles.ts';
 import { newCallId, type Reply, readReply } from './reply.ts';
 import { requestBody, wellFormed } from './request-body.ts';
-import { catalogEntry, spendOf } from './spend.ts';
+import { spendOf } from './spend.ts';
 import { truncationCheck } from './truncation.ts';
 
 /** The server gave up, through no fault of the model's. */
@@ -32,7 +32,6 @@ export function createGenerator(config: GeneratorConfig): Generator {
       throw new BelayError('Rejected', `${nameOf(config)} withheld its reply (content filter). ${remedy}`);
     }
     const spend = await spendOf(config, reply.model, reply.usage);
-    generator.windowTokens ??= (await catalogEntry(config, spend.model))?.windowTokens;
     checkNotTruncated(prompt, spend.tokens.input);
 
     const usable = asJson ? textAsCall(reply, prompt) : reply;

@@ -1,36 +1,19 @@
-import * as z from 'zod';
-import type {
-  EndpointStatus,
-  EndpointTest,
-  LocalServer,
-  ModelRole,
-  ModelStatus,
-  ProviderChoice,
-} from '#shared/api/models.ts';
-import { type Failure, toFailure } from '#shared/errors.ts';
-import type { Endpoint } from '#shared/model-settings.ts';
+import type { EndpointTest, LocalServer, ProviderPreset } from '#shared/api/models.ts';
+import { toFailure } from '#shared/errors.ts';
+import type { Endpoint, ModelRole } from '#shared/model-settings.ts';
 import { settingsSchema } from '#shared/settings.ts';
-import {
-  assertKey,
-  assertUsable,
-  type GeneratorConfig,
-  generatorConfig,
-  isLocal,
-  type ModelSources,
-  type RouterConfig,
-  routerConfig,
-  type Service,
-} from './config.ts';
-import { malformed, parseJson } from './failures.ts';
+import { addressOf, keyNames, originOf, parseAddress } from './address.ts';
+import { assertUsable, type GeneratorConfig, generatorConfig, type RouterConfig, routerConfig } from './config.ts';
 import { createGenerator } from './generator.ts';
-import { exchange, textOf } from './http.ts';
+import { listedModels, pickModel } from './listing.ts';
+import { withLocalWindow } from './local-window.ts';
 import type { Prompt, Question } from './model.ts';
-import { type Host, profiles, routerHosts } from './profiles.ts';
+import { type Host, type Profile, profiles, routerHosts } from './profiles.ts';
+import { allProviders, type ModelSources, needsKey, withKey } from './providers.ts';
 import { createRouter } from './router.ts';
 
 // Setting models up and finding out what is wrong with them, for the window and for `belay doctor`.
 
-const listTimeoutMs = 5000;
 /** Long enough for a local server to load its model. */
 const testTimeoutMs = 60_000;
 const unstoppable = new AbortController().signal;
@@ -47,109 +30,110 @@ const testQuestion: Question = {
   options: { yes: 'It is a greeting', no: 'It is something else' },
 };
 
-const listSchema = z.union([
-  z
-    .object({ data: z.array(z.object({ id: z.string() })).nullable() })
-    .transform(({ data }) => (data ?? []).map(({ id }) => id)),
-  z
-    .object({ models: z.array(z.object({ name: z.string() })) })
-    .transform(({ models }) => models.map(({ name }) => name)),
-]);
-
-export function providerChoices(): Record<ModelRole, ProviderChoice[]> {
-  const choice = ({ id, label, baseUrl, model }: Host): ProviderChoice => {
-    return { id, label, baseUrl, model, needsKey: baseUrl !== '' && !isLocal(new URL(baseUrl)) };
+export function presets(): Record<ModelRole, ProviderPreset[]> {
+  const preset = ({ id, label, baseUrl, keyPattern, keyUrl }: Host & Partial<Profile>): ProviderPreset => {
+    return {
+      id,
+      label,
+      baseUrl,
+      needsKey: needsKey(baseUrl) || Boolean(keyUrl),
+      keyPattern: keyPattern?.source,
+      keyUrl,
+    };
   };
-  return { generator: profiles.map(choice), router: routerHosts.map(choice) };
+  return { generator: profiles.map(preset), router: routerHosts.map(preset) };
 }
 
-export function modelStatus(sources: ModelSources): ModelStatus {
-  const generator = statusOf(sources, 'generator') as EndpointStatus;
-  const router = statusOf(sources, 'router');
-  return { ready: !generator.problem && !router?.problem, generator, ...(router && { router }) };
-}
-
-/** Tries an endpoint that may not be saved yet. Of the keys in the environment, it gets only one meant for its host. */
-export async function testEndpoint(sources: ModelSources, role: ModelRole, endpoint: Endpoint): Promise<EndpointTest> {
-  const { DEEPSEEK_API_KEY, DS_KEY } = sources.env;
-  const inUse = statusOf(sources, role)?.endpoint;
-  const sameHost = inUse && URL.parse(inUse.baseUrl)?.origin === URL.parse(endpoint.baseUrl)?.origin;
-  const { config, problem } = tryConfig(role, {
-    settings: { ...sources.settings, [role]: endpoint },
-    env: { DEEPSEEK_API_KEY, DS_KEY },
-    storedKey: (baseUrl) =>
-      sources.storedKey(baseUrl) ?? (sameHost ? tryConfig(role, sources).config?.apiKey : undefined),
-  });
-  return config ? testService({ ...config, model: endpoint.model.trim() }) : { models: [], problem, elapsedMs: 0 };
-}
-
-/** Lists the server's models and, when one is named, has it answer a tiny request. */
-export async function testService(config: GeneratorConfig | RouterConfig): Promise<EndpointTest> {
+/** Tries an endpoint that may not be saved yet, with `key` or else with the one that its address already has. */
+export async function testEndpoint(
+  sources: ModelSources,
+  role: ModelRole,
+  endpoint: Endpoint,
+  key?: string,
+): Promise<EndpointTest> {
   const startedAt = performance.now();
-  const listing = listModels(config);
-  // Some servers list nothing, and some list their models for any key, so only an answer is proof.
-  const [listed, proof] = await Promise.allSettled([listing, config.model ? answerOnce(config) : listing]);
-  return {
-    models: listed.status === 'fulfilled' ? listed.value : [],
-    ...(proof.status === 'rejected' && { problem: toFailure(proof.reason) }),
-    elapsedMs: Math.round(performance.now() - startedAt),
-  };
+  const test: EndpointTest = { models: [], model: '', keyName: keyNames(role, endpoint.baseUrl)[0], elapsedMs: 0 };
+  try {
+    parseAddress(endpoint.baseUrl, role);
+    const apiKey = key || keyInUse(sources, role, endpoint);
+    const first = await trialConfig(sources, role, endpoint, apiKey);
+    // Some servers list nothing, and some list their models for any key, so only an answer is proof.
+    const [listing] = await Promise.allSettled([listedModels(first)]);
+    if (listing.status === 'fulfilled') test.models = listing.value.map(({ id }) => id);
+    test.model = endpoint.model.trim() || pickModel(role === 'router' ? [] : test.models, first.model);
+    if (!test.model && listing.status === 'rejected') throw listing.reason;
+    const config = await trialConfig(sources, role, { ...endpoint, model: test.model }, apiKey);
+    await answerOnce(config);
+    test.windowTokens = await windowOf(config);
+  } catch (error) {
+    test.problem = toFailure(error);
+  }
+  return { ...test, elapsedMs: Math.round(performance.now() - startedAt) };
+}
+
+/** Has the model in effect for `role` answer a tiny prompt, and throws what is wrong. With no router, it gives nothing. */
+export async function checkModel(
+  sources: ModelSources,
+  role: ModelRole,
+): Promise<{ model: string; host: string; elapsedMs: number; windowTokens?: number } | undefined> {
+  const config = role === 'router' ? routerConfig(sources) : await generatorConfig(sources, allProviders(sources)[0]);
+  if (!config) return undefined;
+  const startedAt = performance.now();
+  await answerOnce(config);
+  const elapsedMs = Math.round(performance.now() - startedAt);
+  return { model: config.model, host: new URL(config.baseUrl).host, elapsedMs, windowTokens: await windowOf(config) };
+}
+
+async function windowOf(config: GeneratorConfig | RouterConfig): Promise<number | undefined> {
+  if (!('wire' in config)) return undefined;
+  return (config.local ? await withLocalWindow(config) : config).windowTokens;
+}
+
+/** Has the model answer a tiny prompt, and throws what is wrong if it does not. */
+async function answerOnce(config: GeneratorConfig | RouterConfig): Promise<unknown> {
+  assertUsable(config);
+  if (!('wire' in config)) return createRouter(config).decide(testQuestion, unstoppable);
+  const wire = { ...config.wire, thinking: false, effort: 'off' as const, max_output_tokens: 32 };
+  const ignore = (): void => undefined;
+  const generator = createGenerator({ ...config, timeoutMs: testTimeoutMs, wire });
+  return generator.generate(testPrompt, { signal: unstoppable, onText: ignore, onProgress: ignore });
 }
 
 /** Which of `candidates` are running. No key is sent. */
 export async function findServers(candidates: Pick<Host, 'id' | 'label' | 'baseUrl'>[]): Promise<LocalServer[]> {
+  const nothing: ModelSources = { settings: settingsSchema.parse({}), env: {}, storedKey: () => undefined };
   const results = await Promise.allSettled(
     candidates.map(async ({ id: provider, label, baseUrl }) => {
-      const settings = settingsSchema.parse({ generator: { provider, baseUrl, model: '' } });
-      const models = await listModels(generatorConfig({ settings, env: {}, storedKey: () => undefined }));
-      return { provider, label, baseUrl, models };
+      const config = await trialConfig(nothing, 'generator', { provider, baseUrl, model: '' }, undefined);
+      return { provider, label, baseUrl, models: (await listedModels(config)).map(({ id }) => id) };
     }),
   );
   return results.flatMap((result) => (result.status === 'fulfilled' ? [result.value] : []));
 }
 
-export function usualLocalServers(): ProviderChoice[] {
-  return providerChoices().generator.filter(({ baseUrl, needsKey }) => baseUrl && !needsKey);
+export function usualLocalServers(): ProviderPreset[] {
+  return presets().generator.filter((preset) => preset.baseUrl && !preset.needsKey);
 }
 
-function tryConfig(
-  role: ModelRole,
+/** The endpoint as it would be once saved, whatever the variables say. */
+async function trialConfig(
   sources: ModelSources,
-): { config?: GeneratorConfig | RouterConfig; problem?: Failure } {
-  let config: GeneratorConfig | RouterConfig | undefined;
-  try {
-    config = role === 'router' ? routerConfig(sources) : generatorConfig(sources);
-    if (config) assertUsable(config);
-    return { config };
-  } catch (error) {
-    return { config, problem: toFailure(error) };
+  role: ModelRole,
+  endpoint: Endpoint,
+  apiKey: string | undefined,
+): Promise<GeneratorConfig | RouterConfig> {
+  if (role === 'generator') return generatorConfig(sources, { ...endpoint, name: '', apiKey, fromEnvironment: false });
+  const settings = { ...sources.settings, router: endpoint };
+  return routerConfig({ ...sources, settings, env: {}, storedKey: () => apiKey }) as RouterConfig;
+}
+
+function keyInUse(sources: ModelSources, role: ModelRole, endpoint: Endpoint): string | undefined {
+  const { baseUrl } = endpoint;
+  if (role === 'generator') {
+    const inUse = allProviders(sources).find((provider) => addressOf(provider.baseUrl) === addressOf(baseUrl));
+    return (inUse ?? withKey(sources, { ...endpoint, name: '' })).apiKey;
   }
-}
-
-function statusOf(sources: ModelSources, role: ModelRole): EndpointStatus | undefined {
-  const { config, problem } = tryConfig(role, sources);
-  if (!config) return problem && { fromEnvironment: false, hasKey: false, problem };
-  const { provider, baseUrl, model, fromEnvironment, apiKey } = config;
-  return {
-    endpoint: { provider, baseUrl, model },
-    fromEnvironment,
-    hasKey: Boolean(apiKey),
-    ...(problem && { problem }),
-  };
-}
-
-async function listModels(service: Service): Promise<string[]> {
-  assertKey(service);
-  const text = await exchange({ ...service, timeoutMs: listTimeoutMs }, '/models', { signal: unstoppable }, textOf);
-  const { data: models } = listSchema.safeParse(parseJson(text));
-  if (!models) throw malformed(service, 'it is not a list of models');
-  return models.sort();
-}
-
-async function answerOnce(config: GeneratorConfig | RouterConfig): Promise<unknown> {
-  assertKey(config);
-  if (!('wire' in config)) return createRouter(config).decide(testQuestion, unstoppable);
-  const brief = { ...config, timeoutMs: testTimeoutMs, wire: { ...config.wire, max_output_tokens: 32 } };
-  const ignore = (): void => undefined;
-  return createGenerator(brief).generate(testPrompt, { signal: unstoppable, onText: ignore, onProgress: ignore });
+  const inUse = routerConfig(sources);
+  if (inUse?.fromEnvironment && originOf(inUse.baseUrl) === originOf(baseUrl)) return inUse.apiKey;
+  return routerConfig({ ...sources, settings: { ...sources.settings, router: endpoint }, env: {} })?.apiKey;
 }

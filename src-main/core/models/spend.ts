@@ -1,45 +1,41 @@
-import * as z from 'zod';
 import type { JsonObject } from '#shared/events/index.ts';
-import type { CatalogEntry } from './catalog.ts';
+import type { Price } from '#shared/model-settings.ts';
+import { catalogEntry } from './catalog.ts';
 import type { Service } from './config.ts';
 import type { Spend } from './model.ts';
+import { tokensOf } from './usage.ts';
 
-const amount = z.number().min(0).optional().catch(undefined);
-const usageSchema = z.object({
-  prompt_tokens: amount,
-  completion_tokens: amount,
-  prompt_cache_hit_tokens: amount,
-  prompt_tokens_details: z.object({ cached_tokens: amount }).optional().catch(undefined),
-  input_tokens: amount,
-  output_tokens: amount,
-  cost: amount,
-});
-
-/** The catalog is loaded after the first reply, and never for a server that it cannot know. */
-export async function catalogEntry(service: Service, answeredBy?: string | null): Promise<CatalogEntry | undefined> {
-  if (service.local && !service.catalog) return undefined;
-  const { lookUp } = await import('./catalog.ts');
-  return lookUp(service, answeredBy ?? service.model) ?? lookUp(service, service.model);
-}
-
-/** What a request cost, from the usage that the server reported. Whatever is not known is null. */
+/** What a reply cost, from the usage that the server reported. Whatever is not known is null. */
 export async function spendOf(service: Service, answeredBy?: string | null, usage?: JsonObject | null): Promise<Spend> {
   const model = answeredBy ?? service.model;
-  const counts = usageSchema.parse(usage ?? {});
-  const input = counts.prompt_tokens ?? counts.input_tokens ?? null;
-  const cached = counts.prompt_cache_hit_tokens ?? counts.prompt_tokens_details?.cached_tokens ?? null;
-  const output = counts.completion_tokens ?? counts.output_tokens ?? null;
-  const spend = { model, usage: usage ?? null, tokens: { input, cached, output } };
+  const tokens = tokensOf(usage ?? {});
+  const spend = { model, usage: usage ?? null, tokens };
+  const { input, output } = tokens;
 
-  const own = Object.entries(service.prices).find(([name]) => name === service.model || name === model)?.[1];
-  if (!own && service.provider === 'openrouter' && counts.cost !== undefined)
-    return { ...spend, cost_usd: counts.cost };
+  const own = ownPrice(service, service.model) ?? ownPrice(service, model);
+  const reported = service.provider === 'openrouter' ? usage?.cost : undefined;
+  if (!own && typeof reported === 'number' && reported >= 0) return { ...spend, cost_usd: reported };
+  // A free model costs nothing, whatever it fails to report.
+  if (own && Object.values(own).every((amount) => !amount)) return { ...spend, cost_usd: 0 };
   if (input === null) return { ...spend, cost_usd: null };
-  const price = own ?? (await catalogEntry(service, model))?.price(input, new Date());
+  const price = own ?? (await listedPrice(service, model, input)) ?? (await listedPrice(service, service.model, input));
   if (!price || (output === null && price.output > 0)) return { ...spend, cost_usd: null };
-  const hits = Math.min(cached ?? 0, input);
-  return {
-    ...spend,
-    cost_usd: ((input - hits) * price.input + hits * price.cached + (output ?? 0) * price.output) / 1e6,
-  };
+
+  const read = Math.min(tokens.cached ?? 0, input);
+  const written = Math.min(tokens.cache_write ?? 0, input - read);
+  const perMillion =
+    (input - read - written) * price.input +
+    read * price.cached +
+    written * (price.cacheWrite ?? price.input) +
+    (output ?? 0) * price.output;
+  return { ...spend, cost_usd: perMillion / 1e6 };
+}
+
+/** The price that the user has set. */
+export function ownPrice({ prices }: Service, model: string): Price | undefined {
+  return Object.hasOwn(prices, model) ? prices[model] : undefined;
+}
+
+async function listedPrice(service: Service, model: string, inputTokens: number): Promise<Price | undefined> {
+  return (await catalogEntry(service, model))?.price(inputTokens, new Date());
 }

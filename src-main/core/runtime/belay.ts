@@ -13,7 +13,8 @@ import { type Observers, Session } from '../log/session.ts';
 import { readState } from '../log/state-cache.ts';
 import { SessionStore } from '../log/store.ts';
 import { McpHub } from '../mcp/hub.ts';
-import { type ModelSources, resolveModels } from '../models/config.ts';
+import { resolveModels } from '../models/choice.ts';
+import type { ModelSources } from '../models/providers.ts';
 import { childEnvironment } from '../platform/processes/environment.ts';
 import { Secrets } from '../platform/secrets.ts';
 import { readSettings } from '../platform/settings.ts';
@@ -253,11 +254,16 @@ export class Belay {
       allow: overrides.allow ?? [],
       checkCommand: overrides.checkCommand,
       mcp: () => (overrides.noMcp || ownModels ? undefined : this.mcp.forWorkspace(workspace)),
-      models: () => {
+      models: async () => {
         const sources: ModelSources = ownModels
           ? { settings: settingsSchema.parse({}), env: ownModels, storedKey: () => undefined }
           : { settings: readSettings(home), env, storedKey: (url) => this.storedKey(url) };
-        const models = resolveModels({ ...sources, routerOff: overrides.routerOff, choice: this.state(id).model });
+        const models = await resolveModels({
+          ...sources,
+          home,
+          routerOff: overrides.routerOff,
+          choice: this.state(id).model,
+        });
         for (const config of [models.generator, models.router]) this.secrets.add(config?.apiKey ?? '');
         return models;
       },

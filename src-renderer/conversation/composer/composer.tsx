@@ -18,6 +18,7 @@ import { Notice } from '../../ui/states.tsx';
 import { attachFiles, attachText, longPasteLength } from './attach.ts';
 import styles from './composer.module.css';
 import { DraftFiles } from './draft-files.tsx';
+import { useModel } from './model-button.tsx';
 import { Queue } from './queue.tsx';
 import { type Message, sendDraft } from './send.ts';
 import { useSuggestions } from './suggestions.tsx';
@@ -42,7 +43,8 @@ export function Composer(): ReactNode {
   const status = useStatus();
   const obstacle = useObstacle(status);
   const isSample = useIsSample();
-  const lacksModel = useSettings(({ models }) => Boolean(models?.generator.problem)) && !isSample;
+  const model = useModel(id);
+  const lacksModel = Boolean(model.status?.generator.problem) && !isSample;
 
   const suggestions = useSuggestions(workspace, text.slice(0, caret ?? 0), (length, replacement) => {
     field.current?.setSelectionRange((caret ?? 0) - length, caret ?? 0);
@@ -60,7 +62,7 @@ export function Composer(): ReactNode {
   async function deliver(message: Message, steering: boolean): Promise<void> {
     if (id) return call('session.send', { id, steering, ...message });
     const startMode = mode ?? (await call('settings.get', {})).mode;
-    const started = await call('session.start', { workspace, mode: startMode, ...message });
+    const started = await call('session.start', { workspace, mode: startMode, model: model.choice, ...message });
     if (draftKey() === key) openSession(started.id);
   }
 
@@ -156,6 +158,7 @@ export function Composer(): ReactNode {
           <Toolbar
             mode={mode}
             onMode={setMode}
+            model={model}
             onAttach={(picked) => attachFiles(key, picked)}
             canSend={text.trim() !== '' || files.length > 0}
             onSend={(steering) => {

@@ -3,25 +3,24 @@ import { type ReactNode, useRef } from 'react';
 import type { Mode } from '#shared/settings.ts';
 import { useCommand } from '../../state/commands.ts';
 import { call } from '../../state/connection.ts';
-import { openSettings } from '../../state/layout-store.ts';
 import { modeOptions } from '../../state/modes.ts';
-import { useIsSample } from '../../state/sample.ts';
 import { useSession } from '../../state/session-store.ts';
-import { useSettings } from '../../state/settings-store.ts';
 import { useSessionId } from '../../state/status.ts';
 import { Button, IconButton } from '../../ui/button.tsx';
 import { Select } from '../../ui/menu.tsx';
 import styles from './composer.module.css';
+import { ModelButton, type ModelState } from './model-button.tsx';
 
 interface ToolbarProps {
   mode?: Mode;
   onMode(mode: Mode): void;
+  model: ModelState;
   onAttach(files: File[]): void;
   canSend: boolean;
   onSend(steering: boolean): void;
 }
 
-export function Toolbar({ mode, onMode, onAttach, canSend, onSend }: ToolbarProps): ReactNode {
+export function Toolbar({ mode, onMode, model, onAttach, canSend, onSend }: ToolbarProps): ReactNode {
   const id = useSessionId();
   const picker = useRef<HTMLInputElement>(null);
   const { running, commandRunning } = useSession(({ live }) => live);
@@ -44,7 +43,7 @@ export function Toolbar({ mode, onMode, onAttach, canSend, onSend }: ToolbarProp
       {mode && (
         <Select label="Mode" variant="ghost" icon={Shield} value={mode} options={modeOptions} onChange={onMode} />
       )}
-      <ModelButton />
+      <ModelButton model={model} />
       <span className={styles.spacer} />
       {queues && canSend && (
         <>
@@ -69,23 +68,5 @@ export function Toolbar({ mode, onMode, onAttach, canSend, onSend }: ToolbarProp
         />
       )}
     </div>
-  );
-}
-
-function ModelButton(): ReactNode {
-  const models = useSettings((settings) => settings.models);
-  const isSample = useIsSample();
-  if (!models || isSample === undefined) return null;
-  const model = models.ready && `${models.generator.endpoint?.model}${models.router ? ', routed' : ''}`;
-  const name = isSample ? 'Scripted model' : model || 'No model';
-  return (
-    <Button
-      variant="ghost"
-      className={styles.model}
-      aria-label={`Model: ${name}`}
-      onClick={() => openSettings('models')}
-    >
-      <span>{name}</span>
-    </Button>
   );
 }

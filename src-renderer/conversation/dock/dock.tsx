@@ -6,6 +6,7 @@ import { call } from '../../state/connection.ts';
 import { focusComposer } from '../../state/drafts.ts';
 import { inspect, openSettings } from '../../state/layout-store.ts';
 import { useSession } from '../../state/session-store.ts';
+import { useSettings } from '../../state/settings-store.ts';
 import { useSessionId, useStatus } from '../../state/status.ts';
 import { Button } from '../../ui/button.tsx';
 import { Menu } from '../../ui/menu.tsx';
@@ -25,6 +26,7 @@ const settledInModels: string[] = [
   'MalformedReply',
   'Unavailable',
 ] satisfies ErrorCode[];
+const routerStages = ['router', 'completion_review'];
 
 /** What the session waits for, above the composer. */
 export function Dock(): ReactNode {
@@ -60,10 +62,17 @@ function Decision(): ReactNode {
   return ending?.kind === 'final' && <Paused final={ending.data} />;
 }
 
-function Failed({ error: { error, message } }: { error: Data<'error'> }): ReactNode {
+function Failed({ error: { stage, error, message } }: { error: Data<'error'> }): ReactNode {
+  const page = useSettings(({ models }) => {
+    // A run that lacks the router's key ends before it asks any model.
+    const isRouters = routerStages.includes(stage) || models?.router?.problem?.message === message;
+    return isRouters ? 'router' : 'models';
+  });
   const actions = (
     <>
-      {settledInModels.includes(error) && <Button onClick={() => openSettings('models')}>Model settings</Button>}
+      {settledInModels.includes(error) && (
+        <Button onClick={() => openSettings(page)}>{page === 'router' ? 'Router' : 'Model'} settings</Button>
+      )}
       {error === 'ContextOverflow' && <Button onClick={() => inspect({ tab: 'intent' })}>Show what is pinned</Button>}
       <Resume>Try again</Resume>
     </>
@@ -83,6 +92,7 @@ function Paused({ final: { pause, summary } }: { final: Data<'final'> }): ReactN
   const isAnswerShown = reason === 'blocked' || reason === 'check_failed';
   const actions = options ? (
     <>
+      {reason === 'router_unavailable' && <Button onClick={() => openSettings('router')}>Router settings</Button>}
       {reason === 'router_unavailable' && <Resume variant="secondary">Try the router again</Resume>}
       <Menu
         trigger={<Button disabled={isBusy}>Pick a tool…</Button>}

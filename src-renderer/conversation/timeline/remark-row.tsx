@@ -2,6 +2,7 @@ import {
   CircleAlert,
   CirclePause,
   CircleStop,
+  Cpu,
   FoldVertical,
   Info,
   type LucideIcon,
@@ -21,6 +22,7 @@ import { useIsOpen } from './view-store.ts';
 
 const icons: Record<Remark['topic'], LucideIcon> = {
   info: Info,
+  model: Cpu,
   retry: RotateCw,
   router: Split,
   undo: Undo2,
@@ -30,13 +32,14 @@ const icons: Record<Remark['topic'], LucideIcon> = {
 };
 
 export function RemarkRow({ row: { id, remark } }: { row: RowOf<'remark'> }): ReactNode {
-  const { topic, text, detail, probabilities } = remark;
+  const { topic, text, cause, detail, probabilities } = remark;
   const isOpen = useIsOpen(id);
   const Icon = icons[topic];
   return (
     <Line
       icon={<Icon />}
       label={text}
+      target={!isOpen && cause}
       tone={topic === 'error' ? 'broken' : 'quiet'}
       toggle={detail || probabilities ? { id, isOpen } : undefined}
     >

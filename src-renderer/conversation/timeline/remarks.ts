@@ -4,8 +4,10 @@ import { modeOptions } from '../../state/modes.ts';
 
 /** Something that Belay or the user did, told in one quiet line. */
 export interface Remark {
-  topic: 'info' | 'retry' | 'router' | 'undo' | 'pause' | 'stop' | 'error';
+  topic: 'info' | 'model' | 'retry' | 'router' | 'undo' | 'pause' | 'stop' | 'error';
   text: string;
+  /** Why it happened, beside the text as far as there is room. */
+  cause?: string;
   /** Shown when the line is opened. */
   detail?: string;
   probabilities?: Record<string, number>;
@@ -35,16 +37,22 @@ const noticeTexts: Partial<Record<Data<'notice'>['topic'], string>> = {
   check: 'The check did not pass, so the agent went back to work',
 };
 
+export function modelRemark(model: string): Remark {
+  return { topic: 'model', text: `The model is now ${model}` };
+}
+
 export function remarkOn(event: SessionEvent): Remark | undefined {
   switch (event.kind) {
     case 'retry': {
-      const text = `The model request failed; trying again after ${Math.ceil(event.data.delay_ms / 1000)} s`;
-      return { topic: 'retry', text, detail: event.data.message };
+      const { delay_ms, message } = event.data;
+      const text = `Trying again after ${Math.ceil(delay_ms / 1000)} s`;
+      return { topic: 'retry', text, cause: message, detail: message };
     }
     case 'repair':
       return {
         topic: 'retry',
         text: 'A reply could not be used, so it was asked for again',
+        cause: event.data.problem,
         detail: event.data.problem,
       };
     case 'router_fallback': {
@@ -100,6 +108,11 @@ export function remarkOn(event: SessionEvent): Remark | undefined {
       const label = modeOptions.find(({ value }) => value === event.data.mode)?.label;
       // A session's first mode is no change.
       return event.seq > 2 ? { topic: 'info', text: `You changed the mode to “${label}”` } : undefined;
+    }
+    case 'model_changed': {
+      const { model, effort } = event.data;
+      const parts = [model && `the model to ${model}`, effort && `the effort to ${effort}`].filter(Boolean);
+      return { topic: 'model', text: `You set ${parts.join(' and ') || 'the model back to the default'}` };
     }
     case 'pin_added':
       return { topic: 'info', text: 'You pinned a rule', detail: event.data.text };

@@ -1,12 +1,13 @@
-import type { EventOf, SessionEvent } from '#shared/events/index.ts';
+import type { Attachment, EventOf, ReplyExtras, SessionEvent } from '#shared/events/index.ts';
 import { type Call, type CallEvent, callAfter, commandAfter, isLook, type Step } from './calls.ts';
-import { type Remark, remarkOn } from './remarks.ts';
+import { modelRemark, type Remark, remarkOn } from './remarks.ts';
 
 /** `seq` is that of the last event which the row shows. */
 export type Row = { id: string; seq: number } & (
   | { kind: 'request'; event: EventOf<'user'> }
   /** The model's text: on its way, beside its calls, or the answer that `final` gave. */
-  | { kind: 'text'; text: string; streaming?: boolean; final?: EventOf<'final'>; step?: Step }
+  | { kind: 'text'; text: string; streaming?: boolean; final?: EventOf<'final'>; step?: Step; images?: Attachment[] }
+  | { kind: 'reasoning'; text: string; streaming?: boolean }
   | { kind: 'calls'; calls: Call[] }
   | { kind: 'remark'; remark: Remark }
   | { kind: 'compaction'; event: EventOf<'compaction'> }
@@ -24,6 +25,8 @@ export interface Timeline {
   asking?: EventOf<'model_started'>;
   /** The id for the generator's next text, so that the streamed row and the stored one are the same row. */
   textId?: string;
+  /** The model of the latest run. Absent again once a row has told of a change. */
+  model?: string;
 }
 
 const emptyTimeline: Timeline = { rows: [], firstSeq: 0, lastSeq: 0, step: {} };
@@ -54,6 +57,10 @@ export function rowIndexOf(rows: Row[], seq: number): number {
   return index < 0 ? rows.length - 1 : index;
 }
 
+export function reasoningId(textId: string): string {
+  return `${textId}-reasoning`;
+}
+
 function followStep(timeline: Timeline, event: SessionEvent): void {
   const { step, asking } = timeline;
   if (event.kind === 'model_started') {
@@ -76,12 +83,24 @@ function addEvent(timeline: Timeline, event: SessionEvent): void {
       rows.push({ ...place, kind: 'request', event });
       return;
     case 'reply':
-      if (event.data.text.trim()) addText(timeline, event.seq, event.data.text);
+      addReply(timeline, event, event.data.text);
       return;
     case 'final':
       if (!spokenPauses.includes(event.data.pause?.reason)) break;
-      addText(timeline, event.seq, event.data.summary, event);
+      addReply(timeline, event, event.data.summary);
       return;
+    case 'model_changed':
+      timeline.model = undefined;
+      // The model that a session starts with is no change.
+      if (timeline.firstSeq === 1 && !rows.some(({ kind }) => kind === 'request')) return;
+      break;
+    case 'run_started': {
+      const { model } = event.data;
+      // A session that has not chosen a model follows the settings, and those may have changed.
+      if ((timeline.model ?? model) !== model) rows.push({ ...place, kind: 'remark', remark: modelRemark(model) });
+      timeline.model = model;
+      return;
+    }
     case 'compaction':
       rows.push({ ...place, kind: 'compaction', event });
       return;
@@ -103,9 +122,24 @@ function addEvent(timeline: Timeline, event: SessionEvent): void {
   if (remark) rows.push({ ...place, kind: 'remark', remark });
 }
 
-function addText(timeline: Timeline, seq: number, text: string, final?: EventOf<'final'>): void {
-  timeline.rows.push({ id: timeline.textId ?? String(seq), seq, kind: 'text', text, final, step: timeline.step });
+function addReply(timeline: Timeline, event: EventOf<'reply' | 'final'>, text: string): void {
+  const { rows, step } = timeline;
+  const { seq, data } = event;
+  const id = timeline.textId ?? String(seq);
   timeline.textId = undefined;
+  const reasoning = reasoningOf(data);
+  if (reasoning) rows.push({ id: reasoningId(id), seq, kind: 'reasoning', text: reasoning });
+  const images = data.blocks?.flatMap(({ image }) => image ?? []);
+  const final = event.kind === 'final' ? event : undefined;
+  if (final || text.trim() || images?.length) rows.push({ id, seq, kind: 'text', text, final, step, images });
+}
+
+/** Belay 0.1 kept reasoning in `echo`, under the name that the server used. */
+function reasoningOf({ blocks = [], echo }: ReplyExtras): string {
+  const texts = blocks.filter(({ type }) => type === 'reasoning').map(({ text }) => text);
+  return [...texts, echo?.reasoning_content ?? echo?.reasoning]
+    .flatMap((text) => (typeof text === 'string' && text.trim() ? [text.trim()] : []))
+    .join('\n\n');
 }
 
 function putCall({ rows, step }: Timeline, event: CallEvent): void {
@@ -114,12 +148,22 @@ function putCall({ rows, step }: Timeline, event: CallEvent): void {
   if (changeCall(rows, event.data.call_id, (known) => callAfter(known, event, step), from)) return;
 
   const call = callAfter(undefined, event, step);
-  const last = rows.at(-1);
   const span = ({ firstSeq }: Call): number => Math.floor(firstSeq / groupSpanSeqs);
   const joins = (other: Call): boolean => isLook(other) && isLook(call) && span(other) === span(call);
+  const group = rows.at(-2);
+  if (group?.kind === 'calls' && group.calls.every(joins)) liftReasoning(rows, group);
+  const last = rows.at(-1);
   if (last?.kind === 'calls' && last.calls.every(joins)) {
     rows[rows.length - 1] = { ...last, seq: call.seq, calls: [...last.calls, call] };
   } else rows.push({ id: `calls-${call.id}`, seq: call.seq, kind: 'calls', calls: [call] });
+}
+
+/** A model thinks before every look. Those thoughts share one row above the group, which would otherwise never form. */
+function liftReasoning(rows: Row[], group: RowOf<'calls'>): void {
+  const [above, thought] = [rows.at(-3), rows.at(-1)];
+  if (thought?.kind !== 'reasoning') return;
+  if (above?.kind === 'reasoning') rows.splice(-3, 3, { ...above, text: `${above.text}\n\n${thought.text}` }, group);
+  else rows.splice(-2, 2, { ...thought, seq: (group.calls[0]?.firstSeq ?? group.seq) - 1 }, group);
 }
 
 /** Returns whether the call was found, looking back as far as the row `from`. */

@@ -6,6 +6,7 @@ import { useStreams } from '../streams.ts';
 import { ReceiptView } from './receipt.tsx';
 import type { RowOf } from './rows.ts';
 import { StepActions } from './step-actions.tsx';
+import { StoredAttachments } from './stored-attachments.tsx';
 import styles from './timeline.module.css';
 
 export function TextRow({ row }: { row: RowOf<'text'> }): ReactNode {
@@ -14,6 +15,7 @@ export function TextRow({ row }: { row: RowOf<'text'> }): ReactNode {
   return (
     <article className={styles.text} aria-label={final ? 'Answer' : 'The agent’s words'} aria-busy={streaming}>
       <Markdown text={text} streaming={streaming} />
+      <StoredAttachments attachments={row.images} />
       {final?.data.receipt && <ReceiptView receipt={final.data.receipt} seq={final.seq} />}
       {final && (
         <div className={classes(styles.onHover, styles.answerActions)}>

@@ -13,6 +13,7 @@ import { CallsRow } from './call-row.tsx';
 import { RowDialogs } from './dialogs.tsx';
 import { FindBar, useFoundRow } from './find.tsx';
 import { NoteBar } from './note-bar.tsx';
+import { ReasoningRow } from './reasoning-row.tsx';
 import { CompactionRow, RemarkRow } from './remark-row.tsx';
 import { RequestRow } from './request-row.tsx';
 import type { Row } from './rows.ts';
@@ -108,6 +109,8 @@ const RowView = memo(({ row }: { row: Exclude<Row, { kind: 'activity' }> }) => {
       return <RequestRow event={row.event} />;
     case 'text':
       return <TextRow row={row} />;
+    case 'reasoning':
+      return <ReasoningRow row={row} />;
     case 'calls':
       return <CallsRow row={row} />;
     case 'remark':

@@ -1,0 +1,31 @@
+import { Brain } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { oneLine } from '#shared/format.ts';
+import { Scrollable } from '../parts/output.tsx';
+import { useStreams } from '../streams.ts';
+import { Line } from './line.tsx';
+import type { RowOf } from './rows.ts';
+import styles from './timeline.module.css';
+import { useIsOpen } from './view-store.ts';
+
+const glimpseLength = 160;
+
+/** What the model thought, folded to one line. While it streams, the line shows its latest paragraph. */
+export function ReasoningRow({ row }: { row: RowOf<'reasoning'> }): ReactNode {
+  const { id, streaming } = row;
+  const text = useStreams((streams) => (streaming ? streams.reasoning : row.text)).trim();
+  const isThinking = useStreams((streams) => streaming && !streams.text);
+  const isOpen = useIsOpen(id);
+  const glimpse = isThinking && !isOpen && oneLine(text.slice(text.lastIndexOf('\n') + 1), glimpseLength);
+  return (
+    <Line
+      icon={<Brain />}
+      label={isThinking ? 'Thinking' : 'Thought'}
+      target={glimpse}
+      tone="quiet"
+      toggle={{ id, isOpen }}
+    >
+      {isOpen && <Scrollable className={styles.reasoning}>{text}</Scrollable>}
+    </Line>
+  );
+}
