@@ -13,12 +13,26 @@ interface Message {
   errorMessage?: string;
 }
 
-/** pi, as npm installed it in `folder`, with its defaults and the model that Belay uses. */
+const apiNames = {
+  chat: 'openai-completions',
+  responses: 'openai-responses',
+  messages: 'anthropic-messages',
+  gemini: 'google-generative-ai',
+};
+
+/** pi, as npm installed it in `folder`, with the model, format, window and effort that Belay uses. */
 export function pi(folder: string, generator: GeneratorConfig): Agent {
   const program = join(folder, 'node_modules/.bin/pi');
   if (!existsSync(program)) throw new Error(`pi is not installed in ${folder}. See docs/evaluation.md.`);
-  const { baseUrl, model, apiKey = 'none', timeoutMs } = generator;
-  const provider = { baseUrl, api: 'openai-completions', apiKey: '$LLM_API_KEY', models: [{ id: model }] };
+  const { model, apiKey = 'none', timeoutMs, windowTokens, wire } = generator;
+  const thinking = wire.thinking ? (wire.effort ?? 'medium') : 'off';
+  const provider = {
+    api: apiNames[wire.api ?? 'chat'],
+    // Anthropic's SDK adds the /v1 itself.
+    baseUrl: wire.api === 'messages' ? generator.baseUrl.replace(/\/v1\/?$/, '') : generator.baseUrl,
+    apiKey: '$LLM_API_KEY',
+    models: [{ id: model, contextWindow: windowTokens, maxTokens: wire.max_output_tokens, reasoning: wire.thinking }],
+  };
   return {
     mode: 'pi',
     open(home) {
@@ -27,7 +41,18 @@ export function pi(folder: string, generator: GeneratorConfig): Agent {
         '.pi/agent/settings.json': JSON.stringify({ httpIdleTimeoutMs: timeoutMs }),
       });
       const sessions = join(home, 'sessions');
-      const flags = ['--mode', 'json', '--provider', 'eval', '--model', model, '--session-dir', sessions];
+      const flags = [
+        '--mode',
+        'json',
+        '--provider',
+        'eval',
+        '--model',
+        model,
+        '--thinking',
+        thinking,
+        '--session-dir',
+        sessions,
+      ];
       const command = (text: string) => [program, ...flags, '--continue', '--print', text];
       return {
         env: { LLM_API_KEY: apiKey, PI_OFFLINE: '1', PI_SKIP_VERSION_CHECK: '1', PI_TELEMETRY: '0' },

@@ -3,7 +3,7 @@ import { resolveModels } from '#core/models/choice.ts';
 import { createGenerator } from '#core/models/generator.ts';
 import { settingsSchema } from '#shared/settings.ts';
 import { project } from '../support/project.ts';
-import { type Server, startServer } from './server.ts';
+import { type Server, startServer, WINDOW_TOKENS } from './server.ts';
 
 // Nothing stands between Belay and the server here. A grammar or a schema leaves the model one thing to say.
 
@@ -18,19 +18,18 @@ test.each(['chat', 'messages'])("an answer and its usage are read from the serve
   expect(Math.min(tokens.input, tokens.output)).toBeGreaterThan(0);
 });
 
-test("a forced call is read from the server's own stream", async () => {
+test('the server tells its window, and a forced call is read from its own stream', async () => {
   using server = await startServer(inject('launch'));
-  const generator = createGenerator(
-    (await resolveModels({ env: environment(server), settings: settingsSchema.parse({}), storedKey: () => undefined }))
-      .generator,
-  );
+  const sources = { env: environment(server), settings: settingsSchema.parse({}), storedKey: () => undefined };
+  const { generator } = await resolveModels({ ...sources, choice: { effort: 'off' } });
+  expect(generator.windowTokens).toBe(WINDOW_TOKENS);
   const parameters = {
     type: 'object',
     properties: { path: { enum: ['a.ts'] } },
     required: ['path'],
     additionalProperties: false,
   };
-  const { calls } = await generator.generate(
+  const { calls } = await createGenerator(generator).generate(
     {
       messages: [{ role: 'user', text: 'Read a.ts.' }],
       tools: [{ name: 'selected_action', description: 'Read a file.', parameters }],
