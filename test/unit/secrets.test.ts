@@ -64,3 +64,28 @@ test('text is cut between whole characters and within its limit', async () => {
     ),
   );
 });
+
+test.each([
+  ['SONAR_PROJECT_KEY', 'payment-service', false],
+  ['CACHE_KEY', 'com.acme:BillingService-v2', false],
+  ['SECRET_NAME', 'production/database', false],
+  ['DB_PASSWORD', 'payment-service', true],
+  ['OPENAI_API_KEY', 'payment-service', true],
+  ['STRIPE_KEY', 'sk-live-abcdefgh', true],
+  ['DEPLOY_KEY', 'x7Kq92LmPz04Tb', true],
+  ['DEPLOY_KEY', 'qwhdkfuensmcbxyt', true],
+  ['AWS_ACCESS_KEY_ID', 'AKIAIOSFODNN7EXAMPLE', true],
+])('%s=%s is masked: %s', (name, value, isMasked) => {
+  const secrets = new Secrets();
+  secrets.addNamed({ [name]: value });
+  expect(secrets.redact(value)).toBe(isMasked ? mask : value);
+});
+
+test("an event's text and arguments are masked, and its ids, paths and hashes are not", () => {
+  const secret = '0123456789abcdef';
+  const secrets = new Secrets();
+  secrets.add(secret);
+  const kept = { call_id: secret, workspace: `/a/${secret}`, change: { path: secret, after: secret }, files: [secret] };
+  const event = (text: string) => ({ ...kept, text, calls: [{ arguments: { id: text, more: { path: [text] } } }] });
+  expect(JSON.parse(secrets.stringifyEvent(event(secret)))).toEqual(event(mask));
+});

@@ -70,7 +70,7 @@ export class Session {
 
   /** Writes an event, masked. It survives the process at once, and a power cut after `sync`. */
   append<Kind extends EventKind>(kind: Kind, data: Data<Kind>): EventOf<Kind> {
-    const json = this.secrets.stringify(this.#envelope(this.state.seq + 1, kind, data));
+    const json = this.secrets.stringifyEvent(this.#envelope(this.state.seq + 1, kind, data));
     const line = Buffer.from(`${json}\n`);
     try {
       writeFileSync(this.#fd, line);
