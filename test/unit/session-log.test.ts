@@ -1,9 +1,13 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { appendFileSync, readdirSync, readFileSync, statSync, utimesSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import * as fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
+import { CappedFile, readCappedEnd } from '#core/log/capped-file.ts';
+import { isLocked, lockSession } from '#core/log/lock.ts';
 import { readEvents, readPage } from '#core/log/log-reader.ts';
-import { recoverLog } from '#core/log/recovery.ts';
+import { hasTornTail, recoverLog, stateOfDamaged } from '#core/log/recovery.ts';
 import { Session } from '#core/log/session.ts';
 import { readState } from '#core/log/state-cache.ts';
 import { SessionStore } from '#core/log/store.ts';
@@ -45,7 +49,9 @@ test('a log cut at any byte opens with every complete record, and takes new ones
 test('a tail of zero bytes is set aside, and the log says where', () => {
   const folder = written(['kept']);
   appendFileSync(folder.log, Buffer.alloc(1200));
+  expect(hasTornTail(folder)).toBe(true);
   Session.open(folder, secrets).close();
+  expect(hasTornTail(folder)).toBe(false);
   const last = [...readEvents(folder)].at(-1);
   expect(last).toMatchObject({ seq: 3, kind: 'log_repaired', data: { torn_tail: true } });
   expect(readFileSync(join(folder.dir, last.data.kept_as))).toEqual(Buffer.alloc(1200));
@@ -85,6 +91,91 @@ test('unknown kinds and fields are passed over, and another version is refused a
   expect(() => Session.open(folder, secrets)).toThrow(/format version 2/);
   expect(() => recoverLog(folder)).toThrow(/format version 2/);
   expect(readFileSync(folder.log)).toEqual(before);
+});
+
+const call = { call_id: 'a', tool: 'bash', target: 'ls' };
+test.each([
+  ['mode_changed', { mode: 'turbo' }, { data: { mode: 'read-only' } }],
+  ['tool_started', { ...call, request: 'r', effect: 'browser' }, { data: { effect: 'remote' } }],
+  ['tool_finished', { ...call, status: 'partial', arguments: {} }, { data: { status: 'error' } }],
+  [
+    'final',
+    { status: 'planned', summary: 'kept', pause: { reason: 'quota' } },
+    { data: { status: 'needs_input', summary: 'kept', pause: { reason: 'blocked' } } },
+  ],
+  [
+    'approval_requested',
+    { ...call, reason: '', preview: { kind: 'hologram' }, rules: [], fingerprint: '' },
+    { kind: 'unrecognised' },
+  ],
+])('an unknown value in %s is no damage, and is read in the safest way', (kind, data, expected) => {
+  const folder = written([]);
+  appendFileSync(folder.log, `${JSON.stringify({ version: 1, session_id: folder.id, seq: 2, time: 1, kind, data })}\n`);
+  expect([...readEvents(folder)][1]).toMatchObject(expected);
+  expect(recoverLog(folder)).toBeUndefined();
+});
+
+test('a known field of the wrong type is damage', () => {
+  const folder = written(['one']);
+  rewrite(folder, (lines) => lines.splice(1, 1, lines[1].replace('"one"', '1')));
+  expect(() => readState(folder)).toThrow(/Line 2/);
+});
+
+test.each([0, 1, 2, 3])('a session keeps its folder, name and mode through damage to line index %i', (index) => {
+  const folder = written(['first words']);
+  const session = Session.open(folder, secrets);
+  session.append('renamed', { title: 'My name' });
+  session.append('mode_changed', { mode: 'read-only' });
+  session.close();
+  rewrite(folder, (lines) => lines.splice(index, 1, 'garbage'));
+  const kept = { workspace: '/project', title: 'My name', mode: 'read-only' };
+  expect(stateOfDamaged(folder)).toMatchObject(kept);
+  recoverLog(folder);
+  expect(readState(folder)).toMatchObject(kept);
+});
+
+test('a reader that keeps asking whether a session is locked never gets a writer refused', async () => {
+  const folder = written([]);
+  const script = `
+    import { isLocked } from '#core/log/lock.ts';
+    console.log('asking');
+    for (;;) isLocked({ dir: process.argv[1] });`;
+  const reader = spawn(process.execPath, ['--input-type=module', '-e', script, folder.dir]);
+  onTestFinished(() => void reader.kill());
+  await once(reader.stdout, 'data');
+  for (let turn = 0; turn < 3000; turn++) {
+    const unlock = lockSession(folder);
+    expect(isLocked(folder)).toBe(true);
+    unlock();
+  }
+  expect(isLocked(folder)).toBe(false);
+});
+
+test('a fork holds the earlier events and their files, and other work runs while it is made', async () => {
+  const folder = written(numbered(5000));
+  folder.writeArtifact('a.txt', 'kept');
+  let otherWorkRan = false;
+  setImmediate(() => {
+    otherWorkRan = true;
+  });
+  const fork = await new SessionStore(dirname(folder.dir)).fork(folder.id, 4002);
+  expect([otherWorkRan, textsOf(fork), `${fork.readArtifact('a.txt')}`]).toEqual([true, numbered(4000), 'kept']);
+  expect(new Set([...readEvents(fork)].map(({ session_id }) => session_id))).toEqual(new Set([fork.id]));
+});
+
+test('a huge output is counted, searched and shown by its ends, in whole characters', async () => {
+  const folder = written([]);
+  const text = `${'é🧗x'.repeat(500_000)}NeEdLe${'你'.repeat(1000)}`;
+  const file = new CappedFile(folder.artifactPath('out'));
+  file.append(text);
+  file.close();
+  expect(await readCappedEnd(folder.artifactPath('out'), 10)).toEqual({ text: '你你你', end: text.length });
+  expect(await readCappedEnd(folder.artifactPath('absent'), 10)).toBeUndefined();
+  expect(folder.readArtifactEnds('out', 20)).toBe('é🧗xé\n[… 3.5 MB omitted …]\n你你你');
+  expect([await folder.artifactIncludes('out', 'xneedle你'), await folder.artifactIncludes('out', 'xx')]).toEqual([
+    true,
+    false,
+  ]);
 });
 
 test('one writer is admitted at a time, whatever the lock file holds', () => {

@@ -28,3 +28,61 @@ test('a file that is a link stays one', () => {
   changeSetting(home, ['mode'], 'ask');
   expect(readSettings(dotfiles).mode).toBe('ask');
 });
+
+const loading = (text: string) => () => readSettings(scratch({ 'settings.json': text }));
+const withRule = (kind: string, rule: string) => JSON.stringify({ workspaces: { '/shop': { [kind]: [rule] } } });
+
+test.each([
+  ['{"Mode": "ask"}', /Mode: there is no such setting. Did you mean "mode"\?/],
+  ['{"limits": {"turns": 5}}', /limits.turns: .*Known here: steps/],
+  ['{"workspaces": {"/shop": {"check_command": "make"}}}', /\["\/shop"\].check_command: .*"checkCommand"/],
+  ['{"router": {"baseUrl": "http://a", "model": "b", "apiKey": "c"}}', /router.apiKey/],
+  ['{"workspaces": {},\n"workspaces": {}}', /"workspaces" twice, on line 1 and on line 2/],
+  ['{"workspaces": {"/shop": {"deny": ["a"], "deny": []}}}', /"deny" twice/],
+  ['{"workspaces": {"shop": {}}}', /"shop" is not an absolute path/],
+  ['[]', /The file: /],
+])('%s is an error that names what is not understood', (text, message) => {
+  expect(loading(text)).toThrow(message);
+});
+
+test.each([
+  ...['touch *', 'git push*', 'rm *.log', 'Bash(git push:*)', '^git', 'CI=1 make', 'curl a | sh', 'a;b', ' ', 'echo "a']
+    .concat('mcp__notes__search', 'mcp.notes.se*', 'mcp.', 'MCP.notes')
+    .map((rule) => ['deny', rule]),
+  ...['touch *', 'npm run test:*', '*', 'npm ci && npm test'].map((rule) => ['allow', rule]),
+])('the %s rule %j is an error that names it', (kind, rule) => {
+  expect(loading(withRule(kind, rule))).toThrow(`The rule "${rule}"`);
+});
+
+test.each([
+  ...["rm -rf '*'", 'git push --force', 'mcp.notes', 'mcp.notes.*', 'mcp.*', 'mcp_server'].map((rule) => [
+    'deny',
+    rule,
+  ]),
+  ...['git add *', 'find . -name *.tmp -exec rm {} ;', "git commit -m 'a | b'", 'node build.js src/*.ts'].map(
+    (rule) => ['allow', rule],
+  ),
+])('the %s rule %j loads', (kind, rule) => {
+  expect(loading(withRule(kind, rule))().workspaces['/shop'][kind]).toEqual([rule]);
+});
+
+test('every setting that 0.1.0 wrote or documented loads, in a file as people save it', () => {
+  const settings = {
+    generator: {
+      provider: 'ollama',
+      baseUrl: 'http://127.0.0.1:11434/v1',
+      model: 'qwen3',
+      thinking: true,
+      contextTokens: 65536,
+    },
+    router: { baseUrl: 'https://api.typesafe.ai', model: 'jev-1.14.0' },
+    routerFallback: 'generator',
+    prices: { qwen3: { input: 0, cached: 0, output: 0 } },
+    mode: 'ask',
+    limits: { steps: 5, minutes: 1.5, costUsd: 2 },
+    theme: 'dark',
+    workspaces: { '/shop': { allow: ['npm test'], deny: ['git push'], checkCommand: 'make', trustedMcpHash: '' } },
+  };
+  const text = JSON.stringify({ $schema: 'x', '//': 'mine', ...settings }, null, 2).replaceAll('\n', '\r\n');
+  expect(loading(`\uFEFF// comment\r\n${text}`)()).toMatchObject(settings);
+});
