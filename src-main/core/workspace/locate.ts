@@ -1,8 +1,8 @@
 import { existsSync, readdirSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { basename, dirname, join, parse, resolve } from 'node:path';
 import { hasCode, messageOf, ToolError } from '#shared/errors.ts';
 import { ifPresent } from '../platform/disk.ts';
+import { withHomeFolder } from '../platform/settings.ts';
 import { isInside, workspacePath } from './paths.ts';
 import { realPath } from './user-file.ts';
 import { findFiles } from './workspace-files.ts';
@@ -18,7 +18,8 @@ export interface Located {
 
 export function locate(workspace: string, typed: string): Located {
   if (typed.includes('\0')) throw new ToolError('A path cannot hold a NUL character.');
-  const wanted = resolve(workspace, typed.replace(/^~(?=$|[\\/])/, homedir));
+  const wanted = resolve(workspace, withHomeFolder(typed));
+  if (!existsSync(wanted)) checkNotation(typed);
   try {
     const spelled = spellingOnDisk(wanted);
     const path = realPath(spelled);
@@ -26,6 +27,18 @@ export function locate(workspace: string, typed: string): Located {
     return { path, name, notice: spelled === wanted ? '' : `The name on disk has look-alike characters: ${name}\n` };
   } catch (error) {
     throw explained(error);
+  }
+}
+
+/** Taken literally, each of these would make a file or a folder with an odd name inside the workspace. */
+function checkNotation(typed: string): void {
+  // `C:\work\a.txt`, `C:/work/a.txt`, `src\a.txt`
+  if (process.platform !== 'win32' && /^[a-z]:\/|\\/i.test(typed)) {
+    throw new ToolError(`${typed} is a Windows path, and this is not Windows. Give a path in the workspace, with /.`);
+  }
+  // `file:///a.txt`, `$HOME/a.txt`, `%TEMP%/a.txt`
+  if (/^([a-z]+:\/\/|\$\{?[A-Z_]+\}?\/|%\w+%[\\/])/.test(typed)) {
+    throw new ToolError(`${typed} begins with an address or a variable, which is not expanded. Give a plain path.`);
   }
 }
 

@@ -3,12 +3,12 @@ import { encodingOf } from '../platform/encoding.ts';
 import { byteLength, firstBytes, omitted } from '../platform/text.ts';
 import { readChunks } from './file-content.ts';
 
-export const maxLineBytes = 2000;
+const maxLineBytes = 2000;
 /** Well past what is ever shown of a line, so that a secret is still whole when the line is redacted. */
 const keptLineLength = 200_000;
 
 /** A bar, unlike a tab or a space, cannot be mistaken for indentation. */
-export function numbered(number: number, line: string): string {
+function numbered(number: number, line: string): string {
   return `${number}|${line}`;
 }
 
@@ -45,7 +45,8 @@ export class Page {
   total = 0;
   /** A line in the range did not fit. */
   overflowed = false;
-  hasCutLines = false;
+  /** The numbers of the lines that were too long to show whole. */
+  readonly cutLines: number[] = [];
   readonly #first: number;
   readonly #last: number;
   readonly #lineBytes: number;
@@ -79,7 +80,7 @@ export class Page {
 
   #fit(line: string): string {
     if (byteLength(line) <= this.#lineBytes) return line;
-    this.hasCutLines = true;
+    this.cutLines.push(this.total);
     const howToReach = this.#first === this.#last ? 'grep shows the text around a match' : 'read this line alone';
     return firstBytes(line, this.#lineBytes) + omitted('rest of line', howToReach);
   }

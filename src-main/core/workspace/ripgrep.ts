@@ -1,7 +1,8 @@
-import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { ToolError } from '#shared/errors.ts';
+import { launch } from '../platform/processes/launch.ts';
 
 export interface RipgrepRun {
   args: string[];
@@ -21,20 +22,14 @@ export interface RipgrepEnding {
   errors: string;
 }
 
+/** Throws when ripgrep crashes or is killed, which would otherwise look like a search that found nothing. */
 export async function ripgrep(run: RipgrepRun): Promise<RipgrepEnding> {
   const program = await ripgrepPath();
   if (run.signal?.aborted) return { complete: false, errors: '' };
   // Outside a repository, .gitignore should count too. Inside one, this flag would let in ignore files from above it.
   const outsideGit = isInRepository(run.cwd) ? [] : ['--no-require-git'];
   const args = ['--no-config', '--hidden', '--iglob=!.git', '--path-separator=/', ...outsideGit, ...run.args];
-  // Enough to find git's global ignore file, and none of our keys.
-  const { HOME, USERPROFILE, XDG_CONFIG_HOME } = process.env;
-  const child = spawn(program, args, {
-    cwd: run.cwd,
-    env: { HOME, USERPROFILE, XDG_CONFIG_HOME },
-    stdio: ['ignore', 'pipe', 'pipe'],
-    windowsHide: true,
-  });
+  const child = launch(program, args, { cwd: run.cwd, stdio: ['ignore', 'pipe', 'pipe'] });
 
   const ending = { complete: true, errors: '' };
   const stop = (): void => {
@@ -42,19 +37,25 @@ export async function ripgrep(run: RipgrepRun): Promise<RipgrepEnding> {
     child.kill();
   };
   let partial = '';
-  child.stdout.setEncoding('utf8').on('data', (text: string) => {
+  child.stdout?.setEncoding('utf8').on('data', (text: string) => {
     const records = text.split(run.separator);
     records[0] = partial + records[0];
     partial = records.pop() ?? '';
     if (ending.complete && !records.every(run.onRecord)) stop();
   });
-  child.stderr.setEncoding('utf8').on('data', (text: string) => {
+  child.stderr?.setEncoding('utf8').on('data', (text: string) => {
     if (ending.errors.length < 1000) ending.errors += text;
   });
   const timer = setTimeout(stop, run.timeoutMs);
   run.signal?.addEventListener('abort', stop);
   try {
-    await once(child, 'close');
+    const [exitCode, signal] = await once(child, 'close');
+    // 0 is a match, 1 is none, and 2 comes with a complaint.
+    const endedWell = exitCode === 0 || exitCode === 1 || (exitCode === 2 && ending.errors !== '');
+    if (ending.complete && !endedWell) {
+      const cause = `${signal ?? `exit code ${exitCode}`}. ${ending.errors}`.trim();
+      throw new ToolError(`The search failed, so its result is unknown: ripgrep ended with ${cause}`);
+    }
     return ending;
   } finally {
     clearTimeout(timer);

@@ -13,7 +13,8 @@ export function snapshotFile(workspace: string, path: string, hash: string, maxB
     const page = new Page(1, Infinity, maxBytes, (text) => text);
     for (const lines of lineBatches(file)) page.add(lines);
     const text = page.rows.join('\n');
-    return page.overflowed || page.hasCutLines || !text || text.includes('\0') ? undefined : text;
+    // Text that is not UTF-8 needs the remark that `read` gives it.
+    return page.overflowed || page.cutLines.length > 0 || !text || /[\0\uFFFD]/.test(text) ? undefined : text;
   } catch (error) {
     if (hasCode(error, 'ENOENT', 'ENOTDIR', 'EACCES', 'EPERM', 'EBUSY', 'ELOOP')) return undefined;
     throw error;

@@ -1,9 +1,11 @@
-import { symlinkSync, utimesSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { readFileSync, symlinkSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, expect, test, vi } from 'vitest';
 import { SessionFolder } from '#core/log/folder.ts';
 import { globTool } from '#core/tools/search/glob.ts';
 import { grepTool } from '#core/tools/search/grep.ts';
+import { ripgrep } from '#core/workspace/ripgrep.ts';
 import { filesModified, findFiles } from '#core/workspace/workspace-files.ts';
 import { scratch } from '../../support/scratch.ts';
 import { toolBench } from '../../support/tool-context.ts';
@@ -88,6 +90,52 @@ test('glob matches a bare name at any depth, and a path from its root', async ()
   expect((await glob('*.ts', 'src/deep')).text).toBe('src/deep/c.ts');
   expect((await glob(`${dir}/src/*.ts`)).text).toBe('src/b.ts');
   expect((await glob('*', 'absent')).status).toBe('error');
+});
+
+test.each([
+  ['app/(shop)/**/*.tsx', 'app/(shop)/[...slug]/page.tsx\napp/(shop)/cart.tsx'],
+  ['app/(shop)/[...slug]/*', 'app/(shop)/[...slug]/page.tsx'],
+  ['**/(shop)/*.tsx', 'app/(shop)/cart.tsx'],
+  ['**/[...slug]/page.tsx', 'app/(shop)/[...slug]/page.tsx'],
+  ['app/*/[bc]art.tsx', 'app/(shop)/cart.tsx'],
+  ['app/@(top|none).tsx', 'app/top.tsx'],
+])('the glob %s takes brackets as names and as syntax', async (pattern, found) => {
+  const { glob } = fileBench({ 'app/(shop)/cart.tsx': '', 'app/(shop)/[...slug]/page.tsx': '', 'app/top.tsx': '' });
+  expect((await glob(pattern)).text).toBe(found);
+});
+
+test.each([
+  { '.gitignore': 'dist\n' },
+  { '.gitignore': 'dist/\n*.js\n' },
+  { '.gitignore': 'dist/**\n!dist/.gitkeep\n', 'dist/.gitkeep': '' },
+  { 'dist/.gitignore': '*\n' },
+])('a folder that is named is searched although it is ignored by %j', async (ignoring) => {
+  const { glob, grep } = fileBench({ ...ignoring, 'dist/lib/a.js': 'needle', 'dist/.env': 'needle', 'b.txt': '' });
+  expect((await glob('dist/**/*.js')).text).toBe('dist/lib/a.js');
+  for (const where of [{ path: 'dist' }, { path: 'dist/lib' }, { glob: 'dist/**' }]) {
+    expect((await grep('needle', where)).text).toBe('dist/lib/a.js\n1|needle');
+  }
+  expect((await grep('needle')).text).toMatch(/^No matches/);
+});
+
+test('an ignored file is found by its path, and not by a wildcard in an ordinary folder', async () => {
+  const { glob } = fileBench(project);
+  expect((await glob('src/a.gen.ts')).text).toBe('src/a.gen.ts');
+  expect((await glob('src/*.ts')).text).toBe('src/a.ts');
+  expect((await glob('./.env')).text).toMatch(/^No files/);
+});
+
+test.runIf(process.platform === 'linux')('a ripgrep that is killed is an error, not an empty result', async () => {
+  const cwd = scratch();
+  execFileSync('mkfifo', [join(cwd, 'pipe')]);
+  const search = ripgrep({ args: ['x', 'pipe'], cwd, timeoutMs: 60_000, separator: '\n', onRecord: () => true });
+  const child = await vi.waitUntil(() =>
+    readFileSync(`/proc/self/task/${process.pid}/children`, 'utf8')
+      .split(' ')
+      .find((pid) => pid && readFileSync(`/proc/${pid}/comm`, 'utf8') === 'rg\n'),
+  );
+  process.kill(Number(child), 'SIGKILL');
+  await expect(search).rejects.toThrow(/search failed.*SIGKILL/);
 });
 
 test('a glob that leaves the workspace declares where it goes', async () => {

@@ -1,18 +1,8 @@
 import * as z from 'zod';
-import { ToolError } from '#shared/errors.ts';
-import { count } from '#shared/format.ts';
-import { omitted } from '../../platform/text.ts';
-import { checkAscii, checkSecretsSurvive } from '../../workspace/editing/content-checks.ts';
-import { countNewlines, EditableText, linesOf } from '../../workspace/editing/editable-text.ts';
-import { explainMiss } from '../../workspace/editing/near-miss.ts';
-import { findMatches, type Match, maxAmbiguousMatches, replaceMatches } from '../../workspace/editing/replace.ts';
+import { applyEdit } from '../../workspace/editing/apply-edit.ts';
 import { notFound } from '../../workspace/locate.ts';
-import { excerpt } from '../../workspace/page.ts';
 import { defineTool } from '../tool.ts';
 import { planChange } from './plan-change.ts';
-
-/** The model has just written the lines, so a long edit is confirmed by its two ends. */
-const maxEchoedLines = 8;
 
 export const editTool = defineTool({
   name: 'edit',
@@ -24,67 +14,10 @@ export const editTool = defineTool({
     new_str: z.string(),
     replace_all: z.boolean().optional(),
   }),
-  plan: ({ path, old_str, new_str, replace_all }, context) =>
-    planChange(context, path, new_str, async (file, existing) => {
-      const { name } = file;
+  plan: ({ path, ...edit }, context) =>
+    planChange(context, path, edit.new_str, async (file, existing) => {
       if (!existing) throw await notFound(context.workspace, file, ' Use write to create it.');
-      if (old_str === new_str) throw new ToolError('old_str and new_str are the same, so nothing would change.');
-      if (!old_str.isWellFormed()) throw new ToolError('old_str holds half of a surrogate pair.');
-      const redact = (text: string): string => context.secrets.redact(text);
-      const known = context.knownHash(name);
-      const stale = known && known !== existing.hash ? `${name} had changed since you last saw it.\n` : '';
-
-      const text = new EditableText(existing.bytes);
-      const old = text.toUnits(old_str);
-      const matches = findMatches(text.units, old, { overlapping: !replace_all });
-      if (matches.length === 0) {
-        const why = explainMiss(linesOf(existing.bytes), old_str, redact);
-        throw new ToolError(`${stale}old_str is not in ${name}. ${why}`);
-      }
-      if (matches.length > 1 && !replace_all) {
-        throw new ToolError(
-          `old_str occurs more than once, on ${listLines(matches)}. Add surrounding text, or set replace_all.`,
-        );
-      }
-      if (text.unknownEncoding) checkUnknownEncoding(name, text.units, matches, old_str, new_str);
-
-      const bytes = text.toBytes(replaceMatches(text.units, matches, old, text.toUnits(new_str)));
-      checkSecretsSurvive(existing.bytes, bytes, context.secrets);
-      const growth = countNewlines(new_str) - countNewlines(old_str);
-      const edited = matches.map((match, index) => ({ ...match, line: match.line + index * growth }));
-      const summary =
-        edited.length > 1
-          ? `Replaced ${count(edited.length, 'match', 'matches')}, on ${listLines(edited)}.`
-          : `Edited:\n${echo(linesOf(bytes), edited[0]?.line ?? 1, new_str, redact)}`;
-      return { bytes, report: stale + summary };
+      const isStale = (context.knownHash(file.name) ?? existing.hash) !== existing.hash;
+      return applyEdit({ name: file.name, bytes: existing.bytes, isStale }, edit, context.secrets);
     }),
 });
-
-function checkUnknownEncoding(name: string, units: string, matches: Match[], old: string, fresh: string): void {
-  // Text beyond ASCII that matched shows that this part of the file, at least, is UTF-8.
-  if (/\P{ASCII}/u.test(old)) return;
-  checkAscii(name, fresh);
-  // In Shift-JIS, GBK and Big5, the second byte of a character can look like ASCII.
-  const doubtful = matches.filter(
-    ({ start }) => units.charCodeAt(start - 1) >= 0x80 && units.charCodeAt(start) >= 0x40,
-  );
-  if (doubtful.length === 0) return;
-  throw new ToolError(
-    `Not written: ${name} is not UTF-8, and the match on ${listLines(doubtful)} may begin inside a character. Start old_str elsewhere.`,
-  );
-}
-
-function listLines(matches: Match[]): string {
-  const lines = [...new Set(matches.slice(0, maxAmbiguousMatches).map(({ line }) => line))];
-  const more = matches.length > maxAmbiguousMatches ? ' and more' : '';
-  return `${lines.length === 1 ? 'line' : 'lines'} ${lines.join(', ')}${more}`;
-}
-
-/** The edited lines, and one on either side to show where they landed. */
-function echo(lines: string[], firstLine: number, fresh: string, redact: (text: string) => string): string {
-  const from = Math.max(0, firstLine - 2);
-  const to = Math.min(lines.length, firstLine + countNewlines(fresh.replace(/\n$/, '')) + 1);
-  const show = (start: number, end: number): string => excerpt(lines.slice(start, end), start + 1, redact);
-  if (to - from <= maxEchoedLines) return show(from, to) || '(empty file)';
-  return [show(from, from + 3), omitted(count(to - from - 6, 'line')), show(to - 3, to)].join('\n');
-}

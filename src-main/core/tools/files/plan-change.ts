@@ -6,19 +6,21 @@ import { ifPresent } from '../../platform/disk.ts';
 import { decodeText } from '../../platform/encoding.ts';
 import { sha256 } from '../../platform/text.ts';
 import { isGitInternal, isSecretFile } from '../../policy/sensitive-paths.ts';
-import { checkForMarkers, checkForStandIns } from '../../workspace/editing/content-checks.ts';
+import { checkForLinePrefixes, checkForMarkers, checkForStandIns } from '../../workspace/editing/content-checks.ts';
 import { isBinary, maxEditableBytes } from '../../workspace/file-content.ts';
 import { explained, type Located, locate } from '../../workspace/locate.ts';
 import { isInside } from '../../workspace/paths.ts';
 import { isReadOnly, replaceUserFile } from '../../workspace/user-file.ts';
 import type { Plan, ToolContext, ToolResult } from '../tool.ts';
 
-export interface Existing {
+interface Existing {
   bytes: Buffer;
   hash: string;
+  /** How many other names the file has, as hard links. */
+  otherLinks: number;
 }
 
-export interface Draft {
+interface Draft {
   bytes: Buffer;
   /** What the model is told once it is written. */
   report: string;
@@ -47,6 +49,7 @@ async function planDraft(context: ToolContext, file: Located, fresh: string, dra
   const { bytes, report } = await draft(file, existing);
   const [before, after] = [decodeText(existing?.bytes ?? null), decodeText(bytes)];
   checkForMarkers(before, fresh);
+  checkForLinePrefixes(before, fresh);
   const { countChangedLines, unifiedDiff } = await import('../../platform/line-diff.ts');
   const change = {
     path: name,
@@ -64,7 +67,12 @@ async function planDraft(context: ToolContext, file: Located, fresh: string, dra
   let synced: Promise<void> | undefined;
   return {
     target: name,
-    access: { kind: 'write', path, undoable, diff: () => unifiedDiff(name, before, after) },
+    access: {
+      kind: 'write',
+      path,
+      undoable,
+      diff: () => unifiedDiff(name, before, after),
+    },
     change,
     prepare(): void {
       if (!undoable) return;
@@ -98,5 +106,5 @@ function load({ path, name }: Located): Existing | undefined {
   }
   const bytes = readFileSync(path);
   if (isBinary(bytes)) throw new ToolError(`${name} is a binary file, and only text can be edited.`);
-  return { bytes, hash: sha256(bytes) };
+  return { bytes, hash: sha256(bytes), otherLinks: stats.nlink - 1 };
 }

@@ -1,28 +1,26 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { basename } from 'node:path';
-import { setImmediate } from 'node:timers/promises';
 import * as z from 'zod';
 import { maxImageBytes } from '#shared/attachments.ts';
 import { ToolError } from '#shared/errors.ts';
 import { count, formatBytes } from '#shared/format.ts';
 import { ifPresent } from '../../platform/disk.ts';
 import { imageTypeOf } from '../../platform/images.ts';
+import { isPdf } from '../../platform/pdf.ts';
 import { omitted } from '../../platform/text.ts';
-import { fileHash, isBinary, maxEditableBytes, readChunks } from '../../workspace/file-content.ts';
+import { fileHash, isBinary, readChunks } from '../../workspace/file-content.ts';
 import { fitLines } from '../../workspace/fit-lines.ts';
 import { explained, type Located, locate, notFound } from '../../workspace/locate.ts';
-import { lineBatches, Page } from '../../workspace/page.ts';
+import { readPdfFile, readTextFile, remarkBytes } from '../../workspace/read-text.ts';
 import { realPath } from '../../workspace/user-file.ts';
 import { defineTool, type ToolContext, type ToolResult } from '../tool.ts';
 
 const maxEntries = 300;
-/** Room for the lines that a result adds to a page. */
-const remarkBytes = 300;
 
 export const readTool = defineTool({
   name: 'read',
   description:
-    'Read a file (each line prefixed "N|"), view an image or list a folder. Of a long file you get the start.',
+    'Read a file or PDF (each line prefixed "N|"), view an image or list a folder. Of a long file you get the start.',
   routerHint: 'Read a known file, view an image or list a folder.',
   pure: true,
   input: z.strictObject({
@@ -39,6 +37,7 @@ export const readTool = defineTool({
           const result = await read(file, view_range, context);
           return { ...result, text: file.notice + result.text };
         } catch (error) {
+          if (context.signal.aborted) return { status: 'error', cancelled: true, text: 'Stopped.' };
           throw explained(error);
         }
       },
@@ -58,36 +57,15 @@ async function read(file: Located, range: number[] | undefined, context: ToolCon
 
   const [start] = readChunks(path);
   if (!start) return { status: 'ok', text: '(empty file)', read: { path: name, hash } };
+  const { resultBytes: maxBytes, signal, secrets } = context;
+  const options = { range, maxBytes, signal, redact: (text: string): string => secrets.redact(text) };
+  if (isPdf(start)) return { status: 'ok', text: await readPdfFile(file, stats.size, options) };
   if (isBinary(start)) return readImage(file, start, stats.size, context);
-  const seq = !range && context.knownHash(name) === hash ? context.seqInView(name, hash) : undefined;
+  const isKnown = context.knownHash(name) === hash;
+  const seq = !range && isKnown ? context.seqInView(name, hash) : undefined;
   if (seq !== undefined) return { status: 'ok', text: `Unchanged since you read it above (record ${seq}).` };
-
-  const [first = 1, end = -1] = range ?? [];
-  if (first < 1 || (end !== -1 && end < first)) {
-    throw new ToolError('view_range must be [first, last] with 1 <= first <= last, or -1 as last.');
-  }
-  // The start of a file that cannot come whole is seldom the part that is wanted.
-  const isGlance = !range && stats.size > context.resultBytes;
-  const bytes = (isGlance ? context.resultBytes / 4 : context.resultBytes) - remarkBytes;
-  const page = new Page(first, end === -1 ? Infinity : end, bytes, (text) => context.secrets.redact(text));
-  let reachedEnd = true;
-  let batches = 0;
-  for (const lines of lineBatches(path)) {
-    page.add(lines);
-    reachedEnd = !(page.done && stats.size > maxEditableBytes);
-    if (!reachedEnd) break;
-    if (++batches % 16 === 0) await setImmediate();
-    if (context.signal.aborted) return { status: 'error', cancelled: true, text: 'Stopped.' };
-  }
-  if (page.total < first && range) throw new ToolError(`${name} has only ${count(page.total, 'line')}.`);
-
-  const last = first + page.rows.length - 1;
-  const whole = reachedEnd && page.rows.length === page.total && !page.hasCutLines;
-  const size = reachedEnd ? count(page.total, 'line') : formatBytes(stats.size);
-  const rows = [...page.rows];
-  if (page.overflowed) rows.push(omitted(`rest of ${size}`, `use view_range from ${last + 1}, or grep`));
-  else if (!reachedEnd || last < page.total) rows.push(`(${size} in all)`);
-  return { status: 'ok', text: rows.join('\n'), read: { path: name, hash, ...(!whole && { lines: [first, last] }) } };
+  const { text, shown } = await readTextFile(file, stats.size, options);
+  return { status: 'ok', text, read: { path: name, hash, ...shown } };
 }
 
 function listFolder(path: string, bytes: number): string {
