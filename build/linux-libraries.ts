@@ -3,19 +3,28 @@ import { execSync, spawnSync } from 'node:child_process';
 /** Makes sure that Electron, and Xvfb if it is wanted, can start. Only root installs anything. */
 export function ensureLinuxLibraries(executable: string, needsXvfb: boolean): void {
   const lacksLibraries = spawnSync('ldd', [executable], { encoding: 'utf8' }).stdout?.includes('not found');
-  const packages = [
+  install([
     ...(lacksLibraries ? electronPackages() : []),
     ...(needsXvfb && !(isOnPath('xvfb-run') && isOnPath('xauth')) ? ['xvfb', 'xauth'] : []),
-  ].join(' ');
+  ]);
+}
+
+/** The shell's tests also run inside bubblewrap. */
+export function ensureBubblewrap(): void {
+  if (!isOnPath('bwrap')) install(['bubblewrap']);
+}
+
+function install(names: string[]): void {
+  const packages = names.join(' ');
   if (!packages) return;
 
   if (!isOnPath('apt-get')) {
     throw new Error(`System packages are missing. Install your distribution's equivalents of: ${packages}`);
   }
-  const install = `apt-get update -qq && apt-get install -y -qq --no-install-recommends ${packages}`;
-  if (process.getuid?.() !== 0) throw new Error(`System packages are missing. Run:\n\n  sudo sh -c '${install}'\n`);
+  const command = `apt-get update -qq && apt-get install -y -qq --no-install-recommends ${packages}`;
+  if (process.getuid?.() !== 0) throw new Error(`System packages are missing. Run:\n\n  sudo sh -c '${command}'\n`);
   console.error(`Installing ${packages}…`);
-  execSync(install, {
+  execSync(command, {
     stdio: ['ignore', 'ignore', 'inherit'],
     env: { ...process.env, DEBIAN_FRONTEND: 'noninteractive' },
   });

@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { identify } from '#core/platform/processes/process-table.ts';
+import { isRunning } from '#core/platform/processes/process-table.ts';
 import type { ProjectOptions } from '../support/belay.ts';
 import { everythingOverHttp, everythingServer, filesystemServer, manyTools, oddServer } from '../support/mcp.ts';
 import { project } from '../support/project.ts';
@@ -157,7 +157,7 @@ test('on the command line a call waits for approval, and a server that dies in i
   expect((await run.resume('--ack-interrupted')).result.summary).toContain('Please look.');
   expect(run.log('tool_uncertain')).toMatchObject([{ data: { tool: 'mcp.tracker.create_issue' } }]);
   expect(server.received('tools/call')).toHaveLength(1);
-  expect(server.pids().filter((pid) => identify(pid))).toEqual([]);
+  expect(server.pids().filter((pid) => isRunning({ pid }))).toEqual([]);
 });
 
 test('--no-mcp starts nothing, and the secrets of the config are still masked', async () => {

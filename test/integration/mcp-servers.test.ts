@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { removeServer, switchServer, trustWorkspaceFile } from '#core/mcp/config-edits.ts';
 import { parseEntry } from '#core/mcp/entry.ts';
-import { identify } from '#core/platform/processes/process-table.ts';
+import { isRunning } from '#core/platform/processes/process-table.ts';
 import { mask } from '#core/platform/secrets.ts';
 import { mcpCallTool } from '#core/tools/mcp.ts';
 import { oddServer } from '../support/mcp.ts';
@@ -14,7 +14,7 @@ import { mcpBench } from '../support/mcp-bench.ts';
 import { scratch } from '../support/scratch.ts';
 
 const oneTool = { tools: [{ name: 'find' }] };
-const alive = (pids: number[]) => pids.filter((pid) => identify(pid));
+const alive = (pids: number[]) => pids.filter((pid) => isRunning({ pid }));
 const eventually = (check: () => void) => vi.waitFor(check, { timeout: 30_000 });
 /** Started through a shell that stays between Belay and the server, as `npx` does. */
 const wrapped = ({ command, args }: { command: string; args: string[] }) => ({

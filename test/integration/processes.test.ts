@@ -8,17 +8,22 @@ import { SessionFolder } from '#core/log/folder.ts';
 import { childEnvironment } from '#core/platform/processes/environment.ts';
 import { endProcessTree } from '#core/platform/processes/process-tree.ts';
 import { commandEvidence, stopSurvivors } from '#core/shell/command-record.ts';
+import { bubblewrap, idsInside, places } from '../support/bubblewrap.ts';
 import { scratch } from '../support/scratch.ts';
 import { living, pidsIn } from '../support/shell-bench.ts';
 
 const soon = (check: () => unknown) => vi.waitFor(check, 10_000);
 
-async function startOwner(command: string) {
+async function startOwner(command: string, sandboxed = false) {
   const workspace = scratch();
   const folder = new SessionFolder(scratch());
   folder.create();
   const script = join(import.meta.dirname, '../support/shell-owner.ts');
-  const owner = spawn(process.execPath, [script, folder.dir, workspace, command], { detached: true });
+  const owner = spawn(
+    process.execPath,
+    [script, folder.dir, workspace, command, ...(sandboxed ? bubblewrap(workspace) : [])],
+    { detached: true },
+  );
   const exited = once(owner, 'exit');
   onTestFinished(() => void owner.kill('SIGKILL'));
   let printed = '';
@@ -52,12 +57,33 @@ describe('when Belay dies', () => {
     );
   });
 
-  test.each(['(exit 3)', 'exit 3'])('the exit code is on record if the shell got that far: %s', async (last) => {
-    const { pid, folder, workspace } = await startOwner(`echo ready; until [ -e go ]; do sleep 0.02; done; ${last}`);
-    process.kill(pid, 'SIGSTOP');
-    writeFileSync(join(workspace, 'go'), '');
-    await soon(async () => expect((await commandEvidence(folder, 'call')).exitCode).toBe(3));
-  });
+  test.for(places)(
+    '$place, a command ends where it is, with its output on record',
+    async ({ sandboxed, possible }, { skip }) => {
+      skip(!possible || process.platform !== 'linux', 'it needs Linux, and bubblewrap if it is named');
+      const command = "(setsid sleep 60 &); trap '' HUP; echo ready; sleep 60; touch after";
+      const { pid, folder, workspace } = await startOwner(command, sandboxed);
+      expect(idsInside(workspace)).not.toEqual([]);
+      process.kill(pid, 'SIGKILL');
+      await soon(() => expect(idsInside(workspace)).toEqual([]));
+      expect(readdirSync(workspace)).toEqual([]);
+      expect(await commandEvidence(folder, 'call')).toEqual({ output: 'ready', exitCode: null, survivors: [] });
+    },
+  );
+
+  test.for(places.flatMap((place) => ['(exit 3)', 'exit 3'].map((last) => ({ ...place, last }))))(
+    '$place, the exit code is on record if the shell got that far: $last',
+    async ({ sandboxed, possible, last }, { skip }) => {
+      skip(!possible, 'bubblewrap cannot start here');
+      const { pid, folder, workspace } = await startOwner(
+        `echo ready; until [ -e go ]; do sleep 0.02; done; ${last}`,
+        sandboxed,
+      );
+      process.kill(pid, 'SIGSTOP');
+      writeFileSync(join(workspace, 'go'), '');
+      await soon(async () => expect((await commandEvidence(folder, 'call')).exitCode).toBe(3));
+    },
+  );
 
   test('a process that got away is listed and can be stopped', async () => {
     const { pid, pids, folder } = await startOwner(

@@ -1,6 +1,7 @@
-import { existsSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { judge } from '#core/policy/judge.ts';
 import { shellBench } from '../support/shell-bench.ts';
 
 const commit = 'git -c user.name=n -c user.email=n@example.com commit -q';
@@ -44,7 +45,73 @@ test('a call declares the real directory, and typing as input', async () => {
   expect(await accessOf({ command: '' })).toEqual({ kind: 'none' });
 });
 
+test.each([
+  ['OUT=build', 'rm -rf "./$OUT"/*', true],
+  ['', 'rm -rf "./$OUT"/*', true],
+  ['', 'OUT=$OUT/x; echo "$OUT"', true],
+  ['', 'OUT=build rm -r ./$OUT', true],
+  ['', "eval 'rm -r ./$OUT'", true],
+  ['', 'echo $((count + 1))', true],
+  ['', 'kill $!', true],
+  ['', 'cd - && rm *', true],
+  ['', 'enter_build; rm *', true],
+  ['HOME=$PWD', 'rm $HOME/x', true],
+  ['rm() { :; }', 'rm x', true],
+  ['export STAGE=test', './deploy', true],
+  ['export STAGE=test', 'touch plain', false],
+  ['export STAGE=test', 'source .env.sh && pytest', false],
+  ['OUT=build; cd .', 'node x.js > $HOME/log; echo $? $PWD', false],
+  ['', 'OUT=build; for f in *; do mv "$f" $OUT; done', false],
+  ['', 'f() { echo $1; }; ls | while read name; do f $name; done; sleep 1 & wait $!', false],
+  ['', "awk '{ print $NF }' x; cat > a.sh <<'END'\necho $name\nEND", false],
+])('after `%s`, whether `%s` may rely on the shell is %s', async (before, command, expected) => {
+  const { run, tools, context } = shellBench();
+  if (before) await run(before);
+  expect((await tools.bash.plan({ command }, context)).usesShellState ?? false).toBe(expected);
+});
+
+test('in a read-only session, whatever ends a job asks first', async () => {
+  const { run, tools, context, workspace } = shellBench();
+  const verdictOn = async (tool: 'bash' | 'process', input: Record<string, unknown>, mode: 'read-only' | 'edit') => {
+    const { access } = await tools[tool].plan(input, context);
+    return (await judge(access, { mode, workspace, home: '/nowhere', allow: [], deny: [] })).kind;
+  };
+  expect(await verdictOn('bash', { command: '', reset: true }, 'read-only')).toBe('run');
+  await run('sleep 60 &');
+  for (const [tool, input] of [
+    ['bash', { command: '', reset: true }],
+    ['bash', { command: 'ls', reset: true }],
+    ['process', { action: 'stop', id: '1' }],
+    ['process', { action: 'write', id: '1', text: '^C' }],
+  ] as const) {
+    expect([await verdictOn(tool, input, 'read-only'), await verdictOn(tool, input, 'edit')]).toEqual(['ask', 'run']);
+  }
+});
+
 describe('git', () => {
+  test.each(['git reset --hard', 'git reset --hard $BASE', 'git checkout .', 'rm -r sub'])(
+    'names every file that `%s` puts at risk, the user’s own first',
+    async (command) => {
+      const names = [...'abcdefghijklz'].map((letter) => `sub/${letter}`);
+      const { run, tools, context, workspace } = shellBench(Object.fromEntries(names.map((name) => [name, ''])));
+      await run(`git init -q; git add .; ${commit} -m first`);
+      for (const name of names) writeFileSync(join(workspace, name), 'changed');
+      const { access } = await tools.bash.plan({ command }, context);
+      const changedByAgent = (path: string) => path !== 'sub/z';
+      const verdict = await judge(access, {
+        mode: 'edit',
+        workspace,
+        home: '/nowhere',
+        allow: [],
+        deny: [],
+        changedByAgent,
+      });
+      expect(verdict.kind === 'ask' && JSON.stringify(verdict.preview)).toContain(
+        ['sub/z', ...names.slice(0, -1)].join(', '),
+      );
+    },
+  );
+
   test('opens no pager, and its editor fails', async () => {
     const { run } = shellBench({ file: '' });
     await run(

@@ -1,18 +1,21 @@
 import { onTestFinished } from 'vitest';
 import { childEnvironment } from '#core/platform/processes/environment.ts';
-import { identify } from '#core/platform/processes/process-table.ts';
+import { isRunning } from '#core/platform/processes/process-table.ts';
 import { Shell } from '#core/shell/shell.ts';
 import { bashTool } from '#core/tools/bash.ts';
 import { processTool } from '#core/tools/process.ts';
 import type { JsonObject, TransientData } from '#shared/events/index.ts';
+import { bubblewrap, idsInside } from './bubblewrap.ts';
 import { scratch } from './scratch.ts';
 import { toolBench } from './tool-context.ts';
 
 /** A real shell in a new workspace, closed when the test ends. */
-export function shellBench(files: Record<string, string> = {}, env: NodeJS.ProcessEnv = {}) {
+export function shellBench(files: Record<string, string> = {}, env: NodeJS.ProcessEnv = {}, sandboxed = false) {
   const workspace = scratch(files);
   const { context, call } = toolBench(workspace);
   const lateEnds: [string, number | null][] = [];
+  const jobEnds: unknown[] = [];
+  const home = scratch();
   const shown: TransientData['tool_output'][] = [];
   let onShown = () => {};
   context.showOutput = (piece) => {
@@ -22,8 +25,10 @@ export function shellBench(files: Record<string, string> = {}, env: NodeJS.Proce
   const shell = new Shell({
     ...context,
     environment: () =>
-      childEnvironment({ PATH: process.env.PATH, HOME: scratch(), ...env }, { login: false, onWarning: () => {} }),
+      childEnvironment({ PATH: process.env.PATH, HOME: home, ...env }, { login: false, onWarning: () => {} }),
     onLateEnd: (callId, exitCode) => lateEnds.push([callId, exitCode]),
+    onJobEnd: (end) => jobEnds.push(end),
+    wrapper: sandboxed ? bubblewrap(workspace) : undefined,
   });
   onTestFinished(() => shell.close());
   const tools = { bash: bashTool(shell), process: processTool(shell) };
@@ -34,6 +39,9 @@ export function shellBench(files: Record<string, string> = {}, env: NodeJS.Proce
     shell,
     tools,
     lateEnds,
+    jobEnds,
+    /** Of the ids that commands printed, those that are alive. */
+    living: (pids: number[]) => (sandboxed ? pids.filter((pid) => idsInside(workspace).includes(pid)) : living(pids)),
     shown,
     screen,
     run: (command: string, more: JsonObject = {}) => call(tools.bash, { command, ...more }),
@@ -50,4 +58,4 @@ export function shellBench(files: Record<string, string> = {}, env: NodeJS.Proce
 
 /** The ids after `pid=` in some output. */
 export const pidsIn = (text: string) => [...text.matchAll(/pid=(\d+)/g)].map(([, pid]) => Number(pid));
-export const living = (pids: number[]) => pids.filter((pid) => identify(pid));
+export const living = (pids: number[]) => pids.filter((pid) => isRunning({ pid }));

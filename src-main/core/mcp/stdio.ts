@@ -75,7 +75,7 @@ export class StdioTransport implements Transport {
     const child = this.#child;
     if (!child?.pid) return;
     // Looked up first, because a descendant in another session cannot be traced once its parent has left.
-    const tree = findTree((row) => row.pid === child.pid && row.parent === process.pid);
+    const tree = await findTree((row) => row.pid === child.pid && row.parent === process.pid);
     child.stdin?.end();
     const grace = new AbortController();
     await Promise.race([new Promise((resolve) => child.once('close', resolve)), delay(graceMs, undefined, grace)]);

@@ -1,6 +1,9 @@
 import type { JsonObject } from '#shared/events/index.ts';
 
-/** What a call would touch, as its tool declares it. Paths are absolute, with links resolved. */
+/**
+ * What a call would touch, as its tool declares it. Paths are absolute, with links resolved.
+ * Stored approvals hold a hash of its JSON, so a new field must be absent wherever it does not apply.
+ */
 export type Access =
   | { kind: 'none' }
   | { kind: 'read'; path: string }
@@ -9,6 +12,8 @@ export type Access =
       path: string;
       /** False when the file is too large to save for undo. */
       undoable: boolean;
+      /** How many other names (hard links) the file has. They change with it, wherever they are. */
+      otherLinks?: number;
       /** The unified diff of the real bytes. Only an approval needs it, so it is made on demand. */
       diff(): string;
     }
@@ -20,7 +25,9 @@ export type Access =
       cwd: string;
       /** Those of `names` that no longer mean what they meant when the shell started: a PATH change, alias or function. */
       redefined(names: string[]): Promise<string[]>;
+      /** The running commands that are ended first, by a reset. */
+      stops?(): string[];
     }
-  /** Text typed into a running command, which may well be an interpreter. */
-  | { kind: 'input'; text: string; command: string }
+  /** Text typed into a running command, which may well be an interpreter. With `stops`, the command is ended instead. */
+  | { kind: 'input'; text: string; command: string; stops?: true }
   | { kind: 'mcp'; tool: string; arguments: JsonObject };

@@ -3,7 +3,7 @@ import type { Access } from './access.ts';
 import { placeConcern } from './commands/places.ts';
 import { denyingRule, isAllowed, looseWords, namesTool } from './rules.ts';
 import { configuresAgent } from './sensitive-paths.ts';
-import { denied, type Policy, refusedAsReadOnly, run, type Verdict } from './verdict.ts';
+import { denied, type Policy, refusedAsReadOnly, run, stopConcern, type Verdict } from './verdict.ts';
 
 export type { Policy, Verdict };
 
@@ -46,13 +46,20 @@ function judgeWrite(access: AccessOf<'write'>, policy: Policy): Verdict {
   const place = placeConcern(access.path, policy) ?? (configuresAgent(path) && 'configures the agent');
   const concerns = [
     policy.mode !== 'full' && place && `${path} ${place}.`,
+    policy.mode !== 'full' &&
+      access.otherLinks &&
+      `${path} has other names (hard links), which may be outside the workspace and would change too.`,
     !access.undoable && `${path} is too large to save a copy of, so this change cannot be undone.`,
   ];
   const reason = concerns.filter(Boolean).join(' ') || (policy.mode === 'ask' && 'In this mode every edit asks.');
   return reason ? { kind: 'ask', reason, preview: { kind: 'write', path, diff: access.diff() }, rules: [] } : run;
 }
 
-async function judgeInput({ text, command }: AccessOf<'input'>, policy: Policy): Promise<Verdict> {
+async function judgeInput({ text, command, stops }: AccessOf<'input'>, policy: Policy): Promise<Verdict> {
+  if (stops) {
+    if (policy.mode !== 'read-only' || !command) return run;
+    return { kind: 'ask', reason: stopConcern([command]), preview: { kind: 'input', text, command }, rules: [] };
+  }
   if (policy.mode === 'read-only') return refusedAsReadOnly('Nothing can be typed into a command.');
   // The reader may be a shell, for which the text is a command.
   const rule = policy.deny.length > 0 && denyingRule(policy.deny, ['sh', ...looseWords(text)]);

@@ -86,7 +86,7 @@ export function suggestRule(words: string[], { whole }: { whole: boolean }): str
   const last = kept.at(-1) ?? '';
   const isOpenEnded = kept.length > 1 && (last === '-m' || /^(run|exec|x|dlx)$/.test(last) || interpreters.test(last));
   if ((isOpenEnded && last !== '.' && program !== 'cargo') || kept.some((word) => /['\n]/.test(word))) return undefined;
-  return kept.map((word) => (/^[^\s"]+$/.test(word) ? word : `'${word}'`)).join(' ');
+  return kept.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word}'`)).join(' ');
 }
 
 function ruleLength([first, second = '', third = '']: string[]): number | undefined {

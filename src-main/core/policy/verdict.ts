@@ -1,4 +1,5 @@
 import type { ApprovalPreview } from '#shared/events/index.ts';
+import { oneLine } from '#shared/format.ts';
 import type { Mode } from '#shared/settings.ts';
 
 export interface Policy {
@@ -32,4 +33,8 @@ export function refusedAsReadOnly(cause: string): Verdict {
     kind: 'refuse',
     reason: `The session is read-only. ${cause} Keep to reading and searching, and tell the user what you would change.`,
   };
+}
+
+export function stopConcern(commands: string[]): string {
+  return `The session is read-only, and this ends ${commands.map((text) => `\`${oneLine(text, 80)}\``).join(', ')}.`;
 }

@@ -1,204 +1,159 @@
-import { writeFileSync } from 'node:fs';
-import { basename } from 'node:path';
-import { setTimeout as delay } from 'node:timers/promises';
 import { ToolError } from '#shared/errors.ts';
-import { privateFile } from '../platform/disk.ts';
-import type { Environment } from '../platform/processes/environment.ts';
-import {
-  identify,
-  isReading,
-  isSame,
-  openFile,
-  type ProcessIdentity,
-  type ProcessRow,
-  processTable,
-} from '../platform/processes/process-table.ts';
-import { endTree, findTree, sendSignal } from '../platform/processes/process-tree.ts';
-import { BashProcess, type Report } from './bash-process.ts';
-import { Channel } from './channel.ts';
-import { parseExit } from './command-record.ts';
-import type { Ending, Execution, Interpreter, Launch } from './interpreter.ts';
-import { redefinedNames } from './redefined.ts';
+import type { ProcessRow } from '../platform/processes/process-table.ts';
+import { plainText } from '../platform/screen.ts';
+import { inBackground, inForeground } from './bash-execution.ts';
+import { BashProcess, type Reply } from './bash-process.ts';
+import type { Execution, Interpreter, InterpreterOptions, Launch, ShellChanges } from './interpreter.ts';
+import { changesBetween, noChanges } from './redefined.ts';
+import { CommandProcesses, ShellProcesses } from './shell-processes.ts';
+import type { NativePty } from './terminal.ts';
 
-/** Long enough for the `tee` of `> >(tee log)` to finish, so that it is not taken for a job. */
-const stragglerMs = 30;
-const unwindMs = 400;
+/** A driver that is ready for a request. */
+interface Driver {
+  bash: BashProcess;
+  process: ProcessRow;
+  /** Its description before any command. */
+  pristine: string[];
+}
 
-/** Bash on Linux and macOS. Each command prints to a terminal of its own, so what it leaves behind stays out of later results. */
+/** Bash on Linux and macOS. Its processes start on need. Each command prints to a terminal of its own. */
 export class BashInterpreter implements Interpreter {
+  readonly alive = true;
   cwd: string;
-  readonly #bash: BashProcess;
-  #driver!: ProcessIdentity;
-  /** The shell's state before any command. Undefined while it has to be started again. */
-  #pristine: Report | undefined;
-  /** The shell's children that belong to earlier commands. */
-  #jobs: ProcessIdentity[] = [];
-  #untidy = false;
+  readonly #options: InterpreterOptions;
+  readonly #processes = new ShellProcesses();
+  #bash: BashProcess | undefined;
+  #driver: Driver | undefined;
+  /** While parked: the script that brings the state back. */
+  #saved: Buffer | undefined;
+  /** The shell ended between two commands, and no result has said so. */
+  #lostUnseen = false;
+  #lastExitCode = 0;
+  #queue: Promise<unknown> = Promise.resolve();
 
-  static async start(cwd: string, records: string, environment: Environment): Promise<BashInterpreter> {
-    const interpreter = new BashInterpreter(new BashProcess(await import('node-pty'), cwd, records, environment), cwd);
-    try {
-      await interpreter.#greet();
-      return interpreter;
-    } catch (error) {
-      await interpreter.close();
-      throw error;
-    }
+  constructor(options: InterpreterOptions) {
+    this.#options = options;
+    this.cwd = options.root;
   }
 
-  private constructor(bash: BashProcess, cwd: string) {
-    this.#bash = bash;
-    this.cwd = cwd;
+  run(launch: Launch): Promise<Execution> {
+    return this.#inTurn(async () => {
+      const { bash, process: driver } = await this.#ready();
+      if (this.#lostUnseen) {
+        this.#lostUnseen = false;
+        throw new ToolError('Not run: the shell was killed, so its variables, functions and aliases are gone.');
+      }
+      const { text, record, background, unprompted } = launch;
+      const terminal = bash.freeTerminal();
+      for (const used of [bash.keyboard, terminal].filter(({ untidy }) => untidy)) {
+        await bash.ask(['tidy', bash.descriptorOf(used)]);
+        used.untidy = false;
+      }
+      bash.recorder.begin(record, driver, !background);
+      // Bash begins its own error messages with the script's path.
+      terminal.attach((raw) => launch.onOutput(raw.replaceAll('/dev/fd/22: ', 'bash: ')));
+      if (!background) bash.keyboard.attach(launch.onOutput);
+      const processes = new CommandProcesses(this.#processes, driver, record, terminal);
+      // Watching pipelines slows every step of a loop, so it is done only where there may be one.
+      const flags = [unprompted ? 'unprompted' : '', text.includes('|') ? 'piped' : ''];
+      const request = [background ? 'job' : 'run', bash.descriptorOf(terminal), record.callId, record.tag, ...flags];
+      const lastExit = this.#lastExitCode !== 0 && text.includes('$?') ? `(exit ${this.#lastExitCode}); ` : '';
+      const directory = this.cwd;
+      const { kind } = this.#absorb(await bash.ask(request, directory, lastExit + text));
+      if (kind !== 'ready') {
+        bash.keyboard.detach();
+        await processes.settle(0);
+        // The command was judged for that directory, and could do harm in another.
+        if (kind === 'moved') throw new ToolError(`Not run: ${directory} is gone. The shell is now in ${this.cwd}.`);
+        throw new ToolError(
+          'The shell was killed as the command began. Its variables, functions and aliases are gone.',
+        );
+      }
+      const started = { launch, bash, driver, terminal, processes };
+      return background ? inBackground(started) : inForeground(started, this.#ending(bash));
+    });
   }
 
-  get alive(): boolean {
-    return this.#bash.alive;
+  changes(): Promise<ShellChanges> {
+    return this.#inTurn(async () => {
+      if (!this.#driver && !this.#saved) return noChanges;
+      const { bash, pristine } = await this.#ready();
+      const { kind, fields } = await bash.ask(['describe']);
+      if (kind !== 'lost') return changesBetween(pristine, fields.map(String));
+      this.#driver = undefined;
+      this.#lostUnseen = true;
+      return noChanges;
+    });
   }
 
-  async run(launch: Launch): Promise<Execution> {
-    const { text, record, background, unprompted } = launch;
-    await this.#prepare();
-    const script = `${record.stem}.sh`;
-    writeFileSync(script, text, privateFile);
-    record.noteShell(this.#driver);
-    // Bash begins its own error messages with the script's path.
-    const onOutput = (raw: string): void => launch.onOutput(raw.replaceAll(`${script}: `, 'bash: '));
-    const channel = new Channel(this.#bash.native, onOutput);
-    const call = basename(record.stem);
-    // Watching pipelines slows every step of a loop, so it is done only where there may be one.
-    const flags = [unprompted ? 'unprompted' : '', text.includes('|') ? 'piped' : ''];
-    const report = this.#bash.ask(background ? 'job' : 'run', call, record.tag, channel.path, ...flags);
-    return background ? this.#background(launch, channel, await report) : this.#foreground(launch, channel, report);
-  }
-
-  async redefined(names: string[]): Promise<string[]> {
-    await this.#prepare();
-    const state = await this.#bash.ask('describe');
-    if (state[0] === 'lost') this.#pristine = undefined;
-    return this.#pristine ? redefinedNames(names, this.#pristine, state) : [];
+  park(): Promise<void> {
+    return this.#inTurn(async () => {
+      if (this.#processes.commands.size > 0) return;
+      if (this.#driver) {
+        const { kind, fields } = await this.#driver.bash.ask(['save']);
+        if (kind === 'lost') this.#lostUnseen = true;
+        else this.#saved = fields[0];
+      }
+      await this.#end();
+    });
   }
 
   close(): Promise<void> {
-    return this.#bash.close();
+    return this.#inTurn(() => this.#end());
   }
 
-  async #greet(...request: string[]): Promise<void> {
-    const report = await this.#bash.ask(...request);
-    const driver = report[0] === 'ready' ? identify(Number(report[1])) : undefined;
-    if (!driver) throw new ToolError(`bash could not start in ${this.cwd}.`);
-    this.#absorb(report);
-    this.#driver = driver;
-    this.#pristine = await this.#bash.ask('describe');
+  /** The driver takes one request at a time. */
+  #inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
+    const result = this.#queue.then(work);
+    this.#queue = Promise.allSettled([result]);
+    return result;
   }
 
-  async #prepare(): Promise<void> {
-    if (this.#bash.interrupted) this.#absorb(await this.#bash.ask());
-    if (!this.#pristine) await this.#greet('again', Buffer.from(this.cwd).toString('hex').replace(/../g, '\\x$&'));
-    if (this.#untidy) this.#absorb(await this.#bash.ask('tidy'));
-    this.#untidy = false;
+  async #ending(bash: BashProcess): Promise<Reply> {
+    const reply = this.#absorb(await bash.nextReply());
+    this.#lastExitCode = Number.parseInt(reply.exit, 10);
+    // The command may have ended a job.
+    await Promise.allSettled([...this.#processes.commands].map((command) => command.check()));
+    return reply;
   }
 
-  /** Takes in a report, and returns the shell's children that are new in it. */
-  #absorb([kind, , , cwd = '', jobs = '']: Report): ProcessIdentity[] {
-    if (kind === 'lost') this.#pristine = undefined;
-    this.cwd = cwd.slice(0, -1) || this.cwd;
-    const pids = [...jobs.matchAll(/^(?:\[\d+\][+-]?)? +(\d+) /gm)].map(([, pid]) => Number(pid));
-    const added = pids
-      .filter((pid) => !this.#jobs.some((job) => job.pid === pid))
-      .flatMap((pid) => identify(pid) ?? []);
-    if (added.length > 0) this.#jobs = [...this.#jobs.filter(isAlive), ...added];
-    return added;
+  #absorb(reply: Reply): Reply {
+    if (reply.kind === 'lost') this.#driver = undefined;
+    this.cwd = reply.cwd ?? this.cwd;
+    return reply;
   }
 
-  #foreground({ record, onOutput }: Launch, channel: Channel, report: Promise<Report>): Execution {
-    const driver = this.#driver;
-    let running = true;
-    let left: ProcessIdentity[] = [];
-    this.#bash.onEcho = onOutput;
-    const isOurs = (row: ProcessRow): boolean => {
-      if (isSame(row, driver)) return false;
-      if (running && row.parent === driver.pid) return !this.#jobs.some((job) => isSame(job, row));
-      return left.some((job) => isSame(job, row)) || record.started(row) || printsTo(channel, row);
-    };
-    const ended = report.then(async (fields): Promise<Ending> => {
-      const [kind, code = '', pipelines = ''] = fields;
-      running = false;
-      left = this.#absorb(fields);
-      this.#bash.flushEcho();
-      this.#bash.onEcho = undefined;
-      channel.release();
-      if (channel.open) await Promise.race([channel.closed, delay(stragglerMs)]);
-      const exit = parseExit(code, pipelines);
-      if (exit.exitCode > 128) this.#untidy = true;
-      const alive = (): boolean => channel.open || left.some(isAlive);
-      return {
-        ...exit,
-        shellLost: kind === 'lost',
-        leftovers: alive() ? { alive, silent: channel.closed } : undefined,
-      };
-    });
-    return {
-      ended,
-      write: (keys) => {
-        if (!running)
-          throw new ToolError('A command that was started with & takes no input. Start it with background.');
-        this.#untidy = true;
-        this.#bash.type(keys);
-      },
-      readsKeyboard: (prompted) =>
-        (process.platform === 'linux' &&
-          [driver, ...findTree(isOurs)].some(({ pid }) => isReading(pid, this.#bash.keyboardPath))) ||
-        (prompted && this.#bash.takesKeys()),
-      stop: async () => {
-        // The signal makes the shell skip the rest of the command once its child has gone.
-        // The first one is lost on a shell that has not yet begun the command.
-        for (let sent = 0; sent < 2 && running; sent++) {
-          sendSignal(driver.pid, 'SIGINT');
-          await delay(5);
-        }
-        await endTree(isOurs);
-        if (running) await Promise.race([report, delay(unwindMs)]);
-        if (running) {
-          const rest = findTree((row) => isSame(row, driver) || isOurs(row));
-          const earlier = findTree((row) => this.#jobs.some((job) => isSame(job, row)));
-          for (const row of rest) if (!earlier.some((job) => isSame(job, row))) sendSignal(row.pid, 'SIGKILL');
-        }
-        await ended;
-        channel.release();
-        channel.close();
-      },
-    };
+  async #ready(): Promise<Driver> {
+    if (this.#driver?.bash.interrupted) {
+      this.#absorb(await this.#driver.bash.nextReply());
+      this.#lostUnseen = true;
+    }
+    if (!this.#bash?.alive) await this.#end();
+    this.#driver ??= await this.#startDriver();
+    return this.#driver;
   }
 
-  #background({ record }: Launch, channel: Channel, report: Report): Execution {
-    this.#absorb(report);
-    const job = report[0] === 'started' ? identify(Number(report[1])) : undefined;
-    if (job) this.#jobs.push(job);
-    channel.release();
-    const isOurs = (row: ProcessRow): boolean =>
-      (job !== undefined && isSame(row, job)) || record.started(row) || printsTo(channel, row);
-    return {
-      ended: channel.closed.then(() => record.exit() ?? { exitCode: null }),
-      write: (keys) => {
-        // The job's terminal controls no process, so it cannot turn the key into a signal.
-        if (keys === '\x03') for (const { pid } of findTree(isOurs)) sendSignal(pid, 'SIGINT');
-        else if (!channel.write(keys)) throw new ToolError('The job did not take all of the text: it is not reading.');
-      },
-      readsKeyboard: () => false,
-      stop: async () => {
-        await endTree(isOurs);
-        channel.release();
-        channel.close();
-      },
-    };
+  async #startDriver(): Promise<Driver> {
+    const { native } = (await import('node-pty')) as unknown as { native: NativePty };
+    const bash = this.#bash ?? new BashProcess(native, this.#options);
+    let complaint = '';
+    bash.keyboard.attach((text) => (complaint += text));
+    const greeting = this.#bash ? bash.restart() : bash.nextReply();
+    this.#bash = bash;
+    const process = (await greeting).kind === 'ready' ? await this.#processes.findDriver(bash.pid) : undefined;
+    bash.keyboard.detach();
+    if (!process) {
+      await this.#end();
+      throw new ToolError(`bash could not start in ${this.#options.root}. ${plainText(complaint)}`.trim());
+    }
+    const pristine = (await bash.ask(['describe'])).fields.map(String);
+    if (this.#saved && (await bash.ask(['restore'], this.cwd, this.#saved)).kind === 'lost') this.#lostUnseen = true;
+    this.#saved = undefined;
+    return { bash, process, pristine };
   }
-}
 
-/** This finds a subshell that lost its parent, which carries no marker because it never started a program. */
-function printsTo(channel: Channel, { pid }: ProcessRow): boolean {
-  return channel.open && (openFile(pid, 1) === channel.path || openFile(pid, 2) === channel.path);
-}
-
-function isAlive(known: ProcessIdentity): boolean {
-  return processTable(known.pid).some((row) => isSame(row, known));
+  async #end(): Promise<void> {
+    await this.#bash?.close();
+    this.#bash = this.#driver = undefined;
+  }
 }

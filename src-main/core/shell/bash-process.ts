@@ -1,135 +1,166 @@
-import { spawnSync } from 'node:child_process';
+import type { ChildProcess } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { StringDecoder } from 'node:string_decoder';
-import type { IPty } from 'node-pty';
+import { constants } from 'node:os';
+import type { Duplex } from 'node:stream';
 import { ToolError } from '#shared/errors.ts';
-import { privateFile } from '../platform/disk.ts';
-import type { Environment } from '../platform/processes/environment.ts';
+import { launch } from '../platform/processes/launch.ts';
 import { endTree } from '../platform/processes/process-tree.ts';
-import { ownProcess } from '../platform/processes/watchdog.ts';
-import { screenColumns, screenRows } from '../platform/screen.ts';
 import driver from './bash-driver.sh?raw';
+import guardedGit from './bash-git.sh?raw';
 import keeper from './bash-keeper.sh?raw';
-import { Channel, drain, type NativePty } from './channel.ts';
-import { unattended } from './interpreter.ts';
+import state from './bash-state.sh?raw';
+import { ExitRecorder } from './exit-recorder.ts';
+import { type InterpreterOptions, unattended } from './interpreter.ts';
 import { findProgram } from './redefined.ts';
+import { type NativePty, Terminal } from './terminal.ts';
 
-/** A report's kind and fields. `lost` with an exit code takes the place of any other when the shell ends. */
-export type Report = string[];
+export interface Reply {
+  /** `moved`: the directory is gone, and the shell is in the root. `lost` replaces any other when the shell ends. */
+  kind: 'ready' | 'ended' | 'moved' | 'lost';
+  /** The exit code, and after it the pipelines that hid a failure. */
+  exit: string;
+  cwd: string | undefined;
+  /** The fields of `describe` and `save`. */
+  fields: Buffer[];
+}
 
-/** What node-pty's terminals have on Unix beyond their declared type. */
-type UnixPty = IPty & { fd: number; ptsName: string; _readable: boolean };
-
+/** The descriptors that bash-driver.sh expects. */
+const descriptors = { control: 20, recorder: 21, firstTerminal: 30 };
+/** A sandbox cannot be handed a descriptor later, so the shell gets all of its terminals at the start. */
+const terminalCount = 25;
 /** Through these the user's own options, functions and start-up file would get into the shell. */
 const shellSettings = /^(BASH_ENV|ENV|SHELLOPTS|BASHOPTS|BASH_FUNC_.*|CDPATH|POSIXLY_CORRECT|TMOUT|COLUMNS|LINES)$/;
 
-/** The two bash processes of bash-keeper.sh and bash-driver.sh, their keyboard, and the line to them. */
+/** The processes of bash-keeper.sh and bash-driver.sh, with their terminals and the socket to them. */
 export class BashProcess {
   alive = true;
-  /** What appears on the keyboard's own terminal: the echo of typing, and prompts written to /dev/tty. */
-  onEcho: ((text: string) => void) | undefined;
-  readonly native: NativePty;
+  /** The standard input of foreground commands. It also shows the echo of typing, and prompts written to /dev/tty. */
+  readonly keyboard: Terminal;
+  readonly recorder: ExitRecorder;
+  readonly #terminals: Terminal[] = [];
   /** In the environment of all that this shell starts, so that `close` finds the daemons too. */
   readonly #tag = randomUUID();
-  readonly #terminal: UnixPty;
-  readonly #control: Channel;
-  readonly #exited: Promise<void>;
-  readonly #decoder = new StringDecoder('utf8');
-  readonly #reports: Report[] = [];
+  readonly #child: ChildProcess;
+  readonly #control: Duplex;
+  readonly #replies: Reply[] = [];
   #wake: (() => void) | undefined;
+  #closed: Promise<void> | undefined;
 
-  constructor(pty: typeof import('node-pty'), cwd: string, records: string, environment: Environment) {
+  constructor(native: NativePty, { root, records, environment, wrapper }: InterpreterOptions) {
     const bash = findProgram('bash', `${environment.PATH}:/bin:/usr/bin`);
     if (!bash) throw new ToolError('Commands need bash, which is not installed.');
-    this.native = (pty as unknown as { native: NativePty }).native;
-    writeFileSync(join(records, 'current'), '', privateFile);
-    let unread = '';
-    this.#control = new Channel(this.native, (text) => {
-      const reports = (unread + text).split('\0\x01\0');
-      unread = reports.pop() ?? '';
-      for (const report of reports) if (report) this.#receive(report.split('\0'));
-    });
-    const inherited = Object.entries(environment).filter(([name]) => !shellSettings.test(name));
-    // The scripts travel in the environment, so that `ps` and `pkill -f` do not see their words.
-    const env = {
-      ...Object.fromEntries(inherited),
-      ...unattended,
-      BELAY_SHELL: this.#tag,
-      BELAY_KEEPER: keeper,
-      BELAY_DRIVER: driver,
-    };
-    const args = ['--norc', '-c', 'eval "$BELAY_KEEPER"', 'bash', this.#control.path, records];
-    const options = { cwd, env, cols: screenColumns, rows: screenRows, encoding: null };
+    this.keyboard = new Terminal(native);
     try {
-      this.#terminal = pty.spawn(bash, args, options) as UnixPty;
+      while (this.#terminals.length < terminalCount) this.#terminals.push(new Terminal(native));
     } catch (error) {
-      this.#control.close();
+      this.#closeTerminals();
       throw error;
     }
-    const release = ownProcess(this.#terminal.pid);
-    this.#terminal.onData((data) => this.#echo(data as unknown as Buffer));
-    this.#exited = new Promise((resolve) => {
-      this.#terminal.onExit(({ exitCode, signal }) => {
-        this.alive = false;
-        this.#control.close();
-        release();
-        this.#receive(['lost', String(signal ? 128 + signal : exitCode)]);
-        resolve();
-      });
+    this.recorder = new ExitRecorder(records);
+    const inherited = Object.entries(environment).filter(([name]) => !shellSettings.test(name));
+    // The scripts travel in the environment, so that `ps` and `pkill -f` do not see their words.
+    const scripts = { BELAY_KEEPER: keeper, BELAY_DRIVER: guardedGit + state + driver };
+    const env = { ...Object.fromEntries(inherited), ...unattended, BELAY_SHELL: this.#tag, ...scripts };
+    const stdio = Array(descriptors.firstTerminal).fill('ignore').fill(this.keyboard.slave, 0, 3);
+    stdio[descriptors.control] = 'pipe';
+    stdio[descriptors.recorder] = this.recorder.input;
+    stdio.push(...this.#terminals.map(({ slave }) => slave));
+    const hideTerminals = this.#terminals.map((terminal) => `${this.descriptorOf(terminal)}>&-`).join(' ');
+    const args = ['--norc', '-c', 'eval "$BELAY_KEEPER"', 'bash', hideTerminals, root];
+    this.#child = launch(bash, args, { cwd: root, env, stdio, wrapper, terminal: { path: this.keyboard.path, bash } });
+
+    this.#control = (this.#child.stdio as unknown[])[descriptors.control] as Duplex;
+    let unread = '';
+    // Latin-1 keeps every byte as it is, and a variable may hold any.
+    this.#control.setEncoding('latin1').on('data', (text: string) => {
+      const replies = (unread + text).split('\0\x01\0');
+      unread = replies.pop() ?? '';
+      for (const reply of replies) if (reply) this.#receive(parseReply(reply));
     });
+    // The socket breaks only when the shell ends, which its exit reports.
+    this.#control.on('error', () => this.#control.destroy());
+    this.#child.on('error', () => this.#lose(127));
+    this.#child.on('exit', (code, signal) => this.#lose(code ?? 128 + constants.signals[signal ?? 'SIGKILL']));
+    void this.recorder.ended.then(() => this.close());
   }
 
-  get keyboardPath(): string {
-    return this.#terminal.ptsName;
+  get pid(): number | undefined {
+    return this.#child.pid;
   }
 
-  /** A report is waiting although nothing was asked: the shell ended between two commands. */
+  /** A reply is waiting although nothing was asked: the shell ended between two commands. */
   get interrupted(): boolean {
-    return this.#reports.length > 0;
+    return this.#replies.length > 0;
   }
 
-  async ask(...request: string[]): Promise<Report> {
-    if (request.length > 0) this.#control.write(`${request.join(' ')}\n`);
-    if (this.alive && !this.interrupted) await new Promise<void>((resolve) => (this.#wake = resolve));
-    return this.#reports.shift() ?? ['lost', '129'];
-  }
-
-  type(keys: string): void {
-    if (this.alive) this.#terminal.write(keys);
-  }
-
-  /** A program that edits lines itself or asks for a password first switches the terminal's line mode or echo off. */
-  takesKeys(): boolean {
-    const device = process.platform === 'linux' ? '-F' : '-f';
-    const { stdout } = spawnSync('stty', [device, this.keyboardPath, '-a'], {
-      encoding: 'utf8',
-      env: { PATH: '/usr/bin:/bin' },
-    });
-    return /\s-(icanon|echo)\s/.test(stdout ?? '');
-  }
-
-  flushEcho(): void {
-    // After the last process has gone, node-pty closes the descriptor before it reports the exit.
-    if (this.alive && this.#terminal._readable) {
-      drain(this.#terminal.fd, (data) => this.#echo(data));
-    }
-  }
-
-  async close(): Promise<void> {
-    await endTree(
-      (row) => (this.alive && row.leader === this.#terminal.pid) || row.hasMarker(`BELAY_SHELL=${this.#tag}`),
+  freeTerminal(): Terminal {
+    const terminal = this.#terminals.find(({ inUse }) => !inUse);
+    if (terminal) return terminal;
+    throw new ToolError(
+      `Not run: ${terminalCount} jobs are running, which is the most. Stop one with the process tool.`,
     );
-    await this.#exited;
   }
 
-  #echo(data: Buffer): void {
-    this.onEcho?.(this.#decoder.write(data));
+  descriptorOf(terminal: Terminal): number {
+    return terminal === this.keyboard ? 0 : descriptors.firstTerminal + this.#terminals.indexOf(terminal);
   }
 
-  #receive(report: Report): void {
-    this.#reports.push(report);
+  ask(request: (string | number)[], directory = '', text: string | Buffer = ''): Promise<Reply> {
+    this.#control.write(Buffer.concat([`${request.join(' ')}\0${directory}\0`, text, '\0'].map(toBuffer)));
+    return this.nextReply();
+  }
+
+  /** Has the keeper start another driver. */
+  restart(): Promise<Reply> {
+    this.#control.write('again\0');
+    return this.nextReply();
+  }
+
+  async nextReply(): Promise<Reply> {
+    if (this.alive && !this.interrupted) await new Promise<void>((resolve) => (this.#wake = resolve));
+    return this.#replies.shift() ?? lost(129);
+  }
+
+  close(): Promise<void> {
+    this.#closed ??= this.#end();
+    return this.#closed;
+  }
+
+  async #end(): Promise<void> {
+    // The recorder goes first, lest it take the end of the shell for the end of a command.
+    await this.recorder.close();
+    await endTree((row) => row.leader === this.pid || row.hasMarker(`BELAY_SHELL=${this.#tag}`));
+    this.#control.destroy();
+    this.#closeTerminals();
+    this.#lose(129);
+  }
+
+  #closeTerminals(): void {
+    for (const terminal of [this.keyboard, ...this.#terminals]) terminal.close();
+  }
+
+  #lose(exitCode: number): void {
+    if (!this.alive) return;
+    this.alive = false;
+    this.#receive(lost(exitCode));
+  }
+
+  #receive(reply: Reply): void {
+    this.#replies.push(reply);
     this.#wake?.();
   }
+}
+
+function parseReply(reply: string): Reply {
+  const fields = reply.split('\0').map((field) => Buffer.from(field, 'latin1'));
+  const [kind, exit = '', cwd = ''] = fields.splice(-3).map(String);
+  return { kind: kind as Reply['kind'], exit, cwd: cwd.slice(0, -1) || undefined, fields };
+}
+
+function lost(exitCode: number): Reply {
+  return { kind: 'lost', exit: String(exitCode), cwd: undefined, fields: [] };
+}
+
+function toBuffer(piece: string | Buffer): Buffer {
+  return typeof piece === 'string' ? Buffer.from(piece) : piece;
 }

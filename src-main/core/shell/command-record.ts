@@ -9,18 +9,19 @@ import { isSame, type ProcessIdentity, type ProcessRow } from '../platform/proce
 import { endTree, findTree } from '../platform/processes/process-tree.ts';
 import { plainText } from '../platform/screen.ts';
 import { lastBytes } from '../platform/text.ts';
+import type { PipelineEnd } from './pipelines.ts';
 
 export interface Exit {
   exitCode: number;
-  /** The codes of the stages of each pipeline that ended in 0 although an earlier stage did not. */
-  pipelines: number[][];
+  pipelines: PipelineEnd[];
 }
 
 /**
- * One command's files in `terminal/`: its script, its raw output, and `<call_id>.state`. That has a line
- * `shell <pid> <start>` from Belay, and a line `exit <code> [<stage codes>,…]` that the shell itself appends.
+ * One command's files in `terminal/`: its raw output, and `<call_id>.state`. That has a line
+ * `shell <pid> <start> <recorder's pid>` from Belay, and then `exit <code> [<pipelines>]`, of which only the first counts.
  */
 export class CommandRecord {
+  readonly callId: string;
   /** The files' common path, without an extension. */
   readonly stem: string;
   readonly output: string;
@@ -29,19 +30,20 @@ export class CommandRecord {
   readonly tag: string;
 
   constructor(folder: SessionFolder, callId: string) {
+    this.callId = callId;
     this.stem = join(folder.terminal, callId);
     this.output = `${this.stem}.log`;
     this.state = `${this.stem}.state`;
     this.tag = `${folder.id}-${callId}`;
   }
 
-  noteShell({ pid, start }: ProcessIdentity): void {
-    writeFileSync(this.state, `shell ${pid} ${start}\n`, privateFile);
+  noteShell({ pid, start }: ProcessIdentity, recorder: number | undefined): void {
+    writeFileSync(this.state, `shell ${pid} ${start} ${recorder}\n`, privateFile);
   }
 
   exit(): Exit | undefined {
-    const [, code, pipelines = ''] = /^exit (-?\d+)(.*)\r?\n/m.exec(readText(this.state) ?? '') ?? [];
-    return code === undefined ? undefined : parseExit(code, pipelines);
+    const [, exit] = /^exit (-?\d+.*)\r?\n/m.exec(readText(this.state) ?? '') ?? [];
+    return exit === undefined ? undefined : parseExit(exit);
   }
 
   started(row: ProcessRow): boolean {
@@ -49,9 +51,14 @@ export class CommandRecord {
   }
 }
 
-export function parseExit(code: string, pipelines: string): Exit {
-  const lists = pipelines.split(',').filter((stages) => stages.trim());
-  return { exitCode: Number(code), pipelines: lists.map((stages) => stages.trim().split(' ').map(Number)) };
+/** Reads `0 1 0:grep/wc, 2 0:make/tail,`: the exit code, and two pipelines with their codes and programs. */
+export function parseExit(exit: string): Exit {
+  const entries = exit.replace(/^\S+/, '').split(',').slice(0, -1);
+  const pipelines = entries.map((entry) => {
+    const [codes = '', trail = ''] = entry.trim().split(':');
+    return { codes: codes.split(' ').map(Number), trail: trail.split('/') };
+  });
+  return { exitCode: Number.parseInt(exit, 10), pipelines };
 }
 
 export function readTerminal(folder: SessionFolder, callId: string): CallDetail['terminal'] {
@@ -67,7 +74,7 @@ export async function commandEvidence(
   return {
     output: lastBytes(plainText(ifPresent(() => readEnd(record.output, 256_000)) ?? '').trimEnd(), 4000),
     exitCode: record.exit()?.exitCode ?? null,
-    survivors: findTree(survivorOf(record)).map((row) => ({ pid: row.pid, command: clip(row.command(), 500) })),
+    survivors: (await findTree(survivorOf(record))).map((row) => ({ pid: row.pid, command: clip(row.command(), 500) })),
   };
 }
 

@@ -3,24 +3,12 @@ import type { ToolContext } from '../tools/tool.ts';
 import { CommandOutput } from './command-output.ts';
 import { CommandRecord } from './command-record.ts';
 import type { Ending, Execution, Interpreter, Launch } from './interpreter.ts';
+import { hiddenFailure } from './pipelines.ts';
 
 const quietMs = 500;
+/** Such as `Continue?`, `Overwrite [y/N]`, `Password for me:`, `>>>`, `sqlite>`, `(Pdb)` and `? Pick a name`. */
 const prompt =
   /(\?|\[y\/n\]|\(y(es)?\/no?\)|\b(password|passphrase|username)\b.*:|^>+|^\w+>|^\(\w?db\))\W{0,3}$|^\? |\? [[(].*[\])]:? *$/i;
-/** A terminal that is reading by lines drops what goes beyond this. */
-const maxInputLineLength = process.platform === 'darwin' ? 1000 : 4000;
-const namedKeys = new Map([
-  ['C-c', '\x03'],
-  ['C-d', '\x04'],
-]);
-
-/** The keys to press for text from the model: a named key, or lines that end with Enter. */
-export function keysFor(text: string): string {
-  if (text.split('\n').some((line) => Buffer.byteLength(line) > maxInputLineLength)) {
-    throw new ToolError(`A terminal takes at most ${maxInputLineLength} bytes a line. Put the text in a file.`);
-  }
-  return namedKeys.get(text.trim()) ?? `${text.replace(/\r?\n$/, '')}\n`.replace(/\r?\n/g, '\r');
-}
 
 /** One command from its start until the last process it left behind has ended. */
 export class Command {
@@ -28,7 +16,7 @@ export class Command {
   readonly text: string;
   readonly startedAt = Date.now();
   readonly output: CommandOutput;
-  /** Resolves when the command itself has ended, and `finished` when its leftovers have fallen silent too. */
+  /** Resolves when the command itself has ended, and `finished` when its leftovers have too. */
   readonly ended: Promise<Ending>;
   readonly finished: Promise<void>;
   ending: Ending | undefined;
@@ -72,17 +60,17 @@ export class Command {
       this.ending = ending;
       return ending;
     });
-    this.finished = this.ended.then(({ leftovers }) => leftovers?.silent).then(() => output.end());
+    this.finished = this.ended.then(({ leftovers }) => leftovers?.gone).then(() => output.end());
   }
 
   get running(): boolean {
-    return !this.ending || this.ending.leftovers?.alive() === true;
+    return !this.ending || this.ending.leftovers?.alive === true;
   }
 
   /** The stages of a pipeline that ended in 0 after an earlier stage had failed. */
   get hiddenFailure(): number[] | undefined {
     const cutShort = this.output.sawBrokenPipe && /\|\s*(head|grep -\w*[qm])/.test(this.text);
-    return cutShort ? undefined : this.ending?.pipelines?.at(-1);
+    return cutShort ? undefined : hiddenFailure(this.text, this.ending?.pipelines ?? []);
   }
 
   write(keys: string): void {
@@ -102,8 +90,8 @@ export class Command {
     let finish = (_atPrompt: boolean): void => {};
     const outcome = new Promise<boolean>((resolve) => (finish = resolve));
     const giveUp = (): void => finish(false);
-    const limit = setTimeout(() => finish(this.#atPrompt()), seconds * 1000);
-    const quiet = setTimeout(() => this.#atPrompt() && finish(true), quietMs);
+    const limit = setTimeout(async () => finish(await this.#atPrompt()), seconds * 1000);
+    const quiet = setTimeout(async () => (await this.#atPrompt()) && finish(true), quietMs);
     this.#onActivity = () => quiet.refresh();
     signal.addEventListener('abort', giveUp);
     void this.ended.then(giveUp);
@@ -115,8 +103,9 @@ export class Command {
     });
   }
 
-  #atPrompt(): boolean {
+  async #atPrompt(): Promise<boolean> {
     const line = this.output.lastLine.slice(-300);
-    return prompt.test(line) || this.#execution.readsKeyboard(line.trim() !== '');
+    // Where the system cannot be asked, the call waits for its time limit.
+    return prompt.test(line) || this.#execution.readsKeyboard(line.trim() !== '').catch(() => false);
   }
 }

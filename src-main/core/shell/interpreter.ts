@@ -1,4 +1,22 @@
+import type { Environment } from '../platform/processes/environment.ts';
 import type { CommandRecord } from './command-record.ts';
+import type { PipelineEnd } from './pipelines.ts';
+
+export interface InterpreterOptions {
+  root: string;
+  /** The session's folder for command records. */
+  records: string;
+  environment: Environment;
+  wrapper?: string[];
+}
+
+/** What commands have changed since the shell started. */
+export interface ShellChanges {
+  /** The environment variables that were set, changed or removed. */
+  variables: string[];
+  /** Whether a program's name has a new meaning, through PATH, an alias, a function, an option or a variable. */
+  redefines(name: string): boolean;
+}
 
 export interface Launch {
   text: string;
@@ -12,11 +30,13 @@ export interface Launch {
 export interface Ending {
   /** Null when the shell did not get far enough to tell. */
   exitCode: number | null;
-  pipelines?: number[][];
+  pipelines?: PipelineEnd[];
   /** The shell ended with the command, and its variables with it. */
   shellLost?: boolean;
-  /** The command left processes behind. `silent` resolves once none of them can print any more. */
-  leftovers?: { alive(): boolean; silent: Promise<void> };
+  /** The command's directory no longer exists, so the shell went back to the root. */
+  directoryLost?: boolean;
+  /** The processes that the command left behind. */
+  leftovers?: { readonly alive: boolean; readonly gone: Promise<void> };
 }
 
 export interface Execution {
@@ -25,7 +45,7 @@ export interface Execution {
   /** Types keys, as on a terminal. */
   write(keys: string): void;
   /** Whether the system shows it waiting for the keyboard. `prompted`: its output stops in the middle of a line. */
-  readsKeyboard(prompted: boolean): boolean;
+  readsKeyboard(prompted: boolean): Promise<boolean>;
   /** Ends everything that the command started, even after `ended`. */
   stop(): Promise<void>;
 }
@@ -36,13 +56,17 @@ export interface Interpreter {
   readonly alive: boolean;
   /** Resolves once the command has started. If it rejects, nothing ran. */
   run(launch: Launch): Promise<Execution>;
-  redefined(names: string[]): Promise<string[]>;
+  changes(): Promise<ShellChanges>;
+  /** Ends its processes if nothing is running. The next request carries on with the same state. */
+  park?(): Promise<void>;
   close(): Promise<void>;
 }
 
 /** Nobody is there to page through output or to use an editor, and an editor that "succeeds" would accept its default text. */
 export const unattended = {
   TERM: 'xterm-256color',
+  // Tools such as vitest then run once, and do not watch or wait for keys.
+  AI_AGENT: 'belay',
   PAGER: 'cat',
   GIT_PAGER: 'cat',
   GH_PAGER: 'cat',

@@ -9,9 +9,16 @@ import { ToolError } from '#shared/errors.ts';
 import { privateFile } from '../platform/disk.ts';
 import type { Environment } from '../platform/processes/environment.ts';
 import { endProcessTree } from '../platform/processes/process-tree.ts';
-import { ownProcess } from '../platform/processes/watchdog.ts';
+import { ownerVariable, ownProcess } from '../platform/processes/watchdog.ts';
 import { screenColumns, screenRows } from '../platform/screen.ts';
-import { type Ending, type Execution, type Interpreter, type Launch, unattended } from './interpreter.ts';
+import {
+  type Ending,
+  type Execution,
+  type Interpreter,
+  type Launch,
+  type ShellChanges,
+  unattended,
+} from './interpreter.ts';
 import driver from './powershell-driver.ps1?raw';
 import guardedGit from './powershell-git.ps1?raw';
 import { findProgram, readsVariable } from './redefined.ts';
@@ -42,15 +49,22 @@ export class PowerShellInterpreter implements Interpreter {
   #pipe: Socket | undefined;
   #onReport: ((report: Report) => void) | undefined;
 
-  static async start(cwd: string, _records: string, environment: Environment): Promise<PowerShellInterpreter> {
+  static async start(cwd: string, environment: Environment): Promise<PowerShellInterpreter> {
     const { spawn } = await import('node-pty');
     const name = `belay-${randomBytes(16).toString('hex')}`;
     const server = createServer().listen(windows ? `\\\\.\\pipe\\${name}` : join(tmpdir(), name));
     // Git brings its own `cat` and `false`; other programs would not find them.
-    const { GIT_PAGER, GIT_EDITOR, GIT_SEQUENCE_EDITOR, GIT_MERGE_AUTOEDIT } = unattended;
-    const git = { GIT_PAGER, GIT_EDITOR, GIT_SEQUENCE_EDITOR, GIT_MERGE_AUTOEDIT };
+    const { GIT_PAGER, GIT_EDITOR, GIT_SEQUENCE_EDITOR, GIT_MERGE_AUTOEDIT, AI_AGENT } = unattended;
+    const quiet = { GIT_PAGER, GIT_EDITOR, GIT_SEQUENCE_EDITOR, GIT_MERGE_AUTOEDIT, AI_AGENT };
     const pipe = windows ? name : join(tmpdir(), name);
-    const env = { ...environment, ...git, PYTHONUTF8: '1', BELAY_PIPE: pipe, BELAY_DRIVER: driver };
+    const env = {
+      ...environment,
+      ...quiet,
+      [ownerVariable]: '1',
+      PYTHONUTF8: '1',
+      BELAY_PIPE: pipe,
+      BELAY_DRIVER: driver,
+    };
     const args = [
       '-NoLogo',
       '-NoProfile',
@@ -99,7 +113,7 @@ export class PowerShellInterpreter implements Interpreter {
 
   async run(launch: Launch): Promise<Execution> {
     if (launch.background) {
-      const shell = await PowerShellInterpreter.start(this.cwd, '', this.#state.environment);
+      const shell = await PowerShellInterpreter.start(this.cwd, this.#state.environment);
       const job = await shell.run({ ...launch, background: false });
       return { ...job, ended: job.ended.finally(() => shell.close()) };
     }
@@ -127,24 +141,29 @@ export class PowerShellInterpreter implements Interpreter {
       reported.then(([{ code }]) => ({ exitCode: code })),
       this.#exited.then((exitCode) => ({ exitCode, shellLost: true })),
     ]).finally(() => listener?.dispose());
-    return { ended, write: (keys) => this.#terminal.write(keys), readsKeyboard: () => false, stop: () => this.close() };
+    return {
+      ended,
+      write: (keys) => this.#terminal.write(keys),
+      readsKeyboard: async () => false,
+      stop: () => this.close(),
+    };
   }
 
-  async redefined(names: string[]): Promise<string[]> {
+  async changes(): Promise<ShellChanges> {
     const changed = (part: 'environment' | 'defined'): string[] => {
       const [before, now] = [this.#pristine[part], this.#state[part]];
       const keys = Object.keys({ ...before, ...now }).filter((key) => before[key] !== now[key]);
       return keys.map((key) => key.toLowerCase());
     };
     const variables = changed('environment');
-    if (variables.some((name) => ['path', 'pathext', 'psmodulepath'].includes(name))) return names;
+    const changesAll = variables.some((name) => ['path', 'pathext', 'psmodulepath'].includes(name));
     // An alias such as `ls` changes its meaning with the command that it stands for.
     const meanings = (name: string): string[] => [name, this.#state.defined[name.toLowerCase()] ?? name];
-    return names.filter(
-      (name) =>
-        meanings(name).some((meaning) => changed('defined').includes(meaning.toLowerCase())) ||
-        variables.some((variable) => readsVariable(name, variable)),
-    );
+    const redefines = (name: string): boolean =>
+      changesAll ||
+      meanings(name).some((meaning) => changed('defined').includes(meaning.toLowerCase())) ||
+      variables.some((variable) => readsVariable(name, variable));
+    return { variables: variables.filter((name) => name !== 'belay_command'), redefines };
   }
 
   async close(): Promise<void> {

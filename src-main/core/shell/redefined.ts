@@ -1,6 +1,7 @@
 import { statSync } from 'node:fs';
 import { basename, delimiter, isAbsolute, join } from 'node:path';
 import { hasCode } from '#shared/errors.ts';
+import type { ShellChanges } from './interpreter.ts';
 
 /** Variables that change how any program is loaded, or where it finds its settings. */
 const affectsAll = /^(LD_|DYLD_|BASH_ENV$|ENV$|GCONV_PATH$|LOCPATH$|HOME$|XDG_CONFIG_|POSIXLY_CORRECT$)/;
@@ -23,29 +24,32 @@ export function readsVariable(program: string, variable: string): boolean {
   );
 }
 
-/** Compares two `state` reports of bash-driver.sh. */
-export function redefinedNames(names: string[], pristine: string[], now: string[]): string[] {
-  const [, firstPath = '', , , firstExports = '', firstOptions] = pristine;
-  const [, path = '', defined = '', hashed = '', exports = '', options] = now;
+export const noChanges: ShellChanges = { variables: [], redefines: () => false };
+
+/** Compares two descriptions from bash-state.sh. */
+export function changesBetween(pristine: string[], now: string[]): ShellChanges {
+  const [firstPath = '', , , firstExports = '', firstOptions] = pristine;
+  const [path = '', defined = '', hashed = '', exports = '', options] = now;
   // What a relative entry finds depends on the directory, which the command itself may change.
   const relative = (list: string): string[] => list.split(':').filter((entry) => !isAbsolute(entry));
-  if (options !== firstOptions || relative(path).length > relative(firstPath).length) return names;
+  const changesAll = options !== firstOptions || relative(path).length > relative(firstPath).length;
   const variables = changedVariables(firstExports, exports);
   const remembered = new Map(
     [...hashed.matchAll(/^builtin hash -p (.*) (\S+)$/gm)].map(([, file, name]) => [name, file]),
   );
-  return names.filter(
-    (name) =>
-      defined.split('\n').includes(name) ||
-      variables.some((variable) => readsVariable(name, variable)) ||
-      (!name.includes('/') && (remembered.get(name) ?? findProgram(name, path)) !== findProgram(name, firstPath)),
-  );
+  const redefines = (name: string): boolean =>
+    changesAll ||
+    defined.split('\n').includes(name) ||
+    variables.some((variable) => readsVariable(name, variable)) ||
+    (!name.includes('/') && (remembered.get(name) ?? findProgram(name, path)) !== findProgram(name, firstPath));
+  return { variables, redefines };
 }
 
 function changedVariables(before: string, after: string): string[] {
   const [old, current] = [before, after].map((listing) => listing.split(/^declare -\w+ /m)) as [string[], string[]];
   const changed = [...old.filter((line) => !current.includes(line)), ...current.filter((line) => !old.includes(line))];
-  return changed.map((line) => line.replace(/\W[\s\S]*/, ''));
+  // From `PATH="/bin"`, the name. Those that bash sets by itself are left out.
+  return changed.map((line) => line.replace(/\W[\s\S]*/, '')).filter((name) => !/^(_|PWD|OLDPWD|SHLVL)$/.test(name));
 }
 
 export function findProgram(name: string, path: string): string | undefined {

@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import type { JobInfo } from '#shared/api/terminal.ts';
 import { ToolError } from '#shared/errors.ts';
@@ -11,8 +10,9 @@ import type { ToolContext, ToolResult } from '../tools/tool.ts';
 import { workspacePath } from '../workspace/paths.ts';
 import { BashInterpreter } from './bash-interpreter.ts';
 import { Command } from './command.ts';
-import type { Interpreter, Launch } from './interpreter.ts';
+import type { Interpreter, Launch, ShellChanges } from './interpreter.ts';
 import { PowerShellInterpreter, powerShellEdition } from './powershell.ts';
+import { noChanges } from './redefined.ts';
 import { elapsed, resultOf, verdictOn } from './report.ts';
 
 export const dialect = process.platform === 'win32' ? 'powershell' : 'bash';
@@ -28,6 +28,8 @@ export interface ShellOptions {
   folder: SessionFolder;
   secrets: Secrets;
   environment(): Promise<Environment>;
+  /** A program with its arguments, such as a sandbox, inside which bash runs. It has to pass its descriptors on. */
+  wrapper?: string[];
   /** A command that a call reported as running has ended while no call waited for it. */
   onLateEnd(callId: string, exitCode: number | null): void;
   /** A job has ended. `exitCode` is null when it was stopped, or was left behind by `&`. */
@@ -40,7 +42,6 @@ export interface ShellOptions {
 export class Shell {
   /** Called when a job starts or ends. */
   onJobsChanged: (() => void) | undefined;
-  #id = randomUUID();
   readonly #stoppedByUser = new Set<string>();
   readonly #options: ShellOptions;
   #starting: Promise<Interpreter> | undefined;
@@ -48,18 +49,12 @@ export class Shell {
   /** The latest foreground command, until its ending has been reported. */
   #foreground: Command | undefined;
   #waiting = false;
-  #hasRun = false;
   #reportedCwd: string;
   readonly #jobs = new Map<string, Command>();
 
   constructor(options: ShellOptions) {
     this.#options = options;
     this.#reportedCwd = options.workspace;
-  }
-
-  /** It changes exactly when the variables, functions and aliases are lost. */
-  get id(): string {
-    return this.#id;
   }
 
   get cwd(): string {
@@ -79,9 +74,20 @@ export class Shell {
     void Promise.allSettled([this.#ready()]);
   }
 
-  async redefined(names: string[]): Promise<string[]> {
-    if (this.commandRunning) return names;
-    return this.#interpreter?.alive ? this.#interpreter.redefined(names) : [];
+  async changes(): Promise<ShellChanges> {
+    if (this.commandRunning) return { variables: [], redefines: () => true };
+    return this.#interpreter?.alive ? this.#interpreter.changes() : noChanges;
+  }
+
+  /** The variables that a new shell starts with. */
+  environment(): Promise<Environment> {
+    return this.#options.environment();
+  }
+
+  /** The commands that `close` would end. */
+  running(): string[] {
+    const commands = new Set([this.runningCommand, ...this.#jobs.values()]);
+    return [...commands].flatMap((command) => (command?.running ? command.text : []));
   }
 
   refuseIfBusy(): void {
@@ -98,15 +104,15 @@ export class Shell {
     context: ToolContext,
   ): Promise<ToolResult> {
     this.refuseIfBusy();
-    this.#hasRun = true;
+    const { workspace } = this.#options;
+    if (!existsSync(workspace)) throw new ToolError(`The workspace ${workspace} no longer exists.`);
     const interpreter = await untilAborted(this.#ready(), context.signal);
     if (!interpreter) return { status: 'error', cancelled: true, text: '[stopped before it started]' };
     const command = await Command.start(interpreter, launch, context);
     if (launch.background) return this.#startJob(command, seconds, context);
     if (!this.#foreground?.ending?.leftovers) this.#foreground?.output.discard();
     this.#foreground = command;
-    void command.ended.then(({ exitCode, leftovers, shellLost }) => {
-      if (shellLost) this.#id = randomUUID();
+    void command.ended.then(({ exitCode, leftovers }) => {
       if (leftovers && !command.stopped) this.#addJob(command);
       if (this.#waiting) return;
       // The listener hears only a code, so a failure that a pipeline hides has to be in it.
@@ -143,7 +149,9 @@ export class Shell {
     const job = [...this.#jobs].find(([, known]) => known === command)?.[0];
     if (job) verdict.remarks.push(`left running as job ${job}`);
     if (ending?.shellLost) verdict.remarks.push('the shell ended, so its variables, functions and aliases are gone');
-    if (this.cwd !== this.#reportedCwd)
+    if (ending?.directoryLost)
+      verdict.remarks.push('the directory no longer exists, so the shell is back in the workspace root');
+    else if (this.cwd !== this.#reportedCwd)
       verdict.remarks.push(`now in ${workspacePath(this.#options.workspace, this.cwd)}`);
     this.#reportedCwd = this.cwd;
     return resultOf(command, { ...verdict, cwd: this.cwd }, context);
@@ -180,11 +188,9 @@ export class Shell {
     this.onJobsChanged?.();
   }
 
-  /** Ends the shell's processes if it is idle and has run nothing that it would have to remember. */
+  /** Ends the shell's processes unless a command or a job is running. The next command carries on where it left off. */
   async park(): Promise<void> {
-    if (this.#hasRun) return;
-    await Promise.allSettled([this.#starting]);
-    await this.#interpreter?.close();
+    await this.#interpreter?.park?.();
   }
 
   /** Ends the shell and all that it started. A later command starts a new one in the workspace. */
@@ -196,7 +202,6 @@ export class Shell {
     for (const { output } of commands) output.discard();
     this.#starting = this.#interpreter = this.#foreground = undefined;
     this.#reportedCwd = this.#options.workspace;
-    this.#id = randomUUID();
   }
 
   #ready(): Promise<Interpreter> {
@@ -206,13 +211,13 @@ export class Shell {
   }
 
   async #start(): Promise<Interpreter> {
-    const { workspace, folder, secrets, environment } = this.#options;
-    const cwd = [this.cwd, workspace].find(existsSync);
-    if (!cwd) throw new ToolError(`The workspace ${workspace} no longer exists.`);
-    const variables = await environment();
-    secrets.addNamed(variables);
-    const Dialect = dialect === 'bash' ? BashInterpreter : PowerShellInterpreter;
-    this.#interpreter = await Dialect.start(cwd, folder.terminal, variables);
+    const { workspace, folder, secrets, wrapper } = this.#options;
+    const environment = await this.environment();
+    secrets.addNamed(environment);
+    this.#interpreter =
+      dialect === 'bash'
+        ? new BashInterpreter({ root: workspace, records: folder.terminal, environment, wrapper })
+        : await PowerShellInterpreter.start(existsSync(this.cwd) ? this.cwd : workspace, environment);
     return this.#interpreter;
   }
 

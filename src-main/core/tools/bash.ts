@@ -1,7 +1,9 @@
 import * as z from 'zod';
 import { ToolError } from '#shared/errors.ts';
-import { keysFor } from '../shell/command.ts';
+import { interruptKey, keysFor, keysNamedBy } from '../shell/keys.ts';
+import { noChanges } from '../shell/redefined.ts';
 import { dialect, type Shell, shellName } from '../shell/shell.ts';
+import { usesShellState } from '../shell/shell-state.ts';
 import { defineTool, type Plan, type Tool, type ToolContext, type ToolResult } from './tool.ts';
 
 const defaultSeconds = { command: 120, input: 10, background: 1 };
@@ -9,7 +11,7 @@ const maxSeconds = 3600;
 
 const input = z.strictObject({
   command: z.string(),
-  is_input: z.boolean().optional().describe('Type command into the running one; C-c interrupts'),
+  is_input: z.boolean().optional().describe('Type a line, or keys (C-c, Enter, Down), into the running one'),
   timeout: z.number().positive().optional().describe('Seconds to wait (120); it then keeps running'),
   reset: z.boolean().optional().describe('Restart the shell first, ending its jobs'),
   background: z.boolean().optional().describe('For servers and watchers'),
@@ -36,19 +38,23 @@ function secondsFor({ timeout }: Input, kind: keyof typeof defaultSeconds): numb
   return Math.min(timeout ?? defaultSeconds[kind], maxSeconds);
 }
 
-function planCommand(shell: Shell, call: Input, context: ToolContext): Plan {
+async function planCommand(shell: Shell, call: Input, context: ToolContext): Promise<Plan> {
   const { command, reset = false, background = false } = call;
   if (command.includes('\0')) throw new ToolError('A command cannot hold a NUL character.');
-  if (command.trim() === 'C-c') return planInput(shell, call, context);
+  if (keysNamedBy(command) === interruptKey) return planInput(shell, call, context);
   if (!reset) shell.refuseIfBusy();
+  const changes = reset ? noChanges : await shell.changes();
+  const usesState = !reset && (await usesShellState(command, dialect, await shell.environment(), changes));
   return {
     target: command,
+    ...(usesState && { usesShellState: true }),
     access: {
       kind: 'command',
       command,
       shell: dialect,
       cwd: reset ? context.workspace : shell.cwd,
-      redefined: async (names) => (reset ? [] : shell.redefined(names)),
+      redefined: async (names) => names.filter(changes.redefines),
+      stops: () => (reset ? shell.running() : []),
     },
     async run({ unprompted }): Promise<ToolResult> {
       if (reset) await shell.close();
@@ -62,7 +68,9 @@ function planCommand(shell: Shell, call: Input, context: ToolContext): Plan {
 function planWait(shell: Shell, call: Input, context: ToolContext): Plan {
   return {
     target: call.reset ? '(reset)' : (shell.runningCommand?.text ?? '(wait)'),
-    access: { kind: 'none' },
+    access: call.reset
+      ? { kind: 'input', text: 'reset', command: shell.running().join('\n'), stops: true }
+      : { kind: 'none' },
     async run(): Promise<ToolResult> {
       if (!call.reset) return shell.wait(secondsFor(call, 'command'), context);
       await shell.close();
@@ -83,7 +91,7 @@ function planInput(shell: Shell, call: Input, context: ToolContext): Plan {
   const keys = keysFor(call.command);
   return {
     target: call.command,
-    access: keys === '\x03' ? { kind: 'none' } : { kind: 'input', text: call.command, command: command.text },
+    access: keys === interruptKey ? { kind: 'none' } : { kind: 'input', text: call.command, command: command.text },
     async run(): Promise<ToolResult> {
       const ended = command.ending !== undefined;
       if (!ended) command.write(keys);

@@ -3,7 +3,8 @@ import type { JobInfo } from '#shared/api/terminal.ts';
 import { ToolError } from '#shared/errors.ts';
 import { oneLine } from '#shared/format.ts';
 import { keepEnds } from '../platform/text.ts';
-import { type Command, keysFor } from '../shell/command.ts';
+import type { Command } from '../shell/command.ts';
+import { interruptKey, keysFor } from '../shell/keys.ts';
 import { elapsed, resultOf, verdictOn } from '../shell/report.ts';
 import type { Shell } from '../shell/shell.ts';
 import { defineTool, type Tool, type ToolContext, type ToolResult } from './tool.ts';
@@ -38,13 +39,18 @@ export function processTool(shell: Shell): Tool {
           if (action === 'stop') await shell.stopJob(id, 'agent');
           return read(job, id, context);
         };
-        return { target, access: { kind: 'none' }, run };
+        const stops = action === 'stop' && job.running;
+        return {
+          target,
+          access: stops ? { kind: 'input', text: 'stop', command: job.text, stops } : { kind: 'none' },
+          run,
+        };
       }
       if (text === undefined) throw new ToolError('text: write needs the text to type.');
       const keys = keysFor(text);
       return {
         target,
-        access: keys === '\x03' ? { kind: 'none' } : { kind: 'input', text, command: job.text },
+        access: { kind: 'input', text, command: job.text, ...(keys === interruptKey && { stops: true }) },
         async run() {
           job.write(keys);
           await job.wait(answerSeconds, context.signal);

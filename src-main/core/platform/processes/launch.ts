@@ -10,7 +10,19 @@ export interface LaunchOptions {
   env?: Environment;
   /** Three pipes by default. */
   stdio?: StdioOptions;
+  /** A program with its arguments, such as a sandbox, that is given the child's command line to run. */
+  wrapper?: string[];
+  /** Becomes the child's controlling terminal, by way of this bash. `stdio` must then be a list. Not on Windows. */
+  terminal?: { path: string; bash: string };
 }
+
+/**
+ * The first terminal that the leader of a new session opens becomes its own. node-pty leaves the master ends of all
+ * terminals open for children, and with them a command could type into any shell, so what was not passed on is closed.
+ */
+const takeTerminal = `: <>"$1"
+for fd in /dev/fd/*; do fd=\${fd##*/}; [[ $2 == *" $fd "* ]] || eval "exec $fd>&-"; done
+shift 2; exec "$@"`;
 
 /**
  * Starts a child that ends when Belay does, however Belay ends. A program that cannot start emits `error`.
@@ -18,7 +30,8 @@ export interface LaunchOptions {
  */
 export function launch(program: string, args: string[], options: LaunchOptions): ChildProcess {
   const { cwd, env = minimalEnvironment(), stdio = 'pipe' } = options;
-  const child = spawn(program, args, {
+  const [first = program, ...rest] = commandLine([program, ...args], options);
+  const child = spawn(first, rest, {
     cwd,
     env: { ...env, [ownerVariable]: '1' },
     stdio,
@@ -30,6 +43,16 @@ export function launch(program: string, args: string[], options: LaunchOptions):
   return child;
 }
 
+function commandLine(words: string[], { wrapper = [], terminal, stdio }: LaunchOptions): string[] {
+  if (!terminal) return [...wrapper, ...words];
+  // Bubblewrap stays in the terminal's process group, and has to outlive a Ctrl+C that is meant for what is inside it.
+  const signals = (action: string): string[] =>
+    wrapper.length > 0 && process.platform === 'linux' ? ['/usr/bin/env', `--${action}-signal=INT,QUIT`] : [];
+  const passedOn = [...(stdio ?? [])].flatMap((entry, fd) => (entry === 'ignore' ? [] : fd));
+  const prelude = [terminal.bash, '--norc', '-c', takeTerminal, 'bash', terminal.path, ` ${passedOn.join(' ')} `];
+  return [...prelude, ...signals('ignore'), ...wrapper, ...signals('default'), ...words];
+}
+
 /** Ends a launched child with all that it started, and closes its pipes. */
 export async function endChild(child: ChildProcess): Promise<void> {
   const hasExited = child.exitCode !== null || child.signalCode !== null;
@@ -38,7 +61,7 @@ export async function endChild(child: ChildProcess): Promise<void> {
   for (const stream of child.stdio) stream?.destroy();
 }
 
-export interface RunOptions extends Omit<LaunchOptions, 'stdio'> {
+export interface RunOptions extends Omit<LaunchOptions, 'stdio' | 'terminal'> {
   input?: string | Uint8Array;
   signal?: AbortSignal;
   /** 30 seconds by default. */

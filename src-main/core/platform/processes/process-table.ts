@@ -1,5 +1,6 @@
-import { execFileSync } from 'node:child_process';
+import { execFile } from 'node:child_process';
 import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
+import { promisify } from 'node:util';
 import { hasCode } from '#shared/errors.ts';
 
 /** Process ids are reused, so an id names a process only together with its start time. */
@@ -18,15 +19,27 @@ export interface ProcessRow extends ProcessIdentity {
 }
 
 /** Every living process, or only the one with this id. */
-export function processTable(pid?: number): ProcessRow[] {
-  if (process.platform === 'win32') return windowsTable().filter((row) => !pid || row.pid === pid);
-  if (process.platform !== 'linux') return psTable().filter((row) => !pid || row.pid === pid);
-  return (pid ? [pid] : readdirSync('/proc').map(Number).filter(Boolean)).flatMap(linuxRow);
+export async function processTable(pid?: number): Promise<ProcessRow[]> {
+  if (process.platform === 'linux') return (pid ? [pid] : linuxIds()).flatMap(linuxRow);
+  const table = await (process.platform === 'win32' ? windowsTable() : psTable(pid));
+  return table.filter((row) => !pid || row.pid === pid);
 }
 
-export function identify(pid: number): ProcessIdentity | undefined {
-  const [row] = processTable(pid);
-  return row && { pid, start: row.start };
+/** Returns a way to list only the processes that start from now on. It gives undefined where that is no quicker. */
+export function watchForNewProcesses(): () => ProcessRow[] | undefined {
+  if (process.platform !== 'linux') return () => undefined;
+  const before = new Set(linuxIds());
+  return () => linuxIds().flatMap((pid) => (before.has(pid) ? [] : linuxRow(pid)));
+}
+
+/** Quick enough to ask often. Outside Linux it goes by the id alone, and so it does when no start is given. */
+export function isRunning({ pid, start }: { pid: number; start?: string }): boolean {
+  if (process.platform === 'linux') return linuxRow(pid).some((row) => !start || row.start === start);
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return hasCode(error, 'EPERM');
+  }
 }
 
 export function isSame(one: ProcessIdentity, other: ProcessIdentity): boolean {
@@ -44,6 +57,10 @@ export function isReading(pid: number, terminal: string): boolean {
   return call === (process.arch === 'x64' ? '0' : '63') && [terminal, '/dev/tty'].includes(openFile(pid, Number(fd)));
 }
 
+function linuxIds(): number[] {
+  return readdirSync('/proc').map(Number).filter(Boolean);
+}
+
 function linuxRow(pid: number): ProcessRow[] {
   const stat = procFile(pid, 'stat');
   // The fields follow the program's name, which may itself hold spaces and brackets.
@@ -51,6 +68,7 @@ function linuxRow(pid: number): ProcessRow[] {
   const [state, parent, , session] = fields;
   const start = fields[19];
   if (!start || state === 'Z') return [];
+  let variables: string[] | undefined;
   return [
     {
       pid,
@@ -58,7 +76,10 @@ function linuxRow(pid: number): ProcessRow[] {
       parent: Number(parent),
       leader: Number(session),
       command: () => procFile(pid, 'cmdline').replaceAll('\0', ' ').trim(),
-      hasMarker: (marker) => procFile(pid, 'environ').split('\0').includes(marker),
+      hasMarker: (marker) => {
+        variables ??= procFile(pid, 'environ').split('\0');
+        return variables.includes(marker);
+      },
     },
   ];
 }
@@ -77,9 +98,12 @@ function ifVisible(read: () => string): string {
   }
 }
 
-function psTable(): ProcessRow[] {
+async function psTable(only?: number): Promise<ProcessRow[]> {
+  // With no process to list, ps fails, so a single one is asked for together with our own.
+  const selection = only ? ['-p', `${only},${process.pid}`] : ['-ax'];
   // -E appends each process's environment to its command.
-  const listing = output('/bin/ps', ['-axwwE', '-o', 'pid=,ppid=,pgid=,state=,lstart=,command=']);
+  const listing = await output('/bin/ps', [...selection, '-wwE', '-o', 'pid=,ppid=,pgid=,state=,lstart=,command=']);
+  // Such as `  812   640   812 S+   Mon Jan  4 09:15:02 2027 sleep 60 HOME=/Users/me`
   const rows = listing.matchAll(/^ *(\d+) +(\d+) +(\d+) +[^Z\s]\S* +\w+ +\w+ +(\d+) +([\d:]+) +\d+ +(.*)$/gm);
   return [...rows].map(([, pid, parent, group, day, time, rest = '']) => ({
     pid: Number(pid),
@@ -91,10 +115,10 @@ function psTable(): ProcessRow[] {
   }));
 }
 
-function windowsTable(): ProcessRow[] {
+async function windowsTable(): Promise<ProcessRow[]> {
   const query =
     "Get-CimInstance Win32_Process | ? CreationDate | % { $_.ProcessId, $_.ParentProcessId, $_.CreationDate.ToFileTimeUtc(), $_.CommandLine -join ' ' }";
-  const listing = output('powershell.exe', ['-NoProfile', '-NonInteractive', '-Command', query]);
+  const listing = await output('powershell.exe', ['-NoProfile', '-NonInteractive', '-Command', query]);
   const rows = [...listing.matchAll(/^(\d+) (\d+) (\d+) (.*)$/gm)];
   const starts = new Map(rows.map(([, pid, , start]) => [pid, Number(start)]));
   return rows.map(([, pid, parent, start = '', command = '']) => ({
@@ -108,7 +132,8 @@ function windowsTable(): ProcessRow[] {
   }));
 }
 
-function output(program: string, args: string[]): string {
+/** Not through the launcher, which itself needs the table. */
+async function output(program: string, args: string[]): Promise<string> {
   const env = { LC_ALL: 'C', PATH: process.env.PATH };
-  return execFileSync(program, args, { env, encoding: 'utf8', maxBuffer: 256e6, windowsHide: true });
+  return (await promisify(execFile)(program, args, { env, maxBuffer: 256e6, windowsHide: true })).stdout;
 }

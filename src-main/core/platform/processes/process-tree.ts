@@ -5,31 +5,45 @@ import { isSame, type ProcessRow, processTable } from './process-table.ts';
 
 const graceMs = 600;
 
+type IsRoot = (row: ProcessRow) => boolean;
+
 /** The processes that `isRoot` picks, with all their descendants. */
-export function findTree(isRoot: (row: ProcessRow) => boolean): ProcessRow[] {
-  const table = processTable().filter(({ pid }) => pid !== process.pid);
-  const found = new Set(table.filter(isRoot));
+export async function findTree(isRoot: IsRoot): Promise<ProcessRow[]> {
+  return treeIn(await processTable(), isRoot);
+}
+
+export function treeIn(table: ProcessRow[], isRoot: IsRoot): ProcessRow[] {
+  const found = new Set(table.filter((row) => row.pid !== process.pid && isRoot(row)));
   // A set's iterator also visits what is added on the way.
-  for (const { pid } of found) for (const row of table) if (row.parent === pid) found.add(row);
+  for (const { pid } of found)
+    for (const row of table) if (row.parent === pid && row.pid !== process.pid) found.add(row);
   return [...found];
 }
 
-/** Asks the tree to end, so that it can remove its lock files, and then kills what is left of it. */
-export async function endTree(isRoot: (row: ProcessRow) => boolean): Promise<void> {
-  let tree = findTree(isRoot);
-  const remaining = (): ProcessRow[] => findTree((row) => tree.some((known) => isSame(known, row)) || isRoot(row));
+export function endTree(isRoot: IsRoot): Promise<void> {
+  // A descendant is remembered, because it cannot be traced once its parent has ended.
+  let tree: ProcessRow[] = [];
+  return endAll(async () => {
+    tree = await findTree((row) => tree.some((known) => isSame(known, row)) || isRoot(row));
+    return tree;
+  });
+}
+
+/** Asks the processes to end, so that they can remove their lock files, and then kills what is left of them. */
+export async function endAll(remaining: () => Promise<ProcessRow[]>): Promise<void> {
+  let tree = await remaining();
   for (const { pid } of tree) sendSignal(pid, 'SIGTERM');
   // Nothing announces the end of a process that is not our own child, so this has to look.
   const deadline = Date.now() + graceMs;
   for (let waitMs = 5; tree.length > 0 && Date.now() < deadline; waitMs = Math.min(waitMs * 2, 100)) {
     await delay(waitMs);
-    tree = remaining();
+    tree = await remaining();
   }
   // A process may fork between a look and the kill.
   for (let round = 0; tree.length > 0 && round < 5; round++) {
     for (const { pid } of tree) sendSignal(pid, 'SIGKILL');
     await delay(10);
-    tree = remaining();
+    tree = await remaining();
   }
 }
 

@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import type { Socket } from 'node:net';
-import { identify } from './process-table.ts';
+import { processTable } from './process-table.ts';
 
 /** Set for every child. The name is unique, so the children of a Belay inside a Belay carry both. */
 export const ownerVariable = `BELAY_OWNER_${randomBytes(8).toString('hex')}`;
@@ -59,7 +59,7 @@ const owned = new Set<{ entry: string }>();
 let pipe: Socket | undefined;
 
 /** Starts the one process that outlives Belay to end its children: those that are owned or carry `ownerVariable`. */
-export function startWatchdog(): void {
+function startWatchdog(): void {
   if (pipe) return;
   const windows = process.platform === 'win32';
   // The script travels in the environment to keep it out of process listings.
@@ -93,9 +93,18 @@ export function startWatchdog(): void {
 /** Has the process and its descendants end when Belay does, even if they clear their environment. The result releases it. */
 export function ownProcess(pid: number): () => void {
   startWatchdog();
-  const child = { entry: process.platform === 'win32' ? `${pid}` : `${pid} ${identify(pid)?.start ?? 'ended'}` };
+  const child = { entry: process.platform === 'win32' ? `${pid}` : '' };
   owned.add(child);
-  tellWatchdog();
+  if (child.entry) tellWatchdog();
+  else {
+    // If it cannot be looked up, its marker still gives it away.
+    void Promise.allSettled([
+      processTable(pid).then(([row]) => {
+        child.entry = `${pid} ${row?.start ?? 'ended'}`;
+        tellWatchdog();
+      }),
+    ]);
+  }
   return () => {
     if (owned.delete(child)) tellWatchdog();
   };

@@ -1,11 +1,12 @@
 import { existsSync } from 'node:fs';
-import { count } from '#shared/format.ts';
-import { isFlag, programName, singleFlags } from '../rules.ts';
+import { join } from 'node:path';
+import { workspacePath } from '../../workspace/paths.ts';
+import { commandsWithin, isFlag, programName, singleFlags } from '../rules.ts';
+import type { Policy } from '../verdict.ts';
 import { isFolder } from './parts.ts';
 import { realPath } from './places.ts';
 import { listGitNames } from './probe.ts';
 
-const namesShown = 8;
 /** The flags and words with which a subcommand of git runs a program that its arguments name. */
 const programStarters = new Map(
   Object.entries({
@@ -22,17 +23,25 @@ const programStarters = new Map(
   }),
 );
 
-/** What work a command would throw away, or have git start, if any. No rule covers such a command. */
-export async function discardConcern([name, ...args]: string[], cwd: string): Promise<string | undefined> {
-  const program = programName(name);
-  if (program === 'git') return gitConcern(args, cwd);
-  const operands = args.filter((arg) => !isFlag(arg));
-  if (program !== 'rm' || operands.length === 0) return undefined;
-  const files = await changedFiles(cwd, ['-uno', '--', ...operands]);
-  return files.length > 0 ? `It deletes uncommitted changes${naming('in', files)}.` : undefined;
+/**
+ * What work a command would throw away, or have git start. No rule covers such a command. Every file at risk is named,
+ * so that an approval no longer fits once there is another.
+ */
+export async function discardConcerns(words: string[], cwd: string, policy: Policy): Promise<string[]> {
+  const concerns = await Promise.all(commandsWithin(words).map((command) => discardConcern(command, cwd, policy)));
+  return [...new Set(concerns.filter((concern) => concern !== undefined))];
 }
 
-async function gitConcern(args: string[], cwd: string): Promise<string | undefined> {
+async function discardConcern([name, ...args]: string[], cwd: string, policy: Policy): Promise<string | undefined> {
+  const program = programName(name);
+  if (program === 'git') return gitConcern(args, cwd, policy);
+  const operands = args.filter((arg) => !isFlag(arg));
+  if (program !== 'rm' || operands.length === 0) return undefined;
+  const files = await changedFiles(policy, cwd, ['-uno', '--', ...operands]);
+  return files.length > 0 ? `It deletes uncommitted changes${naming(' in', files)}.` : undefined;
+}
+
+async function gitConcern(args: string[], cwd: string, policy: Policy): Promise<string | undefined> {
   const at = args.findIndex(
     (arg, index) => !isFlag(arg) && !/^(-[Cc]|--git-dir|--work-tree)$/.test(args[index - 1] ?? ''),
   );
@@ -52,7 +61,7 @@ async function gitConcern(args: string[], cwd: string): Promise<string | undefin
     ? rest.slice(rest.indexOf('--') + 1)
     : operands.filter((operand) => /[*?:]/.test(operand) || existsSync(realPath(directory, operand)));
   const discards = async (only: string[]): Promise<string> =>
-    `It discards uncommitted changes${naming('in', await changedFiles(directory, ['-uno', '--', ...only]))}.`;
+    `It discards uncommitted changes${naming(' in', await changedFiles(policy, directory, ['-uno', '--', ...only]))}.`;
 
   switch (subcommand) {
     case 'reset':
@@ -67,12 +76,12 @@ async function gitConcern(args: string[], cwd: string): Promise<string | undefin
     case 'clean': {
       if (has('-n', '--dry-run')) return undefined;
       const listing = [
-        '-unormal',
-        ...(has('-x', '-X') ? ['--ignored'] : []),
+        '-uall',
+        ...(has('-x', '-X') ? ['--ignored=matching'] : []),
         '--',
         ...(paths.length > 0 ? paths : ['.']),
       ];
-      return `It deletes files that Git does not track${naming('such as', await changedFiles(directory, listing, /^[?!]/))}.`;
+      return `It deletes files that Git does not track${naming(':', await changedFiles(policy, directory, listing, /^[?!]/))}.`;
     }
     case 'stash':
       return /^(drop|clear)$/.test(operands[0] ?? '') ? 'It discards stashed changes.' : undefined;
@@ -89,14 +98,19 @@ async function gitConcern(args: string[], cwd: string): Promise<string | undefin
   }
 }
 
-async function changedFiles(directory: string, args: string[], state = /^/): Promise<string[]> {
+/** Named as in the workspace. The user's own come first, since the agent can make its changes again. */
+async function changedFiles(policy: Policy, directory: string, args: string[], state = /^/): Promise<string[]> {
   if (!isFolder(directory)) return [];
   const entries = await listGitNames('status', ['--porcelain', '-z', '--no-renames', ...args], directory);
-  return (entries ?? []).filter((entry) => state.test(entry)).map((entry) => entry.slice('XY '.length));
+  if (!entries?.length) return [];
+  const [up = ''] = (await listGitNames('rev-parse', ['--show-cdup'], directory)) ?? [];
+  const files = entries
+    .filter((entry) => state.test(entry))
+    .map((entry) => workspacePath(policy.workspace, join(directory, up.trim(), entry.slice('XY '.length))));
+  const isAgents = (file: string): number => Number(policy.changedByAgent?.(file) ?? false);
+  return files.sort((one, other) => isAgents(one) - isAgents(other));
 }
 
-function naming(preposition: string, files: string[]): string {
-  if (files.length === 0) return '';
-  const more = files.length > namesShown ? ` and ${count(files.length - namesShown, 'more file')}` : '';
-  return ` ${preposition} ${files.slice(0, namesShown).join(', ')}${more}`;
+function naming(lead: string, files: string[]): string {
+  return files.length > 0 ? `${lead} ${files.join(', ')}` : '';
 }

@@ -1,18 +1,10 @@
 import { resolve } from 'node:path';
 import { clip, oneLine } from '#shared/format.ts';
 import type { Access } from '../access.ts';
-import {
-  commandsWithin,
-  denyingRule,
-  isAllowed,
-  looseWords,
-  ruleWords,
-  runsProjectCode,
-  suggestRule,
-} from '../rules.ts';
+import { denyingRule, isAllowed, looseWords, ruleWords, runsProjectCode, suggestRule } from '../rules.ts';
 import { configuresAgent, isSecretFile } from '../sensitive-paths.ts';
-import { denied, type Policy, refusedAsReadOnly, run, type Verdict } from '../verdict.ts';
-import { discardConcern } from './discards.ts';
+import { denied, type Policy, refusedAsReadOnly, run, stopConcern, type Verdict } from '../verdict.ts';
+import { discardConcerns } from './discards.ts';
 import { parseBash } from './parse-bash.ts';
 import { expand, type Part } from './parts.ts';
 import { holdsSecrets, placeConcern, realPath } from './places.ts';
@@ -55,6 +47,8 @@ export async function judgeCommand(access: Command, policy: Policy): Promise<Ver
   const parts = parsed ?? [{ text: command, after: ';', words: [], reads: [], writes: [], unclear }];
   const redefined = await access.redefined([...new Set(parts.flatMap((part) => wordsOf(part).slice(0, 1)))]);
   const findings = await judgeParts(parts, { shell, policy, redefined, visited: new Set([cwd]) });
+  const stopped = policy.mode === 'read-only' ? (access.stops?.() ?? []) : [];
+  if (stopped.length > 0) findings.unshift({ text: 'reset', readOnly: true, concern: stopConcern(stopped) });
   const open = findings.filter(({ concern }) => concern);
   if (open.length === 0) return { kind: 'run', unprompted: findings.every(({ readOnly }) => readOnly) };
 
@@ -99,7 +93,10 @@ async function judgeParts(parts: Part[], scene: Scene): Promise<(Finding & { tex
     }
     if (directories.length > maxDirectories) findings.push(unsafe('It changes directory too often to follow.'));
     const worst = findings.find(({ concern, rule }) => concern && !rule) ?? findings.find(({ concern }) => concern);
-    results.push({ ...worst, text: part.text, readOnly: findings.every(({ readOnly }) => readOnly) });
+    // Each possible directory may have other files at risk.
+    const concerns = new Set(findings.flatMap(({ concern, rule }) => (concern && !rule ? concern : [])));
+    const concern = [...concerns].join(' ') || worst?.concern;
+    results.push({ ...worst, concern, text: part.text, readOnly: findings.every(({ readOnly }) => readOnly) });
 
     if (targets.size === 0) continue;
     for (const target of targets) scene.visited.add(target);
@@ -111,9 +108,10 @@ async function judgeParts(parts: Part[], scene: Scene): Promise<(Finding & { tex
 
 async function judgePart(part: Part, directory: string, scene: Scene): Promise<Finding> {
   const { policy } = scene;
-  if (part.unclear) return unsafe(part.unclear);
   const [written] = part.writes;
-  if (written) return unsafe(`It writes to ${clip(written.text, 200)}, which cannot be undone.`);
+  const opaque = part.unclear ?? (written && `It writes to ${clip(written.text, 200)}, which cannot be undone.`);
+  // It asks anyway, but the user should still see what is at risk in `git reset --hard $BASE`.
+  if (opaque) return unsafe([opaque, ...(await discardConcerns(wordsOf(part), directory, policy))].join(' '));
   const [words, inputs] = [part.words, part.reads].map((list) => {
     const expanded = list.map((word) => expand(word, directory));
     return expanded.every((texts) => texts !== undefined) ? expanded.flat() : undefined;
@@ -141,8 +139,8 @@ async function judgePart(part: Part, directory: string, scene: Scene): Promise<F
 
   const named = words.slice(1).flatMap(possiblePaths);
   const configuration = named.find(configuresAgent);
-  let concern = inputConcern ?? pathConcern(['.', ...named], directory, policy);
-  for (const command of commandsWithin(words)) concern = (await discardConcern(command, directory)) ?? concern;
+  const discards = await discardConcerns(words, directory, policy);
+  let concern = discards.join(' ') || (inputConcern ?? pathConcern(['.', ...named], directory, policy));
   concern ??= configuration && `${configuration} configures the agent.`;
   return concern ? unsafe(concern) : judgeByRules(part, use?.unknownFlag, policy);
 }
