@@ -9,7 +9,11 @@ export default defineConfig({
     build: {
       license,
       rolldownOptions: {
-        input: { desktop: 'src-main/desktop/main.ts', host: 'src-main/host/main.ts' },
+        input: {
+          desktop: 'src-main/desktop/main.ts',
+          host: 'src-main/host/main.ts',
+          sample: 'src-main/host/sample/main.ts',
+        },
         // The core imports some modules late for the command's sake, and web-tree-sitter holds an eval that we never reach.
         checks: { ineffectiveDynamicImport: false, eval: false },
       },

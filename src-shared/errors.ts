@@ -30,6 +30,8 @@ export interface Failure {
   message: string;
 }
 
+export const coreStopped: Failure = { code: 'Unavailable', message: 'Belay’s core stopped before it answered.' };
+
 export class BelayError extends Error implements Failure {
   readonly code: ErrorCode;
 

@@ -1,4 +1,4 @@
-import type { Decision } from '#core/api/work.ts';
+import type { Decision } from '#shared/api/sessions.ts';
 import type { ApprovalPreview, Data } from '#shared/events/index.ts';
 import type { Output } from './output.ts';
 

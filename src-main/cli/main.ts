@@ -1,7 +1,5 @@
 import { resolve } from 'node:path';
-import { listSessions, searchSessions } from '#core/api/browse.ts';
-import { belayHome } from '#core/platform/settings.ts';
-import { Belay } from '#core/runtime/belay.ts';
+import { belayHome, type Connection, openCore } from '#core/api/index.ts';
 import { toFailure } from '#shared/errors.ts';
 import { version } from '../../package.json' with { type: 'json' };
 import { help, type Options, parseOptions } from './options.ts';
@@ -11,41 +9,44 @@ import { runSessionCommand } from './session-command.ts';
 /** Returns the exit code. */
 export async function main(args: string[], env: NodeJS.ProcessEnv): Promise<number> {
   const output = new Output(args.includes('--json'));
-  try {
-    if (args[0] === 'mcp') return await (await import('./mcp-command.ts')).runMcpCommand(args.slice(1), env);
-    if (args[0] === 'doctor' && args.length === 1) return await (await import('./doctor.ts')).runDoctor(env);
-    const options = parseOptions(args);
-    if (options.help || options.version) {
-      output.payload(options.help ? help : version);
-      return 0;
-    }
-    return await runWithCore(options, env, output);
-  } catch (error) {
-    const { code, message } = toFailure(error);
-    return output.result({ status: 'blocked', summary: message, error: code });
-  }
+  const code = await runCommand(args, env, output).catch((error) => {
+    const { code: name, message } = toFailure(error);
+    return output.result({ status: 'blocked', summary: message, error: name });
+  });
+  return (await output.wasDelivered()) ? code : 2;
 }
 
-async function runWithCore(options: Options, env: NodeJS.ProcessEnv, output: Output): Promise<number> {
-  const belay = new Belay({
-    home: belayHome(env),
-    env,
-    sessionsDir: options['sessions-dir'] && resolve(options['sessions-dir']),
-    overrides: {
-      routerOff: options.router === 'off',
-      noMcp: options['no-mcp'],
-      allow: options.allow,
-      checkCommand: options.check,
-    },
-  });
-  try {
-    if (!options.list && options.search === undefined)
-      return output.result(await runSessionCommand(belay, options, output));
-    const found =
-      options.search === undefined ? undefined : new Set(searchSessions(belay, options.search).map(({ id }) => id));
-    output.sessions(listSessions(belay).filter(({ id }) => found?.has(id) ?? true));
-    return 0;
-  } finally {
-    await belay.close();
+async function runCommand(args: string[], env: NodeJS.ProcessEnv, output: Output): Promise<number> {
+  async function withCore(command: (api: Connection) => Promise<number>, sessionsDir?: string): Promise<number> {
+    const core = openCore({ home: belayHome(env), env, sessionsDir: sessionsDir && resolve(sessionsDir) });
+    try {
+      return await command(core.connect((push) => output.push(push), { followsAll: true }));
+    } finally {
+      await core.close();
+    }
   }
+
+  if (args[0] === 'mcp') {
+    return withCore(async (api) => (await import('./mcp-command.ts')).runMcpCommand(api, args.slice(1), output));
+  }
+  if (args[0] === 'doctor' && args.length === 1) {
+    return withCore(async (api) => (await import('./doctor.ts')).runDoctor(api, output));
+  }
+  const options = parseOptions(args);
+  if (options.help || options.version) {
+    output.payload(options.help ? help : version);
+    return 0;
+  }
+  const lists = options.list || options.search !== undefined;
+  return withCore(
+    async (api) => (lists ? list(api, options, output) : output.result(await runSessionCommand(api, options, output))),
+    options['sessions-dir'],
+  );
+}
+
+async function list(api: Connection, { search: query }: Options, output: Output): Promise<number> {
+  const found = query === undefined ? undefined : await api.call('sessions.search', { query });
+  const ids = found && new Set(found.map(({ id }) => id));
+  output.sessions((await api.call('sessions.list', {})).filter(({ id }) => ids?.has(id) ?? true));
+  return 0;
 }

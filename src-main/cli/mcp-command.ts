@@ -1,14 +1,10 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { text as readAll } from 'node:stream/consumers';
 import { parseArgs } from 'node:util';
-import { addServers, removeServer, switchServer, trustWorkspaceFile } from '#core/mcp/config-edits.ts';
-import type { McpHub } from '#core/mcp/hub.ts';
-import { readText } from '#core/platform/disk.ts';
-import { belayHome } from '#core/platform/settings.ts';
-import type { McpStatus } from '#shared/api/extensions.ts';
+import { type Connection, readText } from '#core/api/index.ts';
 import { BelayError, messageOf } from '#shared/errors.ts';
 import { describeServer, describeStatus, indented } from './mcp-report.ts';
-import { commandLineHub, print } from './standalone.ts';
+import type { Output } from './output.ts';
 
 const help = `Usage: belay mcp COMMAND
 
@@ -54,64 +50,65 @@ const wordCounts = new Map(
 const shortHashLength = 16;
 
 /** Returns the exit code. */
-export async function runMcpCommand(args: string[], env: NodeJS.ProcessEnv): Promise<number> {
-  const hub = commandLineHub(env);
+export async function runMcpCommand(api: Connection, args: string[], output: Output): Promise<number> {
   try {
     const { values: flags, positionals } = parseArgs({ args, options, allowPositionals: true });
     const [command, ...words] = positionals;
-    if (flags.help || command === undefined || command === 'help') return print(help.trimEnd());
-    const [fewest = 1, most = 0] = wordCounts.get(command) ?? [];
-    if (words.length < fewest || words.length > most) {
+    if (flags.help || command === undefined || command === 'help') {
+      output.report(help);
+      return 0;
+    }
+    const [min = 1, max = 0] = wordCounts.get(command) ?? [];
+    if (words.length < min || words.length > max) {
       throw new BelayError('BadRequest', `"belay mcp ${positionals.join(' ')}" is not a command.\n\n${help}`);
     }
     const folder = flags.workspace ?? '.';
     if (!existsSync(folder)) throw new BelayError('NotFound', `The workspace ${folder} does not exist.`);
-    return await run(command, words, flags, { hub, home: belayHome(env), workspace: realpathSync(folder) });
+    const { text, failed } = await run(api, realpathSync(folder), command, words, flags);
+    output.report(text);
+    return failed ? 2 : 0;
   } catch (error) {
-    process.stderr.write(`${messageOf(error)}\n`);
+    output.note(messageOf(error));
     return 2;
-  } finally {
-    await hub.close();
   }
 }
 
 async function run(
+  api: Connection,
+  workspace: string,
   command: string,
   words: string[],
   flags: Flags,
-  { hub, home, workspace }: { hub: McpHub; home: string; workspace: string },
-): Promise<number> {
+): Promise<{ text: string; failed?: boolean }> {
   const [name = '', tool] = words;
-  if (command === 'add') {
-    const added = addServers(home, { ...(await configFrom(words, flags)), inputs: pairs(flags.input, '=', '--input') });
-    hub.reload(undefined);
-    const servers = hub.status(undefined).servers.filter((server) => added.includes(server.name));
-    return print(
-      `${servers.map(describeServer).join('\n')}\nAdded. To try ${added.length > 1 ? 'them' : 'it'}: belay mcp check`,
-    );
+  switch (command) {
+    case 'add': {
+      const inputs = pairs(flags.input, '=', '--input');
+      const added = await api.call('mcp.add', { ...(await configFrom(words, flags)), inputs });
+      const servers = (await api.call('mcp.list', {})).servers.filter((server) => added.includes(server.name));
+      const next = `Added. To try ${added.length > 1 ? 'them' : 'it'}: belay mcp check`;
+      return { text: [...servers.map(describeServer), next].join('\n') };
+    }
+    case 'remove':
+      await api.call('mcp.remove', { name });
+      return { text: `Removed ${name}.` };
+    case 'enable':
+    case 'disable':
+      await api.call('mcp.switch', { workspace, name, tool, enabled: command === 'enable' });
+      return { text: `Switched ${command === 'enable' ? 'on' : 'off'} ${tool ? `the tool ${tool} of ` : ''}${name}.` };
+    case 'untrust':
+      await api.call('mcp.trust', { workspace, hash: null });
+      return { text: "The servers of this workspace's .mcp.json will not start." };
+    case 'trust':
+      return { text: await trust(api, workspace, name) };
   }
-  if (command === 'remove') {
-    removeServer(home, name);
-    return print(`Removed ${name}.`);
-  }
-  if (command === 'enable' || command === 'disable') {
-    switchServer(home, { workspace, name, tool, enabled: command === 'enable' });
-    return print(`Switched ${command === 'enable' ? 'on' : 'off'} ${tool ? `the tool ${tool} of ` : ''}${name}.`);
-  }
-  if (command === 'untrust') {
-    trustWorkspaceFile(home, workspace, null);
-    return print("The servers of this workspace's .mcp.json will not start.");
-  }
-  if (command === 'trust')
-    return trust(hub.status(workspace), name, (hash) => trustWorkspaceFile(home, workspace, hash));
-
-  if (command === 'list') hub.reload(workspace);
-  else await (name ? hub.restart(workspace, name) : hub.forWorkspace(workspace).settled());
-  const all = hub.status(workspace);
+  const checks = command === 'check';
+  const all = await (checks ? api.call('mcp.check', { workspace, name }) : api.call('mcp.list', { workspace }));
   const status = { ...all, servers: all.servers.filter((server) => !name || server.name === name) };
-  print(flags.json ? JSON.stringify(status) : describeStatus(status));
-  const failed = command === 'check' && status.servers.some(({ state }) => state === 'failed');
-  return failed || status.problems.length > 0 ? 2 : 0;
+  return {
+    text: flags.json ? JSON.stringify(status) : describeStatus(status),
+    failed: status.problems.length > 0 || (checks && status.servers.some(({ state }) => state === 'failed')),
+  };
 }
 
 async function configFrom(words: string[], flags: Flags): Promise<{ text: string; name?: string }> {
@@ -146,16 +143,18 @@ function pairs(written: string[] | undefined, separator: string, flag: string): 
   return written && Object.fromEntries(written.map(split));
 }
 
-function trust({ workspaceFile: file, problems }: McpStatus, hash: string, agree: (hash: string) => void): number {
+async function trust(api: Connection, workspace: string, hash: string): Promise<string> {
+  const { workspaceFile: file, problems } = await api.call('mcp.status', { workspace });
   if (!file) throw new BelayError('NotFound', problems[0] ?? 'This workspace has no .mcp.json with servers in it.');
   if (hash) {
-    agree(hash.length >= shortHashLength && file.hash.startsWith(hash) ? file.hash : hash);
-    return print(`Agreed to ${file.path}, until it changes.`);
+    const whole = hash.length >= shortHashLength && file.hash.startsWith(hash) ? file.hash : hash;
+    await api.call('mcp.trust', { workspace, hash: whole });
+    return `Agreed to ${file.path}, until it changes.`;
   }
   const servers = file.servers.flatMap(({ name, target, details }) => [`${name}: ${target}`, ...indented(details)]);
   const next =
     file.trust === 'agreed'
       ? 'You have agreed to it.'
       : `To agree: belay mcp trust ${file.hash.slice(0, shortHashLength)}`;
-  return print([`${file.path} runs these, with your permissions:`, ...indented(servers), next].join('\n'));
+  return [`${file.path} runs these, with your permissions:`, ...indented(servers), next].join('\n');
 }

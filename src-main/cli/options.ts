@@ -14,6 +14,8 @@ Usage
 Options
   --workspace PATH     the folder to work in (default: this one)
   --mode MODE          read-only, ask, edit (default) or full; the session keeps it
+  --model NAME         the model, or PROVIDER/NAME for one of a saved provider; the session keeps it
+  --effort LEVEL       how hard it thinks: off, minimal, low, medium, high, xhigh or max; the session keeps it
   --allow RULE         run this without asking, in this run, such as "npm test" (repeatable)
   --check COMMAND      a command that must pass before the answer is given
   --attach FILE        attach a text file or an image (repeatable)
@@ -67,6 +69,8 @@ const config = {
     search: text,
     workspace: text,
     mode: text,
+    model: text,
+    effort: text,
     allow: texts,
     check: text,
     attach: texts,

@@ -1,55 +1,52 @@
-import { describeReceipt } from '#core/api/export.ts';
-import { review } from '#core/api/recover.ts';
-import { describeReview } from '#core/changes/review.ts';
-import type { Belay } from '#core/runtime/belay.ts';
-import type { CallReview } from '#shared/api/sessions.ts';
-import type { Pause } from '#shared/events/index.ts';
+import { describeReview } from '#core/api/index.ts';
+import type { CallReview, Outcome } from '#shared/api/sessions.ts';
+import type { Data, Pause } from '#shared/events/index.ts';
+import { describeReceipt } from '#shared/session/receipt-text.ts';
 import { describeApproval, describeRules } from './approval.ts';
 import type { Result } from './output.ts';
 
 /** Where a session stands after its run, and the command that takes it further. */
-export async function outcomeOf(belay: Belay, id: string): Promise<Result> {
-  const { approval, ending } = belay.state(id);
+export function resultOf(id: string, outcome: Outcome): Result {
   const again = `belay --session ${id}`;
-  const reviews = await review(belay, id);
-  if (reviews.length > 0) {
-    const cause = ending?.kind === 'error' ? [ending.data.message] : [];
-    const footer = [
-      'Nothing is run again by itself. Acknowledging tells the model that the outcome is unknown, with this evidence:',
-      `  ${again} --ack-interrupted [--note "what you know"]`,
-    ];
-    return {
-      status: 'blocked',
-      summary: [...cause, ...reviews.map(describeInterrupted)].join('\n\n'),
-      error: 'NeedsReview',
-      footer,
-    };
+  switch (outcome.kind) {
+    case 'answer':
+      return { status: 'completed', summary: outcome.final.summary, footer: describeReceipt(outcome.final.receipt) };
+    case 'wait': {
+      const { wait, receipt } = outcome;
+      if (wait.kind === 'approval') return approvalResult(wait.approval, again);
+      const footer = [...describeReceipt(receipt), ...describePause(wait.pause, again)];
+      return { status: 'needs_input', summary: wait.text, footer };
+    }
+    case 'review':
+      return {
+        status: 'blocked',
+        summary: [outcome.cause ?? [], outcome.reviews.map(describeInterrupted)].flat().join('\n\n'),
+        error: 'NeedsReview',
+        footer: [
+          'Nothing is run again by itself. Acknowledging tells the model that the outcome is unknown, with this evidence:',
+          `  ${again} --ack-interrupted [--note "what you know"]`,
+        ],
+      };
+    case 'failure': {
+      const { code, message, logged } = outcome;
+      const retry = `The session is saved. To try again: ${again}${code === 'WorkspaceMissing' ? ' --move PATH' : ''}`;
+      return { status: 'blocked', summary: message, error: code, footer: logged ? [retry] : [] };
+    }
+    case 'stopped':
+      return { status: 'cancelled', summary: 'Stopped.', footer: [`To go on: ${again}`] };
   }
-  if (approval) {
-    const always =
-      approval.rules.length > 0 ? [`Always:  ${again} --approve --always   (saves ${describeRules(approval)})`] : [];
-    return {
-      status: 'needs_input',
-      summary: describeApproval(approval),
-      footer: [`Allow:   ${again} --approve`, ...always, `Refuse:  ${again} --deny ["reason"]`],
-    };
-  }
-  if (ending?.kind === 'error') {
-    return {
-      status: 'blocked',
-      summary: ending.data.message,
-      error: ending.data.error,
-      footer: [
-        `The session is saved. To try again: ${again}${ending.data.error === 'WorkspaceMissing' ? ' --move PATH' : ''}`,
-      ],
-    };
-  }
-  if (ending?.kind !== 'final') return { status: 'cancelled', summary: 'Stopped.', footer: [`To go on: ${again}`] };
-  const { status, summary, receipt, pause } = ending.data;
+}
+
+function approvalResult(approval: Data<'approval_requested'>, again: string): Result {
+  const always = `Always:  ${again} --approve --always   (saves ${describeRules(approval)})`;
   return {
-    status,
-    summary,
-    footer: [...describeReceipt(receipt), ...(status === 'completed' ? [] : describePause(pause, again))],
+    status: 'needs_input',
+    summary: describeApproval(approval),
+    footer: [
+      `Allow:   ${again} --approve`,
+      ...(approval.rules.length > 0 ? [always] : []),
+      `Refuse:  ${again} --deny ["reason"]`,
+    ],
   };
 }
 

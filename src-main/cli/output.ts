@@ -1,5 +1,6 @@
 import type { SessionSummary } from '#shared/api/sessions.ts';
-import type { ErrorCode } from '#shared/errors.ts';
+import type { Push } from '#shared/api/table.ts';
+import { type ErrorCode, hasCode } from '#shared/errors.ts';
 import type { LiveEvent } from '#shared/events/index.ts';
 import { describeProgress } from './progress.ts';
 
@@ -15,22 +16,47 @@ export interface Result {
 export class Output {
   session: { id: string; dir: string } | undefined;
   readonly #json: boolean;
+  #written: Promise<void> | undefined;
+  #failure: Error | undefined;
 
   constructor(json: boolean) {
     this.#json = json;
-    // A reader that has gone away, as `head` does, is no reason to abandon a call half-way.
+    // Output that cannot be written is no reason to abandon a call half-way. `wasDelivered` reports it at the end.
     for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
   }
 
   payload(text: string): void {
-    process.stdout.write(`${(process.stdout.isTTY ? harmless(text) : text).trimEnd()}\n`);
+    this.#written = new Promise((resolve) => {
+      process.stdout.write(`${(process.stdout.isTTY ? harmless(text) : text).trimEnd()}\n`, (error) => {
+        this.#failure ??= error ?? undefined;
+        resolve();
+      });
+    });
+  }
+
+  /** A payload that quotes what servers wrote, which must not steer a terminal further down a pipe either. */
+  report(text: string): void {
+    this.payload(text.replace(/[^\P{Cc}\n\t]/gu, ''));
+  }
+
+  /** False, with a word on stderr, when stdout did not take the payload. A reader that left, as `head` does, had enough. */
+  async wasDelivered(): Promise<boolean> {
+    await this.#written;
+    if (!this.#failure || hasCode(this.#failure, 'EPIPE')) return true;
+    this.note(`The output could not be written: ${this.#failure.message}`);
+    return false;
   }
 
   note(text: string): void {
     process.stderr.write(`${harmless(text)}\n`);
   }
 
-  event(event: LiveEvent): void {
+  push({ push, payload }: Push): void {
+    if (push === 'core.warning') this.note(payload.message);
+    if (push === 'session.events') for (const event of payload.events) this.#event(event);
+  }
+
+  #event(event: LiveEvent): void {
     const line = this.#json ? undefined : describeProgress(event);
     if (line) this.note(line);
     if (this.#json) this.payload(JSON.stringify(event));

@@ -18,6 +18,8 @@ export function describeProgress({ kind, data }: LiveEvent): string | undefined 
       return `· ${data.tool} ${oneLine(data.target, 100)}\n  ${oneLine(data.text, 160)}`;
     case 'tool_uncertain':
       return `Acknowledged: the outcome of ${data.tool} ${oneLine(data.target ?? '', 80)} is unknown.\n${data.evidence ?? ''}\n`;
+    case 'job_ended':
+      return data.exit_code ? `Job ${data.job} ended with exit code ${data.exit_code}.` : undefined;
     case 'retry':
       return `${data.message} Trying again in ${(data.delay_ms / 1000).toFixed(1)} s.`;
     case 'repair':

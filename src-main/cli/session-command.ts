@@ -1,149 +1,175 @@
-import { realpathSync, statSync } from 'node:fs';
+import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
-import type { NewMessage } from '#core/agent/requests.ts';
-import { exportMarkdown } from '#core/api/export.ts';
-import { addPin, compactNow, moveSession, retirePin } from '#core/api/manage.ts';
-import { acknowledge } from '#core/api/recover.ts';
-import { decide, realWorkspace, resume, send, startSession } from '#core/api/work.ts';
-import { repairLog } from '#core/log/repair.ts';
-import { ifPresent, readBytes } from '#core/platform/disk.ts';
-import type { Belay } from '#core/runtime/belay.ts';
+import type { Connection } from '#core/api/index.ts';
+import type { NewAttachment, Outcome, SessionOptions } from '#shared/api/sessions.ts';
 import { assertAttachmentFits } from '#shared/attachments.ts';
 import { BelayError, hasCode, messageOf } from '#shared/errors.ts';
-import { statusOf } from '#shared/session/state.ts';
+import type { ModelChoice } from '#shared/model-settings.ts';
+import type { SessionState } from '#shared/session/state.ts';
+import { pendingApproval } from '#shared/session/wait.ts';
 import { askOnTerminal } from './approval.ts';
 import type { Options } from './options.ts';
-import { outcomeOf } from './outcome.ts';
+import { resultOf } from './outcome.ts';
 import type { Output, Result } from './output.ts';
 
-/** Starts a session or goes on with one, and follows it until it ends or needs something that the terminal cannot give. */
-export async function runSessionCommand(belay: Belay, options: Options, output: Output): Promise<Result> {
-  belay.listen({ event: (event) => output.event(event), warning: (message) => output.note(message) });
-  if (options.session) return continueSession(belay, options.session, options, output);
-  if (!options.task && !options.attach)
-    throw new BelayError('BadRequest', 'Give a task, or a session to go on with. See belay --help.');
-  const id = await startSession(belay, resolve(options.workspace ?? '.'), readMessage(options), {
-    mode: options.mode,
-    pins: options.pin,
-  });
-  output.session = { id, dir: belay.store.folder(id).dir };
-  return belay.write(id, () => follow(belay, id, options, output));
+interface Command {
+  api: Connection;
+  id: string;
+  options: Options;
+  output: Output;
 }
 
-async function continueSession(belay: Belay, id: string, options: Options, output: Output): Promise<Result> {
-  const folder = belay.store.folder(id);
-  output.session = { id, dir: folder.dir };
+/** Starts a session or goes on with one, and follows it until it ends or needs something that the terminal cannot give. */
+export async function runSessionCommand(api: Connection, options: Options, output: Output): Promise<Result> {
+  output.session = options.session
+    ? await api.call('session.locate', { id: options.session })
+    : await start(api, options);
+  const command = { api, id: output.session.id, options, output };
   try {
-    if (options.repair) {
-      const repair = repairLog(folder);
-      const summary = repair
-        ? `Repaired line ${repair.lines.join(', ')}. The original is kept as ${repair.kept_as}.`
-        : 'The log needs no repair.';
-      if (!options.task) return { status: 'completed', summary };
-      output.note(summary);
-    }
-    if (options.export) return { status: 'completed', summary: exportMarkdown(belay, id) };
-    // The lock is held from here to the end, so that no other writer gets in between two runs.
-    return await belay.write(id, async () => {
-      await applyChanges(belay, id, options);
-      return (
-        (await actLocally(belay, id, options)) ??
-        (await setToWork(belay, id, options, output).then(() => follow(belay, id, options, output)))
-      );
-    });
+    return await (options.session ? continueSession(command) : follow(command, resolve(options.workspace ?? '.')));
   } catch (error) {
     if (!hasCode(error, 'DamagedLog')) throw error;
-    return {
-      status: 'blocked',
-      summary: messageOf(error),
-      error: 'DamagedLog',
-      footer: [`To repair it: belay --session ${id} --repair`],
-    };
+    const footer = [`To repair it: belay --session ${command.id} --repair`];
+    return { status: 'blocked', summary: messageOf(error), error: 'DamagedLog', footer };
+  } finally {
+    await api.call('session.leave', { id: command.id });
   }
 }
 
-async function applyChanges(belay: Belay, id: string, options: Options): Promise<void> {
-  if (options.move) await moveSession(belay, id, resolve(options.move));
-  const { workspace, mode } = belay.state(id);
-  if (
-    options.workspace &&
-    realWorkspace(resolve(options.workspace)) !== ifPresent(() => realpathSync.native(workspace))
-  ) {
+async function start(api: Connection, options: Options): Promise<{ id: string; dir: string }> {
+  if (!options.task && !options.attach) {
+    throw new BelayError('BadRequest', 'Give a task, or a session to go on with. See belay --help.');
+  }
+  return api.call('session.start', {
+    workspace: resolve(options.workspace ?? '.'),
+    mode: options.mode,
+    model: await modelChoice(api, options, undefined),
+    pins: options.pin,
+    claim: sessionOptions(options),
+    ...readMessage(options),
+  });
+}
+
+async function continueSession(command: Command): Promise<Result> {
+  const { api, id, options, output } = command;
+  if (options.repair) {
+    const recovered = await api.call('session.repair', { id });
+    const summary = recovered
+      ? `Repaired line ${recovered.lines.join(', ')}. The original is kept as ${recovered.kept_as}.`
+      : 'The log needs no repair.';
+    if (!options.task) return { status: 'completed', summary };
+    output.note(summary);
+  }
+  if (options.export) return { status: 'completed', summary: (await api.call('session.export', { id })).markdown };
+
+  const claim = { id, options: sessionOptions(options) };
+  await applyChanges(command, (await api.call('session.claim', claim)).state);
+  if (options.undo || options.redo) {
+    return (await import('./undo-command.ts')).undoLatest(api, id, options.redo ? 'redo' : 'undo');
+  }
+  if (options.compact) {
+    await api.call('session.compact', { id });
+    return { status: 'compacted', summary: 'The context is compacted. The whole log is kept.' };
+  }
+  const { state, status } = await api.call('session.claim', claim);
+  if (options.move && !options.task && state.requests.length === 0) {
+    return { status: 'completed', summary: `The session now works in ${state.workspace}.` };
+  }
+  if (status === 'review' && options.task)
+    output.note('Your message was not sent. Give it again with --ack-interrupted.\n');
+  const hasStarted = status !== 'review' && (await answer(command, state));
+  return follow(command, state.workspace, !hasStarted);
+}
+
+async function applyChanges({ api, id, options }: Command, state: SessionState): Promise<void> {
+  if (options.move) await api.call('session.move', { id, workspace: resolve(options.move) });
+  const workspace = options.move ?? state.workspace;
+  if (options.workspace && realPathOf(options.workspace) !== realPathOf(workspace)) {
     throw new BelayError(
       'BadRequest',
-      `This session belongs to the workspace ${workspace}. If that folder has moved, use --move.`,
+      `This session belongs to the workspace ${resolve(workspace)}. If that folder has moved, use --move.`,
     );
   }
-  const wanted = options.mode;
-  if (wanted && wanted !== mode) await belay.write(id, (session) => session.append('mode_changed', { mode: wanted }));
-  for (const seq of options.retire ?? []) await retirePin(belay, id, Number(seq));
-  for (const text of options.pin ?? []) await addPin(belay, id, text);
-  if (options['ack-interrupted']) await acknowledge(belay, id, options.note ?? '');
+  const model = await modelChoice(api, options, state.model);
+  if (model) await api.call('session.setModel', { id, model });
+  if (options.mode && options.mode !== state.mode) await api.call('session.setMode', { id, mode: options.mode });
+  for (const seq of options.retire ?? []) await api.call('pin.retire', { id, seq: Number(seq) });
+  for (const text of options.pin ?? []) await api.call('pin.add', { id, text });
+  if (options['ack-interrupted']) await api.call('session.acknowledge', { id, note: options.note ?? '' });
 }
 
-/** What needs no model. */
-async function actLocally(belay: Belay, id: string, options: Options): Promise<Result | undefined> {
-  if (options.undo || options.redo)
-    return (await import('./undo-command.ts')).undoLatest(belay, id, options.redo ? 'redo' : 'undo');
-  if (!options.compact) return undefined;
-  await compactNow(belay, id);
-  return { status: 'compacted', summary: 'The context is compacted. The whole log is kept.' };
-}
-
-/** Starts a run, unless the session can only show again what it waits for or what it answered. */
-async function setToWork(belay: Belay, id: string, options: Options, output: Output): Promise<void> {
-  const state = belay.state(id);
-  const status = statusOf(state, belay.liveness(id));
-  if (status === 'review') {
-    if (options.task) output.note('Your message was not sent. Give it again with --ack-interrupted.\n');
-    return;
-  }
+/** Passes on whatever the user has to say to the session. Returns whether there was anything. */
+async function answer({ api, id, options }: Command, state: SessionState): Promise<boolean> {
   if (options.approve || options.deny) {
-    const decision = {
-      approved: Boolean(options.approve),
-      reason: options.task || undefined,
-      saveRules: Boolean(options.always),
-    };
-    return decide(belay, id, { callId: state.approval?.call_id ?? '', ...decision });
-  }
-  if (options.task || options.attach) return send(belay, id, readMessage(options), 'overrule');
-  const final = state.ending?.kind === 'final' ? state.ending.data : undefined;
-  const replays =
-    final && (final.status === 'completed' ? state.queue.length === 0 : (final.pause?.reason ?? 'ask') === 'ask');
-  if (options.choose || (status !== 'approval' && !replays)) await resume(belay, id, options.choose);
+    const callId = pendingApproval(state)?.call_id;
+    if (!callId) throw new BelayError('BadRequest', 'No call is waiting for approval.');
+    const reason = options.task || undefined;
+    await api.call('session.decide', { id, callId, approved: !options.deny, reason, saveRules: options.always });
+  } else if (options.task || options.attach) {
+    await api.call('session.send', { id, ...readMessage(options), overrule: true });
+  } else if (options.choose) await api.call('session.resume', { id, choice: options.choose });
+  else return false;
+  return true;
 }
 
-async function follow(belay: Belay, id: string, options: Options, output: Output): Promise<Result> {
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(signal, () => void belay.stop(id));
-  for (;;) {
-    const failure = await belay.runEnded(id);
-    if (failure) return { status: 'blocked', summary: failure.message, error: failure.code };
-    const state = belay.state(id);
-    const canAsk = process.stdin.isTTY && process.stderr.isTTY && statusOf(state, belay.liveness(id)) === 'approval';
-    const decision = canAsk && state.approval && (await askOnTerminal(state.approval, output));
-    if (!decision) {
-      if (!options['no-mcp']) warnAboutServers(belay, state.workspace, output);
-      return outcomeOf(belay, id);
-    }
-    await decide(belay, id, decision);
+async function follow({ api, id, options, output }: Command, workspace: string, resume = false): Promise<Result> {
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'])
+    process.once(signal, () => void api.call('session.stop', { id }));
+  let outcome: Outcome = await api.call('session.untilNeeded', { id, resume });
+  while (outcome.kind === 'wait' && outcome.wait.kind === 'approval' && process.stdin.isTTY && process.stderr.isTTY) {
+    const decision = await askOnTerminal(outcome.wait.approval, output);
+    if (!decision) break;
+    await api.call('session.decide', { id, ...decision });
+    outcome = await api.call('session.untilNeeded', { id });
   }
+  if (!options['no-mcp']) await warnAboutServers(api, realPathOf(workspace), output);
+  return resultOf(id, outcome);
 }
 
-function warnAboutServers(belay: Belay, workspace: string, output: Output): void {
-  const { problems, servers, workspaceFile } = belay.mcp.status(workspace);
+async function warnAboutServers(api: Connection, workspace: string, output: Output): Promise<void> {
+  const { problems, servers, workspaceFile } = await api.call('mcp.status', { workspace });
   for (const problem of problems) output.note(problem);
   for (const { name, error } of servers) if (error) output.note(`The MCP server ${name} failed: ${error}`);
-  if (workspaceFile && workspaceFile.trust !== 'agreed')
+  if (workspaceFile && workspaceFile.trust !== 'agreed') {
     output.note(`${workspaceFile.path} was not used, as you have not agreed to it. See belay mcp --help.`);
+  }
 }
 
-function readMessage({ task, attach = [] }: Options): NewMessage {
+function sessionOptions(options: Options): SessionOptions {
+  return {
+    routerOff: options.router === 'off',
+    noMcp: options['no-mcp'],
+    allow: options.allow,
+    checkCommand: options.check,
+  };
+}
+
+/** An effort alone keeps the session's model. A new model starts from its own default effort. */
+async function modelChoice(
+  api: Connection,
+  { model, effort }: Options,
+  current: ModelChoice | undefined,
+): Promise<ModelChoice | undefined> {
+  if (model === undefined && effort === undefined) return undefined;
+  const choice = model === undefined ? { ...current, effort } : { model, effort };
+  // The session keeps its choice, so one that cannot work is refused before it is logged.
+  const { generator } = await api.call('models.status', { choice });
+  if (generator.problem) throw new BelayError(generator.problem.code, generator.problem.message);
+  return generator.choice ?? choice;
+}
+
+function realPathOf(path: string): string {
+  return existsSync(path) ? realpathSync.native(path) : resolve(path);
+}
+
+function readMessage({ task, attach = [] }: Options): { text: string; attachments: NewAttachment[] } {
   const attachments = attach.map((path) => {
+    const entry = statSync(path, { throwIfNoEntry: false });
+    if (!entry) throw new BelayError('NotFound', `There is no file at ${path} to attach.`);
+    if (entry.isDirectory()) throw new BelayError('BadRequest', `${path} is a folder, and a file is needed.`);
     // Before it is read, so that a log of gigabytes is refused at once.
-    assertAttachmentFits(basename(path), 'text/plain', ifPresent(() => statSync(path).size) ?? 0);
-    const data = readBytes(path);
-    if (!data) throw new BelayError('NotFound', `There is no file at ${path} to attach.`);
-    return { name: basename(path), data };
+    assertAttachmentFits(basename(path), 'text/plain', entry.size);
+    return { name: basename(path), data: readFileSync(path) };
   });
   return { text: task, attachments };
 }

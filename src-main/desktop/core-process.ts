@@ -7,7 +7,7 @@ const quitGraceMs = 5000;
 const crashLoop = { deaths: 5, withinMs: 3000 };
 
 /** Owns the core's process: its start, its replacement when it dies, and its end. */
-export class CoreProcess extends EventEmitter<{ started: []; stopped: [restarting: boolean]; changed: [FromCore] }> {
+export class CoreProcess extends EventEmitter<{ started: []; stopped: [restarting: boolean]; message: [FromCore] }> {
   readonly #entry: string;
   #child: UtilityProcess | undefined;
   #earlyDeaths = 0;
@@ -26,7 +26,7 @@ export class CoreProcess extends EventEmitter<{ started: []; stopped: [restartin
     if (this.#child || this.#quitting) return;
     const startedAt = performance.now();
     this.#child = utilityProcess.fork(this.#entry, [], { serviceName: 'Belay Core' });
-    this.#child.on('message', (change: FromCore) => this.emit('changed', change));
+    this.#child.on('message', (message: FromCore) => this.emit('message', message));
     this.#child.once('exit', () => {
       this.#child = undefined;
       if (this.#quitting) return;
@@ -47,6 +47,13 @@ export class CoreProcess extends EventEmitter<{ started: []; stopped: [restartin
     const { port1, port2 } = new MessageChannelMain();
     this.#child?.postMessage({ kind: 'window' } satisfies ToCore, [port1]);
     page.postMessage('port', null, [port2]);
+  }
+
+  /** Starts the sample's core, and gives the two cores one port each. It ends when that channel does. */
+  startSample(entry: string): void {
+    const { port1, port2 } = new MessageChannelMain();
+    utilityProcess.fork(entry, [], { serviceName: 'Belay Sample' }).postMessage(null, [port1]);
+    this.#child?.postMessage({ kind: 'sample' } satisfies ToCore, [port2]);
   }
 
   async quit(): Promise<void> {

@@ -36,7 +36,10 @@ function open(): void {
     activity.coreStopped();
     push(window, 'desktop.coreStopped', { restarting });
   });
-  core.on('changed', ({ summary }) => activity.update(summary));
+  core.on('message', (message) => {
+    if (message.kind === 'changed') activity.update(message.summary);
+    if (message.kind === 'start-sample') core.startSample(built('main/sample.js'));
+  });
 
   installMenus(window);
   app.on('second-instance', () => bringForward(window));

@@ -1,73 +1,56 @@
-// The core's process: it serves the IPC table to the window, and takes its orders from Electron's main process.
+// The core's process: it serves the API to the window, and takes its orders from Electron's main process.
 import { getCACertificates, setDefaultCACertificates } from 'node:tls';
 import type { MessagePortMain } from 'electron';
-import { modelHandlers } from '#core/api/models.ts';
-import { belayHome } from '#core/platform/settings.ts';
-import { Belay } from '#core/runtime/belay.ts';
-import { dispatch } from '#shared/api/dispatch.ts';
-import type { Handlers } from '#shared/api/method.ts';
+import { belayHome, type Connection, openCore } from '#core/api/index.ts';
 import type { FromCore, ToCore } from '#shared/api/supervision.ts';
-import { type CoreMessage, type CorePushes, coreMethods, type Request } from '#shared/api/table.ts';
-import { changeHandlers } from './changes.ts';
-import { extensionHandlers } from './extensions.ts';
+import type { CoreMessage, Push } from '#shared/api/table.ts';
 import { Sample } from './sample/sample.ts';
-import { sessionHandlers } from './sessions.ts';
-import { settingsHandlers } from './settings.ts';
-import { closeTerminals, terminalHandlers } from './terminal.ts';
+import { answerRequests } from './serve.ts';
 
-let windowPort: MessagePortMain | undefined;
-let keysByOrigin: Record<string, string> = {};
+let page: { port: MessagePortMain; connection: Connection } | undefined;
+let keys: Record<string, string> = {};
 
 // A company's own authority is in the system's store. The packaged app's fuses erase NODE_EXTRA_CA_CERTS.
 setDefaultCACertificates([...getCACertificates(), ...getCACertificates('system')]);
 
 const home = belayHome(process.env);
-const sample = new Sample(home);
-const belay = new Belay({
+const core = openCore({
   home,
   env: process.env,
   loginShell: true,
-  storedKey: (name) => keysByOrigin[name],
-  modelsFor: (workspace) => sample.modelsFor(workspace),
+  storedKey: (name) => keys[name],
 });
-belay.listen({ warning: (message) => push('core.warning', { message }) });
+const sample = new Sample(home, core, push, () => tellMain({ kind: 'start-sample' }));
 
-const handlers: Handlers<typeof coreMethods> = {
-  ...sessionHandlers(belay, push),
-  ...changeHandlers(belay),
-  ...terminalHandlers(belay, push),
-  ...modelHandlers(belay),
-  ...extensionHandlers(belay, push),
-  ...settingsHandlers(home),
-  ...sample.handlers,
-};
-
-function push(name: keyof CorePushes, payload: unknown): void {
-  windowPort?.postMessage({ push: name, payload } satisfies CoreMessage);
-  if (name !== 'session.changed') return;
-  const change = payload as FromCore;
-  sample.noteSession(change.summary);
-  process.parentPort.postMessage(change);
+function tellMain(message: FromCore): void {
+  process.parentPort.postMessage(message);
 }
 
-function serve(port: MessagePortMain): void {
-  void closeTerminals();
-  windowPort?.close();
-  windowPort = port;
-  port.on('message', async ({ data: { id, method, input } }: { data: Request }) => {
-    if (method === 'terminal.open') sample.spareTheCore();
-    port.postMessage({ id, ...(await dispatch(coreMethods, handlers, method, input)) } satisfies CoreMessage);
-  });
-  port.start();
+function push(message: Push): void {
+  page?.port.postMessage(message satisfies CoreMessage);
+  if (message.push === 'session.changed') tellMain({ kind: 'changed', summary: message.payload.summary });
+}
+
+/** A page that was loaded again takes the place of the old one, whose terminals and subscriptions end. */
+function servePage(port: MessagePortMain): void {
+  page?.port.close();
+  void page?.connection.close();
+  const connection = core.connect(push);
+  page = { port, connection };
+  answerRequests(
+    port,
+    async (request) => (await sample.serve(request)) ?? connection.serve(request.method, request.input),
+  );
   // A login shell can take seconds to answer, so it is asked while the first message is being typed.
-  void belay.environment();
+  core.warm();
 }
 
 process.parentPort.on('message', ({ data: order, ports: [port] }: { data: ToCore; ports: MessagePortMain[] }) => {
-  if (order.kind === 'window' && port) serve(port);
-  if (order.kind === 'quit') void Promise.allSettled([belay.close(), closeTerminals()]).then(() => process.exit(0));
+  if (order.kind === 'window' && port) servePage(port);
+  if (order.kind === 'sample' && port) sample.attach(port);
+  if (order.kind === 'quit') void core.close().finally(() => process.exit(0));
   if (order.kind === 'keys') {
-    keysByOrigin = order.byOrigin;
-    for (const key of Object.values(keysByOrigin)) belay.secrets.add(key);
+    keys = order.byOrigin;
+    for (const key of Object.values(keys)) core.addSecret(key);
   }
 });

@@ -1,4 +1,5 @@
 import { create } from 'zustand';
+import { underwayCalls } from '#shared/session/state.ts';
 import { onReconnect } from '../state/connection.ts';
 import { onLiveEvent, useSession } from '../state/session-store.ts';
 
@@ -44,7 +45,7 @@ onLiveEvent((event) => {
     case 'tool_output': {
       const { call_id: callId, text } = event.data;
       // Background jobs print too, and have the terminal drawer.
-      if (!useSession.getState().state.openCalls.some(({ data }) => data.call_id === callId)) return;
+      if (!underwayCalls(useSession.getState().state).some(({ id }) => id === callId)) return;
       const before = latest.output?.callId === callId ? latest.output.tail : '';
       return publishSoon({
         output: { callId, tail: (before + text.slice(-outputTailLength)).slice(-outputTailLength) },

@@ -1,6 +1,6 @@
 import { create } from 'zustand';
 import type { Bridge, CoreMessage, Input, Method, Output, Push, Pushes, Reply, Request } from '#shared/api/table.ts';
-import { BelayError } from '#shared/errors.ts';
+import { BelayError, coreStopped } from '#shared/errors.ts';
 
 export const bridge = (window as unknown as { belay: Bridge<File> }).belay;
 
@@ -12,10 +12,6 @@ interface Connection {
 
 export const useConnection = create<Connection>(() => ({ status: 'starting', restarts: 0 }));
 
-const coreStopped: Reply = {
-  ok: false,
-  failure: { code: 'Unavailable', message: 'Belay’s core stopped before it answered.' },
-};
 const awaited = new Map<number, (reply: Reply) => void>();
 const listeners = new Map<string, Set<(payload: never) => void>>();
 let port: MessagePort | undefined;
@@ -42,7 +38,7 @@ export function onReconnect(listener: () => void): () => void {
 }
 
 function askCore(method: string, input: unknown): Promise<Reply> {
-  if (useConnection.getState().status === 'failed') return Promise.resolve(coreStopped);
+  if (useConnection.getState().status === 'failed') return Promise.resolve({ ok: false, failure: coreStopped });
   const request = { id: ++lastId, method, input };
   if (port) port.postMessage(request);
   else unsent.push(request);
@@ -80,7 +76,7 @@ function loseCore(status: 'restarting' | 'failed'): void {
   port = undefined;
   unsent = [];
   // A request is never sent again: the core may have acted on it.
-  for (const resolve of awaited.values()) resolve(coreStopped);
+  for (const resolve of awaited.values()) resolve({ ok: false, failure: coreStopped });
   awaited.clear();
   useConnection.setState({ status });
 }

@@ -3,7 +3,8 @@ import { create } from 'zustand';
 import type { OpenedSession } from '#shared/api/sessions.ts';
 import { type Failure, toFailure } from '#shared/errors.ts';
 import type { LiveEvent, SessionEvent } from '#shared/events/index.ts';
-import { applyEvent, emptyState, type Liveness } from '#shared/session/state.ts';
+import type { Liveness } from '#shared/session/calls.ts';
+import { applyEvent, emptyState } from '#shared/session/state.ts';
 import { call, onPush, onReconnect } from './connection.ts';
 import { attempt } from './toast.ts';
 

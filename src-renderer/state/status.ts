@@ -1,4 +1,5 @@
-import { type Liveness, type SessionStatus, statusOf } from '#shared/session/state.ts';
+import type { Liveness } from '#shared/session/calls.ts';
+import { type SessionStatus, statusOf } from '#shared/session/state.ts';
 import { useConnection } from './connection.ts';
 import { useSession } from './session-store.ts';
 

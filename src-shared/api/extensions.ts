@@ -67,13 +67,18 @@ const pasted = {
 
 export const extensionMethods = {
   'skills.list': takes({ workspace: z.string() }).gives<SkillSummary[]>(),
-  /** Reads the config files again and starts what is new in them. */
+  /** Reads the config files again and starts what is new in them, now and after each later edit. */
   'mcp.load': takes({ workspace }).gives(),
   'mcp.status': takes({ workspace }).gives<McpStatus>(),
+  /** The same, after reading the config files again. It starts nothing. */
+  'mcp.list': takes({ workspace }).gives<McpStatus>(),
+  /** The same, once the servers, or the one that is named, have started or failed. */
+  'mcp.check': takes({ workspace, name: z.string().optional() }).gives<McpStatus>(),
   'mcp.inputs': takes({ text: pasted.text }).gives<McpInput[]>(),
   /** Starts the servers, lists their tools and stops them again. Nothing is saved. */
   'mcp.test': takes({ workspace, ...pasted }).gives<McpServerStatus[]>(),
-  'mcp.add': takes({ workspace, ...pasted }).gives(),
+  /** Gives the names that were added. */
+  'mcp.add': takes({ workspace, ...pasted }).gives<string[]>(),
   'mcp.remove': takes(server).gives(),
   'mcp.restart': takes(server).gives(),
   /** Switches the server, or only its `tool`. */

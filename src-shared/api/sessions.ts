@@ -1,10 +1,12 @@
 import * as z from 'zod';
 import { maxAttachments } from '../attachments.ts';
 import type { Failure } from '../errors.ts';
-import type { Attachment, EventOf, JsonObject, LiveEvent, SessionEvent } from '../events/index.ts';
+import type { Attachment, Data, EventOf, JsonObject, LiveEvent, Receipt, SessionEvent } from '../events/index.ts';
 import { modelChoiceSchema } from '../model-settings.ts';
-import type { Liveness, SessionState, SessionStatus } from '../session/state.ts';
-import { modeSchema } from '../settings.ts';
+import type { Liveness } from '../session/calls.ts';
+import type { SessionState, SessionStatus } from '../session/state.ts';
+import type { Wait } from '../session/wait.ts';
+import { modeSchema, ruleProblem } from '../settings.ts';
 import { callId, sessionId as id, takes } from './method.ts';
 
 export interface SessionSummary {
@@ -50,6 +52,16 @@ export interface CallReview {
   };
 }
 
+/** Why a session that is not running has come to rest. */
+export type Outcome =
+  | { kind: 'answer'; final: Data<'final'> }
+  | { kind: 'wait'; wait: Wait; receipt?: Receipt }
+  /** `cause` is the error that left the calls without an ending, if it was not a crash. */
+  | { kind: 'review'; reviews: CallReview[]; cause?: string }
+  /** Unless it was `logged`, the session may not have been saved whole. */
+  | { kind: 'failure'; code: string; message: string; logged: boolean }
+  | { kind: 'stopped' };
+
 export interface CallDetail {
   arguments: JsonObject;
   /** What the model was given. Absent while the call runs. */
@@ -86,6 +98,31 @@ export type NewAttachment = z.infer<typeof attachment>;
 const message = { text: z.string(), attachments: z.array(attachment).max(maxAttachments).default([]) };
 const seq = z.number().int().positive();
 
+const decision = z.object({
+  callId,
+  approved: z.boolean(),
+  reason: z.string().optional(),
+  saveRules: z.boolean().default(false),
+});
+export type Decision = z.infer<typeof decision>;
+
+/** How one front end runs one session. None of it is stored. */
+const sessionOptions = z.strictObject({
+  routerOff: z.boolean().optional(),
+  noMcp: z.boolean().optional(),
+  /** Rules that hold beside the project's. */
+  allow: z
+    .array(
+      z.string().superRefine((rule, context) => {
+        const problem = ruleProblem(rule, 'allow');
+        if (problem) context.addIssue(problem);
+      }),
+    )
+    .optional(),
+  checkCommand: z.string().optional(),
+});
+export type SessionOptions = z.infer<typeof sessionOptions>;
+
 export const sessionMethods = {
   'sessions.list': takes({}).gives<SessionSummary[]>(),
   /** Sessions whose title, requests or answers hold every word. */
@@ -93,33 +130,42 @@ export const sessionMethods = {
   /** Makes a session and starts on its first message. If the message is refused, no session is left behind. */
   'session.start': takes({
     workspace: z.string(),
-    mode: modeSchema,
+    mode: modeSchema.optional(),
     model: modelChoiceSchema.optional(),
+    pins: z.array(z.string()).default([]),
+    /** As for `session.claim`. */
+    claim: sessionOptions.optional(),
     ...message,
-  }).gives<{ id: string }>(),
+  }).gives<{ id: string; dir: string }>(),
   /** The latest events, and `session.events` pushes from here on. Fails with `DamagedLog` until it is repaired. */
   'session.open': takes({ id }).gives<OpenedSession>(),
+  'session.locate': takes({ id: z.string() }).gives<{ id: string; dir: string }>(),
+  /** Runs the session with these options, and holds its lock until `session.leave`, so that no other writer gets in. */
+  'session.claim': takes({ id, options: sessionOptions }).gives<{ state: SessionState; status: SessionStatus }>(),
+  /** Waits until the user is needed. With `resume`, a session that has work left and waits for nobody is set going first. */
+  'session.untilNeeded': takes({ id, resume: z.boolean().default(false) }).gives<Outcome>(),
   'session.leave': takes({ id }).gives(),
   'session.page': takes({ id, before: z.number().int().optional(), downToSeq: seq.optional() }).gives<EventPage>(),
   /** Seqs of the events whose text holds the query, in order. */
   'session.find': takes({ id, query: z.string().min(1) }).gives<number[]>(),
   /** During a run or an approval it is queued: for the next step when `steering`, otherwise for after the answer. */
-  'session.send': takes({ id, ...message, steering: z.boolean().default(false) }).gives(),
+  'session.send': takes({
+    id,
+    ...message,
+    steering: z.boolean().default(false),
+    /** It takes the place of a call that waits for approval. */
+    overrule: z.boolean().default(false),
+  }).gives(),
   /** Goes on with no new message. After a router pause, `choice` is one of its options, or `any` for the generator's. */
   'session.resume': takes({ id, choice: z.string().optional() }).gives(),
   'session.stop': takes({ id }).gives(),
-  'session.decide': takes({
-    id,
-    callId,
-    approved: z.boolean(),
-    reason: z.string().optional(),
-    saveRules: z.boolean().default(false),
-  }).gives(),
+  'session.decide': takes({ id, ...decision.shape }).gives(),
   'session.review': takes({ id }).gives<CallReview[]>(),
   'session.stopSurvivors': takes({ id, callId }).gives(),
   /** Logs `tool_uncertain` for every call under review. It starts nothing. */
   'session.acknowledge': takes({ id, note: z.string() }).gives(),
-  'session.repair': takes({ id }).gives(),
+  /** Gives nothing when the log is whole. */
+  'session.repair': takes({ id }).gives<Data<'log_repaired'> | undefined>(),
   'session.rename': takes({ id, title: z.string().min(1).max(200) }).gives(),
   'session.setMode': takes({ id, mode: modeSchema }).gives(),
   /** It holds from the next step on. */

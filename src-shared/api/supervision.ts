@@ -1,7 +1,8 @@
-import type { SessionPushes } from './sessions.ts';
+import type { SessionSummary } from './sessions.ts';
 
-/** What Electron's main process tells the core. `window` carries the port to a newly loaded page. */
-export type ToCore = { kind: 'window' } | { kind: 'keys'; byOrigin: Record<string, string> } | { kind: 'quit' };
+/** What Electron's main process tells the core. `window` carries the port to a newly loaded page, and `sample` the one to the sample's core. */
+export type ToCore =
+  { kind: 'window' | 'sample' } | { kind: 'keys'; byOrigin: Record<string, string> } | { kind: 'quit' };
 
-/** The core tells it only how sessions stand, for notifications, sleep and the warning on quitting. */
-export type FromCore = SessionPushes['session.changed'];
+/** The core tells it how sessions stand, for notifications, sleep and the warning on quitting. */
+export type FromCore = { kind: 'changed'; summary: SessionSummary } | { kind: 'start-sample' };

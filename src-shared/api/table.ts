@@ -2,14 +2,15 @@ import type * as z from 'zod';
 import type { Failure } from '../errors.ts';
 import { changeMethods } from './changes.ts';
 import type { DesktopPushes, desktopMethods } from './desktop.ts';
+import { doctorMethods } from './doctor.ts';
 import { type ExtensionPushes, extensionMethods } from './extensions.ts';
 import { modelMethods } from './models.ts';
-import { sampleMethods } from './sample.ts';
+import type { sampleMethods } from './sample.ts';
 import { type SessionPushes, sessionMethods } from './sessions.ts';
 import { settingsMethods } from './settings.ts';
 import { type TerminalPushes, terminalMethods } from './terminal.ts';
 
-/** Served by the core's process. */
+/** All that a front end may ask of the core. */
 export const coreMethods = {
   ...sessionMethods,
   ...settingsMethods,
@@ -17,8 +18,9 @@ export const coreMethods = {
   ...modelMethods,
   ...extensionMethods,
   ...terminalMethods,
-  ...sampleMethods,
+  ...doctorMethods,
 };
+export type CoreMethod = keyof typeof coreMethods;
 export type CorePushes = SessionPushes &
   TerminalPushes &
   ExtensionPushes & {
@@ -27,7 +29,7 @@ export type CorePushes = SessionPushes &
     'session.outdated': { id: string };
   };
 
-type Table = typeof coreMethods & typeof desktopMethods;
+type Table = typeof coreMethods & typeof sampleMethods & typeof desktopMethods;
 export type Method = keyof Table;
 export type Input<Name extends Method> = z.input<Table[Name]['input']>;
 export type Output<Name extends Method> = Required<Table[Name]>['output'];
@@ -40,10 +42,7 @@ export interface Request {
 }
 /** Failures cross as data, because a thrown error loses its class and fields between processes. */
 export type Reply = { ok: true; value: unknown } | { ok: false; failure: Failure };
-export interface Push {
-  push: keyof Pushes;
-  payload: unknown;
-}
+export type Push = { [Name in keyof Pushes]: { push: Name; payload: Pushes[Name] } }[keyof Pushes];
 export type CoreMessage = Push | (Reply & { id: number });
 
 /** All that the preload script gives the page. */

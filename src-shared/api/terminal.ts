@@ -40,6 +40,6 @@ export const terminalMethods = {
 export interface TerminalPushes {
   'terminal.output': { terminalId: string; text: string };
   'terminal.exited': { terminalId: string; exitCode: number };
-  /** For sessions whose jobs were listed, when one starts or ends. */
+  /** When a job starts or ends. */
   'jobs.changed': { id: string; jobs: JobInfo[] };
 }

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { artifact, attachment, call, fileChange, flag, json, number, path, text } from './fields.ts';
+import { artifact, attachment, call, fileChange, fileRead, flag, json, number, path, text } from './fields.ts';
 import { replyExtras } from './models.ts';
 
 /** What a tool may add to its result, for the receipt, the context and undo. */
@@ -13,8 +13,7 @@ const toolFacts = z.object({
   /** The call that started the command which this one waited for or typed into. */
   continues: text.optional(),
   job: text.optional(),
-  /** `lines` is absent when the whole file was shown. */
-  read: z.object({ path, hash: text, lines: z.tuple([number, number]).optional() }).optional(),
+  read: fileRead.optional(),
   change: fileChange.optional(),
   note: text.optional(),
   images: z.array(attachment).optional(),
@@ -41,7 +40,15 @@ export const callEvents = {
   reply: z.object({
     text,
     calls: z.array(
-      z.object({ call_id: text, tool: text, arguments: json, wire_id: text.optional(), echo: json.optional() }),
+      z.object({
+        call_id: text,
+        tool: text,
+        arguments: json,
+        wire_id: text.optional(),
+        echo: json.optional(),
+        /** What is wrong with it. Such a call fails in its turn. */
+        fault: text.optional(),
+      }),
     ),
     ...replyExtras.shape,
   }),
@@ -52,6 +59,8 @@ export const callEvents = {
     /** The exact rules that "always" would save. Empty when no rule may cover the call. */
     rules: z.array(text),
     fingerprint: text,
+    /** The command may rely on what the shell held when it was planned. */
+    uses_shell_state: flag,
   }),
   approval_decided: z.object({ call_id: text, approved: z.boolean(), reason: text.optional(), rules: z.array(text) }),
   call_skipped: z.object({ ...call, reason: z.enum(['refused', 'declined', 'not_run']), text }),
@@ -74,6 +83,13 @@ export const callEvents = {
   }),
   /** A foreground command that was left running has ended while no call waited for it. */
   command_ended: z.object({ call_id: text, exit_code: number.nullable() }),
+  /** `by` is absent when the job ended by itself. `restart`: it went with the process that had started it. */
+  job_ended: z.object({
+    call_id: text,
+    job: text,
+    exit_code: number.nullable(),
+    by: z.enum(['user', 'restart']).optional(),
+  }),
   tool_uncertain: z.object({
     call_id: text,
     tool: text,

@@ -15,9 +15,10 @@ const pause = z.object({
 });
 
 export const sessionEvents = {
-  session: z.object({ workspace: text, session_id: text }),
+  /** `project` is absent where it is the workspace itself. */
+  session: z.object({ workspace: text, project: text.optional(), session_id: text }),
   renamed: z.object({ title: text }),
-  workspace_moved: z.object({ workspace: text }),
+  workspace_moved: z.object({ workspace: text, project: text.optional() }),
   mode_changed: z.object({ mode: modeSchema }),
   model_changed: modelChoiceSchema,
   forked: z.object({ from_session: text, before_seq: number }),

@@ -2,7 +2,9 @@ import type { Attachment, Data, EventOf, Receipt, SessionEvent } from '../events
 import { clip, oneLine } from '../format.ts';
 import type { ModelChoice } from '../model-settings.ts';
 import type { Mode } from '../settings.ts';
+import { applyToCalls, type Call, effectOf, isUnderway, type Liveness, type StartedCall, stateNow } from './calls.ts';
 import { emptyReceipt, noteCommandEnd, noteCommandStart, noteResult, noteUncertain } from './receipt.ts';
+import { type Wait, waitAfter } from './wait.ts';
 
 export interface PinnedRequest {
   seq: number;
@@ -20,6 +22,9 @@ export interface PinnedRequest {
 /** Where a session stands, as a fold over its log. Plain JSON, so that it can be cached and sent to the window. */
 export interface SessionState {
   id: string;
+  /** What the user opened, and the key for rules, trust and the check command. */
+  project: string;
+  /** The root that the session works in: the project, or a worktree of it. */
   workspace: string;
   title: string;
   seq: number;
@@ -36,16 +41,10 @@ export interface SessionState {
   inRun: boolean;
   /** How the last run ended, until the user says something new. */
   ending?: EventOf<'final' | 'error' | 'stopped'>;
-  approval?: Data<'approval_requested'>;
-  /** Calls with no ending, and a foreground command that was left running. */
-  openCalls: EventOf<'tool_started'>[];
+  wait?: Wait;
+  /** The calls that have not ended. */
+  calls: Call[];
   receipt: Receipt;
-}
-
-/** Whether the session's run and its foreground command are alive, which the log alone cannot tell. */
-export interface Liveness {
-  running: boolean;
-  commandRunning: boolean;
 }
 
 export type SessionStatus = 'working' | 'review' | 'approval' | 'question' | 'interrupted' | 'failed' | 'resting';
@@ -53,6 +52,7 @@ export type SessionStatus = 'working' | 'review' | 'approval' | 'question' | 'in
 export function emptyState(id: string): SessionState {
   return {
     id,
+    project: '',
     workspace: '',
     title: '',
     seq: 0,
@@ -63,7 +63,7 @@ export function emptyState(id: string): SessionState {
     queue: [],
     instructionFiles: [],
     inRun: false,
-    openCalls: [],
+    calls: [],
     receipt: emptyReceipt(),
   };
 }
@@ -77,10 +77,13 @@ export function applyEvent(state: SessionState, event: SessionEvent): void {
   state.updatedAt = event.time;
   applyToIntent(state, event);
   applyToRun(state, event);
+  applyToCalls(state.calls, event);
+  state.wait = waitAfter(state.wait, event);
   switch (event.kind) {
     case 'session':
     case 'workspace_moved':
       state.workspace = event.data.workspace;
+      state.project = event.data.project ?? event.data.workspace;
       break;
     case 'renamed':
       state.title = event.data.title;
@@ -149,33 +152,27 @@ function applyToRun(state: SessionState, event: SessionEvent): void {
       Object.assign(state, { inRun: false, ending: event });
       break;
     case 'approval_requested':
-      Object.assign(state, { inRun: false, approval: event.data });
+      state.inRun = false;
       break;
     case 'approval_decided':
-      Object.assign(state, { inRun: true, approval: undefined });
+      state.inRun = true;
       break;
     case 'call_skipped':
-      if (state.approval?.call_id === event.data.call_id) state.approval = undefined;
       if (event.data.reason !== 'not_run') state.receipt.last_call = 'error';
       break;
     case 'tool_started':
-      state.openCalls.push(event);
       if (event.data.tool === 'bash' && effectOf(event.data) === 'command') noteCommandStart(state.receipt, event);
       break;
     case 'tool_finished': {
-      const { call_id, continues, status, note } = event.data;
-      if (continues) closeCall(state, call_id);
-      if (status !== 'running') closeCall(state, continues ?? call_id);
+      const { note } = event.data;
       if (note !== undefined) state.note = { seq: event.seq, text: note };
       noteResult(state.receipt, event);
       break;
     }
     case 'command_ended':
-      closeCall(state, event.data.call_id);
       noteCommandEnd(state.receipt, event);
       break;
     case 'tool_uncertain':
-      closeCall(state, event.data.call_id);
       noteUncertain(state.receipt, event.data.call_id);
       break;
   }
@@ -185,30 +182,20 @@ function closeRequests(state: SessionState, as: PinnedRequest['state']): void {
   for (const request of state.requests) if (request.state === 'active') request.state = as;
 }
 
-function closeCall(state: SessionState, callId: string): void {
-  state.openCalls = state.openCalls.filter(({ data }) => data.call_id !== callId);
-}
-
-export function effectOf({ effect, tool }: Data<'tool_started'>): NonNullable<Data<'tool_started'>['effect']> {
-  // JevSeek does not record the effect, but it has only these tools and MCP.
-  const byTool = { read: 'none', recall: 'none', write: 'file', edit: 'file', bash: 'command' } as const;
-  return effect ?? byTool[tool as keyof typeof byTool] ?? 'remote';
+/** The calls that have started in the foreground and have no ending. */
+export function underwayCalls({ calls }: SessionState): StartedCall[] {
+  return calls.filter((call): call is StartedCall => isUnderway(call) && call.started !== undefined);
 }
 
 /** The calls whose outcome nobody knows. While there is one, the session takes no work. */
 export function uncertainCalls(state: SessionState, live: Liveness): EventOf<'tool_started'>[] {
-  if (live.running) return [];
-  return state.openCalls.filter(({ data }) => {
-    const effect = effectOf(data);
-    return effect !== 'none' && !(effect === 'command' && live.commandRunning);
-  });
+  return underwayCalls(state).flatMap((call) => (stateNow(call, live) === 'unknown' ? call.started : []));
 }
 
 export function statusOf(state: SessionState, live: Liveness): SessionStatus {
   if (live.running) return 'working';
   if (uncertainCalls(state, live).length > 0) return 'review';
-  if (state.approval) return 'approval';
+  if (state.wait) return state.wait.kind === 'approval' ? 'approval' : 'question';
   if (state.inRun) return 'interrupted';
-  if (state.ending?.kind === 'error') return 'failed';
-  return state.ending?.kind === 'final' && state.ending.data.status === 'needs_input' ? 'question' : 'resting';
+  return state.ending?.kind === 'error' ? 'failed' : 'resting';
 }

@@ -142,7 +142,7 @@ describe('a model that fails', () => {
     ['MissingKey', { LLM_API_KEY: '', LLM_BASE_URL: '' }, []],
     ['BadKey', { LLM_API_KEY: 'sk-wrong-0123456789' }, []],
     ['NoCredit', {}, [fail(402, { error: { message: 'Insufficient Balance' } })]],
-    ['MalformedReply', {}, [call('read', '{"path":'), call('read', {}), say('')]],
+    ['MalformedReply', {}, [say(''), say(' '), say('')]],
     ['BadConfig', { JEV_ARGUMENT_OFFLOAD: 'on' }, []],
   ])('with %s leaves a session that resumes', async (error, broken, failures) => {
     const { run, resume, env, log } = await project({ replies: [...failures, say('Done.')] });

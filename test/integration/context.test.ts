@@ -330,7 +330,7 @@ test('queued messages wait for the answer, survive a compaction, arrive once as 
 
 test('Stop at the moment of the answer leaves the queue as it is', async () => {
   const session = await project({ replies: () => session.begin('the follow-up').then(() => say('Done.')) });
-  session.belay.listen({ event: ({ kind }) => kind === 'final' && session.belay.stop(session.id) });
+  session.belay.listen({ event: ({ kind }) => kind === 'final' && session.belay.session(session.id).stop() });
   expect(await session.ask('First')).toMatchObject({ status: 'completed' });
   expect(session.belay.state(session.id).queue).toMatchObject([{ text: 'the follow-up' }]);
 });
@@ -366,7 +366,7 @@ test('a fork holds what came before a request, and leaves the original as it was
   const original = session.log(undefined, session.id);
   const fork = await forkSession(session.belay, session.id, session.log('user', session.id)[1].seq);
   await send(session.belay, fork, { text: 'Instead', attachments: [] });
-  await session.belay.runEnded(fork);
+  await session.belay.session(fork).ended();
   expect(session.seen()).toMatch(/First[\s\S]*f0_2[\s\S]*One\.\nInstead$/);
   expect(session.log(undefined, session.id)).toEqual(original);
 });

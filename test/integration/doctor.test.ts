@@ -1,14 +1,14 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { runDoctor } from '../../src-main/cli/doctor.ts';
+import { main } from '../../src-main/cli/main.ts';
 import { oddServer } from '../support/mcp.ts';
 import { standIn } from '../support/models.ts';
 import { printedBy } from '../support/printed.ts';
 import { scratch } from '../support/scratch.ts';
 import { say } from '../support/stand-in/index.ts';
 
-const doctor = (env: NodeJS.ProcessEnv) => printedBy(() => runDoctor({ PATH: process.env.PATH, ...env }));
+const doctor = (env: NodeJS.ProcessEnv) => printedBy(() => main(['doctor'], { PATH: process.env.PATH, ...env }));
 const homeWith = (mcpServers: object) => scratch({ 'mcp.json': JSON.stringify({ mcpServers }) });
 
 test('a working set-up passes every check, and nothing is left behind', async () => {

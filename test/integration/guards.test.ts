@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { resume } from '#core/api/work.ts';
 import { caveats } from '#shared/session/receipt.ts';
 import { project } from '../support/project.ts';
-import { call, calls, cutOff, say } from '../support/stand-in/index.ts';
+import { call, cutOff, say } from '../support/stand-in/index.ts';
 
 const files = { 'a.txt': 'alpha\n', 'test.sh': 'grep -q beta a.txt' };
 const bash = (command: string) => call('bash', { command });
@@ -151,10 +151,8 @@ describe("the workspace's check", () => {
 
 test.each([
   ['call markup as text', say('<｜DSML｜function_calls><｜DSML｜invoke name="bash">')],
-  ['empty arguments', call('bash', '')],
   ['nothing', say('')],
   ['a call that was cut off', cutOff(call('write', { path: 'a.txt', file_text: 'half' }))],
-  ['a good call beside a bad one', calls(bash('touch made'), call('fly'))],
 ])('a reply with %s is neither an answer nor run', async (_, bad) => {
   const { ask, log } = await project({ files, replies: [bad, say('Done.')] });
   expect([(await ask('Work')).summary, log('tool_started'), log('repair').length]).toEqual(['Done.', [], 1]);

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { runMcpCommand } from '../../src-main/cli/mcp-command.ts';
+import { main } from '../../src-main/cli/main.ts';
 import { oddServer } from '../support/mcp.ts';
 import { printedBy } from '../support/printed.ts';
 import { scratch } from '../support/scratch.ts';
@@ -10,7 +10,7 @@ function setUp(workspaceFiles = {}) {
   const [home, workspace] = [scratch(), scratch(workspaceFiles)];
   const env = { BELAY_HOME: home, PATH: process.env.PATH };
   return {
-    mcp: (...args: string[]) => printedBy(() => runMcpCommand(['--workspace', workspace, ...args], env)),
+    mcp: (...args: string[]) => printedBy(() => main(['mcp', '--workspace', workspace, ...args], env)),
     saved: () => JSON.parse(readFileSync(join(home, 'mcp.json'), 'utf8')).mcpServers,
   };
 }

@@ -81,7 +81,7 @@ test('a command that outlives its run is not taken for an interrupted one by ano
   await p.ask('go');
   expect((await p.resume('--ack-interrupted', 'next')).result.error).toBe('SessionLocked');
   expect((await p.run('--list')).result).toMatchObject([{ status: 'working' }]);
-  await p.belay.stop(p.id);
+  await p.belay.session(p.id).stop();
   expect((await p.resume('next')).result.summary).toBe('Next.');
 });
 
@@ -140,13 +140,12 @@ describe('a mistake in a file is explained', () => {
     expect((await p.run('--attach', 'big.log', 'go')).result.summary).toContain('the limit is 20 MB');
   });
 
-  test('for a log that lost its first line, which can then be pointed at its folder', async () => {
+  test('for a log that lost its first line, which still knows its folder', async () => {
     const p = await project({ replies: [say('One.'), say('Two.')] });
     await p.run('first');
     const log = join(p.sessionDir(), 'events.jsonl');
     writeFileSync(log, readFileSync(log, 'utf8').replace(/.*/, 'damage'));
-    expect((await p.resume('--repair', 'next')).result.summary).toContain('folder was lost');
-    expect((await p.resume('--move', '.')).result.summary).toBe('Two.');
+    expect((await p.resume('--repair', 'next')).result.summary).toBe('Two.');
   });
 
   test('for a Windows path pasted into JSON', async () => {
@@ -161,7 +160,7 @@ test('the only request cannot be retired under a run, and once retired is not go
   await p.begin('go');
   const [{ seq }] = p.log('user');
   await expect(retirePin(p.belay, p.id, seq)).rejects.toThrow('Stop it');
-  await p.belay.stop(p.id);
+  await p.belay.session(p.id).stop();
   await retirePin(p.belay, p.id, seq);
   await expect(resume(p.belay, p.id)).rejects.toThrow('no unfinished request');
 });

@@ -27,7 +27,7 @@ test('damage between two messages is noticed, though the log keeps its size', as
   writeFileSync(log, readFileSync(log, 'utf8').replace('"seq":2,', '"seq":2;'));
   // File times are coarse, and this edit comes sooner after the run than a person's could.
   utimesSync(log, new Date(), new Date(Date.now() + 1000));
-  await expect(session.belay.write(session.id, () => {})).rejects.toThrow(/Line 2 .* is damaged/);
+  await expect(session.belay.session(session.id).write(() => {})).rejects.toThrow(/Line 2 .* is damaged/);
 });
 
 test('the list shows what another process did since the last listing', async () => {

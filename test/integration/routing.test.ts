@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { onlyValue } from '#core/agent/offload.ts';
+import { onlyValue } from '#core/agent/decide/offload.ts';
 import { resume } from '#core/api/work.ts';
 import { project } from '../support/project.ts';
 import { call, calls, fail, firewall, say } from '../support/stand-in/index.ts';
@@ -45,7 +45,7 @@ describe('a routed step', () => {
 
   test.each([
     ['another tool', call('glob', { pattern: '*' }), 'It did not call read.'],
-    ['a wrong field', call('read', { path: 7 }), 'path:'],
+    ['a wrong field', call('read', { path: ['a', 'b'] }), 'path:'],
   ])('is repaired with one forced function after %s, off the cached path', async (_, wrong, problem) => {
     const { ask, standIn, seen, log } = await project({
       files,

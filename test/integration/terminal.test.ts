@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import type { Belay } from '#core/runtime/belay.ts';
-import { closeTerminals, terminalHandlers } from '../../src-main/host/terminal.ts';
+import { terminalHandlers } from '../../src-main/core/api/terminal.ts';
 import { scratch } from '../support/scratch.ts';
 import { living, pidsIn, shellBench } from '../support/shell-bench.ts';
 
@@ -9,15 +9,20 @@ function host() {
   const belay = {
     secrets: bench.context.secrets,
     environment: async () => ({ PATH: process.env.PATH, HOME: scratch(), SHELL: '/bin/bash' }),
-    shell: () => bench.shell,
+    runtimeOf: () => ({ shell: bench.shell }),
+    listen: ({ jobsChanged }) => {
+      bench.shell.onJobsChanged = () => jobsChanged('');
+    },
     store: { folder: () => bench.context.folder },
   } as unknown as Belay;
   const seen = { text: '', pushes: [] as unknown[] };
-  const handlers = terminalHandlers(belay, (name, payload) => {
-    if ('text' in payload) seen.text += payload.text;
-    else seen.pushes.push([name, payload]);
+  const handlers = terminalHandlers(belay, {
+    push(name, payload) {
+      if ('text' in payload) seen.text += payload.text;
+      else seen.pushes.push([name, payload]);
+    },
+    onClose: onTestFinished,
   });
-  onTestFinished(closeTerminals);
   const terminalId = crypto.randomUUID();
   return {
     ...bench,

@@ -4,8 +4,9 @@ import { vi } from 'vitest';
 export async function printedBy(command: () => Promise<number>) {
   const printed = { stdout: '', stderr: '' };
   const spies = (['stdout', 'stderr'] as const).map((stream) =>
-    vi.spyOn(process[stream], 'write').mockImplementation((text) => {
+    vi.spyOn(process[stream], 'write').mockImplementation((text, written) => {
       printed[stream] += text;
+      written?.();
       return true;
     }),
   );

@@ -19,7 +19,7 @@ export async function project(options?: ProjectOptions) {
   }
   /** Waits for the run, and returns what ended it. */
   async function ending() {
-    await belay.runEnded(id);
+    await belay.session(id).ended();
     return belay.state(id).ending?.data;
   }
   return {

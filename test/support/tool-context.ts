@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { SessionFolder } from '#core/log/folder.ts';
 import { Secrets } from '#core/platform/secrets.ts';
 import type { Tool, ToolContext, ToolResult } from '#core/tools/tool.ts';
+import { SeenFiles } from '#core/workspace/seen-files.ts';
 import { ToolError } from '#shared/errors.ts';
 import type { JsonObject } from '#shared/events/index.ts';
 import { scratch } from './scratch.ts';
@@ -21,6 +22,7 @@ export function toolBench(workspace: string) {
     secrets: new Secrets(),
     signal: new AbortController().signal,
     resultBytes: 32_000,
+    seenFiles: new SeenFiles(),
     knownHash: (path) => hashes.get(path) ?? undefined,
     seqInView: () => undefined,
     showOutput: () => {},

@@ -1,7 +1,8 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parseEvent } from '#shared/events/index.ts';
-import { countLooks, stateNow, verbOf } from '../../src-renderer/conversation/timeline/calls.ts';
+import { stateNow } from '#shared/session/calls.ts';
+import { countLooks, verbOf } from '../../src-renderer/conversation/timeline/call-words.ts';
 import { rowIndexOf, timelineOf } from '../../src-renderer/conversation/timeline/rows.ts';
 
 const log = (...entries) =>
@@ -70,7 +71,7 @@ test('a wait passes its command’s ending on to the row of that command', () =>
     ...wait('c', { status: 'error', exit_code: 3 }),
   );
   expect(callsOf(events.slice(0, 4)).map(({ state }) => state)).toEqual(['still_running', 'ran']);
-  expect(callsOf(events)[0]).toMatchObject({ state: 'failed', exitCode: 3, startedAt: 1, endedAt: 6 });
+  expect(callsOf(events)[0]).toMatchObject({ state: 'failed', exitCode: 3, started: { time: 1 }, endedAt: 6 });
 });
 
 test('neighbouring looks share a row, and commands keep their own', () => {

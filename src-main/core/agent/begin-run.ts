@@ -1,7 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { BelayError } from '#shared/errors.ts';
 import type { Data } from '#shared/events/index.ts';
-import { workspaceSettings } from '#shared/settings.ts';
 import { budgetsFrom } from '../context/budget.ts';
 import { findInstructionFile } from '../context/instruction-files.ts';
 import { recordSetup } from '../context/setup.ts';
@@ -13,6 +12,9 @@ import { type Shell, shellName } from '../shell/shell.ts';
 import { describeSkills, findSkills } from '../skills/skills.ts';
 import { Toolbox } from '../tools/toolbox.ts';
 import { assertWorkspace } from '../workspace/paths.ts';
+import { projectSettings } from '../workspace/project.ts';
+import { direct } from './decide/direct.ts';
+import { Routed, routingOptions } from './decide/routed.ts';
 import { instructions } from './prompts.ts';
 import type { OpenSession, Run } from './run.ts';
 
@@ -20,10 +22,10 @@ import type { OpenSession, Run } from './run.ts';
 export interface Services {
   home: string;
   env: NodeJS.ProcessEnv;
-  models(): ReturnType<typeof resolveModels>;
+  models(signal: AbortSignal): ReturnType<typeof resolveModels>;
   mcp(): McpCatalog | undefined;
   shell: Shell;
-  newShell(): Shell;
+  newShell(cwd: string): Shell;
   /** Granted on the command line, for this run alone. */
   allow: string[];
   checkCommand: string | undefined;
@@ -36,14 +38,18 @@ const systemNames: Partial<Record<NodeJS.Platform, string>> = { darwin: 'macOS',
 export async function beginRun(open: OpenSession, services: Services, signal: AbortSignal): Promise<Run> {
   const { session, context, memory } = open;
   const { home, env, shell } = services;
-  const { workspace } = session.state;
+  const { workspace, project } = session.state;
   assertWorkspace(workspace);
   const settings = readSettings(home);
-  const routing = { ...routingFrom(env), fallback: settings.routerFallback };
-  const models = await services.models();
+  const routing = routingOptions(env, settings);
+  const modelChoice = session.state.model;
+  const models = await services.models(signal);
   const generator = createGenerator(models.generator);
   const router = models.router && (await import('../models/router.ts')).createRouter(models.router);
-  const checkCommand = services.checkCommand ?? (workspaceSettings(settings, workspace).checkCommand || undefined);
+  const saved = projectSettings(settings, project);
+  const checkCommand = services.checkCommand ?? saved.checkCommand;
+  // The check of a project around this one runs in that project's folder.
+  const checkFolder = (!services.checkCommand && saved.checkFolder !== project && saved.checkFolder) || workspace;
   const skills = findSkills(workspace, home);
   const mcp = services.mcp();
   const toolbox = new Toolbox({ shell, memory, skills, mcp });
@@ -65,23 +71,23 @@ export async function beginRun(open: OpenSession, services: Services, signal: Ab
     session.append('budget', { ...budget, reason: 'configured' });
   }
   const instructionFile = findInstructionFile(workspace, '.', configured.model / 3);
-  const project = [
+  const about = [
     `Workspace: ${workspace} on ${systemNames[process.platform] ?? process.platform}. The shell is ${shellName()}.`,
     checkCommand && `Before your answer is given, Belay runs this check: ${checkCommand}`,
     instructionFile?.text,
     describeSkills(skills),
   ];
-  const setup = { instructions, tools: toolbox.specs, project: project.filter(Boolean).join('\n\n') };
+  const setup = { instructions, tools: toolbox.specs, project: about.filter(Boolean).join('\n\n') };
   recordSetup(session, setup, instructionFile ? [instructionFile.path] : [], context.recordedSetup);
 
   return {
     ...open,
     generator,
-    router,
-    routing,
+    strategy: router ? new Routed(router, routing) : direct,
+    modelChoice,
     toolbox,
     checkCommand,
-    newShell: services.newShell,
+    newShell: () => services.newShell(checkFolder),
     signal,
     limits: settings.limits,
     servers: () => {
@@ -91,13 +97,12 @@ export async function beginRun(open: OpenSession, services: Services, signal: Ab
     },
     policy: () => {
       const current = readSettings(home);
-      const { allow, deny } = workspaceSettings(current, workspace);
-      return { mode: session.state.mode ?? current.mode, workspace, home, allow: [...allow, ...services.allow], deny };
+      const { allow, deny } = projectSettings(current, project);
+      const changedByAgent = (path: string): boolean => Boolean(context.ledger.files.get(path)?.changes);
+      const mode = session.state.mode ?? current.mode;
+      return { mode, workspace, home, allow: [...allow, ...services.allow], deny, changedByAgent };
     },
-    whileWaiting: () => {
-      shell.warm();
-      memory.indexSoon();
-    },
+    whileWaiting: () => memory.indexSoon(),
   };
 }
 
@@ -110,19 +115,4 @@ function listWorkspace(workspace: string): Data<'run_started'>['workspace_entrie
     total: names.length,
     truncated: names.length > listedEntries,
   };
-}
-
-function routingFrom(env: NodeJS.ProcessEnv): { floor: number; offload: boolean } {
-  const floor = Number(env.JEV_CONFIDENCE_FLOOR || 0.35);
-  if (!(floor >= 0 && floor <= 1)) {
-    throw new BelayError(
-      'BadConfig',
-      `JEV_CONFIDENCE_FLOOR is "${env.JEV_CONFIDENCE_FLOOR}", and must be a number from 0 to 1.`,
-    );
-  }
-  const offload = env.JEV_ARGUMENT_OFFLOAD || 'deterministic';
-  if (offload !== 'deterministic' && offload !== 'off') {
-    throw new BelayError('BadConfig', `JEV_ARGUMENT_OFFLOAD is "${offload}", and must be "deterministic" or "off".`);
-  }
-  return { floor, offload: offload === 'deterministic' };
 }

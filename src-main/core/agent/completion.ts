@@ -1,7 +1,9 @@
 import type { Receipt } from '#shared/events/index.ts';
 import { bashTool } from '../tools/bash.ts';
 import { clockSlackSeconds, filesModified } from '../workspace/workspace-files.ts';
-import { execute, propose, toolContext } from './call.ts';
+import { execute } from './calls/execute.ts';
+import { propose } from './calls/pending.ts';
+import { toolContext } from './calls/tool-context.ts';
 import type { Ending, Run } from './run.ts';
 
 const checkTimeoutSeconds = 1800;
@@ -28,7 +30,8 @@ async function passesCheck(run: Run, command: string): Promise<boolean> {
   const shell = run.newShell();
   try {
     for (const call of propose(session, [{ tool: 'bash', arguments: { command, timeout: checkTimeoutSeconds } }])) {
-      await execute(run, call, await bashTool(shell).plan(call.arguments, toolContext(run, call)), { check: true });
+      const plan = await bashTool(shell).plan(call.arguments, toolContext(run, call));
+      await execute(run, [{ call, plan, check: true }]);
       if (shell.commandRunning) session.append('command_ended', { call_id: call.call_id, exit_code: null });
     }
   } finally {

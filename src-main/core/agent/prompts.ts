@@ -43,11 +43,11 @@ export const closingOptions = {
   done: 'Give the final answer. Every part of the request is carried out and checked, or the request is a question that can be answered now.',
 };
 
-export const reviewQuestion =
+export const completionQuestion =
   'A coding agent wants to finish. Compare current_request with the recorded steps and results. Where does the request stand?';
 
 /** The router favours the first option, so the one that costs least when wrong comes first. */
-export const reviewOptions = {
+export const completionOptions = {
   work_required:
     'A part of the request still needs a change, a fix or a check, and the agent can do it with its tools.',
   complete: 'The steps carried out every part of the request, or it is a question that can be answered now.',

@@ -1,45 +1,52 @@
 import { randomUUID } from 'node:crypto';
 import type { NewAttachment } from '#shared/api/sessions.ts';
-import { assertAttachmentFits } from '#shared/attachments.ts';
+import { assertAttachmentFits, isImage } from '#shared/attachments.ts';
 import { BelayError } from '#shared/errors.ts';
 import type { Attachment, Data } from '#shared/events/index.ts';
 import type { Session } from '../log/session.ts';
-import { decodeText } from '../platform/encoding.ts';
 import { imageTypeOf } from '../platform/images.ts';
-import { isBinary } from '../workspace/file-content.ts';
+import { attachmentText } from '../workspace/attachment-text.ts';
 
 export interface NewMessage {
   text: string;
   attachments: NewAttachment[];
 }
 
-export function assertSendable({ text, attachments }: NewMessage): void {
+/** A message that was found fit to send. `content` is an image's bytes, or the text of anything else. */
+interface ReadMessage {
+  text: string;
+  attachments: (Omit<Attachment, 'artifact'> & { content: Uint8Array | string })[];
+}
+
+export async function readMessage({ text, attachments }: NewMessage): Promise<ReadMessage> {
   if (!text.trim() && attachments.length === 0) throw new BelayError('BadRequest', 'The message is empty.');
-  for (const { name, data } of attachments) {
-    const mime = imageTypeOf(data);
-    assertAttachmentFits(name, mime ?? 'text/plain', data.length);
-    if (!mime && isBinary(Buffer.from(data))) {
-      throw new BelayError('BadRequest', `${name} is neither text nor a PNG, JPEG, GIF or WebP image.`);
-    }
-  }
+  const read = attachments.map(async ({ name, data }) => {
+    const mime = imageTypeOf(data) ?? 'text/plain';
+    assertAttachmentFits(name, mime, data.length);
+    return { name, mime, bytes: data.length, content: isImage(mime) ? data : await attachmentText(name, data) };
+  });
+  return { text, attachments: await Promise.all(read) };
 }
 
 /** Saves the attachments, and returns the message as events hold it. */
 export function storeMessage(
   { folder, secrets }: Session,
-  { text, attachments }: NewMessage,
+  { text, attachments }: ReadMessage,
 ): Pick<Data<'user'>, 'text' | 'attachments'> {
-  const stored = attachments.map(({ name, data }): Attachment => {
-    const mime = imageTypeOf(data);
-    const content = mime ? data : secrets.redact(decodeText(Buffer.from(data)));
-    const artifact = folder.writeArtifact(`attachment-${randomUUID()}`, content, { sync: true });
-    return { name, mime: mime ?? 'text/plain', bytes: data.length, artifact };
+  const stored = attachments.map(({ content, ...attachment }): Attachment => {
+    const masked = typeof content === 'string' ? secrets.redact(content) : content;
+    return { ...attachment, artifact: folder.writeArtifact(`attachment-${randomUUID()}`, masked, { sync: true }) };
   });
   return stored.length > 0 ? { text, attachments: stored } : { text };
 }
 
 export function deliverSteering(session: Session): void {
   for (const queued of session.state.queue.filter(({ steering }) => steering)) deliver(session, queued, true);
+}
+
+/** Messages that a stopped or failed run left in the queue were typed before any new one, and go first. */
+export function deliverAll(session: Session): void {
+  for (const queued of session.state.queue) deliver(session, queued, false);
 }
 
 /** Makes the first queued message the current request. Returns whether there was one. */

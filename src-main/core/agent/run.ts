@@ -1,8 +1,9 @@
 import type { Pause, ReplyExtras } from '#shared/events/index.ts';
-import type { Limits, Settings } from '#shared/settings.ts';
+import type { ModelChoice } from '#shared/model-settings.ts';
+import type { Limits } from '#shared/settings.ts';
 import type { Context } from '../context/context.ts';
 import type { Session } from '../log/session.ts';
-import type { Generator, Router } from '../models/model.ts';
+import type { Generator } from '../models/model.ts';
 import type { Policy } from '../policy/judge.ts';
 import type { Memory } from '../recall/memory.ts';
 import type { Shell } from '../shell/shell.ts';
@@ -20,9 +21,9 @@ export interface OpenSession {
 /** All that one run works with. */
 export interface Run extends OpenSession {
   generator: Generator;
-  /** Absent in direct mode, and for the rest of a run once the generator has taken over from an unreachable router. */
-  router: Router | undefined;
-  routing: { floor: number; offload: boolean; fallback: Settings['routerFallback'] };
+  strategy: Strategy;
+  /** The session's choice of model when the run began. */
+  modelChoice: ModelChoice | undefined;
   toolbox: Toolbox;
   /** Read at each call, so that a changed mode or a revoked rule holds at once. */
   policy(): Policy;
@@ -34,6 +35,14 @@ export interface Run extends OpenSession {
   signal: AbortSignal;
   /** A model request is on its way, so there is time for other work. */
   whileWaiting(): void;
+}
+
+/** How the next step is decided. */
+export interface Strategy {
+  /** Logs the next calls as pending, or returns how the request ends. */
+  decide(run: Run): Promise<Ending | undefined>;
+  /** Takes the user's pick, in answer to `pause`, as the next step. */
+  follow?(run: Run, choice: string, pause: Pause | undefined): void;
 }
 
 /** How a request ends: with an answer, or with a pause that needs the user. */

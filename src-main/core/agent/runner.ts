@@ -1,11 +1,10 @@
 import { type Failure, hasCode, toFailure } from '#shared/errors.ts';
-import { effectOf } from '#shared/session/state.ts';
+import { underwayCalls } from '#shared/session/state.ts';
 import { beginRun, type Services } from './begin-run.ts';
-import { skipCall } from './call.ts';
+import { skipPending } from './calls/pending.ts';
 import { work } from './loop.ts';
 import { deliverNext } from './requests.ts';
-import { select } from './route.ts';
-import type { OpenSession, Run } from './run.ts';
+import type { OpenSession } from './run.ts';
 
 export interface RunOptions {
   signal: AbortSignal;
@@ -19,27 +18,25 @@ export interface RunOptions {
 export async function runSession(
   open: OpenSession,
   services: Services,
-  options: RunOptions,
+  { signal, choice, shellIsNew }: RunOptions,
 ): Promise<Failure | undefined> {
-  const { session, progress } = open;
-  const { signal } = options;
+  const { session, context } = open;
+  const { state } = session;
   try {
-    const { ending } = session.state;
+    const { ending, wait } = state;
+    // A pick that the generator failed to act on still stands.
+    const picked = choice ?? (context.selection?.by === 'user' ? context.selection.choice : undefined);
     closeLooseEnds(open);
+    if (shellIsNew) tellOfNewShell(open);
     const run = await beginRun(open, services, signal);
-    if (options.shellIsNew && progress.shellHadState) {
-      session.append('notice', {
-        topic: 'new_shell',
-        text: '[The shell is new: it is in the workspace, with no earlier variables or jobs.]',
-      });
-    }
-    if (ending && ending.kind !== 'error')
+    if (ending && ending.kind !== 'error') {
       session.append('notice', { topic: 'resumed', text: '[The user asks you to go on.]' });
-    if (options.choice)
-      followChoice(run, options.choice, ending?.kind === 'final' && ending.data.pause?.reason === 'router_unavailable');
+    }
+    if (picked) run.strategy.follow?.(run, picked, wait?.kind === 'pause' ? wait.pause : undefined);
     await work(run);
-    while (isCompleted(open) && !signal.aborted && deliverNext(session))
+    while (state.inRun || (isCompleted(open) && !signal.aborted && deliverNext(session))) {
       await work(await beginRun(open, services, signal));
+    }
     session.sync();
     return undefined;
   } catch (error) {
@@ -51,25 +48,25 @@ function isCompleted({ session: { state } }: OpenSession): boolean {
   return state.ending?.kind === 'final' && state.ending.data.status === 'completed';
 }
 
-function followChoice(run: Run, choice: string, routerIsDown: boolean): void {
-  if (choice === 'any' && routerIsDown) run.router = undefined;
-  run.toolbox.routable(run.session.state.requests.at(-1)?.text ?? '');
-  select(run, choice, 'user');
-}
-
 /** Gives a result to the calls that a crash left without one and that cannot have had an effect. */
-export function closeLooseEnds({ session, progress }: OpenSession): void {
-  for (const { data } of session.state.openCalls.filter((call) => effectOf(call.data) === 'none')) {
-    const { call_id, tool, target } = data;
+export function closeLooseEnds(open: OpenSession): void {
+  const { session } = open;
+  for (const { id: call_id, tool, target } of underwayCalls(session.state).filter(({ effect }) => effect === 'none')) {
     const text = 'Belay was interrupted during this call. It had no effect, and can be made again.';
     session.append('tool_finished', { call_id, tool, target, status: 'error', exit_code: null, text, arguments: {} });
   }
-  if (!progress.decision?.approved)
-    skipPending({ session, progress }, 'Not run: the run was interrupted before this call began.');
+  if (!session.state.calls.some(({ state }) => state === 'approved')) {
+    skipPending(open, 'Not run: the run was interrupted before this call began.');
+  }
 }
 
-export function skipPending({ session, progress }: Pick<OpenSession, 'session' | 'progress'>, text: string): void {
-  for (const call of progress.pendingCalls) skipCall(session, call, 'not_run', text);
+function tellOfNewShell({ session, progress }: OpenSession): void {
+  for (const { id, result } of session.state.calls.filter(({ state }) => state === 'in_background')) {
+    session.append('job_ended', { call_id: id, job: result?.job ?? '', exit_code: null, by: 'restart' });
+  }
+  if (!progress.shellHadState) return;
+  const text = '[The shell is new: it is in the workspace, with no earlier variables or jobs.]';
+  session.append('notice', { topic: 'new_shell', text });
 }
 
 /** Returns the failure only when the log could not take it. */

@@ -1,14 +1,15 @@
 import { existsSync, statSync } from 'node:fs';
 import { setImmediate } from 'node:timers/promises';
 import type { OpenedSession, SessionSummary } from '#shared/api/sessions.ts';
-import { hasCode, toFailure } from '#shared/errors.ts';
+import { BelayError, hasCode, toFailure } from '#shared/errors.ts';
 import type { SessionEvent } from '#shared/events/index.ts';
 import { oneLine } from '#shared/format.ts';
-import { type SessionState, statusOf } from '#shared/session/state.ts';
+import { type SessionState, statusOf, underwayCalls } from '#shared/session/state.ts';
 import { readResult } from '../log/call-record.ts';
 import type { SessionFolder } from '../log/folder.ts';
 import { isLocked } from '../log/lock.ts';
-import { parseLine, readEvents, readLines, readPage } from '../log/log-reader.ts';
+import { readEvents, readPage } from '../log/log-reader.ts';
+import { stateOfDamaged } from '../log/recovery.ts';
 import { stampOf } from '../log/state-cache.ts';
 import { ifPresent } from '../platform/disk.ts';
 import type { Belay } from '../runtime/belay.ts';
@@ -43,7 +44,7 @@ export function summarise(belay: Belay, folder: SessionFolder, exists = isInReac
 }
 
 function summariseIntact(belay: Belay, folder: SessionFolder): LogSummary {
-  const stamp = belay.isWriting(folder.id) ? undefined : stampOf(statSync(folder.log));
+  const stamp = belay.runtimeOf(folder.id)?.heldState ? undefined : stampOf(statSync(folder.log));
   const known = settled.get(folder.dir);
   if (known && known.stamp === stamp) return known.summary;
   const state = belay.stateOf(folder);
@@ -62,13 +63,21 @@ export function openSession(belay: Belay, id: string): OpenedSession {
   return { ...readPage(folder), state, live, heldElsewhere, workspaceMissing: !isInReach(state.workspace) };
 }
 
-/** Another process's call in progress must not be taken for an interrupted one. */
-function isHeldElsewhere(belay: Belay, folder: SessionFolder, state: SessionState): boolean {
-  return hasOpenWork(state) && !belay.isWriting(folder.id) && isLocked(folder);
+export function assertNotElsewhere(belay: Belay, id: string): void {
+  if (!isHeldElsewhere(belay, belay.store.folder(id), belay.state(id))) return;
+  throw new BelayError(
+    'SessionLocked',
+    'Another Belay window or command is working in this session. Wait for that run, or stop it there.',
+  );
 }
 
-function hasOpenWork({ inRun, openCalls }: SessionState): boolean {
-  return inRun || openCalls.length > 0;
+/** Another process's call in progress must not be taken for an interrupted one. */
+function isHeldElsewhere(belay: Belay, folder: SessionFolder, state: SessionState): boolean {
+  return hasOpenWork(state) && !belay.runtimeOf(folder.id)?.heldState && isLocked(folder);
+}
+
+function hasOpenWork(state: SessionState): boolean {
+  return state.inRun || underwayCalls(state).length > 0;
 }
 
 /** Also false for a folder that the system hides from us, so that it hides no session. */
@@ -84,15 +93,8 @@ function summariseUnreadable({ id, dir }: SessionFolder): SessionSummary {
 }
 
 function summariseDamaged(folder: SessionFolder, exists: (workspace: string) => boolean): SessionSummary {
-  let [workspace, title] = ['', ''];
+  const { workspace, title } = stateOfDamaged(folder);
   const { birthtimeMs, mtimeMs } = statSync(folder.log);
-  for (const { text } of readLines(folder)) {
-    const event = parseLine(text);
-    if (event?.kind === 'session') workspace = event.data.workspace;
-    if (event?.kind !== 'user') continue;
-    title = oneLine(event.data.text, 80);
-    break;
-  }
   const times = { createdAt: birthtimeMs / 1000, updatedAt: mtimeMs / 1000 };
   return { id: folder.id, workspace, title, status: 'damaged', ...times, workspaceMissing: !exists(workspace) };
 }
@@ -124,7 +126,9 @@ export async function findInSession(belay: Belay, id: string, query: string): Pr
   const seqs: number[] = [];
   const folder = belay.store.folder(id);
   for (const event of readEvents(folder)) {
-    if (shownText(folder, event)?.toLowerCase().includes(wanted)) seqs.push(event.seq);
+    const whole = event.kind === 'tool_finished' && event.data.full_output;
+    const isShown = shownText(folder, event)?.toLowerCase().includes(wanted);
+    if (isShown || (whole && (await folder.artifactIncludes(whole, wanted)))) seqs.push(event.seq);
     // This reads every saved result, and runs share the thread.
     if (event.seq % eventsPerSlice === 0) await setImmediate();
   }
@@ -135,10 +139,7 @@ function shownText(folder: SessionFolder, { kind, data }: SessionEvent): string 
   if (kind === 'user' || kind === 'reply') return data.text;
   if (kind === 'call_skipped') return `${data.target}\n${data.text}`;
   if (kind === 'tool_uncertain') return `${data.target}\n${data.note}`;
-  if (kind === 'tool_finished') {
-    const whole = data.full_output ? folder.readArtifact(data.full_output) : undefined;
-    return `${data.target}\n${whole ?? readResult(folder, data)}`;
-  }
+  if (kind === 'tool_finished') return `${data.target}\n${readResult(folder, data)}`;
   if (kind === 'final') return data.summary;
   return kind === 'error' ? data.message : undefined;
 }

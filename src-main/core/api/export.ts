@@ -1,14 +1,25 @@
-import type { Receipt, SessionEvent } from '#shared/events/index.ts';
+import type { SessionEvent } from '#shared/events/index.ts';
 import { oneLine } from '#shared/format.ts';
-import { caveats } from '#shared/session/receipt.ts';
+import { type Call, callsIn } from '#shared/session/calls.ts';
+import { describeReceipt } from '#shared/session/receipt-text.ts';
 import { readEvents } from '../log/log-reader.ts';
 import type { Belay } from '../runtime/belay.ts';
+
+const outcomes: Partial<Record<Call['state'], string>> = {
+  ran: 'ok',
+  failed: 'error',
+  approval: 'needs approval',
+  running: 'no ending on record',
+  unknown: 'interrupted, outcome unknown',
+};
 
 /** The conversation and one line for each call. It is made from the log alone, which is masked. */
 export function exportMarkdown(belay: Belay, id: string): string {
   const { title, workspace } = belay.state(id);
   let markdown = `# ${title}\n\nWorkspace: ${code(workspace)}\n`;
-  for (const event of readEvents(belay.store.folder(id))) markdown += describe(event);
+  const folder = belay.store.folder(id);
+  const calls = new Map(callsIn(readEvents(folder)).map((call) => [call.seq, call]));
+  for (const event of readEvents(folder)) markdown += describe(event) + describeCall(calls.get(event.seq));
   // A key may have been configured after it was logged.
   return belay.secrets.redact(markdown);
 }
@@ -19,12 +30,6 @@ function describe({ kind, data }: SessionEvent): string {
       return `\n## You\n\n${[data.text, ...(data.attachments ?? []).map(({ name }) => `Attached: ${code(name)}`)].join('\n\n')}\n\n`;
     case 'reply':
       return data.text ? `\n${data.text}\n\n` : '';
-    case 'tool_finished':
-      return `- ${data.tool} ${code(data.target)}: ${data.status}${typeof data.exit_code === 'number' ? `, exit code ${data.exit_code}` : ''}\n`;
-    case 'call_skipped':
-      return `- ${data.tool} ${code(data.target)}: ${data.reason.replace('_', ' ')}\n`;
-    case 'tool_uncertain':
-      return `- ${data.tool} ${code(data.target ?? '')}: interrupted, outcome unknown\n`;
     case 'undo':
       return `- You restored ${data.changes.map(({ path }) => code(path)).join(', ')}\n`;
     case 'final':
@@ -40,20 +45,12 @@ function describe({ kind, data }: SessionEvent): string {
   }
 }
 
-/** A receipt as lines of plain text. */
-export function describeReceipt(receipt: Receipt | undefined): string[] {
-  if (!receipt) return [];
-  const { files, command_files, check } = receipt;
-  const outcome =
-    check && (check.exit_code === null || check.status === 'running' ? check.status : `exit code ${check.exit_code}`);
-  return [
-    ...(files.length > 0
-      ? [`Changed: ${files.map(({ path, added, removed }) => `${path} +${added} -${removed}`).join(', ')}`]
-      : []),
-    ...(command_files ? [`Changed while commands ran: ${oneLine(command_files.join(', '), 1000)}`] : []),
-    ...(check ? [`Last ${check.is_check ? 'check' : 'command'}: ${oneLine(check.command, 120)} (${outcome})`] : []),
-    ...caveats(receipt),
-  ];
+function describeCall(call: Call | undefined): string {
+  if (!call) return '';
+  const { tool, target, state, exitCode, userNote } = call;
+  const exit = typeof exitCode === 'number' ? `, exit code ${exitCode}` : '';
+  const note = userNote ? `. Your note: ${oneLine(userNote, 1000)}` : '';
+  return `- ${tool} ${code(target)}: ${outcomes[state] ?? state.replaceAll('_', ' ')}${exit}${note}\n`;
 }
 
 function code(text: string): string {

@@ -1,26 +1,30 @@
 import { BelayError } from '#shared/errors.ts';
+import { underwayCalls } from '#shared/session/state.ts';
+import { pendingApproval } from '#shared/session/wait.ts';
 import { compact } from '../context/compaction.ts';
 import { pinnedRequests } from '../context/intent.ts';
 import type { Belay } from '../runtime/belay.ts';
 import { CommandRecord } from '../shell/command-record.ts';
+import { moveProject } from '../workspace/project.ts';
+import { assertNotElsewhere } from './browse.ts';
 import { assertIdle, assertRoomFor, currentRequests, realWorkspace } from './work.ts';
 
 // Changes to a session that start no run.
 
 export function addPin(belay: Belay, id: string, text: string): Promise<void> {
-  return belay.write(id, (session, open) => {
+  return belay.session(id).write((session, open) => {
     assertRoomFor(belay, open, text);
     session.append('pin_added', { text });
   });
 }
 
 export function retirePin(belay: Belay, id: string, seq: number): Promise<void> {
-  return belay.write(id, (session) => {
+  return belay.session(id).write((session) => {
     const seqs = [...session.state.pins, ...pinnedRequests(session.state)].map((pin) => pin.seq);
     if (!seqs.includes(seq))
       throw new BelayError('NotFound', `Nothing is pinned at ${seq}. Pinned are: ${seqs.join(', ') || 'none'}.`);
     const current = currentRequests(session.state);
-    const isUnderWay = belay.liveness(id).running || session.state.approval;
+    const isUnderWay = belay.liveness(id).running || pendingApproval(session.state);
     if (isUnderWay && current.length === 1 && current[0]?.seq === seq) {
       throw new BelayError('BadRequest', 'The agent is working on that request. Stop it, or send another, first.');
     }
@@ -34,7 +38,7 @@ export function editQueued(
   queueId: string,
   change: { text: string; steering: boolean } | undefined,
 ): Promise<void> {
-  return belay.write(id, (session, open) => {
+  return belay.session(id).write((session, open) => {
     const queued = session.state.queue.find((message) => message.id === queueId);
     if (!queued) throw new BelayError('NotFound', 'That message has already left the queue.');
     if (!change) return void session.append('unqueued', { id: queueId });
@@ -44,28 +48,37 @@ export function editQueued(
 }
 
 export function compactNow(belay: Belay, id: string): Promise<void> {
-  return belay.write(id, (session, { context }) => compact(session, context));
+  return belay.session(id).write((session, { context }) => compact(session, context));
 }
 
 export async function moveSession(belay: Belay, id: string, path: string): Promise<void> {
   assertIdle(belay, id);
   const workspace = realWorkspace(path);
-  await belay.closeShell(id);
-  await belay.write(id, (session) => session.append('workspace_moved', { workspace }));
+  await belay.session(id).closeShell();
+  await belay.session(id).write((session) => {
+    moveProject(belay.home, session.state.project, workspace);
+    session.append('workspace_moved', { workspace });
+  });
 }
 
 /** A new session with all that came before the request `beforeSeq`. The workspace's files stay as they are now. */
 export async function forkSession(belay: Belay, id: string, beforeSeq?: number): Promise<string> {
-  const { requests, seq, title } = belay.state(id);
+  const state = belay.state(id);
+  const { requests, seq, title } = state;
+  assertNotElsewhere(belay, id);
   if (beforeSeq === undefined) assertIdle(belay, id);
   else if (!requests.some((request) => request.seq === beforeSeq))
     throw new BelayError('NotFound', `Event ${beforeSeq} is not a request.`);
   const before_seq = beforeSeq ?? seq + 1;
-  const fork = belay.store.copy(id, before_seq);
-  await belay.write(fork.id, (session) => {
+  // The copy would show a live command as an interrupted one, and offer to stop it.
+  if (belay.liveness(id).commandRunning && underwayCalls(state).some(({ started }) => started.seq < before_seq)) {
+    throw new BelayError('BadRequest', 'A command of this session is still running. Stop it, or let it end, first.');
+  }
+  const fork = await belay.store.fork(id, before_seq);
+  await belay.session(fork.id).write((session) => {
     for (const queued of session.state.queue) session.append('unqueued', { id: queued.id });
     // A command that was still running at that point has usually ended since, and then there is nothing to review.
-    for (const { call_id } of session.state.openCalls.map(({ data }) => data)) {
+    for (const { id: call_id } of underwayCalls(session.state)) {
       const exit = new CommandRecord(fork, call_id).exit();
       if (exit) session.append('command_ended', { call_id, exit_code: exit.exitCode });
     }
@@ -77,6 +90,6 @@ export async function forkSession(belay: Belay, id: string, beforeSeq?: number):
 
 export async function deleteSession(belay: Belay, id: string): Promise<void> {
   assertIdle(belay, id);
-  await belay.closeShell(id);
+  await belay.session(id).closeShell();
   belay.store.delete(id);
 }

@@ -13,10 +13,10 @@ export async function review(belay: Belay, id: string): Promise<CallReview[]> {
 
 /** Puts the evidence and the user's note on record. It declares no success and runs nothing. */
 export function acknowledge(belay: Belay, id: string, note: string): Promise<void> {
-  return belay.write(id, async (session) => {
+  return belay.session(id).write(async (session) => {
     for (const reviewed of await review(belay, id)) {
       const { call_id, tool, target } = reviewed.call.data;
-      if (!session.state.openCalls.some(({ data }) => data.call_id === call_id)) continue;
+      if (!session.state.calls.some((call) => call.id === call_id)) continue;
       session.append('tool_uncertain', { call_id, tool, target, note, evidence: describeReview(reviewed) });
     }
   });

@@ -12,7 +12,7 @@ export function scopeOf(belay: Belay, id: string): Scope {
 /** `overwrite` names the conflicts to restore anyway. */
 export function undo(belay: Belay, scope: UndoScope, overwrite: string[] = []): Promise<UndoOutcome> {
   const { id } = scope.folder;
-  return belay.write(id, (session) =>
+  return belay.session(id).write((session) =>
     applyUndo(scope, overwrite, (data) => {
       if (belay.liveness(id).running) {
         throw new BelayError('BadRequest', 'The session is working. Stop it or let it finish, then undo.');

@@ -1,24 +1,35 @@
 import { randomUUID } from 'node:crypto';
 import { realpathSync } from 'node:fs';
+import type { Decision } from '#shared/api/sessions.ts';
 import { BelayError } from '#shared/errors.ts';
 import type { ModelChoice } from '#shared/model-settings.ts';
 import { emptyState, type PinnedRequest, type SessionState, uncertainCalls } from '#shared/session/state.ts';
-import { type Mode, workspaceSettings } from '#shared/settings.ts';
-import { skipCall } from '../agent/call.ts';
-import { assertSendable, deliverNext, type NewMessage, storeMessage } from '../agent/requests.ts';
+import { pendingApproval, type Wait } from '#shared/session/wait.ts';
+import type { Mode } from '#shared/settings.ts';
+import { pendingCalls, skipCall, skipPending } from '../agent/calls/pending.ts';
+import { deliverAll, deliverNext, type NewMessage, readMessage, storeMessage } from '../agent/requests.ts';
 import type { OpenSession } from '../agent/run.ts';
-import { closeLooseEnds, skipPending } from '../agent/runner.ts';
+import { closeLooseEnds } from '../agent/runner.ts';
 import { budgetsFrom } from '../context/budget.ts';
 import { assertIntentFits, pinnedRequests } from '../context/intent.ts';
-import { changeSetting, readSettings } from '../platform/settings.ts';
 import type { Belay } from '../runtime/belay.ts';
+import type { SessionRuntime } from '../runtime/session-runtime.ts';
 import { assertWorkspace } from '../workspace/paths.ts';
+import { allowRules } from '../workspace/project.ts';
 
-// The ways in which a user sets a session to work. Each returns once the run has begun; `belay.runEnded` waits for it.
+// The ways in which a user sets a session to work. Each returns once the run has begun.
 
 export function realWorkspace(path: string): string {
   assertWorkspace(path);
   return realpathSync.native(path);
+}
+
+interface NewSession {
+  mode?: Mode;
+  model?: ModelChoice;
+  pins?: string[];
+  /** Called before its first run starts. */
+  prepare?(runtime: SessionRuntime): void;
 }
 
 /** Makes a session for its first message. A message that is refused leaves no session behind. */
@@ -26,20 +37,21 @@ export async function startSession(
   belay: Belay,
   path: string,
   message: NewMessage,
-  { mode, model, pins = [] }: { mode?: Mode; model?: ModelChoice; pins?: string[] },
+  { mode, model, pins = [], prepare }: NewSession,
 ): Promise<string> {
   const workspace = realWorkspace(path);
-  assertSendable(message);
+  const read = await readMessage(message);
   assertIntentFits(emptyState(''), budgetsFrom(belay.env).model, [message.text, ...pins]);
   await belay.learnSecrets(workspace);
-  return belay.create(workspace, (session) => {
+  const runtime = belay.create(workspace, (session, created) => {
     if (mode) session.append('mode_changed', { mode });
     if (model) session.append('model_changed', model);
     for (const text of pins) session.append('pin_added', { text });
-    session.append('user', storeMessage(session, message));
-    belay.startRun(session.state.id);
-    return session.state.id;
+    session.append('user', storeMessage(session, read));
+    prepare?.(created);
+    created.start();
   });
+  return runtime.id;
 }
 
 /**
@@ -52,40 +64,62 @@ export async function send(
   message: NewMessage,
   delivery: 'queue' | 'steer' | 'overrule' = 'queue',
 ): Promise<void> {
-  assertSendable(message);
-  await belay.learnSecrets(belay.state(id).workspace);
-  await belay.write(id, (session, open) => {
+  const runtime = belay.session(id);
+  const read = await runtime.inTurn(async () => {
+    await belay.learnSecrets(belay.state(id).workspace);
+    await runtime.stopped();
+    return readMessage(message);
+  });
+  await runtime.write((session, open) => {
     assertReviewed(belay, session.state);
     assertRoomFor(belay, open, message.text);
-    if (belay.liveness(id).running || (session.state.approval && delivery !== 'overrule')) {
-      session.append('queued', { ...storeMessage(session, message), id: randomUUID(), steering: delivery === 'steer' });
+    const stored = storeMessage(session, read);
+    if (runtime.live.running || (pendingApproval(session.state) && delivery !== 'overrule')) {
+      session.append('queued', { ...stored, id: randomUUID(), steering: delivery === 'steer' });
       return;
     }
     skipPending(open, 'Not run: the user sent a new message instead.');
     closeLooseEnds(open);
-    session.append('user', storeMessage(session, message));
-    belay.startRun(id);
+    deliverAll(session);
+    session.append('user', stored);
+    runtime.start();
   });
 }
 
 /** Goes on with the current request, or with the first queued one. `choice` answers a router pause. */
 export function resume(belay: Belay, id: string, choice?: string): Promise<void> {
-  return belay.write(id, (session) => {
-    const { state } = session;
-    if (belay.liveness(id).running) return;
-    assertReviewed(belay, state);
-    if (state.approval) throw new BelayError('BadRequest', 'A call is waiting for approval. Allow or deny it first.');
-    const options = state.ending?.kind === 'final' ? state.ending.data.pause?.options : undefined;
+  return answerWait(belay, id, choice, (wait, { session }) => {
+    if (wait?.kind === 'approval') {
+      throw new BelayError('BadRequest', 'A call is waiting for approval. Allow or deny it first.');
+    }
+    const options = wait?.pause.options;
     if (choice && !(options && [...options, 'any'].includes(choice))) {
       throw new BelayError(
         'BadRequest',
         options ? `Choose one of: ${options.join(', ')}, any.` : 'The session is not waiting for a choice of tool.',
       );
     }
-    if (currentRequests(state).length === 0 && !deliverNext(session)) {
+    if (currentRequests(session.state).length === 0 && !deliverNext(session)) {
       throw new BelayError('BadRequest', 'There is no unfinished request to go on with.');
     }
-    belay.startRun(id, choice);
+  });
+}
+
+/** Has `answer` log what the user says to whatever the session waits for, and starts a new run. */
+async function answerWait(
+  belay: Belay,
+  id: string,
+  choice: string | undefined,
+  answer: (wait: Wait | undefined, open: OpenSession) => void,
+): Promise<void> {
+  const runtime = belay.session(id);
+  // A wait is published a moment before its run has wound down.
+  await (belay.state(id).wait ? runtime.ended() : runtime.stopped());
+  await runtime.write((session, open) => {
+    if (runtime.live.running) throw new BelayError('BadRequest', 'The session is already working.');
+    assertReviewed(belay, session.state);
+    answer(session.state.wait, open);
+    runtime.start(choice);
   });
 }
 
@@ -94,44 +128,21 @@ export function currentRequests(state: SessionState): PinnedRequest[] {
   return pinnedRequests(state).filter((request) => request.state === 'active');
 }
 
-export interface Decision {
-  callId: string;
-  approved: boolean;
-  reason?: string;
-  saveRules: boolean;
-}
-
 /** Answers the pending approval, and goes on. */
-export async function decide(
-  belay: Belay,
-  id: string,
-  { callId, approved, reason, saveRules }: Decision,
-): Promise<void> {
-  // The question is published a moment before its run has wound down.
-  if (belay.state(id).approval) await belay.runEnded(id);
-  await belay.write(id, (session, open) => {
-    const { approval, workspace } = session.state;
-    const [call] = open.progress.pendingCalls;
+export function decide(belay: Belay, id: string, { callId, approved, reason, saveRules }: Decision): Promise<void> {
+  return answerWait(belay, id, undefined, (wait, open) => {
+    const { session } = open;
+    const approval = pendingApproval({ wait });
+    const call = pendingCalls(open).find(({ call_id }) => call_id === callId);
     if (approval?.call_id !== callId || !call)
       throw new BelayError('BadRequest', 'That call is not waiting for approval.');
-    assertReviewed(belay, session.state);
     const rules = approved && saveRules ? approval.rules : [];
-    if (rules.length > 0) {
-      const { allow } = workspaceSettings(readSettings(belay.home), workspace);
-      changeSetting(belay.home, ['workspaces', workspace, 'allow'], [...new Set([...allow, ...rules])]);
-    }
+    if (rules.length > 0) allowRules(belay.home, session.state.project, rules);
     session.append('approval_decided', { call_id: callId, approved, reason, rules });
-    if (!approved) {
-      skipCall(
-        session,
-        call,
-        'declined',
-        `Not run: the user declined it.${reason ? ` Their reason: ${reason}` : ''}`,
-        approval,
-      );
-      skipPending(open, 'Not run: the user declined an earlier call of the same reply.');
-    }
-    belay.startRun(id);
+    if (approved) return;
+    const text = `Not run: the user declined it.${reason ? ` Their reason: ${reason}` : ''}`;
+    skipCall(session, call, 'declined', text, approval);
+    skipPending(open, 'Not run: the user declined an earlier call of the same reply.');
   });
 }
 

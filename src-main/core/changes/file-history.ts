@@ -1,6 +1,6 @@
 import type { FileChange, SessionEvent } from '#shared/events/index.ts';
 import { oneLine } from '#shared/format.ts';
-import { effectOf } from '#shared/session/state.ts';
+import { effectOf } from '#shared/session/calls.ts';
 import { keptFold } from '../log/kept-fold.ts';
 
 /** One change to one file, by a tool or by an undo. */

@@ -1,7 +1,7 @@
 import type { CallReview } from '#shared/api/sessions.ts';
 import type { EventOf } from '#shared/events/index.ts';
 import { count } from '#shared/format.ts';
-import { effectOf } from '#shared/session/state.ts';
+import { effectOf } from '#shared/session/calls.ts';
 import { readArguments } from '../log/call-record.ts';
 import type { SessionFolder } from '../log/folder.ts';
 import type { Secrets } from '../platform/secrets.ts';

@@ -109,6 +109,9 @@ export class Transcript {
           `[The running command has ended, exit code ${event.data.exit_code ?? 'unknown'}. An empty bash command gives the rest of its output.]`,
         );
         break;
+      case 'job_ended':
+        notice(describeJobEnd(event.data));
+        break;
       case 'undo':
         notice(
           `[The user restored other versions of: ${event.data.changes.map(({ path }) => path).join(', ')}. Read them again before relying on them.]`,
@@ -185,6 +188,12 @@ function readCheckpoint(folder: SessionFolder, name: string): Entry[] | undefine
 
 function withPointer(text: string, { seq, data }: EventOf<'tool_finished'>): string {
   return data.full_output ? `${text}\n[Whole output: recall record_seq=${seq}]` : text;
+}
+
+function describeJobEnd({ job, exit_code, by }: Data<'job_ended'>): string {
+  if (by === 'user') return `[The user stopped job ${job}.]`;
+  if (by === 'restart') return `[Job ${job} went with the earlier shell.]`;
+  return `[Job ${job} has ended${exit_code === null ? '' : `, exit code ${exit_code}`}.]`;
 }
 
 function describeUncertain({ note, evidence }: Data<'tool_uncertain'>): string {

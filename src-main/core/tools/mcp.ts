@@ -6,7 +6,9 @@ import { oneLine } from '#shared/format.ts';
 import { type CatalogTool, McpCatalog } from '../mcp/catalog.ts';
 import { shapeResult } from '../mcp/result.ts';
 import { untilAborted } from '../platform/abort.ts';
+import { isObject } from '../platform/json.ts';
 import { byteLength, keepEnds } from '../platform/text.ts';
+import { withTypesOf } from './slips.ts';
 import { defineTool, type Plan, type Tool, type ToolContext, type ToolResult } from './tool.ts';
 
 // The model sees these two functions and never a server's own, so no server can change the cached prefix.
@@ -24,6 +26,7 @@ export function mcpSearchTool(catalog = noServers): Tool {
     name: 'mcp_search',
     description: 'Find MCP tools and their schemas by keywords.',
     routerHint: 'Search the connected MCP servers for a tool that is missing from these options.',
+    pure: true,
     input: z.strictObject({ query: z.string() }),
     applies: () => catalog.summary() !== '',
     plan: ({ query }, context) => ({
@@ -48,6 +51,12 @@ export function mcpCallTool(catalog = noServers): Tool {
   });
   return {
     ...tool,
+    correct(input): JsonObject {
+      const schema = lookUp(catalog, String(input.tool))?.schema;
+      return schema && isObject(input.arguments)
+        ? { ...input, arguments: withTypesOf(schema, input.arguments) }
+        : input;
+    },
     check: (input) =>
       tool.check(input) ?? lookUp(catalog, String(input.tool))?.check((input.arguments ?? {}) as JsonObject),
   };

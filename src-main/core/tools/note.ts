@@ -11,8 +11,7 @@ export const noteTool = defineTool({
   input: z.strictObject({
     text: z.string().refine((text) => byteLength(text) <= noteBytes, 'at most 4 KB; shorten it'),
   }),
-  // It accompanies other calls, and is never a step of its own.
-  applies: () => false,
+  aside: true,
   plan: ({ text }) => ({
     target: '',
     access: { kind: 'none' },

@@ -17,6 +17,7 @@ export function recallTool(memory: Memory): Tool {
     routerHint:
       'Look up an earlier output, request or attachment of this session that was shortened or has left the view.',
     pure: true,
+    applies: ({ hasHistory }) => hasHistory,
     input: z
       .strictObject({
         query: z.string().optional(),

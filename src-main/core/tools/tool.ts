@@ -3,6 +3,7 @@ import type { Data, FileChange, JsonObject, ToolFacts, TransientData } from '#sh
 import type { SessionFolder } from '../log/folder.ts';
 import type { Secrets } from '../platform/secrets.ts';
 import type { Access } from '../policy/access.ts';
+import type { SeenFiles } from '../workspace/seen-files.ts';
 
 export interface ToolContext {
   callId: string;
@@ -14,6 +15,7 @@ export interface ToolContext {
   signal: AbortSignal;
   /** The most that a result may hold. Most should be far smaller. */
   resultBytes: number;
+  seenFiles: SeenFiles;
   /** The hash that a file had when the model last read or changed it. `path` is as `workspacePath` gives it. */
   knownHash(path: string): string | undefined;
   /** The seq of the result, still in the model's view, that shows this whole file with this hash. */
@@ -36,12 +38,20 @@ export interface Plan {
   /** The path, command or query. */
   target: string;
   access: Access;
+  /** It may rely on variables or functions of the lasting shell, so it must not run once that shell is lost. */
+  usesShellState?: boolean;
   /** The change that `run` will make, recorded first so that a review can tell whether it happened. */
   change?: FileChange;
   /** Saves what undo and a review need. It runs after approval and before `tool_started`; a throw stops the call. */
   prepare?(): void | Promise<void>;
   /** `unprompted`: it runs only because the rules found it read-only, so it must not start configured helpers. */
   run(options: { unprompted: boolean }): Promise<ToolResult>;
+}
+
+export interface Situation {
+  readOnly: boolean;
+  /** The log holds more than the current request. */
+  hasHistory: boolean;
 }
 
 export interface Tool {
@@ -52,17 +62,21 @@ export interface Tool {
   routerHint: string;
   /** No call of it has an effect, so several may run at once. */
   pure?: true;
+  /** It only keeps the agent's own text, so it may go along with any call and is never a step of its own. */
+  aside?: true;
   /** JSON Schema of the arguments. */
   parameters: JsonObject;
   /** What is wrong with the arguments, by field name, or undefined. */
   check(input: JsonObject): string | undefined;
   /** False while the tool has nothing to act on, which keeps it from the router's options. */
-  applies?(): boolean;
+  applies?(situation: Situation): boolean;
+  /** Corrects slips that only this tool can know of, after the general ones. */
+  correct?(input: JsonObject): JsonObject;
   plan(input: JsonObject, context: ToolContext): Plan | Promise<Plan>;
 }
 
 interface ToolDefinition<Schema extends z.ZodType>
-  extends Pick<Tool, 'name' | 'description' | 'routerHint' | 'applies' | 'pure'> {
+  extends Pick<Tool, 'name' | 'description' | 'routerHint' | 'applies' | 'pure' | 'aside' | 'correct'> {
   /** Use `z.strictObject`, so that an invented field is reported and not silently dropped. */
   input: Schema;
   plan(input: z.output<Schema>, context: ToolContext): Plan | Promise<Plan>;
@@ -75,16 +89,11 @@ export function defineTool<Schema extends z.ZodType>({ input, plan, ...tool }: T
     parameters,
     check: (value) =>
       input
-        .safeParse(withoutNulls(value))
+        .safeParse(value)
         .error?.issues.map(({ path, message }) => `${path.join('.') || 'arguments'}: ${message}`)
         .join('; '),
-    plan: (value, context) => plan(input.parse(withoutNulls(value)), context),
+    plan: (value, context) => plan(input.parse(value), context),
   };
-}
-
-/** Models often send null for an optional field that they mean to leave out. */
-function withoutNulls(input: JsonObject): JsonObject {
-  return Object.fromEntries(Object.entries(input).filter(([, value]) => value !== null));
 }
 
 /** Zod spells these out for every integer, and they would cost tokens in every request. */

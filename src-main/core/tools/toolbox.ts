@@ -16,7 +16,8 @@ import { recallTool } from './recall.ts';
 import { globTool } from './search/glob.ts';
 import { grepTool } from './search/grep.ts';
 import { skillTool } from './skill.ts';
-import type { Plan, Tool, ToolContext } from './tool.ts';
+import { correctSlips } from './slips.ts';
+import type { Plan, Situation, Tool, ToolContext } from './tool.ts';
 
 /** A call as the generator makes it. An MCP tool is reached through `mcp_call`. */
 interface Call {
@@ -62,11 +63,11 @@ export class Toolbox {
   }
 
   /** What the router may choose from now: the tools that apply, then the MCP tools that suit `request` best. */
-  routable(request: string): { name: string; hint: string }[] {
+  routable(request: string, situation: Situation): { name: string; hint: string }[] {
     this.#shortlist = this.#mcp?.shortlist(request, shortlistLength) ?? [];
     return [
       ...this.#tools
-        .filter((tool) => tool.applies?.() ?? true)
+        .filter((tool) => !tool.aside && (tool.applies?.(situation) ?? true))
         .map(({ name, routerHint }) => ({ name, hint: routerHint })),
       ...this.#shortlist.map(({ name, description }) => ({ name, hint: description })),
     ];
@@ -90,6 +91,29 @@ export class Toolbox {
   /** Whether `call` is what the router meant by `name`. */
   fulfils(call: Call, name: string): boolean {
     return call.tool === name || (call.tool === 'mcp_call' && call.arguments.tool === name);
+  }
+
+  /** The call that a model meant, as it will run. */
+  correct({ tool: name, arguments: input }: Call): Call {
+    // As in `Write`, `functions.read` or `default_api:bash`.
+    const tool = this.#find(
+      name
+        .trim()
+        .replace(/^(functions?|tools?|default_api)[.:]/, '')
+        .toLowerCase(),
+    );
+    if (!tool)
+      return name.startsWith('mcp.') ? this.correct(this.callFor(name, input)) : { tool: name, arguments: input };
+    const corrected = correctSlips(tool.parameters, input);
+    return { tool: tool.name, arguments: tool.correct?.(corrected) ?? corrected };
+  }
+
+  isPure(name: string): boolean {
+    return this.#find(name)?.pure === true;
+  }
+
+  isAside(name: string): boolean {
+    return this.#find(name)?.aside === true;
   }
 
   check(call: Call): string | undefined {

@@ -1,77 +1,111 @@
-import { existsSync, type FSWatcher, mkdtempSync, realpathSync, watch, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, realpathSync, writeFileSync } from 'node:fs';
 import { basename, join, sep } from 'node:path';
-import { makePrivateFolder } from '#core/platform/disk.ts';
-import { isInside } from '#core/workspace/paths.ts';
-import type { Handlers } from '#shared/api/method.ts';
-import type { sampleMethods } from '#shared/api/sample.ts';
+import type { MessagePortMain } from 'electron';
+import type { Core } from '#core/api/index.ts';
+import { dispatch } from '#shared/api/dispatch.ts';
+import { sampleMethods } from '#shared/api/sample.ts';
 import type { SessionSummary } from '#shared/api/sessions.ts';
-import { publishLog, sampleRequest } from './script.ts';
+import type { CoreMessage, Push, Reply, Request } from '#shared/api/table.ts';
+import { coreStopped } from '#shared/errors.ts';
+import { sampleRequest } from './script.ts';
 
 const projectFiles = import.meta.glob<string>('../../../resources/sample/**', {
   query: '?raw',
   import: 'default',
   eager: true,
 });
-/** Long enough to see the command running. */
-const crashAfterMs = 1500;
 
-/** The sample: a scratch project, a scripted model, and one real crash of the core in the middle of a command. */
+/**
+ * The sample: a scratch project, a scripted model, and one real crash in the middle of a command. Its sessions run in a
+ * core of their own, to which this passes their requests, so that the crash can touch no real work.
+ */
 export class Sample {
   readonly #root: string;
-  readonly #working = new Set<string>();
-  #modelUrl: Promise<string> | undefined;
-  #watcher: FSWatcher | undefined;
-  #mayCrash = true;
+  readonly #core: Core;
+  readonly #push: (message: Push) => void;
+  readonly #askForCore: () => void;
+  readonly #awaited = new Map<number, (reply: Reply) => void>();
+  readonly #ids = new Set<string>();
+  #listed: Promise<unknown> | undefined;
+  #port: Promise<MessagePortMain> | undefined;
+  #onAttach: ((port: MessagePortMain) => void) | undefined;
 
-  constructor(home: string) {
-    this.#root = join(realpathSync.native(home), 'samples');
+  constructor(home: string, core: Core, push: (message: Push) => void, askForCore: () => void) {
+    this.#root = join(realpathSync.native(home), 'samples') + sep;
+    this.#core = core;
+    this.#push = push;
+    this.#askForCore = askForCore;
   }
 
-  readonly handlers: Handlers<typeof sampleMethods> = {
-    'sample.root': () => this.#root + sep,
-    'sample.create': () => {
-      makePrivateFolder(this.#root);
-      const workspace = join(mkdtempSync(join(this.#root, 'copy-')), 'pack-list');
-      makePrivateFolder(workspace);
-      const otherSystem = process.platform === 'win32' ? '/posix/' : '/windows/';
-      for (const [path, text] of Object.entries(projectFiles)) {
-        if (!path.includes(otherSystem)) writeFileSync(join(workspace, basename(path)), text);
-      }
-      return { workspace, request: sampleRequest };
-    },
-  };
-
-  /** The scripted model for a sample's workspace, and undefined for any other. */
-  async modelsFor(workspace: string): Promise<NodeJS.ProcessEnv | undefined> {
-    if (!isInside(this.#root, workspace)) return undefined;
-    this.#crashWhilePublishing(workspace);
-    this.#modelUrl ??= import('./server.ts').then(({ startScriptedModel }) => startScriptedModel());
-    return { LLM_BASE_URL: await this.#modelUrl, LLM_MODEL: 'scripted-sample' };
-  }
-
-  noteSession({ workspace, status }: SessionSummary): void {
-    if (status !== 'working') this.#working.delete(workspace);
-    else if (isInside(this.#root, workspace)) this.#working.add(workspace);
-    else this.spareTheCore();
-  }
-
-  /** The core holds real work, which a staged crash must not end. */
-  spareTheCore(): void {
-    this.#mayCrash = false;
-  }
-
-  #crashWhilePublishing(workspace: string): void {
-    const log = join(workspace, publishLog);
-    if (existsSync(log)) return;
-    this.#watcher?.close();
-    const watcher = watch(workspace, () => {
-      if (!existsSync(log)) return;
-      watcher.close();
-      setTimeout(
-        () => this.#mayCrash && this.#working.has(workspace) && process.kill(process.pid, 'SIGKILL'),
-        crashAfterMs,
+  /** Gives nothing for a request that is not the sample's. */
+  async serve(request: Request): Promise<Reply | undefined> {
+    const { method, input } = request;
+    if (method.startsWith('sample.')) {
+      return dispatch(
+        sampleMethods,
+        { 'sample.root': () => this.#root, 'sample.create': () => this.#create() },
+        method,
+        input,
       );
+    }
+    this.#listed ??= existsSync(this.#root) ? this.#list() : Promise.resolve();
+    await this.#listed;
+    const { id = '', workspace } = (input ?? {}) as { id?: string; workspace?: unknown };
+    if (!this.#ids.has(id) && !(method === 'session.start' && String(workspace).startsWith(this.#root)))
+      return undefined;
+
+    this.#port ??= new Promise((resolve) => {
+      this.#onAttach = resolve;
+      this.#askForCore();
     });
-    this.#watcher = watcher.on('error', () => watcher.close());
+    (await this.#port).postMessage(request);
+    return new Promise((resolve) => this.#awaited.set(request.id, resolve));
+  }
+
+  /** Takes the port to a sample core that has just been started. */
+  attach(port: MessagePortMain): void {
+    port.on('message', ({ data: message }: { data: CoreMessage }) => {
+      if ('push' in message) {
+        if (message.push === 'session.changed') this.#ids.add(message.payload.summary.id);
+        this.#push(message);
+        return;
+      }
+      this.#awaited.get(message.id)?.(message);
+      this.#awaited.delete(message.id);
+    });
+    port.on('close', () => void this.#reportCrash());
+    port.start();
+    this.#onAttach?.(port);
+  }
+
+  async #reportCrash(): Promise<void> {
+    this.#port = undefined;
+    for (const resolve of this.#awaited.values()) resolve({ ok: false, failure: coreStopped });
+    this.#awaited.clear();
+    for (const summary of await this.#list()) {
+      this.#push({ push: 'session.changed', payload: { summary, live: { running: false, commandRunning: false } } });
+      this.#push({ push: 'session.outdated', payload: { id: summary.id } });
+    }
+  }
+
+  async #list(): Promise<SessionSummary[]> {
+    const connection = this.#core.connect(() => undefined);
+    // The page's own list reports a folder of sessions that cannot be read.
+    const all = await connection.call('sessions.list', {}).catch(() => []);
+    await connection.close();
+    const samples = all.filter(({ workspace }) => workspace.startsWith(this.#root));
+    for (const { id } of samples) this.#ids.add(id);
+    return samples;
+  }
+
+  #create(): { workspace: string; request: string } {
+    mkdirSync(this.#root, { recursive: true, mode: 0o700 });
+    const workspace = join(mkdtempSync(join(this.#root, 'copy-')), 'pack-list');
+    mkdirSync(workspace);
+    const otherSystem = process.platform === 'win32' ? '/posix/' : '/windows/';
+    for (const [path, text] of Object.entries(projectFiles)) {
+      if (!path.includes(otherSystem)) writeFileSync(join(workspace, basename(path)), text);
+    }
+    return { workspace, request: sampleRequest };
   }
 }

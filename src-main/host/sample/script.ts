@@ -17,7 +17,7 @@ const fix = isWindows
   : { old_str: 'total + grams)', new_str: 'total + grams * quantity)' };
 
 export const sampleRequest = 'The pack weight comes out too low. Fix it, run the test, then publish the list.';
-export const publishLog = 'published.log';
+const publishLog = 'published.log';
 
 /** Each step, with what its last result must hold for the script to go on. */
 const steps: (ScriptedReply & { expects: RegExp })[] = [
@@ -29,7 +29,7 @@ const steps: (ScriptedReply & { expects: RegExp })[] = [
   },
   { text: '', calls: [run('test')], expects: /PASS/ },
   {
-    text: 'The test passes, so publishing comes next. To show what a crash is like, the sample will kill Belay’s core while this command runs.',
+    text: 'The test passes, so publishing comes next. To show what a crash is like, the sample will kill its own core while this command runs.',
     calls: [run('publish')],
     expects: /Uploading|unknown/i,
   },
@@ -53,7 +53,7 @@ export function nextReply(results: string[], hasAnswered: boolean): ScriptedRepl
     }
   }
   const publishing = results.some((result) => /^Done\./m.test(result))
-    ? 'The crash was left out, because it would have cut off your other sessions or terminals.'
+    ? 'The list is published.'
     : 'Publishing was cut short, so I did not run it again: the log shows that it had already gone through.';
   return {
     text: `The pack now weighs **5,480 g**. \`${file('total')}\` ignored the quantity column, and the test passes with the fix.\n\n${publishing}\n\nThat is the end of the script. ${goOn}`,

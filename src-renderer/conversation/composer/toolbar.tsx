@@ -1,5 +1,6 @@
 import { ArrowUp, Paperclip, Shield, Square } from 'lucide-react';
 import { type ReactNode, useRef } from 'react';
+import { pendingApproval } from '#shared/session/wait.ts';
 import type { Mode } from '#shared/settings.ts';
 import { useCommand } from '../../state/commands.ts';
 import { call } from '../../state/connection.ts';
@@ -24,7 +25,7 @@ export function Toolbar({ mode, onMode, model, onAttach, canSend, onSend }: Tool
   const id = useSessionId();
   const picker = useRef<HTMLInputElement>(null);
   const { running, commandRunning } = useSession(({ live }) => live);
-  const queues = useSession(({ state }) => state.approval !== undefined) || running;
+  const queues = useSession(({ state }) => pendingApproval(state) !== undefined) || running;
   const canStop = running || commandRunning;
   useCommand('session.stop', () => call('session.stop', { id }), canStop);
   return (

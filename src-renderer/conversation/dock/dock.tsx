@@ -2,6 +2,7 @@ import { CircleAlert, CirclePause, Unplug } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { ErrorCode } from '#shared/errors.ts';
 import type { Data } from '#shared/events/index.ts';
+import { pendingApproval } from '#shared/session/wait.ts';
 import { call } from '../../state/connection.ts';
 import { focusComposer } from '../../state/drafts.ts';
 import { inspect, openSettings } from '../../state/layout-store.ts';
@@ -40,7 +41,7 @@ export function Dock(): ReactNode {
 
 function Decision(): ReactNode {
   const status = useStatus();
-  const approval = useSession(({ state }) => state.approval);
+  const approval = useSession(({ state }) => pendingApproval(state));
   const ending = useSession(({ state }) => state.ending);
   if (status === 'working' || status === 'review') return null;
   if (approval) return <Approval key={approval.call_id} request={approval} />;

@@ -1,7 +1,7 @@
 import { Check, CircleHelp } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { CallReview } from '#shared/api/sessions.ts';
-import { effectOf } from '#shared/session/state.ts';
+import { effectOf } from '#shared/session/calls.ts';
 import { call } from '../../state/connection.ts';
 import { useSessionId } from '../../state/status.ts';
 import { Button } from '../../ui/button.tsx';

@@ -3,13 +3,14 @@ import { PanelRight } from 'lucide-react';
 import { type ReactNode, useMemo } from 'react';
 import type { JsonObject } from '#shared/events/index.ts';
 import { clip } from '#shared/format.ts';
+import { type CallState, isUnderway } from '#shared/session/calls.ts';
 import { inspect } from '../../state/layout-store.ts';
 import { useSessionId } from '../../state/status.ts';
 import { useQuery } from '../../state/use-query.ts';
 import { Button } from '../../ui/button.tsx';
 import { DiffView } from '../../ui/diff-view.tsx';
 import { Output, Well } from '../parts/output.tsx';
-import { type Call, type CallState, isUnderway } from './calls.ts';
+import type { ShownCall } from './rows.ts';
 import { StepActions } from './step-actions.tsx';
 import { StoredAttachments } from './stored-attachments.tsx';
 
@@ -18,9 +19,9 @@ const shownLength = 20_000;
 /** About what a row's own line can show. */
 const shortTargetLength = 60;
 
-export function CallDetail({ call, state }: { call: Call; state: CallState }): ReactNode {
+export function CallDetail({ call, state }: { call: ShownCall; state: CallState }): ReactNode {
   const id = useSessionId();
-  const hasRecord = !['approval', 'declined', 'refused', 'not_run'].includes(state);
+  const hasRecord = !['approval', 'approved', 'declined', 'refused', 'not_run'].includes(state);
   const { data } = useQuery('call.detail', hasRecord ? { id, callId: call.id } : null, state);
   const diff = useMemo(() => call.change && data && diffOf(data.arguments), [call.change, data]);
   const result = call.tool === 'note' || state === 'unknown' ? call.text : (data?.result ?? call.text);
@@ -33,7 +34,7 @@ export function CallDetail({ call, state }: { call: Call; state: CallState }): R
           <DiffView diff={diff} />
         </Well>
       ) : (
-        result && !isUnderway(state) && <Output>{clip(result, shownLength).replace(/^\n+/, '')}</Output>
+        result && !isUnderway({ state }) && <Output>{clip(result, shownLength).replace(/^\n+/, '')}</Output>
       )}
       {data && <StoredAttachments attachments={data.images} />}
       {call.userNote && <p>Your note: {call.userNote}</p>}

@@ -10,18 +10,20 @@ import {
   Plug,
   Search,
   SquareTerminal,
+  Wrench,
 } from 'lucide-react';
 import { memo, type ReactNode } from 'react';
 import { oneLine } from '#shared/format.ts';
+import { type CallState, isUnderway, stateNow } from '#shared/session/calls.ts';
 import { useLiveness } from '../../state/status.ts';
 import { DiffCounts } from '../../ui/diff-view.tsx';
 import { Spinner } from '../../ui/states.tsx';
 import { Elapsed, formatSeconds } from '../parts/elapsed.tsx';
 import { useOutputTail } from '../parts/output.tsx';
 import { CallDetail } from './call-detail.tsx';
-import { type Call, type CallState, countLooks, isUnderway, stateNow, verbOf } from './calls.ts';
+import { countLooks, verbOf } from './call-words.ts';
 import { Line, type Tone } from './line.tsx';
-import type { RowOf } from './rows.ts';
+import type { RowOf, ShownCall } from './rows.ts';
 import styles from './timeline.module.css';
 import { useIsOpen, useView } from './view-store.ts';
 
@@ -54,9 +56,11 @@ export function CallsRow({ row: { id, calls } }: { row: RowOf<'calls'> }): React
   if (calls.length === 1) return lines;
 
   const states = calls.map((call) => stateNow(call, live));
-  const isWorking = states.some(isUnderway);
+  const isWorking = states.some((state) => isUnderway({ state }));
   const failed = states.filter((state) => state === 'failed').length;
-  const skipped = states.filter((state) => !['ran', 'failed', 'running', 'approval'].includes(state)).length;
+  const skipped = states.filter(
+    (state) => !['ran', 'failed', 'running', 'approval', 'approved'].includes(state),
+  ).length;
   return (
     <Line
       icon={isWorking ? <Spinner /> : <Search />}
@@ -76,14 +80,15 @@ export function CallsRow({ row: { id, calls } }: { row: RowOf<'calls'> }): React
   );
 }
 
-const CallLine = memo(({ call }: { call: Call }) => {
-  const { id, tool, target, change, exitCode, startedAt, endedAt } = call;
+const CallLine = memo(({ call }: { call: ShownCall }) => {
+  const { id, tool, target, change, exitCode, endedAt } = call;
+  const startedAt = call.started?.time;
   const isOpen = useIsOpen(id);
   const state = stateNow(call, useLiveness());
-  const Icon = icons.get(tool) ?? Plug;
+  const Icon = icons.get(tool) ?? (tool.startsWith('mcp') ? Plug : Wrench);
   const seconds = startedAt && endedAt ? endedAt - startedAt : 0;
   const shownTarget = oneLine(icons.has(tool) ? target : `${tool.replace(/^mcp\./, '')} ${target}`, 300);
-  const isPrinting = isUnderway(state) && call.effect === 'command';
+  const isPrinting = isUnderway({ state }) && call.effect === 'command';
   return (
     <Line
       icon={state === 'running' || state === 'still_running' ? <Spinner /> : <Icon />}
@@ -94,7 +99,7 @@ const CallLine = memo(({ call }: { call: Call }) => {
         <>
           {change && <DiffCounts {...change} />}
           {state === 'failed' && typeof exitCode === 'number' && <span>exit {exitCode}</span>}{' '}
-          {isUnderway(state) && startedAt ? <Elapsed since={startedAt} /> : seconds >= 1 && formatSeconds(seconds)}
+          {isUnderway({ state }) && startedAt ? <Elapsed since={startedAt} /> : seconds >= 1 && formatSeconds(seconds)}
         </>
       }
       toggle={{ id, isOpen }}

@@ -1,6 +1,15 @@
-import type { Attachment, EventOf, ReplyExtras, SessionEvent } from '#shared/events/index.ts';
-import { type Call, type CallEvent, callAfter, commandAfter, isLook, type Step } from './calls.ts';
+import type { Attachment, Data, EventOf, ReplyExtras, SessionEvent } from '#shared/events/index.ts';
+import { applyToCalls, type Call } from '#shared/session/calls.ts';
+import { isLook } from './call-words.ts';
 import { modelRemark, type Remark, remarkOn } from './remarks.ts';
+
+/** How a call or an answer was decided. A `requestSeq` is the seq of a `model_started`. */
+export interface Step {
+  requestSeq?: number;
+  route?: Data<'route'> & { requestSeq?: number };
+}
+
+export type ShownCall = Call & { step: Step; firstSeq: number };
 
 /** `seq` is that of the last event which the row shows. */
 export type Row = { id: string; seq: number } & (
@@ -8,7 +17,7 @@ export type Row = { id: string; seq: number } & (
   /** The model's text: on its way, beside its calls, or the answer that `final` gave. */
   | { kind: 'text'; text: string; streaming?: boolean; final?: EventOf<'final'>; step?: Step; images?: Attachment[] }
   | { kind: 'reasoning'; text: string; streaming?: boolean }
-  | { kind: 'calls'; calls: Call[] }
+  | { kind: 'calls'; calls: ShownCall[] }
   | { kind: 'remark'; remark: Remark }
   | { kind: 'compaction'; event: EventOf<'compaction'> }
   | { kind: 'activity' }
@@ -21,6 +30,8 @@ export interface Timeline {
   firstSeq: number;
   lastSeq: number;
   step: Step;
+  /** The calls that have not ended. */
+  openCalls: Call[];
   /** The latest request to a model. */
   asking?: EventOf<'model_started'>;
   /** The id for the generator's next text, so that the streamed row and the stored one are the same row. */
@@ -29,7 +40,7 @@ export interface Timeline {
   model?: string;
 }
 
-const emptyTimeline: Timeline = { rows: [], firstSeq: 0, lastSeq: 0, step: {} };
+const emptyTimeline: Timeline = { rows: [], firstSeq: 0, lastSeq: 0, step: {}, openCalls: [] };
 
 /** A group never spans two such stretches of the log, so it stays small and is the same from whichever page it is read. */
 const groupSpanSeqs = 500;
@@ -43,10 +54,11 @@ export function timelineOf(events: SessionEvent[], known = emptyTimeline): Timel
   if (firstSeq === known.firstSeq && lastSeq === known.lastSeq) return known;
   const grew = firstSeq === known.firstSeq && lastSeq > known.lastSeq;
   const base = grew ? known : emptyTimeline;
-  const timeline = { ...base, rows: [...base.rows], firstSeq, lastSeq };
+  const timeline = { ...base, rows: [...base.rows], openCalls: [...base.openCalls], firstSeq, lastSeq };
   for (const event of grew ? events.slice(known.lastSeq - firstSeq + 1) : events) {
     followStep(timeline, event);
     addEvent(timeline, event);
+    addCalls(timeline, event);
   }
   return timeline;
 }
@@ -104,19 +116,6 @@ function addEvent(timeline: Timeline, event: SessionEvent): void {
     case 'compaction':
       rows.push({ ...place, kind: 'compaction', event });
       return;
-    case 'approval_requested':
-    case 'tool_started':
-    case 'call_skipped':
-    case 'tool_uncertain':
-      putCall(timeline, event);
-      return;
-    case 'tool_finished':
-      putCall(timeline, event);
-      if (event.data.continues) changeCall(rows, event.data.continues, (call) => commandAfter(call, event));
-      return;
-    case 'command_ended':
-      changeCall(rows, event.data.call_id, (call) => commandAfter(call, event));
-      return;
   }
   const remark = remarkOn(event);
   if (remark) rows.push({ ...place, kind: 'remark', remark });
@@ -142,14 +141,17 @@ function reasoningOf({ blocks = [], echo }: ReplyExtras): string {
     .join('\n\n');
 }
 
-function putCall({ rows, step }: Timeline, event: CallEvent): void {
-  // Calls are made one at a time, so only a review can be about one that is not in the latest row of calls.
-  const from = event.kind === 'tool_uncertain' ? 0 : rows.findLastIndex(({ kind }) => kind === 'calls');
-  if (changeCall(rows, event.data.call_id, (known) => callAfter(known, event, step), from)) return;
+/** A call gets its row once something has happened to it. */
+function addCalls({ rows, step, openCalls }: Timeline, event: SessionEvent): void {
+  const unshown = new Set(openCalls.filter(({ state }) => state === 'proposed').map(({ id }) => id));
+  for (const call of applyToCalls(openCalls, event).filter(({ state }) => state !== 'proposed')) {
+    if (unshown.has(call.id) || !changeCall(rows, call)) addCall(rows, { ...call, step, firstSeq: event.seq });
+  }
+}
 
-  const call = callAfter(undefined, event, step);
-  const span = ({ firstSeq }: Call): number => Math.floor(firstSeq / groupSpanSeqs);
-  const joins = (other: Call): boolean => isLook(other) && isLook(call) && span(other) === span(call);
+function addCall(rows: Row[], call: ShownCall): void {
+  const span = ({ firstSeq }: ShownCall): number => Math.floor(firstSeq / groupSpanSeqs);
+  const joins = (other: ShownCall): boolean => isLook(other) && isLook(call) && span(other) === span(call);
   const group = rows.at(-2);
   if (group?.kind === 'calls' && group.calls.every(joins)) liftReasoning(rows, group);
   const last = rows.at(-1);
@@ -166,14 +168,12 @@ function liftReasoning(rows: Row[], group: RowOf<'calls'>): void {
   else rows.splice(-2, 2, { ...thought, seq: (group.calls[0]?.firstSeq ?? group.seq) - 1 }, group);
 }
 
-/** Returns whether the call was found, looking back as far as the row `from`. */
-function changeCall(rows: Row[], callId: string, change: (call: Call) => Call, from = 0): boolean {
-  for (let index = rows.length - 1; index >= Math.max(0, from); index--) {
-    const row = rows[index];
-    if (row?.kind !== 'calls' || !row.calls.some(({ id }) => id === callId)) continue;
-    const calls = row.calls.map((call) => (call.id === callId ? change(call) : call));
-    rows[index] = { ...row, seq: calls.at(-1)?.seq ?? row.seq, calls };
-    return true;
-  }
-  return false;
+/** Returns whether the call has a row. */
+function changeCall(rows: Row[], call: Call): boolean {
+  const index = rows.findLastIndex((row) => row.kind === 'calls' && row.calls.some(({ id }) => id === call.id));
+  const row = rows[index];
+  if (row?.kind !== 'calls') return false;
+  const calls = row.calls.map((shown) => (shown.id === call.id ? { ...shown, ...call } : shown));
+  rows[index] = { ...row, seq: Math.max(...calls.map(({ seq }) => seq)), calls };
+  return true;
 }

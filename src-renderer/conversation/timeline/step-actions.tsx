@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import { inspect } from '../../state/layout-store.ts';
 import { Button } from '../../ui/button.tsx';
 import { Distribution, percent } from '../parts/distribution.tsx';
-import type { Step } from './calls.ts';
+import type { Step } from './rows.ts';
 import styles from './timeline.module.css';
 import { setOpen, useIsOpen } from './view-store.ts';
 

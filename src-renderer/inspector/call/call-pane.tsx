@@ -1,20 +1,22 @@
 import { Wrench } from 'lucide-react';
 import { type ReactNode, useEffect, useMemo, useState } from 'react';
 import { count } from '#shared/format.ts';
+import { type Call, callsIn, isPending } from '#shared/session/calls.ts';
 import { inspect } from '../../state/layout-store.ts';
 import { useSession } from '../../state/session-store.ts';
+import { useLiveness } from '../../state/status.ts';
 import { useQuery } from '../../state/use-query.ts';
 import { Boundary, EmptyState } from '../../ui/states.tsx';
 import { Choice, Loaded, Stepper, Title, Toolbar } from '../parts.tsx';
 import styles from './call.module.css';
-import { type CallEvents, callsIn, outcomeOf } from './call-events.ts';
+import { outcomeOf } from './outcome.ts';
 import { viewsOf } from './views.tsx';
 
 /** Everything that was saved about one call. Without `callId`, the latest. */
 export function CallPane({ id, callId }: { id: string; callId?: string }): ReactNode {
   const events = useSession((session) => session.events);
-  const calls = useMemo(() => callsIn(events), [events]);
-  const shownId = callId ?? calls.at(-1)?.callId;
+  const calls = useMemo(() => callsIn(events).filter((call) => !isPending(call)), [events]);
+  const shownId = callId ?? calls.at(-1)?.id;
   // What is being read stays put while the run goes on.
   useEffect(() => {
     if (!callId && shownId) inspect({ tab: 'call', callId: shownId });
@@ -27,9 +29,17 @@ export function CallPane({ id, callId }: { id: string; callId?: string }): React
       </EmptyState>
     );
   }
-  const index = calls.findIndex((one) => one.callId === shownId);
+  const index = calls.findIndex((one) => one.id === shownId);
   // A call can be older than the events that are loaded. Its artifacts are there all the same.
-  const shown = calls[index] ?? { callId: shownId, tool: 'An earlier call', target: '' };
+  const shown: Call = calls[index] ?? {
+    id: shownId,
+    tool: 'An earlier call',
+    target: '',
+    state: 'ran',
+    seq: 0,
+    text: '',
+  };
+  const wasSkipped = ['refused', 'declined', 'not_run'].includes(shown.state);
   return (
     <>
       <Title
@@ -41,31 +51,29 @@ export function CallPane({ id, callId }: { id: string; callId?: string }): React
             </code>
           </>
         }
-        detail={<Outcome call={shown} />}
+        detail={index < 0 ? 'From the saved record' : <Outcome call={shown} />}
         action={
           <Stepper
             noun="call"
             previous={calls[index - 1]}
             next={calls[index + 1]}
-            onStep={(to) => inspect({ tab: 'call', callId: to.callId })}
+            onStep={(to) => inspect({ tab: 'call', callId: to.id })}
           />
         }
       />
-      {shown.skipped ? <EmptyState>{shown.skipped}</EmptyState> : <Artifacts key={shownId} id={id} call={shown} />}
+      {wasSkipped ? <EmptyState>{shown.text}</EmptyState> : <Artifacts key={shownId} id={id} call={shown} />}
     </>
   );
 }
 
-function Outcome({ call }: { call: CallEvents }): ReactNode {
-  const isAlive = useSession(({ live }) => live.running || live.commandRunning);
-  const { label, tone } = outcomeOf(call, isAlive);
-  const { started, finished } = call;
-  const seconds = started && finished?.data.status !== 'running' && finished && finished.time - started.time;
-  const change = finished?.data.change;
+function Outcome({ call }: { call: Call }): ReactNode {
+  const { label, tone } = outcomeOf(call, useLiveness());
+  const { started, endedAt, change, result } = call;
+  const seconds = started && endedAt && endedAt - started.time;
   const facts = [
     seconds && (seconds < 1 ? `${Math.round(seconds * 1000)} ms` : `${seconds.toFixed(1)} s`),
     change && `${count(change.added, 'line')} added, ${change.removed} removed`,
-    finished?.data.cwd && `in ${finished.data.cwd}`,
+    result?.cwd && `in ${result.cwd}`,
   ];
   return (
     <>
@@ -77,8 +85,8 @@ function Outcome({ call }: { call: CallEvents }): ReactNode {
   );
 }
 
-function Artifacts({ id, call }: { id: string; call: CallEvents }): ReactNode {
-  const query = useQuery('call.detail', { id, callId: call.callId }, call.lastSeq);
+function Artifacts({ id, call }: { id: string; call: Call }): ReactNode {
+  const query = useQuery('call.detail', { id, callId: call.id }, `${call.seq} ${call.state}`);
   const [chosen, choose] = useState('');
   return (
     <Loaded query={query}>

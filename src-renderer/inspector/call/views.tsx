@@ -2,31 +2,28 @@ import { type ReactNode, useEffect, useState } from 'react';
 import type { CallDetail } from '#shared/api/sessions.ts';
 import type { Attachment, JsonObject } from '#shared/events/index.ts';
 import { formatBytes } from '#shared/format.ts';
+import { type Call, isUnderway } from '#shared/session/calls.ts';
 import { call as ask } from '../../state/connection.ts';
 import { useQuery } from '../../state/use-query.ts';
 import { EmptyState } from '../../ui/states.tsx';
 import { CodeView, CommandOutput, DiffEditor } from '../code/on-demand.ts';
 import { Hint, Loaded, Scroller, Verbatim } from '../parts.tsx';
 import styles from './call.module.css';
-import type { CallEvents } from './call-events.ts';
 
 /** The ways to look at a call, by name, the most telling first. */
-export function viewsOf(
-  id: string,
-  { callId, tool, started, finished }: CallEvents,
-  detail: CallDetail,
-): Map<string, ReactNode> {
+export function viewsOf(id: string, call: Call, detail: CallDetail): Map<string, ReactNode> {
+  const { id: callId, tool, effect, result: finished } = call;
   const { result, fullOutput, terminal, images, arguments: input } = detail;
   const { old_str: before, new_str: after, file_text: written } = input;
   const path = String(input.path ?? '');
   // What a failed call meant to write must not look as if it had been written.
-  const changed = finished?.data.status === 'ok';
-  const lines = finished?.data.read && result !== undefined ? numberedLines(result) : undefined;
+  const changed = call.state === 'ran';
+  const lines = finished?.read && result !== undefined ? numberedLines(result) : undefined;
   const views = new Map<string, ReactNode>();
 
   // A call that waits for a command, or types into it, has no stream but that command's.
-  const streamId = finished?.data.continues ?? callId;
-  const mayPrint = started?.data.effect === 'command' && (!finished || finished.data.status === 'running');
+  const streamId = finished?.continues ?? callId;
+  const mayPrint = effect === 'command' && isUnderway(call);
   if (terminal?.text || mayPrint || streamId !== callId) {
     const read = async (): Promise<CallDetail['terminal']> =>
       (await ask('call.detail', { id, callId: streamId })).terminal;

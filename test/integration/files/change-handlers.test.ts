@@ -1,8 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { startSession } from '#core/api/work.ts';
 import { Belay } from '#core/runtime/belay.ts';
-import { changeHandlers } from '../../../src-main/host/changes.ts';
+import { changeHandlers } from '../../../src-main/core/api/changes.ts';
 import { standIn } from '../../support/models.ts';
 import { scratch } from '../../support/scratch.ts';
 import { call, hang } from '../../support/stand-in/index.ts';
@@ -21,12 +22,8 @@ test("the agent's edit cannot be undone while the session works, and can after a
   const options = { home: scratch(), env: server.env };
   const [first, restarted] = [new Belay(options), new Belay(options)];
   onTestFinished(() => first.close());
-  const id = await first.create(workspace, (session) => {
-    session.append('user', { text: 'Count up.' });
-    return session.folder.id;
-  });
-  first.startRun(id);
-  await Promise.race([edited.promise, first.runEnded(id)]);
+  const id = await startSession(first, workspace, { text: 'Count up.', attachments: [] }, {});
+  await Promise.race([edited.promise, first.session(id).ended()]);
   const undo = { id, redo: false, overwrite: [] };
   await expect(changeHandlers(first)['undo.apply'](undo)).rejects.toThrow(/is working/);
   await expect(changeHandlers(restarted)['undo.apply'](undo)).rejects.toMatchObject({ code: 'SessionLocked' });

@@ -1,29 +1,34 @@
 import { basename } from 'node:path';
-import { ifPresent } from '#core/platform/disk.ts';
-import type { Belay } from '#core/runtime/belay.ts';
-import { readTerminal } from '#core/shell/command-record.ts';
-import { UserTerminal } from '#core/shell/user-terminal.ts';
-import { isFolder } from '#core/workspace/paths.ts';
 import type { Handlers } from '#shared/api/method.ts';
-import type { TerminalPushes, terminalMethods } from '#shared/api/terminal.ts';
+import type { JobInfo, terminalMethods } from '#shared/api/terminal.ts';
 import { BelayError, ToolError } from '#shared/errors.ts';
+import { ifPresent } from '../platform/disk.ts';
+import type { Belay } from '../runtime/belay.ts';
+import { readTerminal } from '../shell/command-record.ts';
+import type { Shell } from '../shell/shell.ts';
+import { UserTerminal } from '../shell/user-terminal.ts';
+import { isFolder } from '../workspace/paths.ts';
+import type { Client } from './client.ts';
 
-type Push = <Name extends keyof TerminalPushes>(name: Name, payload: TerminalPushes[Name]) => void;
+export function terminalHandlers(belay: Belay, client: Client): Handlers<typeof terminalMethods> {
+  const { push } = client;
+  const terminals = new Map<string, Promise<UserTerminal>>();
+  const jobsOf = (id: string): JobInfo[] => belay.runtimeOf(id)?.shell?.jobs() ?? [];
+  belay.listen({ jobsChanged: (id) => push('jobs.changed', { id, jobs: jobsOf(id) }) }, client.signal);
+  client.onClose(() => Promise.allSettled([...terminals.keys()].map(closeTerminal)));
 
-const terminals = new Map<string, Promise<UserTerminal>>();
+  function shellOf(id: string): Shell {
+    const shell = belay.runtimeOf(id)?.shell;
+    if (!shell) throw new BelayError('BadRequest', 'Nothing is running in this session.');
+    return shell;
+  }
 
-/** For a page that has gone: nothing can reach its terminals any more. */
-export async function closeTerminals(): Promise<void> {
-  await Promise.allSettled([...terminals.keys()].map(closeTerminal));
-}
+  async function closeTerminal(terminalId: string): Promise<void> {
+    const terminal = terminals.get(terminalId);
+    terminals.delete(terminalId);
+    await (await terminal)?.close();
+  }
 
-async function closeTerminal(terminalId: string): Promise<void> {
-  const terminal = terminals.get(terminalId);
-  terminals.delete(terminalId);
-  await (await terminal)?.close();
-}
-
-export function terminalHandlers(belay: Belay, push: Push): Handlers<typeof terminalMethods> {
   async function open(terminalId: string, cwd: string, size: { columns: number; rows: number }): Promise<UserTerminal> {
     const [pty, environment] = await Promise.all([import('node-pty'), belay.environment()]);
     return new UserTerminal(pty, {
@@ -59,18 +64,14 @@ export function terminalHandlers(belay: Belay, push: Push): Handlers<typeof term
       (await terminals.get(terminalId))?.resize(columns, rows),
     'terminal.acknowledge': async ({ terminalId, length }) => (await terminals.get(terminalId))?.acknowledge(length),
     'terminal.close': ({ terminalId }) => closeTerminal(terminalId),
-    'jobs.list': ({ id }) => {
-      const shell = belay.shell(id);
-      shell.onJobsChanged = () => push('jobs.changed', { id, jobs: shell.jobs() });
-      return shell.jobs();
-    },
+    'jobs.list': ({ id }) => jobsOf(id),
     'jobs.read': ({ id, jobId }) =>
-      asRequest(() => readTerminal(belay.store.folder(id), belay.shell(id).job(jobId).callId) ?? { text: '', end: 0 }),
-    'jobs.write': ({ id, jobId, text }) => asRequest(() => belay.shell(id).job(jobId).write(text)),
-    'jobs.stop': ({ id, jobId }) => asRequest(() => belay.shell(id).stopJob(jobId)),
+      asRequest(() => readTerminal(belay.store.folder(id), shellOf(id).job(jobId).callId) ?? { text: '', end: 0 }),
+    'jobs.write': ({ id, jobId, text }) => asRequest(() => shellOf(id).job(jobId).write(text)),
+    'jobs.stop': ({ id, jobId }) => asRequest(() => shellOf(id).stopJob(jobId)),
     'command.write': ({ id, text }) =>
       asRequest(() => {
-        const command = belay.shell(id).runningCommand;
+        const command = shellOf(id).runningCommand;
         if (!command) throw new ToolError('Nothing was typed: the command has ended.');
         command.write(text);
       }),

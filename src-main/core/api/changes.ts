@@ -1,10 +1,10 @@
-import { scopeOf, undo } from '#core/api/undo.ts';
-import { fileVersions, listChanges } from '#core/changes/changes.ts';
-import { previewUndo } from '#core/changes/undo.ts';
-import type { Belay } from '#core/runtime/belay.ts';
-import { findFiles } from '#core/workspace/workspace-files.ts';
 import type { changeMethods } from '#shared/api/changes.ts';
 import type { Handlers } from '#shared/api/method.ts';
+import { fileVersions, listChanges } from '../changes/changes.ts';
+import { previewUndo } from '../changes/undo.ts';
+import type { Belay } from '../runtime/belay.ts';
+import { findFiles } from '../workspace/workspace-files.ts';
+import { scopeOf, undo } from './undo.ts';
 
 const maxSuggestedFiles = 30;
 

@@ -1,12 +1,10 @@
 import type { JsonObject } from '#shared/events/index.ts';
-import { isObject } from '../platform/json.ts';
-import { propose } from './call.ts';
-import type { Run } from './run.ts';
+import { isObject } from '../../platform/json.ts';
+import { propose } from '../calls/pending.ts';
+import type { Run } from '../run.ts';
 
 /** Supplies the selected tool's arguments where its schema leaves no choice, which saves a generator request. */
-export function offloadArguments({ session, context, toolbox, routing, generator }: Run): boolean {
-  const tool = context.selectedTool;
-  if (!tool || !routing.offload) return false;
+export function offloadArguments({ session, toolbox, generator }: Run, tool: string): boolean {
   const input = onlyValue(toolbox.schemaOf(tool))?.value;
   if (!isObject(input)) return false;
   const call = toolbox.callFor(tool, input);

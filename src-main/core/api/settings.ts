@@ -1,14 +1,17 @@
 import { realpathSync, statSync } from 'node:fs';
-import { ifPresent } from '#core/platform/disk.ts';
-import { changeSetting, readSettings } from '#core/platform/settings.ts';
 import type { Handlers } from '#shared/api/method.ts';
 import type { settingsMethods } from '#shared/api/settings.ts';
 import { BelayError } from '#shared/errors.ts';
+import { ifPresent } from '../platform/disk.ts';
+import { changeSetting, readSettings } from '../platform/settings.ts';
+import type { Belay } from '../runtime/belay.ts';
+import { projectSettings } from '../workspace/project.ts';
 
-export function settingsHandlers(home: string): Handlers<typeof settingsMethods> {
+export function settingsHandlers({ home }: Belay): Handlers<typeof settingsMethods> {
   return {
     'settings.get': () => readSettings(home),
     'settings.set': ({ path, value }) => changeSetting(home, path, value),
+    'project.settings': ({ path }) => projectSettings(readSettings(home), path),
     'folder.resolve': ({ path }) => {
       const entry = ifPresent(() => statSync(path));
       if (!entry) throw new BelayError('WorkspaceMissing', `${path} is no longer there. Choose another folder.`);

@@ -6,7 +6,7 @@ import type { Run } from './run.ts';
 const recallUpToShare = 0.55;
 
 /** Brings the models' view up to date and within its budget. */
-export async function project(run: Run): Promise<void> {
+export async function updateView(run: Run): Promise<void> {
   const { session, context, generator } = run;
   const servers = session.secrets.redact(run.servers());
   if (servers && servers !== context.lastingNotices.get('servers'))

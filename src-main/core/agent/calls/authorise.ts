@@ -1,0 +1,46 @@
+import { isDeepStrictEqual } from 'node:util';
+import { sha256 } from '../../platform/text.ts';
+import { judge } from '../../policy/judge.ts';
+import type { Run } from '../run.ts';
+import { identify, skipCall } from './pending.ts';
+import { failing, type PlannedCall } from './planned.ts';
+
+/** The call as it may run, or else how to log that it is refused or has to ask. */
+export async function authorise(run: Run, planned: PlannedCall): Promise<PlannedCall | { settle(): void }> {
+  const { session, progress } = run;
+  const { call, plan } = planned;
+  const refuse = (text: string): { settle(): void } => ({
+    settle: () => skipCall(session, call, 'refused', text, plan),
+  });
+  if (planned.refusal) return refuse(planned.refusal);
+  const verdict = await judge(plan.access, run.policy());
+  if (verdict.kind === 'refuse') return refuse(verdict.reason);
+
+  const isApproved = session.state.calls.some(({ id, state }) => id === call.call_id && state === 'approved');
+  const shown = isApproved ? progress.lastApproval : undefined;
+  if ((plan.usesShellState || shown?.uses_shell_state) && progress.shellLostSinceReply) {
+    const text =
+      'Not run: the shell has been replaced since you wrote this, and it may rely on variables or functions of the old one. Set them again in the same command.';
+    return { call, plan: failing(plan.target, text) };
+  }
+
+  // The user agreed to what they saw, and it may have been hours ago.
+  const fingerprint = sha256(JSON.stringify([plan.access, plan.change]));
+  if (shown && shown.fingerprint !== fingerprint) {
+    const text = 'Not run: the file or the directory changed while approval was awaited. Look at it again.';
+    return { call, plan: failing(plan.target, text) };
+  }
+  if (verdict.kind === 'run') return { ...planned, unprompted: verdict.unprompted };
+
+  const { reason, preview, rules } = verdict;
+  if (isDeepStrictEqual(shown?.preview, JSON.parse(session.secrets.stringify(preview)))) return planned;
+  const approval = {
+    ...identify(call, plan),
+    reason: shown ? `What this would do has changed since you allowed it. ${reason}` : reason,
+    preview,
+    rules,
+    fingerprint,
+    uses_shell_state: plan.usesShellState || undefined,
+  };
+  return { settle: () => session.append('approval_requested', approval) };
+}

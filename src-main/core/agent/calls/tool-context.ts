@@ -1,0 +1,22 @@
+import type { ProposedCall } from '#shared/events/index.ts';
+import { filesInView } from '../../context/entries.ts';
+import type { ToolContext } from '../../tools/tool.ts';
+import type { Run } from '../run.ts';
+
+export function toolContext({ session, context, progress, signal }: Run, call: ProposedCall): ToolContext {
+  return {
+    callId: call.call_id,
+    workspace: session.state.workspace,
+    folder: session.folder,
+    secrets: session.secrets,
+    signal,
+    resultBytes: Math.floor(Math.min(50_000, context.budget.model * 0.4)),
+    seenFiles: progress.seenFiles,
+    knownHash: (path) => context.ledger.files.get(path)?.hash,
+    seqInView: (path, hash) => {
+      const file = filesInView(context.transcript.entries).get(path);
+      return file?.hash === hash ? file.seq : undefined;
+    },
+    showOutput: (output) => session.show('tool_output', output),
+  };
+}

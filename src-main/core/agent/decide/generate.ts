@@ -1,0 +1,46 @@
+import { BelayError } from '#shared/errors.ts';
+import type { Pause, Stage } from '#shared/events/index.ts';
+import type { Generation } from '../../models/model.ts';
+import { askGenerator } from '../ask-generator.ts';
+import { propose, skipCall } from '../calls/pending.ts';
+import { repairText } from '../prompts.ts';
+import type { Ending, Run } from '../run.ts';
+import type { ReadCall } from './read-calls.ts';
+
+const maxRepairs = 2;
+
+/** What a strategy makes of a reply. */
+export type Reading =
+  | { kind: 'answer'; pause?: Pause }
+  /** `skipped` gives the reason for a call that is logged and not run. */
+  | { kind: 'calls'; calls: ReadCall[]; skipped?(call: ReadCall): string | undefined }
+  | { kind: 'unusable'; problem: string };
+
+/** Has the generator take the next step. Its calls are logged as pending; its text, when that is all, is the ending. */
+export async function generate(
+  run: Run,
+  stage: Stage,
+  read: (reply: Generation) => Reading,
+): Promise<Ending | undefined> {
+  const { session, context } = run;
+  for (;;) {
+    const reply = await askGenerator(run, stage);
+    const { text, extras, problem } = reply;
+    const reading: Reading = problem ? { kind: 'unusable', problem } : read(reply);
+    if (reading.kind === 'answer') return { text, extras, pause: reading.pause };
+    if (reading.kind === 'calls') {
+      for (const call of propose(session, reading.calls, text, extras)) {
+        const reason = reading.skipped?.(call);
+        if (reason) skipCall(session, call, 'not_run', reason);
+      }
+      return undefined;
+    }
+    if (context.repairs.length >= maxRepairs) {
+      throw new BelayError(
+        'MalformedReply',
+        `The model gave ${maxRepairs + 1} replies in a row that could not be used, and nothing in them ran. The last: ${reading.problem} Try again, or choose another model.`,
+      );
+    }
+    session.append('repair', { problem: repairText(reading.problem, context.selectedTool) });
+  }
+}

@@ -1,0 +1,52 @@
+import { messageOf } from '#shared/errors.ts';
+import type { JsonObject, ProposedCall } from '#shared/events/index.ts';
+import { clip } from '#shared/format.ts';
+import { repairFunction } from '../../context/context.ts';
+import { callsOf } from '../../context/entries.ts';
+import type { ModelCall } from '../../models/model.ts';
+import { newCallId } from '../../models/reply.ts';
+import { isObject } from '../../platform/json.ts';
+import type { Run } from '../run.ts';
+
+export type ReadCall = Omit<ProposedCall, 'call_id'>;
+
+const stringLiteral = /"[^"\\]*(?:\\[\s\S][^"\\]*)*"/g;
+
+/** The calls of one reply as they will run: with their slips corrected, or else with their faults named. */
+export function readCalls({ context, toolbox }: Run, replied: ModelCall[]): ReadCall[] {
+  const { selectedTool } = context;
+  // Some servers number their calls afresh in each reply, and others refuse a prompt that repeats an id.
+  const usedIds = new Set(callsOf(context.transcript.entries).map(({ wire_id }) => wire_id));
+  return replied.map(({ id, name, arguments: json, echo }) => {
+    const { input, problem: unreadable } = parseArguments(json);
+    const call = toolbox.correct(
+      name === repairFunction && selectedTool ? toolbox.callFor(selectedTool, input) : { tool: name, arguments: input },
+    );
+    const problem = unreadable ?? toolbox.check(call);
+    let wireId = id;
+    while (usedIds.has(wireId)) wireId = newCallId();
+    usedIds.add(wireId);
+    return {
+      // A name that a provider would not accept back must not enter the history.
+      tool: call.tool.replace(/[^\w-]/g, '_').slice(0, 64),
+      arguments: call.arguments,
+      wire_id: wireId,
+      echo,
+      fault: problem && `Invalid call to ${clip(name, 64)}, so it was not run: ${clip(problem, 1200)}`,
+    };
+  });
+}
+
+/** Forgives only what loses nothing: a code fence, JSON inside a string, and raw line breaks or tabs in a string. */
+function parseArguments(json: string): { input: JsonObject; problem?: string } {
+  const escaped = json
+    .replace(/^\s*```(?:json)?\n([\s\S]*)```\s*$/, '$1')
+    .replace(stringLiteral, (text) => text.replace(/[\n\r\t]/g, (control) => JSON.stringify(control).slice(1, -1)));
+  try {
+    const input: unknown = JSON.parse(escaped);
+    if (typeof input === 'string' && input.trimStart().startsWith('{')) return parseArguments(input);
+    return isObject(input) ? { input } : { input: {}, problem: 'the arguments must be a JSON object.' };
+  } catch (error) {
+    return { input: {}, problem: `the arguments are not JSON (${messageOf(error)}): ${clip(json, 500)}` };
+  }
+}

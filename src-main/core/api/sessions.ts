@@ -1,0 +1,114 @@
+import type { Handlers } from '#shared/api/method.ts';
+import type { EventPage, SessionOptions, sessionMethods } from '#shared/api/sessions.ts';
+import { BelayError } from '#shared/errors.ts';
+import { statusOf } from '#shared/session/state.ts';
+import { isLocked } from '../log/lock.ts';
+import { readPage } from '../log/log-reader.ts';
+import { hasTornTail, recoverLog } from '../log/recovery.ts';
+import type { Belay } from '../runtime/belay.ts';
+import type { SessionRuntime } from '../runtime/session-runtime.ts';
+import { stopSurvivors } from '../shell/command-record.ts';
+import { findInSession, listSessions, openSession, searchSessions } from './browse.ts';
+import type { Client } from './client.ts';
+import { exportMarkdown } from './export.ts';
+import { budgetMeters, callDetail, pastRequest, usageAfter } from './inspect.ts';
+import { addPin, compactNow, deleteSession, editQueued, forkSession, moveSession, retirePin } from './manage.ts';
+import { untilNeeded } from './outcome.ts';
+import { acknowledge, review } from './recover.ts';
+import { sessionFeed } from './session-feed.ts';
+import { decide, resume, send, startSession } from './work.ts';
+
+export function sessionHandlers(belay: Belay, client: Client): Handlers<typeof sessionMethods> {
+  const feed = sessionFeed(belay, client);
+  const { store } = belay;
+  const claims = new Map<string, () => void>();
+
+  function claim(runtime: SessionRuntime, options: SessionOptions): void {
+    const release = claims.get(runtime.id) ?? runtime.acquire().release;
+    claims.set(runtime.id, release);
+    runtime.options = options;
+  }
+
+  function leave(id: string): void {
+    const release = claims.get(id);
+    claims.delete(id);
+    feed.leave(id);
+    if (release) belay.session(id).options = belay.sessionOptions;
+    release?.();
+  }
+  client.onClose(() => [...claims.keys()].map(leave));
+
+  return {
+    'sessions.list': () => listSessions(belay),
+    'sessions.search': ({ query }) => searchSessions(belay, query),
+    'session.start': async ({ workspace, mode, model, pins, claim: options, ...message }) => {
+      const prepare = (runtime: SessionRuntime): void => options && claim(runtime, options);
+      const id = await startSession(belay, workspace, message, { mode, model, pins, prepare });
+      return { id, dir: store.folder(id).dir };
+    },
+    'session.open': ({ id }) => {
+      const folder = store.folder(id);
+      // A writer sets a torn tail aside and logs that, which is how the user gets to know.
+      if (hasTornTail(folder) && !isLocked(folder)) belay.session(id).acquire().release();
+      const opened = openSession(belay, id);
+      feed.watch(id);
+      return opened;
+    },
+    'session.locate': ({ id }) => ({ id, dir: store.folder(id).dir }),
+    'session.claim': ({ id, options }) => {
+      claim(belay.session(id), options);
+      const state = belay.state(id);
+      return { state, status: statusOf(state, belay.liveness(id)) };
+    },
+    'session.untilNeeded': ({ id, resume: goOn }) => untilNeeded(belay, id, goOn),
+    'session.leave': ({ id }) => leave(id),
+    'session.page': ({ id, before, downToSeq }) => {
+      const pages: EventPage[] = [readPage(store.folder(id), before)];
+      for (
+        let [page] = pages;
+        page?.before && (page.events[0]?.seq ?? 0) > (downToSeq ?? Number.POSITIVE_INFINITY);
+        [page] = pages
+      ) {
+        pages.unshift(readPage(store.folder(id), page.before));
+      }
+      return { events: pages.flatMap(({ events }) => events), before: pages[0]?.before ?? null };
+    },
+    'session.find': ({ id, query }) => findInSession(belay, id, query),
+    'session.send': ({ id, steering, overrule, ...message }) =>
+      send(belay, id, message, overrule ? 'overrule' : steering ? 'steer' : 'queue'),
+    'session.resume': ({ id, choice }) => resume(belay, id, choice),
+    'session.stop': ({ id }) => belay.runtimeOf(id)?.stop(),
+    'session.decide': ({ id, ...decision }) => decide(belay, id, decision),
+    'session.review': ({ id }) => review(belay, id),
+    'session.stopSurvivors': ({ id, callId }) => stopSurvivors(store.folder(id), callId),
+    'session.acknowledge': ({ id, note }) => acknowledge(belay, id, note),
+    'session.repair': ({ id }) => {
+      const recovered = recoverLog(store.folder(id));
+      belay.tell((listener) => listener.changed?.(id));
+      return recovered;
+    },
+    'session.rename': ({ id, title }) => belay.session(id).append('renamed', { title }),
+    'session.setMode': ({ id, mode }) => belay.session(id).append('mode_changed', { mode }),
+    'session.setModel': ({ id, model }) => belay.session(id).append('model_changed', model),
+    'session.move': ({ id, workspace }) => moveSession(belay, id, workspace),
+    'session.fork': async ({ id, beforeSeq }) => ({ id: await forkSession(belay, id, beforeSeq) }),
+    'session.export': ({ id }) => ({ markdown: exportMarkdown(belay, id) }),
+    'session.size': ({ id }) => ({ bytes: store.bytes(id) }),
+    'session.delete': ({ id }) => deleteSession(belay, id),
+    'session.compact': ({ id }) => compactNow(belay, id),
+    'session.usage': ({ id, afterSeq }) => usageAfter(store.folder(id), afterSeq),
+    'queue.edit': ({ id, queueId, ...change }) => editQueued(belay, id, queueId, change),
+    'queue.remove': ({ id, queueId }) => editQueued(belay, id, queueId, undefined),
+    'pin.add': ({ id, text }) => addPin(belay, id, text),
+    'pin.retire': ({ id, seq }) => retirePin(belay, id, seq),
+    'call.detail': ({ id, callId }) => callDetail(store.folder(id), callId),
+    'attachment.read': ({ id, artifact }) => {
+      const bytes = store.folder(id).readArtifact(artifact);
+      if (!bytes) throw new BelayError('NotFound', 'The session has no such attachment.');
+      // A small Buffer is a view of a shared pool, all of which would cross to the window.
+      return new Uint8Array(bytes);
+    },
+    'context.meter': ({ id }) => budgetMeters(store.folder(id)),
+    'context.request': ({ id, seq }) => pastRequest(store.folder(id), seq),
+  };
+}

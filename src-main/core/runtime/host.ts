@@ -1,0 +1,27 @@
+import type { SessionOptions } from '#shared/api/sessions.ts';
+import type { Failure } from '#shared/errors.ts';
+import type { LiveEvent } from '#shared/events/index.ts';
+import type { McpHub } from '../mcp/hub.ts';
+import type { Secrets } from '../platform/secrets.ts';
+
+export interface BelayListener {
+  event?(event: LiveEvent): void;
+  /** A session's run began or ended, or it was written to. `failure` is one that its log could not take. */
+  changed?(id: string, failure?: Failure): void;
+  jobsChanged?(id: string): void;
+  mcpChanged?(): void;
+  warning?(message: string): void;
+}
+
+/** What a session's runtime takes from the process that hosts it. */
+export interface RuntimeHost {
+  home: string;
+  env: NodeJS.ProcessEnv;
+  sessionOptions: SessionOptions;
+  secrets: Secrets;
+  mcp: McpHub;
+  environment(): Promise<Record<string, string>>;
+  learnSecrets(workspace: string): Promise<void>;
+  storedKey(name: string): string | undefined;
+  tell(message: (listener: BelayListener) => void): void;
+}

@@ -1,0 +1,249 @@
+import type { SessionOptions } from '#shared/api/sessions.ts';
+import { type Failure, toFailure } from '#shared/errors.ts';
+import type { Data, EventKind } from '#shared/events/index.ts';
+import type { Liveness } from '#shared/session/calls.ts';
+import type { SessionState } from '#shared/session/state.ts';
+import type { Services } from '../agent/begin-run.ts';
+import { Progress } from '../agent/progress.ts';
+import type { OpenSession } from '../agent/run.ts';
+import { runSession } from '../agent/runner.ts';
+import { Context } from '../context/context.ts';
+import type { SessionFolder } from '../log/folder.ts';
+import { type Observers, Session } from '../log/session.ts';
+import { resolveModels } from '../models/choice.ts';
+import { readSettings } from '../platform/settings.ts';
+import { Memory } from '../recall/memory.ts';
+import { Shell } from '../shell/shell.ts';
+import type { RuntimeHost } from './host.ts';
+
+type Action<Result> = (session: Session, open: OpenSession) => Result | Promise<Result>;
+
+/**
+ * The one owner of a session in this process: its lock, its folds, its run and its shell. The lock is held only while
+ * something writes or runs, so the window and the command line can take turns.
+ */
+export class SessionRuntime {
+  readonly folder: SessionFolder;
+  options: SessionOptions;
+  readonly #host: RuntimeHost;
+  /** It outlasts the lock, and is taken up again if the log has not changed meanwhile. */
+  #open: OpenSession | undefined;
+  #holders = 0;
+  #run: { stop: AbortController; ended: Promise<Failure | undefined> } | undefined;
+  #unlogged: Failure | undefined;
+  #shell: Shell | undefined;
+  #lastTurn: Promise<unknown> = Promise.resolve();
+
+  constructor(host: RuntimeHost, folder: SessionFolder) {
+    this.#host = host;
+    this.folder = folder;
+    this.options = host.sessionOptions;
+  }
+
+  get id(): string {
+    return this.folder.id;
+  }
+
+  /** The state, while this process holds the lock. */
+  get heldState(): SessionState | undefined {
+    return this.#holders > 0 ? this.#open?.session.state : undefined;
+  }
+
+  get live(): Liveness {
+    return { running: this.#run !== undefined, commandRunning: this.#shell?.commandRunning ?? false };
+  }
+
+  /** Absent until the session has run here. */
+  get shell(): Shell | undefined {
+    return this.#shell;
+  }
+
+  get isIdle(): boolean {
+    return this.#holders === 0 && !this.#shell?.jobs().some(({ running }) => running);
+  }
+
+  /** Takes the lock, or shares it within this process. With `create`, the session is a new one. */
+  acquire(create?: { workspace: string }): OpenSession & { release(): void } {
+    if (this.#holders === 0) this.#open = this.#reopen() ?? this.#load(create);
+    const open = this.#open as OpenSession;
+    this.#holders++;
+    const release = (): void => {
+      if (--this.#holders === 0) {
+        open.memory.close();
+        open.session.close();
+      }
+      this.#changed();
+    };
+    return { ...open, release };
+  }
+
+  /** Holds the lock while `action` runs. */
+  async write<Result>(action: Action<Result>): Promise<Result> {
+    const { release, ...open } = this.acquire();
+    try {
+      return await action(open.session, open);
+    } finally {
+      release();
+    }
+  }
+
+  async append<Kind extends EventKind>(kind: Kind, data: Data<Kind>): Promise<void> {
+    await this.write((session) => session.append(kind, data));
+  }
+
+  /** Starts the loop. `choice` answers a router pause. */
+  start(choice?: string): void {
+    const run = { stop: new AbortController(), ended: Promise.resolve<Failure | undefined>(undefined) };
+    this.#run = run;
+    run.ended = this.write(async (session, open) => {
+      try {
+        const shellIsNew = !this.#shell;
+        this.#shell ??= this.#newShell(session.state.workspace);
+        const services = await this.#services(session.state, this.#shell);
+        return await runSession(open, services, { signal: run.stop.signal, choice, shellIsNew });
+      } finally {
+        this.#run = undefined;
+        this.#holdForCommand();
+        this.#parkShell();
+      }
+    })
+      .catch(toFailure)
+      .then((failure) => {
+        this.#unlogged = failure;
+        if (failure) this.#changed(failure);
+        return failure;
+      });
+  }
+
+  /** Resolves when the run has ended, with any failure that the log could not take. */
+  async ended(): Promise<Failure | undefined> {
+    return this.#run ? this.#run.ended : this.#unlogged;
+  }
+
+  /** A run that was told to stop takes no more messages, so one that is sent meanwhile waits for its end. */
+  async stopped(): Promise<void> {
+    if (this.#run?.stop.signal.aborted) await this.ended();
+  }
+
+  /** Lets slow preparations end in the order in which they began, so that no message overtakes another. */
+  inTurn<Result>(prepare: () => Promise<Result>): Promise<Result> {
+    const result = this.#lastTurn.then(prepare);
+    this.#lastTurn = Promise.allSettled([result]);
+    return result;
+  }
+
+  async stop(): Promise<void> {
+    this.#run?.stop.abort();
+    await this.ended();
+    // A message that waited for that end has a new run, whose command is not to be stopped.
+    if (!this.#run) await this.#shell?.stopForeground();
+  }
+
+  /** Ends the shell and its jobs. The next run gets a new one, and its model is told. */
+  async closeShell(): Promise<void> {
+    const shell = this.#shell;
+    this.#shell = undefined;
+    await shell?.close();
+  }
+
+  /** A command that had outlived its run is cut short with no ending, so it is reviewed at the next opening. */
+  async dispose(): Promise<void> {
+    if (this.#run) await this.stop();
+    await this.closeShell();
+  }
+
+  #reopen(): OpenSession | undefined {
+    return this.#open?.session.reopen() ? { ...this.#open, memory: new Memory(this.folder) } : undefined;
+  }
+
+  #load(create: { workspace: string } | undefined): OpenSession {
+    const { folder } = this;
+    const { secrets } = this.#host;
+    const context = new Context(folder);
+    const progress = new Progress();
+    const observers: Observers = {
+      fold: (event, state) => {
+        context.apply(event, state);
+        progress.apply(event, state);
+      },
+      subscriber: (event) => this.#host.tell((listener) => listener.event?.(event)),
+    };
+    const session = create
+      ? Session.create(folder, create.workspace, secrets, observers)
+      : Session.open(folder, secrets, observers);
+    return { session, context, progress, memory: new Memory(folder) };
+  }
+
+  /** A command that outlives its run keeps the lock, or another process would take it for an interrupted one. */
+  #holdForCommand(): void {
+    const command = this.#shell?.runningCommand;
+    if (command) this.#inBackground(this.write(() => command.ended));
+  }
+
+  #logEnding<Kind extends 'command_ended' | 'job_ended'>(kind: Kind, data: Data<Kind>): void {
+    this.#inBackground(this.append(kind, data).finally(() => this.#parkShell()));
+  }
+
+  /** An idle session keeps what its shell held, and no process. */
+  #parkShell(): void {
+    if (this.#shell && !this.#run) this.#inBackground(this.#shell.park());
+  }
+
+  #newShell(workspace: string): Shell {
+    const { secrets } = this.#host;
+    const shell: Shell = new Shell({
+      workspace,
+      folder: this.folder,
+      secrets,
+      environment: () => this.#host.environment(),
+      onLateEnd: (call_id, exit_code) => {
+        // A command that ends because Belay is closing was cut short, so it stays open for review.
+        if (this.#shell === shell) this.#logEnding('command_ended', { call_id, exit_code });
+      },
+      onJobEnd: ({ callId: call_id, job, exitCode: exit_code, stoppedByUser }) => {
+        const by = stoppedByUser ? 'user' : undefined;
+        if (this.#shell === shell) this.#logEnding('job_ended', { call_id, job, exit_code, by });
+      },
+      onJobsChanged: () => this.#host.tell((listener) => listener.jobsChanged?.(this.id)),
+    });
+    return shell;
+  }
+
+  async #services(state: SessionState, shell: Shell): Promise<Services> {
+    const host = this.#host;
+    const { home, env } = host;
+    const { routerOff, noMcp, allow = [], checkCommand } = this.options;
+    await host.learnSecrets(state.workspace);
+    return {
+      home,
+      env,
+      shell,
+      newShell: (cwd) => this.#newShell(cwd),
+      allow,
+      checkCommand,
+      mcp: () => (noMcp ? undefined : host.mcp.forWorkspace(state.workspace)),
+      models: async (signal) => {
+        const storedKey = (name: string): string | undefined => host.storedKey(name);
+        const models = await resolveModels({
+          settings: readSettings(home),
+          env,
+          storedKey,
+          home,
+          signal,
+          routerOff,
+          choice: state.model,
+        });
+        for (const config of [models.generator, models.router]) host.secrets.add(config?.apiKey ?? '');
+        return models;
+      },
+    };
+  }
+
+  #inBackground(work: Promise<unknown>): void {
+    work.catch((error) => this.#changed(toFailure(error)));
+  }
+
+  #changed(failure?: Failure): void {
+    this.#host.tell((listener) => listener.changed?.(this.id, failure));
+  }
+}

@@ -1,0 +1,149 @@
+import type { JsonObject } from '#shared/events/index.ts';
+import { isObject } from '../platform/json.ts';
+
+// Models carry the habits of other agents. Where a slip has one possible meaning it gets that meaning, which spares a
+// round trip. Anything else is left as it is, for the tool's schema to refuse by name.
+
+/** What other agents call our arguments. Case, `_` and `-` are ignored, so `file_path` covers `filePath`. */
+const otherNames: Record<string, string[]> = {
+  path: ['file_path', 'file', 'file_name', 'absolute_path', 'target_file', 'directory', 'dir', 'dir_path', 'folder'],
+  file_text: ['content', 'contents', 'file_content', 'text'],
+  old_str: ['old_string', 'old_text', 'old'],
+  new_str: ['new_string', 'new_text', 'new'],
+  command: ['cmd', 'script'],
+  timeout: ['timeout_seconds', 'timeout_sec'],
+  background: ['run_in_background', 'is_background'],
+  pattern: ['query', 'regex', 'glob_pattern'],
+  glob: ['include', 'include_pattern'],
+  context: ['-C', 'context_lines'],
+  text: ['content', 'note'],
+  name: ['skill', 'skill_name'],
+  arguments: ['args', 'input', 'params', 'parameters'],
+};
+/** Words for the user, which change nothing about the call. */
+const remarks = ['description', 'explanation', 'reason', 'justification', 'summary', 'thought', 'title'];
+const wrappers = ['arguments', 'args', 'input', 'parameters', 'params', 'properties'];
+/** A timeout past this many seconds was meant in milliseconds. */
+const maxTimeoutSeconds = 3600;
+
+const plain = (name: string): string => name.toLowerCase().replace(/[_-]/g, '');
+
+/** The arguments as the tool with this JSON Schema takes them. */
+export function correctSlips(schema: JsonObject, given: JsonObject): JsonObject {
+  const names = Object.keys(propertiesOf(schema));
+  // Null is how many models leave out an optional field.
+  const input = Object.fromEntries(Object.entries(unwrap(given, names)).filter(([, value]) => value !== null));
+  for (const key of Object.keys(input).filter((name) => !names.includes(name))) {
+    const meant = names.find((name) =>
+      [name, ...(otherNames[name] ?? [])].some((other) => plain(other) === plain(key)),
+    );
+    if (meant && (!(meant in input) || input[meant] === input[key])) input[meant] = take(input, key);
+    else if (remarks.includes(plain(key))) delete input[key];
+  }
+  for (const name of names) translations[name]?.(input, names);
+  return withTypesOf(schema, input);
+}
+
+/** Gives each value the type that the schema asks for, as in `"30"` for 30 or `"[3, 4]"` for a list. */
+export function withTypesOf(schema: JsonObject, input: JsonObject): JsonObject {
+  const properties = propertiesOf(schema);
+  return Object.fromEntries(Object.entries(input).map(([name, value]) => [name, withType(properties[name], value)]));
+}
+
+/** Arguments that other agents give in another shape. Each changes `input` in place. */
+const translations: Record<string, (input: JsonObject, names: string[]) => void> = {
+  view_range(input): void {
+    if ('view_range' in input) return;
+    const [offset, limit, start, end] = ['offset', 'limit', 'start_line', 'end_line'].map((name) =>
+      takeNumber(input, name),
+    );
+    if ([offset, limit, start, end].every((value) => value === undefined)) return;
+    const first = Math.max(1, start ?? offset ?? 1);
+    input.view_range = [first, end ?? (limit ? first + limit - 1 : -1)];
+  },
+  file_text(input): void {
+    if (typeof input.file_text === 'object' && /\.json[c5]?$/i.test(String(input.path))) {
+      input.file_text = `${JSON.stringify(input.file_text, null, 2)}\n`;
+    }
+  },
+  old_str(input): void {
+    // As in `edits: [{oldText, newText}]`.
+    const [only, ...others] = Array.isArray(input.edits) ? input.edits : [];
+    if (!isObject(only) || others.length > 0 || 'old_str' in input) return;
+    delete input.edits;
+    Object.assign(input, correctSlips({ properties: { old_str: {}, new_str: {}, replace_all: {} } }, only));
+  },
+  command(input): void {
+    // As in `["bash", "-lc", "npm test"]`.
+    const { command } = input;
+    if (!Array.isArray(command) || !command.every((word) => typeof word === 'string')) return;
+    if (command.length === 1 || (command.length === 3 && /^\S*\b(ba|z)?sh -l?c$/.test(command.slice(0, 2).join(' ')))) {
+      input.command = command.at(-1);
+    }
+  },
+  timeout(input): void {
+    const tooLong = Number(input.timeout) > maxTimeoutSeconds && Number(input.timeout) % 1000 === 0;
+    const milliseconds = tooLong
+      ? takeNumber(input, 'timeout')
+      : 'timeout' in input
+        ? 0
+        : takeNumber(input, 'timeout_ms');
+    if (milliseconds) input.timeout = milliseconds / 1000;
+  },
+  context(input): void {
+    const flag = (name: string): boolean => String(take(input, name)) === 'true';
+    if (['-i', 'ignore_case', 'ignoreCase', 'case_insensitive'].map(flag).includes(true) && input.pattern) {
+      input.pattern = `(?i)${input.pattern}`;
+    }
+    const around = ['-A', '-B'].flatMap((name) => takeNumber(input, name) ?? []);
+    if (around.length > 0) input.context ??= Math.max(...around);
+    // Matching lines with their files and numbers are what it gives anyway.
+    delete input['-n'];
+    if (input.output_mode === 'content' || input.output_mode === 'files_with_matches') delete input.output_mode;
+  },
+};
+
+function withType(schema: unknown, value: unknown): unknown {
+  if (!isObject(schema)) return value;
+  const { type } = schema;
+  if (typeof value === 'string' && Array.isArray(schema.enum) && !schema.enum.includes(value)) {
+    return schema.enum.find((option) => String(option).toLowerCase() === value.toLowerCase()) ?? value;
+  }
+  if (type === 'string') return typeof value === 'number' || typeof value === 'boolean' ? String(value) : value;
+  const parsed = typeof value === 'string' ? parseOrKeep(type === 'boolean' ? value.toLowerCase() : value) : value;
+  if (type === 'array' && Array.isArray(parsed)) return parsed.map((item) => withType(schema.items, item));
+  if (type === 'object' && isObject(parsed)) return withTypesOf(schema, parsed);
+  return typeof parsed === (type === 'integer' ? 'number' : type) && parsed !== null ? parsed : value;
+}
+
+/** As in `{"arguments": {"path": "a.ts"}}`, perhaps with the tool's name beside it. */
+function unwrap(input: JsonObject, names: string[]): JsonObject {
+  const [key = '', ...others] = Object.keys(input).filter((name) => name !== 'name');
+  const inner = typeof input[key] === 'string' ? parseOrKeep(input[key]) : input[key];
+  const isWrapper = others.length === 0 && wrappers.includes(key) && !names.includes('arguments');
+  return isWrapper && isObject(inner) ? inner : input;
+}
+
+function propertiesOf({ properties }: JsonObject): JsonObject {
+  return isObject(properties) ? properties : {};
+}
+
+function take(input: JsonObject, name: string): unknown {
+  const value = input[name];
+  delete input[name];
+  return value;
+}
+
+function takeNumber(input: JsonObject, name: string): number | undefined {
+  const key = Object.keys(input).find((given) => plain(given) === plain(name));
+  return key && /^-?\d+$/.test(String(input[key])) ? Number(take(input, key)) : undefined;
+}
+
+function parseOrKeep(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    // The schema will say what was expected.
+    return text;
+  }
+}

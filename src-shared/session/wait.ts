@@ -1,0 +1,42 @@
+import type { Data, Pause, SessionEvent } from '../events/index.ts';
+
+/**
+ * What a session needs from the user before it can go on. It is an event that ends the run, so it survives a restart
+ * and never times out. The answer is another event, and a new run.
+ */
+export type Wait =
+  | { kind: 'approval'; approval: Data<'approval_requested'> }
+  /** The agent's question, or a pause of Belay's own. */
+  | { kind: 'pause'; text: string; pause: Pause };
+
+export function waitAfter(wait: Wait | undefined, event: SessionEvent): Wait | undefined {
+  switch (event.kind) {
+    case 'approval_requested':
+      return { kind: 'approval', approval: event.data };
+    case 'final': {
+      // JevSeek gives no reason, and pauses only to ask.
+      const { status, summary, pause = { reason: 'ask' } } = event.data;
+      return status === 'needs_input' ? { kind: 'pause', text: summary, pause } : undefined;
+    }
+    case 'approval_decided':
+    case 'call_skipped':
+    case 'tool_started':
+    case 'tool_finished':
+    case 'tool_uncertain':
+      return wait?.kind === 'approval' && wait.approval.call_id === event.data.call_id ? undefined : wait;
+    // A recovered log may have lost the answer, and then only later work shows that there was one.
+    case 'run_started':
+    case 'reply':
+      return undefined;
+    case 'user':
+    case 'error':
+    case 'stopped':
+      return wait?.kind === 'pause' ? undefined : wait;
+    default:
+      return wait;
+  }
+}
+
+export function pendingApproval({ wait }: { wait?: Wait }): Data<'approval_requested'> | undefined {
+  return wait?.kind === 'approval' ? wait.approval : undefined;
+}
