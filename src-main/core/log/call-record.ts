@@ -39,8 +39,9 @@ export function saveResult(
 }
 
 export function readArguments(folder: SessionFolder, callId: string): JsonObject | undefined {
-  const request = json.safeParse(readJson(folder, `${callId}-request.json`)).data;
-  return json.safeParse(request?.arguments).data ?? request;
+  const saved = json.safeParse(readJson(folder, `${callId}-request.json`)).data;
+  // JevSeek may save the arguments alone.
+  return json.safeParse(saved?.arguments).data ?? saved;
 }
 
 /** The result as the model was given it. Artifacts are not synced, so after a power cut only the preview may be left. */

@@ -8,11 +8,12 @@ const headBytes = 60_000_000;
 const tailBytes = 1_000_000;
 const tailDelayMs = 1000;
 const pieceBytes = 1_000_000;
+/** `[… 1234 characters omitted …]` on a line of its own. */
 const gapMarker = /\r\n\[… (\d+) characters omitted …\]\r\n/;
 
 /** Text saved as it arrives. Past 64 MB the file keeps the start and the end, with a marker between them. */
 export class CappedFile {
-  /** Why saving stopped, if it did. Output arrives unasked, so there is no caller to throw to. */
+  /** Why saving stopped, if it did. Output arrives in callbacks, so there is no caller to throw to. */
   failure: unknown;
   readonly #path: string;
   readonly #fd: number;

@@ -6,6 +6,7 @@ export const mask = `[secret${' '}masked by Belay]`;
 
 /** Shorter values, such as "password" or "true", would mask ordinary text. */
 const minSecretLength = 12;
+/** `GITHUB_TOKEN`, `x-api-key` or `DB_PASS`, but not `KEYBOARD` or `PATH`. */
 const secretName =
   /(^|[_-])(api_?key|key|token|secret|password|passwd|pass|pat|credentials?|authorization|cookie)($|[_-])/i;
 

@@ -18,7 +18,7 @@ export interface Hit {
 
 export class SearchUnavailable extends Error {}
 
-/** Long enough for the request to be on its way, and for quick steps to be indexed together. */
+/** Long enough for the prompt to be on its way, and for quick steps to be indexed together. */
 const delayMs = 250;
 /** Each slice is a transaction, so much shorter ones would spend their time committing. */
 const backgroundSliceMs = 16;
@@ -89,7 +89,7 @@ export class Memory {
     }, afterMs).unref();
   }
 
-  /** Brings the index up to date and runs `query` on it. Damage may show only then, and earns one more try. */
+  /** Brings the index up to date and runs `query` on it. If the index then proves damaged, it is rebuilt once. */
   async #query(withinMs: number, query: (index: PageIndex) => Page[]): Promise<Page[]> {
     const deadline = performance.now() + withinMs;
     const attempt = async (): Promise<Page[]> => {

@@ -1,8 +1,11 @@
 // SQLite splits text at everything but letters and digits, which takes care of paths and snake_case.
 // What it cannot split is camelCase, and the scripts that are written without spaces.
 
+/** Thai, Japanese, Chinese and Korean. */
 const unspaced = /[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]/g;
+/** `parseEvent` or `HTTPServer`. The bounds keep a long run of base64 from taking quadratic time. */
 const camelWord = /\b[A-Za-z][A-Za-z\d]{0,40}?(?:[a-z\d][A-Z]|[A-Z][A-Z][a-z])[A-Za-z\d]{0,60}/g;
+/** The gaps in `parse|Event` and `HTTP|Server`. */
 const camelJoint = /(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])/g;
 const maxTerms = 48;
 const commonWords = new Set(
@@ -32,6 +35,7 @@ export function termsOf(query: string): Terms {
     const tokens = chunk.replace(unspaced, ' ').match(/[\p{L}\p{N}\p{M}]+/gu) ?? [];
     const parts = tokens.flatMap((token) => token.split(camelJoint));
     words.push(...tokens, ...parts);
+    // `src/cart.ts` and `addItem` are names, while `don't` and `built-in` are not.
     if (parts.length > 1 && !/^[a-z]+['’-][a-z]+\W*$/i.test(chunk)) names.push(tokens.join(' '), parts.join(' '));
     for (const run of chunk.match(new RegExp(`${unspaced.source}+`, 'g')) ?? []) {
       for (let at = 0; at === 0 || at < run.length - 1; at++) words.push([...run.slice(at, at + 2)].join(' '));

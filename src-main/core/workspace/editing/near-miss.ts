@@ -68,6 +68,7 @@ function contrast(number: number, has: string, sent: string): string {
   let same = 0;
   while (same < has.length && has[same] === sent[same]) same++;
   const from = Math.max(0, same - 60);
+  // Invisible characters, accents, dashes, curly quotes and odd spaces are shown by their codes, such as `\u00a0`.
   const spelled = (text: string): string =>
     JSON.stringify(clip(text.slice(from), 160)).replace(/[\p{Cf}\p{Mn}\p{Pd}\p{Pi}\p{Pf}\p{Zs}]/gu, (char) =>
       char < '\x80' ? char : `\\u${char.codePointAt(0)?.toString(16).padStart(4, '0')}`,
