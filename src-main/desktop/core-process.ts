@@ -1,5 +1,5 @@
 import { EventEmitter, once } from 'node:events';
-import { MessageChannelMain, type UtilityProcess, utilityProcess, type WebContents } from 'electron';
+import { MessageChannelMain, session, type UtilityProcess, utilityProcess, type WebContents } from 'electron';
 import type { FromCore, ToCore } from '#shared/api/supervision.ts';
 
 const quitGraceMs = 5000;
@@ -25,9 +25,15 @@ export class CoreProcess extends EventEmitter<{ started: []; stopped: [restartin
   start(): void {
     if (this.#child || this.#quitting) return;
     const startedAt = performance.now();
-    this.#child = utilityProcess.fork(this.#entry, [], { serviceName: 'Belay Core' });
-    this.#child.on('message', (message: FromCore) => this.emit('message', message));
-    this.#child.once('exit', () => {
+    const child = utilityProcess.fork(this.#entry, [], { serviceName: 'Belay Core' });
+    this.#child = child;
+    child.on('message', async (message: FromCore) => {
+      if (message.kind !== 'proxy') return void this.emit('message', message);
+      // A browser, too, connects directly when the system's proxy script fails.
+      const rule = await session.defaultSession.resolveProxy(message.url).catch(() => 'DIRECT');
+      child.postMessage({ kind: 'proxy', id: message.id, rule } satisfies ToCore);
+    });
+    child.once('exit', () => {
       this.#child = undefined;
       if (this.#quitting) return;
       this.#earlyDeaths = performance.now() - startedAt < crashLoop.withinMs ? this.#earlyDeaths + 1 : 0;

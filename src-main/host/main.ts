@@ -6,12 +6,14 @@ import type { FromCore, ToCore } from '#shared/api/supervision.ts';
 import type { CoreMessage, Push } from '#shared/api/table.ts';
 import { Sample } from './sample/sample.ts';
 import { answerRequests } from './serve.ts';
+import { answerProxy, askMainForProxies } from './system-proxy.ts';
 
 let page: { port: MessagePortMain; connection: Connection } | undefined;
 let keys: Record<string, string> = {};
 
 // A company's own authority is in the system's store. The packaged app's fuses erase NODE_EXTRA_CA_CERTS.
 setDefaultCACertificates([...getCACertificates(), ...getCACertificates('system')]);
+askMainForProxies();
 
 const home = belayHome(process.env);
 const core = openCore({
@@ -48,6 +50,7 @@ function servePage(port: MessagePortMain): void {
 process.parentPort.on('message', ({ data: order, ports: [port] }: { data: ToCore; ports: MessagePortMain[] }) => {
   if (order.kind === 'window' && port) servePage(port);
   if (order.kind === 'sample' && port) sample.attach(port);
+  if (order.kind === 'proxy') answerProxy(order);
   if (order.kind === 'quit') void core.close().finally(() => process.exit(0));
   if (order.kind === 'keys') {
     keys = order.byOrigin;

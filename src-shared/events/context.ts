@@ -18,6 +18,7 @@ export const contextEvents = {
       'resumed',
       'new_shell',
       'no_images',
+      'refused_images',
     ]),
     text,
     path: path.optional(),

@@ -1,10 +1,6 @@
 import * as z from 'zod';
+import { apis, efforts } from '../model-settings.ts';
 import { artifact, attachment, flag, json, number, text } from './fields.ts';
-
-/** The wire formats: chat completions, OpenAI Responses, Anthropic Messages and Gemini. */
-export const apis = ['chat', 'responses', 'messages', 'gemini'] as const;
-/** How hard a model thinks, from least to most. */
-export const efforts = ['off', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max'] as const;
 
 /** All that decides the bytes of a generator request, apart from the prompt. */
 const wire = z.object({
@@ -37,11 +33,17 @@ const block = z.object({
 export const replyExtras = z.object({
   /** The whole reply, in the order in which it came. */
   blocks: z.array(block).optional(),
-  /** The only model that may be sent these blocks, as `provider/api/model`. Absent when masking has changed them. */
+  /** The only model that may be sent these blocks, as `provider/api/model`. Absent when they may not go back. */
   made_by: text.optional(),
   /** In logs of Belay 0.1: the reasoning fields of a chat completion. */
   echo: json.optional(),
 });
+
+/**
+ * What a strict chat template needs. `alternating` is user and assistant in turn, with call ids of nine letters or
+ * digits. `text_only` also tells calls and results in words.
+ */
+const turns = z.enum(['alternating', 'text_only']);
 
 /** Null is unknown. `input` includes `cached` and `cache_write`, and `output` includes `reasoning`. */
 const tokens = z.object({
@@ -67,6 +69,10 @@ export const modelEvents = {
     bytes: number.optional(),
     /** The router's question. The generator's prompt is rebuilt from the log instead. */
     question: artifact.optional(),
+    /** Images that the server refused. They stay out of this prompt and the later ones. */
+    refused_images: z.array(artifact).optional(),
+    /** What the model's chat template has turned out to need. */
+    turns: turns.optional().catch(undefined),
   }),
   usage: z.object({
     provider: text,
@@ -90,10 +96,9 @@ export interface ModelTransients {
   reasoning_delta: { text: string; whole?: true };
 }
 
-export type Api = (typeof apis)[number];
-export type Effort = (typeof efforts)[number];
 export type Block = z.infer<typeof block>;
 export type Tokens = z.infer<typeof tokens>;
+export type Turns = z.infer<typeof turns>;
 export type Wire = z.infer<typeof wire>;
 export type ReplyExtras = z.infer<typeof replyExtras>;
 export type Stage = 'router' | 'completion_review' | 'arguments' | 'summary';

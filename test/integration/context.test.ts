@@ -112,7 +112,7 @@ test('in random sessions every request fits, holds the pinned text, extends the 
           expect(Buffer.byteLength(raw)).toBeLessThanOrEqual(limit);
           for (const words of pinned) expect(session.seen(index)).toContain(words);
           expect(body.messages.slice(0, previous.length)).toEqual(previous);
-          expect(pastRequest(session.belay.store.folder(session.id), seq).body).toBe(raw);
+          expect((await pastRequest(session.belay.store.folder(session.id), seq)).body).toBe(raw);
           if (!repairing) previous = body.messages;
           repairing = false;
           index++;

@@ -3,7 +3,9 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { setTimeout } from 'node:timers/promises';
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
+import { Connection } from '#core/mcp/connection.ts';
 import { withRetries } from '#core/models/retry.ts';
+import { setSystemProxy } from '#core/platform/http-proxy.ts';
 import { generatorBench, standIn } from '../support/models.ts';
 import { call, events, fail, GENERATOR_KEY, hang, type Reply, say, startStandIn } from '../support/stand-in/index.ts';
 
@@ -30,6 +32,17 @@ async function retrying(replies: Reply[], options = {}) {
 test.each([
   ['a bad key', fail(401, error('Authentication Fails')), 'BadKey', /refused the API key.*LLM_API_KEY/],
   ["Gemini's bad key", fail(400, [error('API key not valid.')]), 'BadKey', /API key not valid/],
+  ['a region that is not served', fail(403, error('Country not supported')), 'Rejected', /denied access.*Country/],
+  ['a key without permission', fail(403, error('Your API key does not have permission')), 'Rejected', /denied access/],
+  ['a bad key under 403', fail(403, error('Invalid API Key')), 'BadKey', /refused the API key/],
+  ['a limit for the day', fail(429, error('Limit reached on tokens per day (TPD)')), 'RateLimited', /for the day/],
+  [
+    'a prompt over the limit for a minute',
+    fail(413, error('tokens per minute (TPM): Limit 8000')),
+    'PromptTooLong',
+    /in a minute/,
+  ],
+  ["a template's refusal", fail(500, error('Jinja Exception: No system role')), 'Rejected', /No system role/],
   ['no balance', fail(402, error('Insufficient Balance')), 'NoCredit', /Insufficient Balance.*Top it up/],
   ["OpenAI's empty quota", fail(429, error('Over quota', { code: 'insufficient_quota' })), 'NoCredit', /Over quota/],
   ['an unknown model', fail(404, { error: 'No such model' }), 'Rejected', /No such model.*LLM_MODEL/],
@@ -76,6 +89,22 @@ test('retries wait as long as the server asks, and end', async () => {
   await expect(run()).rejects.toMatchObject({ code: 'Unavailable' });
   expect(retries.map(({ delayMs }) => delayMs)).toEqual([7, 0, 10, 10, 10]);
   expect(server.requests).toHaveLength(6);
+});
+
+test.each([
+  [[error('Quota exceeded', { details: [{ retryDelay: '37s' }] })], 37_000],
+  [error('Please try again in 1m2.5s.'), 62_500],
+  [error('Please try again in 250ms.'), 250],
+])('the wait that %j states is kept to', async (body, retryAfterMs) => {
+  const { ask } = await generatorBench({ replies: [fail(429, body)] });
+  await expect(ask()).rejects.toMatchObject({ code: 'RateLimited', retryAfterMs });
+});
+
+test('a rate limit that states no wait is tried for more than a minute', async () => {
+  const { ask } = await generatorBench({ replies: [fail(429, error('Slow down'))] });
+  const { delaysMs } = await ask().catch((failure) => failure);
+  // Jitter takes up to a quarter off.
+  expect(delaysMs.reduce((sum: number, delayMs: number) => sum + delayMs * 0.75, 0)).toBeGreaterThan(60_000);
 });
 
 test('a refused connection is given up after waits of three seconds at most', async () => {
@@ -161,7 +190,7 @@ test("OpenAI's variables reach no server", async () => {
   expect(JSON.stringify(server.requests[0].headers)).not.toMatch(/ambient|authorization/);
 });
 
-test('a remote server is reached through the proxy, which sees no key, and a local one directly', async () => {
+async function refusingProxy() {
   const tunnels: string[] = [];
   const proxy = createServer().on('connect', (request, socket) => {
     tunnels.push([request.url, ...request.rawHeaders].join(' '));
@@ -169,13 +198,30 @@ test('a remote server is reached through the proxy, which sees no key, and a loc
   });
   await once(proxy.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => void proxy.close());
-  for (const name of ['https_proxy', 'http_proxy'])
-    vi.stubEnv(name, `http://127.0.0.1:${(proxy.address() as AddressInfo).port}`);
-  for (const name of ['no_proxy', 'NO_PROXY']) vi.stubEnv(name, '');
+  for (const name of Object.keys(process.env)) if (/_proxy$/i.test(name)) vi.stubEnv(name, '');
+  return { tunnels, host: `127.0.0.1:${(proxy.address() as AddressInfo).port}` };
+}
 
-  const remote = await generatorBench({}, { env: { LLM_BASE_URL: 'https://models.invalid/v1' } });
-  await expect(remote.ask()).rejects.toThrow(/HTTP 502/);
-  await (await generatorBench({ replies: [say('Hi.')] })).ask();
-  expect(tunnels).toEqual([expect.stringMatching(/^models\.invalid:443 /)]);
-  expect(tunnels[0]).not.toContain(GENERATOR_KEY);
+test.each(['a variable', 'the system'])(
+  'a remote server is reached through the proxy of %s, which sees no key, and a local one directly',
+  async (source) => {
+    const { tunnels, host } = await refusingProxy();
+    if (source === 'a variable') vi.stubEnv('https_proxy', `http://${host}`);
+    setSystemProxy(async () => (source === 'the system' ? `PROXY ${host}; DIRECT` : 'DIRECT'));
+    onTestFinished(() => setSystemProxy(undefined));
+
+    const remote = await generatorBench({}, { env: { LLM_BASE_URL: 'https://models.invalid/v1' } });
+    await expect(remote.ask()).rejects.toThrow(/HTTP 502/);
+    await (await generatorBench({ replies: [say('Hi.')] })).ask();
+    expect(tunnels).toEqual([expect.stringMatching(/^models\.invalid:443 /)]);
+    expect(tunnels[0]).not.toContain(GENERATOR_KEY);
+  },
+);
+
+test('a remote MCP server is reached through the proxy too', async () => {
+  const { tunnels, host } = await refusingProxy();
+  vi.stubEnv('https_proxy', `http://${host}`);
+  const connection = new Connection({ onStderr() {}, onTools() {}, onLost() {} });
+  await expect(connection.open({ transport: 'http', url: 'https://tools.invalid/mcp', headers: {} })).rejects.toThrow();
+  expect(tunnels).toEqual([expect.stringMatching(/^tools\.invalid:443 /)]);
 });

@@ -52,5 +52,5 @@ test('usage, meters and past requests keep up with the log, in whatever order th
   expect(usedBytes()).toBeGreaterThan(earlierBytes);
   const started = session.log('model_started');
   for (const index of [2, 0, 1, 1, 2])
-    expect(pastRequest(folder, started[index].seq).body).toBe(session.standIn.requests[index].raw);
+    expect((await pastRequest(folder, started[index].seq)).body).toBe(session.standIn.requests[index].raw);
 });

@@ -43,7 +43,7 @@ test('a large state with text that the SDK or the service would refuse is sent a
 
 test.each([
   ['an HTML 403', firewall(), 'FirewallRefusal', /firewall/],
-  ['a JSON 403', fail(403, { detail: 'Access denied' }), 'BadKey', /Access denied.*TYPESAFE_API_KEY/],
+  ['a JSON 403', fail(403, { detail: 'Access denied' }), 'Rejected', /denied access.*Access denied.*this key/],
   ['a 402', fail(402, { detail: { error_type: 'billing_error' } }), 'NoCredit', /no credit/],
   ['an overflow', fail(400, { detail: { error_type: 'max_tokens_exceeded' } }), 'PromptTooLong', /too long/],
   ['a 422', fail(422, { detail: [{ loc: ['body'], msg: 'Field required' }] }), 'Rejected', /Field required/],

@@ -2,6 +2,7 @@ import { onTestFinished } from 'vitest';
 import { resolveModels } from '#core/models/choice.ts';
 import { createGenerator } from '#core/models/generator.ts';
 import type { Prompt } from '#core/models/model.ts';
+import type { Wire } from '#shared/events/index.ts';
 import { settingsSchema } from '#shared/settings.ts';
 import { type StandInOptions, startStandIn } from './stand-in/index.ts';
 
@@ -30,18 +31,35 @@ export const forced: Partial<Prompt> = {
   toolChoice: 'forced',
 };
 
-/** A generator in front of a stand-in. `ask` sends `prompt` with the given changes. */
-export async function generatorBench(options: StandInOptions, { env = {}, thinking = false, timeoutMs = 60_000 } = {}) {
+interface BenchOptions {
+  env?: NodeJS.ProcessEnv;
+  thinking?: boolean;
+  timeoutMs?: number;
+  wire?: Partial<Wire>;
+}
+
+/** A generator in front of a stand-in, on chat completions unless `wire` says otherwise. `ask` sends `prompt` with the given changes. */
+export async function generatorBench(
+  options: StandInOptions,
+  { env = {}, thinking = false, timeoutMs = 60_000, wire = {} }: BenchOptions = {},
+) {
   const server = await standIn(options);
-  const settings = { generator: { baseUrl: server.url, model: '', thinking } };
-  const config = (await resolveModels(sources({ ...server.env, ...env }, settings))).generator;
-  const generator = createGenerator({ ...config, timeoutMs });
+  const config = (await resolveModels(sources({ ...server.env, ...env }))).generator;
+  const plain = { api: 'chat', thinking, effort: undefined, efforts: undefined } as const;
+  const service = { ...config, timeoutMs, wire: { ...config.wire, ...plain, ...wire } };
+  const generator = createGenerator(service);
+  const reasoned: string[] = [];
   const streamed: string[] = [];
   const stop = new AbortController();
   const ask = (changes: Partial<Prompt> = {}, onProgress = (_characters: number) => {}) =>
     generator.generate(
       { ...prompt, ...changes },
-      { signal: stop.signal, onText: (piece) => streamed.push(piece), onProgress },
+      {
+        signal: stop.signal,
+        onText: (piece) => streamed.push(piece),
+        onReasoning: (piece) => reasoned.push(piece),
+        onProgress,
+      },
     );
-  return { server, generator, ask, streamed, stop };
+  return { server, service, generator, ask, streamed, reasoned, stop };
 }

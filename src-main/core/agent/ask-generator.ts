@@ -1,43 +1,65 @@
-import type { Stage } from '#shared/events/index.ts';
-import { fitToBudget, shrinkAfterOverflow } from '../context/fit.ts';
-import { ImageRefused, PromptTooLong } from '../models/failures.ts';
-import type { Generation } from '../models/model.ts';
-import { hasImages } from '../models/request-body.ts';
+import { randomUUID } from 'node:crypto';
+import type { Block, ReplyExtras, Stage } from '#shared/events/index.ts';
+import { fitToBudget } from '../context/fit.ts';
+import { authorOf } from '../models/formats/history.ts';
+import type { Generation, ReplyBlock } from '../models/model.ts';
+import { Adaptation } from './adaptation.ts';
 import { askModel } from './ask-model.ts';
 import type { Run } from './run.ts';
 
-const overflowLimit = 2;
-
-/** Sends the generator its next request, and adapts the view when the server refuses it. */
-export async function askGenerator(run: Run, stage: Stage, overflows = 0): Promise<Generation> {
+/** Sends the generator its next prompt, and adapts the prompt when the server refuses it. */
+export async function askGenerator(run: Run, stage: Stage): Promise<Generation & { extras: ReplyExtras }> {
   const { session, context, generator } = run;
-  // A selection or a repair has been added since the step began.
-  fitToBudget(session, context, generator.windowTokens);
   const { provider, model } = generator.wire;
-  const prompt = context.prompt();
-  try {
-    return await askModel(run, { provider, stage, model, bytes: context.bytes }, async () => {
-      const masking = session.secrets.stream();
-      const showText = (text: string): void => void (text && session.show('answer_delta', { text }));
-      const reply = await generator.generate(prompt, {
-        signal: run.signal,
-        onText: (piece) => showText(masking.push(piece)),
-        onProgress: (characters) => session.show('model_progress', { stage, characters }),
-      });
-      showText(masking.end());
-      return reply;
-    });
-  } catch (error) {
-    // No list says which models can see, so images are tried until one is refused.
-    if (error instanceof ImageRefused && !context.blind && prompt.messages.some(hasImages)) {
-      session.append('notice', {
-        topic: 'no_images',
-        text: '[You cannot see images, so they are left out. Tell the user if that matters.]',
-      });
-      return askGenerator(run, stage, overflows);
+  const adaptation = new Adaptation(run);
+  for (;;) {
+    // A selection or a repair has been added since the step began.
+    fitToBudget(session, context, generator.windowTokens);
+    const started = { provider, stage, model, bytes: context.bytes, ...adaptation.fields };
+    try {
+      const reply = await askModel(run, started, () => stream(run, stage));
+      adaptation.accepted();
+      return { ...reply, extras: extrasOf(run, reply) };
+    } catch (error) {
+      if (!adaptation.adaptTo(error)) throw error;
     }
-    if (!(error instanceof PromptTooLong) || overflows >= overflowLimit) throw error;
-    shrinkAfterOverflow(session, context, error.windowTokens);
-    return askGenerator(run, stage, overflows + 1);
   }
+}
+
+async function stream({ session, context, generator, signal }: Run, stage: Stage): Promise<Generation> {
+  const masked = (kind: 'answer_delta' | 'reasoning_delta'): { push(piece: string): void; end(): void } => {
+    const masking = session.secrets.stream();
+    const show = (text: string): void => void (text && session.show(kind, { text }));
+    return { push: (piece) => show(masking.push(piece)), end: () => show(masking.end()) };
+  };
+  const [answer, reasoning] = [masked('answer_delta'), masked('reasoning_delta')];
+  const reply = await generator.generate(context.prompt(), {
+    signal,
+    onText: answer.push,
+    onReasoning: reasoning.push,
+    onProgress: (characters) => session.show('model_progress', { stage, characters }),
+  });
+  reasoning.end();
+  answer.end();
+  return reply;
+}
+
+/**
+ * What the log keeps of a reply's blocks. They are signed as they are, and for the prompt that led to them. So they are
+ * kept only to be read if masking changes them, or if they answered a repair, which later prompts leave out.
+ */
+function extrasOf(run: Run, { blocks: replied, calls }: Generation): ReplyExtras {
+  if (replied.length === 0) return {};
+  const { session, context, generator } = run;
+  const blocks = replied.map((block) => withImageSaved(run, block));
+  const intact = session.secrets.stringify([blocks, calls]) === JSON.stringify([blocks, calls]);
+  if (intact && context.repairs.length === 0) return { blocks, made_by: authorOf(generator.wire) };
+  return { blocks: blocks.map(({ meta: _, ...readable }) => readable) };
+}
+
+function withImageSaved({ session }: Run, { image, ...block }: ReplyBlock): Block {
+  if (!image) return block;
+  const bytes = Buffer.from(image.base64, 'base64');
+  const artifact = session.folder.writeArtifact(`image-${randomUUID()}`, bytes, { sync: true });
+  return { ...block, image: { name: 'Image', mime: image.mime, bytes: bytes.length, artifact } };
 }

@@ -1,4 +1,5 @@
 import type { Data } from '#shared/events/index.ts';
+import { ModelFailure } from '../models/failures.ts';
 import type { Spend } from '../models/model.ts';
 import { withRetries } from '../models/retry.ts';
 import type { Run } from './run.ts';
@@ -14,8 +15,13 @@ export function askModel<Answer extends { spend: Spend }>(
   const attempt = async (): Promise<Answer> => {
     const { time } = session.append('model_started', started);
     run.whileWaiting();
-    const answer = await send();
-    session.append('usage', { provider, stage, seconds: Math.round(Date.now() - time * 1000) / 1000, ...answer.spend });
+    const record = (spend: Spend): unknown =>
+      session.append('usage', { provider, stage, seconds: Math.round(Date.now() - time * 1000) / 1000, ...spend });
+    const answer = await send().catch((error) => {
+      if (error instanceof ModelFailure && error.spend) record(error.spend);
+      throw error;
+    });
+    record(answer.spend);
     return answer;
   };
   return withRetries(attempt, {

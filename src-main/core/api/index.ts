@@ -110,3 +110,5 @@ function connect(belay: Belay, onPush: (push: Push) => void, followsAll: boolean
     },
   };
 }
+
+export { setSystemProxy } from '../platform/http-proxy.ts';

@@ -10,10 +10,10 @@ import { isCheckpoint } from '../context/transcript.ts';
 import { readArguments, readResultRecord } from '../log/call-record.ts';
 import type { SessionFolder } from '../log/folder.ts';
 import { keptFold } from '../log/kept-fold.ts';
+import { requestBody } from '../models/generator.ts';
 import type { Message, Prompt, Question } from '../models/model.ts';
-import { requestBody } from '../models/request-body.ts';
 import { routerBody } from '../models/router.ts';
-import { byteLength, keepEnds } from '../platform/text.ts';
+import { byteLength } from '../platform/text.ts';
 import { readTerminal } from '../shell/command-record.ts';
 
 // What the models saw and what the tools did, read back from a session's folder.
@@ -65,18 +65,18 @@ export function callDetail(folder: SessionFolder, callId: string): CallDetail {
   const input = readArguments(folder, callId);
   if (!input) throw new BelayError('NotFound', 'This call never started, so it has no record.');
   const { text, images = [] } = readResultRecord(folder, `${callId}.json`) ?? {};
-  const fullOutput = folder.readArtifact(`${callId}.txt`)?.toString();
+  const fullOutput = folder.readArtifactEnds(`${callId}.txt`, shownOutputBytes);
   return {
     arguments: input,
     result: text,
-    fullOutput: fullOutput && keepEnds(fullOutput, shownOutputBytes),
+    fullOutput,
     terminal: readTerminal(folder, callId),
     images,
   };
 }
 
 /** The request that the `model_started` event `seq` sent, rebuilt from the log. */
-export function pastRequest(folder: SessionFolder, seq: number): PastRequest {
+export async function pastRequest(folder: SessionFolder, seq: number): Promise<PastRequest> {
   const { context, started, compactions } = replayOf(folder, seq);
   if (started?.seq !== seq) throw new BelayError('NotFound', `Event ${seq} is not a model request.`);
   const saved = started.data.question && folder.readArtifact(started.data.question);
@@ -100,12 +100,9 @@ export function pastRequest(folder: SessionFolder, seq: number): PastRequest {
   if (!context.wire || started.data.question)
     throw new BelayError('NotFound', 'This request was not recorded in a form that Belay can rebuild.');
   const prompt = context.prompt();
-  return {
-    audience: 'model',
-    body: requestBody(context.wire, prompt).join(''),
-    sections: sectionsOf(prompt),
-    compactions,
-  };
+  // The replay is shared, and may move on while the format loads.
+  const rebuilt = { sections: sectionsOf(prompt), compactions: [...compactions] };
+  return { audience: 'model', body: await requestBody(context.wire, prompt), ...rebuilt };
 }
 
 /** What fills each budget now. */

@@ -1,4 +1,4 @@
-import type { Data, EventOf, SessionEvent, Wire } from '#shared/events/index.ts';
+import type { Data, EventOf, SessionEvent, Turns, Wire } from '#shared/events/index.ts';
 import type { SessionState } from '#shared/session/state.ts';
 import type { SessionFolder } from '../log/folder.ts';
 import type { FunctionSpec, Message, Prompt } from '../models/model.ts';
@@ -34,8 +34,11 @@ export class Context {
   repairs: string[] = [];
   /** The frozen head says something that no longer holds, so the next request starts with a compaction. */
   stale = false;
-  /** This model has refused an image. */
+  /** This model takes no images. */
   blind = false;
+  /** By artifact: the single images that a server has refused. */
+  refusedImages: string[] = [];
+  turns: Turns | undefined;
   compactedThrough = 0;
   remindedOfNote = false;
   /** The guards' warnings since the generator last replied. */
@@ -63,10 +66,15 @@ export class Context {
         break;
       case 'run_started':
         this.blind &&= this.wire?.model === event.data.model;
+        if (this.wire?.model !== event.data.model) this.turns = undefined;
         this.wire = event.data.wire;
         this.listing ||= describeListing(event.data);
         this.#start = undefined;
         this.#endStep();
+        break;
+      case 'model_started':
+        this.refusedImages = event.data.refused_images ?? this.refusedImages;
+        this.turns = event.data.turns ?? this.turns;
         break;
       case 'pin_retired':
         this.stale = true;
@@ -132,14 +140,21 @@ export class Context {
     const messages: Message[] = [
       { role: 'system', text: instructions },
       { role: 'user', text: project },
-      ...this.transcript.messages(this.blind),
+      ...this.transcript.messages(({ artifact }) => this.blind || this.refusedImages.includes(artifact)),
     ];
+    const whole = { messages, tools, turns: this.turns };
     const problem = this.repairs.at(-1);
-    if (problem === undefined) return { messages, tools, toolChoice: this.selectedTool ? 'required' : 'auto' };
+    if (problem === undefined) return { ...whole, toolChoice: this.selectedTool ? 'required' : 'auto' };
 
     messages.push({ role: 'user', text: problem });
-    if (this.selectedTool) return { messages, tools: [this.#onlyFunction(this.selectedTool)], toolChoice: 'forced' };
-    return { messages, tools, toolChoice: closingChoices.includes(this.selection?.choice ?? '') ? 'none' : 'auto' };
+    if (!this.selectedTool) {
+      return { ...whole, toolChoice: closingChoices.includes(this.selection?.choice ?? '') ? 'none' : 'auto' };
+    }
+    // Reasoning is signed for the tools that were on offer, too.
+    const plain = messages.map((message) =>
+      message.role === 'assistant' ? { ...message, madeBy: undefined } : message,
+    );
+    return { ...whole, messages: plain, tools: [this.#onlyFunction(this.selectedTool)], toolChoice: 'forced' };
   }
 
   #onlyFunction(tool: string): FunctionSpec {

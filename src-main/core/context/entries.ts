@@ -1,6 +1,6 @@
-import type { Attachment, JsonObject, ProposedCall, ToolFacts } from '#shared/events/index.ts';
+import type { Attachment, Block, ProposedCall, ToolFacts } from '#shared/events/index.ts';
 import type { SessionFolder } from '../log/folder.ts';
-import type { Message } from '../models/model.ts';
+import type { Image, Message } from '../models/model.ts';
 import { byteLength } from '../platform/text.ts';
 
 // The generator's view is a list of entries. They are plain JSON, so a checkpoint is a view written down.
@@ -32,7 +32,8 @@ export interface Exchange {
   kind: 'exchange';
   seq: number;
   text: string;
-  echo?: JsonObject;
+  /** The reply as it came, for the model that made it. */
+  original?: { blocks: Block[]; madeBy: string };
   calls: ViewCall[];
 }
 
@@ -41,22 +42,27 @@ export type Entry = TextEntry | Exchange;
 /** About 1,600 tokens: providers scale an image down to roughly that. */
 export const imageBytes = 6400;
 
-/** Images are loaded from `folder`, and left out without one. */
-export function toMessages(entry: Entry, folder: SessionFolder | undefined): Message[] {
-  return render(entry, (images) =>
-    images.flatMap(({ mime, artifact }) => {
-      const bytes = folder?.readArtifact(artifact);
-      return bytes ? [{ mime, base64: bytes.toString('base64') }] : [];
-    }),
+/** Images are loaded from `folder`, but for those that are `hidden`. */
+export function toMessages(entry: Entry, folder: SessionFolder, hidden: (image: Attachment) => boolean): Message[] {
+  return render(entry, (image) => {
+    const bytes = !hidden(image) && folder.readArtifact(image.artifact);
+    return bytes ? { mime: image.mime, base64: bytes.toString('base64') } : undefined;
+  });
+}
+
+/** The images that the user and the tools have shown in these entries. */
+export function imagesOf(entries: Entry[]): Attachment[] {
+  return entries.flatMap((entry) =>
+    entry.kind === 'exchange' ? entry.calls.flatMap(({ result }) => result?.images ?? []) : (entry.images ?? []),
   );
 }
 
 /** What an entry adds to a request. */
 export function entryBytes(entry: Entry): number {
   let images = 0;
-  const messages = render(entry, (found) => {
-    images += found.length;
-    return [];
+  const messages = render(entry, ({ mime }) => {
+    images++;
+    return { mime, base64: '' };
   });
   const calls = entry.kind === 'exchange' ? entry.calls.length : 0;
   // The wire format wraps each message and call in a little more than ours does.
@@ -82,15 +88,19 @@ export function filesInView(entries: Entry[]): Map<string, { hash: string; seq?:
   return files;
 }
 
-type LoadImages = (images: Attachment[]) => { mime: string; base64: string }[];
+type LoadImage = (image: Attachment) => Image | undefined;
 
-function render(entry: Entry, load: LoadImages): Message[] {
-  const user = (text: string, images: Attachment[] = []): Message =>
-    images.length > 0 ? { role: 'user', text, images: load(images) } : { role: 'user', text };
+function render(entry: Entry, load: LoadImage): Message[] {
+  const user = (text: string, images: Attachment[] = []): Message => {
+    if (images.length === 0) return { role: 'user', text };
+    const loaded = images.map(load);
+    const missing = images.filter((_, index) => !loaded[index]).map(({ name }) => `[${name} could not be shown]`);
+    return { role: 'user', text: [text, ...missing].join('\n'), images: loaded.filter((image) => image !== undefined) };
+  };
   if (entry.kind !== 'exchange') return [user(entry.text, entry.images)];
 
   const resultText = (call: ViewCall): string => call.result?.text ?? 'The record of this result was lost.';
-  const images = entry.calls.flatMap(({ result }) => result?.images ?? []);
+  const images = imagesOf([entry]);
   // Providers may reject a call that their model did not make, so the calls that code made are told in words.
   if (entry.calls.some(({ wire_id }) => !wire_id)) {
     const told = entry.calls.map(
@@ -98,14 +108,14 @@ function render(entry: Entry, load: LoadImages): Message[] {
     );
     return [user(told.join('\n\n'), images)];
   }
-  const calls = entry.calls.map(({ wire_id = '', tool, arguments: input, echo }) => ({
+  const calls = entry.calls.map(({ wire_id = '', tool, arguments: input }) => ({
     id: wire_id,
     name: tool,
     arguments: JSON.stringify(input),
-    echo,
   }));
+  const blocks = entry.original?.blocks.map(({ image, ...block }) => ({ ...block, image: image && load(image) }));
   return [
-    { role: 'assistant', text: entry.text, calls, echo: entry.echo },
+    { role: 'assistant', text: entry.text, calls, blocks, madeBy: entry.original?.madeBy },
     ...entry.calls.map((call): Message => ({ role: 'tool', callId: call.wire_id ?? '', text: resultText(call) })),
     // A tool message cannot carry an image.
     ...(images.length > 0 ? [user('[The images from those results]', images)] : []),

@@ -51,15 +51,15 @@ function withoutSeenOutput(call: ViewCall, { lastCheck }: Context): ViewCall {
 }
 
 /** What the model wrote itself goes first, since it has taken effect. Then the longest results, each no more than it must. */
-function fitExchange(exchange: Exchange, maxBytes: number): Exchange {
+function fitExchange(whole: Exchange, maxBytes: number): Exchange {
+  // Reasoning is signed for the prompt that led to it, and a compaction changes that prompt.
+  const exchange = { ...whole, original: undefined };
   const calls = exchange.calls.map((call) =>
     call.tool === 'note' ? { ...call, arguments: { text: omitted('note', 'your latest is quoted above') } } : call,
   );
   if (entryBytes({ ...exchange, calls }) <= maxBytes) return { ...exchange, calls };
 
-  // Some providers require their reasoning field back, but none requires its length.
-  const echo = exchange.echo && shortStrings(exchange.echo, shortBytes);
-  const brief = { ...exchange, text: keepEnds(exchange.text, shortBytes), echo };
+  const brief = { ...exchange, text: keepEnds(exchange.text, shortBytes) };
   for (let each = Math.floor(maxBytes); ; each = Math.floor(each * 0.8)) {
     const fitted = calls.map((call) => ({
       ...call,

@@ -1,13 +1,14 @@
 import { join, win32 } from 'node:path';
 import { isImage } from '#shared/attachments.ts';
-import type { Attachment, Data, EventOf, SessionEvent } from '#shared/events/index.ts';
+import type { Attachment, Data, EventOf, SessionEvent, Wire } from '#shared/events/index.ts';
 import { formatBytes } from '#shared/format.ts';
 import { readArguments, readResult } from '../log/call-record.ts';
 import type { SessionFolder } from '../log/folder.ts';
 import type { Message } from '../models/model.ts';
 import { parseIfIntact, readText } from '../platform/disk.ts';
 import { keepEnds } from '../platform/text.ts';
-import { type CallResult, type Entry, entryBytes, toMessages } from './entries.ts';
+import { type CallResult, type Entry, type Exchange, entryBytes, imagesOf, toMessages } from './entries.ts';
+import { type LoggedReply, originalOf } from './original-reply.ts';
 
 const attachmentExcerptBytes = 8000;
 
@@ -18,14 +19,17 @@ export class Transcript {
   #waiting: SessionEvent[] = [];
   #entries: Entry[] = [];
   readonly #sizes = new WeakMap<Entry, number>();
-  readonly #messages = new WeakMap<Entry, Message[]>();
+  readonly #messages = new WeakMap<Entry, { hidden: string; messages: Message[] }>();
+  #wire: Wire | undefined;
+  /** How many entries the latest request held. */
+  #sent: number | undefined;
 
   constructor(folder: SessionFolder) {
     this.#folder = folder;
   }
 
   apply(event: SessionEvent): void {
-    if (isCheckpoint(event)) this.#waiting = [];
+    if (isCheckpoint(event)) this.#waiting = this.#waiting.filter(({ kind }) => kind === 'run_started');
     this.#waiting.push(event);
   }
 
@@ -35,12 +39,13 @@ export class Transcript {
     return this.#entries;
   }
 
-  /** An entry gives the same objects each time, which spares the generator from encoding them again. */
-  messages(withoutImages: boolean): Message[] {
+  /** The messages are kept, so that an image is read only once. */
+  messages(isHidden: (image: Attachment) => boolean): Message[] {
     return this.entries.flatMap((entry) => {
-      if (withoutImages) return toMessages(entry, undefined);
-      const messages = this.#messages.get(entry) ?? toMessages(entry, this.#folder);
-      this.#messages.set(entry, messages);
+      const hidden = imagesOf([entry]).map(isHidden).join();
+      const known = this.#messages.get(entry);
+      const messages = known?.hidden === hidden ? known.messages : toMessages(entry, this.#folder, isHidden);
+      this.#messages.set(entry, { hidden, messages });
       return messages;
     });
   }
@@ -80,17 +85,21 @@ export class Transcript {
       case 'selection':
         notice(event.data.text);
         break;
-      case 'reply':
-        this.#entries.push({
-          kind: 'exchange',
-          seq,
-          ...event.data,
-          calls: event.data.calls.map((call) => ({ ...call })),
-        });
+      case 'run_started':
+        this.#wire = event.data.wire;
+        this.#sent = undefined;
         break;
+      case 'model_started':
+        this.#sent = event.data.question ? undefined : this.#entries.length;
+        break;
+      case 'reply': {
+        const calls = event.data.calls.map(({ echo: _, ...call }) => call);
+        this.#addReply({ kind: 'exchange', seq, text: event.data.text, calls }, event.data);
+        break;
+      }
       case 'final':
         if (isAnswer(event.data))
-          this.#entries.push({ kind: 'exchange', seq, text: event.data.summary, echo: event.data.echo, calls: [] });
+          this.#addReply({ kind: 'exchange', seq, text: event.data.summary, calls: [] }, event.data);
         break;
       case 'tool_finished': {
         const { images, read } = event.data;
@@ -121,6 +130,13 @@ export class Transcript {
         notice('[The user stopped the run here.]');
         break;
     }
+  }
+
+  /** What was logged while the model was writing goes after its reply, which is signed for the prompt that it saw. */
+  #addReply(exchange: Exchange, logged: LoggedReply): void {
+    const original = originalOf(logged, exchange.text, this.#wire);
+    this.#entries.splice(this.#sent ?? this.#entries.length, 0, { ...exchange, original });
+    this.#sent = undefined;
   }
 
   #requestText({ seq, data }: EventOf<'user'>): string {

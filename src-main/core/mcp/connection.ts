@@ -9,6 +9,7 @@ import * as z from 'zod';
 import { hasCode, messageOf } from '#shared/errors.ts';
 import type { JsonObject } from '#shared/events/index.ts';
 import manifest from '../../../package.json' with { type: 'json' };
+import { httpFetch } from '../platform/http.ts';
 import type { Launch } from './entry.ts';
 import { type RemoteTool, toRemoteTools } from './remote-tool.ts';
 import { StdioTransport } from './stdio.ts';
@@ -120,7 +121,7 @@ export class Connection {
 
   async #reach(launch: Launch): Promise<void> {
     if (launch.transport === 'stdio') return this.#connect(new StdioTransport(launch, this.#events.onStderr));
-    const [url, options] = [new URL(launch.url), { requestInit: { headers: launch.headers } }];
+    const [url, options] = [new URL(launch.url), { requestInit: { headers: launch.headers }, fetch: httpFetch }];
     if (launch.transport === 'sse') return this.#connect(new SSEClientTransport(url, options));
     try {
       await this.#connect(new StreamableHTTPClientTransport(url, options));

@@ -2,6 +2,8 @@ import { BelayError } from '#shared/errors.ts';
 import type { Endpoint, ModelRole } from '#shared/model-settings.ts';
 import type { Host } from './profiles.ts';
 
+export { isLocal } from '../platform/http-proxy.ts';
+
 export const variables = {
   generator: { key: 'LLM_API_KEY', address: 'LLM_BASE_URL', model: 'LLM_MODEL' },
   router: { key: 'TYPESAFE_API_KEY', address: 'TYPESAFE_BASE_URL', model: 'JEV_MODEL' },
@@ -20,17 +22,6 @@ export function parseAddress(baseUrl: string, role: ModelRole): URL {
     'BadConfig',
     `The ${role}'s address must start with http:// or https:// and hold no password. Correct it in the model settings or in ${variables[role].address}.`,
   );
-}
-
-export function isLocal({ hostname }: URL): boolean {
-  // 127.0.0.1, 10.0.0.5, 192.168.1.9, 172.16.0.2, and Tailscale's 100.64.0.1
-  const privateV4 =
-    /^(127\.\d+|10\.\d+|0\.0|192\.168|172\.(1[6-9]|2\d|3[01])|100\.(6[4-9]|[7-9]\d|1[01]\d|12[0-7]))\.\d+\.\d+$/;
-  // [::1], [fd12::1], [fe80::1]
-  const privateV6 = /^\[(::1\]|f[cd][\da-f]{2}:|fe80:)/;
-  // workstation, nas.local
-  const privateName = /^[\w-]+$|\.(localhost|local|lan|internal|home\.arpa|ts\.net)$/;
-  return [privateV4, privateV6, privateName].some((pattern) => pattern.test(hostname));
 }
 
 /** What tells one server from another: `https://Host/v1/` and `https://host/v1` are the same. */

@@ -1,70 +1,115 @@
-import { BelayError } from '#shared/errors.ts';
+import type { Wire } from '#shared/events/index.ts';
 import type { GeneratorConfig } from './config.ts';
-import { interrupted, nameOf } from './failures.ts';
-import { exchange } from './http.ts';
-import type { GenerateOptions, Generation, Generator, Prompt } from './model.ts';
+import { exchange } from './exchange.ts';
+import { interrupted, ModelFailure, nameOf, Objection, PromptTooLong } from './failures.ts';
+import { wellFormed } from './formats/history.ts';
+import type { GenerateOptions, Generation, Generator, Prompt, ReplyBlock } from './model.ts';
 import { profileFor } from './profiles.ts';
-import { newCallId, type Reply, readReply } from './reply.ts';
-import { requestBody, wellFormed } from './request-body.ts';
+import { endingOf, type Format, type Listener, newCallId, problemWith, type Reply } from './reply.ts';
 import { spendOf } from './spend.ts';
+import { ThoughtSplitter } from './thoughts.ts';
 import { truncationCheck } from './truncation.ts';
 
-/** The server gave up, through no fault of the model's. */
-const abandonedFinishes = ['insufficient_system_resource', 'aborted', 'abort', 'error'];
-const callMarkup =
-  /<\/?[｜|]+\s*(DSML|tool[▁_]calls?)|<(tool_call|function_calls)>\s*[<{[\w]|<function=\w|<invoke name=|\[TOOL_CALLS\]/;
+type Read = Reply & { text: string; thoughts: string; impliedTag?: string | undefined };
 
 export function createGenerator(config: GeneratorConfig): Generator {
-  const profile = profileFor(config);
   const checkNotTruncated = truncationCheck(config);
+  let impliedTag: string | undefined;
 
   async function generate(prompt: Prompt, options: GenerateOptions): Promise<Generation> {
-    const asJson = prompt.toolChoice === 'forced' && profile.force === 'json_schema';
+    const { api = 'chat' } = config.wire;
+    const asJson = prompt.toolChoice === 'forced' && api === 'chat' && profileFor(config).force === 'json_schema';
     // Arguments are never shown as an answer, even when they arrive as text.
-    const listeners = asJson ? { ...options, onText: (): void => undefined } : options;
-    const body = requestBody(config.wire, prompt);
-    const reply = await exchange(config, '/chat/completions', { body, signal: options.signal }, (answer) =>
-      readReply(config, answer, listeners),
-    );
-    if (abandonedFinishes.includes(reply.finish)) throw interrupted(config, `gave up on its reply (${reply.finish})`);
-    if (reply.finish === 'content_filter') {
-      const remedy = 'Reword the request, or use another model.';
-      throw new BelayError('Rejected', `${nameOf(config)} withheld its reply (content filter). ${remedy}`);
+    const read = await receive(config, prompt, asJson ? { ...options, onText: () => undefined } : options, impliedTag);
+    impliedTag = read.impliedTag;
+    const spend = await spendOf(config, read.model, read.usage);
+    try {
+      assertDelivered(config, read);
+      checkNotTruncated(prompt, spend.tokens.input);
+    } catch (error) {
+      if (error instanceof ModelFailure && read.usage) error.spend = spend;
+      throw error;
     }
-    const spend = await spendOf(config, reply.model, reply.usage);
-    checkNotTruncated(prompt, spend.tokens.input);
-
-    const usable = asJson ? textAsCall(reply, prompt) : reply;
-    const problem = problemWith(usable, prompt);
-    if (problem) return { text: '', calls: [], problem, spend };
-    const echoes = profile.echoes.filter((field) => reply.reasoning[field].length > 0);
-    const echo = echoes.length > 0 && {
-      echo: Object.fromEntries(echoes.map((field) => [field, reply.reasoning[field]])),
-    };
-    return wellFormed({ text: usable.text, calls: usable.calls, extras: echo || undefined, spend });
+    const reply = asJson ? textAsCall(read, prompt) : read;
+    const problem = problemWith(reply, reply.text, prompt);
+    if (problem) return { text: '', calls: [], blocks: [], problem, spend };
+    return { ...wellFormed({ text: reply.text, calls: reply.calls }), blocks: blocksOf(reply), spend };
   }
 
-  const generator: Generator = { wire: config.wire, windowTokens: config.windowTokens, generate };
-  return generator;
+  return { wire: config.wire, windowTokens: config.windowTokens, vision: config.vision, generate };
 }
 
-function textAsCall(reply: Reply, { tools: [tool] }: Prompt): Reply {
+/** The JSON that is sent for `prompt`. */
+export async function requestBody(wire: Wire, prompt: Prompt): Promise<string> {
+  return (await formatOf(wire)).body(wire, prompt);
+}
+
+/** Each format brings a large library, and most runs need only one. */
+async function formatOf({ api = 'chat' }: Wire): Promise<Format> {
+  return api === 'chat' ? (await import('./formats/chat.ts')).chat : (await import('./formats/native.ts')).native;
+}
+
+async function receive(
+  config: GeneratorConfig,
+  prompt: Prompt,
+  options: GenerateOptions,
+  impliedTag?: string,
+): Promise<Read> {
+  const format = await formatOf(config.wire);
+  const show: Listener = (kind, piece) => {
+    if (kind === 'text') options.onText(piece);
+    if (kind === 'reasoning') options.onReasoning?.(piece);
+  };
+  const splitter = new ThoughtSplitter(show, impliedTag);
+  let characters = 0;
+  try {
+    const reply = await exchange(config, options.signal, (line) =>
+      format.send(config, prompt, line, (kind, piece) => {
+        if (!piece) return;
+        line.progressed();
+        if (kind === 'text') splitter.push(piece);
+        else show(kind, piece);
+        characters += piece.length;
+        options.onProgress(characters);
+      }),
+    );
+    return { ...reply, ...splitter.end() };
+  } catch (error) {
+    if (!(error instanceof Objection && error.to === 'own_call')) throw error;
+    return { blocks: [], calls: [], finish: 'malformed', text: '', thoughts: '' };
+  }
+}
+
+/** Throws for the endings that a word to the model cannot mend. */
+function assertDelivered(config: GeneratorConfig, reply: Reply): void {
+  if (!reply.finish) throw interrupted(config, 'broke off before its reply was complete');
+  switch (endingOf(reply)) {
+    case 'abandoned':
+      throw interrupted(config, `gave up on its reply (${reply.finish})`);
+    case 'overflow':
+      throw new PromptTooLong(
+        `${nameOf(config)} ran out of room for its reply. Use a model with a larger context window.`,
+      );
+    case 'filtered':
+      throw new ModelFailure(
+        'Rejected',
+        `${nameOf(config)} withheld its reply (content filter: ${reply.finish}). Reword the request, or use another model.`,
+      );
+  }
+}
+
+function textAsCall(reply: Read, { tools: [tool] }: Prompt): Read {
   if (!tool || !reply.text.trim() || reply.calls.length > 0) return reply;
-  return { ...reply, text: '', calls: [{ id: newCallId(), name: tool.name, arguments: reply.text.trim() }] };
+  return {
+    ...reply,
+    text: '',
+    calls: [{ id: newCallId(), name: tool.name, arguments: reply.text.trim() }],
+    blocks: [...reply.blocks.filter(({ type }) => type === 'reasoning'), { type: 'call', call: 0 }],
+  };
 }
 
-function problemWith({ text, calls, finish }: Reply, { tools }: Prompt): string | undefined {
-  if (finish === 'length') {
-    return 'Your reply was cut off at the output limit, so none of it was used. Do less in one call: make small edits, and write a long file in parts.';
-  }
-  if (calls.some(({ name }) => !name)) return 'A call in your reply named no tool, so nothing was run. Make it again.';
-  if (calls.length > 0) return undefined;
-  if (!text.trim()) return 'Your reply was empty. Make a tool call, or write your answer.';
-  // An answer may well quote such markup as code.
-  const prose = text.replace(/```[\s\S]*?```|`[^`\n]*`/g, '');
-  const named = /^\s*(?:```(?:json)?\s*)?\{\s*"name":\s*"([\w-]+)",\s*"(?:arguments|parameters)":/.exec(text)?.[1];
-  if (callMarkup.test(prose) || tools.some(({ name }) => name === named)) {
-    return 'You wrote a tool call as text, so nothing was run. Make it as a real function call, or answer without it.';
-  }
-  return undefined;
+function blocksOf({ blocks, thoughts }: Read): ReplyBlock[] {
+  // The text blocks keep their tags, and go back with them. This one is for the user to read.
+  if (thoughts.trim()) return [{ type: 'reasoning', text: thoughts.trim() }, ...blocks];
+  return blocks.some(({ type, meta }) => meta || type === 'reasoning' || type === 'image') ? blocks : [];
 }

@@ -1,12 +1,18 @@
 import * as z from 'zod';
+import type { Api } from '#shared/model-settings.ts';
 import type { Service } from './config.ts';
+import { apiOf, rootOf } from './endpoint.ts';
+import { exchange } from './exchange.ts';
 import { malformed, parseJson } from './failures.ts';
-import { exchange, textOf } from './http.ts';
+import { profileFor } from './profiles.ts';
 
 export interface ListedModel {
   id: string;
   windowTokens?: number | undefined;
 }
+
+/** These formats list a page at a time. */
+const wholeList: Partial<Record<Api, string>> = { messages: '?limit=1000', gemini: '?pageSize=1000' };
 
 const size = z.number().positive().optional().catch(undefined);
 const entrySchema = z
@@ -30,8 +36,9 @@ const listSchema = z.union([
 
 /** The models that a server offers, in its own order. */
 export async function listModels(service: Service, signal: AbortSignal): Promise<ListedModel[]> {
-  const text = await exchange(service, '/models', { signal }, textOf);
-  const { data: entries } = listSchema.safeParse(parseJson(text));
+  if (service.role === 'generator' && profileFor(service).unlisted) return [];
+  const url = new URL(`${rootOf(service)}/models${wholeList[apiOf(service)] ?? ''}`);
+  const { data: entries } = listSchema.safeParse(await getJson(service, url, signal));
   if (!entries) throw malformed(service, 'it is not a list of models');
   return entries
     .filter((entry) => entry.supportedGenerationMethods?.includes('generateContent') ?? true)
@@ -43,5 +50,5 @@ export async function listModels(service: Service, signal: AbortSignal): Promise
 
 /** A GET of any JSON address, with the service's key and time limit. Failures name the service. */
 export async function getJson(service: Service, url: URL, signal: AbortSignal): Promise<unknown> {
-  return parseJson(await exchange({ ...service, baseUrl: url.href, provider: 'other' }, '', { signal }, textOf));
+  return exchange(service, signal, async ({ fetch }) => parseJson(await (await fetch(url)).text()));
 }

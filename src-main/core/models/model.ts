@@ -1,4 +1,4 @@
-import type { Data, JsonObject, ReplyExtras, Wire } from '#shared/events/index.ts';
+import type { Block, Data, JsonObject, Turns, Wire } from '#shared/events/index.ts';
 
 // What the rest of the core knows about models. Providers' differences stay behind these types.
 
@@ -7,14 +7,20 @@ export interface ModelCall {
   name: string;
   /** JSON text as the model wrote it, which may be invalid. */
   arguments: string;
-  /** Fields that the provider wants sent back with the call. */
-  echo?: JsonObject;
 }
+
+export interface Image {
+  mime: string;
+  base64: string;
+}
+
+/** A part of a reply, with its image in memory. */
+export type ReplyBlock = Omit<Block, 'image'> & { image?: Image };
 
 export type Message =
   | { role: 'system'; text: string }
-  | { role: 'user'; text: string; images?: { mime: string; base64: string }[] }
-  | { role: 'assistant'; text: string; calls: ModelCall[]; echo?: JsonObject }
+  | { role: 'user'; text: string; images?: Image[] }
+  | { role: 'assistant'; text: string; calls: ModelCall[]; blocks?: ReplyBlock[]; madeBy?: string }
   | { role: 'tool'; callId: string; text: string };
 
 export interface FunctionSpec {
@@ -28,6 +34,7 @@ export interface Prompt {
   tools: FunctionSpec[];
   /** `forced` comes with exactly one function, and yields a call to it however the server has to be asked. */
   toolChoice: 'auto' | 'required' | 'forced' | 'none';
+  turns?: Turns | undefined;
 }
 
 export type Spend = Required<Pick<Data<'usage'>, 'model' | 'usage' | 'tokens' | 'cost_usd'>>;
@@ -35,7 +42,8 @@ export type Spend = Required<Pick<Data<'usage'>, 'model' | 'usage' | 'tokens' | 
 export interface Generation {
   text: string;
   calls: ModelCall[];
-  extras?: ReplyExtras;
+  /** The reply as it came. Empty when `text` and `calls` say all. */
+  blocks: ReplyBlock[];
   /** Why nothing in this reply may be used (it was cut off, empty, or a call written as text), worded for the model. */
   problem?: string;
   spend: Spend;
@@ -44,6 +52,7 @@ export interface Generation {
 export interface GenerateOptions {
   signal: AbortSignal;
   onText(piece: string): void;
+  onReasoning?(piece: string): void;
   /** The characters of text, reasoning and arguments so far. */
   onProgress(characters: number): void;
 }
@@ -53,6 +62,8 @@ export interface Generator {
   wire: Wire;
   /** The model's context window, where it is known. */
   windowTokens: number | undefined;
+  /** Whether it takes images, where that is known. */
+  vision: boolean | undefined;
   generate(prompt: Prompt, options: GenerateOptions): Promise<Generation>;
 }
 

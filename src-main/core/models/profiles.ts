@@ -1,5 +1,6 @@
 import type { JsonObject } from '#shared/events/index.ts';
-import type { Api } from '#shared/events/models.ts';
+import type { Api } from '#shared/model-settings.ts';
+import type { Dialect } from './dialect.ts';
 
 // Every way in which providers differ, as data. A row lists only what departs from the default above it.
 
@@ -14,27 +15,6 @@ export interface Host {
   catalog?: string;
 }
 
-interface Dialect {
-  /** How one function is forced: by its name, as the only one `required`, by a JSON schema, or by asking for it. */
-  force: 'named' | 'required' | 'json_schema' | 'ask';
-  /** The values of `tool_choice`, besides `auto`, that the server honours. */
-  choices: ('required' | 'none')[];
-  limitField: 'max_tokens' | 'max_completion_tokens' | null;
-  maxOutputTokens: number;
-  /** Fields added to every request, to one with thinking on, and to one with it off. */
-  fields?: JsonObject;
-  thinkingOn: JsonObject;
-  thinkingOff: JsonObject;
-  /** With thinking on, the server refuses to force a call and wants these fields on every earlier reply. */
-  thinkingNeeds?: JsonObject;
-  /** The fields of a reply that go back with it. */
-  echoes: ('reasoning_content' | 'reasoning' | 'reasoning_details')[];
-  /** Calls are signed. This stands in for the signature of one that the model did not make. */
-  unsignedCall?: JsonObject;
-  /** A prompt that does not fit is cut without a word. */
-  truncates?: boolean;
-}
-
 export interface Profile extends Host, Dialect {
   /** The format that the provider's own address gets. */
   api: Api;
@@ -45,6 +25,8 @@ export interface Profile extends Host, Dialect {
   /** The first that matches the model's name applies. */
   models?: [RegExp, Partial<Dialect>][];
 }
+
+const effort = (level: string): JsonObject => ({ reasoning_effort: level });
 
 const compatible: Profile = {
   id: 'other',
@@ -58,13 +40,29 @@ const compatible: Profile = {
   maxOutputTokens: 8192,
   thinkingOn: {},
   thinkingOff: {},
-  echoes: ['reasoning_content'],
+  effort,
 };
 
 const loopbackPort = (port: number): RegExp => new RegExp(`^(localhost|127\\.0\\.0\\.1|\\[::1\\]):${port}$`);
-const effort = (level: string): JsonObject => ({ reasoning_effort: level });
 const templateThinking = (on: boolean): JsonObject => ({ chat_template_kwargs: { enable_thinking: on } });
+const thinkingSwitch = {
+  thinkingOn: { thinking: { type: 'enabled' } },
+  thinkingOff: { thinking: { type: 'disabled' } },
+};
+const unversioned: Dialect['root'] = (path, api) => (api === 'chat' ? path : undefined);
 const neverForced: Partial<Dialect> = { force: 'ask', choices: ['none'] };
+
+const openaiModels: Partial<Profile> = {
+  force: 'named',
+  limitField: 'max_completion_tokens',
+  maxOutputTokens: 16_384,
+  models: [
+    // On chat completions, these take tools only with reasoning off.
+    [/^gpt-(5\.[4-9]|6)/, { thinkingOn: effort('none'), thinkingOff: effort('none'), effort: () => ({}) }],
+    [/^gpt-5\.[1-3](-mini|-nano)?(-\d|$)/, { thinkingOn: effort('medium'), thinkingOff: effort('none') }],
+  ],
+  callIds: /^[\w-]{1,40}$/,
+};
 
 export const deepseek: Profile = {
   ...compatible,
@@ -78,8 +76,8 @@ export const deepseek: Profile = {
   keyUrl: 'https://platform.deepseek.com/api_keys',
   force: 'named',
   maxOutputTokens: 32_768,
-  thinkingOn: { thinking: { type: 'enabled' } },
-  thinkingOff: { thinking: { type: 'disabled' } },
+  ...thinkingSwitch,
+  root: unversioned,
   thinkingNeeds: { reasoning_content: '' },
 };
 
@@ -87,6 +85,7 @@ export const profiles: Profile[] = [
   deepseek,
   {
     ...compatible,
+    ...openaiModels,
     id: 'openai',
     label: 'OpenAI',
     baseUrl: 'https://api.openai.com/v1',
@@ -96,15 +95,6 @@ export const profiles: Profile[] = [
     api: 'responses',
     keyPattern: /^sk-(proj-|svcacct-|\w{20}T3BlbkFJ)/,
     keyUrl: 'https://platform.openai.com/api-keys',
-    force: 'named',
-    limitField: 'max_completion_tokens',
-    maxOutputTokens: 16_384,
-    echoes: [],
-    models: [
-      // These take tools only with reasoning off.
-      [/^gpt-(5\.6|6-sol)/, { thinkingOn: effort('none'), thinkingOff: effort('none') }],
-      [/^gpt-5\.[1-5](-mini|-nano)?(-\d|$)/, { thinkingOn: effort('medium'), thinkingOff: effort('none') }],
-    ],
   },
   {
     ...compatible,
@@ -118,13 +108,13 @@ export const profiles: Profile[] = [
     keyUrl: 'https://openrouter.ai/settings/keys',
     maxOutputTokens: 16_384,
     thinkingOn: { reasoning: { enabled: true } },
-    echoes: ['reasoning_details'],
     models: [
       // Claude caches nothing unless it is asked to.
       [/claude/, { ...neverForced, fields: { cache_control: { type: 'ephemeral' } } }],
       // Only here is reasoning switched off: a model that always reasons refuses the field.
       [/deepseek-(flash|v4)/, { thinkingOff: { reasoning: { effort: 'none' } }, thinkingNeeds: {} }],
     ],
+    effort: (level) => ({ reasoning: { effort: level } }),
   },
   {
     ...compatible,
@@ -139,13 +129,12 @@ export const profiles: Profile[] = [
     keyPattern: /^sk-ant-/,
     keyUrl: 'https://platform.claude.com/settings/keys',
     maxOutputTokens: 16_384,
-    echoes: [],
   },
   {
     ...compatible,
     id: 'gemini',
     label: 'Gemini',
-    baseUrl: 'https://generativelanguage.googleapis.com/v1beta/openai',
+    baseUrl: 'https://generativelanguage.googleapis.com/v1beta',
     model: 'gemini-3.8-flash',
     address: /^generativelanguage\.googleapis\.com$/,
     catalog: 'google',
@@ -153,8 +142,8 @@ export const profiles: Profile[] = [
     keyPattern: /^(AIza|AQ\.)/,
     keyUrl: 'https://aistudio.google.com/apikey',
     maxOutputTokens: 32_768,
-    echoes: [],
     unsignedCall: { extra_content: { google: { thought_signature: 'skip_thought_signature_validator' } } },
+    root: (path, api) => (path.replace(/\/openai$/, '') || '/v1beta') + (api === 'chat' ? '/openai' : ''),
   },
   {
     ...compatible,
@@ -166,6 +155,8 @@ export const profiles: Profile[] = [
     catalog: 'groq',
     keyPattern: /^gsk_/,
     keyUrl: 'https://console.groq.com/keys',
+    // Its plans count the limit, not the reply, against the tokens allowed in a minute.
+    limitField: null,
   },
   {
     ...compatible,
@@ -177,6 +168,11 @@ export const profiles: Profile[] = [
     catalog: 'mistral',
     keyPattern: /^[A-Za-z\d]{32}$/,
     keyUrl: 'https://console.mistral.ai/api-keys',
+    turns: 'alternating',
+    cacheKey: true,
+    // It reports usage unasked, and refuses fields that it does not know.
+    fields: { stream_options: undefined },
+    maxOutputTokens: 16_384,
   },
   {
     ...compatible,
@@ -188,9 +184,12 @@ export const profiles: Profile[] = [
     catalog: 'xai',
     keyPattern: /^xai-/,
     keyUrl: 'https://console.x.ai',
+    maxOutputTokens: 16_384,
   },
   {
     ...compatible,
+    ...neverForced,
+    ...thinkingSwitch,
     id: 'moonshot',
     label: 'Moonshot',
     baseUrl: 'https://api.moonshot.ai/v1',
@@ -199,9 +198,12 @@ export const profiles: Profile[] = [
     catalog: 'moonshotai',
     keyPattern: /^sk-(?!.*T3BlbkFJ)[A-Za-z\d]{48}$/,
     keyUrl: 'https://platform.moonshot.ai/console/api-keys',
+    maxOutputTokens: 32_768,
+    thinkingNeeds: { reasoning_content: '' },
   },
   {
     ...compatible,
+    ...thinkingSwitch,
     id: 'zai',
     label: 'z.ai',
     baseUrl: 'https://api.z.ai/api/paas/v4',
@@ -210,9 +212,16 @@ export const profiles: Profile[] = [
     catalog: 'zai',
     keyPattern: /^[\da-f]{32}\.\w{16}$/,
     keyUrl: 'https://z.ai/manage-apikey/apikey-list',
+    force: 'ask',
+    choices: [],
+    maxOutputTokens: 32_768,
+    // Without these it sends a call only once it is whole, and forgets earlier reasoning, which breaks its cache.
+    fields: { tool_stream: true },
+    thinkingOn: { thinking: { type: 'enabled', clear_thinking: false } },
   },
   {
     ...compatible,
+    ...neverForced,
     id: 'qwen',
     label: 'Qwen',
     baseUrl: 'https://dashscope-intl.aliyuncs.com/compatible-mode/v1',
@@ -221,9 +230,13 @@ export const profiles: Profile[] = [
     catalog: 'alibaba',
     keyPattern: /^sk-[\da-f]{32}$/,
     keyUrl: 'https://modelstudio.console.alibabacloud.com/?tab=playground#/api-key',
+    maxOutputTokens: 16_384,
+    thinkingOn: { enable_thinking: true },
+    thinkingOff: { enable_thinking: false },
   },
   {
     ...compatible,
+    ...openaiModels,
     id: 'azure',
     label: 'Azure OpenAI',
     baseUrl: '',
@@ -231,7 +244,9 @@ export const profiles: Profile[] = [
     catalog: 'azure',
     api: 'responses',
     keyUrl: 'https://ai.azure.com',
-    limitField: 'max_completion_tokens',
+    keyHeader: 'api-key',
+    root: (path, api) => (api === 'chat' && path.includes('/deployments/') ? path : '/openai/v1'),
+    unlisted: true,
   },
   {
     ...compatible,
@@ -244,6 +259,11 @@ export const profiles: Profile[] = [
     api: 'messages',
     keyPattern: /^(ABSK|bedrock-api-key-)/,
     keyUrl: 'https://console.aws.amazon.com/bedrock/home#/api-keys',
+    maxOutputTokens: 16_384,
+    keyHeader: 'authorization',
+    root: (path) => path,
+    cloud: 'bedrock',
+    unlisted: true,
   },
   {
     ...compatible,
@@ -256,6 +276,10 @@ export const profiles: Profile[] = [
     api: 'gemini',
     keyPattern: /^AQ\./,
     keyUrl: 'https://console.cloud.google.com/vertex-ai/studio/settings/api-keys',
+    maxOutputTokens: 32_768,
+    root: (path) => (path.includes('/publishers/') ? path : `${path || '/v1'}/publishers/google`),
+    cloud: 'vertex',
+    unlisted: true,
   },
   {
     ...compatible,
@@ -266,7 +290,6 @@ export const profiles: Profile[] = [
     force: 'json_schema',
     choices: [],
     thinkingOff: effort('none'),
-    echoes: ['reasoning'],
     truncates: true,
   },
   {
@@ -285,6 +308,8 @@ export const profiles: Profile[] = [
     // A server with one model answers to any name.
     model: 'default',
     address: loopbackPort(8080),
+    // On its /v1/messages, some templates silently lose a result that a user message follows.
+    turns: 'alternating',
     force: 'json_schema',
     thinkingOn: templateThinking(true),
     thinkingOff: templateThinking(false),
@@ -300,7 +325,8 @@ export const profiles: Profile[] = [
     thinkingOn: templateThinking(true),
     thinkingOff: templateThinking(false),
   },
-  compatible,
+  // Its chat completions may well lie at the top of the address.
+  { ...compatible, root: unversioned },
 ];
 
 /** An unknown server that offers one of DeepSeek's own model names is a gateway to it. */

@@ -1,150 +1,91 @@
 import { randomUUID } from 'node:crypto';
-import { APIError } from 'openai/core/error';
-import { Stream } from 'openai/core/streaming';
-import * as z from 'zod';
-import type { JsonObject } from '#shared/events/index.ts';
-import type { Service } from './config.ts';
-import { interrupted, malformed, parseJson, refusalInBody } from './failures.ts';
-import { type Answer, textOf } from './http.ts';
-import type { GenerateOptions, ModelCall } from './model.ts';
-
-const text = z.string().nullish();
-const json = z.record(z.string(), z.unknown());
-const callDelta = z.object({
-  index: z.number().nullish(),
-  id: text,
-  function: z.object({ name: text, arguments: z.union([z.string(), json]).nullish() }).nullish(),
-  extra_content: json.nullish(),
-});
-const delta = z.object({
-  content: text,
-  refusal: text,
-  reasoning_content: text,
-  reasoning: text,
-  reasoning_details: z.array(json).nullish(),
-  tool_calls: z.array(callDelta).nullish(),
-});
-const chunkSchema = z.object({
-  model: text,
-  usage: json.nullish(),
-  error: z.unknown().optional(),
-  choices: z
-    .array(
-      z.object({
-        delta: delta.nullish(),
-        message: delta.nullish(),
-        finish_reason: text,
-        error: z.unknown().optional(),
-      }),
-    )
-    .nullish(),
-});
+import type { JsonObject, Wire } from '#shared/events/index.ts';
+import type { GeneratorConfig } from './config.ts';
+import type { Line } from './exchange.ts';
+import type { ModelCall, Prompt, ReplyBlock } from './model.ts';
 
 /** A reply as the server sent it, put together from its pieces. */
 export interface Reply {
-  text: string;
+  blocks: ReplyBlock[];
   calls: ModelCall[];
-  reasoning: { reasoning_content: string; reasoning: string; reasoning_details: JsonObject[] };
+  /** The server's own word for why the reply ended. It is empty when the stream broke off. */
   finish: string;
-  model?: string;
-  usage?: JsonObject;
+  model?: string | undefined;
+  usage?: JsonObject | undefined;
 }
 
-type OpenCall = ModelCall & { index: number | undefined };
+/** Hears each piece of a reply as it arrives. */
+export type Listener = (kind: 'text' | 'reasoning' | 'arguments', piece: string) => void;
 
-export async function readReply(service: Service, answer: Answer, options: GenerateOptions): Promise<Reply> {
-  const reasoning: Reply['reasoning'] = { reasoning_content: '', reasoning: '', reasoning_details: [] };
-  const calls: OpenCall[] = [];
-  const reply: Reply = { text: '', calls: [], reasoning, finish: '' };
-  let characters = 0;
-
-  for await (const value of chunksOf(service, answer)) {
-    const { data: chunk } = chunkSchema.safeParse(value);
-    if (!chunk) throw malformed(service, 'it is not a chat completion');
-    const choice = chunk.choices?.[0];
-    const error = chunk.error ?? choice?.error;
-    if (error) throw refusalInBody(service, error);
-    if (chunk.model) reply.model = chunk.model;
-    if (chunk.usage) reply.usage = chunk.usage;
-    reply.finish = choice?.finish_reason || reply.finish;
-
-    const part = choice?.delta ?? choice?.message ?? {};
-    const piece = part.content || part.refusal || '';
-    reply.text += piece;
-    reasoning.reasoning_content += part.reasoning_content ?? '';
-    reasoning.reasoning += part.reasoning ?? '';
-    for (const detail of part.reasoning_details ?? []) addDetail(reasoning.reasoning_details, detail);
-    let added = piece.length + (part.reasoning_content || part.reasoning || '').length;
-    for (const call of part.tool_calls ?? []) added += addCall(calls, call);
-    if (piece) options.onText(piece);
-    if (added === 0) continue;
-    characters += added;
-    answer.progressed();
-    options.onProgress(characters);
-  }
-  if (!reply.finish) throw interrupted(service, 'broke off before its reply was complete');
-  return { ...reply, calls: closeCalls(calls) };
+/** One wire format. */
+export interface Format {
+  /** The JSON that is sent for `prompt`. It depends on nothing else, so any past request can be built again. */
+  body(wire: Wire, prompt: Prompt): Promise<string>;
+  send(config: GeneratorConfig, prompt: Prompt, line: Line, listener: Listener): Promise<Reply>;
 }
 
-async function* chunksOf(service: Service, answer: Answer): AsyncGenerator<unknown> {
-  if (!answer.contentType.includes('event-stream')) {
-    // Errors, and the replies of servers that do not stream, come whole.
-    const whole = parseJson(await textOf(answer));
-    const body: unknown = Array.isArray(whole) ? whole[0] : whole;
-    if (!(body instanceof Object && ('choices' in body || 'error' in body))) {
-      throw malformed(service, 'it is not a chat completion');
-    }
-    yield body;
-    return;
-  }
-  try {
-    // Only the SDK's stream reader is used. Its client would load `fetch` and read OPENAI_* variables.
-    yield* Stream.fromSSEResponse({ body: answer.bytes } as unknown as Response, new AbortController(), silent);
-  } catch (error) {
-    if (error instanceof APIError) throw refusalInBody(service, error.error);
-    throw error instanceof SyntaxError ? malformed(service, 'an event in it is not JSON') : error;
-  }
-}
+type Ending = 'complete' | 'cut' | 'overflow' | 'filtered' | 'abandoned' | 'bad_call';
 
-/** Without a client, the stream reader prints to the console. */
-const silent = { logLevel: 'off' } as Parameters<typeof Stream.fromSSEResponse>[2];
+const endings: [Ending, RegExp][] = [
+  ['complete', /^(stop|stop_sequence|end_turn|eos|eos_token|tool[_-]calls?|tool_use|function_call)$/i],
+  ['cut', /^(length|model_length|max_(output_)?tokens)$/i],
+  ['overflow', /^model_context_window_exceeded$/],
+  ['bad_call', /malformed|function_call_filter|unexpected_tool_call|too_many_tool_calls|schema_enforcement/i],
+  ['filtered', /content[_-]filter|refusal|sensitive|safety|recitation|blocklist|prohibited|spii|guardrail/i],
+  // The server gave up, through no fault of the model's.
+  ['abandoned', /^(insufficient_system_resource|abort(ed)?|(network_)?error)$/],
+];
 
-/** Returns the characters added. Some servers give no index, some no id, and some the same index for every call. */
-function addCall(calls: OpenCall[], part: z.infer<typeof callDelta>): number {
-  const index = part.index ?? undefined;
-  const name = part.function?.name ?? '';
-  const given = part.function?.arguments ?? '';
-  const piece = typeof given === 'string' ? given : JSON.stringify(given);
-  let call = calls.findLast((open) => open.index === index || index === undefined);
-  const namedAnew = name && call?.name && (part.id ? part.id !== call.id : index === undefined);
-  if (!call || namedAnew) {
-    call = { index, id: '', name: '', arguments: '' };
-    calls.push(call);
-  }
-  call.id ||= part.id ?? '';
-  call.name ||= name;
-  call.arguments += piece;
-  if (part.extra_content) call.echo = { extra_content: part.extra_content };
-  return name.length + piece.length;
+/** Undefined for a reason that no known server gives. Such a reply may be incomplete. */
+export function endingOf({ finish }: Reply): Ending | undefined {
+  return endings.find(([, reasons]) => reasons.test(finish))?.[0];
 }
 
 export function newCallId(): string {
   return `call_${randomUUID().slice(0, 8)}`;
 }
 
-function closeCalls(calls: OpenCall[]): ModelCall[] {
-  return calls.map(({ index: _index, ...call }, position) => ({
-    ...call,
-    id: call.id && calls.findIndex(({ id }) => id === call.id) === position ? call.id : newCallId(),
-    // That is how many servers write the arguments of a function that takes none.
-    arguments: call.arguments.trim() || '{}',
-  }));
+const callMarkup =
+  /<\/?[｜|]+\s*(DSML|tool[▁_]calls?|python_tag|channel)|<(tool_call|function_calls)>\s*[<{[\w]|<function=\w|<invoke name=|\[TOOL_CALLS\]/;
+/** The start of `{"name": "read", "arguments": {`, alone, in a list, or inside `{"type": "function", "function": …`. */
+const jsonCall =
+  /\{\s*(?:"type":\s*"function",\s*)?"(?:name|tool|tool_name|function)":\s*"([^"\n]+)",\s*"(?:arguments|parameters|args|input)":/;
+
+/** Why nothing in a reply may be used, worded for the model. `text` is its answer, without thoughts. */
+export function problemWith(reply: Reply, text: string, { tools }: Prompt): string | undefined {
+  const { calls, finish } = reply;
+  const ending = endingOf(reply);
+  if (ending === 'cut') {
+    return 'Your reply was cut off at the output limit, so none of it was used. Do less in one call: make small edits, and write a long file in parts.';
+  }
+  if (ending === 'bad_call')
+    return 'The server could not read your tool call, so nothing was run. Make it again, with a tool from the list and valid JSON arguments.';
+  if (!ending) return `Your reply ended early (${finish.slice(0, 80)}), so none of it was used. Give it again.`;
+  if (calls.some(({ name }) => !name)) return 'A call in your reply named no tool, so nothing was run. Make it again.';
+  if (calls.length > 0) return undefined;
+  if (/^tool|^function/i.test(finish))
+    return 'Your reply announced a tool call and held none, so nothing was run. Make the call.';
+  if (!text.trim() && !reply.blocks.some(({ image }) => image)) {
+    return 'Your reply was empty. Make a tool call, or write your answer.';
+  }
+  if (
+    isCallAsText(
+      text,
+      tools.map(({ name }) => name),
+    )
+  ) {
+    return 'You wrote a tool call as text, so nothing was run. Make it as a real function call, with a tool from the list, or answer without it.';
+  }
+  return undefined;
 }
 
-/** OpenRouter streams a block of reasoning in pieces, and wants it back whole with its signature. */
-function addDetail(details: JsonObject[], piece: JsonObject): void {
-  const last = details.at(-1);
-  const field = { 'reasoning.text': 'text', 'reasoning.summary': 'summary' }[String(piece.type)];
-  if (!field || !last || last.type !== piece.type || last.index !== piece.index) details.push(piece);
-  else Object.assign(last, piece, { [field]: `${last[field] ?? ''}${piece[field] ?? ''}` });
+function isCallAsText(text: string, tools: string[]): boolean {
+  // An answer may well quote such markup as code.
+  const prose = text.replace(/```[\s\S]*?```|`[^`\n]*`/g, '');
+  if (callMarkup.test(prose) || /^```tool_(code|call)/m.test(text)) return true;
+  const call = jsonCall.exec(text);
+  if (!call) return false;
+  // It is a call if the reply begins with it, or ends with it and names a real tool. Otherwise it is an example.
+  const begins = /^\s*(```\w*)?[\s[]*(\{[^{}]*"(function|tool_calls?)":[\s[]*)*$/.test(text.slice(0, call.index));
+  return begins || (tools.includes(call[1] ?? '') && /\}[\s\]]*(```)?\s*$/.test(text));
 }

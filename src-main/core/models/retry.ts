@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Transient } from './failures.ts';
 
-const delaysMs = [200, 800, 2000, 4000, 8000];
 /** A server that asks for a longer wait is not waited for: the run ends, and can be continued. */
 const maxWaitMs = 120_000;
 
@@ -16,8 +15,8 @@ export async function withRetries<Result>(
   attempt: () => Promise<Result>,
   { signal, onRetry }: RetryOptions,
 ): Promise<Result> {
-  // The most that any failure has allowed, so that a network still waking up does not cut an outage's retries short.
-  let allowed = 0;
+  // The longest that any failure has allowed, so that a network still waking up does not cut an outage's retries short.
+  let delaysMs: number[] = [];
   for (let number = 1; ; number++) {
     signal.throwIfAborted();
     try {
@@ -25,10 +24,10 @@ export async function withRetries<Result>(
     } catch (error) {
       signal.throwIfAborted();
       if (!(error instanceof Transient)) throw error;
-      allowed = Math.max(allowed, error.retries);
+      if (error.delaysMs.length > delaysMs.length) delaysMs = error.delaysMs;
       const backoffMs = Math.round((delaysMs[number - 1] ?? 0) * (1 - Math.random() / 4));
       const delayMs = error.retryAfterMs ?? backoffMs;
-      if (number > allowed || delayMs > maxWaitMs) throw error;
+      if (number > delaysMs.length || delayMs > maxWaitMs) throw error;
       onRetry({ attempt: number, delayMs, message: error.problem });
       await sleep(delayMs, undefined, { signal }).catch(() => signal.throwIfAborted());
     }

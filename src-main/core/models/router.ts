@@ -2,10 +2,12 @@ import type { TypeSafeClient } from '@typesafe-ai/sdk';
 import * as z from 'zod';
 import type { JsonObject } from '#shared/events/index.ts';
 import type { RouterConfig } from './config.ts';
-import { malformed, refusalInBody } from './failures.ts';
-import { exchange, textOf } from './http.ts';
+import { rootOf } from './endpoint.ts';
+import { exchange, noTimeoutMs, placeholderKey } from './exchange.ts';
+import { malformed } from './failures.ts';
+import { wellFormed } from './formats/history.ts';
 import type { Decision, Question, Router } from './model.ts';
-import { wellFormed } from './request-body.ts';
+import { refusalInBody } from './refusals.ts';
 import { spendOf } from './spend.ts';
 
 type SystemOneRequest = Parameters<TypeSafeClient['systemOne']>[0];
@@ -43,25 +45,17 @@ export function createRouter(config: RouterConfig): Router {
 }
 
 async function ask(config: RouterConfig, body: JsonObject, signal: AbortSignal): Promise<unknown> {
-  const { TypeSafeClient, APIConnectionError } = await import('@typesafe-ai/sdk');
+  const { TypeSafeClient } = await import('@typesafe-ai/sdk');
   // The address, the key, the time limit and the meaning of errors are `exchange`'s, the same as for the generator.
-  const client = new TypeSafeClient({
-    apiKey: '',
-    compression: false,
-    logLevel: 'off',
-    retry: { maxRetries: 0 },
-    fetch: async (_url, init) =>
-      asResponse(await exchange(config, '/systemone', { body: [Buffer.from(String(init?.body))], signal }, textOf)),
+  return exchange(config, signal, async ({ fetch }) => {
+    const client = new TypeSafeClient({
+      apiKey: placeholderKey,
+      compression: false,
+      logLevel: 'off',
+      retry: { maxRetries: 0 },
+      timeout: noTimeoutMs,
+      fetch: (_url, init) => fetch(`${rootOf(config)}/systemone`, init),
+    });
+    return client.systemOne(body as unknown as SystemOneRequest);
   });
-  try {
-    return await client.systemOne(body as unknown as SystemOneRequest);
-  } catch (error) {
-    throw error instanceof APIConnectionError ? error.cause : error;
-  }
-}
-
-/** As much of a `Response` as the SDK reads. Making a real one would load all of `fetch`. */
-function asResponse(text: string): Response {
-  const headers = { get: (): null => null };
-  return { ok: true, status: 200, headers, text: async () => text, clone: () => ({}) } as unknown as Response;
 }

@@ -22,7 +22,7 @@ export function truncationCheck(config: GeneratorConfig): (prompt: Prompt, token
     const text = textOf(prompt);
     const added = previous.text && text.startsWith(previous.text) ? text.slice(previous.text.length) : undefined;
     // Chat templates drop old reasoning, so with any of that a longer prompt may rightly count less.
-    const reasoned = prompt.messages.some((message) => message.role === 'assistant' && message.echo);
+    const reasoned = prompt.messages.some((message) => message.role === 'assistant' && message.blocks);
     const grewTooLittle = truncates && added && !reasoned && tokens < previous.tokens + minTokens(added);
     // Dropping one short message barely shows in the count, so a prompt that cannot have fitted is refused too.
     const expected = added === undefined ? wholeTokens(text, prompt) : previous.tokens + addedTokens(added);

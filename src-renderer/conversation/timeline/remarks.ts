@@ -33,6 +33,7 @@ const noticeTexts: Partial<Record<Data<'notice'>['topic'], string>> = {
   recalled: 'Brought back earlier results that bear on this request',
   loop: 'Warned the agent that it is repeating itself',
   limit: 'Warned the agent that a limit is near',
+  refused_images: 'The server refused an image, so it was left out',
   no_images: 'The model takes no images, so they were left out',
   check: 'The check did not pass, so the agent went back to work',
 };

@@ -17,7 +17,7 @@ export function readCalls({ context, toolbox }: Run, replied: ModelCall[]): Read
   const { selectedTool } = context;
   // Some servers number their calls afresh in each reply, and others refuse a prompt that repeats an id.
   const usedIds = new Set(callsOf(context.transcript.entries).map(({ wire_id }) => wire_id));
-  return replied.map(({ id, name, arguments: json, echo }) => {
+  return replied.map(({ id, name, arguments: json }) => {
     const { input, problem: unreadable } = parseArguments(json);
     const call = toolbox.correct(
       name === repairFunction && selectedTool ? toolbox.callFor(selectedTool, input) : { tool: name, arguments: input },
@@ -31,7 +31,6 @@ export function readCalls({ context, toolbox }: Run, replied: ModelCall[]): Read
       tool: call.tool.replace(/[^\w-]/g, '_').slice(0, 64),
       arguments: call.arguments,
       wire_id: wireId,
-      echo,
       fault: problem && `Invalid call to ${clip(name, 64)}, so it was not run: ${clip(problem, 1200)}`,
     };
   });

@@ -1,0 +1,52 @@
+import type { Wire } from '#shared/events/index.ts';
+import type { Api } from '#shared/model-settings.ts';
+import type { Service } from './config.ts';
+import { profileFor } from './profiles.ts';
+
+const keyHeaderOf: Record<Api, string> = {
+  chat: 'authorization',
+  responses: 'authorization',
+  messages: 'x-api-key',
+  gemini: 'x-goog-api-key',
+};
+/** What people paste after the root: /chat/completions, /responses, /models/gemini-4:generateContent, a slash. */
+const endpointPath = /(\/(chat\/completions|responses|messages|systemone|models\/[^/]+:\w+))?\/*$/;
+
+export function apiOf({ wire }: Service & { wire?: Wire }): Api {
+  return wire?.api ?? 'chat';
+}
+
+/** The address under which the service's paths lie. People give one with or without its version, or a whole path. */
+export function rootOf(service: Service): string {
+  const { origin, pathname } = new URL(service.baseUrl);
+  const path = pathname.replace(endpointPath, '');
+  const versioned = /\/v\d\w*$/.test(path) ? path : `${path}/v1`;
+  if (service.role === 'router') return origin + versioned;
+  const api = apiOf(service);
+  const own = profileFor(service).root?.(path, api);
+  if (own !== undefined) return origin + own;
+  if (api === 'messages') return origin + versioned;
+  return origin + (path || (api === 'gemini' ? '/v1beta' : '/v1'));
+}
+
+/** `url` with the query of the service's address, which some gateways need on every request. */
+export function withQuery({ baseUrl }: Service, url: string): URL {
+  const whole = new URL(url);
+  for (const [name, value] of new URL(baseUrl).searchParams) {
+    // Azure's dated versions belong to its older paths.
+    const outdated = name === 'api-version' && whole.pathname.startsWith('/openai/v1/');
+    if (!outdated && !whole.searchParams.has(name)) whole.searchParams.set(name, value);
+  }
+  return whole;
+}
+
+export function keyHeaders(service: Service): Record<string, string> {
+  const api = apiOf(service);
+  const { apiKey, role } = service;
+  const profile = role === 'generator' ? profileFor(service) : undefined;
+  const name = profile?.keyHeader ?? keyHeaderOf[api];
+  return {
+    ...(api === 'messages' && { 'anthropic-version': '2023-06-01' }),
+    ...(apiKey && { [name]: name === 'authorization' ? `Bearer ${apiKey}` : apiKey }),
+  };
+}
