@@ -32,7 +32,6 @@ await shell.run({ text, background: false, unprompted: false }, 60, {
   callId: 'call',
   signal: new AbortController().signal,
   resultBytes: 6000,
-  knownHash: () => undefined,
   seqInView: () => undefined,
   showOutput: (output) => process.stdout.write(output.text),
 });

@@ -14,7 +14,6 @@ const newId = () => randomUUID().replaceAll('-', '');
 export function toolBench(workspace: string) {
   const folder = new SessionFolder(join(scratch(), newId()));
   folder.create();
-  const hashes = new Map<string, string | null>();
   const context: ToolContext = {
     callId: newId(),
     workspace,
@@ -23,7 +22,6 @@ export function toolBench(workspace: string) {
     signal: new AbortController().signal,
     resultBytes: 32_000,
     seenFiles: new SeenFiles(),
-    knownHash: (path) => hashes.get(path) ?? undefined,
     seqInView: () => undefined,
     showOutput: () => {},
   };
@@ -37,8 +35,7 @@ export function toolBench(workspace: string) {
       const plan = await tool.plan(input, { ...context });
       await plan.prepare?.();
       const result = await plan.run({ unprompted });
-      if (result.read) hashes.set(result.read.path, result.read.hash);
-      if (result.change) hashes.set(result.change.path, result.change.after);
+      context.seenFiles.apply({ kind: 'tool_finished', data: result });
       return result;
     } catch (error) {
       if (error instanceof ToolError) return { status: 'error', text: error.message };

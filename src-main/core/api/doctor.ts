@@ -103,7 +103,6 @@ async function checkShell(folder: SessionFolder, env: NodeJS.ProcessEnv, secrets
       signal: AbortSignal.timeout(30_000),
       resultBytes: 1000,
       seenFiles: new SeenFiles(),
-      knownHash: nothing,
       seqInView: nothing,
       showOutput: nothing,
     });

@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
-import { constants, cpSync, existsSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { constants, existsSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { cp, rename, rm, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { BelayError } from '#shared/errors.ts';
-import { ifPresent, privateFile, replaceFile } from '../platform/disk.ts';
+import { ifPresent, privateFile } from '../platform/disk.ts';
 import { SessionFolder } from './folder.ts';
 import { lockSession } from './lock.ts';
 import { readLines } from './log-reader.ts';
@@ -65,30 +65,6 @@ export class SessionStore {
       await rm(target.dir, { recursive: true, force: true });
       throw error;
     }
-  }
-
-  copy(id: string, beforeSeq: number): SessionFolder {
-    const source = this.folder(id);
-    return this.create((target) => this.#fill(target, source, beforeSeq));
-  }
-
-  #fill(target: SessionFolder, source: SessionFolder, beforeSeq: number): SessionFolder {
-    target.create();
-    cpSync(source.dir, target.dir, {
-      recursive: true,
-      mode: constants.COPYFILE_FICLONE,
-      filter: (path) => !/^(events\.|memory\.sqlite3|run\.lock|state\.json)/.test(basename(path)),
-    });
-    const lines: string[] = [];
-    for (const { text } of readLines(source)) {
-      if (lines.length + 1 >= beforeSeq) break;
-      const event = { ...JSON.parse(text), session_id: target.id };
-      if (event.kind === 'session') event.data.session_id = target.id;
-      lines.push(`${JSON.stringify(event)}\n`);
-    }
-    // Last, because a folder without a log is not yet a session.
-    replaceFile(target.log, lines.join(''));
-    return target;
   }
 
   bytes(id: string): number {

@@ -16,8 +16,6 @@ export interface ToolContext {
   /** The most that a result may hold. Most should be far smaller. */
   resultBytes: number;
   seenFiles: SeenFiles;
-  /** The hash that a file had when the model last read or changed it. `path` is as `workspacePath` gives it. */
-  knownHash(path: string): string | undefined;
   /** The seq of the result, still in the model's view, that shows this whole file with this hash. */
   seqInView(path: string, hash: string): number | undefined;
   /** Passes raw, redacted output to whoever is watching. */

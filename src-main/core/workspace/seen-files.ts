@@ -1,7 +1,7 @@
 import type { FileRead, SessionEvent } from '#shared/events/index.ts';
 
 /** The first and the last line, counted from 1. */
-export type LineRange = [first: number, last: number];
+type LineRange = [first: number, last: number];
 
 const allLines: LineRange = [1, Infinity];
 
@@ -21,6 +21,11 @@ export class SeenFiles {
   unseenLines(path: string, hash: string): LineRange[] {
     const file = this.#files.get(path);
     return file?.hash === hash ? file.unseen : [allLines];
+  }
+
+  /** Whether the model last saw another version than this. */
+  hasChanged(path: string, hash: string): boolean {
+    return (this.#files.get(path)?.hash ?? hash) !== hash;
   }
 
   /** Reads of one version add up. With only a path and a hash, the whole file was shown. */

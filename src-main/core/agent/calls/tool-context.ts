@@ -12,7 +12,6 @@ export function toolContext({ session, context, progress, signal }: Run, call: P
     signal,
     resultBytes: Math.floor(Math.min(50_000, context.budget.model * 0.4)),
     seenFiles: progress.seenFiles,
-    knownHash: (path) => context.ledger.files.get(path)?.hash,
     seqInView: (path, hash) => {
       const file = filesInView(context.transcript.entries).get(path);
       return file?.hash === hash ? file.seq : undefined;

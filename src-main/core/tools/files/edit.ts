@@ -18,7 +18,7 @@ export const editTool = defineTool({
   plan: ({ path, ...edit }, context) =>
     planChange(context, path, edit.new_str, async (file, existing) => {
       if (!existing) throw await notFound(context.workspace, file, ' Use write to create it.');
-      const isStale = (context.knownHash(file.name) ?? existing.hash) !== existing.hash;
+      const isStale = context.seenFiles.hasChanged(file.name, existing.hash);
       return applyEdit({ name: file.name, bytes: existing.bytes, isStale }, edit, context.secrets);
     }),
 });

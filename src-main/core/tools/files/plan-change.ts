@@ -71,6 +71,7 @@ async function planDraft(context: ToolContext, file: Located, fresh: string, dra
       kind: 'write',
       path,
       undoable,
+      otherLinks: existing?.otherLinks || undefined,
       diff: () => unifiedDiff(name, before, after),
     },
     change,

@@ -61,7 +61,7 @@ async function read(file: Located, range: number[] | undefined, context: ToolCon
   const options = { range, maxBytes, signal, redact: (text: string): string => secrets.redact(text) };
   if (isPdf(start)) return { status: 'ok', text: await readPdfFile(file, stats.size, options) };
   if (isBinary(start)) return readImage(file, start, stats.size, context);
-  const isKnown = context.knownHash(name) === hash;
+  const isKnown = context.seenFiles.unseenLines(name, hash).length === 0;
   const seq = !range && isKnown ? context.seqInView(name, hash) : undefined;
   if (seq !== undefined) return { status: 'ok', text: `Unchanged since you read it above (record ${seq}).` };
   const { text, shown } = await readTextFile(file, stats.size, options);

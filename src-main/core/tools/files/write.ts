@@ -15,15 +15,7 @@ export const writeTool = defineTool({
   plan: ({ path, file_text }, context) =>
     planChange(context, path, file_text, ({ name }, existing) => {
       if (!existing && /[\\/]$/.test(path)) throw new ToolError(`${path} names a folder. Give the path of a file.`);
-      if (existing) {
-        const hasChanged = (context.knownHash(name) ?? existing.hash) !== existing.hash;
-        checkAllSeen(
-          name,
-          existing.bytes,
-          context.knownHash(name) === existing.hash ? [] : [[1, Infinity]],
-          hasChanged,
-        );
-      }
+      if (existing) checkAllSeen(name, existing, context.seenFiles);
       const bytes = existing ? inFormOf(existing.bytes, name, file_text) : Buffer.from(file_text);
       return {
         bytes,

@@ -1,16 +1,19 @@
 import { ToolError } from '#shared/errors.ts';
-import type { LineRange } from '../seen-files.ts';
+import type { SeenFiles } from '../seen-files.ts';
 import { checkAscii } from './content-checks.ts';
 import { countNewlines, EditableText, linesOf, withCrlf } from './editable-text.ts';
 
 const maxNamedRanges = 5;
 
 /** Refuses to replace lines that the model has not been shown, since they would be lost without its knowing. */
-export function checkAllSeen(name: string, bytes: Buffer, unseen: LineRange[], hasChanged: boolean): void {
+export function checkAllSeen(name: string, { bytes, hash }: { bytes: Buffer; hash: string }, seen: SeenFiles): void {
+  const unseen = seen.unseenLines(name, hash);
   if (unseen.length === 0) return;
   const total = linesOf(bytes).length;
   if (unseen[0]?.[0] === 1 && unseen[0][1] === Infinity) {
-    const cause = hasChanged ? 'has changed since you last saw it' : 'already exists, and you have not seen all of it';
+    const cause = seen.hasChanged(name, hash)
+      ? 'has changed since you last saw it'
+      : 'already exists, and you have not seen all of it';
     throw new ToolError(`Not written: ${name} ${cause}. Read it first, or use edit.`);
   }
   const ranges = unseen.slice(0, maxNamedRanges).map(([first, last]) => `[${first}, ${Math.min(last, total)}]`);

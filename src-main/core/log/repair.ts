@@ -1,1 +1,0 @@
-export { recoverLog as repairLog } from './recovery.ts';
