@@ -41,7 +41,7 @@ export function serveDesktop({ window, core, vault }: Desktop, method: string, i
     'desktop.keys': () => vault.status(),
     'desktop.setKey': ({ name, key }) => {
       vault.set(name, key);
-      core.send({ kind: 'keys', byOrigin: vault.byOrigin });
+      core.send({ kind: 'keys', byName: vault.byName });
     },
     'desktop.restartCore': () => core.start(),
   };

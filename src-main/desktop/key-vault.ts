@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { copyFileSync, existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { safeStorage } from 'electron';
 import type { KeyStatus } from '#shared/api/desktop.ts';
 import { messageOf } from '#shared/errors.ts';
@@ -6,37 +6,43 @@ import { messageOf } from '#shared/errors.ts';
 /** API keys, by names that the core gives them. A name holds the one address that its key may be sent to. */
 export class KeyVault {
   readonly #file: string;
-  #byOrigin: Record<string, string> = {};
+  #byName: Record<string, string> = {};
+
+  #isUnreadable = false;
 
   constructor(file: string) {
     this.#file = file;
     // Asking the system's keychain can prompt the user, so it is left alone until there is a key.
     if (!existsSync(file) || !reallyEncrypts()) return;
     try {
-      this.#byOrigin = JSON.parse(safeStorage.decryptString(readFileSync(file)));
+      this.#byName = JSON.parse(safeStorage.decryptString(readFileSync(file)));
     } catch (error) {
+      this.#isUnreadable = true;
       console.error(`The saved keys could not be read, and have to be entered again: ${messageOf(error)}`);
     }
   }
 
-  get byOrigin(): Record<string, string> {
-    return this.#byOrigin;
+  get byName(): Record<string, string> {
+    return this.#byName;
   }
 
   status(): KeyStatus {
-    return { names: Object.keys(this.#byOrigin), persistent: reallyEncrypts() };
+    return { names: Object.keys(this.#byName), persistent: reallyEncrypts() };
   }
 
   /** An empty key removes the stored one. */
   set(name: string, key: string): void {
-    const entries = Object.entries({ ...this.#byOrigin, [name]: key });
-    const byOrigin = Object.fromEntries(entries.filter(([, value]) => value));
+    const entries = Object.entries({ ...this.#byName, [name]: key });
+    const byName = Object.fromEntries(entries.filter(([, value]) => value));
     if (reallyEncrypts()) {
+      // The keychain may only have been locked, so its keys are not written over.
+      if (this.#isUnreadable) copyFileSync(this.#file, `${this.#file}.${Date.now()}.unread`);
+      this.#isUnreadable = false;
       const temporary = `${this.#file}.tmp`;
-      writeFileSync(temporary, safeStorage.encryptString(JSON.stringify(byOrigin)), { mode: 0o600, flush: true });
+      writeFileSync(temporary, safeStorage.encryptString(JSON.stringify(byName)), { mode: 0o600, flush: true });
       renameSync(temporary, this.#file);
     }
-    this.#byOrigin = byOrigin;
+    this.#byName = byName;
   }
 }
 

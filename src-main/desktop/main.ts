@@ -29,7 +29,7 @@ function open(): void {
     return serveDesktop({ window, core, vault }, method, input);
   });
   core.on('started', () => {
-    core.send({ kind: 'keys', byOrigin: vault.byOrigin });
+    core.send({ kind: 'keys', byName: vault.byName });
     core.connect(page);
   });
   core.on('stopped', (restarting) => {

@@ -53,7 +53,7 @@ process.parentPort.on('message', ({ data: order, ports: [port] }: { data: ToCore
   if (order.kind === 'proxy') answerProxy(order);
   if (order.kind === 'quit') void core.close().finally(() => process.exit(0));
   if (order.kind === 'keys') {
-    keys = order.byOrigin;
+    keys = order.byName;
     for (const key of Object.values(keys)) core.addSecret(key);
   }
 });

@@ -39,6 +39,7 @@ function Obstacle(): ReactNode {
   const coreStatus = useConnection(({ status }) => status);
   const isMissing = useSession((session) => session.workspaceMissing);
   const isHeld = useSession((session) => session.heldElsewhere);
+  const hasOwnModel = useSession(({ state }) => state.model?.provider !== undefined);
   const { models, failure } = useSettings();
   const workspace = useWorkspace();
   const isSample = useIsSample();
@@ -83,7 +84,7 @@ function Obstacle(): ReactNode {
       </Notice>
     );
   }
-  if (!models || models.ready || isSample !== false) return null;
+  if (!models || models.ready || isSample !== false || (hasOwnModel && !models.router?.problem)) return null;
   const page = models.generator.problem ? 'models' : 'router';
   return (
     <Notice

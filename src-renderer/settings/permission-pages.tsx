@@ -7,6 +7,7 @@ import { useWorkspace } from '../state/layout-store.ts';
 import { modeOptions } from '../state/modes.ts';
 import { changeSetting } from '../state/settings-store.ts';
 import { attempt } from '../state/toast.ts';
+import { useQuery } from '../state/use-query.ts';
 import { Button } from '../ui/button.tsx';
 import { TextField } from '../ui/fields.tsx';
 import { Select } from '../ui/menu.tsx';
@@ -46,6 +47,7 @@ export function PermissionsPage({ settings }: { settings: Settings }): ReactNode
 
 export function ProjectPage({ settings }: { settings: Settings }): ReactNode {
   const workspace = useWorkspace();
+  const inEffect = useQuery('project.settings', workspace ? { path: workspace } : null, settings).data;
   if (!workspace) {
     return (
       <EmptyState icon={FolderOpen} action={<Button onClick={() => attempt(chooseFolder())}>Open a folder</Button>}>
@@ -53,14 +55,16 @@ export function ProjectPage({ settings }: { settings: Settings }): ReactNode {
       </EmptyState>
     );
   }
+  const own = settings.workspaces[workspace];
+  const lentCheck = !own?.checkCommand && inEffect?.checkCommand;
   return (
     <>
       <p className={styles.help}>These apply to {workspace}.</p>
       <SavedField
         label="Check command"
         path={['workspaces', workspace, 'checkCommand']}
-        value={settings.workspaces[workspace]?.checkCommand}
-        placeholder="None. For example: npm test"
+        value={own?.checkCommand}
+        placeholder={lentCheck ? `From an enclosing folder: ${lentCheck}` : 'None. For example: npm test'}
         hint="Belay runs it before it calls the work done. A failure sends the agent back to work."
       />
       <Section
@@ -68,6 +72,16 @@ export function ProjectPage({ settings }: { settings: Settings }): ReactNode {
         text="There is no sandbox: allowing npm test also allows the code that the agent writes for it."
       >
         <Rules settings={settings} workspace={workspace} />
+        {ruleKinds.flatMap(({ value: kind, label }) =>
+          inEffect?.[kind]
+            .filter((rule) => !own?.[kind].includes(rule))
+            .map((rule) => (
+              <div key={kind + rule} className={styles.item}>
+                <code>{rule}</code>
+                <small>{label}, from an enclosing folder</small>
+              </div>
+            )),
+        )}
         <NewRule workspace={workspace} />
       </Section>
     </>

@@ -131,7 +131,7 @@ export const modelMethods = {
     endpoint: endpointSchema,
     key: z.string().trim().optional(),
   }).gives<EndpointTest>(),
-  /** Saves a provider, as the default. It replaces the one at the same address. */
+  /** Changes the provider at this address, or adds one and makes it the default. */
   'models.save': takes({ endpoint: endpointSchema }).gives<ModelChoice>(),
   'models.setDefault': takes({ choice: modelChoiceSchema }).gives(),
   /** Removes a saved provider, or with no name the router. Gives the names of the stored keys that it leaves unused. */

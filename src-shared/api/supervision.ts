@@ -3,7 +3,7 @@ import type { SessionSummary } from './sessions.ts';
 /** What Electron's main process tells the core. `window` carries the port to a newly loaded page, and `sample` the one to the sample's core. */
 export type ToCore =
   | { kind: 'window' | 'sample' }
-  | { kind: 'keys'; byOrigin: Record<string, string> }
+  | { kind: 'keys'; byName: Record<string, string> }
   | { kind: 'proxy'; id: number; rule: string }
   | { kind: 'quit' };
 

@@ -89,3 +89,14 @@ test('a broken settings file is named with its line, and is left as it is', asyn
   await app.page.getByRole('button', { name: 'Read it again' }).click();
   await expect(app.page.getByRole('alert')).toHaveCount(0);
 });
+
+test("an enclosing folder's rules and check are shown, and cannot be revoked here", async ({ launch }) => {
+  const outer = scratch({ 'inner/a.txt': '' });
+  const app = await launch({ settings: { workspaces: { [outer]: { deny: ['rm'], checkCommand: 'make check' } } } });
+  await app.openFolder(join(outer, 'inner'));
+  await app.command('settings.open');
+  await openPage(app, 'This project');
+  await expect(app.page.getByText('Never allow, from an enclosing folder')).toBeVisible();
+  await expect(app.page.getByLabel('Check command')).toHaveAttribute('placeholder', /make check/);
+  await expect(app.page.getByRole('button', { name: 'Revoke rm' })).toHaveCount(0);
+});

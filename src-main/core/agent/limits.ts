@@ -113,6 +113,6 @@ function unmeasurable(limit: number, { model, counted }: NonNullable<Totals['unp
   const cause = counted
     ? `Belay knows no price for ${model}. Set one under "prices" in the settings (0 for a free model), or remove the limit.`
     : `${model} did not report its usage. Use another server, or remove the limit.`;
-  const text = `Paused: your limit of $${limit} cannot be measured, because ${cause} Continuing allows one more step.`;
+  const text = `Paused: your limit of $${limit} cannot be measured, because ${cause} If you continue as it is, the next such reply pauses again.`;
   return { text, pause: { reason: 'limit' } };
 }

@@ -2,8 +2,6 @@ import { BelayError } from '#shared/errors.ts';
 import type { Endpoint, ModelRole } from '#shared/model-settings.ts';
 import type { Host } from './profiles.ts';
 
-export { isLocal } from '../platform/http-proxy.ts';
-
 export const variables = {
   generator: { key: 'LLM_API_KEY', address: 'LLM_BASE_URL', model: 'LLM_MODEL' },
   router: { key: 'TYPESAFE_API_KEY', address: 'TYPESAFE_BASE_URL', model: 'JEV_MODEL' },

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { BelayError, messageOf } from '#shared/errors.ts';
 import { efforts } from '#shared/model-settings.ts';
 import { makePrivateFolder, parseIfIntact, replaceFile } from '../platform/disk.ts';
+import { httpFetch } from '../platform/http.ts';
 import { type Catalog, catalogFile, type Rate, type Row } from './catalog.ts';
 import { catalogHosts } from './catalog-sources.ts';
 
@@ -53,7 +54,7 @@ export async function refreshCatalog(home: string, env: NodeJS.ProcessEnv): Prom
 }
 
 async function download(url: URL): Promise<string> {
-  const response = await fetch(url, { signal: AbortSignal.timeout(timeoutMs) });
+  const response = await httpFetch(url, { signal: AbortSignal.timeout(timeoutMs) });
   if (!response.ok) {
     await response.body?.cancel();
     const location = response.headers.get('location');

@@ -1,6 +1,7 @@
 import { BelayError } from '#shared/errors.ts';
 import type { ModelChoice } from '#shared/model-settings.ts';
-import { findRow, isLocal, rowOf } from './address.ts';
+import { isLocal } from '../platform/http-proxy.ts';
+import { findRow, rowOf } from './address.ts';
 import { catalogEntry, catalogModels, type Place } from './catalog.ts';
 import { assertUsable, type GeneratorConfig, generatorConfig, type RouterConfig, routerConfig } from './config.ts';
 import { profiles } from './profiles.ts';

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { httpFetch } from '../platform/http.ts';
 import { type GeneratorConfig, withWindow } from './config.ts';
 
 // A local server runs a model with whatever window it was started with, which is often far below the model's own.
@@ -67,8 +68,7 @@ async function askServer(
   const root = origin + pathname.replace(/(\/v1)?(\/chat\/completions)?\/*$/, '');
   const timeout = AbortSignal.timeout(body ? loadTimeoutMs : askTimeoutMs);
   try {
-    const response = await fetch(root + path, {
-      redirect: 'manual',
+    const response = await httpFetch(root + path, {
       ...(body && { method: 'POST', body: JSON.stringify(body) }),
       headers: { 'content-type': 'application/json', ...(apiKey && { authorization: `Bearer ${apiKey}` }) },
       signal: signal ? AbortSignal.any([signal, timeout]) : timeout,

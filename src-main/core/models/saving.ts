@@ -14,8 +14,10 @@ export function saveProvider(home: string, endpoint: Endpoint): ModelChoice {
     for (const [field, value] of Object.entries({ provider, model, api })) {
       changeSetting(home, ['providers', name, field], value);
     }
-  } else changeSetting(home, ['providers', name], { provider, baseUrl, model, api });
-  changeSetting(home, ['defaultProvider'], name);
+  } else {
+    changeSetting(home, ['providers', name], { provider, baseUrl, model, api });
+    changeSetting(home, ['defaultProvider'], name);
+  }
   return { provider: name, model };
 }
 

@@ -127,7 +127,8 @@ function addReply(timeline: Timeline, event: EventOf<'reply' | 'final'>, text: s
   const id = timeline.textId ?? String(seq);
   timeline.textId = undefined;
   const reasoning = reasoningOf(data);
-  if (reasoning) rows.push({ id: reasoningId(id), seq, kind: 'reasoning', text: reasoning });
+  // Its place is just before the event's, so that a search for the reply's words finds the reply.
+  if (reasoning) rows.push({ id: reasoningId(id), seq: seq - 1, kind: 'reasoning', text: reasoning });
   const images = data.blocks?.flatMap(({ image }) => image ?? []);
   const final = event.kind === 'final' ? event : undefined;
   if (final || text.trim() || images?.length) rows.push({ id, seq, kind: 'text', text, final, step, images });
