@@ -1,7 +1,18 @@
+import type { LucideIcon } from 'lucide-react';
 import { useEffect, useEffectEvent } from 'react';
 import { type CommandId, commandIds, commands } from '#shared/commands.ts';
 import { bridge, onPush } from './connection.ts';
 import { attempt } from './toast.ts';
+
+export interface MenuItem {
+  label: string;
+  icon?: LucideIcon;
+  /** Shown dimmed at the right, such as a shortcut. */
+  hint?: string;
+  danger?: boolean;
+  disabled?: boolean;
+  onSelect(): void;
+}
 
 export const isMac = bridge.platform === 'darwin';
 const handlers = new Map<CommandId, () => unknown>();

@@ -1,7 +1,7 @@
 import { Download, GitFork, Pencil, Trash2 } from 'lucide-react';
 import { create } from 'zustand';
 import type { SessionSummary } from '#shared/api/sessions.ts';
-import type { MenuItem } from '../ui/menu.tsx';
+import type { MenuItem } from './commands.ts';
 import { call } from './connection.ts';
 import { discardDraft } from './drafts.ts';
 import { useLayout } from './layout-store.ts';

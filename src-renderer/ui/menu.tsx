@@ -1,18 +1,9 @@
 import { Menu as Base } from '@base-ui/react/menu';
 import { Check, ChevronDown, type LucideIcon } from 'lucide-react';
 import type { ReactElement, ReactNode } from 'react';
+import type { MenuItem } from '../state/commands.ts';
 import { Button } from './button.tsx';
 import styles from './menu.module.css';
-
-export interface MenuItem {
-  label: string;
-  icon?: LucideIcon;
-  /** Shown dimmed at the right, such as a shortcut. */
-  hint?: string;
-  danger?: boolean;
-  disabled?: boolean;
-  onSelect(): void;
-}
 
 interface MenuProps {
   trigger: ReactElement;

@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
+import type { ToolResult } from '#core/log/call.ts';
 import { SessionFolder } from '#core/log/folder.ts';
 import { Secrets } from '#core/platform/secrets.ts';
-import type { Tool, ToolContext, ToolResult } from '#core/tools/tool.ts';
+import type { Tool, ToolContext } from '#core/tools/tool.ts';
 import { SeenFiles } from '#core/workspace/seen-files.ts';
 import { ToolError } from '#shared/errors.ts';
 import type { JsonObject } from '#shared/events/index.ts';

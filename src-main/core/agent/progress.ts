@@ -1,8 +1,8 @@
 import type { Data, FileChange, ProposedCall, SessionEvent } from '#shared/events/index.ts';
 import type { SessionState } from '#shared/session/state.ts';
 import { SeenFiles } from '../workspace/seen-files.ts';
-import { Spent } from './limits.ts';
 import { LoopWatch } from './loop-watch.ts';
+import { Spent } from './spent.ts';
 
 /** Where the loop stands, as a fold over the log. */
 export class Progress {

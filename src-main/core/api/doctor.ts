@@ -17,7 +17,6 @@ import { Memory } from '../recall/memory.ts';
 import type { Belay } from '../runtime/belay.ts';
 import { Shell, shellName } from '../shell/shell.ts';
 import { ripgrep } from '../workspace/ripgrep.ts';
-import { SeenFiles } from '../workspace/seen-files.ts';
 
 type Result = Omit<Finding, 'subject'>;
 
@@ -102,8 +101,6 @@ async function checkShell(folder: SessionFolder, env: NodeJS.ProcessEnv, secrets
       callId: 'doctor',
       signal: AbortSignal.timeout(30_000),
       resultBytes: 1000,
-      seenFiles: new SeenFiles(),
-      seqInView: nothing,
       showOutput: nothing,
     });
     if (status !== 'ok' || !text.includes('works')) throw new Error(`A test command gave: ${text}`);

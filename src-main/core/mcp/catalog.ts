@@ -1,7 +1,7 @@
 import type { JsonObject } from '#shared/events/index.ts';
 import { clip, oneLine } from '#shared/format.ts';
+import { rank, wordsOf } from '../platform/ranking.ts';
 import { keepEnds, sha256 } from '../platform/text.ts';
-import { rank, wordsOf } from './ranking.ts';
 import type { RemoteTool } from './remote-tool.ts';
 import type { McpServer } from './server.ts';
 

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { messageOf } from '#shared/errors.ts';
 import type { JsonObject } from '#shared/events/index.ts';
 import { clip } from '#shared/format.ts';
-import { type Searchable, wordsOf } from './ranking.ts';
+import { type Searchable, wordsOf } from '../platform/ranking.ts';
 import { adaptSchema, argumentChecker } from './schema.ts';
 
 export interface RemoteTool extends Searchable {

@@ -2,9 +2,9 @@ import * as z from 'zod';
 import { maxImageBytes } from '#shared/attachments.ts';
 import type { Attachment, JsonObject } from '#shared/events/index.ts';
 import { formatBytes } from '#shared/format.ts';
+import type { CallContext, ToolResult } from '../log/call.ts';
 import { imageTypeOf } from '../platform/images.ts';
 import { keepEnds, omitted } from '../platform/text.ts';
-import type { ToolContext, ToolResult } from '../tools/tool.ts';
 
 const maxImages = 4;
 const base64Run = /(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{512}[A-Za-z0-9+/]*={0,2}/g;
@@ -24,7 +24,7 @@ const block = z.union([
 ]);
 
 /** A server's answer as the model gets it: bounded text, with the whole and any files kept as artifacts. */
-export function shapeResult(answer: JsonObject, { callId, folder, secrets, resultBytes }: ToolContext): ToolResult {
+export function shapeResult(answer: JsonObject, { callId, folder, secrets, resultBytes }: CallContext): ToolResult {
   const images: Attachment[] = [];
   const content = [answer.content ?? []].flat();
   const pieces = content.map((item, index) => {

@@ -1,9 +1,9 @@
 import { renameSync, rmSync } from 'node:fs';
 import { toFailure } from '#shared/errors.ts';
+import type { CallContext } from '../log/call.ts';
 import { CappedFile } from '../log/capped-file.ts';
 import { Screen } from '../platform/screen.ts';
 import type { MaskingStream } from '../platform/secrets.ts';
-import type { ToolContext } from '../tools/tool.ts';
 import type { CommandRecord } from './command-record.ts';
 import { Excerpt, excerptBytes } from './excerpt.ts';
 import { terminalMasker } from './terminal-masker.ts';
@@ -15,7 +15,7 @@ const maxShown = 32_768;
 export class CommandOutput {
   /** A stage of a pipeline complained that its reader had gone, as Python and Node do in place of dying by SIGPIPE. */
   sawBrokenPipe = false;
-  readonly #context: ToolContext;
+  readonly #context: CallContext;
   readonly #rawMasker: MaskingStream;
   readonly #cleanMasker: MaskingStream;
   readonly #raw: CappedFile;
@@ -30,7 +30,7 @@ export class CommandOutput {
   #timer: NodeJS.Timeout | undefined;
   #ended = false;
 
-  constructor(record: CommandRecord, context: ToolContext) {
+  constructor(record: CommandRecord, context: CallContext) {
     this.#context = context;
     this.#rawMasker = terminalMasker(context.secrets);
     this.#cleanMasker = context.secrets.stream();

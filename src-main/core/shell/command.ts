@@ -1,5 +1,5 @@
 import { ToolError } from '#shared/errors.ts';
-import type { ToolContext } from '../tools/tool.ts';
+import type { CallContext } from '../log/call.ts';
 import { CommandOutput } from './command-output.ts';
 import { CommandRecord } from './command-record.ts';
 import type { Ending, Execution, Interpreter, Launch } from './interpreter.ts';
@@ -27,7 +27,7 @@ export class Command {
   static async start(
     interpreter: Interpreter,
     launch: Pick<Launch, 'text' | 'background' | 'unprompted'>,
-    context: ToolContext,
+    context: CallContext,
   ): Promise<Command> {
     const record = new CommandRecord(context.folder, context.callId);
     const output = new CommandOutput(record, context);

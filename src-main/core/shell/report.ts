@@ -1,6 +1,6 @@
 import { constants } from 'node:os';
+import type { CallContext, ToolResult } from '../log/call.ts';
 import { byteLength } from '../platform/text.ts';
-import type { ToolContext, ToolResult } from '../tools/tool.ts';
 import type { Command } from './command.ts';
 import { excerptBytes } from './excerpt.ts';
 
@@ -23,7 +23,7 @@ export function verdictOn(command: Command): Verdict {
 }
 
 /** The command's unread output, closed by the remarks. */
-export function resultOf(command: Command, { remarks, ...facts }: Verdict, context: ToolContext): ToolResult {
+export function resultOf(command: Command, { remarks, ...facts }: Verdict, context: CallContext): ToolResult {
   const closing = `[${remarks.join('; ')}]`;
   const room = Math.min(context.resultBytes, excerptBytes) - byteLength(closing) - 1;
   const { text, ...saved } = command.output.take(context.callId, Math.max(0, room));

@@ -2,11 +2,11 @@ import { existsSync } from 'node:fs';
 import type { JobInfo } from '#shared/api/terminal.ts';
 import { ToolError } from '#shared/errors.ts';
 import { oneLine } from '#shared/format.ts';
+import type { CallContext, ToolResult } from '../log/call.ts';
 import type { SessionFolder } from '../log/folder.ts';
 import { untilAborted } from '../platform/abort.ts';
 import type { Environment } from '../platform/processes/environment.ts';
 import type { Secrets } from '../platform/secrets.ts';
-import type { ToolContext, ToolResult } from '../tools/tool.ts';
 import { workspacePath } from '../workspace/paths.ts';
 import { BashInterpreter } from './bash-interpreter.ts';
 import { Command } from './command.ts';
@@ -101,7 +101,7 @@ export class Shell {
   async run(
     launch: Pick<Launch, 'text' | 'background' | 'unprompted'>,
     seconds: number,
-    context: ToolContext,
+    context: CallContext,
   ): Promise<ToolResult> {
     this.refuseIfBusy();
     const { workspace } = this.#options;
@@ -123,7 +123,7 @@ export class Shell {
   }
 
   /** Waits for the foreground command, and reports what it printed since the last report. */
-  async wait(seconds: number, context: ToolContext): Promise<ToolResult> {
+  async wait(seconds: number, context: CallContext): Promise<ToolResult> {
     const command = this.#foreground;
     if (!command) throw new ToolError('No command is running. Background jobs are read with the process tool.');
     this.#waiting = true;
@@ -221,7 +221,7 @@ export class Shell {
     return this.#interpreter;
   }
 
-  async #startJob(command: Command, seconds: number, context: ToolContext): Promise<ToolResult> {
+  async #startJob(command: Command, seconds: number, context: CallContext): Promise<ToolResult> {
     await command.wait(seconds, context.signal);
     if (context.signal.aborted && !command.ending) await command.stop();
     if (command.ending) {

@@ -1,10 +1,11 @@
 import * as z from 'zod';
 import { ToolError } from '#shared/errors.ts';
+import type { ToolResult } from '../log/call.ts';
 import { interruptKey, keysFor, keysNamedBy } from '../shell/keys.ts';
 import { noChanges } from '../shell/redefined.ts';
 import { dialect, type Shell, shellName } from '../shell/shell.ts';
 import { usesShellState } from '../shell/shell-state.ts';
-import { defineTool, type Plan, type Tool, type ToolContext, type ToolResult } from './tool.ts';
+import { defineTool, type Plan, type Tool, type ToolContext } from './tool.ts';
 
 const defaultSeconds = { command: 120, input: 10, background: 1 };
 const maxSeconds = 3600;

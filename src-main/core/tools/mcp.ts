@@ -3,13 +3,14 @@ import * as z from 'zod';
 import { ToolError } from '#shared/errors.ts';
 import type { JsonObject } from '#shared/events/index.ts';
 import { oneLine } from '#shared/format.ts';
+import type { ToolResult } from '../log/call.ts';
 import { type CatalogTool, McpCatalog } from '../mcp/catalog.ts';
 import { shapeResult } from '../mcp/result.ts';
 import { untilAborted } from '../platform/abort.ts';
 import { isObject } from '../platform/json.ts';
 import { byteLength, keepEnds } from '../platform/text.ts';
 import { withTypesOf } from './slips.ts';
-import { defineTool, type Plan, type Tool, type ToolContext, type ToolResult } from './tool.ts';
+import { defineTool, type Plan, type Tool, type ToolContext } from './tool.ts';
 
 // The model sees these two functions and never a server's own, so no server can change the cached prefix.
 

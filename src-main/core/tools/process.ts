@@ -2,12 +2,13 @@ import * as z from 'zod';
 import type { JobInfo } from '#shared/api/terminal.ts';
 import { ToolError } from '#shared/errors.ts';
 import { oneLine } from '#shared/format.ts';
+import type { ToolResult } from '../log/call.ts';
 import { keepEnds } from '../platform/text.ts';
 import type { Command } from '../shell/command.ts';
 import { interruptKey, keysFor } from '../shell/keys.ts';
 import { elapsed, resultOf, verdictOn } from '../shell/report.ts';
 import type { Shell } from '../shell/shell.ts';
-import { defineTool, type Tool, type ToolContext, type ToolResult } from './tool.ts';
+import { defineTool, type Tool, type ToolContext } from './tool.ts';
 
 const answerSeconds = 0.5;
 

@@ -1,8 +1,9 @@
 import * as z from 'zod';
+import type { ToolResult } from '../log/call.ts';
 import { keepEnds } from '../platform/text.ts';
 import { readSkillFile, skillInstructions, skillNamed } from '../skills/load-skill.ts';
 import type { Skill } from '../skills/skills.ts';
-import { defineTool, type Tool, type ToolContext, type ToolResult } from './tool.ts';
+import { defineTool, type Tool, type ToolContext } from './tool.ts';
 
 export function skillTool(getSkills: () => Skill[]): Tool {
   return defineTool({

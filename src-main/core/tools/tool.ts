@@ -1,32 +1,13 @@
 import * as z from 'zod';
-import type { Data, FileChange, JsonObject, ToolFacts, TransientData } from '#shared/events/index.ts';
-import type { SessionFolder } from '../log/folder.ts';
-import type { Secrets } from '../platform/secrets.ts';
+import type { FileChange, JsonObject } from '#shared/events/index.ts';
+import type { CallContext, ToolResult } from '../log/call.ts';
 import type { Access } from '../policy/access.ts';
 import type { SeenFiles } from '../workspace/seen-files.ts';
 
-export interface ToolContext {
-  callId: string;
-  /** A real, absolute path. */
-  workspace: string;
-  folder: SessionFolder;
-  secrets: Secrets;
-  /** Stop. A tool that is cut short returns `cancelled: true` with what it has, and does not throw. */
-  signal: AbortSignal;
-  /** The most that a result may hold. Most should be far smaller. */
-  resultBytes: number;
+export interface ToolContext extends CallContext {
   seenFiles: SeenFiles;
   /** The seq of the result, still in the model's view, that shows this whole file with this hash. */
   seqInView(path: string, hash: string): number | undefined;
-  /** Passes raw, redacted output to whoever is watching. */
-  showOutput(output: TransientData['tool_output']): void;
-}
-
-export interface ToolResult extends ToolFacts {
-  /** `unknown`: the effect may or may not have happened, so the call is reviewed like a crash. */
-  status: Data<'tool_finished'>['status'] | 'unknown';
-  /** For the model. The loop redacts it, but a tool that cuts text redacts first, lest it cut through a secret. */
-  text: string;
 }
 
 /** One call, worked out but not yet made. Planning has no effect. */

@@ -1,5 +1,5 @@
 import { loadNestedInstructions } from '../../context/instruction-files.ts';
-import type { ToolResult } from '../../tools/tool.ts';
+import type { ToolResult } from '../../log/call.ts';
 import type { CallObserver } from './planned.ts';
 
 const nestedInstructions: CallObserver = {

@@ -1,5 +1,6 @@
 import type { Data, ProposedCall } from '#shared/events/index.ts';
-import type { Plan, ToolResult } from '../../tools/tool.ts';
+import type { ToolResult } from '../../log/call.ts';
+import type { Plan } from '../../tools/tool.ts';
 import type { Run } from '../run.ts';
 
 /** A call on its way through the stages. */

@@ -2,6 +2,7 @@ import { readFileSync, statSync } from 'node:fs';
 import { ToolError } from '#shared/errors.ts';
 import { formatBytes } from '#shared/format.ts';
 import { hasRoomFor, saveCopy, syncCopy } from '../../changes/copies.ts';
+import type { ToolResult } from '../../log/call.ts';
 import { ifPresent } from '../../platform/disk.ts';
 import { decodeText } from '../../platform/encoding.ts';
 import { sha256 } from '../../platform/text.ts';
@@ -11,7 +12,7 @@ import { isBinary, maxEditableBytes } from '../../workspace/file-content.ts';
 import { explained, type Located, locate } from '../../workspace/locate.ts';
 import { isInside } from '../../workspace/paths.ts';
 import { isReadOnly, replaceUserFile } from '../../workspace/user-file.ts';
-import type { Plan, ToolContext, ToolResult } from '../tool.ts';
+import type { Plan, ToolContext } from '../tool.ts';
 
 interface Existing {
   bytes: Buffer;

@@ -4,6 +4,7 @@ import * as z from 'zod';
 import { maxImageBytes } from '#shared/attachments.ts';
 import { ToolError } from '#shared/errors.ts';
 import { count, formatBytes } from '#shared/format.ts';
+import type { ToolResult } from '../../log/call.ts';
 import { ifPresent } from '../../platform/disk.ts';
 import { imageTypeOf } from '../../platform/images.ts';
 import { isPdf } from '../../platform/pdf.ts';
@@ -13,7 +14,7 @@ import { fitLines } from '../../workspace/fit-lines.ts';
 import { explained, type Located, locate, notFound } from '../../workspace/locate.ts';
 import { readPdfFile, readTextFile, remarkBytes } from '../../workspace/read-text.ts';
 import { realPath } from '../../workspace/user-file.ts';
-import { defineTool, type ToolContext, type ToolResult } from '../tool.ts';
+import { defineTool, type ToolContext } from '../tool.ts';
 
 const maxEntries = 300;
 
