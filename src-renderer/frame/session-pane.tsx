@@ -69,14 +69,16 @@ function Obstacle(): ReactNode {
         {failure.message}
       </Notice>
     );
-  if (!workspace) return null;
   if (isMissing) {
     return (
-      <Notice tone="needs-you" action={button('Locate folder…', () => locateFolder(workspace))}>
-        {workspace} is no longer there. If it was moved or renamed, point its sessions at the new place.
+      <Notice tone="needs-you" action={button('Locate folder…', () => locateFolder(workspace ?? ''))}>
+        {workspace
+          ? `${workspace} is no longer there. If it was moved or renamed, point its sessions at the new place.`
+          : 'The record of this session’s folder was lost. Point the session at its folder.'}
       </Notice>
     );
   }
+  if (!workspace) return null;
   if (isHeld) {
     return (
       <Notice>

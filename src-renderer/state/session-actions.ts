@@ -58,7 +58,10 @@ export async function deleteSession({ id }: Named): Promise<void> {
 export async function locateFolder(missing: string): Promise<void> {
   const workspace = await call('desktop.pickFolder', {});
   if (!workspace) return;
-  const stranded = useSessions.getState().sessions?.filter((session) => session.workspace === missing) ?? [];
+  const inFolder = useSessions.getState().sessions?.filter((session) => session.workspace === missing) ?? [];
+  // Sessions that have lost the record of their folder need not have had the same one.
+  const open = missing ? undefined : inFolder.find(({ id }) => id === useSession.getState().id);
+  const stranded = open ? [open] : inFolder;
   for (const { id } of stranded) await attempt(call('session.move', { id, workspace }));
   const found = await call('folder.resolve', { path: workspace });
   useLayout.setState((layout) => ({
