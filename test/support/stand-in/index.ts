@@ -7,7 +7,7 @@ import { hasLoneSurrogate, type Limits, scriptedModel } from './generator.ts';
 import { jevError, jevRefusal, jevReply } from './jev.ts';
 import { aboutModels } from './model-lists.ts';
 import { ownFormat, targetOf } from './paths.ts';
-import { basePath, GENERATOR_KEY, needsKey, type Provider, ROUTER_KEY, usualModel } from './providers.ts';
+import { apiName, basePath, GENERATOR_KEY, needsKey, type Provider, ROUTER_KEY, usualModel } from './providers.ts';
 import {
   fail,
   type GeneratorRequest,
@@ -120,6 +120,7 @@ export async function startStandIn(options: StandInOptions = {}) {
     LLM_BASE_URL: url + basePath(service),
     LLM_API_KEY: GENERATOR_KEY,
     LLM_PROVIDER: service,
+    LLM_API: apiName(service),
     LLM_MODEL: model,
   });
   const env = envFor(provider, models[0]);

@@ -30,6 +30,10 @@ const basePaths: Partial<Record<Provider, string>> = {
   vertex: '/v1/publishers/google',
 };
 
+/** A loopback address does not tell Belay that these three speak their own formats. */
+const apis: Partial<Record<Provider, string>> = { anthropic: 'messages', openai: 'responses', gemini: 'gemini' };
+
+export const apiName = (provider: Provider) => apis[provider] ?? '';
 export const needsKey = (provider: Provider) => provider in hostedModels;
 export const usualModel = (provider: Provider) => hostedModels[provider as keyof typeof hostedModels] ?? 'local-model';
 export const basePath = (provider: Provider) => basePaths[provider] ?? '/v1';

@@ -49,7 +49,9 @@ export const chatWording = (provider: Provider): Wording => ({
       ? 'Not the same number of function calls and responses'
       : "An assistant message with 'tool_calls' must be followed by a tool message for each 'tool_call_id'",
   toolName: (name) => `Invalid function name '${name}': it does not match '^[a-zA-Z0-9_-]{1,64}$'`,
-  brokenImage: false,
+  brokenImage: chatError(400, 'You uploaded an unsupported image. Please make sure your image is valid.', provider, {
+    code: 'image_parse_error',
+  }),
   overflow: (tokens, window) => overflow(provider, tokens, window),
   unknownModel: (model) =>
     chatError(404, `The model \`${model}\` does not exist or you do not have access to it.`, provider, {
