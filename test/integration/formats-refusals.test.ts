@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { png } from '../support/conversation.ts';
 import { anthropicKey, bearer, googleKey, rawClient } from '../support/raw-client.ts';
-import { call, GENERATOR_KEY, textOf, thinking } from '../support/stand-in/index.ts';
+import { blocksOf, call, GENERATOR_KEY, textOf, thinking } from '../support/stand-in/index.ts';
 
 // A run that the stand-in accepts proves something only if the stand-in can refuse. Each case here takes a body that
 // is accepted, makes one mistake in it, and expects the real service's error.
@@ -20,7 +20,7 @@ describe('Messages', () => {
 
   async function secondStep(model = 'claude-sonnet-5-5') {
     const send = await rawClient({ provider: 'anthropic', ...options });
-    const post = (body) => send('/v1/messages', anthropicKey, body);
+    const post = (body, headers = {}) => send('/v1/messages', { ...anthropicKey, ...headers }, body);
     const picture = { type: 'image', source: { type: 'base64', media_type: 'image/png', data: image } };
     const body = {
       model,
@@ -110,6 +110,14 @@ describe('Messages', () => {
     const step = await secondStep(model);
     change(step);
     expect((await step.post(step.body)).status).toBe(200);
+  });
+
+  test('drops thinking behind a changed prefix when it is asked to', async () => {
+    const { post, body, answered } = await secondStep();
+    set(body, { thinking: { type: 'adaptive', block_binding: { prefix_mismatch_behavior: 'drop_block' } } });
+    set(answered[0], { content: 'cut' });
+    const { status, request } = await post(body, { 'anthropic-beta': 'thinking-binding-controls-2026-08-01' });
+    expect([status, blocksOf(request.prompt.messages, 'reasoning').length]).toEqual([200, 1]);
   });
 });
 
@@ -284,6 +292,15 @@ describe('chat completions', () => {
       'tools on a model that cannot stop thinking',
       adding({ model: 'gpt-6.1-sol' }),
       /'none' is not supported/,
+    ],
+    [
+      'openai',
+      'a broken image',
+      ({ messages }) =>
+        set(messages[0], {
+          content: [{ type: 'image_url', image_url: { url: `data:image/png;base64,${brokenImage}` } }],
+        }),
+      /image_parse_error/,
     ],
     ['azure', 'max_tokens', adding({ max_tokens: 100 }), /Use 'max_completion_tokens'/],
     [

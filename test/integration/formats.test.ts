@@ -86,6 +86,7 @@ test.for([
 ] as const)(
   '60 steps in the %s format, with thinking, images, a compaction and changes of model, are mostly read from the cache',
   async ([format, provider, otherModel, nextProvider, nextFormat], { annotate }) => {
+    // Each compaction costs a whole prompt. This budget brings one or two, whatever the default is.
     const replies = [...task(0, 40), ...task(40, 60)];
     const { ask, moveTo, log, standIn, read } = await session({
       provider,

@@ -116,20 +116,17 @@ export async function startStandIn(options: StandInOptions = {}) {
   server.on('connection', () => connections++);
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
-  const envFor = (service: Provider, model: string = usualModel(service)) => ({
-    LLM_BASE_URL: url + basePath(service),
+  const env = {
+    LLM_BASE_URL: url + basePath(provider),
     LLM_API_KEY: GENERATOR_KEY,
-    LLM_PROVIDER: service,
-    LLM_API: apiName(service),
-    LLM_MODEL: model,
-  });
-  const env = envFor(provider, models[0]);
+    LLM_PROVIDER: provider,
+    LLM_API: apiName(provider),
+    LLM_MODEL: models[0],
+  };
   return {
     url,
     /** The environment for direct mode. */
     env,
-    /** The same for another provider or model, on this server and with the same script. */
-    envFor,
     routedEnv: { ...env, TYPESAFE_BASE_URL: url, TYPESAFE_API_KEY: ROUTER_KEY },
     requests,
     routerRequests,

@@ -33,6 +33,7 @@ const basePaths: Partial<Record<Provider, string>> = {
 /** A loopback address does not tell Belay that these three speak their own formats. */
 const apis: Partial<Record<Provider, string>> = { anthropic: 'messages', openai: 'responses', gemini: 'gemini' };
 
+/** For `LLM_API`, where empty leaves the format to Belay. */
 export const apiName = (provider: Provider) => apis[provider] ?? '';
 export const needsKey = (provider: Provider) => provider in hostedModels;
 export const usualModel = (provider: Provider) => hostedModels[provider as keyof typeof hostedModels] ?? 'local-model';

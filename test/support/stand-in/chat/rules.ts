@@ -27,10 +27,10 @@ const everywhere: Rule[] = [
   ({ body }) => body.tool_choice && !body.tools && "'tool_choice' is only allowed when 'tools' are specified",
 ];
 
-/** The newest models cannot be told not to think, in either of OpenAI's formats. */
+/** The largest new models, such as `gpt-6.1-sol`, cannot be told not to think, in either of OpenAI's formats. */
 export const openAiEffort: Rule = ({ prompt: { model, effort } }) =>
   effort === 'none' &&
-  versionOf(model, 'gpt') >= 6.1 &&
+  /^gpt-6(-astra|\.[1-9]-(sol|astra))/.test(model) &&
   `Unsupported value: 'none' is not supported with the '${model}' model.`;
 
 const openAi: Rule[] = [

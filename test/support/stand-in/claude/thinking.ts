@@ -1,16 +1,18 @@
 import { blockParts } from '../cache.ts';
 import type { Rule } from '../format.ts';
-import { blocksOf, type Json, type Message, type Prompt, versionOf } from '../prompt.ts';
+import { type Block, blocksOf, type Json, type Message, type Prompt, versionOf } from '../prompt.ts';
 import type { GeneratorRequest, Reply } from '../script.ts';
 import { digest, sign, verify } from '../signatures.ts';
 
 export const thinkingOf = ({ body }: GeneratorRequest): Json => (body.additionalModelRequestFields ?? body).thinking;
 
+const isSaid = ({ type }: Block) => type !== 'reasoning';
+
 /** Thinking may be dropped from the front of a history, so it is no part of the prefix. Each block names the last. */
 function binding({ tools }: Prompt, before: Message[]) {
   const messages = before.map(({ role, blocks }) => ({
     role,
-    blocks: blocks.filter(({ type }) => type !== 'reasoning'),
+    blocks: blocks.filter(isSaid),
   }));
   const last = blocksOf(before, 'reasoning').at(-1);
   return {
@@ -42,18 +44,21 @@ export const signedThinking: Rule = (request) => {
   const thoughts = prompt.messages.flatMap((message, index) =>
     blocksOf([message], 'reasoning').map((block) => ({ block, index })),
   );
-  const bound = versionOf(prompt.model, 'claude') >= 5.1 && behavior !== 'drop_block';
   for (const { block, index } of thoughts) {
     const place = `messages.${index - Number(prompt.messages[0]?.role === 'system')}.content.0`;
     if (block.signature === undefined) return `${place}.thinking.signature: Field required`;
     const invalid = `${place}: Invalid \`signature\` in \`thinking\` block`;
     const signed = verify(block.signature, prompt.model);
     if (!signed || (block.text && block.text !== signed.text)) return invalid;
-    if (!bound) continue;
+    if (!(versionOf(prompt.model, 'claude') >= 5.1)) continue;
     const { prefix, previous } = binding(prompt, prompt.messages.slice(0, index));
-    if (prefix !== signed.prefix || (previous && previous !== signed.previous)) {
+    if (prefix === signed.prefix && (!previous || previous === signed.previous)) continue;
+    if (behavior !== 'drop_block') {
       return `${invalid}. The block is bound to a different conversation. Remove the block, or set \`thinking.block_binding.prefix_mismatch_behavior\` to "drop_block".`;
     }
+    // The model gets neither this block nor any later one, so they leave the prompt that tests look at.
+    for (const message of prompt.messages.slice(index)) message.blocks = message.blocks.filter(isSaid);
+    break;
   }
   return false;
 };

@@ -11,7 +11,7 @@ import { geminiStream } from './stream.ts';
 /** What Google's documentation says to send with a call that Gemini did not make. */
 const PLACEHOLDERS = ['skip_thought_signature_validator', 'context_engineering_is_the_way_to_go'];
 
-export function geminiError(code: number, message: string, details?: object[]) {
+function geminiError(code: number, message: string, details?: object[]) {
   const status = { 401: 'UNAUTHENTICATED', 403: 'PERMISSION_DENIED', 404: 'NOT_FOUND' }[code] ?? 'INVALID_ARGUMENT';
   return fail(code, { error: { code, message, status, details } });
 }
