@@ -53,7 +53,7 @@ async function start(api: Connection, options: Options): Promise<{ id: string; d
 async function continueSession(command: Command): Promise<Result> {
   const { api, id, options, output } = command;
   if (options.repair) {
-    const recovered = await api.call('session.repair', { id });
+    const recovered = await api.call('session.recover', { id });
     const summary = recovered
       ? `Repaired line ${recovered.lines.join(', ')}. The original is kept as ${recovered.kept_as}.`
       : 'The log needs no repair.';

@@ -100,7 +100,7 @@ function Obstacle(): ReactNode {
 
 function Unreadable({ id, failure }: { id: string; failure: Failure }): ReactNode {
   async function repair(): Promise<void> {
-    await call('session.repair', { id });
+    await call('session.recover', { id });
     await Promise.all([refreshSession(), reloadSessions()]);
   }
 

@@ -165,7 +165,7 @@ export const sessionMethods = {
   /** Logs `tool_uncertain` for every call under review. It starts nothing. */
   'session.acknowledge': takes({ id, note: z.string() }).gives(),
   /** Gives nothing when the log is whole. */
-  'session.repair': takes({ id }).gives<Data<'log_repaired'> | undefined>(),
+  'session.recover': takes({ id }).gives<Data<'log_repaired'> | undefined>(),
   'session.rename': takes({ id, title: z.string().min(1).max(200) }).gives(),
   'session.setMode': takes({ id, mode: modeSchema }).gives(),
   /** It holds from the next step on. */

@@ -6,6 +6,7 @@ import { scratch } from '../support/scratch.ts';
 import { describeMachine } from './machine.ts';
 import { printTable } from './report.ts';
 import { callingMcp, mentioning, sessionFeatures } from './window/features.ts';
+import { finishing } from './window/finished-sessions.ts';
 import { recordSession, repeatSession, settleLatest } from './window/fixtures.ts';
 import { launching } from './window/launch.ts';
 import { listing, visiting } from './window/many-sessions.ts';
@@ -52,6 +53,7 @@ printTable(
     ...opening,
     ...(await announced('listing', () => listing(short))),
     ...(await announced('visiting', () => visiting(usual))),
+    ...(await announced('finishing sessions', finishing)),
     ...(await announced('mentioning files', mentioning)),
     ...(await announced('calling MCP tools', callingMcp)),
   ],

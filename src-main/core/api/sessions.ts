@@ -82,7 +82,7 @@ export function sessionHandlers(belay: Belay, client: Client): Handlers<typeof s
     'session.review': ({ id }) => review(belay, id),
     'session.stopSurvivors': ({ id, callId }) => stopSurvivors(store.folder(id), callId),
     'session.acknowledge': ({ id, note }) => acknowledge(belay, id, note),
-    'session.repair': ({ id }) => {
+    'session.recover': ({ id }) => {
       const recovered = recoverLog(store.folder(id));
       belay.tell((listener) => listener.changed?.(id));
       return recovered;

@@ -33,9 +33,9 @@ export function Markdown({ text, streaming }: { text: string; streaming?: boolea
     <div className={styles.markdown}>
       {blocks.map((block, index) => {
         // Code has no emphasis to close, and an open fence reads well as it is.
-        const needsRepair = streaming && index === blocks.length - 1 && !hasFence(block);
+        const isUnfinished = streaming && index === blocks.length - 1 && !hasFence(block);
         return (
-          <Block key={index} text={needsRepair ? remend(block, { linkMode: 'text-only', katex: false }) : block} />
+          <Block key={index} text={isUnfinished ? remend(block, { linkMode: 'text-only', katex: false }) : block} />
         );
       })}
     </div>
