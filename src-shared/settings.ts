@@ -55,10 +55,6 @@ export function mergeProjects(first: SavedProject | undefined, second: SavedProj
   return { ...second, ...first, allow: both('allow'), deny: both('deny') };
 }
 
-export function workspaceSettings(settings: Settings, workspace: string): SavedProject {
-  return settings.workspaces[workspace] ?? { allow: [], deny: [] };
-}
-
 type RuleKind = 'allow' | 'deny';
 
 /** Why `rule` would not match what its author means, or undefined when it is sound. */

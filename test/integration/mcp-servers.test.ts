@@ -1,14 +1,16 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: config files write their variables this way.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { readdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { readConfig } from '#core/mcp/config.ts';
 import { removeServer, switchServer, trustWorkspaceFile } from '#core/mcp/config-edits.ts';
 import { parseEntry } from '#core/mcp/entry.ts';
 import { isRunning } from '#core/platform/processes/process-table.ts';
 import { mask } from '#core/platform/secrets.ts';
 import { mcpCallTool } from '#core/tools/mcp.ts';
+import { cliPath } from '../support/belay.ts';
 import { oddServer } from '../support/mcp.ts';
 import { mcpBench } from '../support/mcp-bench.ts';
 import { scratch } from '../support/scratch.ts';
@@ -245,8 +247,7 @@ describe('keeping and ending', () => {
   test('nothing outlives a Belay that is killed', async () => {
     const server = oddServer({ ...oneTool, stubborn: true, gated: true });
     const home = scratch({ 'mcp.json': JSON.stringify({ mcpServers: { stubborn: wrapped(server.entry) } }) });
-    const script = "(await import('./src-main/cli/mcp-command.ts')).runMcpCommand(['check'], process.env)";
-    const belay = spawn(process.execPath, ['--input-type=module', '-e', script], {
+    const belay = spawn(process.execPath, [cliPath, 'mcp', 'check'], {
       env: { PATH: process.env.PATH, BELAY_HOME: home },
     });
     onTestFinished(() => void belay.kill('SIGKILL'));
@@ -265,6 +266,18 @@ describe("a workspace's .mcp.json", () => {
     const agree = () => trustWorkspaceFile(mcp.home, workspace, file()?.hash ?? '');
     return { ...mcp, file, agree };
   }
+
+  test("a subfolder gets its project's servers, and its switches", async () => {
+    const mcp = withWorkspaceFile(oddServer(oneTool).entry);
+    mcp.agree();
+    const inner = join(mcp.workspace, 'web');
+    mkdirSync(inner);
+    const catalog = mcp.hub.forWorkspace(inner);
+    await catalog.settled();
+    expect(catalog.summary()).toContain('project');
+    switchServer(mcp.home, { workspace: inner, name: 'project', enabled: false });
+    expect(readConfig(mcp.home, mcp.workspace).workspace?.entries).toMatchObject([{ enabled: false }]);
+  });
 
   test('it starts nothing until the user agrees, and again nothing once it changes', async () => {
     const server = oddServer(oneTool);

@@ -3,7 +3,7 @@ import type { McpInput } from '#shared/api/extensions.ts';
 import { BelayError } from '#shared/errors.ts';
 import { parseJsonc } from '../platform/disk.ts';
 import { type Change, editJsonc } from '../platform/jsonc.ts';
-import { changeSetting } from '../platform/settings.ts';
+import { changeSetting, realFolder } from '../platform/settings.ts';
 import { type Located, locateEntries, readConfig, serverRoots, userConfigPath, valueAt } from './config.ts';
 import { looksLikeEntry, parseEntry } from './entry.ts';
 
@@ -79,8 +79,7 @@ export function switchServer(
   const file = readConfig(home, workspace).workspace;
   const shared = file?.trust === 'agreed' ? file.entries.find((entry) => entry.name === name) : undefined;
   editUserConfig(home, (located) => {
-    const { at, raw } =
-      shared && workspace ? { at: ['workspaces', workspace, name], raw: {} } : find(located, name, home);
+    const { at, raw } = file && shared ? { at: [...file.switchesAt, name], raw: {} } : find(located, name, home);
     const set = (field: string, value: unknown): Change => [[...at, field], value];
     // Whichever spelling the entry has is the one that is kept up.
     const has = (field: string): boolean => valueAt(raw, [field]) !== undefined;
@@ -97,10 +96,11 @@ export function switchServer(
 
 /** Agrees to the file that the user was shown, whose hash is `hash`. Null takes the agreement back. */
 export function trustWorkspaceFile(home: string, workspace: string, hash: string | null): void {
-  if (hash !== null && readConfig(home, workspace).workspace?.hash !== hash) {
+  const file = readConfig(home, workspace).workspace;
+  if (hash !== null && file?.hash !== hash) {
     throw new BelayError('BadRequest', '.mcp.json has changed since it was shown. Look at it again.');
   }
-  changeSetting(home, ['workspaces', workspace, 'trustedMcpHash'], hash ?? '');
+  changeSetting(home, ['workspaces', file?.project ?? realFolder(workspace), 'trustedMcpHash'], hash ?? '');
 }
 
 /** Instructions often show a fenced block, only the inside of the braces, or just a command line or an address. */

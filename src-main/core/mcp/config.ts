@@ -2,11 +2,11 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { BelayError, messageOf } from '#shared/errors.ts';
-import { workspaceSettings } from '#shared/settings.ts';
 import { ifPresent, parseJsonc, readText } from '../platform/disk.ts';
 import { isObject } from '../platform/json.ts';
-import { readSettings } from '../platform/settings.ts';
+import { readSettings, realFolder } from '../platform/settings.ts';
 import { sha256 } from '../platform/text.ts';
+import { projectHolding, projectSettings } from '../workspace/project.ts';
 import { type Entry, looksLikeEntry, parseEntry } from './entry.ts';
 
 export interface ConfigFile {
@@ -18,7 +18,14 @@ export interface ConfigFile {
 
 export interface Config {
   user: ConfigFile;
-  workspace?: ConfigFile & { hash: string; trust: 'agreed' | 'new' | 'changed' };
+  workspace?: ConfigFile & {
+    hash: string;
+    trust: 'agreed' | 'new' | 'changed';
+    /** The folder that holds the file: the workspace, or the project around it. */
+    project: string;
+    /** Where the user's file keeps its switches. */
+    switchesAt: string[];
+  };
 }
 
 /** An entry as it is written, and where in its document. */
@@ -71,19 +78,23 @@ export function locateEntries(document: unknown, source: string): Located[] {
 export function readConfig(home: string, workspace: string | undefined): Config {
   const { document, text: _, ...user } = readFile(userConfigPath(home));
   if (workspace === undefined) return { user };
-  const { text, path, entries, error } = readFile(join(workspace, '.mcp.json'));
+  const settings = readSettings(home);
+  const project = projectHolding(settings, workspace, '.mcp.json');
+  const { text, path, entries, error } = readFile(join(project, '.mcp.json'));
   if (entries.length === 0 && !error) return { user };
 
   const hash = sha256(text);
-  const agreed = workspaceSettings(readSettings(home), workspace).trustedMcpHash;
-  const switches = switchesSchema.safeParse(valueAt(document, ['workspaces', workspace]) ?? {}).data;
+  const agreed = projectSettings(settings, project).trustedMcpHash;
+  const savedAs = Object.keys(valueAt(document, ['workspaces']) ?? {}).find((key) => realFolder(key) === project);
+  const switchesAt = ['workspaces', savedAs ?? project];
+  const switches = switchesSchema.safeParse(valueAt(document, switchesAt) ?? {}).data;
   const switched = entries.map((entry) => {
     const { disabled = !entry.enabled, disabledTools = entry.disabledTools } = switches?.[entry.name] ?? {};
     // While the switches cannot be read, a server that the user switched off must not come back on.
     return { ...entry, enabled: !disabled && !user.error && switches !== undefined, disabledTools };
   });
   const trust = agreed === hash ? 'agreed' : agreed ? 'changed' : 'new';
-  return { user, workspace: { path, entries: switched, error, hash, trust } };
+  return { user, workspace: { path, entries: switched, error, hash, trust, project, switchesAt } };
 }
 
 function readFile(path: string): ConfigFile & { text: string; document?: unknown } {

@@ -60,7 +60,7 @@ export class McpHub {
         this.#shared,
         users.filter((placed) => !bound.includes(placed)),
       );
-      this.#match(servers, [...bound, ...agreed.map((entry) => this.#placed(entry, 'workspace', folder))]);
+      this.#match(servers, [...bound, ...agreed.map((entry) => this.#placed(entry, 'workspace', file?.project))]);
     }
   }
 

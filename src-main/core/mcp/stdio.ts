@@ -4,11 +4,10 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { deserializeMessage, serializeMessage } from '@modelcontextprotocol/sdk/shared/stdio.js';
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import type { JSONRPCMessage } from '@modelcontextprotocol/sdk/types.js';
-import { spawn } from 'cross-spawn';
 import { hasCode } from '#shared/errors.ts';
+import { endChild, launch } from '../platform/processes/launch.ts';
 import { isSame } from '../platform/processes/process-table.ts';
 import { endTree, findTree } from '../platform/processes/process-tree.ts';
-import { ownProcess } from '../platform/processes/watchdog.ts';
 import type { Launch } from './entry.ts';
 
 type Program = Extract<Launch, { transport: 'stdio' }>;
@@ -30,7 +29,6 @@ export class StdioTransport implements Transport {
   readonly #program: Program;
   readonly #onStderr: (piece: string) => void;
   #child?: ChildProcess;
-  #release?: () => void;
   #closed?: Promise<void>;
   #partialLine = '';
 
@@ -41,10 +39,8 @@ export class StdioTransport implements Transport {
 
   async start(): Promise<void> {
     const { command, args, env, cwd } = this.#program;
-    // In a session of its own it is spared the terminal's Ctrl-C, and its orphans can still be found.
-    const child = spawn(command, args, { env, cwd, detached: process.platform !== 'win32', windowsHide: true });
+    const child = launch(command, args, { env, cwd });
     this.#child = child;
-    this.#release = child.pid ? ownProcess(child.pid) : undefined;
     child.stdout?.setEncoding('utf8').on('data', (piece) => this.#receive(piece));
     child.stderr?.setEncoding('utf8').on('data', this.#onStderr);
     child.stdin?.on('error', () => void this.close());
@@ -80,9 +76,7 @@ export class StdioTransport implements Transport {
     const grace = new AbortController();
     await Promise.race([new Promise((resolve) => child.once('close', resolve)), delay(graceMs, undefined, grace)]);
     grace.abort();
-    await endTree((row) => row.leader === child.pid || tree.some((known) => isSame(known, row)));
-    for (const stream of child.stdio) stream?.destroy();
-    this.#release?.();
+    await Promise.all([endChild(child), endTree((row) => tree.some((known) => isSame(known, row)))]);
   }
 
   #receive(piece: string): void {
