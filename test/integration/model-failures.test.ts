@@ -7,6 +7,7 @@ import { Connection } from '#core/mcp/connection.ts';
 import { withRetries } from '#core/models/retry.ts';
 import { setSystemProxy } from '#core/platform/http-proxy.ts';
 import { generatorBench, standIn } from '../support/models.ts';
+import { startProxy } from '../support/proxy.ts';
 import { call, events, fail, GENERATOR_KEY, hang, type Reply, say, startStandIn } from '../support/stand-in/index.ts';
 
 afterEach(() => {
@@ -224,4 +225,17 @@ test('a remote MCP server is reached through the proxy too', async () => {
   const connection = new Connection({ onStderr() {}, onTools() {}, onLost() {} });
   await expect(connection.open({ transport: 'http', url: 'https://tools.invalid/mcp', headers: {} })).rejects.toThrow();
   expect(tunnels).toEqual([expect.stringMatching(/^tools\.invalid:443 /)]);
+});
+
+test.each([
+  ['http', 'http://name:word@', `models.invalid:80 Basic ${btoa('name:word')}`],
+  ['socks5', 'socks5h://', 'models.invalid:80'],
+] as const)('a reply comes through a %s proxy', async (kind, start, asked) => {
+  const proxy = await startProxy(kind, (await standIn({ replies: [say('Hi.')] })).url);
+  onTestFinished(proxy.close);
+  for (const name of Object.keys(process.env)) if (/_proxy$/i.test(name)) vi.stubEnv(name, '');
+  vi.stubEnv('ALL_PROXY', start + proxy.host);
+  const { ask } = await generatorBench({}, { env: { LLM_BASE_URL: 'http://models.invalid/v1' } });
+  expect((await ask()).text).toBe('Hi.');
+  expect(proxy.asked).toEqual([asked]);
 });
