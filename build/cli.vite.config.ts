@@ -13,6 +13,8 @@ const markAsCommonJs: Plugin = {
 // Everything but the native modules is bundled, so an installed `belay` brings no other package and starts quickly.
 export default defineConfig({
   assetsInclude: ['**/*.wasm'],
+  // unpdf asks for it inside a `try`, to find fonts that Belay does not need.
+  define: { 'import.meta.resolve': 'undefined' },
   logLevel: 'warn',
   plugins: [markAsCommonJs],
   ssr: { noExternal: true, external: Object.keys(manifest.dependencies) },

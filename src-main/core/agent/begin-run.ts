@@ -7,6 +7,7 @@ import { recordSetup } from '../context/setup.ts';
 import type { McpCatalog } from '../mcp/catalog.ts';
 import type { resolveModels } from '../models/choice.ts';
 import { createGenerator } from '../models/generator.ts';
+import { createRouter } from '../models/router.ts';
 import { readSettings } from '../platform/settings.ts';
 import { type Shell, shellName } from '../shell/shell.ts';
 import { describeSkills, findSkills } from '../skills/skills.ts';
@@ -45,7 +46,7 @@ export async function beginRun(open: OpenSession, services: Services, signal: Ab
   const modelChoice = session.state.model;
   const models = await services.models(signal);
   const generator = createGenerator(models.generator);
-  const router = models.router && (await import('../models/router.ts')).createRouter(models.router);
+  const router = models.router && createRouter(models.router);
   const saved = projectSettings(settings, project);
   const checkCommand = services.checkCommand ?? saved.checkCommand;
   // The check of a project around this one runs in that project's folder.
