@@ -38,7 +38,7 @@ export class StdioTransport implements Transport {
   }
 
   async start(): Promise<void> {
-    const { command, args, env, cwd } = this.#program;
+    const { command, args, env, cwd = process.cwd() } = this.#program;
     const child = launch(command, args, { env, cwd });
     this.#child = child;
     child.stdout?.setEncoding('utf8').on('data', (piece) => this.#receive(piece));
