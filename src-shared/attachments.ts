@@ -11,6 +11,10 @@ export function isImage(mime: string): boolean {
   return /^image\/(png|jpeg|gif|webp)$/.test(mime);
 }
 
+export function isPdf(mime: string): boolean {
+  return mime === 'application/pdf';
+}
+
 export function assertAttachmentFits(name: string, mime: string, bytes: number): void {
   const limit = isImage(mime) ? maxImageBytes : maxTextBytes;
   if (bytes <= limit) return;

@@ -1,5 +1,5 @@
 import type { DragEvent } from 'react';
-import { assertAttachmentFits, isImage, maxAttachments } from '#shared/attachments.ts';
+import { assertAttachmentFits, isImage, isPdf, maxAttachments } from '#shared/attachments.ts';
 import { changeDraft, draftKey, draftOf } from '../../state/drafts.ts';
 import { attempt } from '../../state/toast.ts';
 
@@ -37,8 +37,8 @@ async function attachFile(key: string, file: File): Promise<void> {
   // Windows tools write UTF-16, while a draft's text is shown and edited as UTF-8.
   const encoding = encodingsByMark[bytes.subarray(0, 2).join()];
   const text = encoding && new TextDecoder(encoding).decode(bytes);
-  if (!isImage(file.type) && (text?.includes('\0') ?? bytes.includes(0))) {
-    throw new Error(`${file.name} is neither text nor a PNG, JPEG, GIF or WebP image.`);
+  if (!isImage(file.type) && !isPdf(file.type) && (text?.includes('\0') ?? bytes.includes(0))) {
+    throw new Error(`${file.name} is neither text nor a PDF, PNG, JPEG, GIF or WebP file.`);
   }
   const copy = new File([text ?? bytes], file.name, { type: file.type });
   changeDraft(key, ({ files }) => ({ files: [...files, copy] }));

@@ -1,6 +1,6 @@
 import { X } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { isImage } from '#shared/attachments.ts';
+import { isImage, isPdf } from '#shared/attachments.ts';
 import { addToDraft, changeDraft, focusComposer } from '../../state/drafts.ts';
 import { attempt } from '../../state/toast.ts';
 import { Button, IconButton } from '../../ui/button.tsx';
@@ -17,7 +17,8 @@ export function DraftFiles({ draftKey, files }: { draftKey: string; files: File[
   const [opened, setOpened] = useState<{ file: File; text?: string }>();
 
   async function open(file: File): Promise<void> {
-    setOpened({ file, text: isImage(file.type) || file.size > editableBytes ? undefined : await file.text() });
+    const isEditable = !isImage(file.type) && !isPdf(file.type) && file.size <= editableBytes;
+    setOpened({ file, text: isEditable ? await file.text() : undefined });
   }
   function replace(old: File, ...others: File[]): void {
     changeDraft(draftKey, (draft) => ({ files: draft.files.flatMap((file) => (file === old ? others : file)) }));

@@ -1,6 +1,6 @@
 import { FileText, Image } from 'lucide-react';
 import { type ReactNode, useEffect, useState } from 'react';
-import { isImage } from '#shared/attachments.ts';
+import { isImage, isPdf } from '#shared/attachments.ts';
 import { formatBytes } from '#shared/format.ts';
 import { attempt } from '../../state/toast.ts';
 import { Dialog } from '../../ui/dialog.tsx';
@@ -45,14 +45,17 @@ export function AttachmentList({ children }: { children: ReactNode }): ReactNode
 export function AttachmentPreview({ file, onClose }: { file: File; onClose(): void }): ReactNode {
   const [text, setText] = useState('');
   const isPicture = isImage(file.type);
+  const isText = !isPicture && !isPdf(file.type);
   useEffect(() => {
-    if (!isPicture) void attempt(file.slice(0, shownBytes).text().then(setText));
-  }, [file, isPicture]);
-  const isCut = !isPicture && file.size > shownBytes;
+    if (isText) void attempt(file.slice(0, shownBytes).text().then(setText));
+  }, [file, isText]);
+  const isCut = isText && file.size > shownBytes;
   const description = isCut && `The first ${formatBytes(shownBytes)} of ${formatBytes(file.size)}.`;
   return (
     <Dialog title={file.name} description={description} onClose={onClose} className={styles.wideDialog}>
-      {isPicture ? <Picture blob={file} alt={file.name} /> : <Output>{text}</Output>}
+      {isPicture && <Picture blob={file} alt={file.name} />}
+      {isText && <Output>{text}</Output>}
+      {isPdf(file.type) && <p>The agent gets the text of this PDF. You can read it here once it is sent.</p>}
     </Dialog>
   );
 }
