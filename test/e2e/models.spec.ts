@@ -52,7 +52,7 @@ test('the picker chooses a model and an effort by keyboard, before a session and
   await expect(timeline.getByText('You set the model to deepseek-flash')).toBeVisible();
   await app.send('And why?');
   await expect(timeline.getByRole('button', { name: /Trying again.*The cluster is resting/ })).toBeVisible();
-  await expect(timeline.getByRole('button', { name: 'Thinking Weighing it up', expanded: false })).toBeVisible();
+  await expect(timeline.getByRole('button', { name: 'Thinking · Weighing it up', expanded: false })).toBeVisible();
   await app.expectAccessible();
   await claude.close();
 });
@@ -69,7 +69,8 @@ test('a failed test or download names its cause, and the saved provider still wo
     await page.keyboard.press('Enter');
   }
   await app.command('settings.open');
-  await dialog.getByLabel('API key').fill('sk-ant-0123456789');
+  await expect(dialog.getByLabel('API key')).toBeFocused();
+  await page.keyboard.insertText('sk-ant-0123456789');
   await expect(dialog.getByRole('button', { name: 'Provider: Anthropic' })).toBeVisible();
   await tryIt(standIn.env.LLM_BASE_URL, GENERATOR_KEY);
   await expect(dialog.getByText('Saved. deepseek-flash answered')).toBeVisible();

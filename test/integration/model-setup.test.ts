@@ -4,7 +4,8 @@ import { parse } from 'jsonc-parser';
 import { expect, onTestFinished, test } from 'vitest';
 import { modelHandlers } from '#core/api/models.ts';
 import { resolveModels } from '#core/models/choice.ts';
-import { findServers, usualLocalServers } from '#core/models/probe.ts';
+import { findServers, presets, usualLocalServers } from '#core/models/probe.ts';
+import { profileFor } from '#core/models/profiles.ts';
 import { readSettings } from '#core/platform/settings.ts';
 import { startJsonServer } from '../support/json-server.ts';
 import { standIn } from '../support/models.ts';
@@ -39,6 +40,25 @@ test('a key alone is tested with a model that the server lists, and nothing is s
   expect(requests[0].body.max_tokens).toBe(32);
   expect(existsSync(join(home, 'settings.json'))).toBe(false);
 });
+
+test.each(presets().generator.filter(({ baseUrl, needsKey }) => baseUrl && needsKey))(
+  'a key for $id gets an answer in its own format with no model named, and a wrong one is called wrong',
+  async ({ id }) => {
+    const { env, requests } = await standIn({ provider: id, replies: [say('OK')] });
+    const endpoint = {
+      provider: id,
+      baseUrl: env.LLM_BASE_URL,
+      model: '',
+      api: profileFor({ provider: id, model: '' }).api,
+    };
+    const tryIt = (key) => setUp().api['models.test']({ role: 'generator', endpoint, key });
+    expect((await tryIt('wrong-0123456789')).problem?.code).toBe('BadKey');
+    const { problem, model } = await tryIt(GENERATOR_KEY);
+    // Bedrock lists nothing, so it gets its row's model.
+    const expected = id === 'bedrock' ? profileFor({ provider: id, model: '' }).model : env.LLM_MODEL;
+    expect([problem, model, requests.length]).toEqual([undefined, expected, 1]);
+  },
+);
 
 test('a router is tested by a real decision, and its key has a name of its own', async () => {
   const { url, routerRequests } = await standIn({ routes: ['yes'] });

@@ -49,6 +49,6 @@ export async function listModels(service: Service, signal: AbortSignal): Promise
 }
 
 /** A GET of any JSON address, with the service's key and time limit. Failures name the service. */
-export async function getJson(service: Service, url: URL, signal: AbortSignal): Promise<unknown> {
+async function getJson(service: Service, url: URL, signal: AbortSignal): Promise<unknown> {
   return exchange(service, signal, async ({ fetch }) => parseJson(await (await fetch(url)).text()));
 }

@@ -101,7 +101,7 @@ export const profiles: Profile[] = [
     id: 'openrouter',
     label: 'OpenRouter',
     baseUrl: 'https://openrouter.ai/api/v1',
-    model: '',
+    model: 'anthropic/claude-sonnet-5.5',
     address: /^(api\.)?openrouter\.ai$/,
     catalog: 'openrouter',
     keyPattern: /^sk-or-/,

@@ -21,7 +21,7 @@ export function ReasoningRow({ row }: { row: RowOf<'reasoning'> }): ReactNode {
     <Line
       icon={<Brain />}
       label={isThinking ? 'Thinking' : 'Thought'}
-      target={glimpse}
+      target={glimpse && `· ${glimpse}`}
       tone="quiet"
       toggle={{ id, isOpen }}
     >

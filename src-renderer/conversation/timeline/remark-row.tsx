@@ -39,7 +39,7 @@ export function RemarkRow({ row: { id, remark } }: { row: RowOf<'remark'> }): Re
     <Line
       icon={<Icon />}
       label={text}
-      target={!isOpen && cause}
+      target={!isOpen && cause && `· ${cause}`}
       tone={topic === 'error' ? 'broken' : 'quiet'}
       toggle={detail || probabilities ? { id, isOpen } : undefined}
     >

@@ -47,7 +47,9 @@ export function remarkOn(event: SessionEvent): Remark | undefined {
     case 'retry': {
       const { delay_ms, message } = event.data;
       const text = `Trying again after ${Math.ceil(delay_ms / 1000)} s`;
-      return { topic: 'retry', text, cause: message, detail: message };
+      // The line is short, so `The model server at example.org is unavailable` loses its address.
+      const cause = message.replace(/^(The [\w ]+?) at \S+/, '$1');
+      return { topic: 'retry', text, cause, detail: message };
     }
     case 'repair':
       return {
