@@ -90,7 +90,8 @@ export class Transcript {
         this.#sent = undefined;
         break;
       case 'model_started':
-        this.#sent = event.data.question ? undefined : this.#entries.length;
+        // JevSeek logs no `reply`, so only Belay's own generator requests, which have `bytes`, mark a place.
+        this.#sent = event.data.question || event.data.bytes === undefined ? undefined : this.#entries.length;
         break;
       case 'reply': {
         const calls = event.data.calls.map(({ echo: _, ...call }) => call);
