@@ -16,8 +16,9 @@ const table = {
 
   'session.stop': { title: 'Stop', menu: 'Session', shortcut: 'Mod+.', overTerminal: true },
   'model.pick': { title: 'Choose a model…', menu: 'Session', shortcut: 'Mod+E' },
+  'session.plan': { title: 'Toggle planning first', menu: 'Session', shortcut: 'Mod+Shift+L' },
   'session.find': { title: 'Find in session', menu: 'Session', shortcut: 'Mod+F' },
-  'approval.focus': { title: 'Go to the waiting approval', menu: 'Session', shortcut: 'Mod+Shift+A' },
+  'approval.focus': { title: 'Go to what waits for you', menu: 'Session', shortcut: 'Mod+Shift+A' },
   'session.compact': { title: 'Compact the context', menu: 'Session' },
   'session.rename': { title: 'Rename session…', menu: 'Session', shortcut: 'F2' },
   'session.fork': { title: 'Fork session', menu: 'Session' },

@@ -16,6 +16,7 @@ Options
   --mode MODE          read-only, ask, edit (default) or full; the session keeps it
   --model NAME         the model, or PROVIDER/NAME for one of a saved provider; the session keeps it
   --effort LEVEL       how hard it thinks: off, minimal, low, medium, high, xhigh or max; the session keeps it
+  --plan               change nothing, and end with a plan for you to approve
   --allow RULE         run this without asking, in this run, such as "npm test" (repeatable)
   --check COMMAND      a command that must pass before the answer is given
   --attach FILE        attach a text file or an image (repeatable)
@@ -27,7 +28,8 @@ Options
   --help, --version
 
 With --session
-  --approve, --deny    answer the pending approval; text after --deny is the reason
+  --approve, --deny    answer the pending approval or plan; text after --deny is the reason
+  --edited FILE        with --approve, the plan as you have edited it
   --always             with --approve, save the rules that were shown
   --ack-interrupted    acknowledge calls whose outcome is unknown; --note TEXT tells the model what you know
   --choose TOOL        answer a router pause with a tool, or with "any" to let the generator choose
@@ -49,6 +51,7 @@ const sessionOptions = {
   approve: flag,
   deny: flag,
   always: flag,
+  edited: text,
   'ack-interrupted': flag,
   note: text,
   choose: text,
@@ -71,6 +74,7 @@ const config = {
     mode: text,
     model: text,
     effort: text,
+    plan: flag,
     allow: texts,
     check: text,
     attach: texts,
@@ -111,6 +115,8 @@ function findConflict(options: Options): string | undefined {
   if (actions.length > 1) return `${actions.join(' and ')} do not go together`;
   if (takesNoTask.length > 0 && (options.task || options.attach)) return `${takesNoTask[0]} takes no task`;
   if (options.always && !options.approve) return '--always needs --approve';
+  if (options.edited && !options.approve) return '--edited needs --approve';
+  if (options.plan && options.approve) return '--plan and --approve do not go together';
   if (options.note !== undefined && !options['ack-interrupted']) return '--note needs --ack-interrupted';
   if (options.retire?.some((seq) => !/^\d+$/.test(seq))) return '--retire takes the number of a request or rule';
   if (options.router !== undefined && options.router !== 'off') return '--router takes only "off"';

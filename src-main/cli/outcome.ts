@@ -63,13 +63,16 @@ function describeInterrupted(reviewed: CallReview): string {
   ].join('\n');
 }
 
-function describePause(pause: Pause | undefined, again: string): string[] {
-  const likely = Object.entries(pause?.probabilities ?? {})
+function describePause(pause: Pause, again: string): string[] {
+  if (pause.reason === 'plan') {
+    return [`Approve:    ${again} --approve [--edited FILE]`, `Send back:  ${again} "your comments"`];
+  }
+  const likely = Object.entries(pause.probabilities ?? {})
     .filter(([, probability]) => probability >= 0.01)
     .sort(([, a], [, b]) => b - a);
   return [
     ...likely.map(([label, probability]) => `${(probability * 100).toFixed(0).padStart(4)}%  ${label}`),
-    ...(pause?.options ? [`To pick: ${again} --choose ${[...pause.options, 'any'].join('|')}`] : []),
+    ...(pause.options ? [`To pick: ${again} --choose ${[...pause.options, 'any'].join('|')}`] : []),
     `To reply: ${again} "your reply"`,
   ];
 }

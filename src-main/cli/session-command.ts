@@ -1,13 +1,13 @@
 import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
-import type { Connection } from '#core/api/index.ts';
+import { type Connection, readText } from '#core/api/index.ts';
 import type { NewAttachment, Outcome, SessionOptions } from '#shared/api/sessions.ts';
 import { assertAttachmentFits } from '#shared/attachments.ts';
 import { BelayError, hasCode, messageOf } from '#shared/errors.ts';
 import type { ModelChoice } from '#shared/model-settings.ts';
 import type { SessionState } from '#shared/session/state.ts';
-import { pendingApproval } from '#shared/session/wait.ts';
-import { askOnTerminal } from './approval.ts';
+import { pendingApproval, pendingPlan } from '#shared/session/wait.ts';
+import { askOnTerminal } from './ask.ts';
 import type { Options } from './options.ts';
 import { resultOf } from './outcome.ts';
 import type { Output, Result } from './output.ts';
@@ -45,6 +45,7 @@ async function start(api: Connection, options: Options): Promise<{ id: string; d
     mode: options.mode,
     model: await modelChoice(api, options, undefined),
     pins: options.pin,
+    planning: options.plan,
     claim: sessionOptions(options),
     ...readMessage(options),
   });
@@ -93,6 +94,7 @@ async function applyChanges({ api, id, options }: Command, state: SessionState):
   const model = await modelChoice(api, options, state.model);
   if (model) await api.call('session.setModel', { id, model });
   if (options.mode && options.mode !== state.mode) await api.call('session.setMode', { id, mode: options.mode });
+  if (options.plan && !state.planning) await api.call('session.setPlanning', { id, on: true });
   for (const seq of options.retire ?? []) await api.call('pin.retire', { id, seq: Number(seq) });
   for (const text of options.pin ?? []) await api.call('pin.add', { id, text });
   if (options['ack-interrupted']) await api.call('session.acknowledge', { id, note: options.note ?? '' });
@@ -100,9 +102,11 @@ async function applyChanges({ api, id, options }: Command, state: SessionState):
 
 /** Passes on whatever the user has to say to the session. Returns whether there was anything. */
 async function answer({ api, id, options }: Command, state: SessionState): Promise<boolean> {
-  if (options.approve || options.deny) {
+  if ((options.approve || options.deny) && pendingPlan(state) !== undefined) {
+    await answerPlan(api, id, options);
+  } else if (options.approve || options.deny) {
     const callId = pendingApproval(state)?.call_id;
-    if (!callId) throw new BelayError('BadRequest', 'No call is waiting for approval.');
+    if (!callId) throw new BelayError('BadRequest', 'Nothing is waiting for approval.');
     const reason = options.task || undefined;
     await api.call('session.decide', { id, callId, approved: !options.deny, reason, saveRules: options.always });
   } else if (options.task || options.attach) {
@@ -112,14 +116,20 @@ async function answer({ api, id, options }: Command, state: SessionState): Promi
   return true;
 }
 
+function answerPlan(api: Connection, id: string, { deny, task, edited }: Options): Promise<void> {
+  if (deny && !task) throw new BelayError('BadRequest', 'Say what should change: --deny "your comments".');
+  if (deny) return api.call('session.send', { id, text: task });
+  const text = edited && readText(edited);
+  if (edited && text === undefined) throw new BelayError('NotFound', `There is no file at ${edited}.`);
+  return api.call('session.approvePlan', { id, text });
+}
+
 async function follow({ api, id, options, output }: Command, workspace: string, resume = false): Promise<Result> {
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'])
     process.once(signal, () => void api.call('session.stop', { id }));
   let outcome: Outcome = await api.call('session.untilNeeded', { id, resume });
-  while (outcome.kind === 'wait' && outcome.wait.kind === 'approval' && process.stdin.isTTY && process.stderr.isTTY) {
-    const decision = await askOnTerminal(outcome.wait.approval, output);
-    if (!decision) break;
-    await api.call('session.decide', { id, ...decision });
+  const canAsk = process.stdin.isTTY && process.stderr.isTTY;
+  while (canAsk && outcome.kind === 'wait' && (await askOnTerminal(api, id, outcome.wait, output))) {
     outcome = await api.call('session.untilNeeded', { id });
   }
   if (!options['no-mcp']) await warnAboutServers(api, realPathOf(workspace), output);

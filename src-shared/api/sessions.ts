@@ -132,6 +132,7 @@ export const sessionMethods = {
     workspace: z.string(),
     mode: modeSchema.optional(),
     model: modelChoiceSchema.optional(),
+    planning: z.boolean().optional(),
     pins: z.array(z.string()).default([]),
     /** As for `session.claim`. */
     claim: sessionOptions.optional(),
@@ -160,6 +161,9 @@ export const sessionMethods = {
   'session.resume': takes({ id, choice: z.string().optional() }).gives(),
   'session.stop': takes({ id }).gives(),
   'session.decide': takes({ id, ...decision.shape }).gives(),
+  /** `text` is the plan as the user edited it. To send a plan back, send a message. */
+  'session.approvePlan': takes({ id, text: z.string().optional() }).gives(),
+  'session.setPlanning': takes({ id, on: z.boolean() }).gives(),
   'session.review': takes({ id }).gives<CallReview[]>(),
   'session.stopSurvivors': takes({ id, callId }).gives(),
   /** Logs `tool_uncertain` for every call under review. It starts nothing. */

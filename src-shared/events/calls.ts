@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { artifact, attachment, call, fileChange, fileRead, flag, json, number, path, text } from './fields.ts';
 import { replyExtras } from './models.ts';
+import { pause } from './pause.ts';
 
 /** What a tool may add to its result, for the receipt, the context and undo. */
 const toolFacts = z.object({
@@ -16,6 +17,8 @@ const toolFacts = z.object({
   read: fileRead.optional(),
   change: fileChange.optional(),
   note: text.optional(),
+  /** The call hands over to the user: the run ends with this text and pause. */
+  handover: z.object({ text, pause }).optional(),
   images: z.array(attachment).optional(),
   /** The whole output, where the model was given only part of it. */
   full_output: artifact.nullish(),

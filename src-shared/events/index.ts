@@ -12,7 +12,7 @@ export type * from './calls.ts';
 export type * from './changes.ts';
 export type * from './fields.ts';
 export type * from './models.ts';
-export type * from './session.ts';
+export type * from './pause.ts';
 
 const eventData = {
   ...sessionEvents,

@@ -4,15 +4,9 @@ import { modeSchema } from '../settings.ts';
 import { receipt } from './changes.ts';
 import { attachment, flag, number, text } from './fields.ts';
 import { replyExtras } from './models.ts';
+import { pause } from './pause.ts';
 
 const message = { text, attachments: z.array(attachment).optional() };
-
-const pause = z.object({
-  reason: z.enum(['ask', 'blocked', 'unsure', 'router_unavailable', 'loop', 'limit', 'check_failed']),
-  probabilities: z.record(text, number).optional(),
-  /** The tools that the user may pick from to go on. */
-  options: z.array(text).optional(),
-});
 
 export const sessionEvents = {
   /** `project` is absent where it is the workspace itself. */
@@ -20,6 +14,8 @@ export const sessionEvents = {
   renamed: z.object({ title: text }),
   workspace_moved: z.object({ workspace: text, project: text.optional() }),
   mode_changed: z.object({ mode: modeSchema }),
+  /** While planning, the session is read-only, and a request ends with a plan. */
+  planning_changed: z.object({ on: z.boolean() }),
   model_changed: modelChoiceSchema,
   forked: z.object({ from_session: text, before_seq: number }),
   /** An incomplete last line or damaged lines were set aside in `kept_as`. */
@@ -31,7 +27,9 @@ export const sessionEvents = {
   queued: z.object({ ...message, id: text, steering: z.boolean() }),
   unqueued: z.object({ id: text }),
   pin_added: z.object({ text }),
-  /** `seq` is that of a `pin_added` or a `user`. */
+  /** It pins the plan as the user left it, and ends the planning. */
+  plan_approved: z.object({ text, edited: z.boolean() }),
+  /** `seq` is that of a `pin_added`, a `plan_approved` or a `user`. */
   pin_retired: z.object({ seq: number }),
 
   // How a run ends
@@ -46,5 +44,3 @@ export const sessionEvents = {
   /** Stop was pressed. `jobs` are the background commands that still run. */
   stopped: z.object({ command: text.optional(), jobs: z.array(text) }),
 };
-
-export type Pause = z.infer<typeof pause>;

@@ -32,8 +32,11 @@ export interface SessionState {
   updatedAt: number;
   mode?: Mode;
   model?: ModelChoice;
+  /** Absent in a session that has never planned. */
+  planning?: boolean;
   requests: PinnedRequest[];
-  pins: { seq: number; text: string }[];
+  /** The user's rules, and the plans that they approved. */
+  pins: { seq: number; text: string; plan?: true }[];
   queue: Data<'queued'>[];
   note?: { seq: number; text: string };
   instructionFiles: string[];
@@ -88,6 +91,9 @@ export function applyEvent(state: SessionState, event: SessionEvent): void {
     case 'renamed':
       state.title = event.data.title;
       break;
+    case 'planning_changed':
+      state.planning = event.data.on;
+      break;
     case 'model_changed':
       state.model = event.data;
       break;
@@ -125,6 +131,11 @@ function applyToIntent(state: SessionState, event: SessionEvent): void {
       break;
     case 'pin_added':
       state.pins.push({ seq: event.seq, text: event.data.text });
+      break;
+    case 'plan_approved':
+      state.pins.push({ seq: event.seq, text: event.data.text, plan: true });
+      // The work has been asked for, so a crash before its run shows as an interruption.
+      Object.assign(state, { planning: false, ending: undefined, inRun: true });
       break;
     case 'pin_retired':
       state.pins = state.pins.filter(({ seq }) => seq !== event.data.seq);

@@ -6,7 +6,7 @@ import type { Data, Pause, SessionEvent } from '../events/index.ts';
  */
 export type Wait =
   | { kind: 'approval'; approval: Data<'approval_requested'> }
-  /** The agent's question, or a pause of Belay's own. */
+  /** The agent's question or plan, or a pause of Belay's own. */
   | { kind: 'pause'; text: string; pause: Pause };
 
 export function waitAfter(wait: Wait | undefined, event: SessionEvent): Wait | undefined {
@@ -29,12 +29,22 @@ export function waitAfter(wait: Wait | undefined, event: SessionEvent): Wait | u
     case 'reply':
       return undefined;
     case 'user':
+    case 'plan_approved':
     case 'error':
     case 'stopped':
       return wait?.kind === 'pause' ? undefined : wait;
     default:
       return wait;
   }
+}
+
+/** Whether the text of an ending is the agent's own. The other pauses are Belay's. */
+export function isSpoken({ pause }: Pick<Data<'final'>, 'pause'>): boolean {
+  return !pause || ['ask', 'plan', 'blocked', 'check_failed'].includes(pause.reason);
+}
+
+export function pendingPlan({ wait }: { wait?: Wait }): string | undefined {
+  return wait?.kind === 'pause' && wait.pause.reason === 'plan' ? wait.text : undefined;
 }
 
 export function pendingApproval({ wait }: { wait?: Wait }): Data<'approval_requested'> | undefined {

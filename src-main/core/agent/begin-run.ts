@@ -43,7 +43,7 @@ export async function beginRun(open: OpenSession, services: Services, signal: Ab
   assertWorkspace(workspace);
   const settings = readSettings(home);
   const routing = routingOptions(env, settings);
-  const modelChoice = session.state.model;
+  const { model: modelChoice, planning } = session.state;
   const models = await services.models(signal);
   const generator = createGenerator(models.generator);
   const router = models.router && createRouter(models.router);
@@ -53,7 +53,7 @@ export async function beginRun(open: OpenSession, services: Services, signal: Ab
   const checkFolder = (!services.checkCommand && saved.checkFolder !== project && saved.checkFolder) || workspace;
   const skills = findSkills(workspace, home);
   const mcp = services.mcp();
-  const toolbox = new Toolbox({ shell, memory, skills, mcp });
+  const toolbox = new Toolbox({ shell, memory, skills, mcp, state: session.state });
 
   const { model, thinking } = generator.wire;
   session.append('run_started', {
@@ -85,7 +85,7 @@ export async function beginRun(open: OpenSession, services: Services, signal: Ab
     ...open,
     generator,
     strategy: router ? new Routed(router, routing) : direct,
-    modelChoice,
+    isOutdated: () => session.state.model !== modelChoice || session.state.planning !== planning,
     toolbox,
     checkCommand,
     newShell: () => services.newShell(checkFolder),
@@ -100,7 +100,7 @@ export async function beginRun(open: OpenSession, services: Services, signal: Ab
       const current = readSettings(home);
       const { allow, deny } = projectSettings(current, project);
       const changedByAgent = (path: string): boolean => Boolean(context.ledger.files.get(path)?.changes);
-      const mode = session.state.mode ?? current.mode;
+      const mode = session.state.planning ? 'read-only' : (session.state.mode ?? current.mode);
       return { mode, workspace, home, allow: [...allow, ...services.allow], deny, changedByAgent };
     },
     whileWaiting: () => memory.indexSoon(),

@@ -1,5 +1,5 @@
 import { assertWorkspace } from '../workspace/paths.ts';
-import { pendingCalls } from './calls/pending.ts';
+import { pendingCalls, skipPending } from './calls/pending.ts';
 import { makeCalls } from './calls/stages.ts';
 import { finish } from './completion.ts';
 import { guardLoop } from './guards.ts';
@@ -9,7 +9,7 @@ import type { Run } from './run.ts';
 import { updateView } from './update-view.ts';
 
 /**
- * Works on the current request until it is answered, needs the user, or is given another model. The loop keeps nothing
+ * Works on the current request until it is answered, needs the user, or has to be set up anew. The loop keeps nothing
  * of its own: what to do next follows from the log, so it can be left at any point and entered again, by another
  * process too.
  */
@@ -18,15 +18,21 @@ export async function work(run: Run): Promise<void> {
   while (session.state.inRun) {
     run.signal.throwIfAborted();
     assertWorkspace(session.state.workspace);
+    if (progress.handover) {
+      skipPending(run, 'Not run: the user has to answer first.');
+      await finish(run, progress.handover);
+      return;
+    }
     const pending = pendingCalls(run);
     if (pending.length > 0) {
       await makeCalls(run, pending);
       continue;
     }
-    if (session.state.model !== run.modelChoice) return;
+    if (run.isOutdated()) return;
     deliverSteering(session);
     await updateView(run);
     const ending = await withinLimits(run, progress.spent, async () => (await guardLoop(run)) ?? strategy.decide(run));
-    if (ending) await finish(run, ending);
+    // Many models write their plan as an answer, and the request is not carried out by it.
+    if (ending) await finish(run, session.state.planning ? { pause: { reason: 'plan' }, ...ending } : ending);
   }
 }

@@ -1,4 +1,4 @@
-import type { Data, FileChange, ProposedCall, SessionEvent } from '#shared/events/index.ts';
+import type { Data, FileChange, ProposedCall, SessionEvent, ToolFacts } from '#shared/events/index.ts';
 import type { SessionState } from '#shared/session/state.ts';
 import { SeenFiles } from '../workspace/seen-files.ts';
 import { LoopWatch } from './loop-watch.ts';
@@ -8,6 +8,8 @@ import { Spent } from './spent.ts';
 export class Progress {
   /** The calls of the latest reply, with their arguments. */
   proposed: ProposedCall[] = [];
+  /** A question or a plan that a call has made, until the run ends with it. */
+  handover: ToolFacts['handover'];
   /** What the user was last asked to allow. */
   lastApproval: Data<'approval_requested'> | undefined;
   /** A call may have changed something since the check command last ran. */
@@ -31,6 +33,8 @@ export class Progress {
     this.loop.apply(event);
     this.spent.apply(event, state);
     this.seenFiles.apply(event);
+    if (event.kind === 'tool_finished') this.handover ??= event.data.handover;
+    if (event.kind === 'final' || event.kind === 'user') this.handover = undefined;
 
     switch (event.kind) {
       case 'user':

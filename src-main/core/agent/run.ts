@@ -1,5 +1,4 @@
 import type { Pause, ReplyExtras } from '#shared/events/index.ts';
-import type { ModelChoice } from '#shared/model-settings.ts';
 import type { Limits } from '#shared/settings.ts';
 import type { Context } from '../context/context.ts';
 import type { Session } from '../log/session.ts';
@@ -22,8 +21,8 @@ export interface OpenSession {
 export interface Run extends OpenSession {
   generator: Generator;
   strategy: Strategy;
-  /** The session's choice of model when the run began. */
-  modelChoice: ModelChoice | undefined;
+  /** The user has changed something that is settled when a run begins, such as the model. */
+  isOutdated(): boolean;
   toolbox: Toolbox;
   /** Read at each call, so that a changed mode or a revoked rule holds at once. */
   policy(): Policy;

@@ -30,6 +30,8 @@ function describe({ kind, data }: SessionEvent): string {
       return `\n## You\n\n${[data.text, ...(data.attachments ?? []).map(({ name }) => `Attached: ${code(name)}`)].join('\n\n')}\n\n`;
     case 'reply':
       return data.text ? `\n${data.text}\n\n` : '';
+    case 'plan_approved':
+      return data.edited ? `\n## You approved this plan\n\n${data.text}\n\n` : '\n> You approved the plan.\n\n';
     case 'undo':
       return `- You restored ${data.changes.map(({ path }) => code(path)).join(', ')}\n`;
     case 'final':

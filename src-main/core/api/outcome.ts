@@ -20,10 +20,10 @@ export async function untilNeeded(belay: Belay, id: string, goOn: boolean): Prom
   return final ? { kind: 'answer', final } : { kind: 'stopped' };
 }
 
-/** An answer, a question and an approval can only be shown again. Belay's own pauses can be passed. */
+/** An answer, a question, a plan and an approval can only be shown again. Belay's own pauses can be passed. */
 function canGoOn(belay: Belay, state: SessionState): boolean {
   const { wait, ending, queue } = state;
   if (statusOf(state, belay.liveness(state.id)) === 'review') return false;
-  if (wait) return wait.kind === 'pause' && wait.pause.reason !== 'ask';
+  if (wait) return wait.kind === 'pause' && !['ask', 'plan'].includes(wait.pause.reason);
   return ending?.kind !== 'final' || queue.length > 0;
 }

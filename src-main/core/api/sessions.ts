@@ -16,7 +16,7 @@ import { addPin, compactNow, deleteSession, editQueued, forkSession, moveSession
 import { untilNeeded } from './outcome.ts';
 import { acknowledge, review } from './recover.ts';
 import { sessionFeed } from './session-feed.ts';
-import { decide, resume, send, startSession } from './work.ts';
+import { approvePlan, decide, resume, send, startSession } from './work.ts';
 
 export function sessionHandlers(belay: Belay, client: Client): Handlers<typeof sessionMethods> {
   const feed = sessionFeed(belay, client);
@@ -41,9 +41,9 @@ export function sessionHandlers(belay: Belay, client: Client): Handlers<typeof s
   return {
     'sessions.list': () => listSessions(belay),
     'sessions.search': ({ query }) => searchSessions(belay, query),
-    'session.start': async ({ workspace, mode, model, pins, claim: options, ...message }) => {
+    'session.start': async ({ workspace, mode, model, pins, planning, claim: options, ...message }) => {
       const prepare = (runtime: SessionRuntime): void => options && claim(runtime, options);
-      const id = await startSession(belay, workspace, message, { mode, model, pins, prepare });
+      const id = await startSession(belay, workspace, message, { mode, model, pins, planning, prepare });
       return { id, dir: store.folder(id).dir };
     },
     'session.open': ({ id }) => {
@@ -79,6 +79,8 @@ export function sessionHandlers(belay: Belay, client: Client): Handlers<typeof s
     'session.resume': ({ id, choice }) => resume(belay, id, choice),
     'session.stop': ({ id }) => belay.runtimeOf(id)?.stop(),
     'session.decide': ({ id, ...decision }) => decide(belay, id, decision),
+    'session.approvePlan': ({ id, text }) => approvePlan(belay, id, text),
+    'session.setPlanning': ({ id, on }) => belay.session(id).append('planning_changed', { on }),
     'session.review': ({ id }) => review(belay, id),
     'session.stopSurvivors': ({ id, callId }) => stopSurvivors(store.folder(id), callId),
     'session.acknowledge': ({ id, note }) => acknowledge(belay, id, note),

@@ -4,7 +4,7 @@ import type { Decision } from '#shared/api/sessions.ts';
 import { BelayError } from '#shared/errors.ts';
 import type { ModelChoice } from '#shared/model-settings.ts';
 import { emptyState, type PinnedRequest, type SessionState, uncertainCalls } from '#shared/session/state.ts';
-import { pendingApproval, type Wait } from '#shared/session/wait.ts';
+import { pendingApproval, pendingPlan, type Wait } from '#shared/session/wait.ts';
 import type { Mode } from '#shared/settings.ts';
 import { pendingCalls, skipCall, skipPending } from '../agent/calls/pending.ts';
 import { deliverAll, deliverNext, type NewMessage, readMessage, storeMessage } from '../agent/requests.ts';
@@ -28,6 +28,7 @@ interface NewSession {
   mode?: Mode;
   model?: ModelChoice;
   pins?: string[];
+  planning?: boolean;
   /** Called before its first run starts. */
   prepare?(runtime: SessionRuntime): void;
 }
@@ -37,7 +38,7 @@ export async function startSession(
   belay: Belay,
   path: string,
   message: NewMessage,
-  { mode, model, pins = [], prepare }: NewSession,
+  { mode, model, pins = [], planning, prepare }: NewSession,
 ): Promise<string> {
   const workspace = realWorkspace(path);
   const read = await readMessage(message);
@@ -46,6 +47,7 @@ export async function startSession(
   const runtime = belay.create(workspace, (session, created) => {
     if (mode) session.append('mode_changed', { mode });
     if (model) session.append('model_changed', model);
+    if (planning) session.append('planning_changed', { on: true });
     for (const text of pins) session.append('pin_added', { text });
     session.append('user', storeMessage(session, read));
     prepare?.(created);
@@ -143,6 +145,18 @@ export function decide(belay: Belay, id: string, { callId, approved, reason, sav
     const text = `Not run: the user declined it.${reason ? ` Their reason: ${reason}` : ''}`;
     skipCall(session, call, 'declined', text, approval);
     skipPending(open, 'Not run: the user declined an earlier call of the same reply.');
+  });
+}
+
+/** Pins the plan that is on offer, or the user's `edited` version of it, and starts the work. */
+export function approvePlan(belay: Belay, id: string, edited?: string): Promise<void> {
+  return answerWait(belay, id, undefined, (wait, open) => {
+    const offered = pendingPlan({ wait });
+    if (offered === undefined) throw new BelayError('BadRequest', 'No plan is waiting for approval.');
+    const text = edited?.replaceAll('\r\n', '\n').trim() ?? offered;
+    if (!text) throw new BelayError('BadRequest', 'The plan is empty. Write something in it, or send it back.');
+    assertRoomFor(belay, open, text);
+    open.session.append('plan_approved', { text, edited: text !== offered.trim() });
   });
 }
 

@@ -1,12 +1,13 @@
 import type { Data, EventOf, SessionEvent, Turns, Wire } from '#shared/events/index.ts';
 import type { SessionState } from '#shared/session/state.ts';
+import { isSpoken } from '#shared/session/wait.ts';
 import type { SessionFolder } from '../log/folder.ts';
 import type { FunctionSpec, Message, Prompt } from '../models/model.ts';
 import { byteLength } from '../platform/text.ts';
 import { Budget } from './budget.ts';
 import { Ledger } from './ledger.ts';
 import { readSetup, type Setup } from './setup.ts';
-import { isAnswer, isCheckpoint, isLasting, Transcript } from './transcript.ts';
+import { isCheckpoint, isLasting, Transcript } from './transcript.ts';
 
 /** The only function of a routed repair attempt. */
 export const repairFunction = 'selected_action';
@@ -103,7 +104,7 @@ export class Context {
         this.#endStep();
         break;
       case 'final':
-        if (isAnswer(event.data)) this.previousAnswer = event.data.summary;
+        if (isSpoken(event.data)) this.previousAnswer = event.data.summary;
         this.#endStep();
         break;
       case 'tool_finished':

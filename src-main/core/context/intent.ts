@@ -16,7 +16,8 @@ export function pinnedRequests(state: SessionState): PinnedRequest[] {
 /** The user's rules and requests, word for word, each labelled so that finished work is not done again. */
 export function describeIntent(state: SessionState, ledger: Ledger): string[] {
   return [
-    ...state.pins.map(({ text }) => `## Rule pinned by the user\n${text}`),
+    ...state.pins.map(({ text, plan }) => `## ${plan ? 'Plan approved' : 'Rule pinned'} by the user\n${text}`),
+    ...(state.planning ? ['## You are planning\nNothing can be changed. End by calling plan.'] : []),
     ...pinnedRequests(state).map((request) => {
       const attached = request.attachments.map(
         ({ name }) => `\n[Attachment ${name}: recall record_seq=${request.seq}]`,

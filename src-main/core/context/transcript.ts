@@ -2,6 +2,7 @@ import { join, win32 } from 'node:path';
 import { isImage } from '#shared/attachments.ts';
 import type { Attachment, Data, EventOf, SessionEvent, Wire } from '#shared/events/index.ts';
 import { formatBytes } from '#shared/format.ts';
+import { isSpoken } from '#shared/session/wait.ts';
 import { readArguments, readResult } from '../log/call-record.ts';
 import type { SessionFolder } from '../log/folder.ts';
 import type { Message } from '../models/model.ts';
@@ -10,6 +11,8 @@ import { keepEnds } from '../platform/text.ts';
 import { type CallResult, type Entry, type Exchange, entryBytes, imagesOf, toMessages } from './entries.ts';
 import { type LoggedReply, originalOf } from './original-reply.ts';
 
+const planningBegins =
+  '[You are planning, so nothing can be changed. Read what you need, ask what only the user can decide, and end by calling plan.]';
 const attachmentExcerptBytes = 8000;
 
 /** What the generator sees after the instructions: the latest checkpoint, then everything since, appended. */
@@ -79,6 +82,17 @@ export class Transcript {
       case 'pin_added':
         notice(`[The user pinned a rule. It applies from now on.]\n${event.data.text}`, 'lasting');
         break;
+      case 'planning_changed':
+        notice(event.data.on ? planningBegins : '[Planning is over.]');
+        break;
+      case 'plan_approved':
+        notice(
+          event.data.edited
+            ? `[The user edited your plan and approved it. Planning is over: carry out this version.]\n${event.data.text}`
+            : '[The user approved your plan. Planning is over: carry it out.]',
+          'lasting',
+        );
+        break;
       case 'notice':
         notice(event.data.text, isLasting(event.data) ? 'lasting' : 'notice');
         break;
@@ -99,7 +113,7 @@ export class Transcript {
         break;
       }
       case 'final':
-        if (isAnswer(event.data))
+        if (isSpoken(event.data))
           this.#addReply({ kind: 'exchange', seq, text: event.data.summary, calls: [] }, event.data);
         break;
       case 'tool_finished': {
@@ -184,11 +198,6 @@ export const compactionMethod = 'ledger';
 /** JevSeek's compactions have checkpoints of another shape, so they are passed over. */
 export function isCheckpoint(event: SessionEvent): boolean {
   return event.kind === 'compaction' && event.data.method === compactionMethod && event.data.bytes_after !== undefined;
-}
-
-/** Whether the generator wrote it. Other endings are Belay's own pauses. */
-export function isAnswer({ pause }: Data<'final'>): boolean {
-  return !pause || ['ask', 'blocked', 'check_failed'].includes(pause.reason);
 }
 
 export function isLasting({ topic }: Data<'notice'>): boolean {

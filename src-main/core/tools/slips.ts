@@ -16,7 +16,8 @@ const otherNames: Record<string, string[]> = {
   pattern: ['query', 'regex', 'glob_pattern'],
   glob: ['include', 'include_pattern'],
   context: ['-C', 'context_lines'],
-  text: ['content', 'note'],
+  text: ['content', 'note', 'question', 'plan'],
+  options: ['choices'],
   name: ['skill', 'skill_name'],
   arguments: ['args', 'input', 'params', 'parameters'],
 };
@@ -72,6 +73,18 @@ const translations: Record<string, (input: JsonObject, names: string[]) => void>
     if (!isObject(only) || others.length > 0 || 'old_str' in input) return;
     delete input.edits;
     Object.assign(input, correctSlips({ properties: { old_str: {}, new_str: {}, replace_all: {} } }, only));
+  },
+  options(input): void {
+    // As in `questions: [{question, options: [{label, description}]}]`.
+    const [only, ...others] = Array.isArray(input.questions) ? input.questions : [];
+    if (isObject(only) && others.length === 0 && !('text' in input)) {
+      delete input.questions;
+      Object.assign(input, { text: only.question, ...(Array.isArray(only.options) && { options: only.options }) });
+    }
+    if (!Array.isArray(input.options)) return;
+    input.options = input.options.map((option) =>
+      isObject(option) && option.label ? [option.label, option.description].filter(Boolean).join(': ') : option,
+    );
   },
   command(input): void {
     // As in `["bash", "-lc", "npm test"]`.

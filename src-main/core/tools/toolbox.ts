@@ -1,5 +1,6 @@
 import { ToolError } from '#shared/errors.ts';
 import type { JsonObject } from '#shared/events/index.ts';
+import type { SessionState } from '#shared/session/state.ts';
 import type { McpCatalog } from '../mcp/catalog.ts';
 import type { FunctionSpec } from '../models/model.ts';
 import type { Memory } from '../recall/memory.ts';
@@ -11,7 +12,9 @@ import { readTool } from './files/read.ts';
 import { writeTool } from './files/write.ts';
 import { mcpCallTool, mcpSearchTool } from './mcp.ts';
 import { noteTool } from './note.ts';
+import { planTool } from './plan.ts';
 import { processTool } from './process.ts';
+import { questionTool } from './question.ts';
 import { recallTool } from './recall.ts';
 import { globTool } from './search/glob.ts';
 import { grepTool } from './search/grep.ts';
@@ -40,7 +43,8 @@ export class Toolbox {
     memory,
     skills,
     mcp,
-  }: { shell: Shell; memory: Memory; skills: Skill[]; mcp: McpCatalog | undefined }) {
+    state,
+  }: { state: SessionState; shell: Shell; memory: Memory; skills: Skill[]; mcp: McpCatalog | undefined }) {
     this.#mcp = mcp;
     this.#tools = [
       readTool,
@@ -52,6 +56,9 @@ export class Toolbox {
       processTool(shell),
       recallTool(memory),
       noteTool,
+      questionTool,
+      // It stays once planning is over, since a changed list would cost the cache and a compaction.
+      ...(state.planning === undefined ? [] : [planTool(() => state.planning === true)]),
       skillTool(() => skills),
       mcpSearchTool(mcp),
       mcpCallTool(mcp),

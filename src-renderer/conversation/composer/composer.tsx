@@ -40,6 +40,7 @@ export function Composer(): ReactNode {
   const [caret, setCaret] = useState<number>();
   const [failure, setFailure] = useState<Failure>();
   const [mode, setMode] = useMode(id);
+  const [planning, setPlanning] = usePlanning(id);
   const status = useStatus();
   const obstacle = useObstacle(status);
   const isSample = useIsSample();
@@ -62,7 +63,13 @@ export function Composer(): ReactNode {
   async function deliver(message: Message, steering: boolean): Promise<void> {
     if (id) return call('session.send', { id, steering, ...message });
     const startMode = mode ?? (await call('settings.get', {})).mode;
-    const started = await call('session.start', { workspace, mode: startMode, model: model.choice, ...message });
+    const started = await call('session.start', {
+      workspace,
+      mode: startMode,
+      planning,
+      model: model.choice,
+      ...message,
+    });
     if (draftKey() === key) openSession(started.id);
   }
 
@@ -158,6 +165,8 @@ export function Composer(): ReactNode {
           <Toolbar
             mode={mode}
             onMode={setMode}
+            planning={planning}
+            onPlanning={setPlanning}
             model={model}
             onAttach={(picked) => attachFiles(key, picked)}
             canSend={text.trim() !== '' || files.length > 0}
@@ -179,6 +188,12 @@ function useMode(id: string | null): [Mode | undefined, (mode: Mode) => void] {
   const [picked, pick] = useState<Mode>();
   const mode = ofSession ?? picked ?? usual;
   return [mode, (next) => (id ? void attempt(call('session.setMode', { id, mode: next })) : pick(next))];
+}
+
+function usePlanning(id: string | null): [boolean, (on: boolean) => void] {
+  const ofSession = useSession(({ state }) => state.planning === true);
+  const [picked, pick] = useState(false);
+  return id ? [ofSession, (on) => void attempt(call('session.setPlanning', { id, on }))] : [picked, pick];
 }
 
 /** Why nothing can be sent now. */

@@ -1,4 +1,4 @@
-import { ArrowUp, Paperclip, Shield, Square } from 'lucide-react';
+import { ArrowUp, ListChecks, Paperclip, Shield, Square } from 'lucide-react';
 import { type ReactNode, useRef } from 'react';
 import { pendingApproval } from '#shared/session/wait.ts';
 import type { Mode } from '#shared/settings.ts';
@@ -15,19 +15,31 @@ import { ModelButton, type ModelState } from './model-button.tsx';
 interface ToolbarProps {
   mode?: Mode;
   onMode(mode: Mode): void;
+  planning: boolean;
+  onPlanning(on: boolean): void;
   model: ModelState;
   onAttach(files: File[]): void;
   canSend: boolean;
   onSend(steering: boolean): void;
 }
 
-export function Toolbar({ mode, onMode, model, onAttach, canSend, onSend }: ToolbarProps): ReactNode {
+export function Toolbar({
+  mode,
+  onMode,
+  planning,
+  onPlanning,
+  model,
+  onAttach,
+  canSend,
+  onSend,
+}: ToolbarProps): ReactNode {
   const id = useSessionId();
   const picker = useRef<HTMLInputElement>(null);
   const { running, commandRunning } = useSession(({ live }) => live);
   const queues = useSession(({ state }) => pendingApproval(state) !== undefined) || running;
   const canStop = running || commandRunning;
   useCommand('session.stop', () => call('session.stop', { id }), canStop);
+  useCommand('session.plan', () => onPlanning(!planning));
   return (
     <div className={styles.toolbar}>
       <IconButton icon={Paperclip} label="Attach images or text files" onClick={() => picker.current?.click()} />
@@ -44,6 +56,15 @@ export function Toolbar({ mode, onMode, model, onAttach, canSend, onSend }: Tool
       {mode && (
         <Select label="Mode" variant="ghost" icon={Shield} value={mode} options={modeOptions} onChange={onMode} />
       )}
+      <IconButton
+        icon={ListChecks}
+        label="Plan first"
+        command="session.plan"
+        className={styles.plan}
+        aria-pressed={planning}
+      >
+        {planning && 'Plan'}
+      </IconButton>
       <ModelButton model={model} />
       <span className={styles.spacer} />
       {queues && canSend && (

@@ -18,6 +18,8 @@ import { Approval } from './approval.tsx';
 import { CommandInput } from './command-input.tsx';
 import styles from './dock.module.css';
 import { Panel } from './panel.tsx';
+import { PlanDecision } from './plan.tsx';
+import { Question } from './question.tsx';
 
 const settledInModels: string[] = [
   'MissingKey',
@@ -60,7 +62,7 @@ function Decision(): ReactNode {
     );
   }
   if (ending?.kind === 'error') return <Failed error={ending.data} />;
-  return ending?.kind === 'final' && <Paused final={ending.data} />;
+  return ending?.kind === 'final' && <Paused final={ending.data} seq={ending.seq} />;
 }
 
 function Failed({ error: { stage, error, message } }: { error: Data<'error'> }): ReactNode {
@@ -85,10 +87,11 @@ function Failed({ error: { stage, error, message } }: { error: Data<'error'> }):
   );
 }
 
-function Paused({ final: { pause, summary } }: { final: Data<'final'> }): ReactNode {
+function Paused({ final: { pause, summary }, seq }: { final: Data<'final'>; seq: number }): ReactNode {
   const [isBusy, resume] = useResume();
-  // A question is answered in the composer.
-  if (!pause || pause.reason === 'ask') return null;
+  if (!pause) return null;
+  if (pause.reason === 'ask') return pause.answers && <Question answers={pause.answers} />;
+  if (pause.reason === 'plan') return <PlanDecision key={seq} plan={summary} seq={seq} />;
   const { reason, options, probabilities } = pause;
   const isAnswerShown = reason === 'blocked' || reason === 'check_failed';
   const actions = options ? (

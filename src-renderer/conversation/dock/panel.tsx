@@ -7,7 +7,7 @@ interface PanelProps {
   title: string;
   tone?: 'needs-you' | 'broken';
   /** Buttons, with the main one last. */
-  actions: ReactNode;
+  actions?: ReactNode;
   children?: ReactNode;
   ref?: Ref<HTMLElement>;
 }
@@ -21,7 +21,7 @@ export function Panel({ icon: Icon, title, tone = 'needs-you', actions, children
         <span role="alert">{title}</span>
       </h2>
       {children && <div className={styles.body}>{children}</div>}
-      <div className={styles.actions}>{actions}</div>
+      {actions && <div className={styles.actions}>{actions}</div>}
     </section>
   );
 }

@@ -4,7 +4,9 @@ import {
   FileText,
   FolderSearch,
   History,
+  ListChecks,
   type LucideIcon,
+  MessageCircleQuestion,
   NotebookPen,
   Pencil,
   Plug,
@@ -38,6 +40,8 @@ const icons = new Map<string, LucideIcon>([
   ['glob', FolderSearch],
   ['recall', History],
   ['note', NotebookPen],
+  ['question', MessageCircleQuestion],
+  ['plan', ListChecks],
   ['skill', BookOpen],
   ['mcp_search', Plug],
 ]);

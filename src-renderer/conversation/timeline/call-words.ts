@@ -13,6 +13,8 @@ const verbsByTool = new Map<string, Verbs>([
   ['glob', ['list', 'Listing', 'Listed']],
   ['recall', ['recall', 'Recalling', 'Recalled']],
   ['note', ['update its note', 'Updating its note', 'Updated its note']],
+  ['question', ['ask', 'Asking', 'Asked']],
+  ['plan', ['offer a plan', 'Offering a plan', 'Offered a plan']],
   ['skill', ['load the skill', 'Loading the skill', 'Loaded the skill']],
   ['mcp_search', ['find tools for', 'Finding tools for', 'Found tools for']],
   ['process', ['manage jobs:', 'Managing jobs:', 'Managed jobs:']],

@@ -15,6 +15,7 @@ export interface Remark {
 
 export const pauseTitles: Record<Pause['reason'], string> = {
   ask: 'The agent has a question',
+  plan: 'The plan is ready',
   unsure: 'The router is unsure',
   router_unavailable: 'The router cannot be used',
   loop: 'The agent is repeating itself',
@@ -107,6 +108,13 @@ export function remarkOn(event: SessionEvent): Remark | undefined {
       const left = jobs.length > 0 ? `, and left ${count(jobs.length, 'background job')} running` : '';
       return { topic: 'stop', text: `You stopped the run${left}`, detail: jobs.join('\n') };
     }
+    case 'plan_approved':
+      return { topic: 'info', text: 'You approved the plan' };
+    case 'planning_changed':
+      return {
+        topic: 'info',
+        text: event.data.on ? 'Planning first: nothing is changed until you approve' : 'Planning is off',
+      };
     case 'mode_changed': {
       const label = modeOptions.find(({ value }) => value === event.data.mode)?.label;
       // A session's first mode is no change.

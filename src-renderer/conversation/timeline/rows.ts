@@ -1,5 +1,6 @@
 import type { Attachment, Data, EventOf, ReplyExtras, SessionEvent } from '#shared/events/index.ts';
 import { applyToCalls, type Call } from '#shared/session/calls.ts';
+import { isSpoken } from '#shared/session/wait.ts';
 import { isLook } from './call-words.ts';
 import { modelRemark, type Remark, remarkOn } from './remarks.ts';
 
@@ -15,7 +16,15 @@ export type ShownCall = Call & { step: Step; firstSeq: number };
 export type Row = { id: string; seq: number } & (
   | { kind: 'request'; event: EventOf<'user'> }
   /** The model's text: on its way, beside its calls, or the answer that `final` gave. */
-  | { kind: 'text'; text: string; streaming?: boolean; final?: EventOf<'final'>; step?: Step; images?: Attachment[] }
+  | {
+      kind: 'text';
+      text: string;
+      streaming?: boolean;
+      isEditedPlan?: true;
+      final?: EventOf<'final'>;
+      step?: Step;
+      images?: Attachment[];
+    }
   | { kind: 'reasoning'; text: string; streaming?: boolean }
   | { kind: 'calls'; calls: ShownCall[] }
   | { kind: 'remark'; remark: Remark }
@@ -44,8 +53,6 @@ const emptyTimeline: Timeline = { rows: [], firstSeq: 0, lastSeq: 0, step: {}, o
 
 /** A group never spans two such stretches of the log, so it stays small and is the same from whichever page it is read. */
 const groupSpanSeqs = 500;
-/** With these the model wrote the text. Other pauses are Belay's own. */
-const spokenPauses = [undefined, 'ask', 'blocked', 'check_failed'];
 
 /** The timeline of an unbroken run of events. Only those that `known` lacks are read, and untouched rows are reused. */
 export function timelineOf(events: SessionEvent[], known = emptyTimeline): Timeline {
@@ -98,7 +105,7 @@ function addEvent(timeline: Timeline, event: SessionEvent): void {
       addReply(timeline, event, event.data.text);
       return;
     case 'final':
-      if (!spokenPauses.includes(event.data.pause?.reason)) break;
+      if (!isSpoken(event.data)) break;
       addReply(timeline, event, event.data.summary);
       return;
     case 'model_changed':
@@ -113,6 +120,10 @@ function addEvent(timeline: Timeline, event: SessionEvent): void {
       timeline.model = model;
       return;
     }
+    case 'plan_approved':
+      if (event.data.edited)
+        rows.push({ ...place, id: `plan-${event.seq}`, kind: 'text', text: event.data.text, isEditedPlan: true });
+      break;
     case 'compaction':
       rows.push({ ...place, kind: 'compaction', event });
       return;

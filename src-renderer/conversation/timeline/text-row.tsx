@@ -1,3 +1,4 @@
+import { ListChecks } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { classes } from '../../ui/classes.ts';
 import { Markdown } from '../markdown/markdown.tsx';
@@ -12,8 +13,19 @@ import styles from './timeline.module.css';
 export function TextRow({ row }: { row: RowOf<'text'> }): ReactNode {
   const { id, final, streaming, step = {} } = row;
   const text = useStreams((streams) => (streaming ? streams.text : row.text));
+  const plan = row.isEditedPlan ? 'Your version of the plan' : final?.data.pause?.reason === 'plan' && 'Plan';
   return (
-    <article className={styles.text} aria-label={final ? 'Answer' : 'The agent’s words'} aria-busy={streaming}>
+    <article
+      className={classes(styles.text, plan && styles.plan)}
+      aria-label={plan || (final ? 'Answer' : 'The agent’s words')}
+      aria-busy={streaming}
+    >
+      {plan && (
+        <header>
+          <ListChecks />
+          {plan}
+        </header>
+      )}
       <Markdown text={text} streaming={streaming} />
       <StoredAttachments attachments={row.images} />
       {final?.data.receipt && <ReceiptView receipt={final.data.receipt} seq={final.seq} />}

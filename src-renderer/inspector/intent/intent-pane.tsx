@@ -25,13 +25,27 @@ export function IntentPane({ id }: { id: string }): ReactNode {
   return (
     <Scroller>
       <Budgets id={id} />
+      {pins.some(({ plan }) => plan) && (
+        <Section title="The approved plan" hint="The model keeps it word for word, until you retire it.">
+          {pins
+            .filter(({ plan }) => plan)
+            .map(({ seq, text }) => (
+              <div key={seq} className={styles.pinned}>
+                <Verbatim text={text} limit={shownLength * 4} />
+                <Retire id={id} seq={seq} noun="plan" text={text} />
+              </div>
+            ))}
+        </Section>
+      )}
       <Section title="Your rules" hint="A pinned rule goes with every request in this session.">
-        {pins.map(({ seq, text }) => (
-          <div key={seq} className={styles.pinned}>
-            <Verbatim text={text} limit={shownLength} />
-            <Retire id={id} seq={seq} noun="rule" text={text} />
-          </div>
-        ))}
+        {pins
+          .filter(({ plan }) => !plan)
+          .map(({ seq, text }) => (
+            <div key={seq} className={styles.pinned}>
+              <Verbatim text={text} limit={shownLength} />
+              <Retire id={id} seq={seq} noun="rule" text={text} />
+            </div>
+          ))}
         <NewRule id={id} />
       </Section>
       <Section title="Your requests" hint="Kept word for word, newest first. No model rewrites them.">

@@ -27,7 +27,7 @@ export async function generate(
     const reply = await askGenerator(run, stage);
     const { text, extras, problem } = reply;
     const reading: Reading = problem ? { kind: 'unusable', problem } : read(reply);
-    if (reading.kind === 'answer') return { text, extras, pause: reading.pause };
+    if (reading.kind === 'answer') return { text, extras, ...(reading.pause && { pause: reading.pause }) };
     if (reading.kind === 'calls') {
       for (const call of propose(session, reading.calls, text, extras)) {
         const reason = reading.skipped?.(call);

@@ -1,0 +1,78 @@
+import { ListChecks } from 'lucide-react';
+import { type ReactNode, useRef, useState } from 'react';
+import { useCommand } from '../../state/commands.ts';
+import { call } from '../../state/connection.ts';
+import { changeDraft, focusComposer, useDraft } from '../../state/drafts.ts';
+import { useSessionId } from '../../state/status.ts';
+import { Button } from '../../ui/button.tsx';
+import { Dialog } from '../../ui/dialog.tsx';
+import { TextArea } from '../../ui/fields.tsx';
+import { useAction } from '../parts/use-action.ts';
+import styles from './dock.module.css';
+import { Panel } from './panel.tsx';
+
+/** The plan that the event `seq` offers. */
+export function PlanDecision({ plan, seq }: { plan: string; seq: number }): ReactNode {
+  const id = useSessionId();
+  const panel = useRef<HTMLElement>(null);
+  const key = `${id}:plan:${seq}`;
+  const draft = useDraft(key).text;
+  const [isEmptied, setEmptied] = useState(false);
+  const text = draft || (isEmptied ? '' : plan);
+  const isEdited = text !== plan;
+  const [isEditing, setEditing] = useState(false);
+  const [isBusy, run] = useAction();
+  useCommand('approval.focus', () => panel.current?.focus());
+
+  function edit(edited: string): void {
+    setEmptied(edited === '');
+    changeDraft(key, () => ({ text: edited === plan ? '' : edited }));
+  }
+  async function approve(): Promise<void> {
+    await call('session.approvePlan', { id, text });
+    changeDraft(key, () => ({ text: '' }));
+    focusComposer();
+  }
+
+  const approveButton = (
+    <Button variant="primary" disabled={isBusy || !text.trim()} onClick={() => run(approve())}>
+      {isEdited ? 'Approve your version' : 'Approve and start'}
+    </Button>
+  );
+  const discardButton = isEdited && (
+    <Button variant="ghost" onClick={() => edit(plan)}>
+      Discard your edits
+    </Button>
+  );
+  return (
+    <Panel
+      ref={panel}
+      icon={ListChecks}
+      title="Approve the plan, or send it back with comments below"
+      actions={
+        <>
+          {discardButton}
+          <Button onClick={() => setEditing(true)}>Edit…</Button>
+          {approveButton}
+        </>
+      }
+    >
+      {isEditing && (
+        <Dialog
+          title="Edit the plan"
+          description="What you approve is pinned word for word."
+          className={styles.planDialog}
+          onClose={() => setEditing(false)}
+          actions={
+            <>
+              {discardButton}
+              {approveButton}
+            </>
+          }
+        >
+          <TextArea autoFocus aria-label="Plan" value={text} onChange={({ target }) => edit(target.value)} />
+        </Dialog>
+      )}
+    </Panel>
+  );
+}
