@@ -157,7 +157,9 @@ function reasoningOf({ blocks = [], echo }: ReplyExtras): string {
 function addCalls({ rows, step, openCalls }: Timeline, event: SessionEvent): void {
   const unshown = new Set(openCalls.filter(({ state }) => state === 'proposed').map(({ id }) => id));
   for (const call of applyToCalls(openCalls, event).filter(({ state }) => state !== 'proposed')) {
-    if (unshown.has(call.id) || !changeCall(rows, call)) addCall(rows, { ...call, step, firstSeq: event.seq });
+    // A question or a plan is shown whole by the ending that follows.
+    if (call.result?.handover && rows.at(-1)?.id === `calls-${call.id}`) rows.pop();
+    else if (unshown.has(call.id) || !changeCall(rows, call)) addCall(rows, { ...call, step, firstSeq: event.seq });
   }
 }
 

@@ -1,5 +1,6 @@
 import { ListChecks } from 'lucide-react';
 import type { ReactNode } from 'react';
+import type { Data } from '#shared/events/index.ts';
 import { classes } from '../../ui/classes.ts';
 import { Markdown } from '../markdown/markdown.tsx';
 import { CopyButton } from '../parts/copy-button.tsx';
@@ -9,6 +10,11 @@ import type { RowOf } from './rows.ts';
 import { StepActions } from './step-actions.tsx';
 import { StoredAttachments } from './stored-attachments.tsx';
 import styles from './timeline.module.css';
+
+/** Nobody needs telling that a question or a plan changed nothing. */
+function onlyAsks({ pause, receipt }: Data<'final'>): boolean {
+  return (pause?.reason === 'ask' || pause?.reason === 'plan') && receipt?.files.length === 0;
+}
 
 export function TextRow({ row }: { row: RowOf<'text'> }): ReactNode {
   const { id, final, streaming, step = {} } = row;
@@ -28,7 +34,7 @@ export function TextRow({ row }: { row: RowOf<'text'> }): ReactNode {
       )}
       <Markdown text={text} streaming={streaming} />
       <StoredAttachments attachments={row.images} />
-      {final?.data.receipt && <ReceiptView receipt={final.data.receipt} seq={final.seq} />}
+      {final?.data.receipt && !onlyAsks(final.data) && <ReceiptView receipt={final.data.receipt} seq={final.seq} />}
       {final && (
         <div className={classes(styles.onHover, styles.answerActions)}>
           <StepActions id={id} step={step}>
