@@ -1,7 +1,8 @@
 import { FolderOpen } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import type { Settings } from '#shared/settings.ts';
 import { call } from '../state/connection.ts';
+import { useFieldDraft } from '../state/drafts.ts';
 import { chooseFolder, folderName } from '../state/folders.ts';
 import { useWorkspace } from '../state/layout-store.ts';
 import { modeOptions } from '../state/modes.ts';
@@ -108,12 +109,13 @@ function Rules({ settings, workspace }: { settings: Settings; workspace: string 
 }
 
 function NewRule({ workspace }: { workspace: string }): ReactNode {
-  const [kind, setKind] = useState<RuleKind>('allow');
-  const [text, setText] = useState('');
+  const [kind, setKind] = useFieldDraft<RuleKind>('rule-kind', 'allow', { owner: workspace });
+  const [text, setText] = useFieldDraft('rule', '', { owner: workspace });
   const rule = text.trim();
 
   async function add(): Promise<void> {
-    if (rule && (await attempt(changeRules(workspace, kind, (rules) => [...new Set([...rules, rule])])))) setText('');
+    if (rule && (await attempt(changeRules(workspace, kind, (rules) => [...new Set([...rules, rule])]))))
+      setText(undefined);
   }
 
   return (

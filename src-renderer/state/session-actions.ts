@@ -3,7 +3,7 @@ import { create } from 'zustand';
 import type { SessionSummary } from '#shared/api/sessions.ts';
 import type { MenuItem } from './commands.ts';
 import { call } from './connection.ts';
-import { discardDraft } from './drafts.ts';
+import { discardDrafts } from './drafts.ts';
 import { useLayout } from './layout-store.ts';
 import { openSession, refreshSession, useSession } from './session-store.ts';
 import { reloadSessions, useSessions } from './sessions-store.ts';
@@ -50,7 +50,7 @@ export async function exportSession(session: Named): Promise<void> {
 export async function deleteSession({ id }: Named): Promise<void> {
   await call('session.delete', { id });
   if (useSession.getState().id === id) openSession(null);
-  discardDraft(id);
+  discardDrafts(id);
   await reloadSessions();
 }
 

@@ -3,7 +3,7 @@ import { type MouseEvent, type ReactNode, useRef, useState } from 'react';
 import type { ApprovalPreview, Data } from '#shared/events/index.ts';
 import { useCommand } from '../../state/commands.ts';
 import { call } from '../../state/connection.ts';
-import { focusComposer } from '../../state/drafts.ts';
+import { focusComposer, useFieldDraft } from '../../state/drafts.ts';
 import { useWorkspace } from '../../state/layout-store.ts';
 import { useSessionId } from '../../state/status.ts';
 import { Button } from '../../ui/button.tsx';
@@ -26,14 +26,16 @@ export function Approval({ request }: { request: Data<'approval_requested'> }): 
   const { call_id: callId, reason: concern, preview, rules } = request;
   const id = useSessionId();
   const panel = useRef<HTMLElement>(null);
-  const [reason, setReason] = useState('');
+  const [reason, setReason] = useFieldDraft(`denial:${callId}`, '');
   const [showsRules, setShowsRules] = useState(false);
   const [isBusy, run] = useAction();
   // The panel and not a button, so that the next key approves nothing.
   useCommand('approval.focus', () => panel.current?.focus());
 
   async function decide(decision: { approved: boolean; saveRules?: boolean; reason?: string }): Promise<void> {
-    if (!isBusy && (await run(call('session.decide', { id, callId, ...decision })))) focusComposer();
+    if (isBusy || !(await run(call('session.decide', { id, callId, ...decision })))) return;
+    setReason(undefined);
+    focusComposer();
   }
   const deny = (): Promise<void> => decide({ approved: false, reason: reason.trim() || undefined });
   // The second half of a double click would land on whatever has taken the button's place, unread.

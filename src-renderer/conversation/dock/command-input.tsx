@@ -2,6 +2,7 @@ import { SquareTerminal } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { oneLine } from '#shared/format.ts';
 import { call } from '../../state/connection.ts';
+import { useFieldDraft } from '../../state/drafts.ts';
 import { showTerminal } from '../../state/layout-store.ts';
 import { useSessionId } from '../../state/status.ts';
 import { attempt } from '../../state/toast.ts';
@@ -20,12 +21,12 @@ export function CommandInput(): ReactNode {
 function Prompt({ callId, command }: { callId: string; command: string }): ReactNode {
   const id = useSessionId();
   const prompt = useOutputTail(callId, 1);
-  const [text, setText] = useState('');
+  const [text, setText] = useFieldDraft(`input:${callId}`, '', { secret: true });
   const [hasAnswered, setAnswered] = useState(false);
   const write = (keys: string): Promise<boolean> => attempt(call('command.write', { id, text: keys }));
   async function answer(): Promise<void> {
     if (!(await write(`${text}\r`))) return;
-    setText('');
+    setText(undefined);
     setAnswered(true);
   }
   const actions = (

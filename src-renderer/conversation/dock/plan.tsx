@@ -2,7 +2,7 @@ import { ListChecks } from 'lucide-react';
 import { type ReactNode, useRef, useState } from 'react';
 import { useCommand } from '../../state/commands.ts';
 import { call } from '../../state/connection.ts';
-import { changeDraft, focusComposer, useDraft } from '../../state/drafts.ts';
+import { focusComposer, useFieldDraft } from '../../state/drafts.ts';
 import { useSessionId } from '../../state/status.ts';
 import { Button } from '../../ui/button.tsx';
 import { Dialog } from '../../ui/dialog.tsx';
@@ -15,22 +15,15 @@ import { Panel } from './panel.tsx';
 export function PlanDecision({ plan, seq }: { plan: string; seq: number }): ReactNode {
   const id = useSessionId();
   const panel = useRef<HTMLElement>(null);
-  const key = `${id}:plan:${seq}`;
-  const draft = useDraft(key).text;
-  const [isEmptied, setEmptied] = useState(false);
-  const text = draft || (isEmptied ? '' : plan);
+  const [text, edit] = useFieldDraft(`plan:${seq}`, plan);
   const isEdited = text !== plan;
   const [isEditing, setEditing] = useState(false);
   const [isBusy, run] = useAction();
   useCommand('approval.focus', () => panel.current?.focus());
 
-  function edit(edited: string): void {
-    setEmptied(edited === '');
-    changeDraft(key, () => ({ text: edited === plan ? '' : edited }));
-  }
   async function approve(): Promise<void> {
     await call('session.approvePlan', { id, text });
-    changeDraft(key, () => ({ text: '' }));
+    edit(undefined);
     focusComposer();
   }
 
@@ -40,7 +33,7 @@ export function PlanDecision({ plan, seq }: { plan: string; seq: number }): Reac
     </Button>
   );
   const discardButton = isEdited && (
-    <Button variant="ghost" onClick={() => edit(plan)}>
+    <Button variant="ghost" onClick={() => edit(undefined)}>
       Discard your edits
     </Button>
   );

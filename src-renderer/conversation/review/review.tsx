@@ -1,7 +1,7 @@
 import { Unplug } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { call } from '../../state/connection.ts';
-import { focusComposer } from '../../state/drafts.ts';
+import { focusComposer, useFieldDraft } from '../../state/drafts.ts';
 import { useSessionId } from '../../state/status.ts';
 import { useQuery } from '../../state/use-query.ts';
 import { Button } from '../../ui/button.tsx';
@@ -19,11 +19,12 @@ export function Review({ timeline }: { timeline: ReactNode }): ReactNode {
   const id = useSessionId();
   const { data: reviews, failure, reload } = useQuery('session.review', { id });
   const [showsTimeline, setShowsTimeline] = useState(false);
-  const [note, setNote] = useState('');
+  const [note, setNote] = useFieldDraft('review-note', '');
   const [isBusy, run] = useAction();
 
   async function acknowledge(resume: boolean): Promise<void> {
     await call('session.acknowledge', { id, note: note.trim() });
+    setNote(undefined);
     focusComposer();
     if (resume) await call('session.resume', { id });
   }

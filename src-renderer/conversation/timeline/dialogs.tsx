@@ -1,7 +1,7 @@
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import type { EventOf } from '#shared/events/index.ts';
 import { call } from '../../state/connection.ts';
-import { changeDraft } from '../../state/drafts.ts';
+import { changeDraft, useFieldDraft } from '../../state/drafts.ts';
 import { openSession } from '../../state/session-store.ts';
 import { useSessionId } from '../../state/status.ts';
 import { Button } from '../../ui/button.tsx';
@@ -25,7 +25,7 @@ export function RowDialogs(): ReactNode {
 function ResendDialog({ event, onClose }: { event: EventOf<'user'>; onClose(): void }): ReactNode {
   const id = useSessionId();
   const { attachments = [] } = event.data;
-  const [text, setText] = useState(event.data.text);
+  const [text, setText] = useFieldDraft(`resend:${event.seq}`, event.data.text);
   const [isBusy, run] = useAction();
   const canSend = !isBusy && (text.trim() !== '' || attachments.length > 0);
 
@@ -34,6 +34,7 @@ function ResendDialog({ event, onClose }: { event: EventOf<'user'>; onClose(): v
     const fork = await call('session.fork', { id, beforeSeq: event.seq });
     // It goes by way of the fork's draft, where it stays if it is refused.
     changeDraft(fork.id, () => ({ text, files }));
+    setText(undefined);
     openSession(fork.id);
     await sendDraft(fork.id, (message) => call('session.send', { id: fork.id, ...message }));
   }
@@ -46,7 +47,14 @@ function ResendDialog({ event, onClose }: { event: EventOf<'user'>; onClose(): v
       onClose={onClose}
       actions={
         <>
-          <Button onClick={onClose}>Cancel</Button>
+          <Button
+            onClick={() => {
+              setText(undefined);
+              onClose();
+            }}
+          >
+            Cancel
+          </Button>
           <Button variant="primary" disabled={!canSend} onClick={() => run(resend())}>
             Send in a fork
           </Button>

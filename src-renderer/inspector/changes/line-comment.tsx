@@ -1,7 +1,7 @@
 import { X } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import { clip } from '#shared/format.ts';
-import { addToDraft } from '../../state/drafts.ts';
+import { addToDraft, useFieldDraft } from '../../state/drafts.ts';
 import { Button, IconButton } from '../../ui/button.tsx';
 import { fenced } from '../../ui/fenced.ts';
 import { TextArea } from '../../ui/fields.tsx';
@@ -17,7 +17,7 @@ const quoteLength = 1500;
 
 /** Shown while lines are selected. A comment that has been begun keeps its lines until it is added or discarded. */
 export function LineComment({ selected, onDone }: { selected?: Quoted; onDone(): void }): ReactNode {
-  const [draft, setDraft] = useState<{ text: string; about: Quoted }>();
+  const [draft, setDraft] = useFieldDraft<{ text: string; about: Quoted } | undefined>('line-comment', undefined);
   const about = draft?.text ? draft.about : selected;
   if (!about) return null;
 

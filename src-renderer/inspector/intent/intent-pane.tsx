@@ -4,6 +4,7 @@ import { useShallow } from 'zustand/shallow';
 import { formatBytes, oneLine } from '#shared/format.ts';
 import type { PinnedRequest } from '#shared/session/state.ts';
 import { call } from '../../state/connection.ts';
+import { useFieldDraft } from '../../state/drafts.ts';
 import { useSession } from '../../state/session-store.ts';
 import { attempt } from '../../state/toast.ts';
 import { Button, IconButton } from '../../ui/button.tsx';
@@ -100,13 +101,13 @@ function Request({ id, request }: { id: string; request: PinnedRequest }): React
 }
 
 function NewRule({ id }: { id: string }): ReactNode {
-  const [text, setText] = useState('');
+  const [text, setText] = useFieldDraft('rule', '');
   const [isSending, setIsSending] = useState(false);
   const canPin = text.trim() !== '' && !isSending;
   const pin = async (): Promise<void> => {
     if (!canPin) return;
     setIsSending(true);
-    if (await attempt(call('pin.add', { id, text }))) setText('');
+    if (await attempt(call('pin.add', { id, text }))) setText(undefined);
     setIsSending(false);
   };
   return (

@@ -17,10 +17,22 @@ interface Outcome {
   error?: string;
 }
 
-export function AddServer({ workspace, onDone }: { workspace?: string; onDone(): void }): ReactNode {
-  const [text, setText] = useState('');
-  const [name, setName] = useState('');
-  const [inputs, setInputs] = useState<Record<string, string>>({});
+export interface NewServer {
+  text: string;
+  name: string;
+  inputs: Record<string, string>;
+}
+
+interface AddServerProps {
+  workspace?: string;
+  typed: NewServer;
+  /** `undefined` once it has been added or given up. */
+  onChange(typed: NewServer | undefined): void;
+}
+
+export function AddServer({ workspace, typed, onChange }: AddServerProps): ReactNode {
+  const { text, name, inputs } = typed;
+  const onDone = (): void => onChange(undefined);
   const [latest, setLatest] = useState<Outcome>();
   const asked = useQuery('mcp.inputs', text.includes('{input:') ? { text } : null).data ?? [];
   const pasted = { workspace, text, name: name.trim() || undefined, inputs };
@@ -54,13 +66,18 @@ export function AddServer({ workspace, onDone }: { workspace?: string; onDone():
             className={styles.paste}
             placeholder={'{ "mcpServers": { … } }\nnpx -y some-mcp-server\nhttps://example.com/mcp'}
             value={text}
-            onChange={(event) => setText(event.target.value)}
+            onChange={(event) => onChange({ ...typed, text: event.target.value })}
           />
         )}
       </Labelled>
       <Labelled label="Name" hint="A config brings its own.">
         {(control) => (
-          <TextField {...control} value={name} onChange={(event) => setName(event.target.value)} onEnter={add} />
+          <TextField
+            {...control}
+            value={name}
+            onChange={(event) => onChange({ ...typed, name: event.target.value })}
+            onEnter={add}
+          />
         )}
       </Labelled>
       {asked.map(({ id, description }) => (
@@ -70,7 +87,7 @@ export function AddServer({ workspace, onDone }: { workspace?: string; onDone():
               {...control}
               type="password"
               value={inputs[id] ?? ''}
-              onChange={(event) => setInputs({ ...inputs, [id]: event.target.value })}
+              onChange={(event) => onChange({ ...typed, inputs: { ...inputs, [id]: event.target.value } })}
             />
           )}
         </Labelled>

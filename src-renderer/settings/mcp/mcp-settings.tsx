@@ -1,11 +1,12 @@
 import { Plug, Plus } from 'lucide-react';
 import { type ReactNode, useEffect, useState } from 'react';
 import { onPush } from '../../state/connection.ts';
+import { useFieldDraft } from '../../state/drafts.ts';
 import { useWorkspace } from '../../state/layout-store.ts';
 import { useQuery } from '../../state/use-query.ts';
 import { Button } from '../../ui/button.tsx';
 import { EmptyState, ErrorState, Notice } from '../../ui/states.tsx';
-import { AddServer } from './add-server.tsx';
+import { AddServer, type NewServer } from './add-server.tsx';
 import styles from './mcp.module.css';
 import { ServerRow } from './server-row.tsx';
 import { WorkspaceFile } from './workspace-file.tsx';
@@ -13,7 +14,10 @@ import { WorkspaceFile } from './workspace-file.tsx';
 export function McpSettings(): ReactNode {
   const workspace = useWorkspace() ?? undefined;
   const [changes, setChanges] = useState(0);
-  const [isAdding, setAdding] = useState(false);
+  const [typed, setTyped] = useFieldDraft<NewServer | undefined>('mcp-server', undefined, {
+    owner: 'settings',
+    secret: true,
+  });
   useEffect(() => onPush('mcp.changed', () => setChanges((times) => times + 1)), []);
   const loading = useQuery('mcp.load', { workspace });
   const { data: status, failure = loading.failure } = useQuery('mcp.status', { workspace }, changes);
@@ -28,7 +32,11 @@ export function McpSettings(): ReactNode {
   const { file, servers, problems, workspaceFile } = status;
   const isEmpty = servers.length === 0 && problems.length === 0 && !workspaceFile;
   const addButton = (
-    <Button icon={Plus} variant={isEmpty ? 'primary' : 'secondary'} onClick={() => setAdding(true)}>
+    <Button
+      icon={Plus}
+      variant={isEmpty ? 'primary' : 'secondary'}
+      onClick={() => setTyped({ text: '', name: '', inputs: {} })}
+    >
       Add a server
     </Button>
   );
@@ -48,13 +56,13 @@ export function McpSettings(): ReactNode {
           ))}
         </ul>
       )}
-      {isAdding && <AddServer workspace={workspace} onDone={() => setAdding(false)} />}
-      {!isAdding && isEmpty && (
+      {typed && <AddServer workspace={workspace} typed={typed} onChange={setTyped} />}
+      {!typed && isEmpty && (
         <EmptyState icon={Plug} title="No servers yet" action={addButton}>
           An MCP server gives the agent more tools, such as your issue tracker or your database.
         </EmptyState>
       )}
-      {!isAdding && !isEmpty && (
+      {!typed && !isEmpty && (
         <div className={styles.footer}>
           {addButton}
           <p className={styles.meta}>Kept in {file}</p>
