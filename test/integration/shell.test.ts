@@ -203,13 +203,21 @@ describe.each(places)('$place', ({ sandboxed, possible }) => {
       });
     });
 
+    test('takes more text than a terminal holds', async () => {
+      const { run, workspace } = shellBench();
+      await run('stty -echo; until [ -e go ]; do sleep 0.02; done; head -n 2000 | wc -c', { timeout: 0.01 });
+      await run(`${'x'.repeat(99)}\n`.repeat(2000), { is_input: true, timeout: 0.01 });
+      writeFileSync(join(workspace, 'go'), '');
+      expect((await run('')).text).toMatch(/200000\n\[exit 0\]$/);
+    });
+
     test('takes keys by name', async () => {
-      const { run } = shellBench();
+      const { run, printed, screen } = shellBench();
       await run('read a; read b; echo "[$a][$b]"; sleep 60', { timeout: 0.01 });
       await run('ENTER', { is_input: true, timeout: 0.01 });
-      let { text } = await run('up', { is_input: true, timeout: 0.01 });
-      while (!text.includes('[][')) text += (await run('', { timeout: 0.05 })).text;
-      expect(text).toContain('[][up]');
+      await run('up', { is_input: true, timeout: 0.01 });
+      await printed(/\]\[.*\]/);
+      expect(screen()).toContain('[][up]');
       expect(await run('CTRL+C', { is_input: true })).toMatchObject({ exit_code: 130 });
     });
 
@@ -309,6 +317,23 @@ describe.each(places)('$place', ({ sandboxed, possible }) => {
       expect((await run('sleep 0.05')).text).toBe('[exit 0]');
       await shell.stopJob('1');
       expect(jobEnds).toEqual([{ callId, job: '1', exitCode: null, stoppedByUser: true }]);
+    });
+
+    test('that would be one too many is refused until another is stopped', async () => {
+      const { run, job } = shellBench();
+      for (let count = 0; count < 25; count++) await run('sleep 60 &');
+      expect((await run('true')).text).toMatch(/^Not run: 25 jobs/);
+      await job('stop', { id: '7' });
+      expect((await run('echo ok')).text).toBe('ok\n[exit 0]');
+    });
+
+    test('that kills the shell keeps the next command from running without its variables', async () => {
+      const { run, shell, workspace } = shellBench();
+      await run('out=build; (until [ -e go ]; do sleep 0.02; done; kill -KILL $$) &');
+      writeFileSync(join(workspace, 'go'), '');
+      await shell.job('1').finished;
+      expect((await run('touch "$out-made"')).text).toMatch(/shell was killed/);
+      expect((await run('ls')).text).toBe('go\n[exit 0]');
     });
 
     test('reports its own end', async () => {
@@ -429,7 +454,7 @@ describe.each(places)('$place', ({ sandboxed, possible }) => {
       );
       expect(result.text).toBe('500%\nerror: 한글\n[exit 0]');
       expect(screen()).toContain('\x1b[32m499%');
-      expect(readTerminal(context.folder, context.callId)).toEqual({ text: screen(), end: screen().length });
+      expect(await readTerminal(context.folder, context.callId)).toEqual({ text: screen(), end: screen().length });
       expect(await commandEvidence(context.folder, context.callId)).toMatchObject({
         output: '500%\nerror: 한글',
         exitCode: 0,
@@ -462,7 +487,7 @@ describe.each(places)('$place', ({ sandboxed, possible }) => {
       ]) {
         expect(statSync(file).size).toBeLessThan(64e6);
       }
-      const saved = readTerminal(context.folder, context.callId);
+      const saved = await readTerminal(context.folder, context.callId);
       expect(saved?.text).toMatch(/characters omitted …\]\r\nx+\r\nlast$/);
       expect(saved?.end).toBe(70_000_013);
       expect(Math.max(...shown.map(({ text }) => text.length))).toBeLessThanOrEqual(32_768);

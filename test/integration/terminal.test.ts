@@ -11,7 +11,7 @@ function host() {
     environment: async () => ({ PATH: process.env.PATH, HOME: scratch(), SHELL: '/bin/bash' }),
     runtimeOf: () => ({ shell: bench.shell }),
     listen: ({ jobsChanged }) => {
-      bench.shell.onJobsChanged = () => jobsChanged('');
+      bench.listeners.onJobsChanged = () => jobsChanged('');
     },
     store: { folder: () => bench.context.folder },
   } as unknown as Belay;

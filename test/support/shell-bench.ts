@@ -15,6 +15,7 @@ export function shellBench(files: Record<string, string> = {}, env: NodeJS.Proce
   const { context, call } = toolBench(workspace);
   const lateEnds: [string, number | null][] = [];
   const jobEnds: unknown[] = [];
+  const listeners = { onJobsChanged: () => {} };
   const home = scratch();
   const shown: TransientData['tool_output'][] = [];
   let onShown = () => {};
@@ -28,6 +29,7 @@ export function shellBench(files: Record<string, string> = {}, env: NodeJS.Proce
       childEnvironment({ PATH: process.env.PATH, HOME: home, ...env }, { login: false, onWarning: () => {} }),
     onLateEnd: (callId, exitCode) => lateEnds.push([callId, exitCode]),
     onJobEnd: (end) => jobEnds.push(end),
+    onJobsChanged: () => listeners.onJobsChanged(),
     wrapper: sandboxed ? bubblewrap(workspace) : undefined,
   });
   onTestFinished(() => shell.close());
@@ -40,6 +42,7 @@ export function shellBench(files: Record<string, string> = {}, env: NodeJS.Proce
     tools,
     lateEnds,
     jobEnds,
+    listeners,
     /** Of the ids that commands printed, those that are alive. */
     living: (pids: number[]) => (sandboxed ? pids.filter((pid) => idsInside(workspace).includes(pid)) : living(pids)),
     shown,

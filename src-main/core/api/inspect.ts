@@ -61,7 +61,7 @@ export function usageAfter(folder: SessionFolder, afterSeq: number): UsageEvent[
   return usageOf(folder).events.filter(({ seq }) => seq > afterSeq);
 }
 
-export function callDetail(folder: SessionFolder, callId: string): CallDetail {
+export async function callDetail(folder: SessionFolder, callId: string): Promise<CallDetail> {
   const input = readArguments(folder, callId);
   if (!input) throw new BelayError('NotFound', 'This call never started, so it has no record.');
   const { text, images = [] } = readResultRecord(folder, `${callId}.json`) ?? {};
@@ -70,7 +70,7 @@ export function callDetail(folder: SessionFolder, callId: string): CallDetail {
     arguments: input,
     result: text,
     fullOutput,
-    terminal: readTerminal(folder, callId),
+    terminal: await readTerminal(folder, callId),
     images,
   };
 }

@@ -66,7 +66,9 @@ export function terminalHandlers(belay: Belay, client: Client): Handlers<typeof 
     'terminal.close': ({ terminalId }) => closeTerminal(terminalId),
     'jobs.list': ({ id }) => jobsOf(id),
     'jobs.read': ({ id, jobId }) =>
-      asRequest(() => readTerminal(belay.store.folder(id), shellOf(id).job(jobId).callId) ?? { text: '', end: 0 }),
+      asRequest(
+        async () => (await readTerminal(belay.store.folder(id), shellOf(id).job(jobId).callId)) ?? { text: '', end: 0 },
+      ),
     'jobs.write': ({ id, jobId, text }) => asRequest(() => shellOf(id).job(jobId).write(text)),
     'jobs.stop': ({ id, jobId }) => asRequest(() => shellOf(id).stopJob(jobId)),
     'command.write': ({ id, text }) =>

@@ -8,7 +8,7 @@ export interface GitOptions extends RunOptions {
 
 const unattended = { GIT_PAGER: 'cat', GIT_EDITOR: 'false', GIT_TERMINAL_PROMPT: '0' };
 const guardVariables = { GIT_OPTIONAL_LOCKS: '0', GIT_NO_LAZY_FETCH: '1', GIT_ALLOW_PROTOCOL: 'none' };
-const guardSettings = [
+export const guardSettings = [
   // A folder that the agent wrote can pose as a bare repository.
   'safe.bareRepository=explicit',
   'core.fsmonitor=false',

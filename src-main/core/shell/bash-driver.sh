@@ -3,8 +3,15 @@
 #   0    the keyboard
 #   20   a socket to Belay. A request is three fields; a reply is any number, and then \1. Each field ends in NUL.
 #   21   a socket to bash-recorder.sh, for exit codes
-#   30…  the terminals, one for each command that still has a process. $1 closes them all: "30>&- 31>&- …".
-readonly __belay_hide="20>&- 21>&- $1" __belay_root=$2
+#   30…  the terminals, one for each command that still has a process. $1 lists them, and $2 is the root.
+__belay_hide=
+for __belay_fd in 20 21 $1; do
+  __belay_hide="$__belay_hide $__belay_fd>&-"
+  # Bash 3.2 passes even a hidden descriptor on to programs, unless it is marked close-on-exec. The copy that bash keeps
+  # of a redirected input has that mark, so each descriptor is replaced by such a copy: the second one, which is 11.
+  ((BASH_VERSINFO < 4)) && { { eval "exec $__belay_fd>&-; exec $__belay_fd>&11"; } </dev/null; } <&"$__belay_fd"
+done
+readonly __belay_hide __belay_root=$2
 unset BELAY_DRIVER
 set --
 set -P

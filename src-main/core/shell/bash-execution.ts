@@ -18,8 +18,8 @@ export interface Started {
   processes: CommandProcesses;
 }
 
-/** Long enough for the `tee` of `> >(tee log)` to finish, so that it is not taken for a job. */
-const stragglerMs = 30;
+/** Long enough for the `tee` of `> >(tee log)`, or git's upkeep after a commit, to finish and not be taken for a job. */
+const stragglerMs = 100;
 /** How long a stopped shell has to get out of the command before it is killed. */
 const unwindMs = 400;
 
@@ -44,7 +44,7 @@ export function inForeground({ bash, driver, terminal, processes }: Started, rep
     ended,
     write(keys): void {
       if (!running) throw new ToolError('A command that was started with & takes no input. Start it with background.');
-      type(keyboard, keys);
+      keyboard.write(keys);
     },
     async readsKeyboard(prompted): Promise<boolean> {
       const readers = process.platform === 'linux' ? [driver, ...(await processes.find())] : [];
@@ -75,7 +75,7 @@ export async function inBackground({ launch, bash, terminal, processes }: Starte
     write(keys): void {
       // The job's terminal controls no process, so it cannot turn the key into a signal.
       if (keys === interruptKey) void Promise.allSettled([interrupt(processes)]);
-      else type(terminal, keys);
+      else terminal.write(keys);
     },
     readsKeyboard: async () => false,
     stop: () => processes.end(),
@@ -84,8 +84,4 @@ export async function inBackground({ launch, bash, terminal, processes }: Starte
 
 async function interrupt(processes: CommandProcesses): Promise<void> {
   for (const { pid } of await processes.find()) sendSignal(pid, 'SIGINT');
-}
-
-function type(terminal: Terminal, keys: string): void {
-  if (!terminal.write(keys)) throw new ToolError('The command did not take all of the text: it is not reading.');
 }

@@ -32,8 +32,7 @@ __belay_git() (
     before+=("$1")
     shift
   done
-  for setting in safe.bareRepository=explicit core.fsmonitor=false core.hooksPath=/dev/null core.alternateRefsCommand=true diff.submodule=short \
-    log.showSignature=false gpg.program=false gpg.x509.program=false gpg.ssh.program=false; do
+  for setting in "${__belay_git_settings[@]}"; do
     settings+=(-c "$setting")
   done
   export GIT_PAGER=cat GIT_OPTIONAL_LOCKS=0 GIT_NO_LAZY_FETCH=1 GIT_ALLOW_PROTOCOL=none

@@ -98,8 +98,10 @@ export class BashInterpreter implements Interpreter {
     });
   }
 
-  close(): Promise<void> {
-    return this.#inTurn(() => this.#end());
+  async close(): Promise<void> {
+    // Out of turn, in case the driver has stopped answering.
+    await this.#bash?.close();
+    await this.#inTurn(() => this.#end());
   }
 
   /** The driver takes one request at a time. */

@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { constants } from 'node:os';
 import type { Duplex } from 'node:stream';
 import { ToolError } from '#shared/errors.ts';
+import { guardSettings } from '../git/run-git.ts';
 import { launch } from '../platform/processes/launch.ts';
 import { endTree } from '../platform/processes/process-tree.ts';
 import driver from './bash-driver.sh?raw';
@@ -30,6 +31,8 @@ const descriptors = { control: 20, recorder: 21, firstTerminal: 30 };
 const terminalCount = 25;
 /** Through these the user's own options, functions and start-up file would get into the shell. */
 const shellSettings = /^(BASH_ENV|ENV|SHELLOPTS|BASHOPTS|BASH_FUNC_.*|CDPATH|POSIXLY_CORRECT|TMOUT|COLUMNS|LINES)$/;
+
+const gitSettings = `readonly -a __belay_git_settings=(${guardSettings.join(' ')})`;
 
 /** The processes of bash-keeper.sh and bash-driver.sh, with their terminals and the socket to them. */
 export class BashProcess {
@@ -59,14 +62,14 @@ export class BashProcess {
     this.recorder = new ExitRecorder(records);
     const inherited = Object.entries(environment).filter(([name]) => !shellSettings.test(name));
     // The scripts travel in the environment, so that `ps` and `pkill -f` do not see their words.
-    const scripts = { BELAY_KEEPER: keeper, BELAY_DRIVER: guardedGit + state + driver };
+    const scripts = { BELAY_KEEPER: keeper, BELAY_DRIVER: [gitSettings, guardedGit, state, driver].join('\n') };
     const env = { ...Object.fromEntries(inherited), ...unattended, BELAY_SHELL: this.#tag, ...scripts };
     const stdio = Array(descriptors.firstTerminal).fill('ignore').fill(this.keyboard.slave, 0, 3);
     stdio[descriptors.control] = 'pipe';
     stdio[descriptors.recorder] = this.recorder.input;
     stdio.push(...this.#terminals.map(({ slave }) => slave));
-    const hideTerminals = this.#terminals.map((terminal) => `${this.descriptorOf(terminal)}>&-`).join(' ');
-    const args = ['--norc', '-c', 'eval "$BELAY_KEEPER"', 'bash', hideTerminals, root];
+    const terminals = this.#terminals.map((terminal) => this.descriptorOf(terminal)).join(' ');
+    const args = ['--norc', '-c', 'eval "$BELAY_KEEPER"', 'bash', terminals, root];
     this.#child = launch(bash, args, { cwd: root, env, stdio, wrapper, terminal: { path: this.keyboard.path, bash } });
 
     this.#control = (this.#child.stdio as unknown[])[descriptors.control] as Duplex;

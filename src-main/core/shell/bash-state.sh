@@ -36,8 +36,8 @@ __belay_save() {
     esac
   done
   builtin printf 'IFS=%q\n' "$__belay_separators"
-  builtin shopt -p
   builtin set +o
+  builtin shopt -p
   for __belay_name in $(builtin compgen -A function); do
     [[ $__belay_name == __belay* ]] || builtin declare -f "$__belay_name"
   done

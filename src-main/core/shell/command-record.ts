@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { CallDetail, CallReview } from '#shared/api/sessions.ts';
 import { clip } from '#shared/format.ts';
-import { appendedLength, readEnd } from '../log/capped-file.ts';
+import { readCappedEnd, readEnd } from '../log/capped-file.ts';
 import type { SessionFolder } from '../log/folder.ts';
 import { ifPresent, privateFile, readText } from '../platform/disk.ts';
 import { isSame, type ProcessIdentity, type ProcessRow } from '../platform/processes/process-table.ts';
@@ -61,9 +61,8 @@ export function parseExit(exit: string): Exit {
   return { exitCode: Number.parseInt(exit, 10), pipelines };
 }
 
-export function readTerminal(folder: SessionFolder, callId: string): CallDetail['terminal'] {
-  const { output } = new CommandRecord(folder, callId);
-  return ifPresent(() => ({ text: readEnd(output, 4e6), end: appendedLength(output) }));
+export function readTerminal(folder: SessionFolder, callId: string): Promise<CallDetail['terminal']> {
+  return readCappedEnd(new CommandRecord(folder, callId).output, 4e6);
 }
 
 export async function commandEvidence(

@@ -86,9 +86,17 @@ export class CommandProcesses {
   /** The driver has moved on. What is still there after `graceMs` is watched until it ends. */
   async settle(graceMs: number): Promise<void> {
     // Most commands leave nothing behind, which a look at the newest processes is enough to tell.
-    const mayRemain = this.#newProcesses()?.some((row) => this.#isInShell(row) || this.#record.started(row)) ?? true;
-    let remains = mayRemain && (await this.find()).length > 0;
-    if (remains && graceMs > 0) remains = (await delay(graceMs).then(() => this.find())).length > 0;
+    let remains = this.#newProcesses()?.some((row) => this.#isInShell(row) || this.#record.started(row)) ?? true;
+    const deadline = Date.now() + graceMs;
+    for (let waitMs = 5; remains; waitMs *= 2) {
+      // If the processes cannot be listed now, `#watch` tries again.
+      remains = await this.find().then(
+        ({ length }) => length > 0,
+        () => true,
+      );
+      if (!remains || Date.now() >= deadline) break;
+      await delay(waitMs);
+    }
     this.#current = false;
     if (remains) void this.#watch();
     else this.#release();

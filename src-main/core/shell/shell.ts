@@ -40,8 +40,6 @@ export interface ShellOptions {
 
 /** A session's lasting shell, with its one foreground command and its background jobs. */
 export class Shell {
-  /** Called when a job starts or ends. */
-  onJobsChanged: (() => void) | undefined;
   readonly #stoppedByUser = new Set<string>();
   readonly #options: ShellOptions;
   #starting: Promise<Interpreter> | undefined;
@@ -67,11 +65,6 @@ export class Shell {
 
   get runningCommand(): Command | undefined {
     return this.#foreground?.ending ? undefined : this.#foreground;
-  }
-
-  /** Starts the shell ahead of need. If that fails, the first command tries again and reports why. */
-  warm(): void {
-    void Promise.allSettled([this.#ready()]);
   }
 
   async changes(): Promise<ShellChanges> {
@@ -183,9 +176,9 @@ export class Shell {
   }
 
   async stopJob(id: string, by: 'user' | 'agent' = 'user'): Promise<void> {
-    if (by === 'user') this.#stoppedByUser.add(id);
-    await this.job(id).stop();
-    this.onJobsChanged?.();
+    const job = this.job(id);
+    if (by === 'user' && job.running) this.#stoppedByUser.add(id);
+    await job.stop();
   }
 
   /** Ends the shell's processes unless a command or a job is running. The next command carries on where it left off. */
@@ -234,14 +227,12 @@ export class Shell {
   #addJob(command: Command): string {
     const id = String(this.#jobs.size + 1);
     this.#jobs.set(id, command);
-    this.onJobsChanged?.();
     this.#options.onJobsChanged?.();
     void command.finished.then(() => {
       const exitCode = this.jobs().find((job) => job.id === id)?.exitCode ?? null;
       const stoppedByUser = this.#stoppedByUser.has(id);
       this.#options.onJobEnd?.({ callId: command.callId, job: id, exitCode, stoppedByUser });
       this.#options.onJobsChanged?.();
-      this.onJobsChanged?.();
     });
     return id;
   }

@@ -1,7 +1,7 @@
 import { closeSync, constants, openSync, readSync, writeSync } from 'node:fs';
 import { StringDecoder } from 'node:string_decoder';
 import { ReadStream } from 'node:tty';
-import { hasCode } from '#shared/errors.ts';
+import { hasCode, ToolError } from '#shared/errors.ts';
 import { runProgram } from '../platform/processes/launch.ts';
 import { screenColumns, screenRows } from '../platform/screen.ts';
 
@@ -13,6 +13,7 @@ export interface NativePty {
 const buffer = Buffer.allocUnsafe(65_536);
 /** More than a terminal can hold, so a drain gets all that was printed before it and still ends under a flood. */
 const maxDrainBytes = 1_000_000;
+const maxUnsentBytes = 1_000_000;
 
 /** A pseudo-terminal that the shell inherits, and that serves one command after another. */
 export class Terminal {
@@ -25,6 +26,9 @@ export class Terminal {
   readonly #stream: ReadStream;
   #decoder = new StringDecoder('utf8');
   #onText: ((text: string) => void) | undefined;
+  /** Keys that the terminal has no room for until its program reads. */
+  #unsent = Buffer.alloc(0);
+  #retry: NodeJS.Timeout | undefined;
   #closed = false;
 
   constructor(native: NativePty) {
@@ -57,17 +61,14 @@ export class Terminal {
   detach(): void {
     this.flush();
     this.#onText = undefined;
+    this.#unsent = Buffer.alloc(0);
   }
 
-  /** False when the terminal has no room for all of it. */
-  write(keys: string): boolean {
+  write(keys: string): void {
+    if (this.#unsent.length > maxUnsentBytes) throw new ToolError('Nothing was typed: the command is not reading.');
     this.untidy = true;
-    try {
-      return !this.#stream.destroyed && writeSync(this.#master, keys) === Buffer.byteLength(keys);
-    } catch (error) {
-      if (hasCode(error, 'EAGAIN', 'EIO')) return false;
-      throw error;
-    }
+    this.#unsent = Buffer.concat([this.#unsent, Buffer.from(keys)]);
+    this.#send();
   }
 
   /** A program that edits lines itself or asks for a password first switches the line mode or the echo off. */
@@ -97,6 +98,17 @@ export class Terminal {
     } catch (error) {
       if (!hasCode(error, 'EAGAIN', 'EIO')) throw error;
     }
+  }
+
+  #send(): void {
+    clearTimeout(this.#retry);
+    if (this.#stream.destroyed || this.#unsent.length === 0) return;
+    try {
+      this.#unsent = this.#unsent.subarray(writeSync(this.#master, this.#unsent));
+    } catch (error) {
+      if (!hasCode(error, 'EAGAIN', 'EIO')) throw error;
+    }
+    if (this.#unsent.length > 0) this.#retry = setTimeout(() => this.#send(), 10);
   }
 
   #deliver(bytes: number): void {
