@@ -17,7 +17,7 @@ const layers = {
   'src-renderer': [
     ['frame'],
     ['conversation', 'inspector', 'palette', 'settings', 'sidebar', 'welcome'],
-    ['terminal'],
+    ['changes', 'terminal'],
     ['ui'],
     ['state'],
   ],

@@ -38,6 +38,7 @@ With --session
   --repair             repair a damaged log, keeping the original
   --compact            compact the context; needs no model
   --undo, --redo       reverse the last turn's file changes, or the last undo
+  --force              with those: overwrite conflicts, and undo changes that may be yours
   --export             print the session as Markdown
 
 The answer goes to stdout and all else to stderr. Exit code 0 means completed; 2 means anything else.
@@ -61,6 +62,7 @@ const sessionOptions = {
   compact: flag,
   undo: flag,
   redo: flag,
+  force: flag,
   export: flag,
 };
 const config = {
@@ -114,6 +116,7 @@ function findConflict(options: Options): string | undefined {
   if (needsSession && !options.session) return `${needsSession} needs --session`;
   if (actions.length > 1) return `${actions.join(' and ')} do not go together`;
   if (takesNoTask.length > 0 && (options.task || options.attach)) return `${takesNoTask[0]} takes no task`;
+  if (options.force && !options.undo && !options.redo) return '--force needs --undo or --redo';
   if (options.always && !options.approve) return '--always needs --approve';
   if (options.edited && !options.approve) return '--edited needs --approve';
   if (options.plan && options.approve) return '--plan and --approve do not go together';

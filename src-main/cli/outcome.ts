@@ -1,4 +1,4 @@
-import { describeReview } from '#core/api/index.ts';
+import { describeReview } from '#shared/api/review-text.ts';
 import type { CallReview, Outcome } from '#shared/api/sessions.ts';
 import type { Data, Pause } from '#shared/events/index.ts';
 import { describeReceipt } from '#shared/session/receipt-text.ts';
@@ -25,6 +25,9 @@ export function resultOf(id: string, outcome: Outcome): Result {
         footer: [
           'Nothing is run again by itself. Acknowledging tells the model that the outcome is unknown, with this evidence:',
           `  ${again} --ack-interrupted [--note "what you know"]`,
+          ...(outcome.reviews.some(({ changes }) => changes?.files.some(({ undone }) => !undone))
+            ? [`To undo the files of this turn: ${again} --undo`]
+            : []),
         ],
       };
     case 'failure': {
@@ -51,7 +54,7 @@ function approvalResult(approval: Data<'approval_requested'>, again: string): Re
 }
 
 function describeInterrupted(reviewed: CallReview): string {
-  const { call, file, command } = reviewed;
+  const { call, file, command, changes } = reviewed;
   const diffTitle =
     file?.verdict === 'changed_since' ? 'How the file differs from before the call' : 'The intended change';
   return [
@@ -59,6 +62,7 @@ function describeInterrupted(reviewed: CallReview): string {
     `Attempted: ${call.data.tool} ${call.data.target}`,
     ...(file?.diff || command ? [] : [JSON.stringify(reviewed.arguments, null, 2)]),
     describeReview(reviewed),
+    ...(changes?.files ?? []).flatMap(({ diff }) => diff?.trimEnd() ?? []),
     ...(file?.diff ? [`${diffTitle}:\n${file.diff.trimEnd()}`] : []),
   ].join('\n');
 }

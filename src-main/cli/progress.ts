@@ -1,5 +1,6 @@
 import type { LiveEvent } from '#shared/events/index.ts';
 import { formatBytes, oneLine } from '#shared/format.ts';
+import { describeFilesChanged } from '#shared/session/describe-changes.ts';
 
 /** One line about an event, for a person watching the terminal. Most events have none. */
 export function describeProgress({ kind, data }: LiveEvent): string | undefined {
@@ -9,7 +10,15 @@ export function describeProgress({ kind, data }: LiveEvent): string | undefined 
     case 'reply':
       return data.text.trim() || undefined;
     case 'tool_started':
-      return `· ${data.tool} ${oneLine(data.target, 100)}`;
+      return `· ${data.tool} ${oneLine(data.target, 100)}${data.untracked ? `\n  This cannot be undone. ${data.untracked}` : ''}`;
+    case 'tracker_progress':
+      return data.done ? undefined : `Keeping a copy of the files for undo: ${data.files} so far`;
+    case 'files_changed':
+      return (
+        describeFilesChanged(data, 5)
+          .map((line) => `  ${line}`)
+          .join('\n') || undefined
+      );
     case 'tool_finished':
       if (data.status === 'running') return '  still running';
       if (data.status === 'ok') return data.change && `  +${data.change.added} -${data.change.removed}`;

@@ -66,7 +66,7 @@ async function continueSession(command: Command): Promise<Result> {
   const claim = { id, options: sessionOptions(options) };
   await applyChanges(command, (await api.call('session.claim', claim)).state);
   if (options.undo || options.redo) {
-    return (await import('./undo-command.ts')).undoLatest(api, id, options.redo ? 'redo' : 'undo');
+    return (await import('./undo-command.ts')).undoLatest(api, id, options);
   }
   if (options.compact) {
     await api.call('session.compact', { id });

@@ -1,23 +1,49 @@
 import type { Connection } from '#core/api/index.ts';
-import type { ChangedTurn } from '#shared/api/changes.ts';
 import { BelayError } from '#shared/errors.ts';
+import { oneLine } from '#shared/format.ts';
 import type { Result } from './output.ts';
 
-/** Undoes the latest turn that still has changes, or redoes the earliest that was undone. A conflict is left alone. */
-export async function undoLatest(api: Connection, id: string, direction: 'undo' | 'redo'): Promise<Result> {
-  const redo = direction === 'redo';
-  const { turns } = await api.call('changes.list', { id });
-  const applies = ({ files }: ChangedTurn): boolean => files.some(({ undone }) => undone === redo);
-  const found = redo ? turns.find(applies) : turns.findLast(applies);
-  if (!found) throw new BelayError('NotFound', `There are no file changes to ${direction}.`);
+/**
+ * Undoes the latest turn that still has changes, or redoes the one that was undone last. A turn of which nothing can be
+ * reversed is reported and passed over. `force` overwrites conflicts, and includes changes that may be the user's.
+ */
+export async function undoLatest(api: Connection, id: string, { redo = false, force = false }): Promise<Result> {
+  const { turns, notCovered } = await api.call('changes.list', { id });
+  const candidates = redo
+    ? turns.filter(({ undoneAt }) => undoneAt).sort((a, b) => (b.undoneAt ?? 0) - (a.undoneAt ?? 0))
+    : turns.filter(({ files }) => files.some(({ undone }) => !undone)).reverse();
+  if (candidates.length === 0) {
+    throw new BelayError(
+      'NotFound',
+      [`There are no file changes to ${redo ? 'redo' : 'undo'}.`, ...notCovered].join(' '),
+    );
+  }
 
-  const request = { id, turn: found.turn, redo };
-  const { commandFiles } = await api.call('undo.preview', request);
-  const { restored, skipped } = await api.call('undo.apply', request);
-  const lines = [
-    ...restored.map((path) => `Restored ${path}`),
-    ...skipped.map(({ path, message }) => `Left ${path} alone. ${message}`),
-    ...(commandFiles.length > 0 ? [`Modified while commands ran, and not restored: ${commandFiles.join(', ')}`] : []),
-  ];
-  return { status: skipped.length > 0 ? 'needs_input' : 'completed', summary: lines.join('\n') };
+  const lines: string[] = [];
+  let [isWhole, mayForce] = [true, false];
+  for (const { turn, request: text } of candidates) {
+    const { files, notCovered } = await api.call('undo.preview', { id, turn, redo });
+    const forced = force ? files.map(({ path }) => path) : [];
+    const request = { id, turn, redo, overwrite: forced, include: forced };
+    const { restored, skipped } = await api.call('undo.apply', request);
+    const deleted = new Set(files.filter(({ action }) => action === 'delete').map(({ path }) => path));
+    const unsure = force ? [] : files.filter((file) => file.unsure && file.action !== 'leave');
+    if (lines.length > 0) lines.push('', `Going on to “${oneLine(text, 60)}”:`);
+    for (const path of restored) lines.push(`${deleted.has(path) ? 'Deleted' : 'Restored'} ${path}`);
+    for (const { path, message } of skipped) lines.push(`Left ${path} alone. ${message}`);
+    for (const { path } of unsure) lines.push(`Kept the changes to ${path} that may be yours.`);
+    if (restored.length + skipped.length === 0) lines.push('The files were like that already.');
+    lines.push(...notCovered);
+    isWhole &&= skipped.length + unsure.length === 0;
+    mayForce ||= !force && files.some((file) => file.isConflict || file.unsure);
+    if (restored.length > 0 || skipped.length === 0) break;
+  }
+  const [again, back] = redo ? ['--redo', '--undo'] : ['--undo', '--redo'];
+  return {
+    status: isWhole ? 'completed' : 'needs_input',
+    summary: lines.join('\n'),
+    footer: mayForce
+      ? [`To overwrite those too: belay --session ${id} ${again} --force   (${back} brings them back)`]
+      : [],
+  };
 }

@@ -7,6 +7,7 @@ import type { Liveness } from '../session/calls.ts';
 import type { SessionState, SessionStatus } from '../session/state.ts';
 import type { Wait } from '../session/wait.ts';
 import { modeSchema, ruleProblem } from '../settings.ts';
+import type { CallChanges } from './changes.ts';
 import { callId, sessionId as id, takes } from './method.ts';
 
 export interface SessionSummary {
@@ -41,13 +42,12 @@ export interface CallReview {
   known: string[];
   unknown: string[];
   file?: { path: string; verdict: 'applied' | 'not_applied' | 'changed_since'; diff: string };
+  /** What changed in the root since a command or an MCP call started. */
+  changes?: CallChanges;
   command?: {
     /** The end of the saved output, as clean text. */
     output: string;
     exitCode: number | null;
-    modifiedFiles: string[];
-    /** More files were modified than are listed, or the workspace was too large to look through. */
-    modifiedFilesIncomplete: boolean;
     survivors: { pid: number; command: string }[];
   };
 }

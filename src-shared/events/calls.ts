@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { startFacts } from './changes.ts';
 import { artifact, attachment, call, fileChange, fileRead, flag, json, number, path, text } from './fields.ts';
 import { replyExtras } from './models.ts';
 import { pause } from './pause.ts';
@@ -74,6 +75,7 @@ export const callEvents = {
     change: fileChange.optional(),
     /** This is the workspace's check command. */
     check: flag,
+    ...startFacts.shape,
   }),
   tool_finished: toolFacts.extend({
     ...call,

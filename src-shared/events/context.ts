@@ -17,6 +17,8 @@ export const contextEvents = {
       'note_reminder',
       'resumed',
       'new_shell',
+      'outside_changes',
+      'job_changes',
       'no_images',
       'refused_images',
     ]),

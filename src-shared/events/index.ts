@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { type CallTransients, callEvents } from './calls.ts';
-import { changeEvents } from './changes.ts';
+import { type ChangeTransients, changeEvents } from './changes.ts';
 import { contextEvents } from './context.ts';
 import { number, text } from './fields.ts';
 import { type ModelTransients, modelEvents } from './models.ts';
@@ -24,7 +24,7 @@ const eventData = {
 };
 
 /** Events that are shown as they happen and never stored. */
-export type TransientData = ModelTransients & CallTransients;
+export type TransientData = ModelTransients & CallTransients & ChangeTransients;
 
 export type EventKind = keyof typeof eventData;
 export type Data<Kind extends EventKind> = z.infer<(typeof eventData)[Kind]>;

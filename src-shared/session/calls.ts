@@ -1,4 +1,5 @@
 import type { Data, EventOf, FileChange, SessionEvent } from '../events/index.ts';
+import { withoutMoveSources } from './describe-changes.ts';
 
 // The life of a call, as one fold. The core, the window and the command line all take it from here.
 
@@ -38,6 +39,8 @@ export interface Call {
   exitCode?: number | null;
   signal?: string;
   change?: FileChange;
+  /** What the tracker saw it change. */
+  changedPaths?: string[];
   /** What the user wrote on acknowledging that the outcome is unknown. */
   userNote?: string;
 }
@@ -125,6 +128,12 @@ function changedBy(event: SessionEvent, find: (id: string) => Call | undefined):
       // This call only waited for a command or typed into it, and is over even when the command goes on.
       const state = isUnderway(own) || own.state === 'in_background' ? 'ran' : own.state;
       return [{ ...own, state, endedAt: time }, ...ifOpen(data.continues, () => outcome)];
+    }
+    case 'files_changed': {
+      const paths = withoutMoveSources(event.data.changes).map(({ path }) => path);
+      return ifOpen(event.data.call_id, ({ changedPaths = [] }) => ({
+        changedPaths: [...new Set([...changedPaths, ...paths])],
+      }));
     }
     case 'command_ended':
     case 'job_ended': {

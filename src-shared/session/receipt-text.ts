@@ -1,19 +1,28 @@
 import type { Receipt } from '../events/index.ts';
 import { oneLine } from '../format.ts';
-import { caveats } from './receipt.ts';
+import { listSome } from './describe-changes.ts';
+import { caveats, checksOf, lastRuns } from './receipt.ts';
+
+const namedFiles = 50;
 
 /** A receipt as lines of plain text. */
 export function describeReceipt(receipt: Receipt | undefined): string[] {
   if (!receipt) return [];
-  const { files, command_files, check } = receipt;
-  const outcome =
-    check && (check.exit_code === null || check.status === 'running' ? check.status : `exit code ${check.exit_code}`);
+  const { files, command_files, left_out, untracked } = receipt;
+  const names = files.map(({ path, status, added, removed }) =>
+    status === 'deleted' || status === 'renamed' ? `${path} (${status})` : `${path} +${added} -${removed}`,
+  );
+  const runs = lastRuns(receipt);
+  const label = runs.length > 1 ? 'Check' : checksOf(receipt).length > 0 ? 'Last check' : 'Last command';
   return [
-    ...(files.length > 0
-      ? [`Changed: ${files.map(({ path, added, removed }) => `${path} +${added} -${removed}`).join(', ')}`]
-      : []),
-    ...(command_files ? [`Changed while commands ran: ${oneLine(command_files.join(', '), 1000)}`] : []),
-    ...(check ? [`Last ${check.is_check ? 'check' : 'command'}: ${oneLine(check.command, 120)} (${outcome})`] : []),
+    ...(files.length > 0 ? [`Changed: ${listSome(names, namedFiles)}`] : []),
+    ...(command_files ? [`Changed while commands ran: ${listSome(command_files, namedFiles)}`] : []),
+    ...(left_out ? [`Changed, with no copy for undo: ${listSome(left_out, namedFiles)}`] : []),
+    ...runs.map(({ command, status, exit_code }) => {
+      const outcome = exit_code === null || status === 'running' ? status : `exit code ${exit_code}`;
+      return `${label}: ${oneLine(command, 120)} (${outcome})`;
+    }),
     ...caveats(receipt),
+    ...(untracked ? [untracked] : []),
   ];
 }

@@ -1,58 +1,135 @@
-import type { EventOf, Receipt } from '../events/index.ts';
-import { checkIn } from './check-command.ts';
+import type { Data, EventOf, Receipt, SessionEvent, TrackedChange } from '../events/index.ts';
+import { oneLine } from '../format.ts';
+import { effectOf } from './calls.ts';
+
+export type Check = NonNullable<Receipt['checks']>[number];
+type Outcome = Pick<Check, 'status' | 'exit_code'>;
 
 export function emptyReceipt(): Receipt {
   return { files: [], edited_since_check: false };
 }
 
-export function noteCommandStart(receipt: Receipt, { data }: EventOf<'tool_started'>): void {
-  const kind = data.check ? 'plain' : checkIn(data.target);
-  if (kind === 'none' && receipt.check?.is_check) return;
-  receipt.check = {
-    call_id: data.call_id,
-    command: data.target,
-    status: 'running',
-    exit_code: null,
-    is_check: kind !== 'none',
-    ...(kind === 'hidden' && { exit_code_hidden: true }),
-  };
-  receipt.edited_since_check = false;
-}
-
-export function noteResult(receipt: Receipt, { data }: EventOf<'tool_finished'>): void {
-  if (data.note === undefined) receipt.last_call = data.status;
-  if (receipt.check?.call_id === (data.continues ?? data.call_id)) {
-    receipt.check.status = data.job ? 'running' : data.status;
-    receipt.check.exit_code = data.exit_code ?? null;
+/** Changes `receipt` in place. */
+export function applyToReceipt(receipt: Receipt, event: SessionEvent): void {
+  const { kind, seq, data } = event;
+  if (kind === 'tool_started') {
+    if (effectOf(data) === 'command') startCommand(receipt, event);
+    if (data.change) receipt.since ??= seq;
+    if (data.untracked) receipt.untracked = data.untracked;
+  } else if (kind === 'tool_finished') {
+    if (data.note === undefined) receipt.last_call = data.status;
+    const status = data.job && data.status === 'ok' && !data.continues ? 'running' : data.status;
+    endCommand(receipt, data.continues ?? data.call_id, { status, exit_code: data.exit_code ?? null });
+    if (data.change) addFiles(receipt, [data.change]);
+    if (data.change) outdateChecks(receipt);
+  } else if (kind === 'files_changed') {
+    receipt.since ??= seq;
+    addTracked(receipt, data);
+  } else if (kind === 'command_ended' || kind === 'job_ended') {
+    const status = data.exit_code === 0 ? 'ok' : 'error';
+    if (kind === 'command_ended' && receipt.last_call === 'running') receipt.last_call = status;
+    endCommand(receipt, data.call_id, { status, exit_code: data.exit_code });
+  } else if (kind === 'tool_uncertain') {
+    receipt.last_call = 'unknown';
+    endCommand(receipt, data.call_id, { status: 'unknown', exit_code: null });
+  } else if (kind === 'call_skipped') {
+    if (data.reason !== 'not_run') receipt.last_call = 'not_allowed';
+  } else if (kind === 'undo' || (kind === 'notice' && data.topic === 'outside_changes')) {
+    outdateChecks(receipt);
   }
-  if (!data.change) return;
-  const { path, added, removed } = data.change;
-  const file = receipt.files.find((known) => known.path === path);
-  if (file) Object.assign(file, { added: file.added + added, removed: file.removed + removed });
-  else receipt.files.push({ path, added, removed });
-  receipt.edited_since_check = true;
 }
 
-export function noteCommandEnd(receipt: Receipt, { data }: EventOf<'command_ended'>): void {
-  const status = data.exit_code === 0 ? 'ok' : 'error';
-  if (receipt.last_call === 'running') receipt.last_call = status;
-  if (receipt.check?.call_id === data.call_id) Object.assign(receipt.check, { status, exit_code: data.exit_code });
+/** A receipt from before checks were told apart has only its last one. */
+export function checksOf({ checks, check, edited_since_check: stale }: Receipt): Check[] {
+  return checks ?? (check?.is_check ? [{ ...check, name: check.command, stale }] : []);
 }
 
-export function noteUncertain(receipt: Receipt, callId: string): void {
-  receipt.last_call = 'unknown';
-  if (receipt.check?.call_id === callId) receipt.check.status = 'unknown';
+/** The commands that the verdict rests on: those that ran the checks, or else the last one. */
+export function lastRuns(receipt: Receipt): Omit<Check, 'name'>[] {
+  const runs = [...new Map(checksOf(receipt).map((check) => [check.call_id, check])).values()];
+  return runs.length === 0 && receipt.check ? [receipt.check] : runs;
 }
 
 /** Why the run is not a plain success. Empty when it is one. */
-export function caveats({ files, command_files = [], check, edited_since_check, last_call }: Receipt): string[] {
-  const outcomes = { error: 'failed', running: 'was still running', unknown: 'has an unknown outcome' };
-  const found: string[] = [];
-  if (check?.is_check && check.status !== 'ok') found.push(`The last check ${outcomes[check.status]}.`);
-  else if (last_call && last_call !== 'ok') found.push(`The last call ${outcomes[last_call]}.`);
-  if (check?.exit_code_hidden && check.status === 'ok')
-    found.push('The exit code is that of a command after the check.');
-  if (files.length + command_files.length > 0 && !check?.is_check) found.push('Files changed and no check was run.');
-  else if (check?.is_check && edited_since_check) found.push('Files changed after the last check.');
+export function caveats(receipt: Receipt): string[] {
+  const { files, command_files = [], left_out = [], untracked, last_call } = receipt;
+  const outcomes = {
+    error: 'failed',
+    running: 'was still running',
+    unknown: 'has an unknown outcome',
+    not_allowed: 'was not allowed',
+  };
+  const checks = checksOf(receipt);
+  const nameOf = ({ name }: Check): string =>
+    checks.length > 1 ? `The check “${oneLine(name, 60)}”` : 'The last check';
+  const found = checks.flatMap((check) => (check.status === 'ok' ? [] : `${nameOf(check)} ${outcomes[check.status]}.`));
+  if (found.length === 0 && last_call && last_call !== 'ok') found.push(`The last call ${outcomes[last_call]}.`);
+
+  const passed = checks.filter(({ status }) => status === 'ok');
+  for (const check of passed.filter(({ exit_code_hidden }) => exit_code_hidden)) {
+    found.push(`${nameOf(check)} may have failed: the command’s exit code is not its own.`);
+  }
+  const stale = checks.filter((check) => check.stale);
+  if (checks.length === 0 && files.length + command_files.length + left_out.length > 0) {
+    found.push('Files changed and no check was run.');
+  } else if (stale.length > 0) {
+    const names = stale.map(({ name }) => `“${oneLine(name, 60)}”`).join(', ');
+    found.push(`Files changed after ${stale.length === checks.length ? 'the last check' : names}.`);
+  }
+  if (untracked) found.push('Belay could not see what commands changed.');
   return found;
+}
+
+/** Every check's last run passed, and no file has changed since. */
+export function isGreen(receipt: Receipt): boolean {
+  return checksOf(receipt).length > 0 && caveats(receipt).length === 0;
+}
+
+function startCommand(receipt: Receipt, { data }: EventOf<'tool_started'>): void {
+  const run = { call_id: data.call_id, command: data.target, status: 'running', exit_code: null } as const;
+  const planned = data.checks ?? (data.check ? [{ name: data.target, is_last: true }] : []);
+  if (planned.length > 0) {
+    const byName = new Map(
+      [...(receipt.checks ?? []), ...planned.map((one) => ({ ...one, ...run }))].map((one) => [one.name, one]),
+    );
+    receipt.checks = [...byName.values()];
+  } else if (receipt.check?.is_check) return;
+  const exit_code_hidden = data.checks?.some((one) => one.exit_code_hidden);
+  receipt.check = { ...run, is_check: planned.length > 0, ...(exit_code_hidden && { exit_code_hidden }) };
+  receipt.edited_since_check = false;
+}
+
+function endCommand(receipt: Receipt, callId: string, outcome: Outcome): void {
+  for (const run of [receipt.check, ...(receipt.checks ?? [])])
+    if (run?.call_id === callId) Object.assign(run, outcome);
+}
+
+function addTracked(receipt: Receipt, { call_id, changes, left_out = [], untracked }: Data<'files_changed'>): void {
+  addFiles(receipt, changes);
+  if (untracked) receipt.untracked = untracked;
+  if (left_out.length > 0)
+    receipt.left_out = [...new Set([...(receipt.left_out ?? []), ...left_out.map(({ path }) => path)])];
+  const own = (receipt.checks ?? []).filter((check) => check.call_id === call_id && check.status === 'running');
+  const isByCheck = own.some(({ is_last }) => is_last);
+  // What a check or a job writes into ignored files is its output, such as a build, a coverage report or a log.
+  const counts = ({ ignored, unsure }: { ignored?: boolean; unsure?: boolean }): boolean =>
+    !ignored || !(isByCheck || unsure);
+  const hasChanged = changes.some(counts) || left_out.some(counts);
+  // Something that ran beside the check may have changed a file after the check had read it.
+  const isOwnWork = changes.every(({ unsure, ignored }) => !unsure || ignored);
+  if (hasChanged) outdateChecks(receipt, isOwnWork ? own.filter(({ is_last }) => is_last) : []);
+}
+
+function addFiles(receipt: Receipt, changes: TrackedChange[]): void {
+  const byPath = new Map(receipt.files.map((file) => [file.path, file]));
+  for (const { path, added, removed } of changes) {
+    const file = byPath.get(path);
+    if (file) Object.assign(file, { added: file.added + added, removed: file.removed + removed });
+    else receipt.files.push({ path, added, removed });
+  }
+}
+
+function outdateChecks(receipt: Receipt, except: Check[] = []): void {
+  for (const check of receipt.checks ?? []) if (!except.includes(check)) check.stale = true;
+  receipt.edited_since_check ||= !except.some(({ call_id }) => call_id === receipt.check?.call_id);
 }

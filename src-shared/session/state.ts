@@ -2,8 +2,8 @@ import type { Attachment, Data, EventOf, Receipt, SessionEvent } from '../events
 import { clip, oneLine } from '../format.ts';
 import type { ModelChoice } from '../model-settings.ts';
 import type { Mode } from '../settings.ts';
-import { applyToCalls, type Call, effectOf, isUnderway, type Liveness, type StartedCall, stateNow } from './calls.ts';
-import { emptyReceipt, noteCommandEnd, noteCommandStart, noteResult, noteUncertain } from './receipt.ts';
+import { applyToCalls, type Call, isUnderway, type Liveness, type StartedCall, stateNow } from './calls.ts';
+import { applyToReceipt, emptyReceipt } from './receipt.ts';
 import { type Wait, waitAfter } from './wait.ts';
 
 export interface PinnedRequest {
@@ -81,6 +81,7 @@ export function applyEvent(state: SessionState, event: SessionEvent): void {
   applyToIntent(state, event);
   applyToRun(state, event);
   applyToCalls(state.calls, event);
+  applyToReceipt(state.receipt, event);
   state.wait = waitAfter(state.wait, event);
   switch (event.kind) {
     case 'session':
@@ -107,8 +108,9 @@ function applyToIntent(state: SessionState, event: SessionEvent): void {
   switch (event.kind) {
     case 'user': {
       const { text, attachments = [], steering = false, queue_id } = event.data;
-      if (state.ending?.kind === 'stopped') closeRequests(state, 'unfinished');
+      // What a stopped request changed has been on no receipt yet, so it goes on the next.
       if (!state.requests.some((request) => request.state === 'active')) state.receipt = emptyReceipt();
+      if (state.ending?.kind === 'stopped') closeRequests(state, 'unfinished');
       state.requests.push({ seq: event.seq, text, attachments, steering, state: 'active', retired: false });
       state.queue = state.queue.filter(({ id }) => id !== queue_id);
       state.title ||= oneLine(text || (attachments[0]?.name ?? ''), 80);
@@ -168,23 +170,8 @@ function applyToRun(state: SessionState, event: SessionEvent): void {
     case 'approval_decided':
       state.inRun = true;
       break;
-    case 'call_skipped':
-      if (event.data.reason !== 'not_run') state.receipt.last_call = 'error';
-      break;
-    case 'tool_started':
-      if (event.data.tool === 'bash' && effectOf(event.data) === 'command') noteCommandStart(state.receipt, event);
-      break;
-    case 'tool_finished': {
-      const { note } = event.data;
-      if (note !== undefined) state.note = { seq: event.seq, text: note };
-      noteResult(state.receipt, event);
-      break;
-    }
-    case 'command_ended':
-      noteCommandEnd(state.receipt, event);
-      break;
-    case 'tool_uncertain':
-      noteUncertain(state.receipt, event.data.call_id);
+    case 'tool_finished':
+      if (event.data.note !== undefined) state.note = { seq: event.seq, text: event.data.note };
       break;
   }
 }

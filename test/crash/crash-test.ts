@@ -92,7 +92,7 @@ async function killOnce(project: Project, random: ReturnType<typeof seededRandom
   return checkVerdict(project);
 }
 
-async function processesEnd(home: string) {
+export async function processesEnd(home: string) {
   const isOurs = (pid: string) => {
     try {
       return readFileSync(`/proc/${pid}/environ`, 'utf8').includes(`BELAY_HOME=${home}\0`);

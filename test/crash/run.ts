@@ -1,6 +1,9 @@
 // npm run test:crash -- [KILLS] [SEED]
 import { crashRepeatedly } from './crash-test.ts';
+import { crashAndUndo } from './undo-crash-test.ts';
 
 const [kills = 1000, seed = 1] = process.argv.slice(2).map(Number);
 const report = await crashRepeatedly({ kills, seed, onSession: (done) => process.stderr.write(`\r${done} kills`) });
-console.log(`\n${JSON.stringify(report, null, 2)}`);
+const rounds = Math.ceil(kills / 10);
+const undo = await crashAndUndo({ rounds, seed, onRound: (done) => process.stderr.write(`\r${done} rounds of undo`) });
+console.log(`\n${JSON.stringify({ ...report, undo }, null, 2)}`);

@@ -19,7 +19,7 @@ test('a command cut off by a crash is reviewed, blocks sending, and is never run
   await expect(review).toContainText(command);
   await expect(review).toContainText('How far the command got.');
   await expect(review).toContainText('Output so farcounted');
-  await expect(review).toContainText('Files modified since it startedcount.txt');
+  await expect(review).toContainText(/What changed since it startedcount.txt\s*New/);
   await app.send('Never mind that.');
   await expect(message).toHaveAccessibleDescription(/until you acknowledge/);
   await expect(button('Send')).toBeHidden();
@@ -40,6 +40,34 @@ test('a command cut off by a crash is reviewed, blocks sending, and is never run
   expect(told).toContain('The line is there.');
   expect(app.standIn.requests[1].raw).not.toContain('Never mind');
   expect(readFileSync(join(app.workspace, 'count.txt'), 'utf8')).toBe('x\n');
+});
+
+test('what an interrupted command did is shown as a diff, and can be undone before it is acknowledged', async ({
+  launch,
+}) => {
+  const app = await launch({
+    files: { 'price.txt': 'price=10\n', 'old.txt': 'kept\n' },
+    settings: { mode: 'full' },
+    replies: [
+      call('bash', { command: 'sed -i s/10/99/ price.txt; rm old.txt; echo done; sleep 60' }),
+      say('Understood.'),
+    ],
+  });
+  const { review, button, timeline, answer } = conversation(app.page);
+  await app.send('Change the price.');
+  await expect(timeline.locator('pre')).toHaveText('done');
+  await app.killCore();
+  await expect(review).toContainText(/−price=10.*\+price=99/);
+  await button('Undo what it did…').click();
+  await app.page.getByRole('dialog').getByRole('button', { name: 'Undo 2 files' }).click();
+  await expect(review).toContainText('The changes to 2 files have been undone.');
+  expect(['price.txt', 'old.txt'].map((name) => readFileSync(join(app.workspace, name), 'utf8'))).toEqual([
+    'price=10\n',
+    'kept\n',
+  ]);
+  await button('Acknowledge and continue').click();
+  await expect(answer).toContainText('Understood.');
+  expect(app.standIn.requests[1].raw).toContain('price.txt (undone by the user)');
 });
 
 test('a process that got away is listed in the review and can be stopped there', async ({ launch }) => {

@@ -51,7 +51,7 @@ for (const models of ['direct', 'routed'] as const) {
       await expect(timeline.getByRole('list', { name: 'The router’s probabilities' })).toContainText('read15%');
     } else {
       await row('Edited sum.js').click();
-      await expect(timeline).toContainText('−a - b+a + b');
+      await expect(timeline).toContainText(/−.*a - b.*\+.*a \+ b/);
     }
     await app.expectAccessible();
 
@@ -80,7 +80,7 @@ test('an answer that claims success stands beside what the log says', async ({ l
     /The last check failed\..*node sum.test.js exit 1/,
     /Files changed and no check was run\..*sum.js \+1 −1/,
     /Files changed after the last check\..*later.js/,
-    /No file edited, no command run/,
+    /No file changed, no command run/,
   ]) {
     await app.send('Do the tests pass?');
     await expect(receipt).toHaveText(facts);

@@ -142,12 +142,3 @@ test('a plan shows how far it has got, and a job that outlives the run stays in 
   writeFileSync(join(app.workspace, 'go'), '');
   await expect(button('1 job running')).toBeHidden();
 });
-
-test('the receipt names a file that a command changed, and offers no undo for it', async ({ launch }) => {
-  const replies = [call('bash', { command: 'echo new > cart.js' }), say('Done.')];
-  const app = await launch({ files: { 'cart.js': 'old' }, settings: { mode: 'full' }, replies });
-  const { receipt, button } = conversation(app.page);
-  await app.send('Rewrite it.');
-  await expect(receipt).toContainText('1 file changed.cart.js changed while commands ran');
-  await expect(button('Review or undo')).toBeHidden();
-});

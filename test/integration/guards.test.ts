@@ -4,12 +4,26 @@ import { caveats } from '#shared/session/receipt.ts';
 import { project } from '../support/project.ts';
 import { call, cutOff, say } from '../support/stand-in/index.ts';
 
-const files = { 'a.txt': 'alpha\n', 'test.sh': 'grep -q beta a.txt' };
+const files = {
+  'a.txt': 'alpha\n',
+  'test.sh': 'grep -q beta a.txt',
+  'lint.sh': '',
+  'build.sh': 'date +%N > out.log',
+  '.gitignore': '*.log',
+};
 const bash = (command: string) => call('bash', { command });
 const edit = (old_str: string, new_str: string) => call('edit', { path: 'a.txt', old_str, new_str });
 const topics = (log) => log('notice').map(({ data }) => data.topic);
 
 describe('a loop', () => {
+  test.each([
+    ['a failing test that writes a cache', 'sh build.sh; date +%N > cache.json; sh test.sh'],
+    ['a command that writes only an ignored file', 'sh build.sh'],
+  ])('of %s is paused', async (_, command) => {
+    const { ask, log } = await project({ files, replies: (_, index) => (index < 14 ? bash(command) : say('Done.')) });
+    expect([(await ask('Work')).pause, topics(log)]).toEqual([{ reason: 'loop' }, ['loop']]);
+  });
+
   test('of several steps gets one nudge and then a pause, and can be continued', async () => {
     const cycle = [call('read', { path: 'a.txt' }), edit('missing', 'x'), bash('sh test.sh')];
     let givenUp = false;
@@ -81,13 +95,36 @@ describe('the receipt', () => {
     ['a command made the change', [bash('echo beta > a.txt')], ['Files changed and no check was run.']],
     [
       'a command changed files since',
-      [edit('alpha', 'beta'), bash('sh test.sh'), bash('sleep 0.05; echo x > b.txt')],
+      [edit('alpha', 'beta'), bash('sh test.sh'), bash('echo x > b.txt')],
       ['Files changed after the last check.'],
     ],
     [
       'a later command hid the result',
       [bash('sh test.sh; ls')],
-      ['The exit code is that of a command after the check.'],
+      ['The last check may have failed: the command’s exit code is not its own.'],
+    ],
+    [
+      'a file with “test” in its name was printed since',
+      [bash('sh test.sh'), bash('nl -ba test.sh')],
+      ['The last check failed.'],
+    ],
+    ['another check passed since', [bash('sh test.sh'), bash('sh lint.sh')], ['The check “sh test.sh” failed.']],
+    ['a file was deleted since', [bash('sh lint.sh'), bash('rm a.txt')], ['Files changed after the last check.']],
+    [
+      'the check’s own line went on to delete one',
+      [bash('sh lint.sh && rm a.txt')],
+      ['Files changed after the last check.'],
+    ],
+    [
+      'only one check ran again',
+      [bash('sh lint.sh'), edit('alpha', 'beta'), bash('sh test.sh')],
+      ['Files changed after “sh lint.sh”.'],
+    ],
+    ['a build wrote only ignored files', [edit('alpha', 'beta'), bash('sh test.sh'), bash('sh build.sh')], []],
+    [
+      'a failed check passed when run again',
+      [bash('sh test.sh'), bash('echo beta > a.txt && sh test.sh | tail -5')],
+      [],
     ],
     ['all is well', [edit('alpha', 'beta'), bash('sh test.sh')], []],
   ])('tells the truth beside "all tests pass" when %s', async (_, steps, expected) => {
@@ -95,10 +132,23 @@ describe('the receipt', () => {
     expect(caveats((await ask('Fix it')).receipt)).toEqual(expected);
   });
 
-  test('names the source files that commands changed', async () => {
-    const steps = [edit('alpha', 'beta'), bash('echo x > made.txt; echo x > out.log')];
-    const { ask } = await project({ files: { ...files, '.gitignore': '*.log' }, replies: [...steps, say('Done.')] });
-    expect((await ask('Fix it')).receipt).toMatchObject({ files: [{ path: 'a.txt' }], command_files: ['made.txt'] });
+  test('names every file that commands changed, ignored ones last', async () => {
+    const steps = [edit('alpha', 'beta'), bash('echo x > out.log; echo x > z.txt; rm test.sh')];
+    const { ask } = await project({ files, replies: [...steps, say('Done.')] });
+    expect((await ask('Fix it')).receipt).toMatchObject({
+      files: [
+        { path: 'a.txt' },
+        { path: 'test.sh', status: 'deleted' },
+        { path: 'z.txt', status: 'created' },
+        { path: 'out.log' },
+      ],
+    });
+  });
+
+  test('does not call a refused call a failed one', async () => {
+    const { run, log } = await project({ files, replies: [bash('rm a.txt'), say('I may not.')] });
+    await run('--mode', 'read-only', 'Delete it');
+    expect(caveats(log('final')[0].data.receipt)).toEqual(['The last call was not allowed.']);
   });
 
   test('counts a line that was edited twice once', async () => {

@@ -27,7 +27,7 @@ test('a command killed half-way is reviewed, acknowledged and never run again', 
     const { code, result } = await resume(...args);
     expect([code, result.status, standIn.requests.length]).toEqual([2, 'blocked', 1]);
     expect(result.summary).toMatch(
-      /Attempted: bash echo x[\s\S]*Not known: How far[\s\S]*Modified: count\.txt[\s\S]*Output so far:\nhalfway/,
+      /Attempted: bash echo x[\s\S]*Not known: How far[\s\S]*Changed: count\.txt[\s\S]*Output so far:\nhalfway/,
     );
   }
   expect((await resume('--ack-interrupted', '--note', 'I pulled the plug')).result).toMatchObject({

@@ -1,6 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { BelayError } from '#shared/errors.ts';
 import type { Data } from '#shared/events/index.ts';
+import type { ChangeRecorder } from '../changes/recorder.ts';
 import { budgetsFrom } from '../context/budget.ts';
 import { findInstructionFile } from '../context/instruction-files.ts';
 import { recordSetup } from '../context/setup.ts';
@@ -26,6 +27,7 @@ export interface Services {
   models(signal: AbortSignal): ReturnType<typeof resolveModels>;
   mcp(): McpCatalog | undefined;
   shell: Shell;
+  changes: ChangeRecorder;
   newShell(cwd: string): Shell;
   /** Granted on the command line, for this run alone. */
   allow: string[];
@@ -38,7 +40,7 @@ const systemNames: Partial<Record<NodeJS.Platform, string>> = { darwin: 'macOS',
 /** Reads the settings and the workspace, and records all of it that the models will be shown. */
 export async function beginRun(open: OpenSession, services: Services, signal: AbortSignal): Promise<Run> {
   const { session, context, memory } = open;
-  const { home, env, shell } = services;
+  const { home, env, shell, changes } = services;
   const { workspace, project } = session.state;
   assertWorkspace(workspace);
   const settings = readSettings(home);
@@ -80,6 +82,7 @@ export async function beginRun(open: OpenSession, services: Services, signal: Ab
   ];
   const setup = { instructions, tools: toolbox.specs, project: about.filter(Boolean).join('\n\n') };
   recordSetup(session, setup, instructionFile ? [instructionFile.path] : [], context.recordedSetup);
+  await changes.beforeRequest(session);
 
   return {
     ...open,
@@ -87,6 +90,7 @@ export async function beginRun(open: OpenSession, services: Services, signal: Ab
     strategy: router ? new Routed(router, routing) : direct,
     isOutdated: () => session.state.model !== modelChoice || session.state.planning !== planning,
     toolbox,
+    changes,
     checkCommand,
     newShell: () => services.newShell(checkFolder),
     signal,
@@ -103,7 +107,10 @@ export async function beginRun(open: OpenSession, services: Services, signal: Ab
       const mode = session.state.planning ? 'read-only' : (session.state.mode ?? current.mode);
       return { mode, workspace, home, allow: [...allow, ...services.allow], deny, changedByAgent };
     },
-    whileWaiting: () => memory.indexSoon(),
+    whileWaiting: () => {
+      memory.indexSoon();
+      changes.warmSoon();
+    },
   };
 }
 

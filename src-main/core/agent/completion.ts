@@ -1,6 +1,5 @@
 import type { Receipt } from '#shared/events/index.ts';
 import { bashTool } from '../tools/bash.ts';
-import { clockSlackSeconds, filesModified } from '../workspace/workspace-files.ts';
 import { execute } from './calls/execute.ts';
 import { propose } from './calls/pending.ts';
 import { toolContext } from './calls/tool-context.ts';
@@ -45,27 +44,17 @@ async function passesCheck(run: Run, command: string): Promise<boolean> {
   return false;
 }
 
-/** The log knows what `write` and `edit` changed. What commands changed has to be looked for, and is then logged too. */
-async function receiptOf({ session: { state, folder }, progress: { scope } }: Run): Promise<Receipt> {
-  const spans = [...scope.commands.values()].map(({ from, to }) => ({
-    from: Math.max(from, scope.since + clockSlackSeconds),
-    to,
-  }));
-  const { files, latest = 0 } = await filesModified(state.workspace, spans, { quick: true });
-  const { receipt } = state;
-  const others = files.filter((path) => !receipt.files.some((edited) => edited.path === path));
-  const checkedAt = scope.commands.get(receipt.check?.call_id ?? '')?.to ?? Infinity;
-  const lines = scope.changes.length > receipt.files.length ? await import('../changes/net-lines.ts') : undefined;
-  return {
-    ...receipt,
-    files: receipt.files.map((file) => ({
-      ...file,
-      ...lines?.netLines(
-        folder,
-        scope.changes.filter(({ path }) => path === file.path),
-      ),
-    })),
-    ...(others.length > 0 && { command_files: others }),
-    edited_since_check: receipt.edited_since_check || latest > checkedAt,
-  };
+/** The log's receipt, after a last look at the disk, with each file's changes taken together. */
+async function receiptOf({ session, changes }: Run): Promise<Receipt> {
+  const { folder, state } = session;
+  const whyUnseen = state.receipt.check && (await changes.settle(session, { thorough: true }));
+  const { since, ...receipt } = state.receipt;
+  if (whyUnseen) receipt.untracked ??= whyUnseen;
+  if (!since) return receipt;
+  const { listFiles } = await import('../changes/changes.ts');
+  const files = listFiles({ folder, workspace: state.workspace, since: since - 1 })
+    .filter(({ undone, kind }) => !undone && kind !== 'folder')
+    .sort((a, b) => Number(a.ignored ?? 0) - Number(b.ignored ?? 0))
+    .map(({ path, added, removed, status }) => ({ path, added, removed, ...(status !== 'edited' && { status }) }));
+  return { ...receipt, files };
 }

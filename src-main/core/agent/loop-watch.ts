@@ -1,5 +1,6 @@
 import type { SessionEvent } from '#shared/events/index.ts';
 import { oneLine } from '#shared/format.ts';
+import { sha256 } from '../platform/text.ts';
 
 interface Step {
   /** Equal for steps with the same arguments and result. */
@@ -7,7 +8,6 @@ interface Step {
   /** Equal for steps with the same error, whatever their arguments. */
   error: string | undefined;
   label: string;
-  time: number;
   changedFile: boolean;
 }
 
@@ -19,24 +19,31 @@ const errorRepeats = 4;
 export class LoopWatch {
   nudged = false;
   #steps: Step[] = [];
+  /** What the running command has done to files that are not ignored. */
+  #work = '';
 
   apply(event: SessionEvent): void {
     if (event.kind === 'user' || event.kind === 'final') this.#reset(false);
     if (event.kind === 'notice' && event.data.topic === 'loop') this.#reset(true);
     if (event.kind === 'call_skipped' && event.data.reason !== 'not_run')
       this.#add(event, event.data.text, true, false);
+    if (event.kind === 'tool_started') this.#work = '';
+    if (event.kind === 'files_changed') {
+      const work = event.data.changes.filter(({ ignored, unsure }) => !ignored && !unsure);
+      if (work.length > 0) this.#work = sha256(JSON.stringify(work));
+    }
     if (event.kind !== 'tool_finished') return;
     const { status, note, digest = String(event.seq), change } = event.data;
-    if (status !== 'running' && note === undefined) this.#add(event, digest, status === 'error', change !== undefined);
+    // A command can print the same each time and still get work done. What a failing one writes is a cache or a report.
+    const work = status === 'ok' ? this.#work : '';
+    if (status !== 'running' && note === undefined)
+      this.#add(event, digest + work, status === 'error', !!(change || work));
   }
 
-  /** What is being repeated and since when, if anything is. */
-  find(): { what: string; since: number; sawFileChange: boolean } | undefined {
+  /** What is being repeated, if anything is. */
+  find(): string | undefined {
     const repeated = this.#cycle() ?? this.#sameError();
-    const [first] = repeated ?? [];
-    if (!repeated || !first) return undefined;
-    const what = [...new Set(repeated.map(({ label }) => label))].join(', then ');
-    return { what, since: first.time, sawFileChange: repeated.some(({ changedFile }) => changedFile) };
+    return repeated && [...new Set(repeated.map(({ label }) => label))].join(', then ');
   }
 
   #cycle(): Step[] | undefined {
@@ -57,7 +64,7 @@ export class LoopWatch {
   }
 
   #add(
-    { time, data }: { time: number; data: { tool: string; target: string; text: string } },
+    { data }: { data: { tool: string; target: string; text: string } },
     digest: string,
     failed: boolean,
     changedFile: boolean,
@@ -67,7 +74,6 @@ export class LoopWatch {
       digest: data.target + digest,
       error: failed ? data.target + data.text : undefined,
       label,
-      time,
       changedFile,
     };
     // This many steps without a loop, and the next one is a new matter that gets its own nudge.

@@ -31,7 +31,7 @@ export async function work(run: Run): Promise<void> {
     if (run.isOutdated()) return;
     deliverSteering(session);
     await updateView(run);
-    const ending = await withinLimits(run, progress.spent, async () => (await guardLoop(run)) ?? strategy.decide(run));
+    const ending = await withinLimits(run, progress.spent, async () => guardLoop(run) ?? strategy.decide(run));
     // Many models write their plan as an answer, and the request is not carried out by it.
     if (ending) await finish(run, session.state.planning ? { pause: { reason: 'plan' }, ...ending } : ending);
   }

@@ -1,4 +1,4 @@
-import type { Data, FileChange, ProposedCall, SessionEvent, ToolFacts } from '#shared/events/index.ts';
+import type { Data, ProposedCall, SessionEvent, ToolFacts } from '#shared/events/index.ts';
 import type { SessionState } from '#shared/session/state.ts';
 import { SeenFiles } from '../workspace/seen-files.ts';
 import { LoopWatch } from './loop-watch.ts';
@@ -22,8 +22,6 @@ export class Progress {
   shellLostSinceReply = false;
   /** What the run was doing last, for an error event. */
   stage = 'start';
-  /** When the requests that are now active began, when each of their commands ran, and what their edits changed. */
-  scope = { since: 0, commands: new Map<string, { from: number; to: number }>(), changes: [] as FileChange[] };
   readonly spent = new Spent();
   readonly seenFiles = new SeenFiles();
   readonly loop = new LoopWatch();
@@ -37,10 +35,6 @@ export class Progress {
     if (event.kind === 'final' || event.kind === 'user') this.handover = undefined;
 
     switch (event.kind) {
-      case 'user':
-        if (state.requests.at(-2)?.state !== 'active')
-          this.scope = { since: event.time, commands: new Map(), changes: [] };
-        break;
       case 'run_started':
         this.stage = 'start';
         // The user may have mended it meanwhile.
@@ -64,23 +58,11 @@ export class Progress {
         this.unchecked = !event.data.check && (this.unchecked || event.data.effect !== 'none');
         if (event.data.check) this.#checkCallId = event.data.call_id;
         this.checkFailed ||= event.data.check === true;
-        if (event.data.effect === 'command')
-          this.scope.commands.set(event.data.call_id, { from: event.time, to: Infinity });
         this.shellHadState ||= event.data.effect === 'command';
         break;
-      case 'command_ended':
-        this.#endCommand(event.data.call_id, event.time);
-        break;
       case 'tool_finished':
-        if (event.data.change) this.scope.changes.push(event.data.change);
-        if (event.data.status !== 'running') this.#endCommand(event.data.continues ?? event.data.call_id, event.time);
         if (event.data.call_id === this.#checkCallId) this.checkFailed = event.data.status !== 'ok';
         break;
     }
-  }
-
-  #endCommand(callId: string, time: number): void {
-    const span = this.scope.commands.get(callId);
-    if (span) span.to = time;
   }
 }

@@ -1,5 +1,6 @@
 import type { Pause, ReplyExtras } from '#shared/events/index.ts';
 import type { Limits } from '#shared/settings.ts';
+import type { ChangeRecorder } from '../changes/recorder.ts';
 import type { Context } from '../context/context.ts';
 import type { Session } from '../log/session.ts';
 import type { Generator } from '../models/model.ts';
@@ -24,6 +25,7 @@ export interface Run extends OpenSession {
   /** The user has changed something that is settled when a run begins, such as the model. */
   isOutdated(): boolean;
   toolbox: Toolbox;
+  changes: ChangeRecorder;
   /** Read at each call, so that a changed mode or a revoked rule holds at once. */
   policy(): Policy;
   /** What the model is told about the MCP servers. */

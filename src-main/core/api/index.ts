@@ -14,7 +14,6 @@ import { Belay, type BelayOptions } from '../runtime/belay.ts';
 import type { Client } from './client.ts';
 import { sessionHandlers } from './sessions.ts';
 
-export { describeReview } from '../changes/review.ts';
 export { readText } from '../platform/disk.ts';
 export { belayHome } from '../platform/settings.ts';
 

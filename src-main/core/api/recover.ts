@@ -1,14 +1,20 @@
+import { describeReview } from '#shared/api/review-text.ts';
 import type { CallReview } from '#shared/api/sessions.ts';
 import { uncertainCalls } from '#shared/session/state.ts';
-import { describeReview, reviewCall } from '../changes/review.ts';
 import type { Belay } from '../runtime/belay.ts';
 
 /** The evidence about each call whose outcome is unknown. */
 export async function review(belay: Belay, id: string): Promise<CallReview[]> {
   const state = belay.state(id);
   const calls = uncertainCalls(state, belay.liveness(id));
-  if (calls.length > 0) await belay.learnSecrets(state.workspace);
-  return Promise.all(calls.map((call) => reviewCall(belay.store.folder(id), state.workspace, belay.secrets, call)));
+  if (calls.length === 0) return [];
+  const [{ reviewCall }] = await Promise.all([import('../changes/review.ts'), belay.learnSecrets(state.workspace)]);
+  const runtime = belay.session(id);
+  return runtime.write(async (session) => {
+    const reviews: CallReview[] = [];
+    for (const call of calls) reviews.push(await reviewCall(session, runtime.changes(state.workspace), call));
+    return reviews;
+  });
 }
 
 /** Puts the evidence and the user's note on record. It declares no success and runs nothing. */

@@ -1,24 +1,53 @@
-import type { UndoOutcome } from '#shared/api/changes.ts';
+import { resolve } from 'node:path';
+import type { UndoOutcome, UndoPreview, UndoRequest } from '#shared/api/changes.ts';
 import { BelayError } from '#shared/errors.ts';
-import type { Scope } from '../changes/changes.ts';
-import { applyUndo, type UndoScope } from '../changes/undo.ts';
+import { uncertainCalls } from '#shared/session/state.ts';
+import { isBehind } from '../changes/recorder.ts';
+import type { Span } from '../changes/span.ts';
+import { isLocked } from '../log/lock.ts';
 import type { Belay } from '../runtime/belay.ts';
+import { removeTemporary } from '../workspace/user-file.ts';
 
-/** Every turn and every file of a session. */
-export function scopeOf(belay: Belay, id: string): Scope {
+/** All of a session's changes. */
+export function spanOf(belay: Belay, id: string): Span {
   return { folder: belay.store.folder(id), workspace: belay.state(id).workspace };
 }
 
-/** `overwrite` names the conflicts to restore anyway. */
-export function undo(belay: Belay, scope: UndoScope, overwrite: string[] = []): Promise<UndoOutcome> {
-  const { id } = scope.folder;
-  return belay.session(id).write((session) =>
-    applyUndo(scope, overwrite, (data) => {
-      if (belay.liveness(id).running) {
-        throw new BelayError('BadRequest', 'The session is working. Stop it or let it finish, then undo.');
-      }
-      session.append('undo', data);
-      session.sync();
+export async function preview(belay: Belay, id: string, request: UndoRequest): Promise<UndoPreview> {
+  const [{ previewUndo }] = await Promise.all([import('../changes/undo.ts'), catchUp(belay, id)]);
+  return previewUndo({ ...spanOf(belay, id), ...request });
+}
+
+export function undo(belay: Belay, id: string, request: UndoRequest): Promise<UndoOutcome> {
+  const runtime = belay.session(id);
+  const assertIdle = (): void => {
+    const { running, commandRunning } = runtime.live;
+    if (!running && !commandRunning) return;
+    throw new BelayError('BadRequest', 'The session is working. Stop it or let it finish, then undo.');
+  };
+  // A message that is sent meanwhile waits its turn, so the agent never sees the files half restored.
+  return runtime.inTurn(() =>
+    runtime.write(async (session) => {
+      assertIdle();
+      const [{ applyUndo }] = await Promise.all([import('../changes/undo.ts'), catchUp(belay, id)]);
+      return applyUndo(session, { ...spanOf(belay, id), ...request }, assertIdle);
     }),
   );
+}
+
+/** Logs what a job or an interrupted call has changed. While the session works, its run does that. */
+export async function catchUp(belay: Belay, id: string): Promise<void> {
+  const state = belay.state(id);
+  const { workspace } = state;
+  const uncertain = uncertainCalls(state, belay.liveness(id));
+  if (belay.liveness(id).running || (uncertain.length === 0 && !isBehind(belay.home, workspace, id))) return;
+  const runtime = belay.session(id);
+  if (!runtime.heldState && isLocked(runtime.folder)) return;
+  for (const { data } of uncertain) if (data.change) removeTemporary(resolve(workspace, data.change.path), id);
+  await belay.learnSecrets(workspace);
+  const changes = runtime.changes(workspace);
+  const interrupted = uncertain.find(({ data }) => data.mirror);
+  // Taking the session's lock makes the window ask again, so it is taken only when there is something to log.
+  if (!(await changes.hasNews())) return;
+  await runtime.write((session) => (interrupted ? changes.recover(session, interrupted) : changes.settle(session)));
 }

@@ -1,114 +1,116 @@
-import { resolve } from 'node:path';
-import type { ChangedFile, FileVersions, SessionChanges } from '#shared/api/changes.ts';
-import { BelayError } from '#shared/errors.ts';
-import type { SessionFolder } from '../log/folder.ts';
-import { decodeText } from '../platform/encoding.ts';
-import type { Secrets } from '../platform/secrets.ts';
-import { fileHash, isBinary } from '../workspace/file-content.ts';
-import { copiesCapBytes, measureCopies, readCopy } from './copies.ts';
-import { FileHistory, type Step } from './file-history.ts';
-import { netLines } from './net-lines.ts';
+import type { ChangedFile, ChangedTurn } from '#shared/api/changes.ts';
+import { FileHistory } from './file-history.ts';
+import { type FileState, foldersAbove, kindOf, sameContent, sameState } from './file-state.ts';
+import { Contents, countLines, mergeRuns } from './merge.ts';
+import { type Changed, changedIn, earlierNames, type Span } from './span.ts';
+import { type Made, type Run, runsOf } from './timeline.ts';
 
-/** One turn or every turn, and one file or every file. */
-export interface Scope {
-  folder: SessionFolder;
-  workspace: string;
-  turn?: number;
-  path?: string;
+/** What a span's changes to one path come to. */
+export interface NetChange extends Run {
+  from?: string;
+  /** Those that stand or, when none does, those that a redo would bring back. */
+  edits: Made[];
+  undone: boolean;
+  isMixed: boolean;
 }
 
-/** A change that a tool made, with the undo that has reversed it, if one stands. */
-export interface Edit extends Step {
-  undoneBy?: Step;
-}
+/** The window asks again at every change of a run. */
+const counted = new Map<string, { added: number; removed: number }>();
+const maxRemembered = 20_000;
 
-export function listChanges({ folder, workspace }: Scope): SessionChanges {
-  const edits = [...editsByPath({ folder, workspace }).values()].flat();
-  const byTurn = groupBy(edits, ({ turn }) => turn);
-  const turns = [...FileHistory.of(folder).requests]
-    .filter(([turn]) => byTurn.has(turn))
-    .map(([turn, request]) => ({ turn, request, files: summarise(folder, byTurn.get(turn) ?? []) }));
-  return { files: summarise(folder, edits), turns, copies: { bytes: measureCopies(folder), capBytes: copiesCapBytes } };
-}
-
-export function fileVersions(scope: Scope & { path: string }, secrets: Secrets): FileVersions {
-  const edits = standing(editsByPath(scope).get(scope.path) ?? []);
-  const before = readCopy(scope.folder, edits[0]?.change.before ?? null);
-  const after = readCopy(scope.folder, edits.at(-1)?.change.after ?? null);
-  if (before === undefined || after === undefined) return { unavailable: 'Belay has no saved copy of this change.' };
-  if ([before, after].some((bytes) => bytes && isBinary(bytes))) return { unavailable: 'This file is not text.' };
-  return { before: secrets.redact(decodeText(before)), after: secrets.redact(decodeText(after)) };
-}
-
-/** The edits in `scope`, oldest first, for each file that has any. */
-export function editsByPath({ folder, workspace, turn, path }: Scope): Map<string, Edit[]> {
-  const found = new Map<string, Edit[]>();
-  for (const [name, steps] of FileHistory.of(folder).stepsByPath) {
-    if (path !== undefined && name !== path) continue;
-    const edits = editsAmong(thoseMade(steps, resolve(workspace, name)));
-    const inTurn = edits.filter((edit) => turn === undefined || edit.turn === turn);
-    if (inTurn.length > 0) found.set(name, inTurn);
-  }
-  if (path !== undefined && found.size === 0) throw new BelayError('NotFound', `${path} is not among these changes.`);
-  return found;
-}
-
-/** Drops the steps that a crash or an error cut off: what came next found the file as it was before them. */
-function thoseMade(steps: Step[], file: string): Step[] {
-  const made: Step[] = [];
-  for (const step of steps.toReversed()) {
-    if (step.status === 'failed') continue;
-    const { before, after } = step.change;
-    const next = made.at(-1);
-    const inDoubt = step.status === 'unconfirmed' && before !== after;
-    if (!inDoubt || (next ? next.change.before : fileHash(file)) !== before) made.push(step);
-  }
-  return made.reverse();
-}
-
-function editsAmong(steps: Step[]): Edit[] {
-  const edits: Edit[] = [];
-  for (const step of steps) {
-    if (step.of.length === 0) {
-      edits.push({ ...step });
-      continue;
-    }
-    const reversed = new Set(step.of);
-    for (const edit of edits) {
-      if (reversed.has(edit.seq)) edit.undoneBy = step;
-      else if (edit.undoneBy && reversed.has(edit.undoneBy.seq)) edit.undoneBy = undefined;
-    }
-  }
-  return edits;
-}
-
-function summarise(folder: SessionFolder, edits: Edit[]): ChangedFile[] {
-  return [...groupBy(edits, ({ change }) => change.path)].map(([path, all]) => {
-    const shown = standing(all);
-    return {
-      path,
-      created: shown[0]?.change.before === null,
-      ...netLines(
-        folder,
-        shown.map(({ change }) => change),
-      ),
-      undone: all.every(({ undoneBy }) => undoneBy),
-    };
+/** The paths that differ for the agent's work. One that it made and then deleted does not. */
+export function listFiles(span: Span, all = changedIn(span)): ChangedFile[] {
+  const files = [...all.keys()].flatMap((path) => {
+    const contents = new Contents(span.folder);
+    const net = netChange(contents, all, path);
+    return net && (net.from || !sameState(net.before, net.after)) ? describe(contents, path, net) : [];
   });
+  // A move is listed under its new name, and a folder only if nothing in it is listed.
+  const sources = new Set(files.map(({ from }) => from));
+  const filled = new Set(files.flatMap(({ path }) => foldersAbove(path)));
+  return files.filter(({ path, kind, status }) =>
+    kind === 'folder' ? status === 'edited' || !filled.has(path) : !sources.has(path),
+  );
 }
 
-/** The edits that have not been undone; or, when all have, those that a redo would bring back. */
-function standing(edits: Edit[]): Edit[] {
-  const live = edits.filter(({ undoneBy }) => !undoneBy);
-  return live.length > 0 ? live : edits;
-}
-
-function groupBy<Key>(edits: Edit[], keyOf: (edit: Edit) => Key): Map<Key, Edit[]> {
-  const groups = new Map<Key, Edit[]>();
-  for (const edit of edits) {
-    const group = groups.get(keyOf(edit)) ?? [];
-    groups.set(keyOf(edit), group);
-    group.push(edit);
+export function listTurns(session: Span, all = changedIn(session)): ChangedTurn[] {
+  const byTurn = new Map<number, Map<string, Changed>>();
+  for (const changed of all.values()) {
+    for (const edit of changed.edits) {
+      const inTurn = byTurn.get(edit.turn) ?? new Map<string, Changed>();
+      const entry = inTurn.get(changed.path) ?? { ...changed, edits: [] };
+      entry.edits.push(edit);
+      byTurn.set(edit.turn, inTurn.set(changed.path, entry));
+    }
   }
-  return groups;
+  return [...FileHistory.of(session.folder).requests]
+    .map(([turn, request]) => {
+      const inTurn = byTurn.get(turn) ?? new Map<string, Changed>();
+      const undoneAt = [...inTurn.values()]
+        .flatMap(({ timeline, edits }) =>
+          edits.map((edit) => (timeline.stands(edit) ? 0 : timeline.lastToggled(edit.seq))),
+        )
+        .reduce((latest, seq) => Math.max(latest, seq), 0);
+      return { turn, request, files: listFiles(session, inTurn), ...(undoneAt > 0 && { undoneAt }) };
+    })
+    .filter(({ files }) => files.length > 0);
+}
+
+/** A file that was moved is compared with what it was under its first name. */
+export function netChange(contents: Contents, all: Map<string, Changed>, path: string): NetChange | undefined {
+  const net = netAtPath(contents, all.get(path));
+  if (!net || net.before || !net.after) return net;
+  for (const from of earlierNames(all, path)) {
+    const source = netAtPath(contents, all.get(from));
+    if (source?.before && !source.after && source.undone === net.undone) return { ...net, from, before: source.before };
+  }
+  return net;
+}
+
+export function revisionOf({ before, after }: Run): string {
+  return [before, after].map((state) => `${state?.hash.slice(0, 16)}:${state?.mode}`).join(' ');
+}
+
+/** Where someone else changed the file between two edits, their lines go into both versions, and so out of the diff. */
+function netAtPath(contents: Contents, changed: Changed | undefined): NetChange | undefined {
+  if (!changed) return undefined;
+  const { timeline } = changed;
+  const standing = changed.edits.filter((edit) => timeline.stands(edit));
+  const edits = standing.length > 0 ? standing : timeline.redoable(changed.edits);
+  const runs = runsOf(edits);
+  const [first, last] = [runs[0], runs.at(-1)];
+  if (!first || !last) return undefined;
+  const without = mergeRuns(contents, last.before, runs.slice(0, -1));
+  const isMixed = without === undefined;
+  return { before: isMixed ? first.before : without, after: last.after, edits, undone: standing.length === 0, isMixed };
+}
+
+function describe(contents: Contents, path: string, net: NetChange): ChangedFile {
+  const { before, after, from, edits, undone } = net;
+  const octal = ({ mode = 0 }: FileState): string => (mode & 0o7777).toString(8);
+  const hasNewMode = before?.mode && after?.mode && before.mode !== after.mode && kindOf(before) === kindOf(after);
+  return {
+    path,
+    status: from ? 'renamed' : !before ? 'created' : !after ? 'deleted' : 'edited',
+    kind: kindOf(after ?? before ?? {}),
+    ...(from && { from }),
+    ...(hasNewMode && { mode: { before: octal(before), after: octal(after) } }),
+    ...netLines(contents, net),
+    undone,
+    ...(edits.some(({ change }) => change.unsure) && { unsure: true }),
+    ...(edits.some(({ change }) => change.ignored) && { ignored: true }),
+    revision: revisionOf(net),
+  };
+}
+
+/** A line that was edited twice counts once. */
+function netLines(contents: Contents, net: NetChange): { added: number; removed: number } {
+  const [only, second] = net.edits;
+  if (sameContent(net.before, net.after)) return { added: 0, removed: 0 };
+  if (only && !second && !only.change.from) return { added: only.change.added, removed: only.change.removed };
+  const key = revisionOf(net);
+  if (counted.size >= maxRemembered) counted.clear();
+  const lines = counted.get(key) ?? countLines(contents.of(net.before), contents.of(net.after));
+  counted.set(key, lines);
+  return lines;
 }

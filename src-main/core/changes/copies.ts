@@ -9,6 +9,7 @@ import { sha256 } from '../platform/text.ts';
 
 export const maxCopyBytes = 16e6;
 export const copiesCapBytes = 1e9;
+const syncBatch = 32;
 
 /** Running totals by folder, so that an edit costs the same however many came before it. */
 const totals = new Map<string, number>();
@@ -25,7 +26,8 @@ export function hasRoomFor(folder: SessionFolder, sizes: number[]): boolean {
   return sizes.every((size) => size <= maxCopyBytes) && sizes.reduce((a, b) => a + b, used) <= copiesCapBytes;
 }
 
-export function saveCopy(folder: SessionFolder, hash: string, content: Buffer): void {
+/** Returns the hash. */
+export function saveCopy(folder: SessionFolder, hash: string, content: Buffer): string {
   const path = join(folder.copies, hash);
   // A copy that a crash cut short is written again.
   const saved = ifPresent(() => readFileSync(path));
@@ -40,6 +42,7 @@ export function saveCopy(folder: SessionFolder, hash: string, content: Buffer): 
     const used = totals.get(folder.copies);
     if (used !== undefined) totals.set(folder.copies, used + content.length - (saved?.length ?? 0));
   }
+  return hash;
 }
 
 /** For content that is about to exist nowhere else. The disk is at work by the time that this returns. */
@@ -49,6 +52,13 @@ export async function syncCopy(folder: SessionFolder, hash: string): Promise<voi
     await promisify(fsync)(fd);
   } finally {
     closeSync(fd);
+  }
+}
+
+export async function syncCopies(folder: SessionFolder, hashes: string[]): Promise<void> {
+  // Side by side, the file system commits them together.
+  for (let start = 0; start < hashes.length; start += syncBatch) {
+    await Promise.all(hashes.slice(start, start + syncBatch).map((hash) => syncCopy(folder, hash)));
   }
 }
 

@@ -1,92 +1,143 @@
-import type { FileChange, SessionEvent } from '#shared/events/index.ts';
+import { constants } from 'node:fs';
+import type { PastUndo } from '#shared/api/changes.ts';
+import type { Data, EventOf, MirrorPosition, RestoredChange, SessionEvent } from '#shared/events/index.ts';
 import { oneLine } from '#shared/format.ts';
 import { effectOf } from '#shared/session/calls.ts';
+import type { SessionFolder } from '../log/folder.ts';
 import { keptFold } from '../log/kept-fold.ts';
+import { type FileState, folderHash } from './file-state.ts';
 
-/** One change to one file, by a tool or by an undo. */
-export interface Step {
-  /** Of its `tool_started` or `undo` event. */
+/** Where in the session something happened. */
+export interface Origin {
   seq: number;
   turn: number;
-  change: FileChange;
-  /** For an undo or a redo, the seqs of the steps that it reverses. Empty for a tool's change. */
+  callId?: string;
+}
+
+/** One change to one path, by the agent or by an undo. */
+export interface Step extends Origin {
+  before: FileState | null;
+  after: FileState | null;
+  change: RestoredChange;
+  /** An `amendment` is an undone hunk. It joins the agent's changes, so that they come to less. */
+  kind: 'agent' | 'amendment' | 'undo';
+  /** For an undo, the seqs of the events that it reverses. */
   of: number[];
-  /** A step is logged before it is made, so without a result only the file can tell whether it was. */
+  /** A write or an undo is logged before it is made, so without a result only the file can tell whether it was. */
   status: 'made' | 'failed' | 'unconfirmed';
 }
 
-interface CommandSpan {
-  turn: number;
-  from: number;
-  to: number;
-}
+type Gap = Origin & Pick<Data<'files_changed'>, 'left_out' | 'head' | 'untracked'>;
+
+const maxKeptHistories = 8;
+const kept = new Map<string, (folder: SessionFolder) => FileHistory>();
 
 /** What a session's log says about files. */
 export class FileHistory {
-  static readonly of = keptFold(() => new FileHistory());
   /** Each turn's request, by its seq. */
   readonly requests = new Map<number, string>();
   readonly stepsByPath = new Map<string, Step[]>();
-  readonly commands: CommandSpan[] = [];
-  readonly #openSteps = new Map<string, Step>();
-  readonly #openCommands = new Map<string, CommandSpan>();
-  #jobs: CommandSpan[] = [];
+  readonly undos: PastUndo[] = [];
+  /** What calls did that is not in any step. */
+  readonly gaps: Gap[] = [];
+  /** How far the session has read the mirror's journal. */
+  cursor: { position: MirrorPosition; seq: number } | undefined;
+  lastCommand = '';
+  /** The latest call that left a job or a command running. */
+  lastBackgroundCall: string | undefined;
+  /** By call id, or by the seq of an undo. */
+  readonly #unconfirmed = new Map<string | number, Step[]>();
   #turn = 0;
 
-  apply(event: SessionEvent): void {
-    this.#noteSteps(event);
-    this.#noteCommands(event);
+  static of(folder: SessionFolder): FileHistory {
+    const fold = kept.get(folder.dir) ?? keptFold(() => new FileHistory());
+    kept.delete(folder.dir);
+    kept.set(folder.dir, fold);
+    for (const dir of [...kept.keys()].slice(0, -maxKeptHistories)) kept.delete(dir);
+    return fold(folder);
   }
 
-  #noteSteps({ kind, seq, data }: SessionEvent): void {
+  apply(event: SessionEvent): void {
+    const { kind, seq, data } = event;
     if (kind === 'user' && !data.steering) {
       this.#turn = seq;
       this.requests.set(seq, oneLine(data.text, 120));
-    } else if (kind === 'tool_started' && data.change) {
-      this.#openSteps.set(data.call_id, this.#addStep(seq, data.change, []));
+    } else if (kind === 'tool_started') {
+      this.#start(event);
     } else if (kind === 'tool_finished') {
-      const step = this.#openSteps.get(data.call_id);
-      if (step) step.status = data.status === 'ok' ? 'made' : 'failed';
-      this.#openSteps.delete(data.call_id);
+      this.#confirm(data.call_id, () => data.status === 'ok');
+      if (data.job || data.status === 'running') this.lastBackgroundCall = data.continues ?? data.call_id;
+    } else if (kind === 'files_changed') {
+      const { call_id, changes, folders = [], left_out, head, untracked, mirror } = data;
+      const origin = { seq, turn: this.#turn, callId: call_id };
+      for (const change of [...changes, ...folders]) this.#add(origin, change, { status: 'made' });
+      if (left_out || head || untracked) this.gaps.push({ ...origin, left_out, head, untracked });
+      if (mirror) this.cursor = { position: mirror, seq };
     } else if (kind === 'undo') {
-      for (const change of data.changes) this.#addStep(seq, change, data.of);
+      this.#undo(event);
+    } else if (kind === 'undo_finished') {
+      const failed = new Set(data.failed);
+      this.#confirm(data.of, (path) => !failed.has(path));
     }
   }
 
-  #addStep(seq: number, change: FileChange, of: number[]): Step {
-    const step: Step = { seq, turn: this.#turn, change, of, status: 'unconfirmed' };
+  #start({ seq, data }: EventOf<'tool_started'>): void {
+    const { call_id, change, new_folders = [], mirror, untracked } = data;
+    const origin = { seq, turn: this.#turn, callId: call_id };
+    if (change) {
+      const made = { before: null, after: folderHash, after_mode: constants.S_IFDIR | 0o755, added: 0, removed: 0 };
+      const changes = [change, ...new_folders.map((path) => ({ path, ...made }))];
+      this.#unconfirmed.set(
+        call_id,
+        changes.map((one) => this.#add(origin, one)),
+      );
+    }
+    if (mirror) {
+      this.cursor = { position: mirror, seq };
+      this.lastCommand = call_id;
+    } else if (effectOf(data) === 'command') {
+      this.gaps.push({ ...origin, untracked: untracked ?? 'They ran in an earlier version of Belay.' });
+    }
+  }
+
+  #undo({ seq, time, data }: EventOf<'undo'>): void {
+    const { of, changes, folders = [], action = 'undo', turn } = data;
+    const all = [...changes, ...folders];
+    const origin = { seq, turn: turn ?? this.#turn };
+    this.#unconfirmed.set(
+      seq,
+      all.map((change) => this.#add(origin, change, { kind: turn === undefined ? 'undo' : 'amendment', of })),
+    );
+    const paths = (changes.length > 0 ? changes : folders).map(({ path }) => path);
+    this.undos.push({ seq, time, action, paths, overwrote: all.some(({ overwrote }) => overwrote) });
+  }
+
+  #add(origin: Origin, change: RestoredChange, rest?: Partial<Step>): Step {
+    const before = change.before === null ? null : { hash: change.before, mode: change.before_mode };
+    const after = change.after === null ? null : { hash: change.after, mode: change.after_mode };
+    const step: Step = { ...origin, before, after, change, kind: 'agent', of: [], status: 'unconfirmed', ...rest };
     const steps = this.stepsByPath.get(change.path) ?? [];
     this.stepsByPath.set(change.path, steps);
     steps.push(step);
     return step;
   }
 
-  #noteCommands({ kind, time, data }: SessionEvent): void {
-    const close = (callId: string): void => {
-      const span = this.#openCommands.get(callId);
-      if (span) span.to = time;
-      this.#openCommands.delete(callId);
-    };
-    if (kind === 'tool_started' && ['command', 'input', 'remote'].includes(effectOf(data))) {
-      const span = { turn: this.#turn, from: time, to: Infinity };
-      this.commands.push(span);
-      this.#openCommands.set(data.call_id, span);
-    } else if (kind === 'tool_finished') {
-      if (data.continues) close(data.call_id);
-      if (data.status !== 'running') close(data.continues ?? data.call_id);
-      if (data.job) this.#startJob(time);
-    } else if (kind === 'command_ended' || kind === 'tool_uncertain') {
-      close(data.call_id);
-    } else if (kind === 'final' || kind === 'stopped' || kind === 'error') {
-      // A background job may live for hours. Only its time within the run counts, or the user's own edits would too.
-      for (const span of this.#jobs) span.to = time;
-      this.#jobs = [];
-    }
+  #confirm(key: string | number, wasMade: (path: string) => boolean): void {
+    for (const step of this.#unconfirmed.get(key) ?? []) step.status = wasMade(step.change.path) ? 'made' : 'failed';
+    this.#unconfirmed.delete(key);
   }
+}
 
-  #startJob(from: number): void {
-    const span = { turn: this.#turn, from, to: Infinity };
-    this.commands.push(span);
-    this.#jobs.push(span);
-  }
+/** The fields of an event for a path that went from one state to another. */
+export function changeOf(path: string, before: FileState | null, after: FileState | null): RestoredChange {
+  const modes = { before_mode: before?.mode, after_mode: after?.mode };
+  return { path, before: before?.hash ?? null, after: after?.hash ?? null, ...modes, added: 0, removed: 0 };
+}
+
+/** Events keep folders apart, so that `changes` holds files only. A file that replaced a folder counts as a file. */
+export function byKind<Change extends RestoredChange>(all: Change[]): { changes: Change[]; folders?: Change[] } {
+  const isFolder = ({ before, after }: Change): boolean =>
+    [before, after].every((hash) => !hash || hash === folderHash);
+  const folders = all.filter(isFolder);
+  return { changes: all.filter((change) => !isFolder(change)), folders: folders.length > 0 ? folders : undefined };
 }

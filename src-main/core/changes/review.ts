@@ -2,39 +2,36 @@ import type { CallReview } from '#shared/api/sessions.ts';
 import type { EventOf } from '#shared/events/index.ts';
 import { count } from '#shared/format.ts';
 import { effectOf } from '#shared/session/calls.ts';
+import { listSome } from '#shared/session/describe-changes.ts';
 import { readArguments } from '../log/call-record.ts';
 import type { SessionFolder } from '../log/folder.ts';
-import type { Secrets } from '../platform/secrets.ts';
-import { keepEnds } from '../platform/text.ts';
+import type { Session } from '../log/session.ts';
 import { commandEvidence } from '../shell/command-record.ts';
-import { filesModified } from '../workspace/workspace-files.ts';
 import { fileEvidence } from './file-evidence.ts';
+import type { ChangeRecorder } from './recorder.ts';
+import { callChanges } from './versions.ts';
 
-type Findings = Pick<CallReview, 'known' | 'unknown' | 'file' | 'command'>;
+type Findings = Omit<CallReview, 'call' | 'arguments'>;
 
-const listedFiles = 50;
-
-/** Gathers what can still be learnt about a call that has no ending. */
+/** Gathers what can still be learnt about a call that has no ending. What it changed in the root is logged on the way. */
 export async function reviewCall(
-  folder: SessionFolder,
-  workspace: string,
-  secrets: Secrets,
+  session: Session,
+  recorder: ChangeRecorder,
   call: EventOf<'tool_started'>,
 ): Promise<CallReview> {
-  const findings = await investigate(folder, workspace, call);
+  const { folder, secrets, state } = session;
+  let findings = await investigate(folder, state.workspace, call);
+  if (effectOf(call.data) === 'command' || call.data.mirror) {
+    const { known, unknown, changes } = await aboutChanges(session, recorder, call);
+    findings = {
+      ...findings,
+      changes,
+      known: [...findings.known, ...known],
+      unknown: [...findings.unknown, ...unknown],
+    };
+  }
   const review = { call, arguments: readArguments(folder, call.data.call_id) ?? {}, ...findings };
   return JSON.parse(secrets.stringify(review));
-}
-
-/** The review in plain text, for the model and the terminal. */
-export function describeReview({ known, unknown, command }: CallReview): string {
-  return [
-    ...known.map((fact) => `Known: ${fact}`),
-    ...unknown.map((gap) => `Not known: ${gap}`),
-    ...(command?.modifiedFiles.length ? [`Modified: ${command.modifiedFiles.join(', ')}`] : []),
-    ...(command?.survivors ?? []).map(({ pid, command: line }) => `Still running: ${pid} ${line}`),
-    ...(command?.output ? [`Output so far:\n${keepEnds(command.output, 3000)}`] : []),
-  ].join('\n');
 }
 
 function investigate(
@@ -46,7 +43,7 @@ function investigate(
     case 'file':
       return aboutFile(folder, workspace, call);
     case 'command':
-      return aboutCommand(folder, workspace, call);
+      return aboutCommand(folder, call);
     case 'input':
       return {
         known: ['The text was about to be typed into a running command.'],
@@ -95,37 +92,56 @@ async function aboutFile(
   }
 }
 
-async function aboutCommand(
-  folder: SessionFolder,
-  workspace: string,
-  { data, time }: EventOf<'tool_started'>,
-): Promise<Findings> {
-  const [evidence, modified] = await Promise.all([
-    commandEvidence(folder, data.call_id),
-    filesModified(workspace, [{ from: time, to: Date.now() / 1000 }]),
-  ]);
-  const { exitCode, output, survivors } = evidence;
-  const { length } = modified.files;
+async function aboutCommand(folder: SessionFolder, { data }: EventOf<'tool_started'>): Promise<Findings> {
+  const command = await commandEvidence(folder, data.call_id);
+  const { exitCode, output, survivors } = command;
   const known = [
     exitCode === null ? 'No exit code was recorded.' : `The command ran to its end, with exit code ${exitCode}.`,
     output ? 'Its output up to the interruption was saved.' : 'No output was saved.',
-    length > 0 ? `${count(length, 'file')} changed since it started.` : 'No changed file was found.',
     survivors.length > 0
       ? `It left ${count(survivors.length, 'process', 'processes')} running.`
       : 'None of its processes was found running.',
   ];
   const unknown = [
     ...(exitCode === null ? ['How far the command got.'] : []),
-    ...(length > 0 ? [`Whether this command is what changed ${length > 1 ? 'those files' : 'that file'}.`] : []),
-    ...(modified.incomplete
-      ? ['Whether other files were modified: the workspace could not be looked through in full.']
-      : []),
-    'What it deleted, or did outside the workspace or over the network.',
+    'What it did outside the workspace or over the network.',
   ];
-  const modifiedFilesIncomplete = modified.incomplete || length > listedFiles;
-  return {
-    known,
-    unknown,
-    command: { ...evidence, modifiedFiles: modified.files.slice(0, listedFiles), modifiedFilesIncomplete },
-  };
+  return { known, unknown, command };
+}
+
+async function aboutChanges(
+  session: Session,
+  recorder: ChangeRecorder,
+  call: EventOf<'tool_started'>,
+): Promise<Findings> {
+  const { folder, secrets, state } = session;
+  const whyUnseen = await recorder.recover(session, call);
+  const changes = callChanges({ folder, workspace: state.workspace, callId: call.data.call_id }, secrets);
+  const { files, notCovered } = changes;
+  if (whyUnseen && files.length === 0) return { known: [], unknown: [`Which files it changed. ${whyUnseen}`] };
+
+  const coverage = await recorder.coverage();
+  const unseen = coverage.isCovered ? coverage.leftOut.filter(({ reason }) => reason !== 'cache') : [];
+  const undone = files.filter((file) => file.undone).length;
+  const unsure = files.filter((file) => file.unsure).map(({ path }) => path);
+  const known = [
+    files.length > 0
+      ? `${count(files.length, 'file')} changed since it started.`
+      : 'None of the tracked files changed.',
+    ...(undone > 0 ? [`The changes to ${count(undone, 'file')} have been undone.`] : []),
+    ...notCovered,
+  ];
+  const unknown = [
+    ...(whyUnseen ? [`Whether other files changed. ${whyUnseen}`] : []),
+    ...(unsure.length > 0 ? [`Whether it or someone else changed ${listSome(unsure, 10)}.`] : []),
+    ...(unseen.length > 0
+      ? [
+          `What it did in ${listSome(
+            unseen.map(({ path }) => path),
+            10,
+          )}, where Belay does not look.`,
+        ]
+      : []),
+  ];
+  return { known, unknown, changes };
 }

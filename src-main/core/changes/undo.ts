@@ -1,145 +1,165 @@
-import { existsSync, readFileSync, statSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { mkdirSync, rmdirSync, unlinkSync } from 'node:fs';
+import { dirname } from 'node:path';
 import type { UndoFile, UndoOutcome, UndoPreview } from '#shared/api/changes.ts';
 import { BelayError, toFailure } from '#shared/errors.ts';
-import type { Data, FileChange } from '#shared/events/index.ts';
-import { ifPresent } from '../platform/disk.ts';
-import { decodeText } from '../platform/encoding.ts';
+import type { RestoredChange } from '#shared/events/index.ts';
+import type { SessionFolder } from '../log/folder.ts';
+import type { Session } from '../log/session.ts';
 import { sha256 } from '../platform/text.ts';
-import { isGitInternal } from '../policy/sensitive-paths.ts';
-import { fileHash } from '../workspace/file-content.ts';
-import { isReadOnly, realPath, replaceUserFile } from '../workspace/user-file.ts';
-import { filesModified } from '../workspace/workspace-files.ts';
-import { type Edit, editsByPath, type Scope } from './changes.ts';
-import { maxCopyBytes, readCopy, saveCopy, syncCopy } from './copies.ts';
-import { FileHistory, type Step } from './file-history.ts';
+import { realPath, removeTemporary } from '../workspace/user-file.ts';
+import { readCopy, saveCopy, syncCopies } from './copies.ts';
+import { putFile, readDisk, setMode } from './disk-state.ts';
+import { byKind, changeOf } from './file-history.ts';
+import { foldersAbove, isFolderState, sameState } from './file-state.ts';
+import { Contents, countLines } from './merge.ts';
+import { Pace } from './pace.ts';
+import { notCoveredIn } from './span.ts';
+import { noCopy, planUndo, type Reversal, type UndoSpan } from './undo-plan.ts';
 
-export interface UndoScope extends Scope {
-  redo: boolean;
-}
+const changedMeanwhile = 'It changed while the undo was under way.';
 
-/** The way back for one file: from how its steps left it, to how they found it. */
-interface Reversal extends UndoFile {
-  file: string;
-  seqs: number[];
-  left: string | null;
-  target: string | null;
-  /** The file's hash when this was worked out. */
-  present: string | null;
-}
-
-/** Logs the `undo` event and syncs it. A throw stops the undo before it has changed anything. */
-type RecordUndo = (data: Data<'undo'>) => void;
-
-export async function previewUndo(scope: UndoScope): Promise<UndoPreview> {
-  const files = planReversals(scope).map(({ path, action, obstacle }) => ({ path, action, obstacle }));
-  const wholeTurn = scope.path === undefined && !scope.redo;
-  const { commands } = FileHistory.of(scope.folder);
-  const spans = wholeTurn ? commands.filter(({ turn }) => scope.turn === undefined || turn === scope.turn) : [];
-  const modified = await filesModified(scope.workspace, spans);
-  const edited = editsByPath(scope);
-  return {
-    files,
-    commandFiles: modified.files.filter((path) => !edited.has(path)),
-    commandFilesIncomplete: modified.incomplete,
-    ranCommands: spans.length > 0,
-  };
+export async function previewUndo(span: UndoSpan): Promise<UndoPreview> {
+  const reversals = await planUndo(span);
+  const files = worthListing(reversals).map(({ path, present, result, merged, left, conflict, unsure }): UndoFile => {
+    return {
+      path,
+      action: left ? 'leave' : !result ? 'delete' : merged ? 'merge' : 'restore',
+      ...(isFolderState(result ?? present) && { isFolder: true }),
+      ...((left ?? conflict) && { message: left ?? conflict }),
+      ...(conflict && { isConflict: true }),
+      ...(unsure && { unsure }),
+    };
+  });
+  const isWhole = span.path === undefined && !span.redo && !span.takeBack;
+  return { files, notCovered: isWhole ? notCoveredIn(span) : [], fingerprint: fingerprintOf(reversals) };
 }
 
 /**
- * Like a tool call, an undo is on record before it acts, and each file is replaced whole. If the process dies
- * half-way, the files not yet reached are seen to be unchanged, and the same undo can be asked for again.
+ * Like a tool call, an undo is on record before it acts, and so is a copy of all that it replaces. If the process dies
+ * half-way, the paths not yet reached are seen to be unchanged, and the same undo can be asked for again.
+ * `assertIdle` throws if the session has started working meanwhile.
  */
-export async function applyUndo(scope: UndoScope, overwrite: string[], record: RecordUndo): Promise<UndoOutcome> {
-  const { countChangedLines } = await import('../platform/line-diff.ts');
-  const { folder } = scope;
-  const outcome: UndoOutcome = { restored: [], skipped: [] };
-  const accepted: Reversal[] = [];
-  const changes: FileChange[] = [];
-  for (const reversal of planReversals(scope)) {
-    const { path, file, obstacle, left, target, present } = reversal;
-    if (obstacle && !(obstacle.kind === 'conflict' && overwrite.includes(path))) {
-      outcome.skipped.push({ path, message: obstacle.message });
-      continue;
-    }
-    const content = ifPresent(() => readFileSync(file)) ?? null;
-    if (content) {
-      const hash = sha256(content);
-      saveCopy(folder, hash, content);
-      await syncCopy(folder, hash);
-    }
-    const lines = countChangedLines(decodeText(content), decodeText(readCopy(folder, target) ?? null));
-    changes.push({ path, before: present === target ? left : present, after: target, ...lines });
-    accepted.push(reversal);
+export async function applyUndo(session: Session, span: UndoSpan, assertIdle = (): void => {}): Promise<UndoOutcome> {
+  const reversals = await planUndo(span);
+  if (span.fingerprint !== undefined && span.fingerprint !== fingerprintOf(reversals)) {
+    throw new BelayError(
+      'BadRequest',
+      'The files have changed since the preview, so nothing was done. Look at it again.',
+    );
   }
-  if (accepted.length === 0) return outcome;
-
-  const of = [...new Set(accepted.flatMap(({ seqs }) => seqs))].sort((a, b) => a - b);
-  record({ of, changes });
-  for (const reversal of accepted) {
-    const message = restore(scope, reversal);
-    if (message) outcome.skipped.push({ path: reversal.path, message });
-    else outcome.restored.push(reversal.path);
+  const going = reversals.filter((reversal) => !reversal.left && (reversal.toggles.length > 0 || hasEffect(reversal)));
+  const failures = new Map<string, string>();
+  if (going.length > 0) {
+    const changes = await saveBothSides(span.folder, going);
+    assertIdle();
+    const { seq } = session.append('undo', {
+      of: [...new Set(going.flatMap(({ toggles }) => toggles))].sort((a, b) => a - b),
+      ...byKind(changes),
+      action: span.takeBack ? 'take_back' : span.hunk ? 'hunk' : span.redo ? 'redo' : 'undo',
+      turn: going[0]?.turn,
+    });
+    session.sync();
+    await carryOut(span.folder, going.filter(hasEffect), failures);
+    session.append('undo_finished', { of: seq, failed: [...failures.keys()] });
+  }
+  const outcome: UndoOutcome = { restored: [], skipped: [] };
+  for (const { path, left } of worthListing(reversals, failures)) {
+    const message = left ?? failures.get(path);
+    if (message) outcome.skipped.push({ path, message });
+    else outcome.restored.push(path);
   }
   return outcome;
 }
 
-/** Returns what went wrong, if anything. One file's failure does not hold up the others. */
-function restore({ folder }: Scope, { file, present, target }: Reversal): string | undefined {
-  if (present === target) return undefined;
-  try {
-    const content = readCopy(folder, target);
-    if (content === undefined) return noCopy;
-    const replaced = replaceUserFile({ path: file, expected: present, content, sessionId: folder.id });
-    return replaced ? undefined : 'It changed while the undo was under way.';
-  } catch (error) {
-    return toFailure(error).message;
-  }
+function hasEffect({ present, result }: Reversal): boolean {
+  return !sameState(present, result);
 }
 
-const noCopy = 'Belay has no saved copy of it, so it is left as it is.';
+/** A folder that comes or goes with the files in it is not listed beside them. */
+function worthListing(reversals: Reversal[], failures = new Map<string, string>()): Reversal[] {
+  const listed = reversals.filter((reversal) => reversal.left || hasEffect(reversal));
+  const filled = new Set(listed.flatMap(({ path }) => foldersAbove(path)));
+  const followsFiles = ({ path, present, result }: Reversal): boolean =>
+    filled.has(path) && !failures.has(path) && (!present || !result) && isFolderState(present ?? result);
+  return listed.filter((reversal) => !followsFiles(reversal));
+}
 
-function planReversals(scope: UndoScope): Reversal[] {
-  if (!existsSync(scope.workspace)) {
-    throw new BelayError('WorkspaceMissing', `The folder ${scope.workspace} does not exist.`);
+function fingerprintOf(reversals: Reversal[]): string {
+  return sha256(
+    JSON.stringify(reversals.filter(hasEffect).map(({ path, present, result }) => [path, present, result])),
+  );
+}
+
+async function saveBothSides(folder: SessionFolder, reversals: Reversal[]): Promise<RestoredChange[]> {
+  const saved: string[] = [];
+  const changes: RestoredChange[] = [];
+  const pace = new Pace();
+  for (const { path, file, present, result, merged, toggles, conflict, bringsBack } of reversals) {
+    const { state, content = null } = readDisk(file);
+    if (!sameState(state, present))
+      throw new BelayError('BadRequest', `${path} is being changed, so nothing was done.`);
+    if (state && content) saved.push(saveCopy(folder, state.hash, content));
+    if (result && merged) saved.push(saveCopy(folder, result.hash, merged));
+    changes.push({
+      ...changeOf(path, present, result),
+      ...countLines(content, new Contents(folder).of(result)),
+      toggles,
+      overwrote: conflict ? true : undefined,
+      brought_back: bringsBack || undefined,
+    });
+    if (pace.isDue) await pace.rest();
   }
-  const workspace = realPath(scope.workspace);
-  return [...editsByPath(scope)].flatMap(([path, edits]) => {
-    const steps = scope.redo ? undosOf(edits) : edits.filter(({ undoneBy }) => !undoneBy);
-    const [first, last] = [steps[0], steps.at(-1)];
-    if (!first || !last) return [];
-    const file = resolve(workspace, path);
-    const reversal: Reversal = {
-      path,
-      file,
-      action: first.change.before === null ? 'delete' : 'restore',
-      seqs: steps.map(({ seq }) => seq),
-      left: last.change.after,
-      target: first.change.before,
-      present: fileHash(file),
-    };
-    return [{ ...reversal, obstacle: findObstacle(scope, reversal, steps) }];
+  await syncCopies(folder, saved);
+  return changes;
+}
+
+/** `reversals` are sorted by path. One path's failure does not hold up the others. */
+async function carryOut(folder: SessionFolder, reversals: Reversal[], failures: Map<string, string>): Promise<void> {
+  const pace = new Pace();
+  async function each(order: Reversal[], act: (reversal: Reversal) => string | undefined): Promise<void> {
+    for (const reversal of order) {
+      try {
+        const failure = failures.has(reversal.path) ? undefined : act(reversal);
+        if (failure) failures.set(reversal.path, failure);
+      } catch (error) {
+        failures.set(reversal.path, toFailure(error).message);
+      }
+      if (pace.isDue) await pace.rest();
+    }
+  }
+  const isRemovedFirst = ({ present, result }: Reversal): boolean =>
+    present !== null && (result === null || isFolderState(present) !== isFolderState(result));
+  const open = (mode = 0): number => mode | 0o700;
+
+  // Folders stay open to their owner until what is in them has been dealt with.
+  await each(reversals, ({ file, present }) => void (isFolderState(present) && setMode(file, open(present?.mode))));
+  await each(reversals.filter(isRemovedFirst).reverse(), ({ file, present }) => {
+    removeTemporary(file, folder.id);
+    if (isFolderState(present)) rmdirSync(file);
+    else if (sameState(readDisk(file).state, present)) unlinkSync(file);
+    else return changedMeanwhile;
+    return undefined;
   });
+  await each(reversals, (reversal) => put(folder, reversal, isRemovedFirst(reversal) ? null : reversal.present));
+  await each(reversals.toReversed(), ({ file, result }) => void (isFolderState(result) && setMode(file, result?.mode)));
 }
 
-function undosOf(edits: Edit[]): Step[] {
-  return [...new Set(edits.flatMap(({ undoneBy }) => undoneBy ?? []))].sort((a, b) => a.seq - b.seq);
+function put(folder: SessionFolder, { file, result }: Reversal, present: Reversal['present']): string | undefined {
+  if (!result || (present && isFolderState(result))) return undefined;
+  if (!sameState(readDisk(file).state, present) || !isPlainPath(file)) return changedMeanwhile;
+  if (isFolderState(result)) {
+    mkdirSync(dirname(file), { recursive: true });
+    mkdirSync(file, { mode: (result.mode ?? 0) | 0o700 });
+    // The umask has had its say in that.
+    setMode(file, (result.mode ?? 0) | 0o700);
+    return undefined;
+  }
+  const content = readCopy(folder, result.hash);
+  if (!content) return noCopy;
+  return putFile(file, present, result, content, folder.id) ? undefined : changedMeanwhile;
 }
 
-function findObstacle({ folder }: Scope, reversal: Reversal, steps: Step[]): UndoFile['obstacle'] {
-  const { path, file, left, target, present } = reversal;
-  const stats = ifPresent(() => statSync(file));
-  if (isGitInternal(path)) return { kind: 'protected', message: 'Undo never touches .git.' };
-  if (realPath(file) !== file || stats?.isFile() === false) {
-    return { kind: 'protected', message: 'A link or a folder has taken its place.' };
-  }
-  if (stats && stats.size > maxCopyBytes) return { kind: 'no_copy', message: 'It is too large to keep a copy of.' };
-  if (present === target) return undefined;
-  if (stats && isReadOnly(stats)) return { kind: 'protected', message: 'It is read-only now.' };
-  if (readCopy(folder, target) === undefined) return { kind: 'no_copy', message: noCopy };
-  if (present !== left) {
-    return { kind: 'conflict', message: present ? 'It has been changed since.' : 'It has been deleted since.' };
-  }
-  const interleaved = steps.some((step, index) => index > 0 && steps[index - 1]?.change.after !== step.change.before);
-  return interleaved ? { kind: 'conflict', message: 'Something else changed it between these edits.' } : undefined;
+/** A link on the way, which could not be removed or has just been made, would lead the write elsewhere. */
+function isPlainPath(file: string): boolean {
+  return realPath(dirname(file)) === dirname(file);
 }

@@ -2,6 +2,7 @@ import { join, win32 } from 'node:path';
 import { isImage } from '#shared/attachments.ts';
 import type { Attachment, Data, EventOf, SessionEvent, Wire } from '#shared/events/index.ts';
 import { formatBytes } from '#shared/format.ts';
+import { listSome } from '#shared/session/describe-changes.ts';
 import { isSpoken } from '#shared/session/wait.ts';
 import { readArguments, readResult } from '../log/call-record.ts';
 import type { SessionFolder } from '../log/folder.ts';
@@ -138,7 +139,10 @@ export class Transcript {
         break;
       case 'undo':
         notice(
-          `[The user restored other versions of: ${event.data.changes.map(({ path }) => path).join(', ')}. Read them again before relying on them.]`,
+          `[The user restored other versions of: ${listSome(
+            event.data.changes.map(({ path }) => path),
+            50,
+          )}. Read them again before relying on them.]`,
         );
         break;
       case 'stopped':

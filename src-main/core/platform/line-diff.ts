@@ -1,4 +1,4 @@
-import { diffLines, FILE_HEADERS_ONLY, formatPatch, structuredPatch } from 'diff';
+import { diffArrays, diffLines, FILE_HEADERS_ONLY, formatPatch, structuredPatch } from 'diff';
 
 // Import this module on demand, so that a run which changes no file never loads the library.
 
@@ -57,4 +57,51 @@ function sharedLength(limit: number, same: (from: number, to: number) => boolean
   let length = 0;
   for (const block of [2048, 64, 1]) while (length + block <= limit && same(length, length + block)) length += block;
   return length;
+}
+
+/** The lines from `start` up to `end` of the earlier text, counted from 0, give way to `lines`. */
+export interface LineEdit {
+  start: number;
+  end: number;
+  lines: string[];
+}
+
+/** Each line with its ending, so that joining them gives the text back. */
+export function linesOf(text: string): string[] {
+  return text.match(/[^\n]*\n|[^\n]+/g) ?? [];
+}
+
+/** In order, with at least one unchanged line between any two. */
+export function lineEdits(before: string[], after: string[]): LineEdit[] {
+  const parts = diffArrays(before, after, { maxEditLength });
+  if (!parts) return [{ start: 0, end: before.length, lines: after }];
+  const edits: LineEdit[] = [];
+  let line = 0;
+  for (const { added, removed, value } of parts) {
+    if ((added || removed) && edits.at(-1)?.end !== line) edits.push({ start: line, end: line, lines: [] });
+    const edit = edits.at(-1);
+    if (!added) line += value.length;
+    if (edit && added) edit.lines = edit.lines.concat(value);
+    if (edit && removed) edit.end = line;
+  }
+  return edits;
+}
+
+/** Both sides' changes to `base`, or undefined where they change the same lines differently. */
+export function mergeLines(base: string, ours: string, theirs: string): string | undefined {
+  const original = linesOf(base);
+  const edits = [ours, theirs].flatMap((side) => lineEdits(original, linesOf(side)));
+  edits.sort((a, b) => a.start - b.start || a.end - b.end);
+  const pieces: string[][] = [];
+  let previous: LineEdit | undefined;
+  for (const edit of edits) {
+    const isSamePlace = previous?.start === edit.start && previous.end === edit.end;
+    if (isSamePlace && previous?.lines.join('') === edit.lines.join('')) continue;
+    if (isSamePlace || edit.start < (previous?.end ?? 0)) return undefined;
+    pieces.push(original.slice(previous?.end ?? 0, edit.start), edit.lines);
+    previous = edit;
+  }
+  const merged = [...pieces.flat(), ...original.slice(previous?.end ?? 0)];
+  // One side dropped the last line break, and the other added lines after it.
+  return merged.slice(0, -1).every((line) => line.endsWith('\n')) ? merged.join('') : undefined;
 }

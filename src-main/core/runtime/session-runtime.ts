@@ -1,3 +1,4 @@
+import { dirname } from 'node:path';
 import type { SessionOptions } from '#shared/api/sessions.ts';
 import { type Failure, toFailure } from '#shared/errors.ts';
 import type { Data, EventKind } from '#shared/events/index.ts';
@@ -7,6 +8,7 @@ import type { Services } from '../agent/begin-run.ts';
 import { Progress } from '../agent/progress.ts';
 import type { OpenSession } from '../agent/run.ts';
 import { runSession } from '../agent/runner.ts';
+import { ChangeRecorder, isBehind } from '../changes/recorder.ts';
 import { Context } from '../context/context.ts';
 import type { SessionFolder } from '../log/folder.ts';
 import { type Observers, Session } from '../log/session.ts';
@@ -32,6 +34,7 @@ export class SessionRuntime {
   #run: { stop: AbortController; ended: Promise<Failure | undefined> } | undefined;
   #unlogged: Failure | undefined;
   #shell: Shell | undefined;
+  #changes: ChangeRecorder | undefined;
   #lastTurn: Promise<unknown> = Promise.resolve();
 
   constructor(host: RuntimeHost, folder: SessionFolder) {
@@ -59,7 +62,22 @@ export class SessionRuntime {
   }
 
   get isIdle(): boolean {
-    return this.#holders === 0 && !this.#shell?.jobs().some(({ running }) => running);
+    return this.#holders === 0 && !this.#hasJobs;
+  }
+
+  get #hasJobs(): boolean {
+    return this.#shell?.jobs().some(({ running }) => running) ?? false;
+  }
+
+  /** What puts the changes in `root` on the session's record. */
+  changes(root: string): ChangeRecorder {
+    if (this.#changes?.root === root) return this.#changes;
+    void this.#changes?.close();
+    const { folder } = this;
+    const hasBackgroundWork = (): boolean => this.live.commandRunning || this.#hasJobs;
+    const sessionsDir = dirname(folder.dir);
+    this.#changes = new ChangeRecorder({ home: this.#host.home, sessionsDir, root, folder, hasBackgroundWork });
+    return this.#changes;
   }
 
   /** Takes the lock, or shares it within this process. With `create`, the session is a new one. */
@@ -144,12 +162,16 @@ export class SessionRuntime {
     const shell = this.#shell;
     this.#shell = undefined;
     await shell?.close();
+    // If this fails, whoever opens the session next finds those changes.
+    if (shell) await Promise.allSettled([this.#logBackgroundChanges()]);
   }
 
   /** A command that had outlived its run is cut short with no ending, so it is reviewed at the next opening. */
   async dispose(): Promise<void> {
     if (this.#run) await this.stop();
     await this.closeShell();
+    await this.#changes?.close();
+    this.#changes = undefined;
   }
 
   #reopen(): OpenSession | undefined {
@@ -181,7 +203,14 @@ export class SessionRuntime {
   }
 
   #logEnding<Kind extends 'command_ended' | 'job_ended'>(kind: Kind, data: Data<Kind>): void {
-    this.#inBackground(this.append(kind, data).finally(() => this.#parkShell()));
+    const logged = this.append(kind, data).then(() => this.#logBackgroundChanges());
+    this.#inBackground(logged.finally(() => this.#parkShell()));
+  }
+
+  async #logBackgroundChanges(): Promise<void> {
+    const changes = this.#changes;
+    if (changes && isBehind(this.#host.home, changes.root, this.id))
+      await this.write((session) => changes.settle(session));
   }
 
   /** An idle session keeps what its shell held, and no process. */
@@ -218,6 +247,7 @@ export class SessionRuntime {
       home,
       env,
       shell,
+      changes: this.changes(state.workspace),
       newShell: (cwd) => this.#newShell(cwd),
       allow,
       checkCommand,

@@ -1,5 +1,4 @@
-import { existsSync, lstatSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync } from 'node:fs';
 import { BelayError } from '#shared/errors.ts';
 import { listFiles } from './ripgrep.ts';
 
@@ -7,9 +6,6 @@ const maxListedFiles = 200_000;
 /** Scoring takes about 2 KB of memory for each path. */
 const maxScoredFiles = 3000;
 const listingLifeMs = 10_000;
-const maxModifiedFiles = 200;
-/** File times come from a coarser clock than the log's, and can lag it. */
-export const clockSlackSeconds = 0.02;
 
 /** Each keystroke asks again, so the listing is kept while someone types. */
 let recent: { workspace: string; listing: Promise<string[]> } | undefined;
@@ -66,47 +62,4 @@ async function listWorkspace(cwd: string): Promise<string[]> {
   };
   await listFiles({ cwd, timeoutMs: 3000, onRecord }, ['--glob=!node_modules']);
   return byDepth.flatMap((level) => level.sort());
-}
-
-/**
- * The files last modified within one of `spans`, and the time of the latest, in seconds since 1970. Deleted files leave
- * no trace. A `quick` look leaves out ignored files and gives up sooner.
- */
-export async function filesModified(
-  workspace: string,
-  spans: { from: number; to: number }[],
-  { quick = false } = {},
-): Promise<{ files: string[]; latest?: number; incomplete: boolean }> {
-  if (spans.length === 0) return { files: [], incomplete: false };
-  if (!existsSync(workspace)) return { files: [], incomplete: true };
-  const within = (ms: number): boolean =>
-    spans.some(({ from, to }) => ms / 1000 >= from - clockSlackSeconds && Math.floor(ms) / 1000 <= to);
-  const seen = new Set<string>();
-  const files: string[] = [];
-  let latest: number | undefined;
-  let incomplete = false;
-  const onRecord = (path: string): boolean => {
-    if (seen.has(path)) return true;
-    seen.add(path);
-    try {
-      // Moving or unpacking a file keeps its old mtime, but sets its ctime.
-      const { mtimeMs, ctimeMs } = lstatSync(join(workspace, path));
-      if (!within(mtimeMs) && !within(ctimeMs)) return true;
-      files.push(path);
-      latest = Math.max(latest ?? 0, Math.floor(within(ctimeMs) ? ctimeMs : mtimeMs) / 1000);
-    } catch {
-      incomplete = true;
-    }
-    return files.length <= maxModifiedFiles;
-  };
-  // Source files go first, so that a large ignored folder cannot use up their time.
-  for (const scope of quick ? [[]] : [[], ['--no-ignore']]) {
-    const ending = await listFiles({ cwd: workspace, timeoutMs: quick ? 300 : 1500, onRecord }, [
-      '--glob=!node_modules',
-      ...scope,
-    ]);
-    incomplete ||= !ending.complete || ending.errors !== '';
-    if (!ending.complete) break;
-  }
-  return { files: files.slice(0, maxModifiedFiles).sort(), latest, incomplete };
 }

@@ -2,6 +2,7 @@ import { Check, CircleHelp } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { CallReview } from '#shared/api/sessions.ts';
 import { effectOf } from '#shared/session/calls.ts';
+import { CallChangesView } from '../../changes/call-changes.tsx';
 import { call } from '../../state/connection.ts';
 import { useSessionId } from '../../state/status.ts';
 import { Button } from '../../ui/button.tsx';
@@ -27,7 +28,7 @@ const verdicts: Record<FileEvidence['verdict'], { label: string; diffTitle: stri
 
 /** What was attempted, what is known and what is not, then all that bears on it. */
 export function Evidence({ review, onChange }: { review: CallReview; onChange(): void }): ReactNode {
-  const { call: started, known, unknown, file, command } = review;
+  const { call: started, known, unknown, file, command, changes } = review;
   const effect = effectOf(started.data);
   const when = new Date(started.time * 1000).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'medium' });
   const { tool, target } = started.data;
@@ -62,14 +63,16 @@ export function Evidence({ review, onChange }: { review: CallReview; onChange():
           </Well>
         </Part>
       )}
+      {changes && changes.files.length > 0 && (
+        <Part title="What changed since it started">
+          <Well>
+            <CallChangesView changes={{ ...changes, notCovered: [] }} />
+          </Well>
+        </Part>
+      )}
       {command?.output && (
         <Part title={command.exitCode === null ? 'Output so far' : 'Output'}>
           <Output fromEnd>{command.output.replace(/^\n+/, '')}</Output>
-        </Part>
-      )}
-      {command && command.modifiedFiles.length > 0 && (
-        <Part title="Files modified since it started" aside={command.modifiedFilesIncomplete && 'There may be more'}>
-          <Output>{command.modifiedFiles.join('\n')}</Output>
         </Part>
       )}
     </div>

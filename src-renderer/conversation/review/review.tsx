@@ -1,5 +1,6 @@
-import { Unplug } from 'lucide-react';
+import { Undo2, Unplug } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
+import { UndoDialog } from '../../changes/undo-dialog.tsx';
 import { call } from '../../state/connection.ts';
 import { focusComposer, useFieldDraft } from '../../state/drafts.ts';
 import { useSessionId } from '../../state/status.ts';
@@ -21,6 +22,8 @@ export function Review({ timeline }: { timeline: ReactNode }): ReactNode {
   const [showsTimeline, setShowsTimeline] = useState(false);
   const [note, setNote] = useFieldDraft('review-note', '');
   const [isBusy, run] = useAction();
+  const [undoing, setUndoing] = useState<string>();
+  const undoable = reviews?.find(({ changes }) => changes?.files.some(({ undone }) => !undone))?.call.data.call_id;
 
   async function acknowledge(resume: boolean): Promise<void> {
     await call('session.acknowledge', { id, note: note.trim() });
@@ -92,6 +95,11 @@ export function Review({ timeline }: { timeline: ReactNode }): ReactNode {
               value={note}
               onChange={({ target }) => setNote(target.value)}
             />
+            {undoable && (
+              <Button icon={Undo2} disabled={isDisabled} onClick={() => setUndoing(undoable)}>
+                Undo what it did…
+              </Button>
+            )}
             <Button disabled={isDisabled} onClick={() => run(acknowledge(false))}>
               Acknowledge only
             </Button>
@@ -101,6 +109,15 @@ export function Review({ timeline }: { timeline: ReactNode }): ReactNode {
           </div>
         </div>
       </div>
+      {undoing && (
+        <UndoDialog
+          target={{ id, callId: undoing }}
+          onClose={() => {
+            setUndoing(undefined);
+            reload();
+          }}
+        />
+      )}
     </section>
   );
 }

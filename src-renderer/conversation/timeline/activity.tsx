@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { useTrackerProgress } from '../../changes/tracker-progress.ts';
 import { useSession } from '../../state/session-store.ts';
 import { useLiveness } from '../../state/status.ts';
 import { Spinner } from '../../ui/states.tsx';
@@ -20,6 +21,11 @@ export function Activity({ timeline: { asking, rows } }: { timeline: Timeline })
   const inRun = useSession(({ state }) => state.inRun);
   const isWriting = useStreams(({ text }) => text !== '');
   const characters = useStreams((streams) => (streams.text ? 0 : streams.characters));
+  const copied = useTrackerProgress(({ files }) => files);
+  if (copied !== undefined) {
+    const facts = <span>{copied.toLocaleString('en')} files</span>;
+    return <Line icon={<Spinner />} label="Keeping a copy for undo" tone="quiet" facts={facts} />;
+  }
   const last = rows.at(-1);
   const isStarting = !inRun && last?.kind === 'request';
   if (running && isStarting) return <Line icon={<Spinner />} label="Starting" tone="quiet" />;

@@ -1,14 +1,12 @@
-import { diffLines } from 'diff';
 import { PanelRight } from 'lucide-react';
-import { type ReactNode, useMemo } from 'react';
-import type { JsonObject } from '#shared/events/index.ts';
+import type { ReactNode } from 'react';
 import { clip } from '#shared/format.ts';
 import { type CallState, isUnderway } from '#shared/session/calls.ts';
+import { CallChangesView } from '../../changes/call-changes.tsx';
 import { inspect } from '../../state/layout-store.ts';
 import { useSessionId } from '../../state/status.ts';
 import { useQuery } from '../../state/use-query.ts';
 import { Button } from '../../ui/button.tsx';
-import { DiffView } from '../../ui/diff-view.tsx';
 import { Output, Well } from '../parts/output.tsx';
 import type { ShownCall } from './rows.ts';
 import { StepActions } from './step-actions.tsx';
@@ -23,18 +21,25 @@ export function CallDetail({ call, state }: { call: ShownCall; state: CallState 
   const id = useSessionId();
   const hasRecord = !['approval', 'approved', 'declined', 'refused', 'not_run'].includes(state);
   const { data } = useQuery('call.detail', hasRecord ? { id, callId: call.id } : null, state);
-  const diff = useMemo(() => call.change && data && diffOf(data.arguments), [call.change, data]);
+  const mayHaveChanged = hasRecord && call.effect !== 'none';
+  const { data: changes } = useQuery(
+    'changes.ofCall',
+    mayHaveChanged ? { id, callId: call.id } : null,
+    `${state} ${call.changedPaths?.length}`,
+  );
+  const hasChanges = !!changes && changes.files.length + changes.notCovered.length > 0;
   const result = call.tool === 'note' || state === 'unknown' ? call.text : (data?.result ?? call.text);
   const isTargetCut = call.target.length > shortTargetLength || call.target.includes('\n');
   return (
     <>
       {isTargetCut && <Output>{call.target}</Output>}
-      {diff ? (
+      {changes && hasChanges && (
         <Well>
-          <DiffView diff={diff} />
+          <CallChangesView changes={changes} bare={!!call.change} />
         </Well>
-      ) : (
-        result && !isUnderway({ state }) && <Output>{clip(result, shownLength).replace(/^\n+/, '')}</Output>
+      )}
+      {result && !isUnderway({ state }) && !(call.change && hasChanges) && (
+        <Output>{clip(result, shownLength).replace(/^\n+/, '')}</Output>
       )}
       {data && <StoredAttachments attachments={data.images} />}
       {call.userNote && <p>Your note: {call.userNote}</p>}
@@ -52,12 +57,4 @@ export function CallDetail({ call, state }: { call: ShownCall; state: CallState 
       </StepActions>
     </>
   );
-}
-
-/** What a `write` or an `edit` asked for. The arguments do not say where in the file that is, so there is no hunk header. */
-function diffOf({ old_str: before = '', new_str, file_text }: JsonObject): string {
-  const lines = (text: unknown): string => clip(String(text), shownLength).replace(/(?<=[^\n])$/, '\n');
-  return diffLines(lines(before), lines(file_text ?? new_str ?? ''))
-    .map(({ value, added, removed }) => value.replace(/[^\n]*\n/g, `${added ? '+' : removed ? '-' : ' '}$&`))
-    .join('');
 }

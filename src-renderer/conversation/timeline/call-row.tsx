@@ -15,7 +15,7 @@ import {
   Wrench,
 } from 'lucide-react';
 import { memo, type ReactNode } from 'react';
-import { oneLine } from '#shared/format.ts';
+import { count, oneLine } from '#shared/format.ts';
 import { type CallState, isUnderway, stateNow } from '#shared/session/calls.ts';
 import { useLiveness } from '../../state/status.ts';
 import { DiffCounts } from '../../ui/diff-view.tsx';
@@ -102,6 +102,7 @@ const CallLine = memo(({ call }: { call: ShownCall }) => {
       facts={
         <>
           {change && <DiffCounts {...change} />}
+          {!!call.changedPaths?.length && <span>{count(call.changedPaths.length, 'file')} changed </span>}
           {state === 'failed' && typeof exitCode === 'number' && <span>exit {exitCode}</span>}{' '}
           {isUnderway({ state }) && startedAt ? <Elapsed since={startedAt} /> : seconds >= 1 && formatSeconds(seconds)}
         </>

@@ -1,12 +1,15 @@
-import type { ReactNode } from 'react';
+import { type ReactNode, useState } from 'react';
 import type { EventOf } from '#shared/events/index.ts';
+import { count } from '#shared/format.ts';
+import { describeMissed, useUndo } from '../../changes/undo-files.tsx';
 import { call } from '../../state/connection.ts';
 import { changeDraft, useFieldDraft } from '../../state/drafts.ts';
 import { openSession } from '../../state/session-store.ts';
 import { useSessionId } from '../../state/status.ts';
+import { toast } from '../../state/toast.ts';
 import { Button } from '../../ui/button.tsx';
 import { Dialog } from '../../ui/dialog.tsx';
-import { TextArea } from '../../ui/fields.tsx';
+import { Switch, TextArea } from '../../ui/fields.tsx';
 import { sendDraft } from '../composer/send.ts';
 import { AttachmentPreview } from '../parts/attachment.tsx';
 import parts from '../parts/parts.module.css';
@@ -27,10 +30,14 @@ function ResendDialog({ event, onClose }: { event: EventOf<'user'>; onClose(): v
   const { attachments = [] } = event.data;
   const [text, setText] = useFieldDraft(`resend:${event.seq}`, event.data.text);
   const [isBusy, run] = useAction();
-  const canSend = !isBusy && (text.trim() !== '' || attachments.length > 0);
+  const undo = useUndo({ id, since: event.seq });
+  const [takesFiles, setTakesFiles] = useState(false);
+  const canSend = !isBusy && (!takesFiles || undo.isReady) && (text.trim() !== '' || attachments.length > 0);
 
   async function resend(): Promise<void> {
     const files = await Promise.all(attachments.map((attachment) => readAttachment(id, attachment)));
+    const missed = takesFiles ? describeMissed(await undo.apply()) : [];
+    if (missed.length > 0) toast(['Some files could not be taken back.', ...missed].join('\n'), 'broken');
     const fork = await call('session.fork', { id, beforeSeq: event.seq });
     // It goes by way of the fork's draft, where it stays if it is refused.
     changeDraft(fork.id, () => ({ text, files }));
@@ -42,7 +49,7 @@ function ResendDialog({ event, onClose }: { event: EventOf<'user'>; onClose(): v
   return (
     <Dialog
       title="Edit and resend"
-      description="This starts a new session with everything before this message. The present session and your files stay as they are."
+      description="This starts a new session with everything before this message. The present session stays as it is."
       className={parts.wideDialog}
       onClose={onClose}
       actions={
@@ -67,6 +74,14 @@ function ResendDialog({ event, onClose }: { event: EventOf<'user'>; onClose(): v
         onChange={({ target }) => setText(target.value)}
         onEnter={() => canSend && run(resend())}
       />
+      {!!undo.listed && (
+        <Switch
+          label={`Take the files back too (${count(undo.listed, 'file')} changed since)`}
+          checked={takesFiles}
+          onChange={setTakesFiles}
+        />
+      )}
+      {takesFiles && undo.view}
     </Dialog>
   );
 }

@@ -2,7 +2,7 @@ import { CircleCheck, FileDiff, FileQuestion, SquareTerminal, TriangleAlert } fr
 import type { ReactNode } from 'react';
 import type { Receipt } from '#shared/events/index.ts';
 import { count, oneLine } from '#shared/format.ts';
-import { caveats } from '#shared/session/receipt.ts';
+import { type Check, caveats, checksOf, isGreen, lastRuns } from '#shared/session/receipt.ts';
 import { call } from '../../state/connection.ts';
 import { inspect } from '../../state/layout-store.ts';
 import { useSessionId } from '../../state/status.ts';
@@ -12,30 +12,35 @@ import { DiffCounts } from '../../ui/diff-view.tsx';
 import styles from './receipt.module.css';
 
 const listedFiles = 5;
+const statusNames = { created: 'new', deleted: 'deleted', renamed: 'moved' };
 
 /** What the log proves about the request that the `final` event `seq` answered. */
 export function ReceiptView({ receipt, seq }: { receipt: Receipt; seq: number }): ReactNode {
-  const { files, command_files: byCommands = [], check } = receipt;
+  const { files, command_files: byCommands = [], left_out: leftOut = [], check } = receipt;
+  const checks = checksOf(receipt);
   const id = useSessionId();
   const doubts = caveats(receipt);
   const changed = files.length + byCommands.length;
   if (doubts.length === 0 && changed === 0 && !check) {
     return (
       <p className={styles.nothing} role="note" aria-label="Receipt">
-        No file edited, no command run
+        No file changed, no command run
       </p>
     );
   }
 
-  const isProven = doubts.length === 0 && check?.is_check;
+  const isProven = isGreen(receipt);
+  const passed = checks.length > 1 ? `All ${checks.length} checks passed.` : 'The last check passed.';
   const showChanges = (path?: string): unknown => attempt(inspectTurn(id, seq, path));
   return (
     <div className={styles.receipt} role="note" aria-label="Receipt">
       <div className={styles.verdict} data-verdict={doubts.length > 0 ? 'doubt' : isProven ? 'proven' : 'plain'}>
         {doubts.length > 0 ? <TriangleAlert /> : isProven ? <CircleCheck /> : <SquareTerminal />}
         <p>
-          <strong>{doubts.join(' ') || (isProven ? 'The last check passed.' : 'No check was run.')}</strong>{' '}
-          <span>{changed > 0 ? `${count(changed, 'file')} changed` : 'No file edited'}.</span>
+          <strong>{doubts.join(' ') || (isProven ? passed : 'No check was run.')}</strong>{' '}
+          {(changed > 0 || (leftOut.length === 0 && !receipt.untracked)) && (
+            <span>{changed > 0 ? count(changed, 'file') : 'No file'} changed.</span>
+          )}
         </p>
         {files.length > 0 && (
           <Button size="small" onClick={() => showChanges()}>
@@ -47,7 +52,8 @@ export function ReceiptView({ receipt, seq }: { receipt: Receipt; seq: number })
         {files.slice(0, listedFiles).map((file) => (
           <button key={file.path} type="button" onClick={() => showChanges(file.path)}>
             <FileDiff />
-            <span className={styles.name}>{file.path}</span> <DiffCounts {...file} />
+            <span className={styles.name}>{file.path}</span> {file.status && <small>{statusNames[file.status]}</small>}{' '}
+            <DiffCounts {...file} />
           </button>
         ))}
         {files.length > listedFiles && (
@@ -62,12 +68,18 @@ export function ReceiptView({ receipt, seq }: { receipt: Receipt; seq: number })
             <span className={styles.name}>{byCommands.join(', ')}</span> <small>changed while commands ran</small>
           </p>
         )}
-        {check && (
-          <button type="button" onClick={() => inspect({ tab: 'call', callId: check.call_id })}>
-            <SquareTerminal />
-            <code className={styles.name}>{oneLine(check.command, 200)}</code> <small>{outcomeOf(check)}</small>
-          </button>
+        {leftOut.length > 0 && (
+          <p title={leftOut.join('\n')}>
+            <FileQuestion />
+            <span className={styles.name}>{leftOut.join(', ')}</span> <small>changed, with no copy</small>
+          </p>
         )}
+        {lastRuns(receipt).map((run) => (
+          <button key={run.call_id} type="button" onClick={() => inspect({ tab: 'call', callId: run.call_id })}>
+            <SquareTerminal />
+            <code className={styles.name}>{oneLine(run.command, 200)}</code> <small>{outcomeOf(run)}</small>
+          </button>
+        ))}
       </div>
     </div>
   );
@@ -82,7 +94,8 @@ async function inspectTurn(id: string, beforeSeq: number, path: string | undefin
   inspect({ tab: 'changes', turnSeq: changing?.turn, path });
 }
 
-function outcomeOf({ status, exit_code }: NonNullable<Receipt['check']>): string {
+function outcomeOf({ status, exit_code }: Pick<Check, 'status' | 'exit_code'>): string {
+  if (status === 'error' && exit_code === 0) return 'failed in a pipeline';
   if (status === 'running') return 'no exit code yet';
   if (status === 'unknown') return 'outcome unknown';
   return exit_code === null ? 'no exit code' : `exit ${exit_code}`;

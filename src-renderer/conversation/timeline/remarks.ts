@@ -32,6 +32,7 @@ const fallbackTexts: Record<Data<'router_fallback'>['action'], string | undefine
 const noticeTexts: Partial<Record<Data<'notice'>['topic'], string>> = {
   instructions: 'Loaded the instructions in',
   recalled: 'Brought back earlier results that bear on this request',
+  outside_changes: 'Told the agent about files that changed outside its calls',
   loop: 'Warned the agent that it is repeating itself',
   limit: 'Warned the agent that a limit is near',
   refused_images: 'The server refused an image, so it was left out',
@@ -87,7 +88,8 @@ export function remarkOn(event: SessionEvent): Remark | undefined {
     }
     case 'undo': {
       const paths = event.data.changes.map(({ path }) => path);
-      const text = `You reverted ${paths.length === 1 ? paths[0] : count(paths.length, 'file')}`;
+      const verb = event.data.action === 'redo' || event.data.action === 'take_back' ? 'restored' : 'reverted';
+      const text = `You ${verb} ${paths.length === 1 ? paths[0] : count(paths.length, 'file')}`;
       return { topic: 'undo', text, detail: paths.length > 1 ? paths.join('\n') : undefined };
     }
     case 'log_repaired': {

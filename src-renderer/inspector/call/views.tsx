@@ -3,6 +3,7 @@ import type { CallDetail } from '#shared/api/sessions.ts';
 import type { Attachment, JsonObject } from '#shared/events/index.ts';
 import { formatBytes } from '#shared/format.ts';
 import { type Call, isUnderway } from '#shared/session/calls.ts';
+import { CallChangesView } from '../../changes/call-changes.tsx';
 import { call as ask } from '../../state/connection.ts';
 import { useQuery } from '../../state/use-query.ts';
 import { EmptyState } from '../../ui/states.tsx';
@@ -12,12 +13,9 @@ import styles from './call.module.css';
 
 /** The ways to look at a call, by name, the most telling first. */
 export function viewsOf(id: string, call: Call, detail: CallDetail): Map<string, ReactNode> {
-  const { id: callId, tool, effect, result: finished } = call;
+  const { id: callId, effect, result: finished } = call;
   const { result, fullOutput, terminal, images, arguments: input } = detail;
-  const { old_str: before, new_str: after, file_text: written } = input;
   const path = String(input.path ?? '');
-  // What a failed call meant to write must not look as if it had been written.
-  const changed = call.state === 'ran';
   const lines = finished?.read && result !== undefined ? numberedLines(result) : undefined;
   const views = new Map<string, ReactNode>();
 
@@ -31,16 +29,38 @@ export function viewsOf(id: string, call: Call, detail: CallDetail): Map<string,
   }
   if (images.length > 0) views.set('Image', <Images id={id} images={images} />);
   if (lines) views.set('File', <CodeView label={path} path={path} {...lines} />);
-  if (changed && tool === 'write' && typeof written === 'string') {
-    views.set('File', <CodeView label={path} path={path} text={written} firstLine={1} />);
-  }
-  if (changed && tool === 'edit' && typeof before === 'string' && typeof after === 'string') {
-    views.set('Diff', <DiffEditor path={path} before={before} after={after} excerpt />);
-  }
+  if (call.change) views.set('Diff', <WrittenDiff id={id} callId={callId} path={call.change.path} />);
+  if (call.changedPaths?.length) views.set('Changes', <CommandChanges id={id} callId={callId} />);
   if (result !== undefined) views.set('Sent to model', <CodeView label="What the model was given" text={result} />);
   if (fullOutput !== undefined)
     views.set('Whole text', <CodeView label="The whole output" text={fullOutput} firstLine={1} />);
   return views.set('Arguments', <Arguments input={input} />);
+}
+
+function WrittenDiff(call: { id: string; callId: string; path: string }): ReactNode {
+  return (
+    <Loaded query={useQuery('changes.versions', call)}>
+      {(versions) =>
+        versions.kind === 'text' ? (
+          <DiffEditor path={call.path} before={versions.before} after={versions.after} />
+        ) : (
+          <EmptyState>{versions.kind === 'unavailable' ? versions.why : 'This file is not text.'}</EmptyState>
+        )
+      }
+    </Loaded>
+  );
+}
+
+function CommandChanges(call: { id: string; callId: string }): ReactNode {
+  return (
+    <Loaded query={useQuery('changes.ofCall', call)}>
+      {(changes) => (
+        <Scroller>
+          <CallChangesView changes={changes} />
+        </Scroller>
+      )}
+    </Loaded>
+  );
 }
 
 /** The file in the result of a `read`, without the numbers that the model was given. */

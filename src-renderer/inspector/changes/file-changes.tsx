@@ -1,25 +1,29 @@
 import { ChevronRight, Redo2, Undo2 } from 'lucide-react';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
-import type { ChangedFile } from '#shared/api/changes.ts';
+import type { ChangedFile, FileVersions } from '#shared/api/changes.ts';
+import { formatBytes } from '#shared/format.ts';
+import { FileFacts } from '../../changes/file-facts.tsx';
+import type { UndoTarget } from '../../changes/undo-files.tsx';
 import { useQuery } from '../../state/use-query.ts';
 import { IconButton } from '../../ui/button.tsx';
-import { DiffCounts } from '../../ui/diff-view.tsx';
 import { Boundary } from '../../ui/states.tsx';
-import type { SelectedLines } from '../code/diff-editor.tsx';
 import { DiffEditor } from '../code/on-demand.ts';
 import { Loaded } from '../parts.tsx';
 import styles from './changes.module.css';
+import type { Quoted } from './line-comment.tsx';
 
 interface FileChangesProps {
-  scope: { id: string; turn?: number };
+  span: { id: string; turn?: number };
   file: ChangedFile;
+  /** It differs whenever the disk may. */
+  diskRevision: unknown;
   split: boolean;
   isOpen: boolean;
   /** The user asked for this file, so it is scrolled into view. */
   isSought: boolean;
   onToggle(): void;
-  onUndo(): void;
-  onSelect(lines: SelectedLines | undefined): void;
+  onUndo(hunk?: UndoTarget['hunk']): void;
+  onSelect(quoted: Quoted | undefined): void;
 }
 
 export function FileChanges(props: FileChangesProps): ReactNode {
@@ -37,14 +41,13 @@ export function FileChanges(props: FileChangesProps): ReactNode {
           <ChevronRight />
           <span className={styles.name}>{file.path.slice(nameStart)}</span>
           <span className={styles.folder}>{file.path.slice(0, Math.max(0, nameStart - 1))}</span>
-          {(file.undone || file.created) && <span className={styles.tag}>{file.undone ? 'Undone' : 'New'}</span>}
-          <DiffCounts added={file.added} removed={file.removed} />
+          <FileFacts file={file} />
         </button>
         <IconButton
           size="small"
           icon={file.undone ? Redo2 : Undo2}
           label={`${file.undone ? 'Redo' : 'Undo'} ${file.path}`}
-          onClick={onUndo}
+          onClick={() => onUndo()}
         />
       </div>
       {isOpen && <FileDiff {...props} />}
@@ -53,8 +56,8 @@ export function FileChanges(props: FileChangesProps): ReactNode {
 }
 
 /** An editor exists only while it is near the viewport. Its height is kept, so the list does not jump. */
-function FileDiff({ scope, file, split, onSelect }: FileChangesProps): ReactNode {
-  const { path, added, removed, undone } = file;
+function FileDiff({ span, file, diskRevision, split, onSelect, onUndo }: FileChangesProps): ReactNode {
+  const { path, from, added, removed, undone, revision } = file;
   const element = useRef<HTMLDivElement>(null);
   const [isNear, setIsNear] = useState(false);
   const [height, setHeight] = useState((added + removed + 6) * 20);
@@ -66,30 +69,74 @@ function FileDiff({ scope, file, split, onSelect }: FileChangesProps): ReactNode
     return () => observer.disconnect();
   }, []);
 
-  const query = useQuery('changes.versions', isNear ? { ...scope, path } : null, `${added} ${removed} ${undone}`);
+  const query = useQuery('changes.versions', isNear ? { ...span, path } : null, `${revision} ${diskRevision}`);
   const { data, failure } = query;
-  const reason = data && ('unavailable' in data ? data.unavailable : whyNoDiff(data, file));
+  const notes = [
+    from && `Moved from ${from}.`,
+    data?.isMixed && 'This includes changes by someone else, made between the agent’s.',
+    data && !data.isCurrent && !undone && 'The file has changed since. This is how the agent left it.',
+  ].filter(Boolean);
+  const hasEditor = !failure && (!data || (data.kind === 'text' && !whyNoDiff(data, file)));
+
+  function view(versions: FileVersions): ReactNode {
+    if (versions.kind === 'image') return <Images path={path} {...versions} />;
+    const why = versions.kind === 'text' ? whyNoDiff(versions, file) : describeOther(versions);
+    if (why || versions.kind !== 'text') return <p className={styles.reason}>{why}</p>;
+    const { before, after, hunks, isCurrent } = versions;
+    // With one hunk, the file's own button does the same.
+    const canUndoHunks = !undone && (hunks.length > 1 || !!from || !!file.mode);
+    return (
+      <Boundary>
+        <DiffEditor
+          {...{ path, before, after, split }}
+          hunks={canUndoHunks ? hunks : []}
+          onHeight={setHeight}
+          onSelect={(lines) => onSelect(lines && { ...lines, path, isCurrent, revision: versions.revision })}
+          onUndoHunk={(index) => onUndo({ index, revision: versions.revision })}
+        />
+      </Boundary>
+    );
+  }
   return (
-    <div ref={element} className={styles.diff} style={{ height: reason || failure ? undefined : height }}>
-      {isNear && (
-        <Loaded query={query}>
-          {(versions) =>
-            reason || 'unavailable' in versions ? (
-              <p className={styles.reason}>{reason}</p>
-            ) : (
-              <Boundary>
-                <DiffEditor path={path} {...versions} split={split} onHeight={setHeight} onSelect={onSelect} />
-              </Boundary>
-            )
-          }
-        </Loaded>
+    <>
+      {notes.length > 0 && <p className={styles.note}>{notes.join(' ')}</p>}
+      <div ref={element} className={styles.diff} style={{ height: hasEditor ? height : undefined }}>
+        {isNear && <Loaded query={query}>{view}</Loaded>}
+      </div>
+    </>
+  );
+}
+
+function Images({ path, before, after }: { path: string; before?: string; after?: string }): ReactNode {
+  return (
+    <div className={styles.images}>
+      {Object.entries({ Before: before, After: after }).map(
+        ([side, address]) =>
+          address && (
+            <figure key={side}>
+              <img src={address} alt={`${path}, ${side.toLowerCase()}`} />
+              <figcaption>{side}</figcaption>
+            </figure>
+          ),
       )}
     </div>
   );
 }
 
+function describeOther(versions: Extract<FileVersions, { kind: 'binary' | 'unavailable' }>): string {
+  if (versions.kind === 'unavailable') return versions.why;
+  const sizes = [versions.beforeBytes, versions.afterBytes].filter((bytes) => bytes !== undefined);
+  return `A binary file: ${sizes.map(formatBytes).join(' → ')}.`;
+}
+
 /** Monaco would show these as a whole file with nothing marked. */
-function whyNoDiff({ before, after }: { before: string; after: string }, { created }: ChangedFile): string | undefined {
-  if (before === after) return created && after === '' ? 'The file is empty.' : 'The text is the same as before.';
-  return before.replaceAll('\r\n', '\n') === after.replaceAll('\r\n', '\n') ? 'Only line endings changed.' : undefined;
+function whyNoDiff({ before, after }: { before: string; after: string }, file: ChangedFile): string | undefined {
+  if (file.kind === 'link') return `A link to ${[before, after].filter(Boolean).join(', and now to ')}`;
+  if (before !== after) {
+    return before.replaceAll('\r\n', '\n') === after.replaceAll('\r\n', '\n')
+      ? 'Only line endings changed.'
+      : undefined;
+  }
+  if (file.status === 'created' || file.status === 'deleted') return `The ${file.kind} is empty.`;
+  return file.mode ? 'Only its permissions changed.' : 'The text is the same as before.';
 }

@@ -1,5 +1,6 @@
 import { X } from 'lucide-react';
 import type { ReactNode } from 'react';
+import type { ChangedFile } from '#shared/api/changes.ts';
 import { clip } from '#shared/format.ts';
 import { addToDraft, useFieldDraft } from '../../state/drafts.ts';
 import { Button, IconButton } from '../../ui/button.tsx';
@@ -10,19 +11,33 @@ import styles from './changes.module.css';
 
 export interface Quoted extends SelectedLines {
   path: string;
+  /** Of the versions in which the lines were selected. */
+  revision: string;
+  /** The later of those is what the disk holds. */
+  isCurrent: boolean;
+}
+
+interface LineCommentProps {
+  selected?: Quoted;
+  files: ChangedFile[];
+  onDone(): void;
 }
 
 /** A request is pinned whole, so a long selection is named by its lines and only begun. */
 const quoteLength = 1500;
 
 /** Shown while lines are selected. A comment that has been begun keeps its lines until it is added or discarded. */
-export function LineComment({ selected, onDone }: { selected?: Quoted; onDone(): void }): ReactNode {
+export function LineComment({ selected, files, onDone }: LineCommentProps): ReactNode {
   const [draft, setDraft] = useFieldDraft<{ text: string; about: Quoted } | undefined>('line-comment', undefined);
-  const about = draft?.text ? draft.about : selected;
+  const isShown = (quoted: Quoted): boolean =>
+    files.some(({ path, revision }) => path === quoted.path && revision === quoted.revision);
+  const about = draft?.text ? draft.about : selected && isShown(selected) && selected;
   if (!about) return null;
 
   const { path, first, last, side } = about;
-  const place = `${path}:${first}${last > first ? `-${last}` : ''}${side === 'before' ? ' (before the change)' : ''}`;
+  const isOutdated = !about.isCurrent || !isShown(about);
+  const version = side === 'before' ? ' (before the change)' : isOutdated ? ' (in an earlier version)' : '';
+  const place = `${path}:${first}${last > first ? `-${last}` : ''}${version}`;
   const close = (): void => {
     setDraft(undefined);
     onDone();

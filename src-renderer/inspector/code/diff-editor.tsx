@@ -1,5 +1,7 @@
 import { type ReactNode, useEffect, useEffectEvent, useRef } from 'react';
+import type { Hunk } from '#shared/api/changes.ts';
 import styles from './editors.module.css';
+import { addHunkButtons } from './hunk-buttons.ts';
 import { createModel, editor, readingOptions } from './monaco.ts';
 
 export interface SelectedLines {
@@ -14,20 +16,22 @@ interface DiffEditorProps {
   before: string;
   after: string;
   split?: boolean;
-  /** The texts are pieces of the file, so their line numbers would mislead. */
-  excerpt?: boolean;
+  /** Each gets a button that undoes it. */
+  hunks?: Hunk[];
+  onUndoHunk?(index: number): void;
   onHeight?(pixels: number): void;
   onSelect?(lines: SelectedLines | undefined): void;
 }
 
-export function DiffEditor({ path, before, after, split = false, excerpt, ...on }: DiffEditorProps): ReactNode {
+export function DiffEditor({ path, before, after, split = false, hunks = [], ...on }: DiffEditorProps): ReactNode {
   const parent = useRef<HTMLDivElement>(null);
   const reportHeight = useEffectEvent((pixels: number) => on.onHeight?.(pixels));
   const reportSelection = useEffectEvent((lines: SelectedLines | undefined) => on.onSelect?.(lines));
+  const undoHunk = useEffectEvent((index: number) => on.onUndoHunk?.(index));
 
   useEffect(() => {
     if (!parent.current) return undefined;
-    const look = { ...readingOptions, lineNumbers: excerpt ? 'off' : 'on', lineDecorationsWidth: 24 } as const;
+    const look = { ...readingOptions, lineDecorationsWidth: 24 } as const;
     // Monaco counts what follows the last line break as a line.
     const isTerminated = [before, after].every((text) => text === '' || text.endsWith('\n'));
     const modelOf = (text: string): editor.ITextModel =>
@@ -42,11 +46,13 @@ export function DiffEditor({ path, before, after, split = false, excerpt, ...on 
     for (const [side, view] of shown.sides) {
       view.updateOptions({ ariaLabel: `${path}, ${side}` });
       view.onDidChangeCursorSelection(() => reportSelection(selectedLines(view, side)));
+      if (side === 'after') addHunkButtons(view, hunks, undoHunk);
     }
     return () => {
       for (const part of [shown, models.original, models.modified]) part.dispose();
     };
-  }, [path, before, after, split, excerpt]);
+    // The hunks follow from the two texts, so only whether there are any can change by itself.
+  }, [path, before, after, split, hunks.length]);
   return <div ref={parent} className={styles.editor} />;
 }
 

@@ -1,12 +1,12 @@
 import { execFileSync } from 'node:child_process';
-import { readFileSync, symlinkSync, utimesSync } from 'node:fs';
+import { readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, expect, test, vi } from 'vitest';
 import { SessionFolder } from '#core/log/folder.ts';
 import { globTool } from '#core/tools/search/glob.ts';
 import { grepTool } from '#core/tools/search/grep.ts';
 import { ripgrep } from '#core/workspace/ripgrep.ts';
-import { filesModified, findFiles } from '#core/workspace/workspace-files.ts';
+import { findFiles } from '#core/workspace/workspace-files.ts';
 import { scratch } from '../../support/scratch.ts';
 import { toolBench } from '../../support/tool-context.ts';
 import { fileBench, manyLines, secret } from './bench.ts';
@@ -162,15 +162,4 @@ test('a deep file is found among thousands that match more loosely', async () =>
   const dir = scratch({ ...Object.fromEntries(loose), 'src/deep/cart.ts': '' });
   expect(await findFiles(dir, 'cart', 3100)).toContain('src/deep/cart.ts');
   expect(await findFiles(dir, 'sdcrt', 5)).toEqual(['src/deep/cart.ts']);
-});
-
-test('files modified in a span include ignored ones, but nothing in .git or node_modules', async () => {
-  const inSpan = ['a', 'dist/out', '.git/index', 'node_modules/x'];
-  const dir = scratch({ '.gitignore': 'dist\n', other: '', ...Object.fromEntries(inSpan.map((name) => [name, ''])) });
-  for (const name of inSpan) utimesSync(join(dir, name), 1500, 1500);
-  expect(await filesModified(dir, [{ from: 1000, to: 2000 }])).toEqual({
-    files: ['a', 'dist/out'],
-    latest: 1500,
-    incomplete: false,
-  });
 });

@@ -1,6 +1,7 @@
 import { loadNestedInstructions } from '../../context/instruction-files.ts';
 import type { ToolResult } from '../../log/call.ts';
 import type { CallObserver } from './planned.ts';
+import { trackChanges } from './track-changes.ts';
 
 const nestedInstructions: CallObserver = {
   after({ session, context }, _planned, result): ToolResult {
@@ -10,4 +11,4 @@ const nestedInstructions: CallObserver = {
   },
 };
 
-export const observers: CallObserver[] = [nestedInstructions];
+export const observers: CallObserver[] = [trackChanges, nestedInstructions];

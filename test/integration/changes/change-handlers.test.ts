@@ -32,7 +32,7 @@ test("the agent's edit cannot be undone while the session works, and can after a
 
   const handlers = changeHandlers(restarted);
   await expect(handlers['undo.apply']({ ...undo, path: '../b.txt' })).rejects.toMatchObject({ code: 'NotFound' });
-  expect(await handlers['changes.versions']({ id, path: 'a.txt' })).toEqual({ before: 'one', after: 'two' });
+  expect(await handlers['changes.versions']({ id, path: 'a.txt' })).toMatchObject({ before: 'one', after: 'two' });
   expect(await handlers['undo.apply'](undo)).toEqual({ restored: ['a.txt'], skipped: [] });
   expect(text()).toBe('one');
   expect(await handlers['changes.list']({ id })).toMatchObject({ files: [{ path: 'a.txt', undone: true }] });

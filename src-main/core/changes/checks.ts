@@ -1,0 +1,64 @@
+import { resolve } from 'node:path';
+import type { PlannedCheck } from '#shared/events/index.ts';
+import { oneLine } from '#shared/format.ts';
+import { parseBash } from '../policy/commands/parse-bash.ts';
+import type { Part } from '../policy/commands/parts.ts';
+import { parsePowerShell } from '../policy/commands/powershell.ts';
+import { workspacePath } from '../workspace/paths.ts';
+import { checkNameOf } from './runners.ts';
+
+export interface CommandLine {
+  command: string;
+  shell: 'bash' | 'powershell';
+  cwd: string;
+}
+
+/** `! npm test`, `if npm test`, `while npm test` or `npm test &`: the line's exit code is then not the check's. */
+const turnsResult = /(^|[;&|({\n])\s*(!|if|elif|while|until)\s|(?<![&>|<])&(?![&>])/;
+/** From `<<'EOF'` to the line `EOF`. The rest of its first line is the second group. */
+const hereDocuments = /<<-?\s*['"]?(\w+)['"]?([^\n]*)\n[\s\S]*?(\n\s*\1\b|$)/g;
+const quotedText = /'[^']*'|"(?:\\.|[^"\\])*"/g;
+/** These stop reading early, and the check that feeds them is then ended before it has a result. */
+const cutsShort = /^(head|grep .*-\w*[qm]|sed .*q)/;
+/** These change no file, so a check before them has still seen the last of the command's changes. */
+const onlyPrints = /^(echo|printf|tail|head|cat|grep|wc|sort|tee|true)$/;
+
+/** The checks that a command line runs. The project's own check command is one, whatever it is made of. */
+export async function checksIn(line: CommandLine, root: string, checkCommand?: string): Promise<PlannedCheck[]> {
+  const parts = (line.shell === 'bash' ? await parseBash(line.command) : parsePowerShell(line.command)) ?? [];
+  const isTurned = turnsResult.test(line.command.replace(hereDocuments, '$2').replace(quotedText, '""'));
+  const checks: PlannedCheck[] = [];
+  let directory = line.cwd;
+  for (const [index, part] of parts.entries()) {
+    const words = part.words.map(({ text }) => text);
+    if (words[0] === 'cd' && words[1]) directory = resolve(directory, words[1]);
+    const name = checkNameOf(words);
+    if (!name) continue;
+    const later = parts.filter((_, at) => at > index && !isNested(parts, at));
+    const isHidden =
+      isTurned ||
+      isNested(parts, index) ||
+      parts.slice(0, index + 1).findLast(({ after }) => after !== '|')?.after === '||' ||
+      later.some(({ after, text }) => after === ';' || after === '||' || (after === '|' && cutsShort.test(text)));
+    const isLast = later.every(
+      ({ words: [program], writes }) => writes.length === 0 && onlyPrints.test(program?.text ?? ''),
+    );
+    const place = workspacePath(root, directory);
+    checks.push({
+      name: oneLine(place === '.' ? name : `${name} (in ${place})`, 300),
+      exit_code_hidden: isHidden || undefined,
+      is_last: isLast || undefined,
+    });
+  }
+  if (line.command.trim() !== checkCommand?.trim()) return checks;
+  const names = checks.length > 0 ? checks.map(({ name }) => name) : [oneLine(line.command, 300)];
+  return names.map((name) => ({ name, is_last: true }));
+}
+
+/** The parser lists the commands inside a loop or a substitution after the part that holds them. */
+function isNested(parts: Part[], index: number): boolean {
+  const part = parts[index];
+  const holds = (outer: Part): boolean =>
+    !!outer.unclear && outer.text !== part?.text && outer.text.includes(part?.text ?? '');
+  return !!part?.unclear && parts.slice(0, index).some(holds);
+}

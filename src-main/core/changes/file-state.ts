@@ -1,0 +1,67 @@
+import { closeSync, constants, lstatSync, openSync, readFileSync, readlinkSync, type Stats } from 'node:fs';
+import { posix } from 'node:path';
+import { hasCode } from '#shared/errors.ts';
+import { sha256 } from '../platform/text.ts';
+
+/** What is at a path. A link's content is its target. Where nothing is, the state is null. */
+export interface FileState {
+  /** The SHA-256 of the content, which names its saved copy. */
+  hash: string;
+  /** The type and permissions, as in `st_mode`. `write` and `edit` keep a file's mode, and do not record it. */
+  mode?: number;
+}
+
+export type Kind = 'file' | 'link' | 'folder';
+
+/** Folders have no content of their own, so they all share this. */
+export const folderHash = 'folder';
+
+export function kindOf({ mode = constants.S_IFREG }: Pick<FileState, 'mode'>): Kind {
+  const type = mode & constants.S_IFMT;
+  return type === constants.S_IFDIR ? 'folder' : type === constants.S_IFLNK ? 'link' : 'file';
+}
+
+export function isFolderState(state: FileState | null | undefined): boolean {
+  return !!state && kindOf(state) === 'folder';
+}
+
+export function sameContent(a: FileState | null, b: FileState | null): boolean {
+  return a && b ? a.hash === b.hash && kindOf(a) === kindOf(b) : a === b;
+}
+
+/** A mode that was not recorded matches any. */
+export function sameState(a: FileState | null, b: FileState | null): boolean {
+  return sameContent(a, b) && (a?.mode === undefined || b?.mode === undefined || a.mode === b.mode);
+}
+
+/** Undefined where there is nothing, or where a folder on the way has become something else. */
+export function statIfPresent(file: string): Stats | undefined {
+  try {
+    return lstatSync(file, { throwIfNoEntry: false });
+  } catch (error) {
+    if (hasCode(error, 'ENOTDIR', 'ELOOP', 'ENAMETOOLONG')) return undefined;
+    throw error;
+  }
+}
+
+export function readContent(file: string, stats: Stats): Buffer {
+  if (stats.isSymbolicLink()) return readlinkSync(file, 'buffer');
+  // It may have been replaced since `stats`: a link must not be followed, and a pipe must not block.
+  const fd = openSync(file, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+  try {
+    return readFileSync(fd);
+  } finally {
+    closeSync(fd);
+  }
+}
+
+/** Stands in for the hash of content that is not read. No saved copy can have it. */
+export function metadataHash({ size, mtimeMs }: Stats): string {
+  return `unread-${sha256(`${size} ${mtimeMs}`).slice(0, 16)}`;
+}
+
+/** `a/b/c` gives `a/b` and `a`. */
+export function foldersAbove(path: string): string[] {
+  const parent = posix.dirname(path);
+  return parent === '.' || parent === path ? [] : [parent, ...foldersAbove(parent)];
+}

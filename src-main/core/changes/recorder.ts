@@ -1,0 +1,304 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Coverage } from '#shared/api/changes.ts';
+import type { Data, EventOf, MirrorPosition, StartFacts } from '#shared/events/index.ts';
+import { formatBytes } from '#shared/format.ts';
+import { describeChanges, describeFilesChanged, listSome } from '#shared/session/describe-changes.ts';
+import type { SessionFolder } from '../log/folder.ts';
+import type { Session } from '../log/session.ts';
+import { untilAborted } from '../platform/abort.ts';
+import { realPath } from '../workspace/user-file.ts';
+import { copiesCapBytes, hasRoomFor } from './copies.ts';
+import { FileHistory } from './file-history.ts';
+import { isFolderState } from './file-state.ts';
+import type { Author } from './found-changes.ts';
+import { readHead } from './head.ts';
+import { Activities, type Activity, heartbeatMs } from './tracker/activity.ts';
+import { NotCovered } from './tracker/left-out.ts';
+import type { Mirror, SeenChange } from './tracker/mirror.ts';
+import { mirrorDirOf } from './tracker/storage.ts';
+import { holdTracker, type Tracker, type TrackerOptions, whyNotCovered } from './tracker/tracker.ts';
+
+export interface RecorderOptions extends TrackerOptions {
+  folder: SessionFolder;
+  /** A job, or a command that was left running. */
+  hasBackgroundWork(): boolean;
+}
+
+type Changed = Data<'files_changed'>;
+type Cursor = { position: MirrorPosition; seq: number };
+
+const namedFiles = 20;
+const warmAfterMs = 100;
+const progressAfterMs = 1000;
+/** How long a follow-up waits to learn what the user has changed. After that, the model is told at its next command. */
+const maxRequestDelayMs = 250;
+/** A command outlives its session's last heartbeat by up to one beat, and the moment that it takes to end it. */
+const deathSlackMs = 3 * heartbeatMs;
+
+/**
+ * Puts what the tracker sees on one session's record. It reads the mirror's journal in order, and decides from when a
+ * change was seen whose it is: the agent's during its call, possibly the agent's while its job runs, and otherwise not.
+ */
+export class ChangeRecorder {
+  readonly root: string;
+  readonly #options: RecorderOptions;
+  readonly #folder: SessionFolder;
+  readonly #tracker: Tracker;
+  readonly #release: () => Promise<void>;
+  /** Ahead of the log's, when the last look found nothing to log. */
+  #cursor: Cursor | undefined;
+  #call: { id: string; head: string | undefined } | undefined;
+  #isWriting = false;
+  #warming: NodeJS.Timeout | undefined;
+
+  constructor(options: RecorderOptions) {
+    ({ tracker: this.#tracker, release: this.#release } = holdTracker(options));
+    this.root = options.root;
+    this.#options = options;
+    this.#folder = options.folder;
+  }
+
+  /** Whether a command that started now could be undone, and at which paths it could not. */
+  async coverage(): Promise<Coverage> {
+    if (hasRoomFor(this.#folder, [1])) return this.#tracker.coverage();
+    return { isCovered: false, why: `This session’s copies for undo have reached ${formatBytes(copiesCapBytes)}.` };
+  }
+
+  /** Catches up in the background, once the model's prompt has had time to leave. */
+  warmSoon(): void {
+    this.#warming ??= setTimeout(() => {
+      void this.#warm().then(() => (this.#warming = undefined));
+    }, warmAfterMs).unref();
+  }
+
+  /** At the start of a run, tells the model what others have changed since the last one. */
+  async beforeRequest(session: Session): Promise<void> {
+    if (!this.#position()) return;
+    const isReady = await Promise.race([
+      this.#warm().then(() => true),
+      sleep(maxRequestDelayMs, false, { ref: false }),
+    ]);
+    if (isReady) await this.settle(session);
+  }
+
+  /** Resolves once all that the call could destroy is stored. */
+  async beforeCall(session: Session, id: string, signal: AbortSignal): Promise<StartFacts> {
+    this.#call = undefined;
+    const begin = async (mirror: Mirror): Promise<StartFacts> => {
+      signal.throwIfAborted();
+      await this.#collectBetweenCalls(session, mirror);
+      this.#tracker.activities.begin(this.#folder.id);
+      this.#call = { id, head: readHead(this.root) };
+      return { mirror: mirror.position, head: this.#call.head };
+    };
+    try {
+      // What saves the changes afterwards loads meanwhile.
+      const ready = untilAborted(Promise.all([this.#tracker.look(begin), loadSaving()]), signal);
+      const [facts = {}] = (await this.#showingProgress(session, id, ready)) ?? [];
+      signal.throwIfAborted();
+      return facts;
+    } catch (error) {
+      signal.throwIfAborted();
+      return { untracked: whyNotCovered(error), head: readHead(this.root) };
+    }
+  }
+
+  /**
+   * Logs what the call changed, and returns that as lines for the model. If it throws, the review can still find out.
+   * `continues` is the call that started the command which this one waited for.
+   */
+  async afterCall(session: Session, id: string, continues?: string): Promise<string[]> {
+    const call = this.#call;
+    if (call?.id !== id) return [];
+    const head = headMove(call.head, readHead(this.root));
+    const authorOf = (change: SeenChange): Author => (this.#othersWorked(change) ? 'unsure' : 'agent');
+    const collect = async (mirror: Mirror, untracked?: string): Promise<Changed | undefined> => {
+      const changed = await this.#collect(session, mirror, authorOf, { call_id: continues ?? id, head, untracked });
+      this.#rest();
+      return changed;
+    };
+    try {
+      const changed = await this.#showingProgress(session, id, this.#tracker.look(collect)).catch((error) => {
+        if (error instanceof NotCovered) return this.#tracker.read((mirror) => collect(mirror, error.message));
+        throw error;
+      });
+      return changed ? describeFilesChanged(changed, namedFiles) : [];
+    } catch (error) {
+      this.#tracker.activities.abandon(this.#folder.id);
+      throw error;
+    } finally {
+      this.#call = undefined;
+    }
+  }
+
+  /** Another session's command must not take this write for its own work. */
+  beforeWrite(path: string): void {
+    const { activities } = this.#tracker;
+    this.#isWriting = activities.list().some(({ isLive }) => isLive) && !this.#ownActivity();
+    if (this.#isWriting) activities.begin(this.#folder.id, path);
+  }
+
+  async afterWrite(): Promise<void> {
+    if (!this.#isWriting) return;
+    this.#isWriting = false;
+    // If it cannot look, then neither can that command's session, which reports it.
+    await Promise.allSettled([this.#tracker.look(() => {})]);
+    this.#tracker.activities.end(this.#folder.id);
+  }
+
+  /** Whether anything has changed that the session has not yet taken in. */
+  async hasNews(): Promise<boolean> {
+    const from = this.#position()?.position;
+    if (!from) return false;
+    const [seen] = await Promise.allSettled([this.#tracker.look((mirror) => mirror.changesSince(from))]);
+    return seen.status === 'fulfilled' && !!seen.value?.length;
+  }
+
+  /**
+   * Between calls: logs what jobs have changed, and tells the model what others have. `thorough` then scans too, for
+   * what a watcher cannot see, such as a write through a memory map. Returns why it could not look, if it could not.
+   */
+  async settle(session: Session, { thorough = false } = {}): Promise<string | undefined> {
+    // What an interrupted call changed is for `recover`.
+    const isInCall = (): boolean => !!this.#call || session.state.calls.some(({ state }) => state === 'running');
+    if (isInCall() || !this.#position()) return undefined;
+    try {
+      await this.#tracker.look(async (mirror) => {
+        if (isInCall()) return;
+        await this.#collectBetweenCalls(session, mirror);
+        this.#rest();
+      });
+      if (thorough && this.#tracker.isWatching) {
+        const call_id = FileHistory.of(this.#folder).lastCommand;
+        await this.#tracker.look((mirror) => this.#collect(session, mirror, () => 'unsure', { call_id }), { thorough });
+      }
+      return undefined;
+    } catch (error) {
+      return whyNotCovered(error);
+    }
+  }
+
+  /** Logs what has changed since an interrupted call began. Returns why that cannot be known, if it cannot. */
+  async recover(session: Session, { data, time }: EventOf<'tool_started'>): Promise<string | undefined> {
+    if (!data.mirror) return data.untracked ?? 'It ran in an earlier version of Belay.';
+    const aliveMs = (this.#ownActivity()?.lastAliveMs ?? time * 1000) + deathSlackMs;
+    const authorOf = (change: SeenChange): Author =>
+      change.timeMs <= aliveMs && !this.#othersWorked(change) ? 'agent' : 'unsure';
+    const logged = FileHistory.of(this.#folder).gaps.findLast(({ callId, head }) => callId === data.call_id && head);
+    const head = headMove(logged?.head?.after ?? data.head, readHead(this.root));
+    try {
+      return await this.#tracker.look(async (mirror) => {
+        const isKept = mirror.position.id === data.mirror?.id;
+        await this.#collect(session, mirror, authorOf, { call_id: data.call_id, head });
+        return isKept ? undefined : 'The copy from before it has been cleared.';
+      });
+    } catch (error) {
+      return whyNotCovered(error);
+    }
+  }
+
+  async close(): Promise<void> {
+    clearTimeout(this.#warming);
+    this.#tracker.activities.abandon(this.#folder.id);
+    await this.#release();
+  }
+
+  /** A failure comes again at the next call, which reports it. */
+  #warm(): Promise<unknown> {
+    return Promise.allSettled([this.#tracker.tidy()]);
+  }
+
+  /** The session's activity outlasts a call only while it has background work, or when its process died. */
+  async #collectBetweenCalls(session: Session, mirror: Mirror): Promise<void> {
+    const own = this.#ownActivity();
+    const untilMs = !own || own.path ? 0 : own.isLive ? Infinity : own.lastAliveMs + deathSlackMs;
+    const { lastBackgroundCall, lastCommand } = FileHistory.of(this.#folder);
+    const authorOf = ({ timeMs }: SeenChange): Author => (untilMs > 0 && timeMs <= untilMs ? 'unsure' : 'other');
+    const changed = await this.#collect(session, mirror, authorOf, { call_id: lastBackgroundCall ?? lastCommand });
+    const description = describeChanges(changed?.changes.filter(({ ignored }) => !ignored) ?? [], namedFiles);
+    if (description) session.append('notice', { topic: 'job_changes', text: `[While a job ran, ${description}]` });
+  }
+
+  /** Takes the journal from the cursor to its end. */
+  async #collect(
+    session: Session,
+    mirror: Mirror,
+    authorOf: (change: SeenChange) => Author,
+    facts: Pick<Changed, 'call_id' | 'head' | 'untracked'>,
+  ): Promise<Changed | undefined> {
+    const from = this.#position();
+    const seen = from && (await mirror.changesSince(from.position));
+    const lost = this.#call && !seen ? 'The copy from before the command was deleted while it ran.' : undefined;
+    let changed: Changed = { ...facts, untracked: facts.untracked ?? lost, changes: [], mirror: mirror.position };
+    if (from && seen?.length) {
+      const { findChanges, saveChanges } = await loadSaving();
+      const found = findChanges({ folder: this.#folder, root: this.#tracker.root }, seen, from.seq, authorOf);
+      const own = found.filter(({ author }) => author !== 'other');
+      changed = { ...changed, ...(await saveChanges(this.#folder, mirror, own)) };
+      const others = found.filter(
+        (one) => one.author === 'other' && !one.isIgnored && !isFolderState(one.after ?? one.before),
+      );
+      if (others.length > 0) {
+        const paths = listSome(
+          others.map(({ path }) => path),
+          namedFiles,
+        );
+        const text = `[Changed by the user or another program, not by you: ${paths}. Read them again before relying on them.]`;
+        session.append('notice', { topic: 'outside_changes', text });
+      }
+    }
+    const { changes, folders, left_out, head, untracked } = changed;
+    const isNews = changes.length > 0 || folders || left_out || head || untracked;
+    if (isNews) session.append('files_changed', changed);
+    this.#cursor = { position: mirror.position, seq: session.state.seq };
+    return isNews ? changed : undefined;
+  }
+
+  #rest(): void {
+    const own = this.#ownActivity();
+    const isElsewhere = own?.isLive && !this.#tracker.activities.isOwn(this.#folder.id);
+    if (!this.#options.hasBackgroundWork() && !isElsewhere) this.#tracker.activities.end(this.#folder.id);
+  }
+
+  #position(): Cursor | undefined {
+    const logged = FileHistory.of(this.#folder).cursor;
+    return logged && logged.seq > (this.#cursor?.seq ?? 0) ? logged : this.#cursor;
+  }
+
+  #ownActivity(): Activity | undefined {
+    return this.#tracker.activities.list().find(({ sessionId }) => sessionId === this.#folder.id);
+  }
+
+  #othersWorked({ during }: SeenChange): boolean {
+    return during.some((sessionId) => sessionId !== this.#folder.id);
+  }
+
+  async #showingProgress<Result>(session: Session, call_id: string, work: Promise<Result>): Promise<Result> {
+    let isShown = false;
+    const show = (done: boolean): void => {
+      isShown = true;
+      session.show('tracker_progress', { call_id, files: this.#tracker.visited, done });
+    };
+    const timer = setInterval(show, progressAfterMs, false);
+    try {
+      return await work;
+    } finally {
+      clearInterval(timer);
+      if (isShown) show(true);
+    }
+  }
+}
+
+/** Whether some of what a session did in `root` may not be on its record yet. */
+export function isBehind(home: string, root: string, sessionId: string): boolean {
+  return new Activities(mirrorDirOf(home, realPath(root))).list().some((one) => one.sessionId === sessionId);
+}
+
+/** It brings in the libraries for diffs and ignore rules, which a session without commands never needs. */
+function loadSaving(): Promise<typeof import('./found-changes.ts')> {
+  return import('./found-changes.ts');
+}
+
+function headMove(before: string | undefined, after: string | undefined): Changed['head'] {
+  return before === after ? undefined : { before: before ?? 'no repository', after: after ?? 'no repository' };
+}

@@ -1,0 +1,105 @@
+import { posix } from 'node:path';
+
+// Which programs are test, lint, type or build runners. Only the program and its subcommand count, never a file's name
+// among the arguments of another program.
+
+/** A word among those that a script, a task or a target is named with, such as `test:unit` or `run_tests`. */
+const checkWord = 'tests?|specs?|e2e|checks?|lint|build|verify|validate|compile|typecheck|types|tsc|clippy|vet|ci';
+const taskName = new RegExp(
+  `^:?((run|unit|type|format|fmt)[-_:]?)?(${checkWord})($|[-_:.])|[-_:.](tests?|spec|check)$`,
+  'i',
+);
+
+const runners = new Set([
+  ...'jest vitest mocha ava tap jasmine eslint oxlint stylelint tsc tsgo vue-tsc svelte-check'.split(' '),
+  ...'pytest py.test unittest nose2 tox nox mypy pyright flake8 pylint py_compile compileall'.split(' '),
+  ...'rspec rubocop phpunit pest phpstan psalm ctest ninja shellcheck bats golangci-lint staticcheck msbuild'.split(
+    ' ',
+  ),
+  'invoke-pester',
+]);
+
+/** Runners only with one of these among their arguments. */
+const subcommands: Record<string, string> = {
+  cargo: 'test t nextest check clippy build --check',
+  go: 'test vet build',
+  dotnet: 'test build',
+  deno: 'test lint check',
+  swift: 'test build',
+  zig: 'test build',
+  dart: 'test analyze',
+  flutter: 'test analyze build',
+  mix: 'test compile credo',
+  bazel: 'test build',
+  stack: 'test build',
+  cabal: 'test build',
+  biome: 'check lint ci',
+  ruff: 'check --check',
+  playwright: 'test',
+  cypress: 'run',
+  rails: 'test',
+  vite: 'build',
+  next: 'build lint',
+  ng: 'test build lint',
+  cmake: '--build',
+  meson: 'test compile',
+  prettier: '--check',
+  black: '--check',
+  mvn: 'test verify compile package install',
+  mvnw: 'test verify compile package install',
+};
+
+const packageManagers = new Set(['npm', 'pnpm', 'yarn', 'bun', 'composer']);
+const taskRunners = new Set(['make', 'gmake', 'just', 'task', 'rake', 'gradle', 'gradlew', 'sbt', 'turbo', 'nx']);
+const interpreters = /^(sh|bash|zsh|node|tsx|ts-node|python[\d.]*|py|ruby|php|perl|pwsh|powershell)$/;
+/** What only starts another program, such as `npx -y `, `uv run `, `timeout 60 ` or `python3 -m `. */
+const wrapper =
+  /^((npx|bunx|uvx|env|cross-env|time|nice|exec|xvfb-run|(npm|pnpm|yarn|bundle) (exec|dlx)|(uv|poetry|pipenv|pdm|hatch) run)( -\S*)*|timeout( -\S+)* \S+|(\S*\/)?(python[\d.]*|py|coverage run) -m|\w+=\S*) /;
+/** Options whose value could be taken for a subcommand, as in `npm --prefix test install`. */
+const takesValue = /^(--prefix|--workspace|--filter|--cwd|--dir|-w|-C|-F|-f|-j|-r|--import|--require)$/;
+const runsNothing = /^(--version|--help|-h|--init|--list|--listTests|--collect-only|--co|--dry-run|--showConfig)$/;
+
+/** The check that these words run, spelt the same for each way of running it. Undefined if they run none. */
+export function checkNameOf(words: string[]): string | undefined {
+  const prefix = wrapper.exec(words.map((word) => word.replace(/\s/g, '_')).join(' '))?.[0];
+  if (prefix) return checkNameOf(words.slice(prefix.split(' ').length - 1));
+  const [path = '', ...args] = words;
+  const program = stemOf(path).toLowerCase();
+  if (args.some((arg) => runsNothing.test(arg))) return undefined;
+  const operands = args.filter((arg, index) => !/^[-+]/.test(arg) && !takesValue.test(args[index - 1] ?? ''));
+  const [first = '', second = ''] = operands;
+  const named = (isCheck: boolean): string | undefined => (isCheck ? [program, ...args].join(' ') : undefined);
+
+  if (runners.has(program)) return named(true);
+  if (Object.hasOwn(subcommands, program)) {
+    const candidates = program.startsWith('mvn') ? operands : [first, ...args.filter((arg) => arg.startsWith('--'))];
+    return named(candidates.some((word) => subcommands[program]?.split(' ').includes(word)));
+  }
+  if (packageManagers.has(program)) {
+    const isRun = first === 'run' || first === 'run-script';
+    // Without `run`, `npm ci` installs.
+    const isCheck = isRun ? taskName.test(second) : first === 't' || (first !== 'ci' && taskName.test(first));
+    if (isCheck) return [program, ...args.filter((arg) => !/^(run|run-script|-s|--silent)$/.test(arg))].join(' ');
+    // The others start an installed program too, as in `pnpm vitest`.
+    return named(program !== 'npm' && !isRun && first !== '' && !!checkNameOf(args.slice(args.indexOf(first))));
+  }
+  if (taskRunners.has(program)) {
+    const targets = operands.filter((operand) => !operand.includes('='));
+    const isDefaultBuild = program.endsWith('make') && targets.every((target) => target === 'all');
+    return named(!args.includes('-n') && (isDefaultBuild || targets.some((target) => taskName.test(target))));
+  }
+  if (interpreters.test(program)) {
+    const isInline = args.some((arg) => /^(-c|-e|-p|--eval|-Command)$/.test(arg));
+    const isDjangoTest = stemOf(first) === 'manage' && second === 'test';
+    return named(!isInline && (args.includes('--test') || isDjangoTest || taskName.test(stemOf(first))));
+  }
+  // A script of the project's, such as `./test.sh`. The shell's own `test` is none.
+  const isScript = /[\\/]/.test(path) && !/^\/(usr\/)?bin\//.test(path) && taskName.test(program);
+  return isScript ? words.join(' ') : undefined;
+}
+
+function stemOf(path: string): string {
+  return posix
+    .basename(path.replaceAll('\\', '/'))
+    .replace(/\.(sh|bash|[cm]?[jt]s|py|rb|php|pl|ps1|cmd|bat|exe)$/i, '');
+}

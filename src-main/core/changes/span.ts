@@ -1,0 +1,63 @@
+import { resolve } from 'node:path';
+import { BelayError } from '#shared/errors.ts';
+import { describeNotCovered } from '#shared/session/describe-changes.ts';
+import type { SessionFolder } from '../log/folder.ts';
+import { realPath } from '../workspace/user-file.ts';
+import { readDisk } from './disk-state.ts';
+import { FileHistory, type Origin } from './file-history.ts';
+import { type Made, Timeline } from './timeline.ts';
+
+/** Some of a session's changes: those of a turn, of a call, after a seq, or all. */
+export interface Span {
+  folder: SessionFolder;
+  workspace: string;
+  turn?: number;
+  since?: number;
+  callId?: string;
+}
+
+/** A path that changed in a span. */
+export interface Changed {
+  path: string;
+  file: string;
+  timeline: Timeline;
+  /** Those in the span, oldest first. */
+  edits: Made[];
+}
+
+export function isIn({ turn, since = 0, callId }: Span, origin: Origin): boolean {
+  return origin.seq > since && (turn ?? origin.turn) === origin.turn && (callId ?? origin.callId) === origin.callId;
+}
+
+export function changedIn(span: Span): Map<string, Changed> {
+  const root = realPath(span.workspace);
+  const found = new Map<string, Changed>();
+  for (const [path, steps] of FileHistory.of(span.folder).stepsByPath) {
+    if (!steps.some((step) => isIn(span, step))) continue;
+    const file = resolve(root, path);
+    const timeline = new Timeline(steps, () => readDisk(file).state);
+    const edits = timeline.edits.filter((edit) => isIn(span, edit));
+    if (edits.length > 0) found.set(path, { path, file, timeline, edits });
+  }
+  return found;
+}
+
+export function requireChanged(all: Map<string, Changed>, path: string): Changed {
+  const changed = all.get(path);
+  if (!changed) throw new BelayError('NotFound', `${path} is not among these changes.`);
+  return changed;
+}
+
+/** The earlier names of a file that was moved, latest first. */
+export function earlierNames(all: Map<string, Changed>, path: string): string[] {
+  const names = [path];
+  for (const name of names) {
+    const from = all.get(name)?.edits[0]?.change.from;
+    if (from && all.has(from) && !names.includes(from)) names.push(from);
+  }
+  return names.slice(1);
+}
+
+export function notCoveredIn(span: Span): string[] {
+  return describeNotCovered(FileHistory.of(span.folder).gaps.filter((gap) => isIn(span, gap)));
+}

@@ -1,0 +1,144 @@
+import { execFileSync } from 'node:child_process';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test, vi } from 'vitest';
+import { changeHandlers } from '#core/api/changes.ts';
+import { review } from '#core/api/recover.ts';
+import { caveats } from '#shared/session/receipt.ts';
+import { filesystemServer } from '../../support/mcp.ts';
+import { project } from '../../support/project.ts';
+import { makeUsedProject, roughCalls } from '../../support/rough-turn.ts';
+import { call, hang, say } from '../../support/stand-in/index.ts';
+import { differences, treeOf } from '../../support/tree.ts';
+
+const bash = (command: string, rest = {}) => call('bash', { command, ...rest });
+const edit = (path: string, old_str: string, new_str: string) => call('edit', { path, old_str, new_str });
+const full = ['--mode', 'full'];
+
+test.each([true, false])('a turn of shell work is listed and undone to the byte, with git: %s', async (withGit) => {
+  const { workspace, run, resume, belay, sessionId, seen } = await project({
+    replies: [...roughCalls(withGit), say('Done.')],
+  });
+  makeUsedProject(workspace, withGit);
+  const before = treeOf(workspace);
+  const { events } = await run(...full, 'Tidy up');
+  const after = treeOf(workspace);
+  expect(events.filter(({ kind }) => kind === 'tool_finished').map(({ data }) => data.status)).toEqual(
+    Array(8).fill('ok'),
+  );
+  expect(seen()).toContain('[1 file changed: src/n3.js -> src/three.js]');
+
+  const { files } = await changeHandlers(belay)['changes.list']({ id: sessionId() });
+  const notFolders = differences(before, after).filter((path) => !(after[path] ?? before[path]).startsWith('40'));
+  const listed = files
+    .filter(({ kind }) => kind !== 'folder')
+    .flatMap(({ path, from }) => (from ? [path, from] : path));
+  expect(listed.sort()).toEqual(notFolders);
+  expect(notFolders).toEqual(expect.arrayContaining(['.env', 'untracked.txt', 'src/n2.js', 'first', 'src/n30.js']));
+
+  const repository = () => (withGit ? treeOf(join(workspace, '.git')) : {});
+  const repositoryBefore = repository();
+  expect([(await resume('--undo')).code, treeOf(workspace)]).toEqual([0, before]);
+  expect([(await resume('--redo')).code, treeOf(workspace)]).toEqual([0, after]);
+  expect(repository()).toEqual(repositoryBefore);
+});
+
+test('a conflict does not keep --undo from earlier turns, and --force settles it', async () => {
+  const { run, resume, workspace, read, seen } = await project({
+    files: { a: '1', b: '1' },
+    replies: [bash('printf 2 > a'), say('One.'), edit('b', '1', '2'), say('Two.'), say('Three.')],
+  });
+  await run(...full, 'First');
+  await resume('Second');
+  writeFileSync(join(workspace, 'b'), 'mine');
+  await resume('Anything new?');
+  expect(seen()).toContain('not by you: b.');
+  const { result } = await resume('--undo');
+  expect([result.status, read('a'), read('b')]).toEqual(['needs_input', '1', 'mine']);
+  expect(result.summary).toMatch(/Left b alone.*Going on to “First”:\nRestored a/s);
+  expect([(await resume('--undo', '--force')).code, read('b')]).toEqual([0, '1']);
+  expect([(await resume('--redo')).code, read('a'), read('b')]).toEqual([0, '1', 'mine']);
+});
+
+test('the review of a killed command has its diff, the move of HEAD, and what was not looked at', async () => {
+  const commit = 'git -c user.name=Test -c user.email=test@example.com commit -qam';
+  const { start, resume, workspace, read, belay, sessionId } = await project({
+    files: { a: 'one\n', 'node_modules/x/index.js': '' },
+    replies: [bash(`echo two > a; ${commit} Second; echo 1 > node_modules/x/new.js; echo re''ady; sleep 60`)],
+  });
+  execFileSync('bash', ['-ec', `git init -q -b main; git add a; ${commit} First`], { cwd: workspace });
+  const running = start('--json', ...full, 'Commit');
+  await running.printed('ready');
+  running.child.kill('SIGKILL');
+  await running.ended;
+
+  const { summary } = (await resume()).result;
+  expect(summary).toMatch(/Known: HEAD moved from main at \w{12} to main at \w{12}/);
+  expect(summary).toContain('Not known: What it did in .git, node_modules, where Belay does not look.');
+  expect(summary).toContain('-one\n+two');
+
+  // A change long after the crash may well be the user's.
+  const [{ call: started }] = await review(belay, sessionId());
+  await vi.waitFor(() => expect(Date.now() / 1000).toBeGreaterThan(started.time + 5), { timeout: 10_000 });
+  writeFileSync(join(workspace, 'later'), 'mine');
+  const outcome = await changeHandlers(belay)['undo.apply']({ id: sessionId(), callId: started.data.call_id });
+  expect([outcome.restored, read('a'), read('later')]).toEqual([['a'], 'one\n', 'mine']);
+});
+
+test('what a job writes after its call is logged when it ends', async () => {
+  const started = await project({
+    replies: [bash('until [ -e go ]; do sleep 0.02; done; echo 1 > made', { background: true }), say('Started.')],
+  });
+  await started.ask('Start it');
+  writeFileSync(join(started.workspace, 'go'), '');
+  const changes = () => started.log('files_changed').flatMap(({ data }) => data.changes);
+  await vi.waitFor(() => expect(changes().at(-1)).toMatchObject({ path: 'made', unsure: true }), { timeout: 20_000 });
+});
+
+test('a file that an MCP tool writes is on the receipt and can be undone', async () => {
+  const started = await project({
+    files: { 'test.sh': '' },
+    replies: (_, index) =>
+      [
+        bash('sh test.sh'),
+        call('mcp_call', {
+          tool: 'mcp.files.write_file',
+          arguments: { path: join(started.workspace, 'a'), content: '1' },
+        }),
+      ][index] ?? say('Done.'),
+  });
+  const { home, workspace, belay, ask } = started;
+  writeFileSync(join(home, 'mcp.json'), JSON.stringify({ mcpServers: { files: filesystemServer(workspace) } }));
+  await belay.mcp.forWorkspace(workspace).settled();
+  const { receipt } = await ask('Write it');
+  expect([receipt.files[0]?.path, caveats(receipt)]).toEqual(['a', ['Files changed after the last check.']]);
+  await changeHandlers(belay)['undo.apply']({ id: started.id });
+  expect(existsSync(join(workspace, 'a'))).toBe(false);
+});
+
+test('what was changed before a Stop is on the next receipt', async () => {
+  const edited = Promise.withResolvers<void>();
+  const started = await project({
+    files: { a: '1' },
+    replies(_, index) {
+      if (index !== 1) return index === 0 ? edit('a', '1', '2') : say('Fine.');
+      edited.resolve();
+      return hang();
+    },
+  });
+  await started.begin('Change it');
+  await edited.promise;
+  await started.belay.session(started.id).stop();
+  expect((await started.ask('How is it?')).receipt.files).toMatchObject([{ path: 'a' }]);
+});
+
+test('with no room on the disk for the mirror, the command is said to be beyond undo and the receipt is not green', async () => {
+  const { startUnder, workspace } = await project({
+    files: { big: 'x'.repeat(400_000), 'test.sh': '' },
+    replies: [bash('sh test.sh'), say('Done.')],
+  });
+  const { code, stderr } = await startUnder(['prlimit', '--fsize=200000'], ...full, 'Test it').ended;
+  expect([code, readFileSync(join(workspace, 'big')).length]).toEqual([0, 400_000]);
+  expect(stderr).toContain('This cannot be undone. The disk is full');
+  expect(stderr).toContain('Belay could not see what commands changed.');
+});
