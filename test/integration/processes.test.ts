@@ -136,7 +136,7 @@ describe('the environment for children', () => {
       },
       { login: false, onWarning: () => {} },
     );
-    expect(Object.entries(env).filter(([name]) => !name.startsWith('BELAY_OWNER_'))).toEqual([
+    expect(Object.entries(env)).toEqual([
       ['LANG', expect.stringMatching(/UTF-8$/)],
       ['PATH', '/usr/bin'],
       ['GITHUB_TOKEN', 'mine'],

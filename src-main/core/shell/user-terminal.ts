@@ -1,7 +1,7 @@
 import type { IPty } from 'node-pty';
 import { accountShell, type Environment } from '../platform/processes/environment.ts';
 import { endProcessTree } from '../platform/processes/process-tree.ts';
-import { ownerVariable, ownProcess } from '../platform/processes/watchdog.ts';
+import { ownProcess } from '../platform/processes/watchdog.ts';
 
 /** In UTF-16 units that the window has not drawn yet. */
 const pauseAbove = 200_000;
@@ -25,14 +25,13 @@ export class UserTerminal {
   #alive = true;
 
   constructor({ spawn }: typeof import('node-pty'), options: TerminalOptions) {
-    const { cwd, columns, rows, show, onExit } = options;
-    // Without the marker, what the user detaches on purpose, such as an editor or tmux, outlives Belay.
-    const { [ownerVariable]: _marker, ...environment } = options.environment;
+    const { cwd, environment, columns, rows, show, onExit } = options;
     this.program = process.platform === 'win32' ? 'powershell.exe' : accountShell(environment);
     // Terminals on macOS start login shells, and profiles there count on it.
     const args = process.platform === 'darwin' ? ['-l'] : [];
     const env = { ...environment, TERM: 'xterm-256color', COLORTERM: 'truecolor', TERM_PROGRAM: 'Belay' };
     this.#pty = spawn(this.program, args, { cwd, env, cols: columns, rows });
+    // It gets no marker from the launcher, so what the user detaches on purpose, such as tmux, outlives Belay.
     const release = ownProcess(this.#pty.pid);
     let pending = '';
     const flush = (): void => {

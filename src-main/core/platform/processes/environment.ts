@@ -2,7 +2,6 @@ import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { userInfo } from 'node:os';
 import { messageOf } from '#shared/errors.ts';
-import { ownerVariable } from './watchdog.ts';
 
 export type Environment = Record<string, string>;
 
@@ -40,7 +39,7 @@ export async function childEnvironment(
     });
     logins.set(env, asked);
   }
-  return { ...locale, ...((login && (await logins.get(env))) || inherited), [ownerVariable]: '1' };
+  return { ...locale, ...((login && (await logins.get(env))) || inherited) };
 }
 
 /** For the programs that Belay runs for itself, such as ripgrep and git. It holds no key. */
