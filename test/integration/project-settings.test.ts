@@ -45,6 +45,20 @@ test('settings follow --move', async () => {
   expectSettingsHeld((await resume('--move', at('store'), 'Try both')).result, 'store');
 });
 
+test('the trust in a project, and its switched-off servers, hold in a subfolder and follow a move', async () => {
+  const { start, run, resume, at } = await shop([say('Hello.'), say('Again.')]);
+  writeFileSync(at('shop/.mcp.json'), JSON.stringify({ mcpServers: { stock: { command: 'false' } } }));
+  const mcp = async (folder: string, ...args: string[]) =>
+    (await start('mcp', ...args, '--workspace', at(folder)).ended).stdout.trim();
+  await mcp('link', 'trust', (await mcp('link', 'trust')).split(' ').at(-1));
+  await mcp('shop/web', 'disable', 'stock');
+  expect(await mcp('shop/web', 'list')).toBe('stock (workspace, off): false');
+  await run('--workspace', at('shop'), 'Hello');
+  renameSync(at('shop'), at('store'));
+  await resume('--move', at('store'), 'Again');
+  expect(await mcp('store', 'list')).toBe('stock (workspace, off): false');
+});
+
 test('a deny rule that cannot match stops the run before any command', async () => {
   const { run, at, save } = await shop(attempts);
   save('shop', { deny: ['touch *'] });

@@ -8,7 +8,7 @@ export async function attachmentText(name: string, data: Uint8Array): Promise<st
   if (isPdf(data)) return pdfText(name, data);
   const bytes = Buffer.from(data);
   if (isBinary(bytes)) {
-    throw new BelayError('BadRequest', `${name} is neither text, a PDF, nor a PNG, JPEG, GIF or WebP image.`);
+    throw new BelayError('BadRequest', `${name} is neither text nor a PDF, PNG, JPEG, GIF or WebP file.`);
   }
   return isValidText(bytes) ? decodeText(bytes) : `${notUtf8Remark}\n${decodeText(bytes)}`;
 }
