@@ -123,18 +123,6 @@ export async function readCappedEnd(
   });
 }
 
-/** How many UTF-16 units were appended to a capped file, the omitted ones included. */
-export function appendedLength(path: string): number {
-  const decoder = new TextDecoder('utf-8', { ignoreBOM: true });
-  const { size } = statSync(path);
-  let length = 0;
-  for (let start = 0; start < size; start += 1e6) {
-    length += decoder.decode(readBytes(path, start, 1e6), { stream: true }).length;
-  }
-  const gap = gapMarker.exec(readBytes(path, headBytes - 4, 64).toString());
-  return gap ? length - gap[0].length + Number(gap[1]) : length;
-}
-
 function readBytes(path: string, start: number, bytes: number): Buffer {
   const fd = openSync(path, 'r');
   try {
