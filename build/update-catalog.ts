@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Catalog, Rate, Row } from '#core/models/catalog.ts';
-import { catalogHosts } from '#core/models/catalog-sources.ts';
+import type { Catalog, Rate, Row } from '#core/models/catalog/catalog.ts';
+import { catalogHosts } from '#core/models/catalog/sources.ts';
 import { efforts } from '#shared/model-settings.ts';
 
 // Writes the bundled catalog from the model data in an unpacked @earendil-works/pi-ai. See docs/models.md.
@@ -83,4 +83,4 @@ const catalog: Catalog = {
   date: generatedAt.slice(0, 10),
   providers,
 };
-writeFileSync(new URL('../src-main/core/models/catalog.json', import.meta.url), JSON.stringify(catalog));
+writeFileSync(new URL('../src-main/core/models/catalog/catalog.json', import.meta.url), JSON.stringify(catalog));

@@ -3,7 +3,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { createInterface } from 'node:readline/promises';
 import { parseArgs } from 'node:util';
-import { resolveModels } from '#core/models/choice.ts';
+import { resolveModels } from '#core/models/setup/choice.ts';
 import { messageOf } from '#shared/errors.ts';
 import { count } from '#shared/format.ts';
 import { settingsSchema } from '#shared/settings.ts';

@@ -4,7 +4,7 @@ import type { AddressInfo } from 'node:net';
 import { setTimeout } from 'node:timers/promises';
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
 import { Connection } from '#core/mcp/connection.ts';
-import { withRetries } from '#core/models/retry.ts';
+import { withRetries } from '#core/models/transport/retry.ts';
 import { setSystemProxy } from '#core/platform/http-proxy.ts';
 import { generatorBench, standIn } from '../support/models.ts';
 import { startProxy } from '../support/proxy.ts';

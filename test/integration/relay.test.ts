@@ -1,9 +1,9 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { resolveModels } from '#core/models/choice.ts';
 import { createGenerator } from '#core/models/generator.ts';
 import { createRouter } from '#core/models/router.ts';
+import { resolveModels } from '#core/models/setup/choice.ts';
 import { prompt, sources } from '../support/models.ts';
 import { startRelay } from '../support/relay.ts';
 import { scratch } from '../support/scratch.ts';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { confidence } from '#core/models/confidence.ts';
-import { type RouterConfig, routerConfig } from '#core/models/config.ts';
+import { type RouterConfig, routerConfig } from '#core/models/config/config.ts';
 import type { Question } from '#core/models/model.ts';
 import { createRouter, routerBody } from '#core/models/router.ts';
 import { sources, standIn } from '../support/models.ts';

@@ -1,6 +1,6 @@
 import { expect, inject, test } from 'vitest';
-import { resolveModels } from '#core/models/choice.ts';
 import { createGenerator } from '#core/models/generator.ts';
+import { resolveModels } from '#core/models/setup/choice.ts';
 import { settingsSchema } from '#shared/settings.ts';
 import { project } from '../support/project.ts';
 import { type Server, startServer, WINDOW_TOKENS } from './server.ts';

@@ -1,7 +1,7 @@
 import { onTestFinished } from 'vitest';
-import { resolveModels } from '#core/models/choice.ts';
 import { createGenerator } from '#core/models/generator.ts';
 import type { Prompt } from '#core/models/model.ts';
+import { resolveModels } from '#core/models/setup/choice.ts';
 import type { Wire } from '#shared/events/index.ts';
 import { settingsSchema } from '#shared/settings.ts';
 import { type StandInOptions, startStandIn } from './stand-in/index.ts';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { presets } from '#core/models/probe.ts';
+import { presets } from '#core/models/setup/probe.ts';
 import { draftOf, withAddress, withKey, withPreset } from '../../src-renderer/settings/endpoint-draft.ts';
 
 const { generator: rows } = presets();

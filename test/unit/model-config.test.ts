@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { resolveModels } from '#core/models/choice.ts';
-import { pickModel } from '#core/models/listing.ts';
-import { modelStatus } from '#core/models/status.ts';
+import { resolveModels } from '#core/models/setup/choice.ts';
+import { pickModel } from '#core/models/setup/listing.ts';
+import { modelStatus } from '#core/models/setup/status.ts';
 import { sources } from '../support/models.ts';
 
 const resolve = (...given: Parameters<typeof sources>) => resolveModels(sources(...given));

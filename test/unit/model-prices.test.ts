@@ -1,6 +1,6 @@
 import { afterEach, expect, test, vi } from 'vitest';
-import { generatorConfig, routerConfig } from '#core/models/config.ts';
-import { allProviders } from '#core/models/providers.ts';
+import { generatorConfig, routerConfig } from '#core/models/config/config.ts';
+import { allProviders } from '#core/models/config/providers.ts';
 import { spendOf } from '#core/models/spend.ts';
 import { sources } from '../support/models.ts';
 

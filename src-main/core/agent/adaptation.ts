@@ -2,7 +2,7 @@ import type { Attachment, Data } from '#shared/events/index.ts';
 import { compact } from '../context/compaction.ts';
 import { imagesOf } from '../context/entries.ts';
 import { shrinkAfterOverflow } from '../context/fit.ts';
-import { Objection, PromptTooLong } from '../models/failures.ts';
+import { Objection, PromptTooLong } from '../models/transport/failures.ts';
 import type { Run } from './run.ts';
 
 const overflowLimit = 2;

@@ -1,7 +1,7 @@
 import type { Data } from '#shared/events/index.ts';
-import { ModelFailure } from '../models/failures.ts';
 import type { Spend } from '../models/model.ts';
-import { withRetries } from '../models/retry.ts';
+import { ModelFailure } from '../models/transport/failures.ts';
+import { withRetries } from '../models/transport/retry.ts';
 import type { Run } from './run.ts';
 
 /** One model request under the retry policy, with every attempt, wait and cost on record. */

@@ -8,7 +8,7 @@ import { hasCode, messageOf } from '#shared/errors.ts';
 import { count } from '#shared/format.ts';
 import type { ModelRole } from '#shared/model-settings.ts';
 import { SessionFolder } from '../log/folder.ts';
-import { checkModel } from '../models/probe.ts';
+import { checkModel } from '../models/setup/probe.ts';
 import { makePrivateFolder } from '../platform/disk.ts';
 import { childEnvironment } from '../platform/processes/environment.ts';
 import type { Secrets } from '../platform/secrets.ts';

@@ -1,11 +1,11 @@
 import type { Handlers } from '#shared/api/method.ts';
 import type { modelMethods } from '#shared/api/models.ts';
-import { catalogStatus } from '../models/catalog.ts';
-import { refreshCatalog } from '../models/catalog-refresh.ts';
-import { findServers, presets, testEndpoint, usualLocalServers } from '../models/probe.ts';
-import type { ModelSources } from '../models/providers.ts';
-import { removeProvider, saveProvider, setDefault } from '../models/saving.ts';
-import { modelOptions, modelStatus } from '../models/status.ts';
+import { catalogStatus } from '../models/catalog/catalog.ts';
+import { refreshCatalog } from '../models/catalog/refresh.ts';
+import type { ModelSources } from '../models/config/providers.ts';
+import { findServers, presets, testEndpoint, usualLocalServers } from '../models/setup/probe.ts';
+import { removeProvider, saveProvider, setDefault } from '../models/setup/saving.ts';
+import { modelOptions, modelStatus } from '../models/setup/status.ts';
 import { readSettings } from '../platform/settings.ts';
 import type { Belay } from '../runtime/belay.ts';
 

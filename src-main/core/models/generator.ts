@@ -1,13 +1,13 @@
 import type { Wire } from '#shared/events/index.ts';
-import type { GeneratorConfig } from './config.ts';
-import { exchange } from './exchange.ts';
-import { interrupted, ModelFailure, nameOf, Objection, PromptTooLong } from './failures.ts';
+import type { GeneratorConfig } from './config/config.ts';
 import { wellFormed } from './formats/history.ts';
+import { endingOf, type Format, type Listener, newCallId, problemWith, type Reply } from './formats/reply.ts';
+import { ThoughtSplitter } from './formats/thoughts.ts';
 import type { GenerateOptions, Generation, Generator, Prompt, ReplyBlock } from './model.ts';
 import { profileFor } from './profiles.ts';
-import { endingOf, type Format, type Listener, newCallId, problemWith, type Reply } from './reply.ts';
 import { spendOf } from './spend.ts';
-import { ThoughtSplitter } from './thoughts.ts';
+import { exchange } from './transport/exchange.ts';
+import { interrupted, ModelFailure, nameOf, Objection, PromptTooLong } from './transport/failures.ts';
 import { truncationCheck } from './truncation.ts';
 
 type Read = Reply & { text: string; thoughts: string; impliedTag?: string | undefined };

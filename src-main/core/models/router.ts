@@ -1,14 +1,14 @@
 import type { TypeSafeClient } from '@typesafe-ai/sdk';
 import * as z from 'zod';
 import type { JsonObject } from '#shared/events/index.ts';
-import type { RouterConfig } from './config.ts';
-import { rootOf } from './endpoint.ts';
-import { exchange, noTimeoutMs, placeholderKey } from './exchange.ts';
-import { malformed } from './failures.ts';
+import type { RouterConfig } from './config/config.ts';
 import { wellFormed } from './formats/history.ts';
 import type { Decision, Question, Router } from './model.ts';
-import { refusalInBody } from './refusals.ts';
 import { spendOf } from './spend.ts';
+import { rootOf } from './transport/endpoint.ts';
+import { exchange, noTimeoutMs, placeholderKey } from './transport/exchange.ts';
+import { malformed } from './transport/failures.ts';
+import { refusalInBody } from './transport/refusals.ts';
 
 type SystemOneRequest = Parameters<TypeSafeClient['systemOne']>[0];
 

@@ -1,7 +1,7 @@
 import type { JsonObject } from '#shared/events/index.ts';
 import type { Price } from '#shared/model-settings.ts';
-import { catalogEntry } from './catalog.ts';
-import type { Service } from './config.ts';
+import { catalogEntry } from './catalog/catalog.ts';
+import type { Service } from './config/config.ts';
 import type { Spend } from './model.ts';
 import { tokensOf } from './usage.ts';
 

@@ -1,6 +1,6 @@
-import type { GeneratorConfig } from './config.ts';
-import { nameOf, PromptTooLong } from './failures.ts';
+import type { GeneratorConfig } from './config/config.ts';
 import type { Prompt } from './model.ts';
+import { nameOf, PromptTooLong } from './transport/failures.ts';
 
 const minWindowTokens = 2048;
 /** A prompt cut to fit ends this close to the window's size. */

@@ -12,7 +12,7 @@ import { ChangeRecorder, isBehind } from '../changes/recorder.ts';
 import { Context } from '../context/context.ts';
 import type { SessionFolder } from '../log/folder.ts';
 import { type Observers, Session } from '../log/session.ts';
-import { resolveModels } from '../models/choice.ts';
+import { resolveModels } from '../models/setup/choice.ts';
 import { readSettings } from '../platform/settings.ts';
 import { Memory } from '../recall/memory.ts';
 import { Shell } from '../shell/shell.ts';

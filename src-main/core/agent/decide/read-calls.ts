@@ -3,8 +3,8 @@ import type { JsonObject, ProposedCall } from '#shared/events/index.ts';
 import { clip } from '#shared/format.ts';
 import { repairFunction } from '../../context/context.ts';
 import { callsOf } from '../../context/entries.ts';
+import { newCallId } from '../../models/formats/reply.ts';
 import type { ModelCall } from '../../models/model.ts';
-import { newCallId } from '../../models/reply.ts';
 import { isObject } from '../../platform/json.ts';
 import type { Run } from '../run.ts';
 

@@ -1,10 +1,10 @@
 import * as z from 'zod';
 import type { JsonObject } from '#shared/events/index.ts';
-import type { Service } from '../config.ts';
-import { malformed } from '../failures.ts';
+import type { Service } from '../config/config.ts';
 import type { ModelCall, ReplyBlock } from '../model.ts';
-import { refusalInBody } from '../refusals.ts';
-import { type Listener, newCallId, type Reply } from '../reply.ts';
+import { malformed } from '../transport/failures.ts';
+import { refusalInBody } from '../transport/refusals.ts';
+import { type Listener, newCallId, type Reply } from './reply.ts';
 
 const text = z.string().nullish();
 const json = z.record(z.string(), z.unknown());

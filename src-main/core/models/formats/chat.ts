@@ -1,12 +1,12 @@
 import { APIError, OpenAI } from 'openai';
 import { isObject } from '../../platform/json.ts';
-import { rootOf } from '../endpoint.ts';
-import { noTimeoutMs, placeholderKey } from '../exchange.ts';
-import { malformed, parseJson } from '../failures.ts';
-import { refusalInBody } from '../refusals.ts';
-import type { Format, Reply } from '../reply.ts';
+import { rootOf } from '../transport/endpoint.ts';
+import { noTimeoutMs, placeholderKey } from '../transport/exchange.ts';
+import { malformed, parseJson } from '../transport/failures.ts';
+import { refusalInBody } from '../transport/refusals.ts';
 import { readChatReply } from './chat-reply.ts';
 import { chatRequest } from './chat-request.ts';
+import type { Format, Reply } from './reply.ts';
 
 /** Chat completions. The SDK sends and decodes. The pieces are put together here, because servers bend the format. */
 export const chat: Format = {

@@ -6,12 +6,12 @@ import type {
 import { BelayError, messageOf } from '#shared/errors.ts';
 import type { JsonObject } from '#shared/events/index.ts';
 import { oneLine } from '#shared/format.ts';
-import type { Service } from '../config.ts';
-import type { Line } from '../exchange.ts';
-import { malformed } from '../failures.ts';
+import type { Service } from '../config/config.ts';
 import type { ReplyBlock } from '../model.ts';
-import { refusalInBody } from '../refusals.ts';
-import type { Listener, Reply } from '../reply.ts';
+import type { Line } from '../transport/exchange.ts';
+import { malformed } from '../transport/failures.ts';
+import { refusalInBody } from '../transport/refusals.ts';
+import type { Listener, Reply } from './reply.ts';
 
 export async function readNativeReply(
   parts: AsyncIterable<LanguageModelV4StreamPart>,

@@ -5,8 +5,8 @@ import type {
   LanguageModelV4Message as SdkMessage,
 } from '@ai-sdk/provider';
 import type { Wire } from '#shared/events/index.ts';
-import { parseJson } from '../failures.ts';
 import type { Image, Message, ModelCall, Prompt, ReplyBlock } from '../model.ts';
+import { parseJson } from '../transport/failures.ts';
 import { blocksFor, cacheKeyOf, effortFor, noText, wellFormed } from './history.ts';
 import { turnsOf } from './turns.ts';
 

@@ -1,12 +1,12 @@
 import type { LanguageModelV4 } from '@ai-sdk/provider';
 import type { Wire } from '#shared/events/index.ts';
-import { rootOf } from '../endpoint.ts';
-import { type Line, placeholderKey } from '../exchange.ts';
-import { malformed } from '../failures.ts';
 import { profileFor } from '../profiles.ts';
-import type { Format, Reply } from '../reply.ts';
+import { rootOf } from '../transport/endpoint.ts';
+import { type Line, placeholderKey } from '../transport/exchange.ts';
+import { malformed } from '../transport/failures.ts';
 import { failureOf, readNativeReply } from './native-reply.ts';
 import { nativeRequest } from './native-request.ts';
+import type { Format, Reply } from './reply.ts';
 
 /** Messages, Responses and Gemini, which the AI SDK's providers speak behind one interface. */
 export const native: Format = {

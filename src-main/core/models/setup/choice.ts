@@ -1,11 +1,17 @@
 import { BelayError } from '#shared/errors.ts';
 import type { ModelChoice } from '#shared/model-settings.ts';
-import { isLocal } from '../platform/http-proxy.ts';
-import { findRow, rowOf } from './address.ts';
-import { catalogEntry, catalogModels, type Place } from './catalog.ts';
-import { assertUsable, type GeneratorConfig, generatorConfig, type RouterConfig, routerConfig } from './config.ts';
-import { profiles } from './profiles.ts';
-import { allProviders, type ModelSources, type Provider, withKey } from './providers.ts';
+import { isLocal } from '../../platform/http-proxy.ts';
+import { catalogEntry, catalogModels, type Place } from '../catalog/catalog.ts';
+import { findRow, rowOf } from '../config/address.ts';
+import {
+  assertUsable,
+  type GeneratorConfig,
+  generatorConfig,
+  type RouterConfig,
+  routerConfig,
+} from '../config/config.ts';
+import { allProviders, type ModelSources, type Provider, withKey } from '../config/providers.ts';
+import { profiles } from '../profiles.ts';
 
 interface Wanted {
   /** The session's own, which outranks the variables and the settings. */

@@ -1,5 +1,5 @@
-import { httpFetch, watchForStall } from '../platform/http.ts';
-import type { Service } from './config.ts';
+import { httpFetch, watchForStall } from '../../platform/http.ts';
+import type { Service } from '../config/config.ts';
 import { keyHeaders, withQuery } from './endpoint.ts';
 import { connectionFailure, interrupted, malformed, stalled } from './failures.ts';
 import { refusal } from './refusals.ts';

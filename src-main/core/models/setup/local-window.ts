@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { httpFetch } from '../platform/http.ts';
-import { type GeneratorConfig, withWindow } from './config.ts';
+import { httpFetch } from '../../platform/http.ts';
+import { type GeneratorConfig, withWindow } from '../config/config.ts';
 
 // A local server runs a model with whatever window it was started with, which is often far below the model's own.
 

@@ -4,8 +4,8 @@ import * as z from 'zod';
 import type { CatalogStatus } from '#shared/api/models.ts';
 import { messageOf } from '#shared/errors.ts';
 import { type Api, apis, type Effort, efforts, type Price } from '#shared/model-settings.ts';
-import { readText } from '../platform/disk.ts';
-import { catalogHosts, corrections } from './catalog-sources.ts';
+import { readText } from '../../platform/disk.ts';
+import { catalogHosts, corrections } from './sources.ts';
 
 // catalog.json is made by build/update-catalog.ts. A refresh writes a file of the same form into Belay's home.
 

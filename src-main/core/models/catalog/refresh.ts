@@ -1,10 +1,10 @@
 import * as z from 'zod';
 import { BelayError, messageOf } from '#shared/errors.ts';
 import { efforts } from '#shared/model-settings.ts';
-import { makePrivateFolder, parseIfIntact, replaceFile } from '../platform/disk.ts';
-import { httpFetch } from '../platform/http.ts';
+import { makePrivateFolder, parseIfIntact, replaceFile } from '../../platform/disk.ts';
+import { httpFetch } from '../../platform/http.ts';
 import { type Catalog, catalogFile, type Rate, type Row } from './catalog.ts';
-import { catalogHosts } from './catalog-sources.ts';
+import { catalogHosts } from './sources.ts';
 
 const defaultAddress = 'https://models.dev/api.json';
 const timeoutMs = 60_000;

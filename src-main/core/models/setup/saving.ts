@@ -1,9 +1,9 @@
 import { BelayError } from '#shared/errors.ts';
 import type { Endpoint, ModelChoice } from '#shared/model-settings.ts';
-import { changeSetting, readSettings } from '../platform/settings.ts';
-import { keyNames } from './address.ts';
-import { parseEffort } from './config.ts';
-import { type NamedProvider, nameFor, savedProviders } from './providers.ts';
+import { changeSetting, readSettings } from '../../platform/settings.ts';
+import { keyNames } from '../config/address.ts';
+import { parseEffort } from '../config/config.ts';
+import { type NamedProvider, nameFor, savedProviders } from '../config/providers.ts';
 
 // Changes to the saved providers. Each sets single values, so that the user's comments and other options stay.
 

@@ -1,5 +1,5 @@
 import type { Price } from '#shared/model-settings.ts';
-import { profiles } from './profiles.ts';
+import { profiles } from '../profiles.ts';
 
 // What Belay adds to the catalog's sources: where each provider is, and the prices that the sources cannot express.
 

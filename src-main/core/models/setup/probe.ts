@@ -2,15 +2,21 @@ import type { EndpointTest, LocalServer, ProviderPreset } from '#shared/api/mode
 import { toFailure } from '#shared/errors.ts';
 import type { Endpoint, ModelRole } from '#shared/model-settings.ts';
 import { settingsSchema } from '#shared/settings.ts';
-import { addressOf, keyNames, originOf, parseAddress } from './address.ts';
-import { assertUsable, type GeneratorConfig, generatorConfig, type RouterConfig, routerConfig } from './config.ts';
-import { createGenerator } from './generator.ts';
+import { addressOf, keyNames, originOf, parseAddress } from '../config/address.ts';
+import {
+  assertUsable,
+  type GeneratorConfig,
+  generatorConfig,
+  type RouterConfig,
+  routerConfig,
+} from '../config/config.ts';
+import { allProviders, type ModelSources, needsKey, withKey } from '../config/providers.ts';
+import { createGenerator } from '../generator.ts';
+import type { Prompt, Question } from '../model.ts';
+import { type Host, type Profile, profiles, routerHosts } from '../profiles.ts';
+import { createRouter } from '../router.ts';
 import { listedModels, pickModel } from './listing.ts';
 import { withLocalWindow } from './local-window.ts';
-import type { Prompt, Question } from './model.ts';
-import { type Host, type Profile, profiles, routerHosts } from './profiles.ts';
-import { allProviders, type ModelSources, needsKey, withKey } from './providers.ts';
-import { createRouter } from './router.ts';
 
 // Setting models up and finding out what is wrong with them, for the window and for `belay doctor`.
 

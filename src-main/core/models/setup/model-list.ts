@@ -1,10 +1,10 @@
 import * as z from 'zod';
 import type { Api } from '#shared/model-settings.ts';
-import type { Service } from './config.ts';
-import { apiOf, rootOf } from './endpoint.ts';
-import { exchange } from './exchange.ts';
-import { malformed, parseJson } from './failures.ts';
-import { profileFor } from './profiles.ts';
+import type { Service } from '../config/config.ts';
+import { profileFor } from '../profiles.ts';
+import { apiOf, rootOf } from '../transport/endpoint.ts';
+import { exchange } from '../transport/exchange.ts';
+import { malformed, parseJson } from '../transport/failures.ts';
 
 export interface ListedModel {
   id: string;

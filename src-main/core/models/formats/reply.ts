@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import type { JsonObject, Wire } from '#shared/events/index.ts';
-import type { GeneratorConfig } from './config.ts';
-import type { Line } from './exchange.ts';
-import type { ModelCall, Prompt, ReplyBlock } from './model.ts';
+import type { GeneratorConfig } from '../config/config.ts';
+import type { ModelCall, Prompt, ReplyBlock } from '../model.ts';
+import type { Line } from '../transport/exchange.ts';
 
 /** A reply as the server sent it, put together from its pieces. */
 export interface Reply {

@@ -2,10 +2,10 @@ import { BelayError } from '#shared/errors.ts';
 import type { Wire } from '#shared/events/index.ts';
 import { type Effort, efforts, type ModelChoice, type ModelRole } from '#shared/model-settings.ts';
 import type { Settings } from '#shared/settings.ts';
-import { isLocal } from '../platform/http-proxy.ts';
+import { isLocal } from '../../platform/http-proxy.ts';
+import { type CatalogEntry, catalogEntry } from '../catalog/catalog.ts';
+import { deepseek, guessProfile, profileFor, profiles, routerHosts, typesafe } from '../profiles.ts';
 import { assertRow, originOf, parseAddress, readVariables, rowOf, variables } from './address.ts';
-import { type CatalogEntry, catalogEntry } from './catalog.ts';
-import { deepseek, guessProfile, profileFor, profiles, routerHosts, typesafe } from './profiles.ts';
 import { type ModelSources, type Provider, storedKey } from './providers.ts';
 
 // From a provider to all that a request needs. Nothing here touches the network.

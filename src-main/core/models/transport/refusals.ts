@@ -1,6 +1,6 @@
 import { BelayError } from '#shared/errors.ts';
 import { oneLine } from '#shared/format.ts';
-import type { Service } from './config.ts';
+import type { Service } from '../config/config.ts';
 import { nameOf, Objection, PromptTooLong, parseJson, placeOf, retries, Transient } from './failures.ts';
 
 // What a server's error means. Statuses say little, so most of this goes by wordings that servers are known to use.

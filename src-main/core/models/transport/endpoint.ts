@@ -1,7 +1,7 @@
 import type { Wire } from '#shared/events/index.ts';
 import type { Api } from '#shared/model-settings.ts';
-import type { Service } from './config.ts';
-import { profileFor } from './profiles.ts';
+import type { Service } from '../config/config.ts';
+import { profileFor } from '../profiles.ts';
 
 const keyHeaderOf: Record<Api, string> = {
   chat: 'authorization',

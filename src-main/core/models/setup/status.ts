@@ -1,11 +1,8 @@
 import type { EndpointStatus, GeneratorStatus, ModelOption, ModelOptions, ModelStatus } from '#shared/api/models.ts';
 import { type Failure, messageOf, toFailure } from '#shared/errors.ts';
 import { efforts, type ModelChoice } from '#shared/model-settings.ts';
-import { catalogEntry, catalogModels } from './catalog.ts';
-import { chosenProvider } from './choice.ts';
-import { assertUsable, type GeneratorConfig, generatorConfig, routerConfig, type Service } from './config.ts';
-import { listedModels, newestFirst } from './listing.ts';
-import type { ListedModel } from './model-list.ts';
+import { catalogEntry, catalogModels } from '../catalog/catalog.ts';
+import { assertUsable, type GeneratorConfig, generatorConfig, routerConfig, type Service } from '../config/config.ts';
 import {
   allProviders,
   labelOf,
@@ -14,8 +11,11 @@ import {
   type Provider,
   savedProviders,
   withKey,
-} from './providers.ts';
-import { ownPrice } from './spend.ts';
+} from '../config/providers.ts';
+import { ownPrice } from '../spend.ts';
+import { chosenProvider } from './choice.ts';
+import { listedModels, newestFirst } from './listing.ts';
+import type { ListedModel } from './model-list.ts';
 
 // What a front end is told about the models. None of it holds a key.
 

@@ -1,4 +1,4 @@
-import { assertKey, type Service } from './config.ts';
+import { assertKey, type Service } from '../config/config.ts';
 import { type ListedModel, listModels } from './model-list.ts';
 
 const listTimeoutMs = 5000;

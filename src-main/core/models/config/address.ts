@@ -1,6 +1,6 @@
 import { BelayError } from '#shared/errors.ts';
 import type { Endpoint, ModelRole } from '#shared/model-settings.ts';
-import type { Host } from './profiles.ts';
+import type { Host } from '../profiles.ts';
 
 export const variables = {
   generator: { key: 'LLM_API_KEY', address: 'LLM_BASE_URL', model: 'LLM_MODEL' },

@@ -1,8 +1,8 @@
 import { BelayError, type ErrorCode, hasCode, messageOf } from '#shared/errors.ts';
 import { oneLine } from '#shared/format.ts';
-import { variables } from './address.ts';
-import type { Service } from './config.ts';
-import type { Spend } from './model.ts';
+import { variables } from '../config/address.ts';
+import type { Service } from '../config/config.ts';
+import type { Spend } from '../model.ts';
 
 export class ModelFailure extends BelayError {
   /** Set when the reply was paid for, although it could not be used. */
