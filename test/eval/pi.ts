@@ -26,18 +26,27 @@ export function pi(folder: string, generator: GeneratorConfig): Agent {
   if (!existsSync(program)) throw new Error(`pi is not installed in ${folder}. See docs/evaluation.md.`);
   const { model, apiKey = 'none', timeoutMs, windowTokens, wire } = generator;
   const thinking = wire.thinking ? (wire.effort ?? 'medium') : 'off';
+  // The way to ask Claude to think differs by model, and only pi's own entry for Anthropic knows which.
+  const isBuiltIn = generator.provider === 'anthropic' && wire.api === 'messages';
+  const name = isBuiltIn ? 'anthropic' : 'eval';
+  const described = {
+    id: model,
+    contextWindow: windowTokens,
+    maxTokens: wire.max_output_tokens,
+    reasoning: wire.thinking,
+  };
   const provider = {
     api: apiNames[wire.api ?? 'chat'],
     // Anthropic's SDK adds the /v1 itself.
     baseUrl: wire.api === 'messages' ? generator.baseUrl.replace(/\/v1\/?$/, '') : generator.baseUrl,
     apiKey: '$LLM_API_KEY',
-    models: [{ id: model, contextWindow: windowTokens, maxTokens: wire.max_output_tokens, reasoning: wire.thinking }],
+    models: isBuiltIn ? undefined : [described],
   };
   return {
     mode: 'pi',
     open(home) {
       writeFiles(home, {
-        '.pi/agent/models.json': JSON.stringify({ providers: { eval: provider } }),
+        '.pi/agent/models.json': JSON.stringify({ providers: { [name]: provider } }),
         '.pi/agent/settings.json': JSON.stringify({ httpIdleTimeoutMs: timeoutMs }),
       });
       const sessions = join(home, 'sessions');
@@ -45,7 +54,7 @@ export function pi(folder: string, generator: GeneratorConfig): Agent {
         '--mode',
         'json',
         '--provider',
-        'eval',
+        name,
         '--model',
         model,
         '--thinking',
