@@ -9,6 +9,7 @@ const layers = {
     ['context'],
     ['tools'],
     ['changes', 'mcp', 'skills', 'recall', 'models'],
+    ['sandbox'],
     ['shell'],
     ['policy'],
     ['workspace', 'git', 'log'],

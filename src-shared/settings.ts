@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { grantFault, isGrant } from './grants.ts';
 import { modelSettings } from './model-settings.ts';
 
 export const modeSchema = z.enum(['read-only', 'ask', 'edit', 'full']);
@@ -59,7 +60,8 @@ type RuleKind = 'allow' | 'deny';
 
 /** Why `rule` would not match what its author means, or undefined when it is sound. */
 export function ruleProblem(rule: string, kind: RuleKind): string | undefined {
-  const fault = /^\s*mcp[._]/i.test(rule) ? mcpRuleFault(rule) : commandRuleFault(rule, kind);
+  const faultOf = isGrant(rule) ? grantFault : /^\s*mcp[._]/i.test(rule) ? mcpRuleFault : commandRuleFault;
+  const fault = faultOf(rule, kind);
   return fault && `The rule "${rule}" ${fault}`;
 }
 

@@ -18,6 +18,8 @@ function describePreview(preview: ApprovalPreview): string {
     }
     case 'input':
       return `Type ${JSON.stringify(preview.text)} into ${preview.command}`;
+    case 'host':
+      return `Connect to ${preview.host}:${preview.port}\n$ ${preview.command}`;
     case 'mcp':
       return `Call ${preview.tool} with ${JSON.stringify(preview.arguments, null, 2)}`;
   }

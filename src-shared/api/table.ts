@@ -6,6 +6,7 @@ import { doctorMethods } from './doctor.ts';
 import { type ExtensionPushes, extensionMethods } from './extensions.ts';
 import { modelMethods } from './models.ts';
 import type { sampleMethods } from './sample.ts';
+import { sandboxMethods } from './sandbox.ts';
 import { type SessionPushes, sessionMethods } from './sessions.ts';
 import { settingsMethods } from './settings.ts';
 import { type TerminalPushes, terminalMethods } from './terminal.ts';
@@ -18,6 +19,7 @@ export const coreMethods = {
   ...modelMethods,
   ...extensionMethods,
   ...terminalMethods,
+  ...sandboxMethods,
   ...doctorMethods,
 };
 export type CoreMethod = keyof typeof coreMethods;

@@ -34,8 +34,12 @@ const approvalPreview = z.discriminatedUnion('kind', [
     cwd: text,
     /** Each simple command, with the reason it needs approval if it does. */
     parts: z.array(z.object({ text, concern: text.optional() })),
+    /** It is to run outside the sandbox. `folders` are those that the user might grant in its place. */
+    outside: z.object({ reason: text, variables: z.record(text, text), folders: z.array(text) }).optional(),
   }),
   z.object({ kind: z.literal('input'), text, command: text }),
+  /** `registry` names the package registry that the host belongs to, such as "npm". */
+  z.object({ kind: z.literal('host'), host: text, port: number, command: text, registry: text.optional() }),
   z.object({ kind: z.literal('mcp'), tool: text, arguments: json }),
 ]);
 
@@ -67,6 +71,19 @@ export const callEvents = {
     uses_shell_state: flag,
   }),
   approval_decided: z.object({ call_id: text, approved: z.boolean(), reason: text.optional(), rules: z.array(text) }),
+  /**
+   * A command in the sandbox waits to connect. It is shown and answered like an approval, under a `call_id` of its own,
+   * but it does not end the run. `for_call` started the command.
+   */
+  connection_requested: z.object({
+    ...call,
+    for_call: text,
+    reason: text,
+    preview: approvalPreview,
+    rules: z.array(text),
+  }),
+  /** Nothing waits for that answer any more. */
+  connection_withdrawn: z.object({ call_id: text }),
   call_skipped: z.object({ ...call, reason: z.enum(['refused', 'declined', 'not_run']), text }),
   tool_started: z.object({
     ...call,

@@ -4,7 +4,7 @@ import type { ModelChoice } from '../model-settings.ts';
 import type { Mode } from '../settings.ts';
 import { applyToCalls, type Call, isUnderway, type Liveness, type StartedCall, stateNow } from './calls.ts';
 import { applyToReceipt, emptyReceipt } from './receipt.ts';
-import { type Wait, waitAfter } from './wait.ts';
+import { connectionsAfter, type Wait, waitAfter } from './wait.ts';
 
 export interface PinnedRequest {
   seq: number;
@@ -45,6 +45,8 @@ export interface SessionState {
   /** How the last run ended, until the user says something new. */
   ending?: EventOf<'final' | 'error' | 'stopped'>;
   wait?: Wait;
+  /** The connections that commands wait to be allowed, oldest first. */
+  connections?: Data<'connection_requested'>[];
   /** The calls that have not ended. */
   calls: Call[];
   receipt: Receipt;
@@ -83,6 +85,9 @@ export function applyEvent(state: SessionState, event: SessionEvent): void {
   applyToCalls(state.calls, event);
   applyToReceipt(state.receipt, event);
   state.wait = waitAfter(state.wait, event);
+  if (state.connections || event.kind === 'connection_requested') {
+    state.connections = connectionsAfter(state.connections ?? [], event);
+  }
   switch (event.kind) {
     case 'session':
     case 'workspace_moved':
@@ -168,7 +173,8 @@ function applyToRun(state: SessionState, event: SessionEvent): void {
       state.inRun = false;
       break;
     case 'approval_decided':
-      state.inRun = true;
+      // A job can ask for a connection while no run is active.
+      if (!state.connections?.some(({ call_id }) => call_id === event.data.call_id)) state.inRun = true;
       break;
     case 'tool_finished':
       if (event.data.note !== undefined) state.note = { seq: event.seq, text: event.data.note };

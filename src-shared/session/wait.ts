@@ -38,6 +38,24 @@ export function waitAfter(wait: Wait | undefined, event: SessionEvent): Wait | u
   }
 }
 
+type Connection = Data<'connection_requested'>;
+
+export function connectionsAfter(open: Connection[], event: SessionEvent): Connection[] {
+  switch (event.kind) {
+    case 'connection_requested':
+      return [...open, event.data];
+    case 'approval_decided':
+    case 'connection_withdrawn':
+      return open.filter(({ call_id }) => call_id !== event.data.call_id);
+    // After a crash, these are all that says that the command is gone.
+    case 'tool_uncertain':
+    case 'job_ended':
+      return open.filter(({ for_call }) => for_call !== event.data.call_id);
+    default:
+      return open;
+  }
+}
+
 /** Whether the text of an ending is the agent's own. The other pauses are Belay's. */
 export function isSpoken({ pause }: Pick<Data<'final'>, 'pause'>): boolean {
   return !pause || ['ask', 'plan', 'blocked', 'check_failed'].includes(pause.reason);

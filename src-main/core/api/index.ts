@@ -5,6 +5,7 @@ import { doctorMethods } from '#shared/api/doctor.ts';
 import { extensionMethods } from '#shared/api/extensions.ts';
 import type { Handlers, MethodSpec } from '#shared/api/method.ts';
 import { modelMethods } from '#shared/api/models.ts';
+import { sandboxMethods } from '#shared/api/sandbox.ts';
 import { sessionMethods } from '#shared/api/sessions.ts';
 import { settingsMethods } from '#shared/api/settings.ts';
 import type { CoreMethod, Input, Output, Push, Reply } from '#shared/api/table.ts';
@@ -55,6 +56,7 @@ const parts = [
   part(modelMethods, async () => (await import('./models.ts')).modelHandlers),
   part(extensionMethods, async () => (await import('./extensions.ts')).extensionHandlers),
   part(terminalMethods, async () => (await import('./terminal.ts')).terminalHandlers),
+  part(sandboxMethods, async () => (await import('./sandbox.ts')).sandboxHandlers),
   part(doctorMethods, async () => (await import('./doctor.ts')).doctorHandlers),
 ];
 

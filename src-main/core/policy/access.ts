@@ -27,7 +27,12 @@ export type Access =
       redefined(names: string[]): Promise<string[]>;
       /** The running commands that are ended first, by a reset. */
       stops?(): string[];
+      /** It is to run outside the sandbox: the model's reason, and the variables that it takes from the shell. */
+      outside?: { reason: string; variables: Record<string, string> };
     }
-  /** Text typed into a running command, which may well be an interpreter. With `stops`, the command is ended instead. */
-  | { kind: 'input'; text: string; command: string; stops?: true }
+  /**
+   * Text typed into a running command, which may well be an interpreter. With `stops`, the command is ended instead.
+   * `sandboxed`: that command runs in the sandbox.
+   */
+  | { kind: 'input'; text: string; command: string; stops?: true; sandboxed?: true }
   | { kind: 'mcp'; tool: string; arguments: JsonObject };

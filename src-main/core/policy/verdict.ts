@@ -10,6 +10,8 @@ export interface Policy {
   home: string;
   allow: string[];
   deny: string[];
+  /** Present while commands run in the sandbox. With `uncovered`, undo cannot cover the root for that reason. */
+  sandbox?: { uncovered?: string };
   /** Whether the agent made the latest change to a file, named as `workspacePath` does. Other files are listed first. */
   changedByAgent?(path: string): boolean;
 }

@@ -19,6 +19,7 @@ const titles: Record<ApprovalPreview['kind'], string> = {
   write: 'Make this change?',
   command: 'Run this command?',
   input: 'Type this into the running command?',
+  host: 'Allow this connection?',
   mcp: 'Call this tool?',
 };
 
@@ -100,6 +101,15 @@ function Preview({ preview }: { preview: ApprovalPreview }): ReactNode {
           <Output>{visible(preview.text)}</Output>
           <p>
             Into <code>{visible(preview.command)}</code>
+          </p>
+        </>
+      );
+    case 'host':
+      return (
+        <>
+          <Output>{visible(`${preview.host}:${preview.port}`)}</Output>
+          <p>
+            For <code>{visible(preview.command)}</code>
           </p>
         </>
       );
