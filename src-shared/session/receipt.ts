@@ -114,7 +114,7 @@ function addTracked(receipt: Receipt, { call_id, changes, left_out = [], untrack
   // What a check or a job writes into ignored files is its output, such as a build, a coverage report or a log.
   const counts = ({ ignored, unsure }: { ignored?: boolean; unsure?: boolean }): boolean =>
     !ignored || !(isByCheck || unsure);
-  const hasChanged = changes.some(counts) || left_out.some(counts);
+  const hasChanged = changes.some(counts) || left_out.some((one) => one.reason !== 'repository' && counts(one));
   // Something that ran beside the check may have changed a file after the check had read it.
   const isOwnWork = changes.every(({ unsure, ignored }) => !unsure || ignored);
   if (hasChanged) outdateChecks(receipt, isOwnWork ? own.filter(({ is_last }) => is_last) : []);

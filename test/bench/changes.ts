@@ -1,29 +1,28 @@
-// node test/bench/changes.ts [FILES...]
-// What tracking costs a command. The trees are real files, copied from node_modules as often as it takes.
+// npm run build:cli && node test/bench/changes.ts [FILES...]
+// What tracking costs, in the built command with a model that answers at once. The trees are real files, copied from
+// node_modules as often as it takes. Each run is compared with one in which the same tree is the home folder, which
+// Belay does not track.
+import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { copyFileSync, mkdirSync, readdirSync, statSync } from 'node:fs';
+import { copyFileSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { loadavg } from 'node:os';
 import { dirname, join, relative } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { startSession } from '#core/api/work.ts';
-import { ChangeRecorder } from '#core/changes/recorder.ts';
 import { measureMirrors } from '#core/changes/tracker/storage.ts';
-import { Belay } from '#core/runtime/belay.ts';
-import { scratch } from '../support/scratch.ts';
-import { call, say, startStandIn } from '../support/stand-in/index.ts';
+import { startProject } from '../support/belay.ts';
+import { call, say } from '../support/stand-in/index.ts';
 import { describeMachine } from './machine.ts';
 import { figure, median, printTable } from './report.ts';
 
-const commands = 40;
-const idleCommands = 1000;
+const rounds = 3;
+const changing = Array.from({ length: 40 }, (_, index) => `echo ${index} >> count.txt`);
+const idle = Array.from({ length: 1000 }, (_, index) => `echo ${index}`);
 
-function makeTree(count: number) {
+function fillTree(root: string, count: number) {
   const source = join(import.meta.dirname, '../../node_modules');
   const files = readdirSync(source, { recursive: true, withFileTypes: true })
     .filter((entry) => entry.isFile())
     .map(({ parentPath, name }) => join(parentPath, name))
     .filter((file) => statSync(file).size < 100_000);
-  const root = scratch({ 'count.txt': '' });
   let bytes = 0;
   for (let index = 0; index < count; index++) {
     const file = files[index % files.length];
@@ -33,88 +32,72 @@ function makeTree(count: number) {
     copyFileSync(file, copy);
     bytes += statSync(copy).size;
   }
-  execFileSync('sync');
-  return { root, bytes };
+  execFileSync('sync', ['-f', root]);
+  return bytes;
 }
 
-/** Runs a session in this process, with a model that answers at once, and times the tracker's part in it. */
-async function measure(root: string) {
-  const spent: Record<string, number[]> = { beforeRequest: [], beforeCall: [], afterCall: [], settle: [] };
-  for (const name of Object.keys(spent)) {
-    const original = ChangeRecorder.prototype[name];
-    ChangeRecorder.prototype[name] = async function (...args) {
-      const startedAt = performance.now();
-      const result = await original.apply(this, args);
-      spent[name].push(performance.now() - startedAt);
-      return result;
+async function measure(count: number) {
+  let onPrompt = () => say('');
+  const project = await startProject({ replies: () => onPrompt() });
+  const { workspace, home, env } = project;
+  const otherHome = env.HOME;
+  const treeMb = fillTree(workspace, count) / 1e6;
+
+  async function run(commands: string[], isTracked: boolean) {
+    env.HOME = isTracked ? otherHome : workspace;
+    const times = [performance.now()];
+    let peakMb = 0;
+    const { child, ended } = project.start('--json', '--mode', 'full', 'Work.');
+    onPrompt = () => {
+      const command = commands[times.push(performance.now()) - 2];
+      project.standIn.requests.length = 0;
+      if (command) return call('bash', { command });
+      peakMb = Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${child.pid}/status`, 'utf8'))[1]) / 1e3;
+      return say('Done.');
     };
+    const { events, result } = await ended;
+    times.push(performance.now());
+    assert.equal(result.status, 'completed', result.summary);
+    const logged = events.filter(({ kind }) => kind === 'files_changed').length;
+    assert.equal(logged, isTracked && commands === changing ? commands.length : 0);
+    const [promptMs, firstMs, ...steps] = times.slice(1).map((time, index) => time - times[index]);
+    return { promptMs, firstMs, endMs: steps.pop(), stepMs: median(steps), peakMb, id: result.session_id };
   }
-  let script = [];
-  const standIn = await startStandIn({ replies: () => script.shift() ?? say('Done.') });
-  const home = scratch();
-  const belay = new Belay({ home, env: { PATH: process.env.PATH, ...standIn.env } });
-  async function run(workspace: string, lines: string[]) {
-    script = lines.map((command) => call('bash', { command }));
-    for (const times of Object.values(spent)) times.length = 0;
-    const id = await startSession(belay, workspace, { text: 'Work.', attachments: [] }, { mode: 'full' });
-    await belay.session(id).ended();
-    standIn.requests.length = 0;
-    if (belay.state(id).receipt.untracked || spent.afterCall.length !== lines.length)
-      throw new Error('Not all tracked');
-    return id;
+
+  const runs = { untracked: [], cold: [], warm: [] };
+  for (let round = 0; round < rounds; round++) {
+    runs.untracked.push(await run(changing, false));
+    rmSync(join(home, 'mirrors'), { recursive: true, force: true });
+    runs.cold.push(await run(changing, true));
+    runs.warm.push(await run(changing, true));
   }
-  const counting = Array.from({ length: commands }, (_, index) => `echo ${index} >> count.txt`);
-
-  // A session in an empty folder first, so that loading code is not counted as the tree's cost.
-  await run(scratch(), counting);
-  await sleep(500);
-  const residentBefore = process.memoryUsage.rss();
-  const id = await run(root, counting);
-  if (belay.state(id).receipt.files[0]?.added !== commands) throw new Error('A change was missed');
-  const perCommand = spent.beforeCall.map((ms, index) => ms + spent.afterCall[index]).slice(1);
-  const figures = {
-    promptMs: spent.beforeRequest[0],
-    firstMs: spent.beforeCall[0],
-    commandMs: median(perCommand),
-    slowMs: perCommand.toSorted((a, b) => a - b)[Math.floor(perCommand.length * 0.9)],
-    receiptMs: spent.settle.at(-1),
-    grownMb: (process.resourceUsage().maxRSS * 1024 - residentBefore) / 1e6,
-  };
-
+  await run(['true'], true);
   const mirrorBytes = measureMirrors(home);
-  const idle = await run(
-    root,
-    Array.from({ length: idleCommands }, (_, index) => `echo ${index}`),
-  );
-  const storedBytes = measureMirrors(home) - mirrorBytes + readdirSync(belay.store.folder(idle).copies).length;
-  await belay.close();
-  await standIn.close();
-  return { ...figures, storedBytes };
+  const { id } = await run(idle, true);
+  const storedBytes = measureMirrors(home) - mirrorBytes + readdirSync(join(project.sessionDir(id), 'copies')).length;
+  await project.close();
+
+  const typical = (kind: string, key: string) => median(runs[kind].map((one) => one[key]));
+  const added = (kind: string, key: string) => typical(kind, key) - typical('untracked', key);
+  return {
+    'Size of the tree, MB': treeMb,
+    'A step without tracking, ms': typical('untracked', 'stepMs'),
+    'Added to a command that changes one file, ms': added('cold', 'stepMs'),
+    'Added before the first prompt, ms': added('cold', 'promptMs'),
+    'Added to the first command in a new folder, ms': added('cold', 'firstMs'),
+    'Added to the first command in a known folder, ms': added('warm', 'firstMs'),
+    'Added before the receipt, ms': added('cold', 'endMs'),
+    'Added to peak memory, MB': Math.max(added('cold', 'peakMb'), added('warm', 'peakMb')),
+    'Bytes stored by 1,000 commands that change nothing': storedBytes,
+    'Load average of the machine': loadavg()[0],
+  };
 }
 
-if (process.argv[2] === '--measure') console.log(JSON.stringify(await measure(process.argv[3])));
-else {
-  const counts = process.argv.length > 2 ? process.argv.slice(2).map(Number) : [5000, 100_000];
-  const results = counts.map((count) => {
-    const { root, bytes } = makeTree(count);
-    // A process of its own, so that its memory is the core's alone.
-    const printed = execFileSync(process.execPath, [import.meta.filename, '--measure', root], { encoding: 'utf8' });
-    return { ...JSON.parse(printed), treeMb: bytes / 1e6, load: loadavg()[0] };
-  });
-  const rows = {
-    treeMb: 'Size of the tree, MB',
-    promptMs: 'Delay of the first prompt, ms',
-    firstMs: 'Wait of the first command, with no time to think, ms',
-    commandMs: 'Added to a command that changes one file, median ms',
-    slowMs: 'The same, 90th percentile',
-    receiptMs: 'The scan before a receipt, ms',
-    grownMb: 'Peak growth of the core, MB',
-    storedBytes: `Bytes stored by ${figure(idleCommands)} commands that change nothing`,
-    load: 'Load average of the machine',
-  };
-  console.log(`${describeMachine()}\n`);
-  printTable(
-    ['Files', ...counts.map(figure)],
-    Object.entries(rows).map(([key, label]) => [label, ...results.map((result) => figure(result[key]))]),
-  );
-}
+const counts = process.argv.length > 2 ? process.argv.slice(2).map(Number) : [5000, 100_000];
+const results = [];
+for (const count of counts) results.push(await measure(count));
+console.log(`${describeMachine()}\n`);
+printTable(
+  ['Files', ...counts.map(figure)],
+  Object.keys(results[0]).map((label) => [label, ...results.map((result) => figure(result[label]))]),
+);

@@ -14,6 +14,7 @@ test.each([
   ['pnpm --filter web vitest', ['pnpm --filter web vitest']],
   ["cat > a.js <<'EOF'\nif (a & b) it('x');\nEOF\nnode --test", ['node --test']],
   ['git stash; cargo +nightly test', ['cargo +nightly test']],
+  ['bash -lc "cd web && npm test"', ['npm test (in web)']],
   ['make -j 4', ['make -j 4']],
   ['./run_tests.sh', ['./run_tests.sh']],
   ['node test/cart.test.js', ['node test/cart.test.js']],

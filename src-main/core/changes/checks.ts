@@ -32,8 +32,15 @@ export async function checksIn(line: CommandLine, root: string, checkCommand?: s
   for (const [index, part] of parts.entries()) {
     const words = part.words.map(({ text }) => text);
     if (words[0] === 'cd' && words[1]) directory = resolve(directory, words[1]);
+    // A script in quotes, as in `bash -lc 'npm test'`.
+    const script = /^(\S*\/)?(ba|z)?sh -\w*c$/.test(words.slice(0, 2).join(' ')) ? words[2] : undefined;
     const name = checkNameOf(words);
-    if (!name) continue;
+    const place = workspacePath(root, directory);
+    const own: PlannedCheck[] = name
+      ? [{ name: oneLine(place === '.' ? name : `${name} (in ${place})`, 300), is_last: true }]
+      : [];
+    const found = script ? await checksIn({ command: script, shell: 'bash', cwd: directory }, root) : own;
+    if (found.length === 0) continue;
     const later = parts.filter((_, at) => at > index && !isNested(parts, at));
     const isHidden =
       isTurned ||
@@ -43,12 +50,13 @@ export async function checksIn(line: CommandLine, root: string, checkCommand?: s
     const isLast = later.every(
       ({ words: [program], writes }) => writes.length === 0 && onlyPrints.test(program?.text ?? ''),
     );
-    const place = workspacePath(root, directory);
-    checks.push({
-      name: oneLine(place === '.' ? name : `${name} (in ${place})`, 300),
-      exit_code_hidden: isHidden || undefined,
-      is_last: isLast || undefined,
-    });
+    for (const check of found) {
+      checks.push({
+        name: check.name,
+        exit_code_hidden: isHidden || check.exit_code_hidden,
+        is_last: (isLast && check.is_last) || undefined,
+      });
+    }
   }
   if (line.command.trim() !== checkCommand?.trim()) return checks;
   const names = checks.length > 0 ? checks.map(({ name }) => name) : [oneLine(line.command, 300)];

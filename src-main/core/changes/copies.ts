@@ -21,9 +21,10 @@ export function measureCopies({ copies }: SessionFolder): number {
   return bytes;
 }
 
-export function hasRoomFor(folder: SessionFolder, sizes: number[]): boolean {
+/** `share` is how much of the cap they may use. */
+export function hasRoomFor(folder: SessionFolder, sizes: number[], share = 1): boolean {
   const used = totals.get(folder.copies) ?? measureCopies(folder);
-  return sizes.every((size) => size <= maxCopyBytes) && sizes.reduce((a, b) => a + b, used) <= copiesCapBytes;
+  return sizes.every((size) => size <= maxCopyBytes) && sizes.reduce((a, b) => a + b, used) <= copiesCapBytes * share;
 }
 
 /** Returns the hash. */

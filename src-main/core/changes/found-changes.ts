@@ -54,8 +54,8 @@ export function findChanges(
 }
 
 /**
- * Saves both versions of each file among the session's copies, and gives the fields of the event. What a command
- * destroyed is saved whatever the cap, since it exists nowhere else once the mirror is cleared.
+ * Saves both versions of each file among the session's copies, and gives the fields of the event. Work of the user's
+ * that a command destroyed is saved whatever the cap, since it exists nowhere else once the mirror is cleared.
  */
 export async function saveChanges(
   folder: SessionFolder,
@@ -64,6 +64,7 @@ export async function saveChanges(
 ): Promise<Pick<Data<'files_changed'>, 'changes' | 'folders' | 'left_out'>> {
   const changes: TrackedChange[] = [];
   const destroyed = new Set<string>();
+  const { stepsByPath } = FileHistory.of(folder);
   const pace = new Pace();
   const contentOf = (state: Found['before']): Buffer | null | undefined =>
     state?.offset === undefined ? new Contents(folder).of(state) : mirror.content(state as Entry);
@@ -71,8 +72,10 @@ export async function saveChanges(
     // With no copy of what was there, there is nothing to go back to.
     if (before?.leftOut || (!before && after?.leftOut)) continue;
     const [old, fresh] = [contentOf(before), contentOf(after)];
-    const mayKeep = (bytes: Buffer): boolean => hasRoomFor(folder, [bytes.length]);
-    if (before && old && (author === 'agent' || mayKeep(old))) destroyed.add(saveCopy(folder, before.hash, old));
+    // Build output must not use up the room that edits need.
+    const mayKeep = (bytes: Buffer): boolean => hasRoomFor(folder, [bytes.length], isIgnored ? 0.5 : 1);
+    const isUsersWork = author === 'agent' && !sameContent(stepsByPath.get(path)?.at(-1)?.after ?? null, before);
+    if (before && old && (isUsersWork || mayKeep(old))) destroyed.add(saveCopy(folder, before.hash, old));
     if (after && fresh && mayKeep(fresh)) saveCopy(folder, after.hash, fresh);
     changes.push({
       ...changeOf(path, before, after),

@@ -1,17 +1,18 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Coverage } from '#shared/api/changes.ts';
-import type { Data, EventOf, MirrorPosition, StartFacts } from '#shared/events/index.ts';
+import type { Data, EventOf, StartFacts } from '#shared/events/index.ts';
 import { formatBytes } from '#shared/format.ts';
-import { describeChanges, describeFilesChanged, listSome } from '#shared/session/describe-changes.ts';
+import { describeChanges, describeFilesChanged } from '#shared/session/describe-changes.ts';
 import type { SessionFolder } from '../log/folder.ts';
 import type { Session } from '../log/session.ts';
 import { untilAborted } from '../platform/abort.ts';
+import { isFolder } from '../workspace/paths.ts';
 import { realPath } from '../workspace/user-file.ts';
 import { copiesCapBytes, hasRoomFor } from './copies.ts';
 import { FileHistory } from './file-history.ts';
-import { isFolderState } from './file-state.ts';
 import type { Author } from './found-changes.ts';
 import { readHead } from './head.ts';
+import { JournalReader, loadSaving, namedFiles } from './journal-reader.ts';
 import { Activities, type Activity, heartbeatMs } from './tracker/activity.ts';
 import { NotCovered } from './tracker/left-out.ts';
 import type { Mirror, SeenChange } from './tracker/mirror.ts';
@@ -25,9 +26,7 @@ export interface RecorderOptions extends TrackerOptions {
 }
 
 type Changed = Data<'files_changed'>;
-type Cursor = { position: MirrorPosition; seq: number };
 
-const namedFiles = 20;
 const warmAfterMs = 100;
 const progressAfterMs = 1000;
 /** How long a follow-up waits to learn what the user has changed. After that, the model is told at its next command. */
@@ -36,8 +35,8 @@ const maxRequestDelayMs = 250;
 const deathSlackMs = 3 * heartbeatMs;
 
 /**
- * Puts what the tracker sees on one session's record. It reads the mirror's journal in order, and decides from when a
- * change was seen whose it is: the agent's during its call, possibly the agent's while its job runs, and otherwise not.
+ * Puts what the tracker sees on one session's record. It decides from when a change was seen whose it is:
+ * the agent's during its call, possibly the agent's while its job runs, and otherwise not.
  */
 export class ChangeRecorder {
   readonly root: string;
@@ -45,9 +44,8 @@ export class ChangeRecorder {
   readonly #folder: SessionFolder;
   readonly #tracker: Tracker;
   readonly #release: () => Promise<void>;
-  /** Ahead of the log's, when the last look found nothing to log. */
-  #cursor: Cursor | undefined;
-  #call: { id: string; head: string | undefined } | undefined;
+  readonly #journal: JournalReader;
+  #call: { id: string; head: string | undefined; mirrorId: string } | undefined;
   #isWriting = false;
   #warming: NodeJS.Timeout | undefined;
 
@@ -56,6 +54,7 @@ export class ChangeRecorder {
     this.root = options.root;
     this.#options = options;
     this.#folder = options.folder;
+    this.#journal = new JournalReader(options.folder, this.#tracker.root);
   }
 
   /** Whether a command that started now could be undone, and at which paths it could not. */
@@ -73,7 +72,7 @@ export class ChangeRecorder {
 
   /** At the start of a run, tells the model what others have changed since the last one. */
   async beforeRequest(session: Session): Promise<void> {
-    if (!this.#position()) return;
+    if (!this.#journal.cursor) return;
     const isReady = await Promise.race([
       this.#warm().then(() => true),
       sleep(maxRequestDelayMs, false, { ref: false }),
@@ -81,25 +80,43 @@ export class ChangeRecorder {
     if (isReady) await this.settle(session);
   }
 
-  /** Resolves once all that the call could destroy is stored. */
-  async beforeCall(session: Session, id: string, signal: AbortSignal): Promise<StartFacts> {
+  /** Why a command could not be undone, where that is known without waiting. */
+  get knownProblem(): string | undefined {
+    return this.#tracker.problem?.message;
+  }
+
+  /** Why the disk cannot take what a command could destroy. It looks only if the last look did not go well. */
+  async diskProblem(session: Session, callId: string, signal: AbortSignal): Promise<string | undefined> {
+    if (this.#tracker.isHealthy) return undefined;
+    await this.#showingProgress(session, callId, untilAborted(this.#warm(), signal));
+    return this.#tracker.problem?.isOfDisk ? this.knownProblem : undefined;
+  }
+
+  /** Resolves once all that the call could destroy is stored. With `needsDisk`, a failure of the disk is thrown. */
+  async beforeCall(session: Session, id: string, signal: AbortSignal, needsDisk: boolean): Promise<StartFacts> {
     this.#call = undefined;
+    const head = readHead(this.root);
     const begin = async (mirror: Mirror): Promise<StartFacts> => {
-      signal.throwIfAborted();
       await this.#collectBetweenCalls(session, mirror);
+      signal.throwIfAborted();
       this.#tracker.activities.begin(this.#folder.id);
-      this.#call = { id, head: readHead(this.root) };
-      return { mirror: mirror.position, head: this.#call.head };
+      this.#call = { id, head, mirrorId: mirror.position.id };
+      return { mirror: mirror.position, head };
     };
     try {
+      // A call that was stopped while it waited must not log anything when its turn comes.
+      const started = this.#tracker.look((mirror) => (signal.aborted ? undefined : begin(mirror)));
       // What saves the changes afterwards loads meanwhile.
-      const ready = untilAborted(Promise.all([this.#tracker.look(begin), loadSaving()]), signal);
-      const [facts = {}] = (await this.#showingProgress(session, id, ready)) ?? [];
+      const [facts = {}] =
+        (await this.#showingProgress(session, id, untilAborted(Promise.all([started, loadSaving()]), signal))) ?? [];
       signal.throwIfAborted();
       return facts;
     } catch (error) {
+      if (this.#call) this.#rest();
+      this.#call = undefined;
       signal.throwIfAborted();
-      return { untracked: whyNotCovered(error), head: readHead(this.root) };
+      if (needsDisk && !(error instanceof NotCovered)) throw error;
+      return { untracked: whyNotCovered(error), head };
     }
   }
 
@@ -112,8 +129,14 @@ export class ChangeRecorder {
     if (call?.id !== id) return [];
     const head = headMove(call.head, readHead(this.root));
     const authorOf = (change: SeenChange): Author => (this.#othersWorked(change) ? 'unsure' : 'agent');
-    const collect = async (mirror: Mirror, untracked?: string): Promise<Changed | undefined> => {
-      const changed = await this.#collect(session, mirror, authorOf, { call_id: continues ?? id, head, untracked });
+    const collect = async (mirror: Mirror, why?: string): Promise<Changed | undefined> => {
+      const untracked =
+        mirror.position.id === call.mirrorId ? why : 'The copy from before it was deleted while it ran.';
+      const changed = await this.#journal.readOn(session, mirror, authorOf, {
+        call_id: continues ?? id,
+        head,
+        untracked,
+      });
       this.#rest();
       return changed;
     };
@@ -148,8 +171,8 @@ export class ChangeRecorder {
 
   /** Whether anything has changed that the session has not yet taken in. */
   async hasNews(): Promise<boolean> {
-    const from = this.#position()?.position;
-    if (!from) return false;
+    const from = this.#journal.cursor?.position;
+    if (!from || !isFolder(this.root)) return false;
     const [seen] = await Promise.allSettled([this.#tracker.look((mirror) => mirror.changesSince(from))]);
     return seen.status === 'fulfilled' && !!seen.value?.length;
   }
@@ -161,7 +184,7 @@ export class ChangeRecorder {
   async settle(session: Session, { thorough = false } = {}): Promise<string | undefined> {
     // What an interrupted call changed is for `recover`.
     const isInCall = (): boolean => !!this.#call || session.state.calls.some(({ state }) => state === 'running');
-    if (isInCall() || !this.#position()) return undefined;
+    if (isInCall() || !this.#journal.cursor || !isFolder(this.root)) return undefined;
     try {
       await this.#tracker.look(async (mirror) => {
         if (isInCall()) return;
@@ -170,7 +193,9 @@ export class ChangeRecorder {
       });
       if (thorough && this.#tracker.isWatching) {
         const call_id = FileHistory.of(this.#folder).lastCommand;
-        await this.#tracker.look((mirror) => this.#collect(session, mirror, () => 'unsure', { call_id }), { thorough });
+        await this.#tracker.look((mirror) => this.#journal.readOn(session, mirror, () => 'unsure', { call_id }), {
+          thorough,
+        });
       }
       return undefined;
     } catch (error) {
@@ -181,6 +206,8 @@ export class ChangeRecorder {
   /** Logs what has changed since an interrupted call began. Returns why that cannot be known, if it cannot. */
   async recover(session: Session, { data, time }: EventOf<'tool_started'>): Promise<string | undefined> {
     if (!data.mirror) return data.untracked ?? 'It ran in an earlier version of Belay.';
+    // It may only have been moved, or be on a drive that is not connected.
+    if (!isFolder(this.root)) return `There is no folder at ${this.root} now.`;
     const aliveMs = (this.#ownActivity()?.lastAliveMs ?? time * 1000) + deathSlackMs;
     const authorOf = (change: SeenChange): Author =>
       change.timeMs <= aliveMs && !this.#othersWorked(change) ? 'agent' : 'unsure';
@@ -189,7 +216,7 @@ export class ChangeRecorder {
     try {
       return await this.#tracker.look(async (mirror) => {
         const isKept = mirror.position.id === data.mirror?.id;
-        await this.#collect(session, mirror, authorOf, { call_id: data.call_id, head });
+        await this.#journal.readOn(session, mirror, authorOf, { call_id: data.call_id, head });
         return isKept ? undefined : 'The copy from before it has been cleared.';
       });
     } catch (error) {
@@ -214,55 +241,17 @@ export class ChangeRecorder {
     const untilMs = !own || own.path ? 0 : own.isLive ? Infinity : own.lastAliveMs + deathSlackMs;
     const { lastBackgroundCall, lastCommand } = FileHistory.of(this.#folder);
     const authorOf = ({ timeMs }: SeenChange): Author => (untilMs > 0 && timeMs <= untilMs ? 'unsure' : 'other');
-    const changed = await this.#collect(session, mirror, authorOf, { call_id: lastBackgroundCall ?? lastCommand });
+    const changed = await this.#journal.readOn(session, mirror, authorOf, {
+      call_id: lastBackgroundCall ?? lastCommand,
+    });
     const description = describeChanges(changed?.changes.filter(({ ignored }) => !ignored) ?? [], namedFiles);
     if (description) session.append('notice', { topic: 'job_changes', text: `[While a job ran, ${description}]` });
-  }
-
-  /** Takes the journal from the cursor to its end. */
-  async #collect(
-    session: Session,
-    mirror: Mirror,
-    authorOf: (change: SeenChange) => Author,
-    facts: Pick<Changed, 'call_id' | 'head' | 'untracked'>,
-  ): Promise<Changed | undefined> {
-    const from = this.#position();
-    const seen = from && (await mirror.changesSince(from.position));
-    const lost = this.#call && !seen ? 'The copy from before the command was deleted while it ran.' : undefined;
-    let changed: Changed = { ...facts, untracked: facts.untracked ?? lost, changes: [], mirror: mirror.position };
-    if (from && seen?.length) {
-      const { findChanges, saveChanges } = await loadSaving();
-      const found = findChanges({ folder: this.#folder, root: this.#tracker.root }, seen, from.seq, authorOf);
-      const own = found.filter(({ author }) => author !== 'other');
-      changed = { ...changed, ...(await saveChanges(this.#folder, mirror, own)) };
-      const others = found.filter(
-        (one) => one.author === 'other' && !one.isIgnored && !isFolderState(one.after ?? one.before),
-      );
-      if (others.length > 0) {
-        const paths = listSome(
-          others.map(({ path }) => path),
-          namedFiles,
-        );
-        const text = `[Changed by the user or another program, not by you: ${paths}. Read them again before relying on them.]`;
-        session.append('notice', { topic: 'outside_changes', text });
-      }
-    }
-    const { changes, folders, left_out, head, untracked } = changed;
-    const isNews = changes.length > 0 || folders || left_out || head || untracked;
-    if (isNews) session.append('files_changed', changed);
-    this.#cursor = { position: mirror.position, seq: session.state.seq };
-    return isNews ? changed : undefined;
   }
 
   #rest(): void {
     const own = this.#ownActivity();
     const isElsewhere = own?.isLive && !this.#tracker.activities.isOwn(this.#folder.id);
     if (!this.#options.hasBackgroundWork() && !isElsewhere) this.#tracker.activities.end(this.#folder.id);
-  }
-
-  #position(): Cursor | undefined {
-    const logged = FileHistory.of(this.#folder).cursor;
-    return logged && logged.seq > (this.#cursor?.seq ?? 0) ? logged : this.#cursor;
   }
 
   #ownActivity(): Activity | undefined {
@@ -292,11 +281,6 @@ export class ChangeRecorder {
 /** Whether some of what a session did in `root` may not be on its record yet. */
 export function isBehind(home: string, root: string, sessionId: string): boolean {
   return new Activities(mirrorDirOf(home, realPath(root))).list().some((one) => one.sessionId === sessionId);
-}
-
-/** It brings in the libraries for diffs and ignore rules, which a session without commands never needs. */
-function loadSaving(): Promise<typeof import('./found-changes.ts')> {
-  return import('./found-changes.ts');
 }
 
 function headMove(before: string | undefined, after: string | undefined): Changed['head'] {

@@ -38,8 +38,13 @@ export function DiffEditor({ path, before, after, split = false, hunks = [], ...
       createModel(isTerminated ? text.replace(/\r?\n$/, '') : text, path);
     const models = { original: modelOf(before), modified: modelOf(after) };
     const shown =
-      before === ''
-        ? showAdded(parent.current, models.modified, look)
+      before === '' || after === ''
+        ? showWhole(
+            parent.current,
+            before === '' ? 'after' : 'before',
+            before === '' ? models.modified : models.original,
+            look,
+          )
         : showDiff(parent.current, models, { ...look, renderSideBySide: split });
 
     shown.onMeasured(reportHeight);
@@ -95,13 +100,19 @@ function showDiff(parent: HTMLElement, models: editor.IDiffEditorModel, look: ed
   };
 }
 
-/** The diff editor would show a new file as replacing one empty line. */
-function showAdded(parent: HTMLElement, model: editor.ITextModel, look: editor.IEditorOptions): ShownChange {
+/** The diff editor would show a new or a deleted file as changing places with one empty line. */
+function showWhole(
+  parent: HTMLElement,
+  side: SelectedLines['side'],
+  model: editor.ITextModel,
+  look: editor.IEditorOptions,
+): ShownChange {
   const view = editor.create(parent, { ...look, model });
-  const options = { isWholeLine: true, className: styles.added, marginClassName: styles.added };
+  const className = side === 'after' ? styles.added : styles.removed;
+  const options = { isWholeLine: true, className, marginClassName: className };
   view.createDecorationsCollection([{ range: model.getFullModelRange(), options }]);
   return {
-    sides: [['after', view]],
+    sides: [[side, view]],
     onMeasured: (report) => {
       report(view.getContentHeight());
       view.onDidContentSizeChange(({ contentHeight }) => report(contentHeight));

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { changeHandlers } from '#core/api/changes.ts';
@@ -132,13 +132,34 @@ test('what was changed before a Stop is on the next receipt', async () => {
   expect((await started.ask('How is it?')).receipt.files).toMatchObject([{ path: 'a' }]);
 });
 
-test('with no room on the disk for the mirror, the command is said to be beyond undo and the receipt is not green', async () => {
-  const { startUnder, workspace } = await project({
+test('with no room on the disk for the mirror, a command asks in any mode, and its receipt is not green', async () => {
+  const { startUnder, sessionId, log } = await project({
     files: { big: 'x'.repeat(400_000), 'test.sh': '' },
     replies: [bash('sh test.sh'), say('Done.')],
   });
-  const { code, stderr } = await startUnder(['prlimit', '--fsize=200000'], ...full, 'Test it').ended;
-  expect([code, readFileSync(join(workspace, 'big')).length]).toEqual([0, 400_000]);
-  expect(stderr).toContain('This cannot be undone. The disk is full');
-  expect(stderr).toContain('Belay could not see what commands changed.');
+  const onFullDisk = (...args: string[]) => startUnder(['prlimit', '--fsize=200000'], ...args).ended;
+  const asked = await onFullDisk(...full, 'Test it');
+  expect([asked.code, log('tool_started')]).toEqual([2, []]);
+  expect(asked.stdout + asked.stderr).toContain('This command cannot be undone. The disk is full');
+  const { code, stderr } = await onFullDisk('--session', sessionId(), '--approve');
+  expect([code, stderr]).toEqual([0, expect.stringContaining('Belay could not see what commands changed.')]);
+});
+
+test('a disk that fills during a command loses nothing: the review finds its changes once there is room', async () => {
+  const { startUnder, resume, read } = await project({
+    files: { kept: 'mine\n' },
+    replies: [bash('rm kept; for n in 1 2 3; do head -c 150000 /dev/urandom > part$n; done')],
+  });
+  const { result } = await startUnder(['prlimit', '--fsize=200000'], '--json', ...full, 'Fill it').ended;
+  expect([result.error, result.summary]).toEqual(['NeedsReview', expect.stringContaining('The disk is full')]);
+  expect([(await resume('--undo')).code, read('kept')]).toEqual([0, 'mine\n']);
+});
+
+test('in a home folder, the approval says that the command cannot be undone', async () => {
+  const { run, env, workspace, home } = await project({ replies: [bash('touch a')] });
+  env.HOME = workspace;
+  expect((await run('Touch it')).result.summary).toContain(
+    'It cannot be undone. This folder holds your whole home folder',
+  );
+  expect(existsSync(join(home, 'mirrors'))).toBe(false);
 });

@@ -4,6 +4,7 @@ import { judge } from '../../policy/judge.ts';
 import type { Run } from '../run.ts';
 import { identify, skipCall } from './pending.ts';
 import { failing, type PlannedCall } from './planned.ts';
+import { withUndoConcern } from './track-changes.ts';
 
 /** The call as it may run, or else how to log that it is refused or has to ask. */
 export async function authorise(run: Run, planned: PlannedCall): Promise<PlannedCall | { settle(): void }> {
@@ -13,7 +14,7 @@ export async function authorise(run: Run, planned: PlannedCall): Promise<Planned
     settle: () => skipCall(session, call, 'refused', text, plan),
   });
   if (planned.refusal) return refuse(planned.refusal);
-  const verdict = await judge(plan.access, run.policy());
+  const verdict = await withUndoConcern(run, planned, await judge(plan.access, run.policy()));
   if (verdict.kind === 'refuse') return refuse(verdict.reason);
 
   const isApproved = session.state.calls.some(({ id, state }) => id === call.call_id && state === 'approved');

@@ -5,6 +5,7 @@ import { underwayCalls } from '#shared/session/state.ts';
 import { checksIn } from '../../changes/checks.ts';
 import { foldersAbove } from '../../changes/file-state.ts';
 import type { ToolResult } from '../../log/call.ts';
+import type { Verdict } from '../../policy/judge.ts';
 import type { Run } from '../run.ts';
 import type { CallObserver, PlannedCall } from './planned.ts';
 
@@ -21,8 +22,9 @@ export const trackChanges: CallObserver = {
     }
     if (!mayChangeAnything(run, planned)) return undefined;
     const checks = access.kind === 'command' ? await checksIn(access, root, checkCommand) : [];
+    const needsDisk = runsUnseen(run, planned);
     return {
-      ...(await changes.beforeCall(session, planned.call.call_id, signal)),
+      ...(await changes.beforeCall(session, planned.call.call_id, signal, needsDisk)),
       ...(checks.length > 0 && { checks }),
     };
   },
@@ -35,6 +37,33 @@ export const trackChanges: CallObserver = {
       : result;
   },
 };
+
+/** A command that may change files, and that the user has neither been shown nor named as the check. */
+export function runsUnseen({ session }: Run, { call, plan, unprompted, check }: PlannedCall): boolean {
+  const isApproved = session.state.calls.some(({ id, state }) => id === call.call_id && state === 'approved');
+  return plan.access.kind === 'command' && !unprompted && !check && !isApproved;
+}
+
+/** A command says when it could not be undone. If that is because the disk is full, it asks whatever the mode. */
+export async function withUndoConcern(run: Run, planned: PlannedCall, verdict: Verdict): Promise<Verdict> {
+  const { session, changes, signal } = run;
+  const { access } = planned.plan;
+  if (access.kind !== 'command' || verdict.kind === 'refuse') return verdict;
+  if (verdict.kind === 'ask') {
+    const problem = changes.knownProblem;
+    return problem ? { ...verdict, reason: `${verdict.reason} It cannot be undone. ${problem}` } : verdict;
+  }
+  const isUnseen = runsUnseen(run, { ...planned, unprompted: verdict.unprompted });
+  const problem = isUnseen && (await changes.diskProblem(session, planned.call.call_id, signal));
+  if (!problem) return verdict;
+  const preview = { kind: 'command', command: access.command, cwd: access.cwd } as const;
+  return {
+    kind: 'ask',
+    reason: `This command cannot be undone. ${problem}`,
+    preview: { ...preview, parts: [] },
+    rules: [],
+  };
+}
 
 /** Waiting for a command has no effect of its own, but the command goes on working meanwhile. */
 function mayChangeAnything({ session }: Run, { call, plan: { access } }: PlannedCall): boolean {

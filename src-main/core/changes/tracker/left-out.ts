@@ -41,8 +41,6 @@ export function whyFolderIsLeftOut(folder: string): LeftOutReason | undefined {
   return has('CACHEDIR.TAG') ? 'cache' : undefined;
 }
 
-export function assertNotHome(root: string): void {
-  if (isInside(root, realPath(homedir()))) {
-    throw new NotCovered('This folder holds your whole home folder, which is too much to copy. Open a project in it.');
-  }
+export function holdsHome(root: string): boolean {
+  return isInside(root, realPath(homedir()));
 }

@@ -56,7 +56,7 @@ export async function foldersThatDoNotFit(
 }
 
 export function isUnreadable(error: unknown): boolean {
-  return hasCode(error, 'EACCES', 'EPERM', 'EBUSY', 'EIO', 'ENOTCONN');
+  return hasCode(error, 'EACCES', 'EPERM', 'EBUSY', 'EIO', 'ENOTCONN', 'ESTALE');
 }
 
 /** It was removed or replaced between two calls. The watcher, or the next scan, will have the outcome. */

@@ -10,7 +10,7 @@ import { workspacePath } from '../../workspace/paths.ts';
 import { realPath } from '../../workspace/user-file.ts';
 import { Pace } from '../pace.ts';
 import { Activities } from './activity.ts';
-import { assertNotHome, defaultLimits, NotCovered, type TrackerLimits } from './left-out.ts';
+import { defaultLimits, holdsHome, NotCovered, type TrackerLimits } from './left-out.ts';
 import { Mirror } from './mirror.ts';
 import { Scan } from './scan.ts';
 import { clearUnusedMirrors, mirrorDirOf } from './storage.ts';
@@ -23,10 +23,17 @@ export interface TrackerOptions {
   limits?: TrackerLimits;
 }
 
+interface Problem {
+  message: string;
+  /** The root could be covered, but the disk is full or failing. */
+  isOfDisk: boolean;
+}
+
 const lockRetryMs = 5;
 /** Finding a root too large takes a while, so the verdict stands for this long. */
 const verdictLifeMs = 5 * 60_000;
 const toleratedWasteBytes = 64e6;
+const homeMessage = 'This folder holds your whole home folder, which is too much to copy. Open a project in it.';
 
 /** The mirror of one root, kept up to date. Sessions share it, and so do processes, which take turns by a lock. */
 export class Tracker {
@@ -44,7 +51,8 @@ export class Tracker {
   readonly #closing = new AbortController();
   #queue: Promise<unknown> = Promise.resolve();
   #verdict: { error: NotCovered; timeMs: number } | undefined;
-  #hasCleared = false;
+  #hasLooked = false;
+  #problem: Problem | undefined;
 
   constructor({ home, sessionsDir, root, limits = defaultLimits }: TrackerOptions) {
     this.root = realPath(root);
@@ -56,6 +64,15 @@ export class Tracker {
     this.#mirror = new Mirror(this.#dir);
     this.#watcher = new Watcher(this.root, join(this.#dir, 'signals'));
     this.activities = new Activities(this.#dir);
+  }
+
+  /** Why the last look failed, if it did. */
+  get problem(): Problem | undefined {
+    return holdsHome(this.root) ? { message: homeMessage, isOfDisk: false } : this.#problem;
+  }
+
+  get isHealthy(): boolean {
+    return this.#hasLooked && !this.#problem;
   }
 
   /** False where every look is a scan. */
@@ -97,11 +114,8 @@ export class Tracker {
       const isWasteful = packBytes + position.offset - liveBytes > liveBytes + toleratedWasteBytes;
       const isFull = packBytes + this.#limits.maxFileBytes > 2 * this.#limits.maxBytes;
       if ((isWasteful || isFull) && this.activities.list().length === 0) this.#mirror.reset();
-      if (!this.#hasCleared) {
-        utimesSync(join(this.#dir, 'lock'), new Date(), new Date());
-        clearUnusedMirrors(this.#home);
-        this.#hasCleared = true;
-      }
+      utimesSync(join(this.#dir, 'lock'), new Date(), new Date());
+      if (!this.#hasLooked) clearUnusedMirrors(this.#home);
       await this.#catchUp();
     });
   }
@@ -116,7 +130,7 @@ export class Tracker {
     const { signal } = this.#closing;
     const result = this.#queue.then(async () => {
       signal.throwIfAborted();
-      assertNotHome(this.root);
+      if (holdsHome(this.root)) throw new NotCovered(homeMessage);
       makePrivateFolder(this.#dir);
       let unlock = tryLockFile(join(this.#dir, 'lock'));
       for (; !unlock; unlock = tryLockFile(join(this.#dir, 'lock'))) await sleep(lockRetryMs, undefined, { signal });
@@ -128,7 +142,10 @@ export class Tracker {
         unlock();
       }
     });
-    this.#queue = Promise.allSettled([result]);
+    this.#queue = result.catch((error) => {
+      const { code, message } = toFailure(error);
+      if (error instanceof NotCovered || code === 'Storage') this.#problem = { message, isOfDisk: code === 'Storage' };
+    });
     return result;
   }
 
@@ -160,6 +177,8 @@ export class Tracker {
     } finally {
       await mirror.flush();
     }
+    this.#hasLooked = true;
+    this.#problem = undefined;
   }
 
   /** The mirror must not be what fills the disk. */
