@@ -12,7 +12,8 @@ const layers = {
     ['sandbox'],
     ['shell'],
     ['policy'],
-    ['workspace', 'git', 'log'],
+    ['git'],
+    ['workspace', 'log'],
     ['platform'],
   ],
   'src-renderer': [

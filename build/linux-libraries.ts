@@ -9,6 +9,11 @@ export function ensureLinuxLibraries(executable: string, needsXvfb: boolean): vo
   ]);
 }
 
+/** A pull request is tested with GitHub's own command. */
+export function ensureGh(): void {
+  if (!isOnPath('gh')) install(['gh']);
+}
+
 /** The shell's tests also run inside bubblewrap. */
 export function ensureBubblewrap(): void {
   if (!isOnPath('bwrap')) install(['bubblewrap']);

@@ -16,8 +16,10 @@ export type ErrorCode =
   | 'DamagedLog'
   | 'NeedsReview'
   | 'WorkspaceMissing'
+  | 'WorktreeMissing'
   | 'UnknownOutcome'
   | 'Storage'
+  | 'Git'
   // Input
   | 'BadConfig'
   | 'BadRequest'

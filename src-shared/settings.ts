@@ -28,6 +28,8 @@ const savedProjectSchema = z.object({
   allow: rulesSchema('allow'),
   deny: rulesSchema('deny'),
   checkCommand: z.string().optional(),
+  /** Runs in each new worktree, such as `npm ci`. */
+  setupCommand: z.string().optional(),
   /** The hash of the project's `.mcp.json` that the user agreed to. */
   trustedMcpHash: z.string().optional(),
 });

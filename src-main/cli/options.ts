@@ -17,6 +17,7 @@ Options
   --model NAME         the model, or PROVIDER/NAME for one of a saved provider; the session keeps it
   --effort LEVEL       how hard it thinks: off, minimal, low, medium, high, xhigh or max; the session keeps it
   --plan               change nothing, and end with a plan for you to approve
+  --worktree           work on a new branch in a folder of its own; with --session, make a deleted one again
   --allow RULE         run this without asking, in this run, such as "npm test" (repeatable)
   --check COMMAND      a command that must pass before the answer is given
   --attach FILE        attach a text file or an image (repeatable)
@@ -40,10 +41,16 @@ With --session
   --undo, --redo       reverse the last turn's file changes, or the last undo
   --force              with those: overwrite conflicts, and undo changes that may be yours
   --export             print the session as Markdown
+  --merge ["message"]  merge the session's worktree into its base branch, committing what is uncommitted
+  --bring-back         put the worktree's work into your checkout, as uncommitted changes
+  --discard            remove the worktree and its work
+  --confirm CODE       with those three, go ahead with what they showed
 
 The answer goes to stdout and all else to stderr. Exit code 0 means completed; 2 means anything else.
 Models are set in the app, or with LLM_API_KEY, LLM_BASE_URL and LLM_MODEL; TYPESAFE_API_KEY adds the router.
 `;
+
+export const worktreeEndings = ['merge', 'bring-back', 'discard'] as const;
 
 const flag = { type: 'boolean' } as const;
 const text = { type: 'string' } as const;
@@ -64,6 +71,10 @@ const sessionOptions = {
   redo: flag,
   force: flag,
   export: flag,
+  merge: flag,
+  'bring-back': flag,
+  discard: flag,
+  confirm: text,
 };
 const config = {
   allowPositionals: true,
@@ -77,6 +88,7 @@ const config = {
     model: text,
     effort: text,
     plan: flag,
+    worktree: flag,
     allow: texts,
     check: text,
     attach: texts,
@@ -111,12 +123,25 @@ export function parseOptions(args: string[]): Options {
 function findConflict(options: Options): string | undefined {
   const given = (...names: string[]): string[] => names.filter((name) => name in options).map((name) => `--${name}`);
   const [needsSession] = given(...Object.keys(sessionOptions));
-  const takesNoTask = given('list', 'search', 'compact', 'undo', 'redo', 'export', 'approve', 'choose');
-  const actions = given('list', 'compact', 'undo', 'redo', 'export', 'approve', 'deny', 'choose');
+  const takesNoTask = given(
+    'list',
+    'search',
+    'compact',
+    'undo',
+    'redo',
+    'export',
+    'approve',
+    'choose',
+    'bring-back',
+    'discard',
+  );
+  const actions = given('list', 'compact', 'undo', 'redo', 'export', 'approve', 'deny', 'choose', ...worktreeEndings);
   if (needsSession && !options.session) return `${needsSession} needs --session`;
   if (actions.length > 1) return `${actions.join(' and ')} do not go together`;
   if (takesNoTask.length > 0 && (options.task || options.attach)) return `${takesNoTask[0]} takes no task`;
   if (options.force && !options.undo && !options.redo) return '--force needs --undo or --redo';
+  if (options.confirm && given(...worktreeEndings).length === 0)
+    return '--confirm needs --merge, --bring-back or --discard';
   if (options.always && !options.approve) return '--always needs --approve';
   if (options.edited && !options.approve) return '--edited needs --approve';
   if (options.plan && options.approve) return '--plan and --approve do not go together';

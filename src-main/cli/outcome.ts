@@ -5,6 +5,8 @@ import { describeReceipt } from '#shared/session/receipt-text.ts';
 import { describeApproval, describeRules } from './approval.ts';
 import type { Result } from './output.ts';
 
+const remedies: Record<string, string> = { WorkspaceMissing: ' --move PATH', WorktreeMissing: ' --worktree' };
+
 /** Where a session stands after its run, and the command that takes it further. */
 export function resultOf(id: string, outcome: Outcome): Result {
   const again = `belay --session ${id}`;
@@ -32,7 +34,7 @@ export function resultOf(id: string, outcome: Outcome): Result {
       };
     case 'failure': {
       const { code, message, logged } = outcome;
-      const retry = `The session is saved. To try again: ${again}${code === 'WorkspaceMissing' ? ' --move PATH' : ''}`;
+      const retry = `The session is saved. To try again: ${again}${remedies[code] ?? ''}`;
       return { status: 'blocked', summary: message, error: code, footer: logged ? [retry] : [] };
     }
     case 'stopped':

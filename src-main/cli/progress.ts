@@ -1,12 +1,15 @@
 import type { LiveEvent } from '#shared/events/index.ts';
 import { formatBytes, oneLine } from '#shared/format.ts';
 import { describeFilesChanged } from '#shared/session/describe-changes.ts';
+import { worktreeNotes } from '#shared/session/git-text.ts';
 
 /** One line about an event, for a person watching the terminal. Most events have none. */
 export function describeProgress({ kind, data }: LiveEvent): string | undefined {
   switch (kind) {
     case 'session':
       return `Session ${data.session_id} in ${data.workspace}`;
+    case 'worktree_created':
+      return [`On the new branch ${data.branch}.`, ...worktreeNotes(data)].join('\n');
     case 'reply':
       return data.text.trim() || undefined;
     case 'tool_started':

@@ -8,7 +8,7 @@ import type { ModelChoice } from '#shared/model-settings.ts';
 import type { SessionState } from '#shared/session/state.ts';
 import { pendingApproval, pendingPlan } from '#shared/session/wait.ts';
 import { askOnTerminal } from './ask.ts';
-import type { Options } from './options.ts';
+import { type Options, worktreeEndings } from './options.ts';
 import { resultOf } from './outcome.ts';
 import type { Output, Result } from './output.ts';
 
@@ -26,7 +26,7 @@ export async function runSessionCommand(api: Connection, options: Options, outpu
     : await start(api, options);
   const command = { api, id: output.session.id, options, output };
   try {
-    return await (options.session ? continueSession(command) : follow(command, resolve(options.workspace ?? '.')));
+    return await (options.session ? continueSession(command) : follow(command));
   } catch (error) {
     if (!hasCode(error, 'DamagedLog')) throw error;
     const footer = [`To repair it: belay --session ${command.id} --repair`];
@@ -46,6 +46,7 @@ async function start(api: Connection, options: Options): Promise<{ id: string; d
     model: await modelChoice(api, options, undefined),
     pins: options.pin,
     planning: options.plan,
+    worktree: options.worktree,
     claim: sessionOptions(options),
     ...readMessage(options),
   });
@@ -68,6 +69,9 @@ async function continueSession(command: Command): Promise<Result> {
   if (options.undo || options.redo) {
     return (await import('./undo-command.ts')).undoLatest(api, id, options);
   }
+  if (worktreeEndings.some((name) => options[name])) {
+    return (await import('./worktree-command.ts')).endWorktree(api, id, options);
+  }
   if (options.compact) {
     await api.call('session.compact', { id });
     return { status: 'compacted', summary: 'The context is compacted. The whole log is kept.' };
@@ -79,18 +83,22 @@ async function continueSession(command: Command): Promise<Result> {
   if (status === 'review' && options.task)
     output.note('Your message was not sent. Give it again with --ack-interrupted.\n');
   const hasStarted = status !== 'review' && (await answer(command, state));
-  return follow(command, state.workspace, !hasStarted);
+  return follow(command, !hasStarted);
 }
 
 async function applyChanges({ api, id, options }: Command, state: SessionState): Promise<void> {
   if (options.move) await api.call('session.move', { id, workspace: resolve(options.move) });
-  const workspace = options.move ?? state.workspace;
-  if (options.workspace && realPathOf(options.workspace) !== realPathOf(workspace)) {
+  const workspace = options.move ?? state.project;
+  if (
+    options.workspace &&
+    ![realPathOf(workspace), state.worktree && state.workspace].includes(realPathOf(options.workspace))
+  ) {
     throw new BelayError(
       'BadRequest',
       `This session belongs to the workspace ${resolve(workspace)}. If that folder has moved, use --move.`,
     );
   }
+  if (options.worktree) await api.call('worktree.restore', { id });
   const model = await modelChoice(api, options, state.model);
   if (model) await api.call('session.setModel', { id, model });
   if (options.mode && options.mode !== state.mode) await api.call('session.setMode', { id, mode: options.mode });
@@ -124,7 +132,7 @@ function answerPlan(api: Connection, id: string, { deny, task, edited }: Options
   return api.call('session.approvePlan', { id, text });
 }
 
-async function follow({ api, id, options, output }: Command, workspace: string, resume = false): Promise<Result> {
+async function follow({ api, id, options, output }: Command, resume = false): Promise<Result> {
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'])
     process.once(signal, () => void api.call('session.stop', { id }));
   let outcome: Outcome = await api.call('session.untilNeeded', { id, resume });
@@ -132,8 +140,13 @@ async function follow({ api, id, options, output }: Command, workspace: string, 
   while (canAsk && outcome.kind === 'wait' && (await askOnTerminal(api, id, outcome.wait, output))) {
     outcome = await api.call('session.untilNeeded', { id });
   }
-  if (!options['no-mcp']) await warnAboutServers(api, realPathOf(workspace), output);
-  return resultOf(id, outcome);
+  const { workspace, worktree } = (await api.call('session.claim', { id, options: sessionOptions(options) })).state;
+  if (!options['no-mcp']) await warnAboutServers(api, workspace, output);
+  const result = resultOf(id, outcome);
+  if (outcome.kind !== 'answer') return result;
+  const next =
+    worktree && `The work is on ${worktree.branch}. Next: belay --session ${id} --merge, --bring-back or --discard`;
+  return { ...result, footer: [result.footer ?? [], next ?? []].flat() };
 }
 
 async function warnAboutServers(api: Connection, workspace: string, output: Output): Promise<void> {

@@ -75,13 +75,14 @@ export type FileVersions = {
   /** Someone else's changes are in the diff too, because they could not be told apart. */
   isMixed: boolean;
   revision: string;
-} & (
+} & ShownVersions;
+
+export type ShownVersions =
   | { kind: 'text'; before: string; after: string; hunks: Hunk[] }
   /** As data addresses. */
   | { kind: 'image'; before?: string; after?: string }
   | { kind: 'binary'; beforeBytes?: number; afterBytes?: number }
-  | { kind: 'unavailable'; why: string }
-);
+  | { kind: 'unavailable'; why: string };
 
 export interface CallChanges {
   /** Each with a unified diff of its saved versions, redacted. It is absent past a total size, or without text to compare. */

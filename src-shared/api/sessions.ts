@@ -1,7 +1,16 @@
 import * as z from 'zod';
 import { maxAttachments } from '../attachments.ts';
 import type { Failure } from '../errors.ts';
-import type { Attachment, Data, EventOf, JsonObject, LiveEvent, Receipt, SessionEvent } from '../events/index.ts';
+import type {
+  Attachment,
+  Data,
+  EventOf,
+  JsonObject,
+  LiveEvent,
+  Receipt,
+  SessionEvent,
+  Worktree,
+} from '../events/index.ts';
 import { modelChoiceSchema } from '../model-settings.ts';
 import type { Liveness } from '../session/calls.ts';
 import type { SessionState, SessionStatus } from '../session/state.ts';
@@ -12,11 +21,14 @@ import { callId, sessionId as id, takes } from './method.ts';
 
 export interface SessionSummary {
   id: string;
+  project: string;
   workspace: string;
+  worktree?: Worktree;
   title: string;
   status: SessionStatus | 'damaged';
   createdAt: number;
   updatedAt: number;
+  /** The project's folder is gone. */
   workspaceMissing: boolean;
 }
 
@@ -31,6 +43,7 @@ export interface OpenedSession extends EventPage {
   live: Liveness;
   /** Another Belay process is writing to it. */
   heldElsewhere: boolean;
+  /** The project's folder is gone. */
   workspaceMissing: boolean;
 }
 
@@ -133,6 +146,8 @@ export const sessionMethods = {
     mode: modeSchema.optional(),
     model: modelChoiceSchema.optional(),
     planning: z.boolean().optional(),
+    /** It works on a branch and in a folder of its own. */
+    worktree: z.boolean().optional(),
     pins: z.array(z.string()).default([]),
     /** As for `session.claim`. */
     claim: sessionOptions.optional(),

@@ -4,6 +4,7 @@ import { changeMethods } from './changes.ts';
 import type { DesktopPushes, desktopMethods } from './desktop.ts';
 import { doctorMethods } from './doctor.ts';
 import { type ExtensionPushes, extensionMethods } from './extensions.ts';
+import { gitMethods } from './git.ts';
 import { modelMethods } from './models.ts';
 import type { sampleMethods } from './sample.ts';
 import { sandboxMethods } from './sandbox.ts';
@@ -16,6 +17,7 @@ export const coreMethods = {
   ...sessionMethods,
   ...settingsMethods,
   ...changeMethods,
+  ...gitMethods,
   ...modelMethods,
   ...extensionMethods,
   ...terminalMethods,

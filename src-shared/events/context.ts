@@ -17,6 +17,7 @@ export const contextEvents = {
       'note_reminder',
       'resumed',
       'new_shell',
+      'git',
       'outside_changes',
       'job_changes',
       'no_images',

@@ -3,6 +3,7 @@ import { type CallTransients, callEvents } from './calls.ts';
 import { type ChangeTransients, changeEvents } from './changes.ts';
 import { contextEvents } from './context.ts';
 import { number, text } from './fields.ts';
+import { gitEvents } from './git.ts';
 import { type ModelTransients, modelEvents } from './models.ts';
 import { routingEvents } from './routing.ts';
 import { sessionEvents } from './session.ts';
@@ -11,6 +12,7 @@ import { parseTolerantly } from './tolerance.ts';
 export type * from './calls.ts';
 export type * from './changes.ts';
 export type * from './fields.ts';
+export type * from './git.ts';
 export type * from './models.ts';
 export type * from './pause.ts';
 
@@ -21,6 +23,7 @@ const eventData = {
   ...callEvents,
   ...changeEvents,
   ...contextEvents,
+  ...gitEvents,
 };
 
 /** Events that are shown as they happen and never stored. */

@@ -3,6 +3,7 @@ import { modelChoiceSchema } from '../model-settings.ts';
 import { modeSchema } from '../settings.ts';
 import { receipt } from './changes.ts';
 import { attachment, flag, number, text } from './fields.ts';
+import { worktree } from './git.ts';
 import { replyExtras } from './models.ts';
 import { pause } from './pause.ts';
 
@@ -12,7 +13,8 @@ export const sessionEvents = {
   /** `project` is absent where it is the workspace itself. */
   session: z.object({ workspace: text, project: text.optional(), session_id: text }),
   renamed: z.object({ title: text }),
-  workspace_moved: z.object({ workspace: text, project: text.optional() }),
+  /** Without `worktree`, the session has left any that it was in. */
+  workspace_moved: z.object({ workspace: text, project: text.optional(), worktree: worktree.optional() }),
   mode_changed: z.object({ mode: modeSchema }),
   /** While planning, the session is read-only, and a request ends with a plan. */
   planning_changed: z.object({ on: z.boolean() }),

@@ -1,4 +1,4 @@
-import type { Attachment, Data, EventOf, Receipt, SessionEvent } from '../events/index.ts';
+import type { Attachment, Data, EventOf, GitAction, Receipt, SessionEvent, Worktree } from '../events/index.ts';
 import { clip, oneLine } from '../format.ts';
 import type { ModelChoice } from '../model-settings.ts';
 import type { Mode } from '../settings.ts';
@@ -26,6 +26,9 @@ export interface SessionState {
   project: string;
   /** The root that the session works in: the project, or a worktree of it. */
   workspace: string;
+  worktree?: Worktree;
+  /** One of the user's git actions has started, and the log shows no end to it. */
+  gitAction?: GitAction;
   title: string;
   seq: number;
   createdAt: number;
@@ -93,6 +96,18 @@ export function applyEvent(state: SessionState, event: SessionEvent): void {
     case 'workspace_moved':
       state.workspace = event.data.workspace;
       state.project = event.data.project ?? event.data.workspace;
+      state.worktree = event.kind === 'workspace_moved' ? event.data.worktree : undefined;
+      break;
+    case 'worktree_created': {
+      const { folder, branch, base, commit } = event.data;
+      state.worktree = { folder, branch, base, commit };
+      break;
+    }
+    case 'git_started':
+      state.gitAction = event.data.action;
+      break;
+    case 'git_finished':
+      state.gitAction = undefined;
       break;
     case 'renamed':
       state.title = event.data.title;
@@ -202,4 +217,9 @@ export function statusOf(state: SessionState, live: Liveness): SessionStatus {
   if (state.wait) return state.wait.kind === 'approval' ? 'approval' : 'question';
   if (state.inRun) return 'interrupted';
   return state.ending?.kind === 'error' ? 'failed' : 'resting';
+}
+
+/** Where the session works, as the event that would put another there. */
+export function placeOf({ workspace, project, worktree }: SessionState): Data<'workspace_moved'> {
+  return worktree ? { workspace, project, worktree } : { workspace };
 }

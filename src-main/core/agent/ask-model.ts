@@ -6,7 +6,7 @@ import type { Run } from './run.ts';
 
 /** One model request under the retry policy, with every attempt, wait and cost on record. */
 export function askModel<Answer extends { spend: Spend }>(
-  run: Run,
+  run: Pick<Run, 'session' | 'signal' | 'whileWaiting'>,
   started: Data<'model_started'>,
   send: () => Promise<Answer>,
 ): Promise<Answer> {

@@ -1,10 +1,11 @@
-import { readdirSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { BelayError } from '#shared/errors.ts';
 import type { Data } from '#shared/events/index.ts';
 import type { ChangeRecorder } from '../changes/recorder.ts';
 import { budgetsFrom } from '../context/budget.ts';
 import { findInstructionFile } from '../context/instruction-files.ts';
 import { recordSetup } from '../context/setup.ts';
+import { counterpartIn } from '../git/worktrees/record.ts';
 import type { McpCatalog } from '../mcp/catalog.ts';
 import { createGenerator } from '../models/generator.ts';
 import { createRouter } from '../models/router.ts';
@@ -41,7 +42,13 @@ const systemNames: Partial<Record<NodeJS.Platform, string>> = { darwin: 'macOS',
 export async function beginRun(open: OpenSession, services: Services, signal: AbortSignal): Promise<Run> {
   const { session, context, memory } = open;
   const { home, env, shell, changes } = services;
-  const { workspace, project } = session.state;
+  const { workspace, project, worktree } = session.state;
+  if (worktree && !existsSync(worktree.folder)) {
+    throw new BelayError(
+      'WorktreeMissing',
+      `The worktree ${worktree.folder} was deleted. Make it again from ${worktree.branch}, or discard it.`,
+    );
+  }
   assertWorkspace(workspace);
   const settings = readSettings(home);
   const routing = routingOptions(env, settings);
@@ -52,7 +59,7 @@ export async function beginRun(open: OpenSession, services: Services, signal: Ab
   const saved = projectSettings(settings, project);
   const checkCommand = services.checkCommand ?? saved.checkCommand;
   // The check of a project around this one runs in that project's folder.
-  const checkFolder = (!services.checkCommand && saved.checkFolder !== project && saved.checkFolder) || workspace;
+  const checkFolder = counterpartIn(home, workspace, (!services.checkCommand && saved.checkFolder) || project);
   const skills = findSkills(workspace, home);
   const mcp = services.mcp();
   const toolbox = new Toolbox({ shell, memory, skills, mcp, state: session.state });
@@ -76,6 +83,8 @@ export async function beginRun(open: OpenSession, services: Services, signal: Ab
   const instructionFile = findInstructionFile(workspace, '.', configured.model / 3);
   const about = [
     `Workspace: ${workspace} on ${systemNames[process.platform] ?? process.platform}. The shell is ${shellName()}.`,
+    worktree &&
+      `It is a git worktree of your own, on the branch ${worktree.branch}. The user decides when its work goes back to ${project}, so leave that folder alone.`,
     checkCommand && `Before your answer is given, Belay runs this check: ${checkCommand}`,
     instructionFile?.text,
     describeSkills(skills),

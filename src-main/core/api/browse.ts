@@ -35,7 +35,7 @@ export function listSessions(belay: Belay): SessionSummary[] {
 export function summarise(belay: Belay, folder: SessionFolder, exists = isInReach): SessionSummary {
   try {
     const summary = summariseIntact(belay, folder);
-    return { ...summary, workspaceMissing: !exists(summary.workspace) };
+    return { ...summary, workspaceMissing: !exists(summary.project) };
   } catch (error) {
     if (toFailure(error).code === 'Storage') return summariseUnreadable(folder);
     if (!hasCode(error, 'DamagedLog', 'BadRequest')) throw error;
@@ -48,9 +48,9 @@ function summariseIntact(belay: Belay, folder: SessionFolder): LogSummary {
   const known = settled.get(folder.dir);
   if (known && known.stamp === stamp) return known.summary;
   const state = belay.stateOf(folder);
-  const { id, workspace, title, createdAt, updatedAt } = state;
+  const { id, project, workspace, worktree, title, createdAt, updatedAt } = state;
   const status = isHeldElsewhere(belay, folder, state) ? 'working' : statusOf(state, belay.liveness(id));
-  const summary = { id, workspace, title, status, createdAt, updatedAt };
+  const summary = { id, project, workspace, worktree, title, status, createdAt, updatedAt };
   if (stamp && !hasOpenWork(state)) settled.set(folder.dir, { stamp, summary });
   return summary;
 }
@@ -60,7 +60,7 @@ export function openSession(belay: Belay, id: string): OpenedSession {
   const state = belay.stateOf(folder);
   const heldElsewhere = isHeldElsewhere(belay, folder, state);
   const live = heldElsewhere ? { running: true, commandRunning: false } : belay.liveness(id);
-  return { ...readPage(folder), state, live, heldElsewhere, workspaceMissing: !isInReach(state.workspace) };
+  return { ...readPage(folder), state, live, heldElsewhere, workspaceMissing: !isInReach(state.project) };
 }
 
 export function assertNotElsewhere(belay: Belay, id: string): void {
@@ -89,14 +89,23 @@ function isInReach(workspace: string): boolean {
 function summariseUnreadable({ id, dir }: SessionFolder): SessionSummary {
   const time = statSync(dir).mtimeMs / 1000;
   const title = 'A session that cannot be read';
-  return { id, workspace: '', title, status: 'damaged', createdAt: time, updatedAt: time, workspaceMissing: false };
+  return {
+    id,
+    project: '',
+    workspace: '',
+    title,
+    status: 'damaged',
+    createdAt: time,
+    updatedAt: time,
+    workspaceMissing: false,
+  };
 }
 
 function summariseDamaged(folder: SessionFolder, exists: (workspace: string) => boolean): SessionSummary {
-  const { workspace, title } = stateOfDamaged(folder);
+  const { project, workspace, title } = stateOfDamaged(folder);
   const { birthtimeMs, mtimeMs } = statSync(folder.log);
   const times = { createdAt: birthtimeMs / 1000, updatedAt: mtimeMs / 1000 };
-  return { id: folder.id, workspace, title, status: 'damaged', ...times, workspaceMissing: !exists(workspace) };
+  return { id: folder.id, project, workspace, title, status: 'damaged', ...times, workspaceMissing: !exists(project) };
 }
 
 /** The sessions whose title, requests and answers hold every word of the query. */

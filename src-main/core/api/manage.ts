@@ -1,12 +1,12 @@
 import { BelayError } from '#shared/errors.ts';
-import { underwayCalls } from '#shared/session/state.ts';
+import { placeOf, underwayCalls } from '#shared/session/state.ts';
 import { pendingApproval } from '#shared/session/wait.ts';
 import { compact } from '../context/compaction.ts';
 import { pinnedRequests } from '../context/intent.ts';
 import type { Belay } from '../runtime/belay.ts';
 import { CommandRecord } from '../shell/command-record.ts';
 import { moveProject } from '../workspace/project.ts';
-import { assertNotElsewhere } from './browse.ts';
+import { assertNotElsewhere, summarise } from './browse.ts';
 import { assertIdle, assertRoomFor, currentRequests, realWorkspace } from './work.ts';
 
 // Changes to a session that start no run.
@@ -54,6 +54,7 @@ export function compactNow(belay: Belay, id: string): Promise<void> {
 export async function moveSession(belay: Belay, id: string, path: string): Promise<void> {
   assertIdle(belay, id);
   const workspace = realWorkspace(path);
+  if (belay.state(id).worktree) return (await import('./worktrees.ts')).moveWorktree(belay, id, workspace);
   await belay.session(id).closeShell();
   await belay.session(id).write((session) => {
     moveProject(belay.home, session.state.project, workspace);
@@ -82,6 +83,9 @@ export async function forkSession(belay: Belay, id: string, beforeSeq?: number):
       const exit = new CommandRecord(fork, call_id).exit();
       if (exit) session.append('command_ended', { call_id, exit_code: exit.exitCode });
     }
+    // The worktree of that time may be gone, and the folder may have moved.
+    if (session.state.workspace !== state.workspace || session.state.project !== state.project)
+      session.append('workspace_moved', placeOf(state));
     session.append('forked', { from_session: id, before_seq });
     if (session.state.title) session.append('renamed', { title: `${title} (fork)` });
   });
@@ -90,6 +94,8 @@ export async function forkSession(belay: Belay, id: string, beforeSeq?: number):
 
 export async function deleteSession(belay: Belay, id: string): Promise<void> {
   assertIdle(belay, id);
+  if (summarise(belay, belay.store.folder(id)).worktree)
+    await (await import('./worktrees.ts')).releaseWorktree(belay, id);
   await belay.session(id).closeShell();
   belay.store.delete(id);
 }

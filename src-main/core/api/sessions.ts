@@ -16,7 +16,7 @@ import { addPin, compactNow, deleteSession, editQueued, forkSession, moveSession
 import { untilNeeded } from './outcome.ts';
 import { acknowledge, review } from './recover.ts';
 import { sessionFeed } from './session-feed.ts';
-import { approvePlan, decide, resume, send, startSession } from './work.ts';
+import { approvePlan, decide, type NewSession, resume, send, startSession } from './work.ts';
 
 export function sessionHandlers(belay: Belay, client: Client): Handlers<typeof sessionMethods> {
   const feed = sessionFeed(belay, client);
@@ -41,9 +41,12 @@ export function sessionHandlers(belay: Belay, client: Client): Handlers<typeof s
   return {
     'sessions.list': () => listSessions(belay),
     'sessions.search': ({ query }) => searchSessions(belay, query),
-    'session.start': async ({ workspace, mode, model, pins, planning, claim: options, ...message }) => {
+    'session.start': async ({ workspace, worktree, mode, model, pins, planning, claim: options, ...message }) => {
       const prepare = (runtime: SessionRuntime): void => options && claim(runtime, options);
-      const id = await startSession(belay, workspace, message, { mode, model, pins, planning, prepare });
+      const inWorktree: NewSession['inWorktree'] = worktree
+        ? async (project, begin) => (await import('./worktrees.ts')).inNewWorktree(belay, project, message.text, begin)
+        : undefined;
+      const id = await startSession(belay, workspace, message, { mode, model, pins, planning, inWorktree, prepare });
       return { id, dir: store.folder(id).dir };
     },
     'session.open': ({ id }) => {

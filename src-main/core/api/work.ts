@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { realpathSync } from 'node:fs';
 import type { Decision } from '#shared/api/sessions.ts';
 import { BelayError } from '#shared/errors.ts';
+import type { Data } from '#shared/events/index.ts';
 import type { ModelChoice } from '#shared/model-settings.ts';
 import { emptyState, type PinnedRequest, type SessionState, uncertainCalls } from '#shared/session/state.ts';
 import { pendingApproval, pendingPlan, type Wait } from '#shared/session/wait.ts';
@@ -24,11 +25,16 @@ export function realWorkspace(path: string): string {
   return realpathSync.native(path);
 }
 
-interface NewSession {
+export interface NewSession {
   mode?: Mode;
   model?: ModelChoice;
   pins?: string[];
   planning?: boolean;
+  /** Makes the worktree that it works in, and calls `begin` there. */
+  inWorktree?(
+    project: string,
+    begin: (workspace: string, created: Data<'worktree_created'>) => string,
+  ): Promise<string>;
   /** Called before its first run starts. */
   prepare?(runtime: SessionRuntime): void;
 }
@@ -38,22 +44,24 @@ export async function startSession(
   belay: Belay,
   path: string,
   message: NewMessage,
-  { mode, model, pins = [], planning, prepare }: NewSession,
+  { mode, model, pins = [], planning, inWorktree, prepare }: NewSession,
 ): Promise<string> {
-  const workspace = realWorkspace(path);
+  const project = realWorkspace(path);
   const read = await readMessage(message);
   assertIntentFits(emptyState(''), budgetsFrom(belay.env).model, [message.text, ...pins]);
-  await belay.learnSecrets(workspace);
-  const runtime = belay.create(workspace, (session, created) => {
-    if (mode) session.append('mode_changed', { mode });
-    if (model) session.append('model_changed', model);
-    if (planning) session.append('planning_changed', { on: true });
-    for (const text of pins) session.append('pin_added', { text });
-    session.append('user', storeMessage(session, read));
-    prepare?.(created);
-    created.start();
-  });
-  return runtime.id;
+  await belay.learnSecrets(project);
+  const begin = (workspace: string, worktree?: Data<'worktree_created'>): string =>
+    belay.create({ workspace, project: worktree && project }, (session, created) => {
+      if (mode) session.append('mode_changed', { mode });
+      if (worktree) session.append('worktree_created', worktree);
+      if (model) session.append('model_changed', model);
+      if (planning) session.append('planning_changed', { on: true });
+      for (const text of pins) session.append('pin_added', { text });
+      session.append('user', storeMessage(session, read));
+      prepare?.(created);
+      created.start();
+    }).id;
+  return inWorktree ? inWorktree(project, begin) : begin(project);
 }
 
 /**

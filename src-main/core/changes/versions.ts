@@ -1,4 +1,4 @@
-import type { CallChanges, FileVersions, Hunk } from '#shared/api/changes.ts';
+import type { CallChanges, FileVersions, Hunk, ShownVersions } from '#shared/api/changes.ts';
 import { decodeText } from '../platform/encoding.ts';
 import { imageTypeOf } from '../platform/images.ts';
 import { type LineEdit, lineEdits, linesOf, unifiedDiff } from '../platform/line-diff.ts';
@@ -29,25 +29,25 @@ export function fileVersions(span: Span, path: string, secrets: Secrets): FileVe
   if (before === undefined || after === undefined) {
     return { ...facts, kind: 'unavailable', why: 'Belay has no saved copy of this change.' };
   }
+  const shown = showVersions(before, after, secrets);
+  if (shown.kind !== 'text') return { ...facts, ...shown };
+  const hunks = hunksOf(contents, net).map(({ start, end, lines }): Hunk => {
+    return { line: start + 1, added: end - start, removed: lines.length };
+  });
+  return { ...facts, ...shown, hunks };
+}
+
+/** As images, sizes or masked text. Null is no file. */
+export function showVersions(before: Buffer | null, after: Buffer | null, secrets: Secrets): ShownVersions {
   const present = [before, after].filter((bytes) => bytes !== null);
   if (present.length > 0 && present.every(imageTypeOf)) {
     const address = (bytes: Buffer | null): string | undefined =>
       bytes ? `data:${imageTypeOf(bytes)};base64,${bytes.toString('base64')}` : undefined;
-    return { ...facts, kind: 'image', before: address(before), after: address(after) };
+    return { kind: 'image', before: address(before), after: address(after) };
   }
-  if (present.some(isBinary))
-    return { ...facts, kind: 'binary', beforeBytes: before?.length, afterBytes: after?.length };
-
-  const hunks = hunksOf(contents, net).map(({ start, end, lines }): Hunk => {
-    return { line: start + 1, added: end - start, removed: lines.length };
-  });
-  return {
-    ...facts,
-    kind: 'text',
-    before: secrets.redact(decodeText(before)),
-    after: secrets.redact(decodeText(after)),
-    hunks,
-  };
+  if (present.some(isBinary)) return { kind: 'binary', beforeBytes: before?.length, afterBytes: after?.length };
+  const text = (bytes: Buffer | null): string => secrets.redact(decodeText(bytes));
+  return { kind: 'text', before: text(before), after: text(after), hunks: [] };
 }
 
 /** Each as the edit to the later version that takes it back, in Latin-1, which keeps every byte. */

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, rmSync, statSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Data, type EventKind, parseEvent, type SessionEvent } from '#shared/events/index.ts';
-import { applyEvent, emptyState, type SessionState } from '#shared/session/state.ts';
+import { applyEvent, emptyState, placeOf, type SessionState } from '#shared/session/state.ts';
 import { replaceFile } from '../platform/disk.ts';
 import { readEnd } from './capped-file.ts';
 import type { SessionFolder } from './folder.ts';
@@ -96,10 +96,10 @@ function recordsIn(line: string): string[] {
 function lostChoices(folder: SessionFolder, events: SessionEvent[]): NewEvent[] {
   const cached = lastCachedState(folder);
   if (!cached) return [];
-  const { workspace, title, mode } = fold(folder, events);
+  const { workspace, worktree, title, mode } = fold(folder, events);
   const lost: NewEvent[] = [];
-  if (cached.workspace && cached.workspace !== workspace) {
-    lost.push({ kind: 'workspace_moved', data: { workspace: cached.workspace } });
+  if (cached.workspace && (cached.workspace !== workspace || (cached.worktree && !worktree))) {
+    lost.push({ kind: 'workspace_moved', data: placeOf(cached) });
   }
   if (cached.title && cached.title !== title) lost.push({ kind: 'renamed', data: { title: cached.title } });
   if (cached.mode && cached.mode !== mode) lost.push({ kind: 'mode_changed', data: { mode: cached.mode } });

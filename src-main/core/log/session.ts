@@ -37,10 +37,16 @@ export class Session {
   #bytes = 0;
   #stampAtClose: string | undefined;
 
-  static create(folder: SessionFolder, workspace: string, secrets: Secrets, observers: Observers = {}): Session {
+  static create(
+    folder: SessionFolder,
+    workspace: string,
+    secrets: Secrets,
+    observers: Observers = {},
+    project?: string,
+  ): Session {
     const session = new Session(folder, secrets, observers);
     return session.#begin(() => {
-      session.append('session', { workspace, session_id: folder.id });
+      session.append('session', { workspace, project, session_id: folder.id });
       // Syncing a file does not save its name. Windows has no such step and needs none.
       if (process.platform !== 'win32') for (const dir of [folder.dir, dirname(folder.dir)]) syncFolder(dir);
     });

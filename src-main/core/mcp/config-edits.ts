@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import type { McpInput } from '#shared/api/extensions.ts';
 import { BelayError } from '#shared/errors.ts';
+import { projectOf } from '../git/worktrees/record.ts';
 import { parseJsonc } from '../platform/disk.ts';
 import { type Change, editJsonc } from '../platform/jsonc.ts';
 import { changeSetting, realFolder } from '../platform/settings.ts';
@@ -100,7 +101,11 @@ export function trustWorkspaceFile(home: string, workspace: string, hash: string
   if (hash !== null && file?.hash !== hash) {
     throw new BelayError('BadRequest', '.mcp.json has changed since it was shown. Look at it again.');
   }
-  changeSetting(home, ['workspaces', file?.project ?? realFolder(workspace), 'trustedMcpHash'], hash ?? '');
+  changeSetting(
+    home,
+    ['workspaces', file?.project ?? realFolder(projectOf(home, workspace)), 'trustedMcpHash'],
+    hash ?? '',
+  );
 }
 
 /** Instructions often show a fenced block, only the inside of the braces, or just a command line or an address. */

@@ -2,6 +2,7 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { BelayError, messageOf } from '#shared/errors.ts';
+import { projectOf } from '../git/worktrees/record.ts';
 import { ifPresent, parseJsonc, readText } from '../platform/disk.ts';
 import { isObject } from '../platform/json.ts';
 import { readSettings, realFolder } from '../platform/settings.ts';
@@ -79,7 +80,7 @@ export function readConfig(home: string, workspace: string | undefined): Config 
   const { document, text: _, ...user } = readFile(userConfigPath(home));
   if (workspace === undefined) return { user };
   const settings = readSettings(home);
-  const project = projectHolding(settings, workspace, '.mcp.json');
+  const project = projectHolding(settings, projectOf(home, workspace), '.mcp.json');
   const { text, path, entries, error } = readFile(join(project, '.mcp.json'));
   if (entries.length === 0 && !error) return { user };
 

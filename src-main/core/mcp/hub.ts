@@ -1,5 +1,6 @@
 import type { McpServerStatus, McpStatus } from '#shared/api/extensions.ts';
 import { BelayError } from '#shared/errors.ts';
+import { counterpartIn } from '../git/worktrees/record.ts';
 import { McpCatalog } from './catalog.ts';
 import { type Config, readConfig } from './config.ts';
 import type { Entry } from './entry.ts';
@@ -60,7 +61,9 @@ export class McpHub {
         this.#shared,
         users.filter((placed) => !bound.includes(placed)),
       );
-      this.#match(servers, [...bound, ...agreed.map((entry) => this.#placed(entry, 'workspace', file?.project))]);
+      // In a worktree, the project's servers work on the worktree's files.
+      const root = folder && file && counterpartIn(this.#home, folder, file.project);
+      this.#match(servers, [...bound, ...agreed.map((entry) => this.#placed(entry, 'workspace', root))]);
     }
   }
 
@@ -98,6 +101,13 @@ export class McpHub {
       return status;
     });
     return Promise.all(trials);
+  }
+
+  /** Stops the servers of a workspace that is about to be removed. */
+  async forget(workspace: string): Promise<void> {
+    const servers = [...(this.#ofWorkspace.get(workspace)?.values() ?? [])];
+    this.#ofWorkspace.delete(workspace);
+    await Promise.all(servers.map((server) => this.#retire(server)));
   }
 
   async close(): Promise<void> {

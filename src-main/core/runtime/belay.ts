@@ -10,7 +10,7 @@ import { McpHub } from '../mcp/hub.ts';
 import { childEnvironment } from '../platform/processes/environment.ts';
 import { Secrets } from '../platform/secrets.ts';
 import type { BelayListener, RuntimeHost } from './host.ts';
-import { SessionRuntime } from './session-runtime.ts';
+import { type Place, SessionRuntime } from './session-runtime.ts';
 
 export interface BelayOptions {
   home: string;
@@ -98,10 +98,10 @@ export class Belay implements RuntimeHost {
   }
 
   /** Makes a session, and holds it open while `begin` gives it its first events. */
-  create(workspace: string, begin: (session: Session, runtime: SessionRuntime) => void): SessionRuntime {
+  create(place: Place, begin: (session: Session, runtime: SessionRuntime) => void): SessionRuntime {
     return this.store.create((folder) => {
       const runtime = new SessionRuntime(this, folder);
-      const { session, release } = runtime.acquire({ workspace });
+      const { session, release } = runtime.acquire(place);
       try {
         begin(session, this.#use(runtime));
       } finally {

@@ -18,6 +18,12 @@ import { Memory } from '../recall/memory.ts';
 import { Shell } from '../shell/shell.ts';
 import type { RuntimeHost } from './host.ts';
 
+/** Where a new session works. `project` is given when the workspace is a worktree. */
+export interface Place {
+  workspace: string;
+  project?: string;
+}
+
 type Action<Result> = (session: Session, open: OpenSession) => Result | Promise<Result>;
 
 /**
@@ -81,7 +87,7 @@ export class SessionRuntime {
   }
 
   /** Takes the lock, or shares it within this process. With `create`, the session is a new one. */
-  acquire(create?: { workspace: string }): OpenSession & { release(): void } {
+  acquire(create?: Place): OpenSession & { release(): void } {
     if (this.#holders === 0) this.#open = this.#reopen() ?? this.#load(create);
     const open = this.#open as OpenSession;
     this.#holders++;
@@ -174,11 +180,30 @@ export class SessionRuntime {
     this.#changes = undefined;
   }
 
+  /** The models that the session uses. Their keys are masked from here on. */
+  async models(state: SessionState, signal?: AbortSignal): ReturnType<typeof resolveModels> {
+    const host = this.#host;
+    const { home, env } = host;
+    const { routerOff } = this.options;
+    const storedKey = (name: string): string | undefined => host.storedKey(name);
+    const models = await resolveModels({
+      settings: readSettings(home),
+      env,
+      storedKey,
+      home,
+      signal,
+      routerOff,
+      choice: state.model,
+    });
+    for (const config of [models.generator, models.router]) host.secrets.add(config?.apiKey ?? '');
+    return models;
+  }
+
   #reopen(): OpenSession | undefined {
     return this.#open?.session.reopen() ? { ...this.#open, memory: new Memory(this.folder) } : undefined;
   }
 
-  #load(create: { workspace: string } | undefined): OpenSession {
+  #load(create: Place | undefined): OpenSession {
     const { folder } = this;
     const { secrets } = this.#host;
     const context = new Context(folder);
@@ -191,7 +216,7 @@ export class SessionRuntime {
       subscriber: (event) => this.#host.tell((listener) => listener.event?.(event)),
     };
     const session = create
-      ? Session.create(folder, create.workspace, secrets, observers)
+      ? Session.create(folder, create.workspace, secrets, observers, create.project)
       : Session.open(folder, secrets, observers);
     return { session, context, progress, memory: new Memory(folder) };
   }
@@ -241,7 +266,7 @@ export class SessionRuntime {
   async #services(state: SessionState, shell: Shell): Promise<Services> {
     const host = this.#host;
     const { home, env } = host;
-    const { routerOff, noMcp, allow = [], checkCommand } = this.options;
+    const { noMcp, allow = [], checkCommand } = this.options;
     await host.learnSecrets(state.workspace);
     return {
       home,
@@ -252,20 +277,7 @@ export class SessionRuntime {
       allow,
       checkCommand,
       mcp: () => (noMcp ? undefined : host.mcp.forWorkspace(state.workspace)),
-      models: async (signal) => {
-        const storedKey = (name: string): string | undefined => host.storedKey(name);
-        const models = await resolveModels({
-          settings: readSettings(home),
-          env,
-          storedKey,
-          home,
-          signal,
-          routerOff,
-          choice: state.model,
-        });
-        for (const config of [models.generator, models.router]) host.secrets.add(config?.apiKey ?? '');
-        return models;
-      },
+      models: (signal) => this.models(state, signal),
     };
   }
 

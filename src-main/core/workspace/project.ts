@@ -25,6 +25,7 @@ export function projectSettings(settings: Settings, project: string): ProjectSet
     allow: rules(lenders, 'allow'),
     deny: rules(foldersUpFrom(folder), 'deny'),
     ...(checkCommand && { checkCommand, checkFolder }),
+    setupCommand: saved(folder)?.setupCommand,
     trustedMcpHash: saved(folder)?.trustedMcpHash,
   };
 }

@@ -1,6 +1,6 @@
 import { ChevronRight, Copy, ScanEye } from 'lucide-react';
 import { type ReactNode, useEffect, useState } from 'react';
-import type { PastRequest } from '#shared/api/sessions.ts';
+import type { PastRequest, UsageEvent } from '#shared/api/sessions.ts';
 import type { EventOf } from '#shared/events/index.ts';
 import { formatBytes, oneLine } from '#shared/format.ts';
 import { call } from '../../state/connection.ts';
@@ -17,16 +17,16 @@ import { LeftOut } from './left-out.tsx';
 import styles from './request.module.css';
 
 type Step = EventOf<'model_started'>;
+
+/** The prompt for a commit message is no part of the conversation, and is not kept. */
+const isStep = (event: UsageEvent): event is Step =>
+  event.kind === 'model_started' && event.data.stage !== 'commit_message';
 const views = ['Sections', 'Left out', 'Raw body'] as const;
 
 /** The request of the last step at or before `seq`. */
 export function RequestPane({ id, seq }: { id: string; seq?: number }): ReactNode {
   const query = useUsageEvents(id);
-  return (
-    <Loaded query={query}>
-      {(events) => <Steps id={id} seq={seq} steps={events.filter((event) => event.kind === 'model_started')} />}
-    </Loaded>
-  );
+  return <Loaded query={query}>{(events) => <Steps id={id} seq={seq} steps={events.filter(isStep)} />}</Loaded>;
 }
 
 function Steps({ id, seq, steps }: { id: string; seq?: number; steps: Step[] }): ReactNode {

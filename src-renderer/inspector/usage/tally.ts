@@ -40,6 +40,7 @@ export interface SessionUsage {
 }
 
 const stageLabels = new Map([
+  ['commit_message', 'Commit message'],
   ['router', 'Routing'],
   ['completion_review', 'Review'],
   ['arguments', 'Working'],

@@ -2,6 +2,7 @@ import { type Dirent, readdirSync, type Stats } from 'node:fs';
 import { basename, join } from 'node:path';
 import { formatBytes } from '#shared/format.ts';
 import { sha256 } from '../../platform/text.ts';
+import { isRepository, whyFolderIsLeftOut } from '../../workspace/generated-folders.ts';
 import {
   folderHash,
   foldersAbove,
@@ -13,7 +14,7 @@ import {
 } from '../file-state.ts';
 import type { Pace } from '../pace.ts';
 import type { Activity } from './activity.ts';
-import { isRepository, NotCovered, type TrackerLimits, whyFolderIsLeftOut } from './left-out.ts';
+import { NotCovered, type TrackerLimits } from './left-out.ts';
 import { type Entry, type Mirror, split } from './mirror.ts';
 import { foldersThatDoNotFit, hasVanished, isUnreadable, sizeIfReadable } from './survey.ts';
 import type { Watcher } from './watcher.ts';

@@ -1,9 +1,9 @@
 import { type Dirent, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { hasCode } from '#shared/errors.ts';
+import { whyFolderIsLeftOut } from '../../workspace/generated-folders.ts';
 import { statIfPresent } from '../file-state.ts';
 import type { Pace } from '../pace.ts';
-import { whyFolderIsLeftOut } from './left-out.ts';
 
 export interface Size {
   entries: number;
