@@ -109,6 +109,7 @@ describe.each([
         expect(await session.ask(text), refused.join('\n')).toMatchObject({ status: 'completed' });
       }
       expect(missing).toEqual([]);
+      expect(server.grammarErrors()).toEqual([]);
       expect(refused, refused.join('\n')).toHaveLength(refusals);
       expect(paths).toEqual(steps.map(() => path));
       expect(session.log('compaction').filter(({ data }) => data.audience === 'model')).toHaveLength(2);

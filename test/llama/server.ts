@@ -30,14 +30,14 @@ export async function startServer({ program, model, template }: Launch, ...extra
   });
   let log = '';
   child.stderr.on('data', (bytes) => {
-    log = (log + bytes).slice(-2000);
+    log += bytes;
   });
   await once(child, 'spawn');
   const kill = () => child.kill('SIGKILL');
   process.once('exit', kill);
   const url = `http://127.0.0.1:${port}`;
   while (!(await fetch(`${url}/health`).catch(() => undefined))?.ok) {
-    assert.equal(child.exitCode ?? child.signalCode, null, `llama-server ended:\n${log}`);
+    assert.equal(child.exitCode ?? child.signalCode, null, `llama-server ended:\n${log.slice(-2000)}`);
     await sleep(100);
   }
 
@@ -52,6 +52,8 @@ export async function startServer({ program, model, template }: Launch, ...extra
       const ok = response.ok || answer.error.message.startsWith('Failed to parse input at pos');
       return { ok, status: response.status, body: answer };
     },
+    /** A grammar that it cannot build from the tools' schemas is only logged, and calls then go unconstrained. */
+    grammarErrors: () => log.match(/error parsing grammar.*/g) ?? [],
     async lastPrompt(): Promise<string> {
       const [slot] = await (await fetch(`${url}/slots`)).json();
       return slot.prompt;

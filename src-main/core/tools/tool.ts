@@ -62,7 +62,7 @@ interface ToolDefinition<Schema extends z.ZodType>
 }
 
 export function defineTool<Schema extends z.ZodType>({ input, plan, ...tool }: ToolDefinition<Schema>): Tool {
-  const { $schema: _, ...parameters } = z.toJSONSchema(input, { io: 'input', override: dropSafeIntegerBounds });
+  const { $schema: _, ...parameters } = z.toJSONSchema(input, { io: 'input', override: dropLargeBounds });
   return {
     ...tool,
     parameters,
@@ -75,8 +75,11 @@ export function defineTool<Schema extends z.ZodType>({ input, plan, ...tool }: T
   };
 }
 
-/** Zod spells these out for every integer, and they would cost tokens in every request. */
-function dropSafeIntegerBounds({ jsonSchema }: { jsonSchema: JsonObject }): void {
+/** The model is not told of bounds that it will hardly reach. Its arguments are still checked against them. */
+function dropLargeBounds({ jsonSchema }: { jsonSchema: JsonObject }): void {
+  // llama.cpp cannot build a grammar for a long limit, and then leaves the calls of every tool unconstrained.
+  delete jsonSchema.maxLength;
+  // Zod spells these out for every integer, and they would cost tokens in every prompt.
   if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
   if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
 }
