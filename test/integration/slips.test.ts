@@ -44,6 +44,36 @@ test('a slip with one possible meaning runs with that meaning, and is logged as 
       call('edit', { path: 'a.txt', edits: [{ oldText: 'two', newText: '2' }] }),
       ['edit', { path: 'a.txt', old_str: 'two', new_str: '2' }],
     ],
+    [
+      call('edit', {
+        file_path: 'a.txt',
+        old_string: 'five',
+        new_string: '5',
+        instruction: 'x',
+        expected_replacements: 1,
+      }),
+      ['edit', { path: 'a.txt', old_str: 'five', new_str: '5' }],
+    ],
+    [
+      call('edit', { command: 'str_replace', path: 'a.txt', old_str: 'r', new_str: 'R', allow_multiple: true }),
+      ['edit', { path: 'a.txt', old_str: 'r', new_str: 'R', replace_all: true }],
+    ],
+    [
+      call('bash', { cmd: 'true', workdir: '.', yield_time_ms: 9000, max_output_tokens: 200 }),
+      ['bash', { command: 'true', timeout: 9 }],
+    ],
+    [call('bash', '{"command": "true", "timeout": 30.0}'), ['bash', { command: 'true', timeout: 30 }]],
+    [call('read<|channel|>commentary', { path: 'a.txt', view_range: '2-4' }), lines([2, 4])],
+    [call('read', { path: 'a.txt', view_range: [0, 3] }), lines([1, 3])],
+    [call('read', { path: 'a.txt', line_start: 3, line_end: 5 }), lines([3, 5])],
+    [call('read', { path: 'b.json', view_range: [] }), ['read', { path: 'b.json' }]],
+    [call('Grep', { pattern: 'x', head_limit: 20, case_sensitive: false }), ['grep', { pattern: '(?i)x' }]],
+    [call('glob', { glob: '*', respect_git_ignore: true }), ['glob', { pattern: '*' }]],
+    [call('write', '{"path": "version", "content": 1.10}'), ['write', { path: 'version', file_text: '1.10' }]],
+    [
+      call('write', '{"path": "d.json", "content": {"id": 12345678901234567890}}'),
+      ['write', { path: 'd.json', file_text: '{"id": 12345678901234567890}' }],
+    ],
     [call('process', { action: 'LIST' }), ['process', { action: 'list' }]],
   ];
   const p = await project({ files, replies: [...slips.map(([slip]) => slip), say('Done.')] });
@@ -81,6 +111,7 @@ describe('a call with no single meaning', () => {
       call('write', { path: 'made', file_text: { a: 1 } }),
       call('bash', { command: 'touch made', workdir: '..' }),
       call('bash', { command: ['touch', 'made'] }),
+      call('edit', { path: 'a.txt', old_str: 'one', new_str: '1', expected_replacements: 2 }),
     ];
     const p = await project({ files, replies: [...invalid, call('glob', { pattern: '*' }), say('Done.')] });
     expect((await p.ask('Work')).summary).toBe('Done.');

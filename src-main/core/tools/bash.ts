@@ -5,6 +5,7 @@ import { interruptKey, keysFor, keysNamedBy } from '../shell/keys.ts';
 import { noChanges } from '../shell/redefined.ts';
 import { dialect, type Shell, shellName } from '../shell/shell.ts';
 import { usesShellState } from '../shell/shell-state.ts';
+import { withoutOwnDirectory } from './slips.ts';
 import { defineTool, type Plan, type Tool, type ToolContext } from './tool.ts';
 
 const defaultSeconds = { command: 120, input: 10, background: 1 };
@@ -25,6 +26,7 @@ export function bashTool(shell: Shell): Tool {
     description: `Run a command in ${shellName()}. Directory and variables persist. Output over 6 KB is shortened, so use read for files. An empty command waits for the running one.`,
     routerHint: 'Run a shell command, such as tests, a build or git, or wait for or answer the running command.',
     input,
+    correct: (given) => withoutOwnDirectory(given, shell.cwd),
     plan(call, context) {
       if (call.is_input && (call.reset || call.background)) {
         throw new ToolError('is_input cannot be combined with reset or background.');

@@ -1,3 +1,4 @@
+import { relative, resolve } from 'node:path';
 import type { JsonObject } from '#shared/events/index.ts';
 import { isObject } from '../platform/json.ts';
 
@@ -10,10 +11,11 @@ const otherNames: Record<string, string[]> = {
   file_text: ['content', 'contents', 'file_content', 'text'],
   old_str: ['old_string', 'old_text', 'old'],
   new_str: ['new_string', 'new_text', 'new'],
+  replace_all: ['allow_multiple'],
   command: ['cmd', 'script'],
   timeout: ['timeout_seconds', 'timeout_sec'],
   background: ['run_in_background', 'is_background'],
-  pattern: ['query', 'regex', 'glob_pattern'],
+  pattern: ['query', 'regex', 'glob_pattern', 'glob'],
   glob: ['include', 'include_pattern'],
   context: ['-C', 'context_lines'],
   text: ['content', 'note', 'question', 'plan'],
@@ -22,7 +24,23 @@ const otherNames: Record<string, string[]> = {
   arguments: ['args', 'input', 'params', 'parameters'],
 };
 /** Words for the user, which change nothing about the call. */
-const remarks = ['description', 'explanation', 'reason', 'justification', 'summary', 'thought', 'title'];
+const remarks = ['description', 'explanation', 'reason', 'justification', 'summary', 'thought', 'title', 'instruction'];
+/** Other agents' options, with the values that ask for what our tools do anyway. */
+const usualValues: Record<string, unknown[]> = {
+  expected_replacements: [1],
+  command: ['view', 'create', 'str_replace'],
+  dangerouslyDisableSandbox: [false],
+  with_escalated_permissions: [false],
+  sandbox_permissions: ['use_default'],
+  multiline: [false],
+  literal: [false],
+  respect_git_ignore: [true],
+  output_mode: ['content', 'files_with_matches'],
+  '-n': [true, false],
+};
+/** Our tools bound their output by themselves, and say when they have. */
+const outputBounds = ['head_limit', 'max_results', 'max_output_tokens', 'max_output_length'];
+const directoryNames = ['workdir', 'cwd', 'directory', 'dirpath', 'workingdirectory'];
 const wrappers = ['arguments', 'args', 'input', 'parameters', 'params', 'properties'];
 /** A timeout past this many seconds was meant in milliseconds. */
 const maxTimeoutSeconds = 3600;
@@ -39,10 +57,22 @@ export function correctSlips(schema: JsonObject, given: JsonObject): JsonObject 
       [name, ...(otherNames[name] ?? [])].some((other) => plain(other) === plain(key)),
     );
     if (meant && (!(meant in input) || input[meant] === input[key])) input[meant] = take(input, key);
-    else if (remarks.includes(plain(key))) delete input[key];
+    else if (changesNothing(key, input[key])) delete input[key];
   }
   for (const name of names) translations[name]?.(input, names);
   return withTypesOf(schema, input);
+}
+
+function changesNothing(name: string, value: unknown): boolean {
+  const isUsual = Object.hasOwn(usualValues, name) && usualValues[name]?.some((usual) => `${usual}` === `${value}`);
+  return isUsual || remarks.includes(plain(name)) || outputBounds.includes(name);
+}
+
+/** Leaves out a directory for a command, as in `workdir`, if it is the one that the shell is in. */
+export function withoutOwnDirectory(input: JsonObject, cwd: string): JsonObject {
+  const isOwn = ([name, value]: [string, unknown]): boolean =>
+    directoryNames.includes(plain(name)) && typeof value === 'string' && relative(cwd, resolve(cwd, value)) === '';
+  return Object.fromEntries(Object.entries(input).filter((entry) => !isOwn(entry)));
 }
 
 /** Gives each value the type that the schema asks for, as in `"30"` for 30 or `"[3, 4]"` for a list. */
@@ -54,10 +84,16 @@ export function withTypesOf(schema: JsonObject, input: JsonObject): JsonObject {
 /** Arguments that other agents give in another shape. Each changes `input` in place. */
 const translations: Record<string, (input: JsonObject, names: string[]) => void> = {
   view_range(input): void {
-    if ('view_range' in input) return;
-    const [offset, limit, start, end] = ['offset', 'limit', 'start_line', 'end_line'].map((name) =>
-      takeNumber(input, name),
-    );
+    // As in `[]`, `""`, `"3-4"` and `[0, 20]`.
+    if ('view_range' in input) {
+      const [, first, last] = /^\[?(\d+) ?[-,:] ?(-?\d+)\]?$/.exec(String(input.view_range)) ?? [];
+      if (first) input.view_range = [Math.max(1, Number(first)), Number(last)];
+      else if (/^(\[\])?$/.test(String(input.view_range))) delete input.view_range;
+      return;
+    }
+    const [offset, limit] = [takeNumber(input, 'offset'), takeNumber(input, 'limit')];
+    const start = takeNumber(input, 'start_line') ?? takeNumber(input, 'line_start');
+    const end = takeNumber(input, 'end_line') ?? takeNumber(input, 'line_end');
     if ([offset, limit, start, end].every((value) => value === undefined)) return;
     const first = Math.max(1, start ?? offset ?? 1);
     input.view_range = [first, end ?? (limit ? first + limit - 1 : -1)];
@@ -100,19 +136,21 @@ const translations: Record<string, (input: JsonObject, names: string[]) => void>
       ? takeNumber(input, 'timeout')
       : 'timeout' in input
         ? 0
-        : takeNumber(input, 'timeout_ms');
+        : (takeNumber(input, 'timeout_ms') ?? takeNumber(input, 'yield_time_ms'));
     if (milliseconds) input.timeout = milliseconds / 1000;
   },
   context(input): void {
     const flag = (name: string): boolean => String(take(input, name)) === 'true';
-    if (['-i', 'ignore_case', 'ignoreCase', 'case_insensitive'].map(flag).includes(true) && input.pattern) {
+    const ignoresCase = [
+      ...['-i', 'ignore_case', 'ignoreCase', 'case_insensitive'].map(flag),
+      String(take(input, 'case_sensitive')) === 'false',
+    ];
+    if (ignoresCase.includes(true) && input.pattern) {
       input.pattern = `(?i)${input.pattern}`;
     }
     const around = ['-A', '-B'].flatMap((name) => takeNumber(input, name) ?? []);
     if (around.length > 0) input.context ??= Math.max(...around);
-    // Matching lines with their files and numbers are what it gives anyway.
-    delete input['-n'];
-    if (input.output_mode === 'content' || input.output_mode === 'files_with_matches') delete input.output_mode;
+    takeNumber(input, 'limit');
   },
 };
 

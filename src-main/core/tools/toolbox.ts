@@ -102,11 +102,11 @@ export class Toolbox {
 
   /** The call that a model meant, as it will run. */
   correct({ tool: name, arguments: input }: Call): Call {
-    // As in `Write`, `functions.read` or `default_api:bash`.
+    // As in `Write`, `functions.read`, `default_api:bash` or `read<|channel|>commentary`.
     const tool = this.#find(
       name
         .trim()
-        .replace(/^(functions?|tools?|default_api)[.:]/, '')
+        .replace(/^(functions?|tools?|default_api)[.:]|<\|.*/g, '')
         .toLowerCase(),
     );
     if (!tool)

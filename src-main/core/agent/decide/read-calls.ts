@@ -1,3 +1,4 @@
+import { type Node, parseTree } from 'jsonc-parser';
 import { messageOf } from '#shared/errors.ts';
 import type { JsonObject, ProposedCall } from '#shared/events/index.ts';
 import { clip } from '#shared/format.ts';
@@ -44,8 +45,22 @@ function parseArguments(json: string): { input: JsonObject; problem?: string } {
   try {
     const input: unknown = JSON.parse(escaped);
     if (typeof input === 'string' && input.trimStart().startsWith('{')) return parseArguments(input);
-    return isObject(input) ? { input } : { input: {}, problem: 'the arguments must be a JSON object.' };
+    return isObject(input)
+      ? { input: { ...input, ...inexactValues(escaped) } }
+      : { input: {}, problem: 'the arguments must be a JSON object.' };
   } catch (error) {
     return { input: {}, problem: `the arguments are not JSON (${messageOf(error)}): ${clip(json, 500)}` };
   }
+}
+
+/**
+ * The arguments that hold a number which parsing changes, such as `1.10` or a long id, each as it was written. One that
+ * is meant as text, as a file's is, then keeps its digits. The others get their types back from the schema.
+ */
+function inexactValues(json: string): JsonObject {
+  const source = ({ offset, length }: Node): string => json.slice(offset, offset + length);
+  const isInexact = (node: Node): boolean =>
+    node.type === 'number' ? String(node.value) !== source(node) : (node.children ?? []).some(isInexact);
+  const pairs = (parseTree(json)?.children ?? []).filter(isInexact).map(({ children = [] }) => children);
+  return Object.fromEntries(pairs.flatMap(([name, value]) => (name && value ? [[name.value, source(value)]] : [])));
 }
