@@ -12,13 +12,13 @@ export async function testAndSave(role: ModelRole, draft: Draft): Promise<Endpoi
   const key = draft.key.trim();
   // A new key for a saved provider changes nothing else.
   const saved = useSettings.getState().models?.saved.find(({ endpoint }) => endpoint.baseUrl === baseUrl);
-  const known = role === 'generator' && !draft.isModelTyped ? saved?.endpoint : undefined;
+  const known = role === 'generator' && !draft.model.trim() && !draft.isModelTyped ? saved?.endpoint : undefined;
   const tried: Endpoint = {
     // For a server of no known kind, the core goes by its address and the model's name.
-    provider: draft.provider === 'other' ? undefined : draft.provider,
+    provider: (draft.provider === 'other' ? undefined : draft.provider) ?? known?.provider,
     baseUrl,
     model: draft.model.trim() || (known?.model ?? ''),
-    api: draft.api,
+    api: draft.api ?? known?.api,
   };
   const test = await call('models.test', { role, endpoint: tried, key });
   if (test.problem) return test;

@@ -14,6 +14,8 @@ test.each([
   ['gsk_abc', 'groq'],
   ['xai-abc', 'xai'],
   [sharedForm, undefined],
+  ['aZ'.repeat(16), 'mistral'],
+  ['0a'.repeat(16), undefined],
   ['who-knows', undefined],
 ])('the key %j is taken for %s', (key, provider) => {
   const earlier = withKey(draftOf(), 'gsk_earlier', rows);

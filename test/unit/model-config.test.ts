@@ -42,6 +42,18 @@ test('a key of a known form goes to its own provider, and to no other', async ()
   expect((await resolveModels(given)).generator.apiKey).toBe(LLM_API_KEY);
 });
 
+test("a known provider's key is kept from a saved host that may be anyone's, and from DeepSeek", async () => {
+  const other = { baseUrl: 'https://models.example.org/v1', model: 'one' };
+  const refusal = /not sent. Set LLM_PROVIDER=anthropic/;
+  await expect(resolve({ LLM_API_KEY: 'sk-ant-0123' }, { providers: { other } })).rejects.toThrow(refusal);
+  await expect(resolve({ LLM_API_KEY: `sk-${'0a'.repeat(16)}` }, several)).rejects.toThrow(/LLM_PROVIDER=deepseek/);
+  expect((await generatorOf({ LLM_API_KEY: 'AQ.0123' })).provider).toBe('gemini');
+  // A shape alone says little about another host's keys, and version 0.1's one provider keeps its variable.
+  const LLM_API_KEY = `sk-${'aB'.repeat(24)}`;
+  expect((await generatorOf({ LLM_API_KEY }, { providers: { other } })).apiKey).toBe(LLM_API_KEY);
+  expect((await generatorOf({ LLM_API_KEY: 'sk-ant-0123' }, { generator: other })).apiKey).toBe('sk-ant-0123');
+});
+
 test("the default's variable key does not follow a session to another provider", async () => {
   const given = { ...sources({ LLM_API_KEY: 'for-the-default' }, several), choice: { provider: 'groq' } };
   await expect(resolveModels(given)).rejects.toThrow(/no API key for api.groq.com.*keyVariable/);

@@ -18,7 +18,7 @@ export interface Host {
 export interface Profile extends Host, Dialect {
   /** The format that the provider's own address gets. */
   api: Api;
-  /** Recognises a pasted key. Several providers begin theirs with `sk-`, so more than one row may match. */
+  /** Recognises a key, by a prefix of the provider's own or else by its whole shape. More than one row may match. */
   keyPattern?: RegExp;
   /** Where the user makes a key. */
   keyUrl?: string;
@@ -166,7 +166,8 @@ export const profiles: Profile[] = [
     model: 'mistral-medium-latest',
     address: /^(api|codestral)\.mistral\.ai$/,
     catalog: 'mistral',
-    keyPattern: /^[A-Za-z\d]{32}$/,
+    // Azure's older keys are as long, and hexadecimal.
+    keyPattern: /^(?![\da-f]+$)[A-Za-z\d]{32}$/,
     keyUrl: 'https://console.mistral.ai/api-keys',
     turns: 'alternating',
     cacheKey: true,

@@ -18,6 +18,7 @@ export interface Service {
   baseUrl: string;
   model: string;
   apiKey: string | undefined;
+  keyOwner?: Provider['keyOwner'];
   /** On this machine or a private network. */
   local: boolean;
   fromEnvironment: boolean;
@@ -52,7 +53,7 @@ export async function generatorConfig(
   provider: Provider,
   { routed = false, effort: chosenEffort }: { routed?: boolean; effort?: ModelChoice['effort'] } = {},
 ): Promise<GeneratorConfig> {
-  const { name, baseUrl, apiKey, fromEnvironment } = provider;
+  const { name, baseUrl, apiKey, keyOwner, fromEnvironment } = provider;
   const url = parseAddress(baseUrl, 'generator');
   assertRow(profiles, provider.provider);
   const row = rowOf(profiles, provider);
@@ -84,6 +85,7 @@ export async function generatorConfig(
     provider: profile.id,
     model,
     apiKey,
+    keyOwner,
     fromEnvironment,
     timeoutMs: local || thinking ? 600_000 : 120_000,
     prices: settings.prices,
@@ -130,10 +132,12 @@ export function routerConfig(sources: ModelSources): RouterConfig | undefined {
   };
 }
 
-export function assertKey({ role, baseUrl, apiKey, local }: Service): void {
+export function assertKey({ role, baseUrl, apiKey, keyOwner, local }: Service): void {
   const { host } = new URL(baseUrl);
   const variable = `${variables[role].key}${role === 'generator' ? ' or the provider\'s "keyVariable"' : ''}`;
-  const remedy = `Add one in the ${role === 'router' ? 'router' : 'model'} settings, or set ${variable}.`;
+  const remedy = keyOwner
+    ? `LLM_API_KEY looks like another provider's key, so it was not sent. Set LLM_PROVIDER=${keyOwner} to use that provider, or LLM_BASE_URL to say where the key may go.`
+    : `Add one in the ${role === 'router' ? 'router' : 'model'} settings, or set ${variable}.`;
   if (!apiKey && !local) throw new BelayError('MissingKey', `There is no API key for ${host}. ${remedy}`);
   if (apiKey && /[^ -~]/.test(apiKey)) {
     throw new BelayError('BadKey', `The API key for ${host} holds a line break or an odd character. Copy it again.`);

@@ -24,6 +24,8 @@ export interface Provider extends NamedProvider {
   apiKey: string | undefined;
   /** A variable decides its address, model, format or key. */
   fromEnvironment: boolean;
+  /** The id of the provider whose key `LLM_API_KEY` seems to be, when that is why it is not used here. */
+  keyOwner?: string | undefined;
 }
 
 /** The name of a server that only `LLM_BASE_URL` names. A session that chose it follows that variable. */
@@ -72,8 +74,8 @@ export function allProviders(sources: ModelSources): [Provider, ...Provider[]] {
 /** `LLM_API_KEY` goes to a provider other than the default only if its form says that it is that provider's. */
 export function withKey(sources: ModelSources, provider: NamedProvider): Provider {
   const [envKey] = readVariables(sources.env, 'LLM_API_KEY');
-  const owner = sources.env.LLM_BASE_URL?.trim() ? undefined : ownerOf(envKey);
-  const isOwn = owner && originOf(owner.baseUrl) === originOf(provider.baseUrl);
+  const [owner, another] = sources.env.LLM_BASE_URL?.trim() ? [] : ownersOf(envKey);
+  const isOwn = owner && !another && originOf(owner.baseUrl) === originOf(provider.baseUrl);
   const stored = storedKey(sources, 'generator', provider.baseUrl);
   const apiKey = ownVariable(sources, provider) ?? stored ?? (isOwn ? envKey : undefined);
   return { ...provider, apiKey, fromEnvironment: apiKey !== stored };
@@ -91,7 +93,7 @@ function defaultProvider(sources: ModelSources, saved: NamedProvider[]): Provide
   const [envUrl, envProvider, envModel, envApi, envKey] = readVariables(sources.env, ...names);
   assertRow(profiles, envProvider);
   const named = findRow(profiles, envProvider);
-  const owner = ownerOf(envKey);
+  const [owner] = ownersOf(envKey);
   const usual = saved.find((provider) => !named || rowOf(profiles, provider) === named);
   const baseUrl = envUrl ?? usual?.baseUrl ?? (named ?? owner ?? deepseek).baseUrl;
   // The saved model and options belong to the saved server, and to no other.
@@ -102,8 +104,7 @@ function defaultProvider(sources: ModelSources, saved: NamedProvider[]): Provide
 
   const stored = storedKey(sources, 'generator', own?.baseUrl ?? baseUrl);
   const ownKey = ownVariable(sources, endpoint);
-  const row = rowOf(profiles, endpoint);
-  const isAnothers = !named && owner && row?.keyPattern && row !== owner;
+  const isAnothers = !envUrl && !named && belongsElsewhere(envKey, endpoint, sources.settings);
   // A key that was saved for this very address outranks a variable that was set without it.
   const apiKey =
     envUrl || !own ? (envKey ?? ownKey ?? stored) : (ownKey ?? stored ?? (isAnothers ? undefined : envKey));
@@ -112,6 +113,7 @@ function defaultProvider(sources: ModelSources, saved: NamedProvider[]): Provide
     name: envUrl && addressOf(own?.baseUrl ?? '') !== addressOf(envUrl) ? environment : nameFor(endpoint, saved),
     api: envApi ? parseApi(envApi) : own?.api,
     apiKey,
+    keyOwner: isAnothers ? owner?.id : undefined,
     fromEnvironment: Boolean(envUrl ?? envProvider ?? envModel ?? envApi) || apiKey !== stored,
   };
 }
@@ -122,10 +124,19 @@ function ownVariable({ env }: ModelSources, { baseUrl, keyVariable = '' }: Saved
   return readVariables(env, keyVariable, ...deepseeks).find(Boolean);
 }
 
-/** The provider whose keys alone have this form. */
-function ownerOf(key = ''): Profile | undefined {
-  const rows = profiles.filter(({ keyPattern }) => keyPattern?.test(key));
-  return rows.length === 1 ? rows[0] : undefined;
+/** The providers whose keys have this form. */
+function ownersOf(key = ''): Profile[] {
+  return profiles.filter(({ keyPattern }) => keyPattern?.test(key));
+}
+
+function belongsElsewhere(key: string | undefined, endpoint: Endpoint, { generator }: Settings): boolean {
+  const owners = ownersOf(key);
+  const row = rowOf(profiles, endpoint);
+  if (row?.keyPattern) return owners.length > 0 && !owners.includes(row);
+  // Any other host's keys may share a shape with a known provider's, but not a prefix such as `sk-ant-`.
+  const hasPrefix = owners.some(({ keyPattern }) => !keyPattern?.source.endsWith('$'));
+  // Version 0.1 had one provider, which may be a gateway, and the variable was meant for it.
+  return hasPrefix && needsKey(endpoint.baseUrl) && !generator;
 }
 
 function parseApi(text: string): Endpoint['api'] {
