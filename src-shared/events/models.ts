@@ -45,6 +45,9 @@ export const replyExtras = z.object({
  */
 const turns = z.enum(['alternating', 'text_only']);
 
+/** What a request can do without: the output limit, the effort, and summaries of reasoning. */
+const requestOption = z.enum(['limit', 'effort', 'summary']);
+
 /** Null is unknown. `input` includes `cached` and `cache_write`, and `output` includes `reasoning`. */
 const tokens = z.object({
   input: number.nullable(),
@@ -73,6 +76,8 @@ export const modelEvents = {
     refused_images: z.array(artifact).optional(),
     /** What the model's chat template has turned out to need. */
     turns: turns.optional().catch(undefined),
+    /** Options that the server refused. They stay out until the model or its effort changes. */
+    refused_options: z.array(requestOption).optional().catch(undefined),
   }),
   usage: z.object({
     provider: text,
@@ -98,6 +103,7 @@ export interface ModelTransients {
 
 export type Block = z.infer<typeof block>;
 export type Tokens = z.infer<typeof tokens>;
+export type RequestOption = z.infer<typeof requestOption>;
 export type Turns = z.infer<typeof turns>;
 export type Wire = z.infer<typeof wire>;
 export type ReplyExtras = z.infer<typeof replyExtras>;

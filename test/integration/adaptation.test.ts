@@ -138,3 +138,28 @@ test('an image that the model made is kept, and goes back with its signature', a
   expect(session.log('final')[0].data.blocks[0].image).toMatchObject({ mime: 'image/png', bytes: png.length });
   expect(session.standIn.requests[1].body.contents.find(({ role }) => role === 'model').parts).toEqual(parts);
 });
+
+test.each([
+  ['chat', 'Invalid max_tokens value, the valid range of max_tokens is [1, 8192]', /"max_tokens"/],
+  ['chat', "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead.", /"max_tokens"/],
+  ['chat', 'maximum context length is 16384 tokens (2116 in the messages, 16384 in the completion)', /"max_tokens"/],
+  ['chat', 'Unrecognized request argument supplied: reasoning_effort', /"reasoning_effort"/],
+  ['responses', 'Your organization must be verified to generate reasoning summaries.', /"summary":"/],
+  ['responses', "Unsupported parameter: 'reasoning.effort' is not supported with this model.", /"effort"|encrypted/],
+] as const)('on %s, a run does without the option behind %j', async (api, message, option) => {
+  const session = await project({
+    provider: api === 'chat' ? 'deepseek' : 'openai',
+    env: { LLM_API: api, ...(api === 'responses' && { LLM_MODEL: 'my-deployment' }) },
+    models: ['deepseek-flash', 'my-deployment'],
+    replies: [fail(400, { error: { message } }), list, say('Done.')],
+  });
+  expect(await session.ask('Look.')).toMatchObject({ status: 'completed' });
+  expect(session.standIn.requests.map(({ raw }) => option.test(raw))).toEqual([true, false, false]);
+  await expectRebuilt(session);
+});
+
+test('an option that is refused again ends the run with the cause', async () => {
+  const session = await project({ replies: () => fail(400, { error: { message: 'max_tokens is required' } }) });
+  expect((await session.ask('Look.')).message).toMatch(/max_tokens is required/);
+  expect(session.standIn.requests).toHaveLength(2);
+});

@@ -3,7 +3,7 @@ import { authorOf } from '#core/models/formats/history.ts';
 import { requestBody } from '#core/models/generator.ts';
 import type { Generation, Message } from '#core/models/model.ts';
 import { profiles } from '#core/models/profiles.ts';
-import { listModels } from '#core/models/setup/model-list.ts';
+import { listedModels } from '#core/models/setup/listing.ts';
 import type { Wire } from '#shared/events/index.ts';
 import type { Api } from '#shared/model-settings.ts';
 import { png } from '../support/conversation.ts';
@@ -162,7 +162,7 @@ describe.each([
 
   test('lists the models that can be used', async () => {
     const { service } = await bench({ models: ['one', 'two'] });
-    const listed = await listModels(service, new AbortController().signal);
+    const listed = await listedModels(service);
     expect(listed.map(({ id }) => id)).toEqual(['azure', 'bedrock', 'vertex'].includes(provider) ? [] : ['one', 'two']);
   });
 });
@@ -294,6 +294,9 @@ test.each([
   ['a call to an invented tool', say('{"name": "edit_file", "arguments": {"path": "a"}}'), /as text/],
   ['a list of calls', say('[{"type": "function", "function": {"name": "x", "arguments": "{}"}}]'), /as text/],
   ['a call after a sentence', say('I will read it.\n{"name": "read", "parameters": {"path": "a"}}'), /as text/],
+  ['a call with its name last', say('{"arguments": {"path": "a"}, "name": "read"}'), /as text/],
+  ['a call in Python', say('[read(path="a")]'), /as text/],
+  ['GLM markup', say('<tool_call>read\n<arg_key>path</arg_key>'), /as text/],
   ['a call with no name', call('', { path: 'a' }), /named no tool/],
   ['DeepSeek markup', say('Reading.\n<｜DSML｜function_calls>\n<｜DSML｜invoke name="read">'), /as text/],
   ['older DeepSeek markup', say('<｜tool▁calls▁begin｜>read'), /as text/],
@@ -312,6 +315,8 @@ test.each([
   'Send this:\n```json\n{"name": "weather", "arguments": {}}\n```',
   'The tag is:\n<think>',
   'a < b and [THIN',
+  'Qwen wraps calls in <tool_call> tags.',
+  'open(path="a")',
 ])('an answer may quote markup: %j', async (text) => {
   expect((await (await generatorBench({ replies: [say(text)] })).ask()).text).toBe(text);
 });
@@ -322,6 +327,8 @@ test.each([
   ['<think>Two and two.</think>It is 4.', 'It is 4.'],
   ['\n<think>Two and two.</think>\n\nIt is 4.', 'It is 4.'],
   ['[THINK]Two and two.[/THINK]It is 4.', 'It is 4.'],
+  ['<reasoning>Two and two.</reasoning>It is 4.', 'It is 4.'],
+  ['<|channel>thoughtTwo and two.<channel|>It is 4.', 'It is 4.'],
   ['Well.<thinking>Two and two.</thinking> It is 4.', 'Well. It is 4.'],
 ])('the thoughts in %j are neither streamed as the answer nor kept in it', async (text, answer) => {
   const { ask, streamed, reasoned } = await generatorBench({ replies: [spelled(text)] });
@@ -331,7 +338,7 @@ test.each([
 });
 
 test('a template that opens the thoughts itself is recognised from the first reply on', async () => {
-  const replies = ['Hm.\n</think>\nOne.', 'Hm.\n</think>\nTwo.', 'Three.'].map(spelled);
+  const replies = ['Hm. </think>One.', 'Hm.\n</think>\nTwo.', 'Three.'].map(spelled);
   const { ask, streamed } = await generatorBench({ replies });
   expect((await ask()).text).toBe('One.');
   streamed.length = 0;

@@ -35,6 +35,9 @@ test.each([
   ["Gemini's bad key", fail(400, [error('API key not valid.')]), 'BadKey', /API key not valid/],
   ['a region that is not served', fail(403, error('Country not supported')), 'Rejected', /denied access.*Country/],
   ['a key without permission', fail(403, error('Your API key does not have permission')), 'Rejected', /denied access/],
+  ['a model without tools', fail(400, error('gemma:2b does not support tools')), 'Rejected', /can call tools/],
+  ['a place that is not served', fail(400, error('User location is not supported')), 'Rejected', /another model or/],
+  ['a spending cap', fail(400, error('You have reached your specified API usage limits.')), 'NoCredit', /usage limits/],
   ['a bad key under 403', fail(403, error('Invalid API Key')), 'BadKey', /refused the API key/],
   ['a limit for the day', fail(429, error('Limit reached on tokens per day (TPD)')), 'RateLimited', /for the day/],
   [

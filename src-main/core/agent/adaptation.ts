@@ -1,8 +1,9 @@
-import type { Attachment, Data } from '#shared/events/index.ts';
+import type { Attachment, Data, Stage } from '#shared/events/index.ts';
+import type { RequestOption } from '#shared/events/models.ts';
 import { compact } from '../context/compaction.ts';
 import { imagesOf } from '../context/entries.ts';
 import { shrinkAfterOverflow } from '../context/fit.ts';
-import { Objection, PromptTooLong } from '../models/transport/failures.ts';
+import { Objection, PromptTooLong, RefusedOption } from '../models/transport/failures.ts';
 import type { Run } from './run.ts';
 
 const overflowLimit = 2;
@@ -12,7 +13,7 @@ const combinedImages = 3;
 /** Changes one prompt until the server takes it. Each change is logged, so the prompt can be rebuilt. */
 export class Adaptation {
   /** For the next `model_started` event. */
-  readonly fields: Pick<Data<'model_started'>, 'refused_images' | 'turns'> = {};
+  readonly fields: Pick<Data<'model_started'>, 'refused_images' | 'refused_options' | 'turns'> = {};
   readonly #run: Run;
   readonly #refusedBefore: string[];
   #overflows = 0;
@@ -28,10 +29,17 @@ export class Adaptation {
   }
 
   /** Whether the prompt has changed in a way that may answer `error`. */
-  adaptTo(error: unknown): boolean {
-    const { session, context } = this.#run;
+  adaptTo(error: unknown, stage: Stage): boolean {
+    const { session, context, generator } = this.#run;
     if (error instanceof PromptTooLong && this.#overflows++ < overflowLimit) {
+      // Some servers take the output limit out of the window, and then no prompt is short enough.
+      if (generator.wire.max_output_tokens * 2 > (error.windowTokens ?? Infinity) + 1) this.#leaveOut('limit');
       shrinkAfterOverflow(session, context, error.windowTokens);
+      return true;
+    }
+    if (error instanceof RefusedOption && this.#leaveOut(error.option)) {
+      const message = `${error.message} Belay leaves that option out.`;
+      session.append('retry', { stage, attempt: 1, delay_ms: 0, message });
       return true;
     }
     if (!(error instanceof Objection)) return false;
@@ -55,6 +63,13 @@ export class Adaptation {
       topic: 'refused_images',
       text: `[The server refused ${names}, which may be damaged or too large. Other images are shown as usual.]`,
     });
+  }
+
+  #leaveOut(option: RequestOption): boolean {
+    const { refusedOptions = [] } = this.#run.context;
+    if (refusedOptions.includes(option)) return false;
+    this.fields.refused_options = [...refusedOptions, option];
+    return true;
   }
 
   /** No error says which image it means, so that is found by trying. When none is to blame, the model takes none. */

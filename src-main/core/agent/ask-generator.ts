@@ -21,7 +21,7 @@ export async function askGenerator(run: Run, stage: Stage): Promise<Generation &
       adaptation.accepted();
       return { ...reply, extras: extrasOf(run, reply) };
     } catch (error) {
-      if (!adaptation.adaptTo(error)) throw error;
+      if (!adaptation.adaptTo(error, stage)) throw error;
     }
   }
 }

@@ -40,6 +40,7 @@ export class Context {
   /** By artifact: the single images that a server has refused. */
   refusedImages: string[] = [];
   turns: Turns | undefined;
+  refusedOptions: Prompt['refusedOptions'];
   compactedThrough = 0;
   remindedOfNote = false;
   /** The guards' warnings since the generator last replied. */
@@ -68,6 +69,8 @@ export class Context {
       case 'run_started':
         this.blind &&= this.wire?.model === event.data.model;
         if (this.wire?.model !== event.data.model) this.turns = undefined;
+        if (this.wire?.model !== event.data.model || this.wire.effort !== event.data.wire?.effort)
+          this.refusedOptions = undefined;
         this.wire = event.data.wire;
         this.listing ||= describeListing(event.data);
         this.#start = undefined;
@@ -76,6 +79,7 @@ export class Context {
       case 'model_started':
         this.refusedImages = event.data.refused_images ?? this.refusedImages;
         this.turns = event.data.turns ?? this.turns;
+        this.refusedOptions = event.data.refused_options ?? this.refusedOptions;
         break;
       case 'pin_retired':
         this.stale = true;
@@ -143,7 +147,7 @@ export class Context {
       { role: 'user', text: project },
       ...this.transcript.messages(({ artifact }) => this.blind || this.refusedImages.includes(artifact)),
     ];
-    const whole = { messages, tools, turns: this.turns };
+    const whole = { messages, tools, turns: this.turns, refusedOptions: this.refusedOptions };
     const problem = this.repairs.at(-1);
     if (problem === undefined) return { ...whole, toolChoice: this.selectedTool ? 'required' : 'auto' };
 

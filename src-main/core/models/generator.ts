@@ -93,7 +93,7 @@ function assertDelivered(config: GeneratorConfig, reply: Reply): void {
     case 'filtered':
       throw new ModelFailure(
         'Rejected',
-        `${nameOf(config)} withheld its reply (content filter: ${reply.finish}). Reword the request, or use another model.`,
+        `${nameOf(config)} withheld its reply (content filter: ${reply.finish.replace(/^content_filter /, '')}). Reword the request, or use another model.`,
       );
   }
 }

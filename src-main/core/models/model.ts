@@ -1,4 +1,5 @@
 import type { Block, Data, JsonObject, Turns, Wire } from '#shared/events/index.ts';
+import type { RequestOption } from '#shared/events/models.ts';
 
 // What the rest of the core knows about models. Providers' differences stay behind these types.
 
@@ -35,6 +36,7 @@ export interface Prompt {
   /** `forced` comes with exactly one function, and yields a call to it however the server has to be asked. */
   toolChoice: 'auto' | 'required' | 'forced' | 'none';
   turns?: Turns | undefined;
+  refusedOptions?: RequestOption[] | undefined;
 }
 
 export type Spend = Required<Pick<Data<'usage'>, 'model' | 'usage' | 'tokens' | 'cost_usd'>>;

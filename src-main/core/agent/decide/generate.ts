@@ -38,7 +38,7 @@ export async function generate(
     if (context.repairs.length >= maxRepairs) {
       throw new BelayError(
         'MalformedReply',
-        `The model gave ${maxRepairs + 1} replies in a row that could not be used, and nothing in them ran. The last: ${reading.problem} Try again, or choose another model.`,
+        `The model gave ${maxRepairs + 1} replies in a row that could not be used, and nothing in them ran. It was last told: "${reading.problem}" Try again, or choose another model.`,
       );
     }
     session.append('repair', { problem: repairText(reading.problem, context.selectedTool) });

@@ -1,7 +1,7 @@
 import type { JsonObject, Wire } from '#shared/events/index.ts';
 import type { FunctionSpec, Message, Prompt, ReplyBlock } from '../model.ts';
 import { type Profile, profileFor } from '../profiles.ts';
-import { blocksFor, cacheKeyOf, effortFor, noText, wellFormed } from './history.ts';
+import { blocksFor, cacheKeyOf, effortFor, limitFor, noText, wellFormed } from './history.ts';
 import { turnsOf } from './turns.ts';
 
 export function chatRequest(wire: Wire, prompt: Prompt): JsonObject {
@@ -15,11 +15,13 @@ export function chatRequest(wire: Wire, prompt: Prompt): JsonObject {
     model: wire.model,
     stream: true,
     stream_options: { include_usage: true },
-    ...(profile.limitField && { [profile.limitField]: wire.max_output_tokens }),
+    ...(profile.limitField && { [profile.limitField]: limitFor(wire, prompt) }),
     ...(profile.cacheKey && { prompt_cache_key: cacheKeyOf(prompt) }),
     ...profile.fields,
     ...(effort && (thinking ? profile.thinkingOn : profile.thinkingOff)),
     ...(thinking && effort !== 'default' && profile.effort(effort)),
+    // The provider's own switch for thinking stays, since its messages depend on it.
+    ...(prompt.refusedOptions?.includes('effort') && { reasoning_effort: undefined }),
     ...fields,
     messages: turnsOf(wire, { ...prompt, messages }, profile.callIds).map((message) =>
       wireMessage(message, wire, profile, thinking),

@@ -37,6 +37,10 @@ export function effortFor({ thinking, effort, efforts }: Wire): Effort | 'defaul
   return taken.find((level) => allEfforts.indexOf(level) >= allEfforts.indexOf(wanted)) ?? taken.at(-1);
 }
 
+export function limitFor(wire: Wire, { refusedOptions }: Prompt): number | undefined {
+  return refusedOptions?.includes('limit') ? undefined : wire.max_output_tokens;
+}
+
 /** Half a surrogate pair anywhere makes a server refuse the whole request. */
 export function wellFormed<Value>(value: Value): Value {
   if (typeof value === 'string') return value.toWellFormed() as Value;

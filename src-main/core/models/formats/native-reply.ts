@@ -6,6 +6,7 @@ import type {
 import { BelayError, messageOf } from '#shared/errors.ts';
 import type { JsonObject } from '#shared/events/index.ts';
 import { oneLine } from '#shared/format.ts';
+import { isObject } from '../../platform/json.ts';
 import type { Service } from '../config/config.ts';
 import type { ReplyBlock } from '../model.ts';
 import type { Line } from '../transport/exchange.ts';
@@ -68,12 +69,20 @@ export async function readNativeReply(
         reply.model = part.modelId ?? reply.model;
         break;
       case 'error':
+        if (isNewEvent(part.error)) break;
         throw part.error;
       case 'finish':
         return { ...reply, finish: finishOf(part.finishReason), usage: part.usage.raw };
     }
   }
   return reply;
+}
+
+/** Anthropic may add kinds of events at any time, and its library takes those for errors. */
+function isNewEvent(error: unknown): boolean {
+  if (!isObject(error) || error.name !== 'AI_TypeValidationError' || !isObject(error.value)) return false;
+  const { type } = error.value;
+  return typeof type === 'string' && !/^(error|message_|content_block_|response\.)/.test(type);
 }
 
 function finishOf({ unified, raw }: LanguageModelV4FinishReason): string {

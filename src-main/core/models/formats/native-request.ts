@@ -7,7 +7,7 @@ import type {
 import type { Wire } from '#shared/events/index.ts';
 import type { Image, Message, ModelCall, Prompt, ReplyBlock } from '../model.ts';
 import { parseJson } from '../transport/failures.ts';
-import { blocksFor, cacheKeyOf, effortFor, noText, wellFormed } from './history.ts';
+import { blocksFor, cacheKeyOf, effortFor, limitFor, noText, wellFormed } from './history.ts';
 import { turnsOf } from './turns.ts';
 
 type AssistantPart = Extract<SdkMessage, { role: 'assistant' }>['content'][number];
@@ -25,7 +25,7 @@ export function nativeRequest(wire: Wire, prompt: Prompt): CallOptions {
   const { tools, toolChoice } = prompt;
   return wellFormed({
     prompt: withCacheMarkers(sdkMessages(wire, turnsOf(wire, prompt, callIds)), takesBreakpoints.test(wire.model)),
-    maxOutputTokens: wire.max_output_tokens,
+    maxOutputTokens: limitFor(wire, prompt),
     ...(tools.length > 0 && {
       tools: tools.map(({ name, description, parameters }) => ({
         type: 'function',
@@ -55,7 +55,7 @@ function withCacheMarkers(messages: SdkMessage[], breakpoints: boolean): SdkMess
 }
 
 function thinkingOptions(wire: Wire, prompt: Prompt): Pick<CallOptions, 'reasoning' | 'providerOptions'> {
-  const effort = effortFor(wire);
+  const effort = prompt.refusedOptions?.includes('effort') ? undefined : effortFor(wire);
   const thinking = effort !== undefined && effort !== 'off';
   const level = effort === 'off' ? 'none' : effort;
   if (wire.api === 'gemini') {
@@ -68,13 +68,13 @@ function thinkingOptions(wire: Wire, prompt: Prompt): Pick<CallOptions, 'reasoni
   const reasoning = level === 'default' ? 'medium' : level;
   if (wire.api === 'messages') return { reasoning };
   // The library goes by the model's name, which for an Azure deployment is whatever its owner chose.
-  const reasons = wire.efforts ? wire.efforts.length > 0 : thinking && !/^gpt-[34]|chat-latest/.test(wire.model);
+  const reasons = wire.efforts ? effort !== undefined : thinking && !/^gpt-[34]|chat-latest/.test(wire.model);
   const openai = {
     // Nothing is kept by the provider, so reasoning comes encrypted and goes back with each request.
     store: false,
     promptCacheKey: cacheKeyOf(prompt),
     ...(reasons && { forceReasoning: true }),
-    ...(reasons && thinking && { reasoningSummary: 'auto' }),
+    ...(reasons && thinking && { reasoningSummary: prompt.refusedOptions?.includes('summary') ? null : 'auto' }),
   };
   return { reasoning, providerOptions: { openai } };
 }

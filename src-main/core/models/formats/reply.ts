@@ -1,8 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import type { JsonObject, Wire } from '#shared/events/index.ts';
+import { isObject } from '../../platform/json.ts';
 import type { GeneratorConfig } from '../config/config.ts';
 import type { ModelCall, Prompt, ReplyBlock } from '../model.ts';
 import type { Line } from '../transport/exchange.ts';
+import { parseJson } from '../transport/failures.ts';
 
 /** A reply as the server sent it, put together from its pieces. */
 export interface Reply {
@@ -46,7 +48,7 @@ export function newCallId(): string {
 }
 
 const callMarkup =
-  /<\/?[｜|]+\s*(DSML|tool[▁_]calls?|python_tag|channel)|<(tool_call|function_calls)>\s*[<{[\w]|<function=\w|<invoke name=|\[TOOL_CALLS\]/;
+  /<\/?[｜|]+\s*(DSML|tool[▁_]calls?|python_tag|channel)|<(tool_call|function_calls)>(\s*[<{[]|\n*\w)|<function=\w|<invoke name=|\[TOOL_CALLS\]/;
 /** The start of `{"name": "read", "arguments": {`, alone, in a list, or inside `{"type": "function", "function": …`. */
 const jsonCall =
   /\{\s*(?:"type":\s*"function",\s*)?"(?:name|tool|tool_name|function)":\s*"([^"\n]+)",\s*"(?:arguments|parameters|args|input)":/;
@@ -79,10 +81,19 @@ export function problemWith(reply: Reply, text: string, { tools }: Prompt): stri
   return undefined;
 }
 
+/** The whole text is `[read(path="a")]`, or a JSON object with a tool's name and arguments in any order. */
+function isOnlyCall(text: string, tools: string[]): boolean {
+  const json = parseJson(text);
+  const hasArguments = isObject(json) && ['arguments', 'parameters', 'args', 'input'].some((name) => name in json);
+  const name = hasArguments ? (json.name ?? json.tool) : /^\[?(\w+)\(\w+ ?=[\s\S]*\)\]?$/.exec(text)?.[1];
+  return tools.includes(String(name));
+}
+
 function isCallAsText(text: string, tools: string[]): boolean {
   // An answer may well quote such markup as code.
   const prose = text.replace(/```[\s\S]*?```|`[^`\n]*`/g, '');
   if (callMarkup.test(prose) || /^```tool_(code|call)/m.test(text)) return true;
+  if (isOnlyCall(text.replace(/^\s*```\w*|```\s*$/g, '').trim(), tools)) return true;
   const call = jsonCall.exec(text);
   if (!call) return false;
   // It is a call if the reply begins with it, or ends with it and names a real tool. Otherwise it is an example.

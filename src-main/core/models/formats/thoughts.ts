@@ -4,6 +4,9 @@ const tags = new Map([
   ['<think>', '</think>'],
   ['<thinking>', '</thinking>'],
   ['<thought>', '</thought>'],
+  ['<reasoning>', '</reasoning>'],
+  ['<seed:think>', '</seed:think>'],
+  ['<|channel>thought', '<channel|>'],
   ['[THINK]', '[/THINK]'],
   ['◁think▷', '◁/think▷'],
 ]);
@@ -54,7 +57,9 @@ export class ThoughtSplitter {
     if (open && text.trim())
       return { text: text + open.tag + thoughts.slice(open.from), thoughts: thoughts.slice(0, open.from) };
     const { at, tag } = findTag(text, [...tags.values()]);
-    if (!tag || thoughts || isQuoted(text.slice(0, at))) return { text, thoughts, impliedTag: this.#impliedTag };
+    // After a whole sentence, a closing tag is no word in it.
+    if (!tag || thoughts || isQuoted(text.slice(0, at).replace(/([.!?]) +$/, '$1')))
+      return { text, thoughts, impliedTag: this.#impliedTag };
     const [impliedTag] = [...tags].find(([, closing]) => closing === tag) ?? [];
     return { text: text.slice(at + tag.length).trimStart(), thoughts: text.slice(0, at), impliedTag };
   }

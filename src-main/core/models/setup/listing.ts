@@ -1,5 +1,15 @@
+import * as z from 'zod';
+import type { Api } from '#shared/model-settings.ts';
 import { assertKey, type Service } from '../config/config.ts';
-import { type ListedModel, listModels } from './model-list.ts';
+import { profileFor } from '../profiles.ts';
+import { apiOf, rootOf } from '../transport/endpoint.ts';
+import { exchange } from '../transport/exchange.ts';
+import { malformed, parseJson } from '../transport/failures.ts';
+
+export interface ListedModel {
+  id: string;
+  windowTokens?: number | undefined;
+}
 
 const listTimeoutMs = 5000;
 /** Servers list these beside the models that can hold a conversation. */
@@ -7,10 +17,45 @@ const notForChat = /embed|rerank|whisper|transcribe|tts|audio|realtime|moderatio
 /** Families that are good at coding and not the dearest, best first. */
 const families = [/claude-sonnet/, /gpt-[\d.]+-sol$/, /deepseek.*flash$/, /coder|devstral/, /glm|kimi|qwen|gpt-oss/];
 
+/** These formats list a page at a time. */
+const wholeList: Partial<Record<Api, string>> = { messages: '?limit=1000', gemini: '?pageSize=1000' };
+
+const size = z.number().positive().optional().catch(undefined);
+const entrySchema = z
+  .object({
+    id: z.string().optional(),
+    name: z.string().optional(),
+    // Every server has its own name for the window.
+    max_input_tokens: size,
+    inputTokenLimit: size,
+    context_length: size,
+    context_window: size,
+    max_context_length: size,
+    max_model_len: size,
+    supportedGenerationMethods: z.array(z.string()).optional(),
+  })
+  .refine(({ id, name }) => id ?? name);
+const listSchema = z.union([
+  z.object({ data: z.array(entrySchema).nullable() }).transform(({ data }) => data ?? []),
+  z.object({ models: z.array(entrySchema) }).transform(({ models }) => models),
+]);
+
+/** The models that a server offers for conversation, in its own order. */
 export async function listedModels(service: Service): Promise<ListedModel[]> {
   assertKey(service);
-  const models = await listModels({ ...service, timeoutMs: listTimeoutMs }, new AbortController().signal);
-  return models.filter(({ id }) => !notForChat.test(id));
+  if (service.role === 'generator' && profileFor(service).unlisted) return [];
+  const url = new URL(`${rootOf(service)}/models${wholeList[apiOf(service)] ?? ''}`);
+  const hurried = { ...service, timeoutMs: listTimeoutMs };
+  const text = await exchange(hurried, new AbortController().signal, async ({ fetch }) => (await fetch(url)).text());
+  const { data: entries } = listSchema.safeParse(parseJson(text));
+  if (!entries) throw malformed(service, 'it is not a list of models');
+  return entries
+    .filter((entry) => entry.supportedGenerationMethods?.includes('generateContent') ?? true)
+    .map(({ id, name = '', supportedGenerationMethods: _, ...windows }) => ({
+      id: (id ?? name).replace(/^models\//, ''),
+      windowTokens: Object.values(windows).find(Boolean),
+    }))
+    .filter(({ id }) => !notForChat.test(id));
 }
 
 /** The model for a user who names none: the provider's usual one if it is listed, or else the newest of a good family. */

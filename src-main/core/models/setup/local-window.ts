@@ -48,6 +48,8 @@ function listed(answer: unknown, model: string): number | undefined {
 
 /** Asks the server for its window. One that does not tell changes nothing, and its first reply shows any real fault. */
 export async function withLocalWindow(config: GeneratorConfig, signal?: AbortSignal): Promise<GeneratorConfig> {
+  // None of these servers speaks Gemini's format.
+  if (config.wire.api === 'gemini') return config;
   // A server of no known kind may be any of them, on another port.
   const candidates = Object.entries(askers).filter(([kind]) => [kind, 'other'].includes(config.provider));
   const ask: Ask = (path, body) => askServer(config, path, body, signal);

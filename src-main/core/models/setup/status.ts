@@ -14,8 +14,7 @@ import {
 } from '../config/providers.ts';
 import { ownPrice } from '../spend.ts';
 import { chosenProvider } from './choice.ts';
-import { listedModels, newestFirst } from './listing.ts';
-import type { ListedModel } from './model-list.ts';
+import { type ListedModel, listedModels, newestFirst } from './listing.ts';
 
 // What a front end is told about the models. None of it holds a key.
 

@@ -29,6 +29,33 @@ export function rootOf(service: Service): string {
   return origin + (path || (api === 'gemini' ? '/v1beta' : '/v1'));
 }
 
+/** The addresses that turned out to need `/v1`. */
+const underV1 = new Set<string>();
+
+/** A compatible server's paths may lie right under its address or under `/v1`, and only asking tells which. */
+export async function atEitherRoot(
+  service: Service,
+  url: URL,
+  send: (url: URL) => Promise<Response>,
+): Promise<Response> {
+  const root = rootOf(service);
+  if (apiOf(service) !== 'chat' || /\/v\d|\/deployments\//.test(new URL(root).pathname)) return send(url);
+  const versioned = new URL(url.href.replace(root, () => `${root}/v1`));
+  if (underV1.has(root)) return send(versioned);
+  const first = await send(url);
+  if (!(await isWrongPath(first))) return first;
+  const second = await send(versioned);
+  if (await isWrongPath(second)) return first;
+  if (second.ok) underV1.add(root);
+  return second;
+}
+
+/** A gateway may answer an unknown path with its own web page. A 404 that speaks of a model came from the API. */
+async function isWrongPath(response: Response): Promise<boolean> {
+  if (response.ok) return /html/.test(response.headers.get('content-type') ?? '');
+  return [404, 405].includes(response.status) && !/\bmodel\b/i.test(await response.clone().text());
+}
+
 /** `url` with the query of the service's address, which some gateways need on every request. */
 export function withQuery({ baseUrl }: Service, url: string): URL {
   const whole = new URL(url);

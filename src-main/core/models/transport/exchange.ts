@@ -1,6 +1,6 @@
 import { httpFetch, watchForStall } from '../../platform/http.ts';
 import type { Service } from '../config/config.ts';
-import { keyHeaders, withQuery } from './endpoint.ts';
+import { atEitherRoot, keyHeaders, withQuery } from './endpoint.ts';
 import { connectionFailure, interrupted, malformed, stalled } from './failures.ts';
 import { refusal } from './refusals.ts';
 
@@ -45,9 +45,9 @@ export async function exchange<Result>(
   );
   const bodies: ReadableStreamDefaultReader<Uint8Array>[] = [];
 
-  async function send(url: string | URL | Request, { method, headers, body }: RequestInit = {}): Promise<Response> {
+  async function request(url: URL, { method, headers, body }: RequestInit = {}): Promise<Response> {
     const passed = [...new Headers(headers)].filter(([name]) => passedHeaders.test(name));
-    const response = await httpFetch(withQuery(service, String(url)), {
+    const response = await httpFetch(url, {
       method,
       headers: { ...keyHeaders(service), ...Object.fromEntries(passed) },
       body,
@@ -57,10 +57,19 @@ export async function exchange<Result>(
     if (!response.body) throw malformed(service, 'it is empty');
     const reader = response.body.getReader();
     bodies.push(reader);
-    const guarded = new Response(guard(service, reader, fail), response);
-    if (response.ok) return guarded;
+    return new Response(guard(service, reader, fail), response);
+  }
+
+  async function send(address: string | URL | Request, init?: RequestInit): Promise<Response> {
+    const response = await atEitherRoot(service, withQuery(service, String(address)), (url) => request(url, init));
+    if (response.ok) return response;
     const location = response.headers.get('location');
-    throw refusal(service, response.status, location ? `moved to ${location}` : await guarded.text(), response.headers);
+    throw refusal(
+      service,
+      response.status,
+      location ? `moved to ${location}` : await response.text(),
+      response.headers,
+    );
   }
 
   try {

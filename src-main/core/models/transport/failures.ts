@@ -1,4 +1,5 @@
 import { BelayError, type ErrorCode, hasCode, messageOf } from '#shared/errors.ts';
+import type { RequestOption } from '#shared/events/models.ts';
 import { oneLine } from '#shared/format.ts';
 import { variables } from '../config/address.ts';
 import type { Service } from '../config/config.ts';
@@ -40,6 +41,16 @@ export class Objection extends BelayError {
   constructor(to: Objection['to'], message: string) {
     super('Rejected', message);
     this.to = to;
+  }
+}
+
+/** The server refused an option that the request can do without. */
+export class RefusedOption extends BelayError {
+  readonly option: RequestOption;
+
+  constructor(option: RequestOption, message: string) {
+    super('Rejected', message);
+    this.option = option;
   }
 }
 

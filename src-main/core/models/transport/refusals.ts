@@ -1,7 +1,9 @@
 import { BelayError } from '#shared/errors.ts';
+import type { RequestOption } from '#shared/events/models.ts';
 import { oneLine } from '#shared/format.ts';
+import { isObject } from '../../platform/json.ts';
 import type { Service } from '../config/config.ts';
-import { nameOf, Objection, PromptTooLong, parseJson, placeOf, retries, Transient } from './failures.ts';
+import { nameOf, Objection, PromptTooLong, parseJson, placeOf, RefusedOption, retries, Transient } from './failures.ts';
 
 // What a server's error means. Statuses say little, so most of this goes by wordings that servers are known to use.
 
@@ -23,7 +25,7 @@ const beforeWindow = anyOf(
 );
 const statedWindow = new RegExp(`(?:${beforeWindow.source})(\\d+)`, 'i');
 const saysNoCredit =
-  /insufficient[ _](quota|balance|credits)|credit balance|billing_error|exceeded_current_quota|arrearage/i;
+  /insufficient[ _](quota|balance|credits)|credit balance|billing_error|exceeded_current_quota|arrearage|specified API usage limits/i;
 /** Qwen gives its limit per minute the code of an empty account. */
 const saysBusyAccount = /allocated quota/i;
 const saysBadKey = anyOf(
@@ -32,6 +34,19 @@ const saysBadKey = anyOf(
   /security token.*(invalid|expired)|authentication[ _](failed|error)/,
 );
 const saysDailyLimit = /PerDay|per day \(/;
+
+const refusedOptions: [RequestOption, RegExp][] = [
+  // OpenAI: "Your organization must be verified to generate reasoning summaries"
+  ['summary', /reasoning[. ]summar/i],
+  [
+    'effort',
+    anyOf(
+      /reasoning[._ ]?effort|thinking[_ ]?(config|level|budget)\b/,
+      /not support (thinking|reasoning)|(thinking|encrypted content)\S* is not supported/,
+    ),
+  ],
+  ['limit', /max_?(completion_|output_?)?tokens/i],
+];
 
 /** The first that matches applies. */
 const objections: [Objection['to'], RegExp][] = [
@@ -107,7 +122,12 @@ export function refusal(service: Service, status: number, body: string, headers?
       : `${server} found the prompt too long ${cause}. Use a model with a larger context window.`;
     return new PromptTooLong(message, Number(statedWindow.exec(body)?.[1]) || undefined);
   }
+  const option = [400, 422].includes(status) && refusedOptions.find(([, wording]) => wording.test(words))?.[0];
+  if (option) return new RefusedOption(option, rejected);
   if (objection) return new Objection(objection, `${rejected} Try another model.`);
+  if (/not support (tool|function)|(tool|function) (use|calling) is not (supported|enabled)/i.test(words)) {
+    return new BelayError('Rejected', `${rejected} Belay needs a model that can call tools. Choose another one.`);
+  }
   if (status < 500 && said.includes('tool_choice')) {
     const remedy = 'Name its provider in the model settings or LLM_PROVIDER, or turn the router off.';
     return new BelayError('Rejected', `${rejected} ${remedy}`);
@@ -121,6 +141,10 @@ export function refusal(service: Service, status: number, body: string, headers?
       retries.outage,
       waitMs,
     );
+  }
+  // Such a server understood the request, so its address is right.
+  if ([400, 422].includes(status) && isObject(parseJson(body)) && !/model/i.test(words)) {
+    return new BelayError('Rejected', `${rejected} If you cannot change that, use another model or provider.`);
   }
   const remedy = `Check the address in ${placeOf(service, 'address')}, and the model (${service.model || 'none'}) in ${placeOf(service, 'model')}.`;
   return new BelayError('Rejected', `${rejected} ${remedy}`);
