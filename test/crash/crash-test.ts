@@ -150,8 +150,8 @@ async function checkVerdict(project: Project) {
   assert.equal(result.error, 'NeedsReview', result.summary);
   const happened = effectsOnDisk(project).includes(effectOf(project)(last));
   if (last.data.tool === 'bash') {
-    if (result.summary.includes('ran to its end')) assert.ok(happened, 'A command was said to have ended, and had not');
-    return 'command';
+    if (result.summary.includes('ran to its end')) assert.ok(happened, `It had not ended: ${result.summary}`);
+    return `command, ${/with (exit code \d+)/.exec(result.summary)?.[1] ?? 'no exit code'}`;
   }
   assert.match(result.summary, happened ? /The change was applied/ : /The change was not applied/);
   return happened ? 'file, applied' : 'file, not applied';

@@ -95,15 +95,20 @@ async function aboutFile(
 async function aboutCommand(folder: SessionFolder, { data }: EventOf<'tool_started'>): Promise<Findings> {
   const command = await commandEvidence(folder, data.call_id);
   const { exitCode, output, survivors } = command;
+  // Above 128, a code names the signal that ended the command.
+  const ranToEnd = exitCode !== null && exitCode <= 128;
+  const ending = ranToEnd
+    ? `The command ran to its end, with exit code ${exitCode}.`
+    : `A signal ended it, probably the interruption itself, with exit code ${exitCode}.`;
   const known = [
-    exitCode === null ? 'No exit code was recorded.' : `The command ran to its end, with exit code ${exitCode}.`,
+    exitCode === null ? 'No exit code was recorded.' : ending,
     output ? 'Its output up to the interruption was saved.' : 'No output was saved.',
     survivors.length > 0
       ? `It left ${count(survivors.length, 'process', 'processes')} running.`
       : 'None of its processes was found running.',
   ];
   const unknown = [
-    ...(exitCode === null ? ['How far the command got.'] : []),
+    ...(ranToEnd ? [] : ['How far the command got.']),
     'What it did outside the workspace or over the network.',
   ];
   return { known, unknown, command };
