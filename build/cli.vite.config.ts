@@ -32,6 +32,9 @@ export default defineConfig({
       output: {
         format: 'cjs',
         dynamicImportInCjs: false,
+        // V8 keeps a file's source, at two bytes a character if one needs that. Names and lines stay, for stack traces.
+        comments: false,
+        minify: { compress: false, mangle: false, codegen: { removeWhitespace: false, asciiOnly: true } },
         entryFileNames: '[name].js',
         chunkFileNames: 'assets/[name].js',
         // All that every run needs is in one file.
