@@ -45,8 +45,11 @@ export const replyExtras = z.object({
  */
 const turns = z.enum(['alternating', 'text_only']);
 
-/** What a request can do without: the output limit, the effort, and summaries of reasoning. */
-const requestOption = z.enum(['limit', 'effort', 'summary']);
+/**
+ * What a request can do without: the output limit, the effort, summaries of reasoning, the model's earlier reasoning,
+ * asking for usage, and a system message, whose text then goes with the user's.
+ */
+const requestOption = z.enum(['limit', 'effort', 'summary', 'past_reasoning', 'usage', 'system']);
 
 /** Null is unknown. `input` includes `cached` and `cache_write`, and `output` includes `reasoning`. */
 const tokens = z.object({

@@ -104,3 +104,17 @@ test("a refused router key leads to the router's settings", async ({ launch }) =
   await app.page.getByRole('button', { name: 'Router settings' }).click();
   await expect(app.page.getByRole('tab', { name: 'Router', selected: true })).toBeVisible();
 });
+
+test("a new key for a saved gateway keeps the gateway's format and model", async ({ launch }) => {
+  const claude = await startStandIn({ provider: 'anthropic', models: ['claude-opus-5-5'], replies: [say('OK')] });
+  const gateway = { baseUrl: `${claude.url}/v1`, model: 'claude-opus-5-5', api: 'messages' };
+  const app = await launch({ models: 'none', settings: { providers: { gateway } } });
+  const dialog = app.page.getByRole('dialog', { name: 'Settings' });
+  await app.command('settings.open');
+  await dialog.getByLabel('Address').fill(gateway.baseUrl);
+  await dialog.getByLabel('API key').fill(GENERATOR_KEY);
+  await app.page.keyboard.press('Enter');
+  await expect(dialog.getByText('Saved. claude-opus-5-5 answered')).toBeVisible();
+  expect(JSON.parse(settingsText(app)).providers).toEqual({ gateway });
+  await claude.close();
+});

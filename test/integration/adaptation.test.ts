@@ -144,6 +144,8 @@ test.each([
   ['chat', "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead.", /"max_tokens"/],
   ['chat', 'maximum context length is 16384 tokens (2116 in the messages, 16384 in the completion)', /"max_tokens"/],
   ['chat', 'Unrecognized request argument supplied: reasoning_effort', /"reasoning_effort"/],
+  ['chat', 'Unrecognized request argument supplied: stream_options', /"stream_options"/],
+  ['chat', 'System role not supported', /"role":"system"/],
   ['responses', 'Your organization must be verified to generate reasoning summaries.', /"summary":"/],
   ['responses', "Unsupported parameter: 'reasoning.effort' is not supported with this model.", /"effort"|encrypted/],
 ] as const)('on %s, a run does without the option behind %j', async (api, message, option) => {
@@ -156,6 +158,18 @@ test.each([
   expect(await session.ask('Look.')).toMatchObject({ status: 'completed' });
   expect(session.standIn.requests.map(({ raw }) => option.test(raw))).toEqual([true, false, false]);
   await expectRebuilt(session);
+});
+
+test('a gateway that sends reasoning and does not take it back gets none', async () => {
+  const refusal = fail(400, { error: { message: "property 'reasoning_content' is unsupported" } });
+  const session = await project({
+    provider: 'vllm',
+    env: { LLM_MODEL: 'odd' },
+    models: ['odd'],
+    replies: [thinking('Pondering.', list), refusal, say('Done.')],
+  });
+  expect(await session.ask('Look.')).toMatchObject({ status: 'completed' });
+  expect(session.standIn.requests.map(({ raw }) => raw.includes('Pondering.'))).toEqual([false, true, false]);
 });
 
 test('an option that is refused again ends the run with the cause', async () => {

@@ -14,7 +14,7 @@ export function chatRequest(wire: Wire, prompt: Prompt): JsonObject {
   return wellFormed({
     model: wire.model,
     stream: true,
-    stream_options: { include_usage: true },
+    ...(!prompt.refusedOptions?.includes('usage') && { stream_options: { include_usage: true } }),
     ...(profile.limitField && { [profile.limitField]: limitFor(wire, prompt) }),
     ...(profile.cacheKey && { prompt_cache_key: cacheKeyOf(prompt) }),
     ...profile.fields,

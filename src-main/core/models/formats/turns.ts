@@ -8,9 +8,17 @@ const strictCallIds = /^[A-Za-z\d]{9}$/;
 /** The prompt's messages in a form that the model's chat template accepts. `callIds` are those that the format does. */
 export function turnsOf(wire: Wire, prompt: Prompt, callIds: RegExp | undefined): Message[] {
   const turns = prompt.turns ?? profileFor(wire).turns;
-  if (turns === 'text_only') return alternating(prompt.messages.map(inWords));
-  const messages = prompt.messages.map((message) => withCallIds(message, turns ? strictCallIds : callIds));
+  const given = prompt.messages.map((message) => withoutRefused(message, prompt));
+  if (turns === 'text_only') return alternating(given.map(inWords));
+  const messages = given.map((message) => withCallIds(message, turns ? strictCallIds : callIds));
   return turns ? alternating(messages) : messages;
+}
+
+function withoutRefused(message: Message, { refusedOptions = [] }: Prompt): Message {
+  if (message.role === 'system' && refusedOptions.includes('system')) return { ...message, role: 'user' };
+  // A reply with no author goes to every model as its text and calls alone.
+  const isPlain = message.role === 'assistant' && refusedOptions.includes('past_reasoning');
+  return isPlain ? { ...message, madeBy: undefined } : message;
 }
 
 function withCallIds(message: Message, accepted: RegExp | undefined): Message {

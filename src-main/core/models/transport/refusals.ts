@@ -45,6 +45,10 @@ const refusedOptions: [RequestOption, RegExp][] = [
       /not support (thinking|reasoning)|(thinking|encrypted content)\S* is not supported/,
     ),
   ],
+  // Groq: "property 'reasoning_content' is unsupported"
+  ['past_reasoning', /reasoning(_content|_details)?' is unsupported|(unrecognized|unknown).{0,40}reasoning_content/i],
+  ['usage', /stream_options/],
+  ['system', /system (role|messages?) (is |are )?not supported|developer instruction is not enabled/i],
   ['limit', /max_?(completion_|output_?)?tokens/i],
 ];
 
@@ -122,7 +126,9 @@ export function refusal(service: Service, status: number, body: string, headers?
       : `${server} found the prompt too long ${cause}. Use a model with a larger context window.`;
     return new PromptTooLong(message, Number(statedWindow.exec(body)?.[1]) || undefined);
   }
-  const option = [400, 422].includes(status) && refusedOptions.find(([, wording]) => wording.test(words))?.[0];
+  // llama.cpp gives a 500 when the model's chat template refuses a prompt.
+  const isUnderstood = [400, 422].includes(status) || body.includes('Jinja Exception');
+  const option = isUnderstood && refusedOptions.find(([, wording]) => wording.test(words))?.[0];
   if (option) return new RefusedOption(option, rejected);
   if (objection) return new Objection(objection, `${rejected} Try another model.`);
   if (/not support (tool|function)|(tool|function) (use|calling) is not (supported|enabled)/i.test(words)) {
@@ -132,8 +138,7 @@ export function refusal(service: Service, status: number, body: string, headers?
     const remedy = 'Name its provider in the model settings or LLM_PROVIDER, or turn the router off.';
     return new BelayError('Rejected', `${rejected} ${remedy}`);
   }
-  // llama.cpp gives a 500 when the model's chat template refuses a prompt.
-  if (status === 408 || (status >= 500 && !body.includes('Jinja Exception'))) {
+  if (status === 408 || (status >= 500 && !isUnderstood)) {
     return new Transient(
       'Unavailable',
       `${server} is unavailable ${cause}.`,
@@ -143,7 +148,7 @@ export function refusal(service: Service, status: number, body: string, headers?
     );
   }
   // Such a server understood the request, so its address is right.
-  if ([400, 422].includes(status) && isObject(parseJson(body)) && !/model/i.test(words)) {
+  if (isUnderstood && isObject(parseJson(body)) && !/model/i.test(words)) {
     return new BelayError('Rejected', `${rejected} If you cannot change that, use another model or provider.`);
   }
   const remedy = `Check the address in ${placeOf(service, 'address')}, and the model (${service.model || 'none'}) in ${placeOf(service, 'model')}.`;
