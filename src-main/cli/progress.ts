@@ -33,7 +33,7 @@ export function describeProgress({ kind, data }: LiveEvent): string | undefined 
     case 'job_ended':
       return data.exit_code ? `Job ${data.job} ended with exit code ${data.exit_code}.` : undefined;
     case 'retry':
-      return `${data.message} Trying again in ${(data.delay_ms / 1000).toFixed(1)} s.`;
+      return `${data.message} Trying again${data.delay_ms ? ` in ${(data.delay_ms / 1000).toFixed(1)} s` : ''}.`;
     case 'repair':
       return 'The model sent a reply that could not be used. Asking again.';
     case 'router_fallback':
