@@ -13,11 +13,14 @@ const limitsSchema = z.object({
 });
 export type Limits = z.infer<typeof limitsSchema>;
 
-const rulesSchema = (kind: RuleKind): z.ZodDefault<z.ZodArray<z.ZodString>> =>
+/** Before an allow rule, it admits no further arguments: `exact:make` does not cover `make deploy`. */
+export const exactPrefix = 'exact:';
+
+const rulesSchema = (problemOf: (rule: string) => string | undefined): z.ZodDefault<z.ZodArray<z.ZodString>> =>
   z
     .array(
       z.string().superRefine((rule, context) => {
-        const message = ruleProblem(rule, kind);
+        const message = problemOf(rule);
         if (message) context.addIssue({ code: 'custom', message });
       }),
     )
@@ -25,8 +28,8 @@ const rulesSchema = (kind: RuleKind): z.ZodDefault<z.ZodArray<z.ZodString>> =>
 
 const savedProjectSchema = z.object({
   /** What runs without asking, such as `npm test` or `mcp.notes.search`. */
-  allow: rulesSchema('allow'),
-  deny: rulesSchema('deny'),
+  allow: rulesSchema(savedAllowRuleProblem),
+  deny: rulesSchema((rule) => ruleProblem(rule, 'deny')),
   checkCommand: z.string().optional(),
   /** Runs in each new worktree, such as `npm ci`. */
   setupCommand: z.string().optional(),
@@ -67,6 +70,15 @@ export function ruleProblem(rule: string, kind: RuleKind): string | undefined {
   return fault && `The rule "${rule}" ${fault}`;
 }
 
+/**
+ * "Always" has saved a command's words as they were, such as `touch *` or `./build(1).sh`, and they mean just those
+ * words. So only what no command looks like is an error: `*`, `Bash(npm test)`, `^git`, `CI=1 make`, `mcp__notes`.
+ */
+function savedAllowRuleProblem(rule: string): string | undefined {
+  const isNoCommand = isGrant(rule) || /^\s*($|\*+$|\^|\w+=|[A-Z]\w*\(.*\)$|mcp__|exact:)/.test(rule);
+  return isNoCommand ? ruleProblem(rule, 'allow') : undefined;
+}
+
 function mcpRuleFault(rule: string): string | undefined {
   // `mcp.notes`, `mcp.notes.search`, `mcp.notes.*` and `mcp.*`
   if (/^mcp\.(\*|[^*]*[^*.\s](\.\*)?)$/.test(rule)) return undefined;
@@ -76,10 +88,13 @@ function mcpRuleFault(rule: string): string | undefined {
 }
 
 function commandRuleFault(rule: string, kind: RuleKind): string | undefined {
-  // "Always" has saved rules such as `git add *` and `find . -exec rm {} ;`, which mean every word literally.
+  const isExact = rule.startsWith(exactPrefix);
+  if (isExact && kind === 'deny') return 'is exact, and a deny rule covers every command that begins with its words.';
+  // With these programs, `*` and `;` are ordinary arguments, as in `git add *` and `find . -exec rm {} ;`.
   if (kind === 'allow' && /^(git (add|rm)|rm|rmdir|mv|cp|chmod|chown|sed|find|tar|zip) /.test(rule)) return undefined;
   // A quoted word is taken literally, so `rm '*'` is checked as `rm _`.
   const words = rule
+    .slice(isExact ? exactPrefix.length : 0)
     .replace(/(?<=^|\s)('[^']*'|"[^"]*")/g, '_')
     .trim()
     .split(/\s+/);

@@ -34,6 +34,7 @@ const approvalPreview = z.discriminatedUnion('kind', [
     cwd: text,
     /** Each simple command, with the reason it needs approval if it does. */
     parts: z.array(z.object({ text, concern: text.optional() })),
+    sandboxed: flag,
     /** It is to run outside the sandbox. `folders` are those that the user might grant in its place. */
     outside: z.object({ reason: text, variables: z.record(text, text), folders: z.array(text) }).optional(),
   }),

@@ -4,9 +4,11 @@ import { join } from 'node:path';
 import * as fc from 'fast-check';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import type { Access } from '#core/policy/access.ts';
+import { writesGit } from '#core/policy/commands/git-writes.ts';
 import { parseBash } from '#core/policy/commands/parse-bash.ts';
 import { judge, type Policy } from '#core/policy/judge.ts';
 import { isGitInternal, isSecretFile } from '#core/policy/sensitive-paths.ts';
+import { ruleProblem } from '#shared/settings.ts';
 import { scratch } from '../support/scratch.ts';
 
 const outside = scratch({ 'private.txt': 'elsewhere\n' });
@@ -80,7 +82,27 @@ describe('modes', () => {
 
   test('secret and Git files are told by name, in any case', () => {
     const secret = ['.env', 'a/.ENV.Local', 'a\\id_rsa', '/u/.ssh/config', 'x.pem', '.env.'];
-    const ordinary = ['.env.example', '.env.local.sample', 'env.ts', 'id_rsa.pub', 'key.ts'];
+    secret.push(
+      '.env~',
+      '.env-prod',
+      '.env_local',
+      'id_ed25519_github',
+      'key.pem.bak',
+      '#.env#',
+      '.npmrc.1',
+      '.env copy',
+    );
+    const ordinary = [
+      '.env-sample',
+      '.env.example~',
+      'id_ed25519_github.pub',
+      '.envelope',
+      '.env.example',
+      '.env.local.sample',
+      'env.ts',
+      'id_rsa.pub',
+      'key.ts',
+    ];
     expect([...secret, ...ordinary].filter(isSecretFile)).toEqual(secret);
     expect(['.GIT/config', '.gitignore', '.github/x'].filter(isGitInternal)).toEqual(['.GIT/config']);
   });
@@ -111,6 +133,12 @@ describe('commands with no rule', () => {
       (cd src && ls) # a comment
       echo 'a; rm b' "c && d"`),
     'ls \\\n  -l\npwd',
+    'timeout -k 1 5s env LC_ALL=C grep -n hello README.md',
+    'for f in src/*.ts README.md; do echo "== $f"; cat "$f" | head -3; done | wc -l',
+    'for d in src\ndo\n  for f in a b; do cat $d/$f.ts; done\ndone',
+    "cat <<'EOF' 2>&1 | wc -l; ls\n$(rm x)\n EOF\nEOFx\nEOF\npwd",
+    'wc <<-EOF\n\tplain\n\tEOF',
+    'git show HEAD:README.md',
   ])('%s runs unprompted, even in read-only mode', async (text) => {
     expect(await command(text, { mode: 'read-only' })).toEqual({ kind: 'run', unprompted: true });
   });
@@ -161,6 +189,19 @@ describe('commands with no rule', () => {
       git branch new
       /usr/bin/git status
       env git status
+      env PATH=. ls
+      env -C .. ls
+      timeout 5 cat .env
+      timeout 5 cd src && cat ../README.md
+      for f in .e*; do cat $f; done
+      for f in src; do cd $f; done; cat README.md
+      for f in a; do rm $f; done
+      for f in a; do for f in .env; do cat $f; done; done
+      for PATH in .; do ls; done
+      for f in 'README.md .env'; do cat $f; done
+      for f in '.en?'; do cat $f; done
+      for f in $(ls); do cat $f; done
+      for f in a; do cat $other; done
       PATH=. ls
       printf %n PATH
       jq -n env
@@ -169,6 +210,13 @@ describe('commands with no rule', () => {
     'ls\n\\rm x',
     'cat <<EOF\n`touch made`\nEOF',
     'cat .e\\\nnv',
+    'cat <<EOF\n$(touch made)\nEOF',
+    'cat <<EOF\n$TOKEN\nEOF',
+    "cat <<'EOF'\na\nEOF\nrm x",
+    "cat <<'EOF' && rm x\na\nEOF",
+    'echo $((1<<E))\nrm x\nE',
+    "python3 - <<'EOF'\nprint(1)\nEOF",
+    'echo "$(cat <<\'E\'\n) $(rm x) (\nE\n)"',
   ])('%j asks', async (text) => {
     expect(await command(text)).toMatchObject({ ...asks, preview: { command: text } });
   });
@@ -275,6 +323,175 @@ describe('commands with no rule', () => {
   });
 });
 
+describe('redirects without the sandbox', () => {
+  const coverage = async () => ({ isCovered: true as const, leftOut: [{ path: 'build', reason: 'cache' as const }] });
+  const policy = { coverage, allow: ['npm test'] };
+
+  test.each(['npm test > log 2>&1', 'ls >> README.md', `cat > src/c.ts <<'EOF'\n${'`a` $(b)\n'.repeat(9000)}EOF`])(
+    'one that undo covers runs, but only in edit mode (%#)',
+    async (text) => {
+      const modes = ['edit', 'ask', 'read-only'] as const;
+      const verdicts = await Promise.all(modes.map((mode) => command(text, { ...policy, mode })));
+      expect(verdicts.map(({ kind }) => kind)).toEqual(['run', 'ask', 'refuse']);
+    },
+  );
+
+  test.each([
+    '.env',
+    'web/innocent.txt',
+    'away/x',
+    '../x',
+    '.git/config',
+    '.mcp.json',
+    'build/x',
+    './-rf',
+    '$OUT',
+    'src',
+  ])('one to %s asks', async (name) =>
+    expect(await command(`echo a > ${name}`, policy)).toMatchObject({ ...asks, rules: [] }),
+  );
+
+  test('one asks where undo covers nothing', async () => {
+    const uncovered = async () => ({ isCovered: false as const, why: 'Too large.' });
+    expect(await command('ls > log', { coverage: uncovered })).toMatchObject(asks);
+  });
+});
+
+describe('what git prints', () => {
+  const repository = (files: Record<string, string>) => {
+    const top = scratch(files);
+    for (const step of ['init', 'add .', 'commit -m first']) gitIn(top, ...step.split(' '));
+    return top;
+  };
+  const verdictsIn = (cwd: string, text: string) =>
+    Promise.all(
+      [undefined, {}].map(async (sandbox) => (await command(text, { workspace: cwd, sandbox }, { cwd })).kind),
+    );
+
+  test('a secret file that was renamed or stashed asks', async () => {
+    const cwd = repository({ '.env': 'A=1\nB=2\nC=3\n', 'prod.env': 'A=1\n' });
+    writeFileSync(join(cwd, 'prod.env'), 'A=2\n');
+    gitIn(cwd, 'stash');
+    gitIn(cwd, 'mv', '.env', '.env.example');
+    for (const text of ['git diff --cached', 'git diff -M HEAD', 'git stash show -p']) {
+      expect(await verdictsIn(cwd, text)).toEqual(['ask', 'ask']);
+    }
+    expect(await verdictsIn(cwd, 'git stash show; git diff --cached --stat')).toEqual(['run', 'run']);
+  });
+
+  test('in a subfolder, a file outside the workspace asks', async () => {
+    const top = repository({ 'web/a': '1\n', 'api/b': '1\n' });
+    for (const name of ['web/a', 'api/b']) writeFileSync(join(top, name), '2\n');
+    for (const text of ['git diff', 'git log -p', 'git show HEAD:api/b', 'git grep 2 -- :/']) {
+      expect(await verdictsIn(join(top, 'web'), text), text).toEqual(['ask', 'ask']);
+    }
+    expect(await verdictsIn(join(top, 'web'), 'git diff .; git show HEAD:web/a')).toEqual(['run', 'run']);
+  });
+});
+
+describe('in the sandbox', () => {
+  const sandbox = {};
+  const outsideFor = (variables = {}) => ({ outside: { reason: 'It needs Docker.', variables } });
+
+  test.each([
+    ...lines(`
+      for f in $(git ls-files src); do cat "$f"; done
+      npx mocha && node -e 'console.log(process.env.HOME, 2 * 3)'
+      timeout 60 npm test > log
+      git ls-files | xargs wc -l
+      mkdir -p a/b && awk '{ print $1 }' README.md
+      grep -rn process.env . && echo .env >> .gitignore
+      jq --arg a b .key package.json
+      cat /etc/os-release $FILE
+      rm -r src && git reset --hard && git clean -fd
+      git checkout -B fresh && git add -A && git commit --amend -m "ignore .env"
+      git stash && git pull --rebase && git stash pop && git branch -d merged
+      if (( (`),
+    "cat > notes.md <<'EOF'\nCopy .env and never git stash drop.\nEOF",
+    "python3 - <<'EOF'\nprint(1)\nEOF",
+    'git commit -m "$(cat <<\'EOF\'\nIgnore .env\nEOF\n)"',
+  ])('%j runs', async (text) => {
+    for (const mode of ['edit', 'read-only'] as const) {
+      expect(await command(text, { sandbox, mode })).toEqual({ kind: 'run', unprompted: false });
+    }
+  });
+
+  test.each(
+    lines(`
+      cat .en?
+      cp .env.example .env
+      echo A=1 >> .env
+      cd web && base64 innocent.txt
+      node --env-file=.env app.js
+      for f in web/*.key; do cat $f; done
+      echo "$(cat .env)"
+      bash -c 'source .env'
+      git show HEAD~1
+      git reset --hard HEAD~1
+      git reset --hard $BASE
+      git branch -D old
+      git branch | xargs git branch -D
+      for b in $(git branch); do git branch -D $b; done
+      git stash drop
+      git stash clear && (
+      git checkout -B ${String(git('branch', '--show-current')).trim()} HEAD~1
+      git update-ref -d refs/heads/old
+      git reflog expire --all && git gc --prune=now
+      git tag -d v1
+      git push --force
+      git -c alias.x='!sh' x
+      git add . && rm -rf .git/refs
+      git add . && rm -rf .`),
+  )('%s asks, whatever the rules', async (text) => {
+    const verdict = await command(text, { sandbox, allow: ['git', 'cat', 'cp'] });
+    expect(verdict).toMatchObject({ ...asks, rules: [], preview: { sandboxed: true } });
+  });
+
+  test('deny rules win, and ask mode and a root that undo cannot cover still ask', async () => {
+    expect(await command('x=$(curl a)', { sandbox, deny: ['curl'] })).toMatchObject({ kind: 'refuse' });
+    expect(await command('npm test', { sandbox, mode: 'ask' })).toMatchObject({
+      reason: '`npm test` is not known to be read-only.',
+    });
+    expect(await command('npm test', { sandbox: { uncovered: 'Too large.' } })).toMatchObject({
+      reason: expect.stringContaining('Too large.'),
+    });
+  });
+
+  test('typing runs, unless it discards or its reader is outside', async () => {
+    const typing = (text: string, sandboxed?: true) =>
+      decide({ kind: 'input', text, command: 'bash', sandboxed }, { sandbox });
+    const verdicts = await Promise.all([typing('y', true), typing('git stash drop', true), typing('y')]);
+    expect(verdicts.map(({ kind }) => kind)).toEqual(['run', 'ask', 'ask']);
+  });
+
+  test('only a rule lets a command out unasked, and not with variables', async () => {
+    const policy = { sandbox, allow: ['docker ps'] };
+    expect(await command('docker ps | head', policy, outsideFor())).toMatchObject(runs);
+    expect(await command('docker ps', policy, outsideFor({ A: 'b' }))).toMatchObject({ ...asks, rules: [] });
+    expect(await command('ls', policy, outsideFor())).toMatchObject({ ...asks, rules: [] });
+    expect(await command('docker info', policy, outsideFor())).toMatchObject({ rules: ['exact:docker info'] });
+    expect(await command('ls', { sandbox, mode: 'read-only' }, outsideFor())).toMatchObject({ kind: 'refuse' });
+    expect(await command(`cp ${outside}/private.txt / ~ .`, policy, outsideFor())).toMatchObject({
+      preview: { outside: { reason: 'It needs Docker.', folders: [outside] } },
+    });
+  });
+
+  test.each([
+    ['cd src && git -C .. commit -m a', true],
+    ['ls | timeout 5 xargs git add', true],
+    ['for f in *; do git add "$f"; done', true],
+    ['git status; git diff --any; git branch -a; git stash list', false],
+    ['./git-tool.sh; echo git commit; sh -c "git commit"', false],
+    ["cat > a.sh <<'E'\ngit commit\nE\nsh a.sh", false],
+  ])('whether %j writes git is %s', async (text, expected) => expect(await writesGit(text)).toBe(expected));
+});
+
+test('a loop is one part with one reason, and a reason keeps the quotes of its command', async () => {
+  expect(await command('for f in $(ls); do touch $f; touch b; done; touch "a b"')).toMatchObject({
+    preview: { parts: [{ text: expect.stringMatching(/^for.*done$/) }, { concern: expect.stringContaining('"a b"') }] },
+  });
+});
+
 describe('rules', () => {
   const allow = ['npm test', 'git show', 'echo'];
 
@@ -286,12 +503,18 @@ describe('rules', () => {
     expect(await command(text, { allow, deny: ['rm'], mode: 'full' })).toMatchObject({ kind: 'refuse' });
   });
 
-  test.each(['echo $(rm x)', 'sudo /bin/rm x', `sh -c 'ls; rm x'`, 'for f in *; do rm $f; done', 'git -C . push o -f'])(
-    'a deny rule finds %s',
-    async (text) => {
-      expect(await command(text, { deny: ['rm', 'git push -f'], mode: 'full' })).toMatchObject({ kind: 'refuse' });
-    },
-  );
+  test.each([
+    "bash <<'E'\nrm x\nE",
+    "echo 'rm x' | sh",
+    'timeout 1 rm x',
+    'echo $(rm x)',
+    'sudo /bin/rm x',
+    `sh -c 'ls; rm x'`,
+    'for f in *; do rm $f; done',
+    'git -C . push o -f',
+  ])('a deny rule finds %s', async (text) => {
+    expect(await command(text, { deny: ['rm', 'git push -f'], mode: 'full' })).toMatchObject({ kind: 'refuse' });
+  });
 
   test('a deny rule leaves mere mentions alone', async () => {
     expect(await command('echo rm && git push', { deny: ['rm', 'git push -f'], mode: 'full' })).toMatchObject(runs);
@@ -312,7 +535,9 @@ describe('rules', () => {
     ['npm run lint -- --fix && npm test', ['npm run lint', 'npm test']],
     ['python3 -m pytest -q', ['python3 -m pytest']],
     ['git commit -m "a b"', ['git commit']],
-    ['mkdir "a b"', ["mkdir 'a b'"]],
+    ['mkdir "a b"', ["exact:mkdir 'a b'"]],
+    ['timeout 60 npx mocha test/a.js', ['npx mocha']],
+    ["git commit -m \"$(cat <<'EOF'\nfix(cart): it's `null`\nEOF\n)\"", ['git commit']],
   ])('"always" on %s saves narrow rules that cover a repeat', async (text, rules) => {
     expect(await command(text)).toMatchObject({ rules });
     expect(await command(text, { allow: rules })).toMatchObject(runs);
@@ -331,11 +556,30 @@ describe('rules', () => {
     expect(await command(starting, { allow })).toMatchObject({ ...asks, rules: [] });
   });
 
+  test.each([
+    ['gh repo view', 'gh repo delete me/shop --yes'],
+    ['make', 'make deploy'],
+    ['make test', 'make test deploy'],
+    ['git stash', 'git stash pop'],
+    ['npm install', 'npm install left-pad'],
+    ['git push', 'git push elsewhere'],
+    ['docker compose up', 'docker compose down -v'],
+    ['python3 manage.py test', 'python3 manage.py flush'],
+    ['./deploy.sh', './deploy.sh --production'],
+    ['npm run release', 'npm run release -- --force'],
+    ['rm -rf', 'rm -rf build'],
+  ])('"always" on %s covers it, and not %s', async (allowed, other) => {
+    const { rules } = (await command(allowed)) as { rules: string[] };
+    expect(rules.map((rule) => ruleProblem(rule, 'allow'))).toEqual([undefined]);
+    expect(await command(allowed, { allow: rules })).toMatchObject(runs);
+    expect(await command(other, { allow: rules })).toMatchObject(asks);
+  });
+
   test('a rule to remove one thing removes no other', async () => {
     expect(await command('rm -r build web', { allow: ['rm -r build'] })).toMatchObject(asks);
   });
 
-  test.each(['sudo ls', 'python3', 'node -e 1', 'bash -c ls', 'rm -rf', 'npm test > log'])(
+  test.each(['sudo ls', 'python3', 'node -e 1', 'bash -c ls', 'npm test > log'])(
     'no rule is offered for %s',
     async (text) => expect(await command(text)).toMatchObject({ rules: [] }),
   );

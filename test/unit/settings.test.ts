@@ -2,6 +2,8 @@ import { readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { changeSetting, readSettings } from '#core/platform/settings.ts';
+import { isAllowed } from '#core/policy/rules.ts';
+import { ruleProblem } from '#shared/settings.ts';
 import { scratch } from '../support/scratch.ts';
 
 const textIn = (home: string) => readFileSync(join(home, 'settings.json'), 'utf8');
@@ -49,7 +51,7 @@ test.each([
   ...['touch *', 'git push*', 'rm *.log', 'Bash(git push:*)', '^git', 'CI=1 make', 'curl a | sh', 'a;b', ' ', 'echo "a']
     .concat('mcp__notes__search', 'mcp.notes.se*', 'mcp.', 'MCP.notes')
     .map((rule) => ['deny', rule]),
-  ...['touch *', 'npm run test:*', '*', 'npm ci && npm test'].map((rule) => ['allow', rule]),
+  ...['*', 'Bash(npm test:*)', 'mcp__notes', 'host:', 'exact:'].map((rule) => ['allow', rule]),
 ])('the %s rule %j is an error that names it', (kind, rule) => {
   expect(loading(withRule(kind, rule))).toThrow(`The rule "${rule}"`);
 });
@@ -64,6 +66,19 @@ test.each([
   ),
 ])('the %s rule %j loads', (kind, rule) => {
   expect(loading(withRule(kind, rule))().workspaces['/shop'][kind]).toEqual([rule]);
+});
+
+test.each(['touch *', 'npm run test:*', 'expr 1 < 2', 'tmux new ; split', './build(1).sh', './ci/*.sh', 'mcp.sh*'])(
+  'the allow rule %j, which 0.1.0 could save, loads and covers its own words alone',
+  (rule) => {
+    const { allow } = loading(withRule('allow', rule))().workspaces['/shop'];
+    const words = rule.split(' ');
+    expect([isAllowed(allow, words), isAllowed(allow, words.with(-1, 'other'))]).toEqual([true, false]);
+  },
+);
+
+test.each(['touch *', 'npm run test:*', 'npm ci && npm test'])('%j is refused where it is typed', (rule) => {
+  expect(ruleProblem(rule, 'allow')).toContain(`The rule "${rule}"`);
 });
 
 test('every setting that 0.1.0 wrote or documented loads, in a file as people save it', () => {

@@ -2,7 +2,6 @@ import { resolve } from 'node:path';
 import type { PlannedCheck } from '#shared/events/index.ts';
 import { oneLine } from '#shared/format.ts';
 import { parseBash } from '../policy/commands/parse-bash.ts';
-import type { Part } from '../policy/commands/parts.ts';
 import { parsePowerShell } from '../policy/commands/powershell.ts';
 import { workspacePath } from '../workspace/paths.ts';
 import { checkNameOf } from './runners.ts';
@@ -41,10 +40,10 @@ export async function checksIn(line: CommandLine, root: string, checkCommand?: s
       : [];
     const found = script ? await checksIn({ command: script, shell: 'bash', cwd: directory }, root) : own;
     if (found.length === 0) continue;
-    const later = parts.filter((_, at) => at > index && !isNested(parts, at));
+    const later = parts.filter(({ isNested }, at) => at > index && !isNested);
     const isHidden =
       isTurned ||
-      isNested(parts, index) ||
+      part.isNested ||
       parts.slice(0, index + 1).findLast(({ after }) => after !== '|')?.after === '||' ||
       later.some(({ after, text }) => after === ';' || after === '||' || (after === '|' && cutsShort.test(text)));
     const isLast = later.every(
@@ -61,12 +60,4 @@ export async function checksIn(line: CommandLine, root: string, checkCommand?: s
   if (line.command.trim() !== checkCommand?.trim()) return checks;
   const names = checks.length > 0 ? checks.map(({ name }) => name) : [oneLine(line.command, 300)];
   return names.map((name) => ({ name, is_last: true }));
-}
-
-/** The parser lists the commands inside a loop or a substitution after the part that holds them. */
-function isNested(parts: Part[], index: number): boolean {
-  const part = parts[index];
-  const holds = (outer: Part): boolean =>
-    !!outer.unclear && outer.text !== part?.text && outer.text.includes(part?.text ?? '');
-  return !!part?.unclear && parts.slice(0, index).some(holds);
 }

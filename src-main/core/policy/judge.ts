@@ -55,7 +55,7 @@ function judgeWrite(access: AccessOf<'write'>, policy: Policy): Verdict {
   return reason ? { kind: 'ask', reason, preview: { kind: 'write', path, diff: access.diff() }, rules: [] } : run;
 }
 
-async function judgeInput({ text, command, stops }: AccessOf<'input'>, policy: Policy): Promise<Verdict> {
+async function judgeInput({ text, command, stops, sandboxed }: AccessOf<'input'>, policy: Policy): Promise<Verdict> {
   if (stops) {
     if (policy.mode !== 'read-only' || !command) return run;
     return { kind: 'ask', reason: stopConcern([command]), preview: { kind: 'input', text, command }, rules: [] };
@@ -65,6 +65,11 @@ async function judgeInput({ text, command, stops }: AccessOf<'input'>, policy: P
   const rule = policy.deny.length > 0 && denyingRule(policy.deny, ['sh', ...looseWords(text)]);
   if (rule) return denied(rule);
   if (policy.mode === 'full') return run;
+  if (sandboxed && policy.mode === 'edit' && !policy.sandbox?.uncovered) {
+    const risks = await (await import('./commands/judge-command.ts')).risksOfTyping(text, policy);
+    if (risks.length === 0) return run;
+    return { kind: 'ask', reason: risks.join(' '), preview: { kind: 'input', text, command }, rules: [] };
+  }
   if (policy.allow.length > 0) {
     const { programsOf } = await import('./commands/judge-command.ts');
     const programs = await programsOf(command);

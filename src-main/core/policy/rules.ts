@@ -1,19 +1,19 @@
 import { win32 } from 'node:path';
+import { exactPrefix } from '#shared/settings.ts';
 
 // A rule is the first words of a command, such as `npm test`, or the name of an MCP tool or server.
 
-const oneOf = (names: string): RegExp => new RegExp(`^(${names.trim().split(/\s+/).join('|')})$`, 'i');
+export const oneOf = (names: string): RegExp => new RegExp(`^(${names.trim().split(/\s+/).join('|')})$`, 'i');
 
 /** They run whichever command their arguments name. */
 const wrappers = oneOf(`sudo doas su env command builtin exec eval time timeout nice nohup setsid stdbuf xargs watch
   coproc trap busybox ssh (ba|z|da|k|fi)?sh pwsh powershell cmd iex invoke-expression start-process`);
-const interpreters = oneOf('node tsx python[\\d.]* py ruby perl php lua Rscript java (ba|z|da)?sh source [.]');
-/** They change the shell itself, or take a program as an argument. */
-const neverSuggested = oneOf('cd pushd popd alias set shopt hash enable read printf [gm]?awk');
-const withSubcommands = oneOf('git npm pnpm yarn bun deno cargo go dotnet uv poetry pip3? docker gh make mvn gradle');
-/** Subcommands whose next word says what is run or done. */
-const launchers = oneOf('run run-script exec x dlx task compose stash pr issue');
-const checkers = oneOf('pytest vitest jest mocha tsc eslint biome prettier ruff mypy rspec phpunit playwright');
+const shells = oneOf('(ba|z|da|k|fi)?sh');
+/** Variables that only change how a program reports. */
+export const harmlessSetting =
+  /^(CI|NO_COLOR|FORCE_COLOR|TERM|COLUMNS|LANG|LC_ALL|TZ|NODE_ENV|RUST_BACKTRACE|PYTHONUNBUFFERED)=[\w.-]*$/;
+/** `-k 5`, `--signal=INT` or `--foreground` and then a time, with a space after each word. */
+const timeoutArguments = /^((-[ks] ?|--(kill-after|signal)[= ])\w+ |--(foreground|preserve-status) )*[\d.]+[smhd]? /;
 /** With these, one more argument is one more thing lost or sent. */
 const exactOnly = oneOf(`rm rmdir unlink shred truncate dd mv cp ln tee sed find chmod chown kill pkill killall curl
   wget scp rsync remove-item del`);
@@ -23,18 +23,36 @@ export function namesTool(rule: string, tool: string): boolean {
 }
 
 export function ruleWords(rule: string): string[] {
-  return [...rule.matchAll(/'([^']*)'|"([^"]*)"|\S+/g)].map(([plain, single, double]) => single ?? double ?? plain);
+  const text = rule.startsWith(exactPrefix) ? rule.slice(exactPrefix.length) : rule;
+  return [...text.matchAll(/'([^']*)'|"([^"]*)"|\S+/g)].map(([plain, single, double]) => single ?? double ?? plain);
 }
 
 export function isAllowed(rules: string[], words: string[]): boolean {
-  return rules.map(ruleWords).some((rule) => {
-    const isExact = exactOnly.test(programName(rule[0])) && !rule.slice(1).every(isFlag);
+  return rules.some((text) => {
+    const rule = ruleWords(text);
+    const isExact =
+      text.startsWith(exactPrefix) || (exactOnly.test(programName(rule[0])) && !rule.slice(1).every(isFlag));
     return rule.length > 0 && startsWith(words, rule) && (!isExact || words.length === rule.length);
   });
 }
 
+/** `timeout 60 env CI=1 npm test` is `npm test`. A wrapper that may change what the command does is left on. */
+export function withoutWrappers(words: string[]): string[] {
+  const [name, ...args] = words;
+  let count = -1;
+  if (name === 'env') count = args.findIndex((arg) => !harmlessSetting.test(arg));
+  if (name === 'timeout') {
+    const line = args.map((arg) => `${arg.replaceAll(' ', '?')} `).join('');
+    count = (timeoutArguments.exec(line)?.[0].split(' ').length ?? 0) - 1;
+  }
+  const inner = count < 0 ? [] : args.slice(count);
+  // Behind a wrapper, `cd` is not the shell's own and moves nothing.
+  return inner[0] === undefined || /^(-|cd$)|=/.test(inner[0]) ? words : withoutWrappers(inner);
+}
+
 /** Denying is generous: it sees through paths, wrappers such as `sudo`, and the order of flags. */
 export function denyingRule(rules: string[], words: string[]): string | undefined {
+  if (rules.length === 0) return undefined;
   const commands = commandsWithin(words);
   return rules.find((rule) => {
     const [program, ...wanted] = ruleWords(rule);
@@ -62,7 +80,7 @@ export function denyingRule(rules: string[], words: string[]): string | undefine
 
 /** The command itself, and all that it may be asked to run. */
 export function commandsWithin(words: string[]): string[][] {
-  const runsOthers = wrappers.test(programName(words[0])) || words.some((word) => /^-(exec|ok)(dir)?$/.test(word));
+  const runsOthers = isWrapper(words[0]) || words.some((word) => /^-(exec|ok)(dir)?$/.test(word));
   const inner = runsOthers ? words.slice(1).flatMap(looseWords) : [];
   return [words, ...inner.map((_, index) => inner.slice(index, index + 50))];
 }
@@ -72,41 +90,12 @@ export function looseWords(text: string): string[] {
   return text.replace(/\\\n|['"\\]/g, '').match(/[^\s;&|(){}`<>]+/g) ?? [];
 }
 
-/** The narrowest rule that is still of use for this command, if there is a safe one. */
-export function suggestRule(words: string[], { whole }: { whole: boolean }): string | undefined {
-  const kept = words.slice(0, whole ? words.length : ruleLength(words));
-  const program = programName(words[0]);
-  const [, second = ''] = words;
-  const isScript = interpreters.test(program) && second !== '' && (!isFlag(second) || second === '-m');
-  if (neverSuggested.test(program) || ((wrappers.test(program) || interpreters.test(program)) && !isScript)) {
-    return undefined;
-  }
-  const needsOperand = exactOnly.test(program) || /^(npx|bunx|uvx)$/.test(program) || withSubcommands.test(program);
-  if (needsOperand && program !== 'make' && kept.slice(1).every(isFlag)) return undefined;
-  const last = kept.at(-1) ?? '';
-  const isOpenEnded = kept.length > 1 && (last === '-m' || /^(run|exec|x|dlx)$/.test(last) || interpreters.test(last));
-  if ((isOpenEnded && last !== '.' && program !== 'cargo') || kept.some((word) => /['\n]/.test(word))) return undefined;
-  return kept.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word}'`)).join(' ');
+export function isWrapper(word: string | undefined): boolean {
+  return wrappers.test(programName(word));
 }
 
-function ruleLength([first, second = '', third = '']: string[]): number | undefined {
-  const program = programName(first);
-  if (checkers.test(program)) return 1;
-  if (interpreters.test(program) && second === '-m')
-    return checkers.test(third) || third === 'unittest' ? 3 : undefined;
-  if (isFlag(second)) return undefined;
-  if (interpreters.test(program) || (program === 'npx' && checkers.test(second))) return 2;
-  if (!withSubcommands.test(program) || /^(install|i|add|config|api|rm)$/.test(second)) return undefined;
-  if (!launchers.test(second)) return 2;
-  return isFlag(third) || interpreters.test(third) || wrappers.test(third) ? undefined : 3;
-}
-
-export function runsProjectCode([first = '', second = '']: string[]): boolean {
-  const program = programName(first);
-  if (program === 'git') return /^(commit|merge|rebase|push)$/.test(second);
-  return (
-    /[\\/]|^(npx|bunx)$/.test(first) || [interpreters, withSubcommands, checkers].some((kind) => kind.test(program))
-  );
+export function isShell(word: string | undefined): boolean {
+  return shells.test(programName(word));
 }
 
 export function programName(word = ''): string {

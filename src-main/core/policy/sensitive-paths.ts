@@ -2,19 +2,25 @@
 
 /** Files that hold credentials. They cover templates such as `.env.example` too, which `isSecretFile` lets through. */
 const secretFileGlobs = [
-  ...'.env .env.* *.env .envrc .dev.vars *.tfvars *.tfstate *.tfstate.backup'.split(' '),
-  ...'*.pem *.key *.p8 *.p12 *.pfx *.ppk *.jks *.keystore *.kdbx id_rsa id_dsa id_ecdsa id_ed25519'.split(' '),
+  ...'.env .env.* .env-* .env_* *.env .envrc .dev.vars *.tfvars *.tfstate *.tfstate.backup'.split(' '),
+  ...'*.pem *.key *.p8 *.p12 *.pfx *.ppk *.jks *.keystore *.kdbx'.split(' '),
+  ...['rsa', 'dsa', 'ecdsa', 'ed25519'].flatMap((kind) => [`id_${kind}`, `id_${kind}_*`, `id_${kind}-*`]),
   ...'.netrc _netrc .npmrc .pypirc .pgpass .htpasswd .git-credentials .vault-token'.split(' '),
   ...'credentials.json secrets.json secrets.yaml secrets.yml secrets.toml'.split(' '),
   ...'**/.ssh/** **/.gnupg/** **/.aws/credentials **/.kube/config **/.docker/config.json'.split(' '),
 ];
 
 const secretFile = new RegExp(`(^|/)(${secretFileGlobs.map(globSource).join('|')})$`, 'i');
-const template = /[.](example|sample|template|tmpl|dist|defaults)([.][^/]*)?$|(^|\/)(example|sample|template)[.]env$/i;
+/** `.env.example`, `.env-sample`, `example.env`, and the public half of a key. */
+const harmless =
+  /[._-](example|sample|template|tmpl|dist|defaults)([.][^/]*)?$|(^|\/)(example|sample|template)[.]env$|[.]pub$/i;
+/** What editors and people add to the name of a copy: `.env~`, `key.pem.bak`, `.npmrc.1`, `.env copy`, `#.env#`. */
+const copySuffix = /(~|#|[._-](bak|backup|old|orig|save|tmp|sw[op]|\d+)| copy( \d+)?| \(\d+\))+$/i;
 
 export function isSecretFile(path: string): boolean {
   const name = normalised(path);
-  return secretFile.test(name) && !template.test(name);
+  const original = name.replace(copySuffix, '').replace(/(^|\/)(#|[.](?=[.]\w))/, '$1');
+  return (secretFile.test(name) || secretFile.test(original)) && !harmless.test(original);
 }
 
 /** Whether `path` is a `.git` or lies in one. Hooks and settings there run code, and undo never touches them. */

@@ -1,3 +1,4 @@
+import type { Coverage } from '#shared/api/changes.ts';
 import type { ApprovalPreview } from '#shared/events/index.ts';
 import { oneLine } from '#shared/format.ts';
 import type { Mode } from '#shared/settings.ts';
@@ -12,17 +13,24 @@ export interface Policy {
   deny: string[];
   /** Present while commands run in the sandbox. With `uncovered`, undo cannot cover the root for that reason. */
   sandbox?: { uncovered?: string };
+  /** What undo covers of a command's changes. */
+  coverage?(): Promise<Coverage>;
+  /** Whether a real path is a secret file under another name, through a link. */
+  isLinkedSecret?(path: string): boolean;
   /** Whether the agent made the latest change to a file, named as `workspacePath` does. Other files are listed first. */
   changedByAgent?(path: string): boolean;
 }
 
 export type Verdict =
-  /** `unprompted`: a command that runs only because every part of it is known to be read-only. */
+  /** `unprompted`: a command that runs only because every program in it is known to be read-only. */
   | { kind: 'run'; unprompted: boolean }
   /** The reason is for the model. */
   | { kind: 'refuse'; reason: string }
-  /** The reason is for the user. `rules` are what "always" would save, and none when rules cannot cover the call. */
-  | { kind: 'ask'; reason: string; preview: ApprovalPreview; rules: string[] };
+  /**
+   * The reason is for the user. `rules` are what "always" would save, and none when rules cannot cover the call.
+   * `risks` are the sentences of the preview that an approval has to have shown.
+   */
+  | { kind: 'ask'; reason: string; preview: ApprovalPreview; rules: string[]; risks?: string[] };
 
 export const run: Verdict = { kind: 'run', unprompted: false };
 

@@ -1,6 +1,7 @@
-import { isDeepStrictEqual } from 'node:util';
+import type { ApprovalPreview } from '#shared/events/index.ts';
+import type { Secrets } from '../../platform/secrets.ts';
 import { sha256 } from '../../platform/text.ts';
-import { judge } from '../../policy/judge.ts';
+import { judge, type Verdict } from '../../policy/judge.ts';
 import type { Run } from '../run.ts';
 import { identify, skipCall } from './pending.ts';
 import { failing, type PlannedCall } from './planned.ts';
@@ -33,15 +34,23 @@ export async function authorise(run: Run, planned: PlannedCall): Promise<Planned
   }
   if (verdict.kind === 'run') return { ...planned, unprompted: verdict.unprompted };
 
+  if (shown && covers(shown.preview, verdict, session.secrets)) return planned;
   const { reason, preview, rules } = verdict;
-  if (isDeepStrictEqual(shown?.preview, JSON.parse(session.secrets.stringify(preview)))) return planned;
   const approval = {
     ...identify(call, plan),
     reason: shown ? `What this would do has changed since you allowed it. ${reason}` : reason,
     preview,
-    rules,
+    // A rule is kept in the settings, where no secret belongs.
+    rules: rules.every((rule) => session.secrets.redact(rule) === rule) ? rules : [],
     fingerprint,
     uses_shell_state: plan.usesShellState || undefined,
   };
   return { settle: () => session.append('approval_requested', approval) };
+}
+
+/** Whether an approval still fits its call: it showed every risk, and promised no sandbox that has gone since. */
+function covers(shown: ApprovalPreview, { preview, risks = [] }: Verdict & { kind: 'ask' }, secrets: Secrets): boolean {
+  if (shown.kind !== 'command' || preview.kind !== 'command') return true;
+  const concerns = shown.parts.map(({ concern }) => concern).join(' ');
+  return (!shown.sandboxed || !!preview.sandboxed) && risks.every((risk) => concerns.includes(secrets.redact(risk)));
 }

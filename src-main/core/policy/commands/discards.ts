@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { workspacePath } from '../../workspace/paths.ts';
 import { commandsWithin, isFlag, programName, singleFlags } from '../rules.ts';
 import type { Policy } from '../verdict.ts';
+import { splitGitCall } from './git-writes.ts';
 import { isFolder } from './parts.ts';
 import { realPath } from './places.ts';
 import { listGitNames } from './probe.ts';
@@ -27,36 +28,51 @@ const programStarters = new Map(
  * What work a command would throw away, or have git start. No rule covers such a command. Every file at risk is named,
  * so that an approval no longer fits once there is another.
  */
-export async function discardConcerns(words: string[], cwd: string, policy: Policy): Promise<string[]> {
-  const concerns = await Promise.all(commandsWithin(words).map((command) => discardConcern(command, cwd, policy)));
+export async function discardConcerns(
+  words: string[],
+  cwd: string,
+  policy: Policy,
+  { canUndo = false } = {},
+): Promise<string[]> {
+  const concerns: (string | undefined)[] = [];
+  for (const [name, ...args] of commandsWithin(words)) {
+    const program = programName(name);
+    if (program === 'git') {
+      const call = readGitCall(args, cwd);
+      concerns.push(canUndo ? undefined : await lostFiles(call, policy), await lostHistory(call));
+    }
+    const operands = program === 'rm' && !canUndo ? args.filter((arg) => !isFlag(arg)) : [];
+    const files = operands.length > 0 ? await changedFiles(policy, cwd, ['-uno', '--', ...operands]) : [];
+    if (files.length > 0) concerns.push(`It deletes uncommitted changes${naming(' in', files)}.`);
+  }
   return [...new Set(concerns.filter((concern) => concern !== undefined))];
 }
 
-async function discardConcern([name, ...args]: string[], cwd: string, policy: Policy): Promise<string | undefined> {
-  const program = programName(name);
-  if (program === 'git') return gitConcern(args, cwd, policy);
-  const operands = args.filter((arg) => !isFlag(arg));
-  if (program !== 'rm' || operands.length === 0) return undefined;
-  const files = await changedFiles(policy, cwd, ['-uno', '--', ...operands]);
-  return files.length > 0 ? `It deletes uncommitted changes${naming(' in', files)}.` : undefined;
+interface GitCall extends ReturnType<typeof splitGitCall> {
+  directory: string;
+  operands: string[];
+  has(...flags: string[]): boolean;
+  isForced: boolean;
 }
 
-async function gitConcern(args: string[], cwd: string, policy: Policy): Promise<string | undefined> {
-  const at = args.findIndex(
-    (arg, index) => !isFlag(arg) && !/^(-[Cc]|--git-dir|--work-tree)$/.test(args[index - 1] ?? ''),
+function readGitCall(args: string[], cwd: string): GitCall {
+  const { options, subcommand, rest } = splitGitCall(args);
+  const directory = options.reduce(
+    (from, arg, index) => (options[index - 1] === '-C' ? realPath(from, arg) : from),
+    cwd,
   );
-  const [subcommand = '', ...rest] = args.slice(at);
-  const directory = args
-    .slice(0, at)
-    .reduce((from, arg, index) => (args[index - 1] === '-C' ? realPath(from, arg) : from), cwd);
   const operands = rest.filter((arg) => !isFlag(arg));
   const flags = rest.filter(isFlag).flatMap(singleFlags);
   // Git accepts any unambiguous start of a long flag.
   const has = (...names: string[]): boolean =>
     flags.some((flag) => flag !== '--' && names.some((name) => name.startsWith(flag)));
-  const starters = programStarters.get(subcommand) ?? [];
-  if (has(...starters) || starters.includes(operands[0] ?? '')) return 'It has Git run another program.';
   const isForced = has('-f', '--force', '--force-with-lease', '--discard-changes');
+  return { options, subcommand, rest, directory, operands, has, isForced };
+}
+
+/** Changes to files in the working tree, which the tracker can bring back. */
+async function lostFiles(call: GitCall, policy: Policy): Promise<string | undefined> {
+  const { subcommand, rest, directory, operands, has, isForced } = call;
   const paths = rest.includes('--')
     ? rest.slice(rest.indexOf('--') + 1)
     : operands.filter((operand) => /[*?:]/.test(operand) || existsSync(realPath(directory, operand)));
@@ -83,10 +99,54 @@ async function gitConcern(args: string[], cwd: string, policy: Policy): Promise<
       ];
       return `It deletes files that Git does not track${naming(':', await changedFiles(policy, directory, listing, /^[?!]/))}.`;
     }
+    default:
+      return undefined;
+  }
+}
+
+/** What no undo brings back. A program that git starts could do anything to the repository. */
+async function lostHistory(call: GitCall): Promise<string | undefined> {
+  const { options, subcommand, rest, directory, operands, has, isForced } = call;
+  const [first = ''] = operands;
+  const starters = programStarters.get(subcommand) ?? [];
+  if (has(...starters) || starters.includes(first) || options.some((option) => /^alias\./i.test(option))) {
+    return 'It has Git run another program.';
+  }
+  const commitsIf = (holds: boolean): string | undefined =>
+    holds ? 'It can discard commits that are on no other branch.' : undefined;
+
+  switch (subcommand) {
     case 'stash':
-      return /^(drop|clear)$/.test(operands[0] ?? '') ? 'It discards stashed changes.' : undefined;
+      return /^(drop|clear)$/.test(first) ? 'It discards stashed changes.' : undefined;
+    case 'reset':
+      return commitsIf(has('--hard', '--merge', '--keep') && !/^(HEAD|@|)$/.test(first));
     case 'branch':
-      return isForced || has('-D', '-M') ? 'It can discard commits that are on no other branch.' : undefined;
+      return commitsIf(isForced || has('-D', '-M', '-C'));
+    case 'checkout':
+    case 'switch': {
+      if (!has('-B', '-C', '--force-create') || (isForced && !rest.some((arg) => /^-[BC]|^--force-c/.test(arg))))
+        return undefined;
+      const found = isFolder(directory) && (await listGitNames('for-each-ref', [`refs/heads/${first}`], directory));
+      return commitsIf(!/^[\w./-]+$/.test(first) || !found || found.length > 0);
+    }
+    case 'rebase':
+      return commitsIf(has('--skip', '--onto'));
+    case 'fetch':
+    case 'pull':
+      // `+main:main` overwrites a local branch.
+      return commitsIf(operands.some((ref) => /:(?!\/|refs\/remotes)/.test(ref) && (isForced || ref.startsWith('+'))));
+    case 'update-ref':
+    case 'filter-branch':
+    case 'filter-repo':
+      return commitsIf(true);
+    case 'tag':
+      return isForced || has('-d', '--delete') ? 'It discards a tag.' : undefined;
+    case 'reflog':
+    case 'gc':
+    case 'prune':
+      return subcommand === 'prune' || has('--prune') || /^(expire|delete|drop)$/.test(first)
+        ? 'It discards what Git keeps to recover lost commits.'
+        : undefined;
     case 'worktree':
       return isForced && operands[0] === 'remove' ? 'It discards the uncommitted changes of a worktree.' : undefined;
     case 'push':

@@ -1,72 +1,72 @@
-import { resolve } from 'node:path';
-import { clip, oneLine } from '#shared/format.ts';
+import { homedir } from 'node:os';
+import { dirname } from 'node:path';
+import { oneLine } from '#shared/format.ts';
+import { isInside } from '../../workspace/paths.ts';
 import type { Access } from '../access.ts';
-import { denyingRule, isAllowed, looseWords, ruleWords, runsProjectCode, suggestRule } from '../rules.ts';
-import { configuresAgent, isSecretFile } from '../sensitive-paths.ts';
+import { denyingRule, isShell, looseWords, withoutWrappers } from '../rules.ts';
+import { runsProjectCode } from '../suggest-rule.ts';
 import { denied, type Policy, refusedAsReadOnly, run, stopConcern, type Verdict } from '../verdict.ts';
-import { discardConcerns } from './discards.ts';
+import { judgeConfined } from './confined.ts';
+import { concernOf, type Finding, worstOf } from './finding.ts';
 import { parseBash } from './parse-bash.ts';
-import { expand, type Part } from './parts.ts';
-import { holdsSecrets, placeConcern, realPath } from './places.ts';
-import { parsePowerShell, readCmdlet } from './powershell.ts';
-import { printConcern } from './printed-files.ts';
-import { type Reading, readOnlyUse } from './read-only.ts';
+import { expand, isFolder, literal, type Part, possiblePaths, wordsOf } from './parts.ts';
+import { placeConcern, realPath } from './places.ts';
+import { parsePowerShell } from './powershell.ts';
+import { isReading, readOnlyUse } from './read-only.ts';
+import { judgeUnconfined } from './unconfined.ts';
 
 type Command = Extract<Access, { kind: 'command' }>;
 
-interface Finding {
-  readOnly: boolean;
-  /** Why it cannot run without asking. */
-  concern?: string;
-  /** The rule that would settle the concern. */
-  rule?: string;
-  movesTo?: string;
-}
-
-interface Scene {
-  shell: Command['shell'];
-  policy: Policy;
-  redefined: string[];
-  /** Every directory that the shell may have been in so far. */
-  visited: Set<string>;
-}
-
-const maxDirectories = 16;
 const noSandbox = 'There is no sandbox: allowing this allows any code that the agent wrote in the project.';
+const leavesSandbox = 'Outside the sandbox it can reach all that you can, and undo covers only the project.';
 
 export async function judgeCommand(access: Command, policy: Policy): Promise<Verdict> {
-  const { command, shell, cwd } = access;
+  const { command, shell, cwd, outside } = access;
+  const { mode, sandbox } = policy;
   const parsed = shell === 'bash' ? await parseBash(command) : parsePowerShell(command);
-  for (const words of parsed?.map(wordsOf) ?? [['sh', ...looseWords(command)]]) {
-    const rule = denyingRule(policy.deny, words);
-    if (rule) return denied(rule);
-  }
-  if (policy.mode === 'full') return run;
+  const parts = withScripts(command, parsed);
+  const rule = parts.map((part) => denyingRule(policy.deny, wordsOf(part))).find(Boolean);
+  if (rule) return denied(rule);
+  if (mode === 'full') return run;
+  if (mode === 'read-only' && outside) return refusedAsReadOnly('No command can leave the sandbox.');
 
-  const unclear = 'Belay cannot read this command with certainty.';
-  const parts = parsed ?? [{ text: command, after: ';', words: [], reads: [], writes: [], unclear }];
-  const redefined = await access.redefined([...new Set(parts.flatMap((part) => wordsOf(part).slice(0, 1)))]);
-  const findings = await judgeParts(parts, { shell, policy, redefined, visited: new Set([cwd]) });
-  const stopped = policy.mode === 'read-only' ? (access.stops?.() ?? []) : [];
-  if (stopped.length > 0) findings.unshift({ text: 'reset', readOnly: true, concern: stopConcern(stopped) });
-  const open = findings.filter(({ concern }) => concern);
-  if (open.length === 0) return { kind: 'run', unprompted: findings.every(({ readOnly }) => readOnly) };
+  const isConfined = sandbox !== undefined && !outside;
+  const isContained = isConfined && (mode === 'read-only' || (mode === 'edit' && !sandbox.uncovered));
+  const found = isContained ? await judgeConfined(parts, cwd, policy) : await judgeUnconfined(parts, access, policy);
+  const findings = withNestedJoined(parts, found);
+  const stopped = mode === 'read-only' ? (access.stops?.() ?? []) : [];
+  if (stopped.length > 0) findings.unshift({ text: 'reset', readOnly: true, risks: [stopConcern(stopped)] });
+  const open = findings.filter(concernOf);
+  const byRule = findings.some((finding) => finding.byRule);
+  // Only a rule lets a command out, and not with variables, which can make any program do something else.
+  const needsLeave = outside && (Object.keys(outside.variables).length > 0 || (!byRule && open.length === 0));
+  if (open.length === 0 && !needsLeave) return { kind: 'run', unprompted: !isContained && !byRule };
 
   const changing = open.find(({ readOnly }) => !readOnly);
-  if (policy.mode === 'read-only' && changing) {
-    return refusedAsReadOnly(`\`${oneLine(changing.text, 80)}\` was not run. ${changing.concern}`);
+  if (mode === 'read-only' && changing) {
+    return refusedAsReadOnly(`\`${oneLine(changing.text, 80)}\` was not run. ${concernOf(changing)}`);
   }
-  const reasons = [...new Set(open.map(({ concern }) => concern))].slice(0, 3);
-  if (!parsed || parts.some((part, index) => findings[index]?.concern && runsProjectCode(wordsOf(part)))) {
+  const reasons = [...new Set(open.map(concernOf))].slice(0, 3);
+  if (outside) reasons.push(leavesSandbox);
+  else if (sandbox?.uncovered && mode === 'edit') reasons.push(sandbox.uncovered);
+  else if (!sandbox && (!parsed || (open.some(({ doubt }) => doubt) && parts.map(wordsOf).some(runsProjectCode)))) {
     reasons.push(noSandbox);
   }
-  const rules = open.flatMap(({ rule }) => rule ?? []);
+  const rules = open.flatMap(({ rule, risks }) => (rule && risks.length === 0 ? rule : []));
   return {
     kind: 'ask',
     reason: reasons.join(' '),
-    preview: { kind: 'command', command, cwd, parts: findings.map(({ text, concern }) => ({ text, concern })) },
+    preview: {
+      kind: 'command',
+      command,
+      cwd,
+      parts: findings.map((finding) => ({ text: finding.text, concern: concernOf(finding) })),
+      ...(isConfined && { sandboxed: true }),
+      ...(outside && { outside: { ...outside, folders: foldersNamed(parts, cwd, policy) } }),
+    },
     // "Always" is offered only when it would keep this very command from asking again.
-    rules: rules.length === open.length ? [...new Set(rules)] : [],
+    rules: rules.length === open.length && !needsLeave ? [...new Set(rules)] : [],
+    risks: open.flatMap(({ risks }) => risks),
   };
 }
 
@@ -74,111 +74,56 @@ export async function judgeCommand(access: Command, policy: Policy): Promise<Ver
 export async function programsOf(command: string): Promise<string[][]> {
   const parts = (await parseBash(command)) ?? [];
   if (parts.some(({ unclear, writes }) => unclear || writes.length > 0)) return [];
-  return parts.map(wordsOf).filter((words) => !isReading(readOnlyUse(words)));
+  return parts.map((part) => withoutWrappers(wordsOf(part))).filter((words) => !isReading(readOnlyUse(words)));
 }
 
-/** Follows `cd`. Where it may have failed or been skipped, later parts are judged in every possible directory. */
-async function judgeParts(parts: Part[], scene: Scene): Promise<(Finding & { text: string })[]> {
-  const results = [];
-  let directories = [...scene.visited];
-  for (const [index, part] of parts.entries()) {
-    if (part.after === ';' || part.after === '||') directories = [...scene.visited];
-    const findings: Finding[] = [];
-    const targets = new Set<string>();
-    for (const directory of directories.slice(0, maxDirectories)) {
-      const finding = await judgePart(part, directory, scene);
-      findings.push(finding);
-      // `cd link/..` goes by the name if it can, and otherwise by the link.
-      if (finding.movesTo) targets.add(resolve(directory, finding.movesTo)).add(realPath(directory, finding.movesTo));
-    }
-    if (directories.length > maxDirectories) findings.push(unsafe('It changes directory too often to follow.'));
-    const worst = findings.find(({ concern, rule }) => concern && !rule) ?? findings.find(({ concern }) => concern);
-    // Each possible directory may have other files at risk.
-    const concerns = new Set(findings.flatMap(({ concern, rule }) => (concern && !rule ? concern : [])));
-    const concern = [...concerns].join(' ') || worst?.concern;
-    results.push({ ...worst, concern, text: part.text, readOnly: findings.every(({ readOnly }) => readOnly) });
-
-    if (targets.size === 0) continue;
-    for (const target of targets) scene.visited.add(target);
-    const hasMoved = (part.after === ';' || part.after === '&&') && parts[index + 1]?.after === '&&';
-    directories = [...(hasMoved ? targets : scene.visited)];
-  }
-  return results;
+/** What typing `text` would put at risk in the sandbox, if its reader is a shell. */
+export async function risksOfTyping(text: string, policy: Policy): Promise<string[]> {
+  return (await judgeConfined(scriptParts(text), policy.workspace, policy)).flatMap(({ risks }) => risks);
 }
 
-async function judgePart(part: Part, directory: string, scene: Scene): Promise<Finding> {
-  const { policy } = scene;
-  const [written] = part.writes;
-  const opaque = part.unclear ?? (written && `It writes to ${clip(written.text, 200)}, which cannot be undone.`);
-  // It asks anyway, but the user should still see what is at risk in `git reset --hard $BASE`.
-  if (opaque) return unsafe([opaque, ...(await discardConcerns(wordsOf(part), directory, policy))].join(' '));
-  const [words, inputs] = [part.words, part.reads].map((list) => {
-    const expanded = list.map((word) => expand(word, directory));
-    return expanded.every((texts) => texts !== undefined) ? expanded.flat() : undefined;
+/** The parts, with the text that a shell among them may be fed, as in `bash <<EOF` or `echo … | sh`. */
+function withScripts(command: string, parts: Part[] | undefined): Part[] {
+  const unclear = 'Belay cannot read this command with certainty.';
+  if (!parts)
+    return [{ text: command, after: ';', words: [], reads: [], writes: [], unclear }, ...scriptParts(command)];
+  return parts.flatMap((part, index) => {
+    if (!isShell(withoutWrappers(wordsOf(part))[0])) return part;
+    const feeder = part.after === '|' ? parts[index - 1] : undefined;
+    const texts = [part.input, feeder?.input, ...(feeder ? wordsOf(feeder).slice(1) : [])];
+    return [part, ...scriptParts(texts.join('\n'))];
   });
-  if (!words || !inputs) return unsafe('Belay cannot tell which files it names.');
-  const [name] = words;
-  if (name && scene.redefined.includes(name)) {
-    return unsafe(`\`${name}\` has been redefined in this shell, by PATH, an alias or a function.`);
+}
+
+/** Text that is not parsed is taken line by line for a script, in which any word may begin a command. */
+function scriptParts(script: string): Part[] {
+  const lines = new Set(script.replaceAll('\\\n', '').split('\n').filter(Boolean));
+  return [...lines].map((text) => {
+    const words = ['sh', ...looseWords(text)].map(literal);
+    return { text, after: ';', words, reads: [], writes: [], unclear: 'It is a script.', isNested: true };
+  });
+}
+
+/** A loop is shown as one part, with whatever was found inside it. */
+function withNestedJoined(parts: Part[], findings: Finding[]): Finding[] {
+  const groups: Finding[][] = [];
+  for (const [index, finding] of findings.entries()) {
+    if (parts[index]?.isNested) groups.at(-1)?.push(finding);
+    else groups.push([finding]);
   }
-  // A redirect after a group is opened before any `cd` inside it.
-  const inputConcern = [...scene.visited].map((from) => pathConcern(inputs, from, policy)).find(Boolean);
-
-  // With its input redirected to /dev/null, ripgrep searches the folder after all.
-  const isPiped = part.after === '|' && !part.text.includes('<');
-  const isCmdlet = scene.shell === 'powershell' && name !== 'git' && name !== 'rg';
-  const use = !name ? { paths: [] } : isCmdlet ? readCmdlet(words, isPiped) : readOnlyUse(words);
-  if (isReading(use)) {
-    const concern =
-      inputConcern ??
-      pathConcern(use.paths, directory, policy) ??
-      (use.movesTo && pathConcern([resolve(directory, use.movesTo)], directory, policy)) ??
-      (use.call && (await printConcern(use.call, directory, isPiped, policy)));
-    return { readOnly: true, concern, movesTo: use.movesTo };
-  }
-
-  const named = words.slice(1).flatMap(possiblePaths);
-  const configuration = named.find(configuresAgent);
-  const discards = await discardConcerns(words, directory, policy);
-  let concern = discards.join(' ') || (inputConcern ?? pathConcern(['.', ...named], directory, policy));
-  concern ??= configuration && `${configuration} configures the agent.`;
-  return concern ? unsafe(concern) : judgeByRules(part, use?.unknownFlag, policy);
+  return groups.map((group) => worstOf(group[0]?.text ?? '', group));
 }
 
-function judgeByRules(part: Part, unknownFlag: string | undefined, { mode, allow }: Policy): Finding {
-  const words = wordsOf(part);
-  // Whoever allowed `git show` did not mean `git show --output=file`.
-  const rules = allow.filter((rule) => !unknownFlag || !isReading(readOnlyUse(ruleWords(rule))));
-  if (mode !== 'read-only' && isAllowed(rules, words)) return { readOnly: false };
-  const subject = oneLine(unknownFlag ? `${words[0]} … ${unknownFlag}` : words.join(' '), 60);
-  return {
-    ...unsafe(`\`${subject}\` is not known to be read-only.`),
-    rule: suggestRule(words, { whole: unknownFlag !== undefined }),
-  };
-}
-
-function pathConcern(names: string[], directory: string, policy: Policy): string | undefined {
-  for (const name of names.filter((path) => path !== '/dev/null')) {
-    const concern = isSecretFile(name) ? holdsSecrets : placeConcern(realPath(directory, name), policy);
-    if (concern) return `${clip(name === '.' ? directory : name, 200)} ${concern}.`;
-  }
-  return undefined;
-}
-
-/** For a program that Belay does not know, any argument may be a path: alone, or as in `--in=x`, `-ox`, `@x`, `rev:x`. */
-function possiblePaths(word: string): string[] {
-  if (/^(?!file:)[a-z+]{2,}:\/\//i.test(word)) return [];
-  return [...new Set([word, word.replace(/^-\w/, ''), word.replace(/^.*([=@]|(?<!\b[a-z]):)/is, '')])];
-}
-
-function isReading(use: ReturnType<typeof readOnlyUse>): use is Reading {
-  return use !== undefined && 'paths' in use;
-}
-
-function unsafe(concern: string): Finding {
-  return { readOnly: false, concern };
-}
-
-function wordsOf({ words }: Part): string[] {
-  return words.map(({ text }) => text);
+/** The folders outside the workspace that the user might give to the sandbox, so that the command can stay in it. */
+function foldersNamed(parts: Part[], cwd: string, policy: Policy): string[] {
+  const words = parts.flatMap(({ words, reads, writes }) => [...words.slice(1), ...reads, ...writes]);
+  const names = words.flatMap((word) => expand(word, cwd) ?? []).flatMap(possiblePaths);
+  const folders = names.map((name) => realPath(cwd, name)).map((path) => (isFolder(path) ? path : dirname(path)));
+  const isOffered = (folder: string): boolean =>
+    isFolder(folder) &&
+    ![homedir(), policy.workspace, policy.home].some((wide) => isInside(folder, wide)) &&
+    !/^\/(dev|proc|sys)\b/.test(folder) &&
+    // The slash and name make a folder such as `.ssh` count as secret.
+    placeConcern(`${folder}/_`, policy) === 'is outside the workspace';
+  return [...new Set(folders)].filter(isOffered).slice(0, 3);
 }

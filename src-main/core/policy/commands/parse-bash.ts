@@ -1,4 +1,7 @@
 import type { Node } from 'web-tree-sitter';
+import { harmlessSetting } from '../rules.ts';
+import { cutHereDocument, type HereDocument, isPlainArgument } from './here-documents.ts';
+import { readLoop } from './loops.ts';
 import { concat, literal, type Part, type Word } from './parts.ts';
 
 const maxCommandLength = 50_000;
@@ -7,8 +10,8 @@ const deepestNesting = 200;
 const sequences = /^(program|list|pipeline|redirected_statement)$/;
 const groups = /^(subshell|compound_statement|negated_command|if_statement|elif_clause|else_clause)$/;
 const groupTokens = /^([;&(){}!]|if|then|elif|else|fi)$/;
-const harmlessSetting =
-  /^(CI|NO_COLOR|FORCE_COLOR|TERM|COLUMNS|LANG|LC_ALL|TZ|NODE_ENV|RUST_BACKTRACE|PYTHONUNBUFFERED)=[\w.-]*$/;
+const maxHereDocuments = 50;
+const usesVariable = 'It uses a variable or the output of another command, so its arguments are not known.';
 /** Single quotes, double quotes around plain text, an escape, the last exit code, or plain characters. */
 const wordPiece = /'([^']*)'|"((?:[^"\\$`]|\\[\s\S]|\$(?=["?|) ]))*)"|\\([^\n])|(\$\?|\$$)|([^\s'"\\$`;&|<>()]+)/gy;
 
@@ -17,18 +20,36 @@ const wordPiece = /'([^']*)'|"((?:[^"\\$`]|\\[\s\S]|\$(?=["?|) ]))*)"|\\([^\n])|
  * editors and differs from bash in corners, so every character between and inside its words is checked again here.
  */
 export async function parseBash(command: string): Promise<Part[] | undefined> {
-  if (command.length > maxCommandLength) return undefined;
   const parser = await (await import('./bash-grammar.ts')).bashParser;
-  const tree = parser.parse(command);
-  try {
-    return !tree || tree.rootNode.hasError ? undefined : new Reader(command).read(tree.rootNode);
-  } finally {
-    tree?.delete();
+  const documents: HereDocument[] = [];
+  for (let code = command; documents.length <= maxHereDocuments; ) {
+    // The start is enough to find the next here-document. Those that were cut out do not count towards the limit.
+    const limit = documents.reduce((length, { text }) => length + text.length, maxCommandLength);
+    const tree = parser.parse(code.slice(0, limit));
+    if (!tree) return undefined;
+    try {
+      const [operator] = tree.rootNode.descendantsOfType(['<<', '<<-']).filter(opensHereDocument);
+      const cut = operator && cutHereDocument(code, operator.startIndex);
+      if (!cut && (tree.rootNode.hasError || code.length > limit)) return undefined;
+      if (!cut) return new Reader(command, code, documents).read(tree.rootNode);
+      documents.push(cut.document);
+      code = cut.code;
+    } finally {
+      tree.delete();
+    }
   }
+  return undefined;
+}
+
+function opensHereDocument(operator: Node): boolean {
+  return operator.nextSibling?.type === 'heredoc_start';
 }
 
 class Reader {
+  readonly #command: string;
+  /** The command with its here-documents cut out. */
   readonly #source: string;
+  readonly #documents: HereDocument[];
   readonly #parts: Part[] = [];
   #position = 0;
   #misread = false;
@@ -37,11 +58,15 @@ class Reader {
   /** The part that further words and redirects belong to, and where it starts. */
   #open: { part: Part; start: number } | undefined;
 
-  constructor(source: string) {
+  constructor(command: string, source: string, documents: HereDocument[]) {
+    this.#command = command;
+    this.#documents = documents;
     this.#source = source;
   }
 
   read(root: Node): Part[] | undefined {
+    const operators = root.descendantsOfType('<&').map(({ startIndex }) => startIndex);
+    if (!this.#documents.every(({ at }) => operators.includes(at))) return undefined;
     this.#visit(root, 0);
     this.#skipTo(this.#source.length);
     return this.#misread ? undefined : this.#parts;
@@ -53,15 +78,16 @@ class Reader {
     else if (sequences.test(type) || (groups.test(type) && !node.text.startsWith('(('))) {
       for (const child of node.children) this.#visit(child, depth + 1);
       if (groups.test(type)) this.#separate(';');
-    } else if (type === 'command') this.#command(node);
+    } else if (type === 'command') this.#simpleCommand(node);
     else if (type.endsWith('_redirect')) this.#redirect(node);
     else if (type === 'comment') this.#comment(node);
     else if (type === '&&' || type === '||' || type === '|' || type === '|&' || groupTokens.test(type)) {
       this.#take(node);
       this.#separate(type === '&&' || type === '||' ? type : type.startsWith('|') ? '|' : ';');
     } else {
-      this.#begin(node);
-      this.#giveUp(node, 'Belay does not follow loops, functions, tests or variables.');
+      const part = this.#begin(node);
+      this.#giveUp(node, 'Belay does not follow functions, tests, variables or loops of this kind.');
+      if (type === 'for_statement') part.loop = readLoop(node, plainWord);
     }
   }
 
@@ -87,7 +113,7 @@ class Reader {
     return part;
   }
 
-  #command(node: Node): void {
+  #simpleCommand(node: Node): void {
     const part = this.#begin(node);
     for (const child of node.children) {
       if (child.type.endsWith('_redirect')) this.#redirect(child);
@@ -109,9 +135,12 @@ class Reader {
     const startsLine = this.#source.slice(this.#position, node.startIndex).replaceAll('\\\n', '').includes('\n');
     const part = (!startsLine && this.#open?.part) || this.#begin(node);
     if (node.type !== 'file_redirect') {
-      this.#giveUp(node, 'Belay does not follow here-documents.');
+      this.#giveUp(node, 'Belay cannot tell what its input is.');
       return;
     }
+    const document = this.#documents.find(({ at }) => at === node.startIndex);
+    if (document) part.input = document.text;
+    if (document && !document.isLiteral) part.unclear ??= 'Its here-document uses variables.';
     const [target, ...rest] = node.childrenForFieldName('destination');
     const operator = this.#source.slice(node.startIndex, target?.startIndex ?? node.endIndex);
     if (!/^(\d*(<|>|>>|>\||[<>]&-?)|&>>?)[ \t]*$/.test(operator) || (target && operator.includes('-'))) {
@@ -128,26 +157,38 @@ class Reader {
   }
 
   #word(node: Node): Word {
-    const pieces = [...node.text.matchAll(wordPiece)];
-    if (pieces.map(([piece]) => piece).join('') === node.text && !node.text.startsWith('#')) {
+    const word = plainWord(node.text) ?? this.#hereDocumentWord(node);
+    if (word) {
       this.#take(node);
-      return concat(...pieces.map(unquote));
+      return word;
     }
     if (!/[$`(]/.test(node.text) || /^\s/.test(node.text)) this.#misread = true;
-    this.#giveUp(node, 'It uses a variable or the output of another command, so its arguments are not known.');
+    this.#giveUp(node, usesVariable);
     return literal(node.text);
+  }
+
+  /** `"$(cat <<'EOF' … )"` is the usual way to pass a message of several lines. */
+  #hereDocumentWord({ text, startIndex }: Node): Word | undefined {
+    if (!/^"\$\(cat ?<& *0\s*\)"$/.test(text)) return undefined;
+    const document = this.#documents.find(({ at }) => at === startIndex + text.indexOf('<'));
+    if (!document || !isPlainArgument(document) || !this.#open) return undefined;
+    this.#open.part.helper = 'cat';
+    return literal(document.text.replace(/\n+$/, ''));
   }
 
   /** Marks the open part as not understood. The commands inside `node` are still listed, for deny rules to see. */
   #giveUp(node: Node, why: string): void {
-    if (this.#open) this.#open.part.unclear ??= why;
+    const part = this.#open?.part;
+    // What follows `done` is not part of the loop that was read.
+    if (part)
+      Object.assign(part, { unclear: part.unclear ?? why, code: `${part.code ?? ''} ${node.text}`, loop: undefined });
     this.#take(node);
     // The grammar does not look for backticks in a here-document.
     if (node.type === 'heredoc_redirect' && /^<<-?\s*\w[^`]*`/.test(node.text)) this.#misread = true;
     for (const inner of node.descendantsOfType('command')) {
       const nodes = [inner.childForFieldName('name'), ...inner.childrenForFieldName('argument')];
       const words = nodes.flatMap((word) => (word ? literal(word.text.replace(/['"\\]/g, '')) : []));
-      this.#parts.push({ text: inner.text, after: ';', words, reads: [], writes: [], unclear: why });
+      this.#parts.push({ text: inner.text, after: ';', words, reads: [], writes: [], unclear: why, isNested: true });
     }
   }
 
@@ -159,7 +200,7 @@ class Reader {
 
   #advance(end: number): void {
     this.#position = end;
-    if (this.#open) this.#open.part.text = this.#source.slice(this.#open.start, end);
+    if (this.#open) this.#open.part.text = this.#command.slice(this.#open.start, end);
   }
 
   /** Passes over what the grammar left out, which must be blank, and returns it without line continuations. */
@@ -169,6 +210,12 @@ class Reader {
     this.#position = start;
     return gap;
   }
+}
+
+function plainWord(text: string): Word | undefined {
+  const pieces = [...text.matchAll(wordPiece)];
+  const isPlain = pieces.map(([piece]) => piece).join('') === text && !text.startsWith('#');
+  return isPlain ? concat(...pieces.map(unquote)) : undefined;
 }
 
 function unquote([, single, double, escaped, dollar, plain]: RegExpExecArray): Word {

@@ -21,6 +21,22 @@ export interface Part {
   writes: Word[];
   /** What about it is not understood, as a sentence. */
   unclear?: string;
+  /** The text of an unclear part, without the lines of its here-documents. */
+  code?: string;
+  /** It stands inside the unclear part before it, as in a loop or a substitution. */
+  isNested?: boolean;
+  /** The text of its here-document. */
+  input?: string;
+  /** A program that it runs to make one of its words. */
+  helper?: string;
+  /** A `for` over plain words, which can be followed although the part is unclear as it stands. */
+  loop?: Loop;
+}
+
+export interface Loop {
+  items: Word[];
+  variable: string;
+  body: string;
 }
 
 const maxArguments = 5000;
@@ -28,6 +44,21 @@ const wildcard = /\*+|\?|\[.*\]/g;
 
 export function literal(text: string): Word {
   return { text, bare: '_'.repeat(text.length) };
+}
+
+export function wordsOf({ words }: Part): string[] {
+  return words.map(({ text }) => text);
+}
+
+/** For a program that Belay does not know, any argument may be a path: alone, or as in `--in=x`, `-ox`, `@x`, `rev:x`. */
+export function possiblePaths(word: string): string[] {
+  if (/^(?!file:)[a-z+]{2,}:\/\//i.test(word)) return [];
+  return [...new Set([word, word.replace(/^-\w/, ''), word.replace(/^.*([=@]|(?<!\b[a-z]):)/is, '')])];
+}
+
+export function expandAll(words: Word[], directory: string): string[] | undefined {
+  const lists = words.map((word) => expand(word, directory));
+  return lists.every((texts) => texts !== undefined) ? lists.flat() : undefined;
 }
 
 /** Every argument that bash could make of `word` in `directory`, or undefined when that cannot be told. */

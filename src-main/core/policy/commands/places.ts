@@ -9,9 +9,10 @@ export const holdsSecrets = 'may hold secrets';
 export const belongsToGit = "is one of Git's own files";
 
 /** Why a real path is not an ordinary file of the workspace, as the end of a sentence that begins with its name. */
-export function placeConcern(path: string, { workspace, home }: Policy): string | undefined {
+export function placeConcern(path: string, policy: Policy): string | undefined {
+  const { workspace, home } = policy;
   const name = workspacePath(workspace, path);
-  if (isSecretFile(name)) return holdsSecrets;
+  if (isSecret(path, policy)) return holdsSecrets;
   const ownFolder = realPath(workspace, home);
   // A project may be kept below Belay's folder, and is then a project like any other.
   const isProjectFile = isInside(workspace, path) && !isInside(workspace, ownFolder);
@@ -22,6 +23,10 @@ export function placeConcern(path: string, { workspace, home }: Policy): string 
     return 'holds settings of your account';
   }
   return isGitInternal(name) ? belongsToGit : undefined;
+}
+
+export function isSecret(path: string, { workspace, isLinkedSecret }: Policy): boolean {
+  return isSecretFile(workspacePath(workspace, path)) || Boolean(isLinkedSecret?.(path));
 }
 
 /** Where `name` leads from `directory`. It is not normalised first, because `link/..` is the parent of the link's target. */

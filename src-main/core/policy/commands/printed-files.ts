@@ -16,6 +16,7 @@ type Call = NonNullable<Reading['call']>;
 const searchOutput = /^(-[clqoZ\d]|--(count.*|files-with.*|quiet|json|stats|null|vimgrep|color|heading|break|only.*))$/;
 const showsPatch = /^(-[puUW]|--(patch|unified|word-diff|color-words|function-context|check))$/;
 const hidesPatch = /^(-s|--(no-patch|quiet|stat|shortstat|numstat|name-only|name-status|summary))$/;
+const showsDiff = /^git (diff|show|log|stash show)$/;
 const unknown = 'Belay could not tell which files it would print.';
 
 /** Why the files that a read-only command would print need approval, if they do. */
@@ -35,11 +36,16 @@ export async function printConcern(
   if (await namesBlob(call, directory)) return unknown;
   const names = await printedNames(call, directory, hasFolder, isPiped);
   if (!names) return unknown;
-  for (const name of names) {
-    // Git names files as they were in some revision, so only the name can be judged.
-    const concern = call.program.startsWith('git ')
-      ? isSecretFile(name.replace(/^.*:/, '')) && holdsSecrets
-      : placeConcern(realPath(directory, name), policy);
+  // Git names the files of a diff from the top of the repository, which may be above the workspace.
+  const isFromTop = showsDiff.test(call.program) && !call.flags.some(({ name }) => name === '--relative');
+  const base = isFromTop ? (repositoryTop(directory) ?? directory) : directory;
+  // `git show HEAD:docs/a.md` prints a file that no diff lists.
+  const shown =
+    call.program === 'git show' ? call.files.flatMap((file) => /^[^:]*:(?![./])(.+)/.exec(file)?.[1] ?? []) : [];
+  for (const name of [...names, ...shown]) {
+    // Of a link, git prints only where it leads.
+    const path = call.program.startsWith('git ') ? join(base, name) : realPath(base, name);
+    const concern = placeConcern(path, policy) ?? (isSecretFile(name.replace(/^.*:/, '')) && holdsSecrets);
     if (concern && concern !== belongsToGit)
       return `It would print from ${name.replace(/^\.\//, '')}, which ${concern}.`;
   }
@@ -71,12 +77,15 @@ async function printedNames(
     const rest = operands.toSpliced(operands.length - end, 0, '--');
     return listGitNames('grep', ['--no-textconv', ...search, ...rest], directory);
   }
-  if (!/^git (diff|show|log)$/.test(program)) return [];
-  if (!has(showsPatch) && (program === 'git log' || has(hidesPatch))) return [];
+  if (!showsDiff.test(program)) return [];
+  if (program === 'git show' && files.length > 0 && files.every((file) => /^[^:]+:/.test(file))) return [];
+  if (!has(showsPatch) && (/ (log|stash)/.test(program) || has(hidesPatch))) return [];
   const selection = args.filter((arg) => !hidesPatch.test(arg) && !/^--(graph|check|oneline|format|pretty)/.test(arg));
-  const namesOnly = ['--no-ext-diff', '--no-textconv', '--name-only', '-z', '--format='];
+  // A rename would be listed under its new name alone.
+  const namesOnly = ['--no-ext-diff', '--no-textconv', '--no-renames', '--name-only', '-z', '--format='];
   const at = selection.includes('--') ? selection.indexOf('--') : selection.length;
-  const names = await listGitNames(program.slice('git '.length), selection.toSpliced(at, 0, ...namesOnly), directory);
+  const [, subcommand = '', ...verb] = program.split(' ');
+  const names = await listGitNames(subcommand, [...verb, ...selection.toSpliced(at, 0, ...namesOnly)], directory);
   // A tag's message comes before the first name.
   return names?.flatMap((name) => name.split('\n'));
 }
@@ -89,6 +98,11 @@ async function namesBlob({ program, files }: Call, directory: string): Promise<b
     if (found?.length !== 0) return true;
   }
   return false;
+}
+
+function repositoryTop(folder: string): string | undefined {
+  if (existsSync(join(folder, '.git'))) return folder;
+  return dirname(folder) === folder ? undefined : repositoryTop(dirname(folder));
 }
 
 /** Ordinary edits can make one, since none of its files lies in a `.git`. */

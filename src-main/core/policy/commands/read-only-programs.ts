@@ -63,6 +63,7 @@ export const readOnlyPrograms: Record<string, Usage> = {
   'git diff': { flags: `${gitDiff} --cached --staged --merge-base` },
   'git log, git show, git rev-list': { flags: gitLog },
   'git stash list, git reflog, git worktree list': { flags: '-n= --oneline --date= --porcelain', maxOperands: 0 },
+  'git stash show': { flags: gitDiff, maxOperands: 1 },
   'git grep': { flags: `${search} -EpW --cached --untracked --heading --break`, operands: 'pattern' },
   'git blame': { flags: '-wsleMC -L= --date= --porcelain --line-porcelain' },
   'git shortlog': { flags: '-sne --all --no-merges --since=' },

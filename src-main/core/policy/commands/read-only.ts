@@ -52,6 +52,10 @@ export function readOnlyUse(command: string[]): Reading | { unknownFlag: string 
   return { paths: named.length > 0 ? named : ['.'], call: { program, folder, args, flags, operands, files } };
 }
 
+export function isReading(use: ReturnType<typeof readOnlyUse>): use is Reading {
+  return use !== undefined && 'paths' in use;
+}
+
 /** `git --no-pager -C web status` is `git status` in the folder `web`. */
 function withoutGitOptions(command: string[]): { words: string[]; folder: string } {
   if (command[0] !== 'git') return { words: command, folder: '.' };
