@@ -19,6 +19,7 @@ const layers = {
   'src-renderer': [
     ['frame'],
     ['conversation', 'inspector', 'palette', 'settings', 'sidebar', 'welcome'],
+    ['git'],
     ['changes', 'terminal'],
     ['ui'],
     ['state'],

@@ -23,7 +23,7 @@ interface Command {
 export async function runSessionCommand(api: Connection, options: Options, output: Output): Promise<Result> {
   output.session = options.session
     ? await api.call('session.locate', { id: options.session })
-    : await start(api, options);
+    : await start(api, options, output);
   const command = { api, id: output.session.id, options, output };
   try {
     return await (options.session ? continueSession(command) : follow(command));
@@ -36,12 +36,14 @@ export async function runSessionCommand(api: Connection, options: Options, outpu
   }
 }
 
-async function start(api: Connection, options: Options): Promise<{ id: string; dir: string }> {
+async function start(api: Connection, options: Options, output: Output): Promise<{ id: string; dir: string }> {
   if (!options.task && !options.attach) {
     throw new BelayError('BadRequest', 'Give a task, or a session to go on with. See belay --help.');
   }
+  const workspace = resolve(options.workspace ?? '.');
+  if (process.stderr.isTTY) await mentionWorktree(api, realPathOf(workspace), options, output);
   return api.call('session.start', {
-    workspace: resolve(options.workspace ?? '.'),
+    workspace,
     mode: options.mode,
     model: await modelChoice(api, options, undefined),
     pins: options.pin,
@@ -50,6 +52,22 @@ async function start(api: Connection, options: Options): Promise<{ id: string; d
     claim: sessionOptions(options),
     ...readMessage(options),
   });
+}
+
+async function mentionWorktree(
+  api: Connection,
+  workspace: string,
+  { worktree }: Options,
+  output: Output,
+): Promise<void> {
+  if (worktree) return output.note('Making a worktree…');
+  const sessions = await api.call('sessions.list', {});
+  const isShared = sessions.some((other) => other.workspace === workspace && other.status === 'working');
+  if (isShared && (await api.call('git.status', { workspace }))?.commit) {
+    output.note(
+      'Another session is working in this folder. To keep the two apart, stop and start again with --worktree.',
+    );
+  }
 }
 
 async function continueSession(command: Command): Promise<Result> {

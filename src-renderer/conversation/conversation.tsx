@@ -1,4 +1,5 @@
 import { type ReactNode, useEffect } from 'react';
+import { WorktreeChoice } from '../git/worktree-choice.tsx';
 import { folderName } from '../state/folders.ts';
 import { useWorkspace } from '../state/layout-store.ts';
 import { useSession } from '../state/session-store.ts';
@@ -29,6 +30,7 @@ export function Conversation(): ReactNode {
       <div className={classes(parts.column, styles.foot)}>
         <Boundary>{!isNew && <Dock />}</Boundary>
         <Composer />
+        {isNew && <WorktreeChoice />}
         {isNew && <InterruptionHint />}
         <McpHint isNew={isNew} />
       </div>

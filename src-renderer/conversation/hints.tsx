@@ -35,7 +35,7 @@ export function McpHint({ isNew }: { isNew: boolean }): ReactNode {
 
 export function InterruptionHint(): ReactNode {
   const here = useWorkspace();
-  const id = useSessions(({ sessions }) => sessions?.find((one) => one.workspace === here && isInterrupted(one))?.id);
+  const id = useSessions(({ sessions }) => sessions?.find((one) => one.project === here && isInterrupted(one))?.id);
   if (!id) return null;
   const text = 'A session in this folder was cut off before it finished.';
   return <Hint icon={<TriangleAlert />} text={text} action="Go back to it" onClick={() => openSession(id)} />;

@@ -9,8 +9,8 @@ import {
   showSidebar,
   showTerminal,
   useLayout,
+  useProject,
   useShowsSidebar,
-  useWorkspace,
 } from '../state/layout-store.ts';
 import { startSample, useIsSample } from '../state/sample.ts';
 import { askTo, exportSession, forkSession, type Named } from '../state/session-actions.ts';
@@ -20,7 +20,7 @@ import { useSessions } from '../state/sessions-store.ts';
 
 /** Registers every command that belongs to no one pane. */
 export function useFrameCommands(search: RefObject<HTMLInputElement | null>): void {
-  const workspace = useWorkspace();
+  const workspace = useProject();
   const isSample = useIsSample();
   const hasSession = useSession(({ id }) => id !== null);
   const isReadable = useSession(({ id, phase }) => id !== null && phase === 'ready');

@@ -2,8 +2,9 @@ import { FileWarning } from 'lucide-react';
 import { type ReactNode, useEffect } from 'react';
 import type { Failure } from '#shared/errors.ts';
 import { Conversation } from '../conversation/conversation.tsx';
+import { MissingWorktree } from '../git/worktree-choice.tsx';
 import { call, useConnection } from '../state/connection.ts';
-import { openSettings, useWorkspace } from '../state/layout-store.ts';
+import { openSettings, useProject } from '../state/layout-store.ts';
 import { useIsSample } from '../state/sample.ts';
 import { locateFolder } from '../state/session-actions.ts';
 import { refreshSession, useSession } from '../state/session-store.ts';
@@ -20,11 +21,12 @@ export function SessionPane(): ReactNode {
   const id = useSession((session) => session.id);
   const phase = useSession((session) => session.phase);
   const failure = useSession((session) => session.failure);
-  const workspace = useWorkspace();
+  const workspace = useProject();
   return (
     <>
       <div className={styles.notices}>
         <Obstacle />
+        <MissingWorktree />
       </div>
       <Boundary key={id ?? workspace}>
         {id && failure && <Unreadable id={id} failure={failure} />}
@@ -41,7 +43,7 @@ function Obstacle(): ReactNode {
   const isHeld = useSession((session) => session.heldElsewhere);
   const hasOwnModel = useSession(({ state }) => state.model?.provider !== undefined);
   const { models, failure } = useSettings();
-  const workspace = useWorkspace();
+  const workspace = useProject();
   const isSample = useIsSample();
   useEffect(() => {
     if (!isHeld) return undefined;

@@ -9,9 +9,10 @@ import {
   SquareTerminal,
 } from 'lucide-react';
 import { type ReactNode, useEffect } from 'react';
+import { BranchMenu } from '../git/branch-menu.tsx';
 import { isMac, runCommand, shortcutLabel } from '../state/commands.ts';
 import { folderName, startIn, useRecentFolders } from '../state/folders.ts';
-import { useLayout, useWorkspace } from '../state/layout-store.ts';
+import { useLayout, useProject } from '../state/layout-store.ts';
 import { useIsSample } from '../state/sample.ts';
 import { sessionMenu, titleOf } from '../state/session-actions.ts';
 import { useSession } from '../state/session-store.ts';
@@ -28,7 +29,7 @@ export function TitleRow({ showsSidebar }: { showsSidebar: boolean }): ReactNode
   const listedTitle = useSessions(({ sessions }) => sessions?.find((session) => session.id === id)?.title);
   const isTerminalOpen = useLayout((layout) => layout.terminalOpen);
   const isInspectorOpen = useLayout((layout) => layout.inspector !== null);
-  const workspace = useWorkspace();
+  const workspace = useProject();
   const isSample = useIsSample();
   const session = id ? { id, title: ownTitle || listedTitle || '' } : undefined;
   const title = session ? titleOf(session) : workspace ? 'New session' : 'Welcome';
@@ -55,6 +56,7 @@ export function TitleRow({ showsSidebar }: { showsSidebar: boolean }): ReactNode
         </span>
       )}
       <span className={styles.gap} />
+      <BranchMenu />
       {id && !isTerminalOpen && <RunningJobs id={id} />}
       {session && (
         <Menu items={sessionMenu(session)} trigger={<IconButton icon={Ellipsis} label="Session actions" />} />

@@ -32,7 +32,7 @@ export function Inspector(): ReactNode {
       actions={<IconButton icon={X} label="Close the inspector" command="inspector.toggle" />}
     >
       <Boundary key={view.tab}>
-        {view.tab === 'changes' && <ChangesPane id={id} turn={view.turnSeq} path={view.path} />}
+        {view.tab === 'changes' && <ChangesPane id={id} turn={view.turnSeq} against={view.against} path={view.path} />}
         {view.tab === 'call' && <CallPane id={id} callId={view.callId} />}
         {view.tab === 'intent' && <IntentPane id={id} />}
         {view.tab === 'request' && <RequestPane id={id} seq={view.seq} />}

@@ -101,7 +101,7 @@ function useEntries(): Entry[] {
     ...sessions.map((session) => ({
       key: session.id,
       title: titleOf(session),
-      hint: folderName(session.workspace),
+      hint: [folderName(session.project), session.worktree?.branch ?? []].flat().join(' · '),
       run: () => openSession(session.id),
     })),
   ];

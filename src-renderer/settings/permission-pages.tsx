@@ -1,10 +1,11 @@
 import { FolderOpen } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Settings } from '#shared/settings.ts';
+import { useGitStatus } from '../git/git-store.ts';
 import { call } from '../state/connection.ts';
 import { useFieldDraft } from '../state/drafts.ts';
 import { chooseFolder, folderName } from '../state/folders.ts';
-import { useWorkspace } from '../state/layout-store.ts';
+import { useProject } from '../state/layout-store.ts';
 import { modeOptions } from '../state/modes.ts';
 import { changeSetting } from '../state/settings-store.ts';
 import { attempt } from '../state/toast.ts';
@@ -47,7 +48,8 @@ export function PermissionsPage({ settings }: { settings: Settings }): ReactNode
 }
 
 export function ProjectPage({ settings }: { settings: Settings }): ReactNode {
-  const workspace = useWorkspace();
+  const workspace = useProject();
+  const isInGit = Boolean(useGitStatus());
   const inEffect = useQuery('project.settings', workspace ? { path: workspace } : null, settings).data;
   if (!workspace) {
     return (
@@ -68,6 +70,15 @@ export function ProjectPage({ settings }: { settings: Settings }): ReactNode {
         placeholder={lentCheck ? `From an enclosing folder: ${lentCheck}` : 'None. For example: npm test'}
         hint="Belay runs it before it calls the work done. A failure sends the agent back to work."
       />
+      {isInGit && (
+        <SavedField
+          label="Worktree set-up command"
+          path={['workspaces', workspace, 'setupCommand']}
+          value={own?.setupCommand}
+          placeholder="None. For example: npm ci"
+          hint="It runs once in each new worktree, with your own rights, before the agent starts."
+        />
+      )}
       <Section
         title="Rules"
         text="There is no sandbox: allowing npm test also allows the code that the agent writes for it."

@@ -1,7 +1,11 @@
 import { type ReactNode, useState } from 'react';
+import { isEmptyWork } from '#shared/api/git.ts';
 import { formatBytes } from '#shared/format.ts';
+import { openGitDialog } from '../git/branch-menu.tsx';
 import { call } from '../state/connection.ts';
 import { deleteSession, type Named, titleOf, useSessionDialog } from '../state/session-actions.ts';
+import { openSession } from '../state/session-store.ts';
+import { useSessions } from '../state/sessions-store.ts';
 import { attempt } from '../state/toast.ts';
 import { useQuery } from '../state/use-query.ts';
 import { Button } from '../ui/button.tsx';
@@ -46,6 +50,13 @@ function Rename({ session }: { session: Named }): ReactNode {
 
 function Delete({ session }: { session: Named }): ReactNode {
   const size = useQuery('session.size', { id: session.id }).data;
+  const { id } = session;
+  const isLastInWorktree = useSessions(({ sessions = [] }) => {
+    const folder = sessions.find((one) => one.id === id)?.worktree?.folder;
+    return folder !== undefined && sessions.filter(({ worktree }) => worktree?.folder === folder).length === 1;
+  });
+  const work = useQuery('worktree.work', isLastInWorktree ? { id } : null).data;
+  if (work && !isEmptyWork(work)) return <UnmergedWork session={session} branch={work.branch} />;
   const actions = (
     <>
       <Button onClick={close}>Cancel</Button>
@@ -57,9 +68,27 @@ function Delete({ session }: { session: Named }): ReactNode {
   return (
     <Dialog
       title={`Delete “${titleOf(session)}”?`}
-      description={`Its record, saved output and undo copies${size ? ` (${formatBytes(size.bytes)})` : ''} are removed for good. The files in your project stay as they are.`}
+      description={`Its record, saved output and undo copies${size ? ` (${formatBytes(size.bytes)})` : ''} are removed for good${work ? ', and so is its worktree, which holds no work' : ''}. The files in your project stay as they are.`}
       actions={actions}
       onClose={close}
     />
   );
+}
+
+function UnmergedWork({ session, branch }: { session: Named; branch: string }): ReactNode {
+  function show(): void {
+    close();
+    openSession(session.id);
+    openGitDialog(session.id, 'finish');
+  }
+  const actions = (
+    <>
+      <Button onClick={close}>Cancel</Button>
+      <Button variant="primary" onClick={show}>
+        Show the work
+      </Button>
+    </>
+  );
+  const description = `Its worktree, ${branch}, holds work that is not merged. Merge it, bring it back or discard it first.`;
+  return <Dialog title={`Delete “${titleOf(session)}”?`} description={description} actions={actions} onClose={close} />;
 }

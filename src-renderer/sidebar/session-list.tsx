@@ -162,6 +162,7 @@ function SessionRow({ row: { session, excerpt }, stop, isOpen }: RowProps<'sessi
         <span className={styles.title}>
           {title}
           {excerpt && excerpt !== title && <small>{excerpt}</small>}
+          {session.worktree && <small>{session.worktree.branch}</small>}
         </span>
         <span className={styles.mark}>
           {session.status !== 'resting' ? (

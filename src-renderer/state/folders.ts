@@ -34,9 +34,7 @@ export async function chooseFolder(): Promise<void> {
 export function useRecentFolders(): string[] {
   const opened = useLayout((layout) => layout.recentFolders);
   const sessions = useSessions((store) => store.sessions) ?? [];
-  const used = sessions
-    .filter((session) => session.workspace && !session.workspaceMissing)
-    .map(({ workspace }) => workspace);
+  const used = sessions.filter((session) => session.project && !session.workspaceMissing).map(({ project }) => project);
   const sampleRoot = useSampleRoot();
   return [...new Set([...opened, ...used])]
     .filter((path) => !(sampleRoot && path.startsWith(sampleRoot)))

@@ -1,11 +1,12 @@
 import { create } from 'zustand';
 import { persist } from 'zustand/middleware';
+import type { Comparison } from '#shared/api/git.ts';
 import { useSession } from './session-store.ts';
 import { useSessions } from './sessions-store.ts';
 
 /** What the inspector shows. `turnSeq` is the seq of a `user` event, and `seq` that of a `model_started`. */
 export type InspectorView =
-  | { tab: 'changes'; turnSeq?: number; path?: string }
+  | { tab: 'changes'; turnSeq?: number; against?: Comparison; path?: string }
   | { tab: 'call'; callId?: string }
   | { tab: 'intent' }
   | { tab: 'request'; seq?: number }
@@ -79,11 +80,20 @@ export function openSettings(settingsPage: SettingsPage | null): void {
 
 /** The open session's folder, or else the one chosen for a new session. */
 export function useWorkspace(): string | null {
+  return useFolder('workspace');
+}
+
+/** The same, but for a worktree the folder that the user opened. */
+export function useProject(): string | null {
+  return useFolder('project');
+}
+
+function useFolder(which: 'workspace' | 'project'): string | null {
   const id = useSession((session) => session.id);
-  const loaded = useSession(({ state }) => state.workspace);
+  const loaded = useSession(({ state }) => state[which]);
   // The list knows it while the session is still loading.
   const ofSession = useSessions(
-    ({ sessions }) => loaded || (id && sessions?.find((session) => session.id === id)?.workspace),
+    ({ sessions }) => loaded || (id && sessions?.find((session) => session.id === id)?.[which]),
   );
   const chosen = useLayout(({ workspace }) => workspace);
   return (id ? ofSession : chosen) || null;

@@ -58,7 +58,7 @@ export async function deleteSession({ id }: Named): Promise<void> {
 export async function locateFolder(missing: string): Promise<void> {
   const workspace = await call('desktop.pickFolder', {});
   if (!workspace) return;
-  const inFolder = useSessions.getState().sessions?.filter((session) => session.workspace === missing) ?? [];
+  const inFolder = useSessions.getState().sessions?.filter((session) => session.project === missing) ?? [];
   // Sessions that have lost the record of their folder need not have had the same one.
   const open = missing ? undefined : inFolder.find(({ id }) => id === useSession.getState().id);
   const stranded = open ? [open] : inFolder;

@@ -17,7 +17,7 @@ export function rowsOf(sessions: SessionSummary[], collapsed: string[], excerpts
   const interrupted = shown.filter(isInterrupted).map(rowOf);
   const byFolder = Map.groupBy(
     shown.filter((session) => !isInterrupted(session)),
-    ({ workspace }) => workspace,
+    ({ project }) => project,
   );
 
   const namesakes = Map.groupBy(byFolder.keys(), (path) => lastParts(path, 1));

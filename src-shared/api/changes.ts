@@ -21,7 +21,7 @@ export interface ChangedFile {
   added: number;
   removed: number;
   /** All of it has been undone, so it can be redone. */
-  undone: boolean;
+  undone?: boolean;
   /** The user or another session may have made some of it. */
   unsure?: boolean;
   /** A `.gitignore` names it. */

@@ -17,10 +17,8 @@ export interface GitStatus {
   unpushed: number;
 }
 
-export type GitFile = Omit<ChangedFile, 'undone'>;
-
 export interface GitChanges {
-  files: GitFile[];
+  files: ChangedFile[];
   /** How many more there are than a list holds. */
   omitted: number;
 }
@@ -33,7 +31,7 @@ export interface WorktreeWork {
   /** The subjects of its commits, newest first. */
   commits: string[];
   /** Committed or not, relative to the top of the repository. */
-  files: GitFile[];
+  files: ChangedFile[];
   hasUncommitted: boolean;
   /** How many commits the base has gained since. */
   baseMoved: number;

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { age, rowsOf } from '../../src-renderer/state/session-rows.ts';
 
-const session = (id: string, workspace: string, status = 'resting') => ({ id, workspace, status, title: id });
+const session = (id: string, project: string, status = 'resting') => ({ id, project, status, title: id });
 const labels = (rows) => rows.map((row) => row.name ?? row.key);
 
 test('folders of one name are told apart by their parents', () => {

@@ -1,7 +1,7 @@
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import type { GitFile } from '#shared/api/git.ts';
+import type { ChangedFile } from '#shared/api/changes.ts';
 import type { GitOutcome } from '#shared/events/index.ts';
 import { count, oneLine } from '#shared/format.ts';
 import { listChanges, startOf, untrackedFiles } from './diff.ts';
@@ -17,7 +17,7 @@ export async function withTemporaryFile<Result>(use: (path: string) => Promise<R
 }
 
 /** The uncommitted files among `paths`, or all of them. */
-export async function chooseFiles(git: Git, paths?: string[]): Promise<{ files: GitFile[]; areAll: boolean }> {
+export async function chooseFiles(git: Git, paths?: string[]): Promise<{ files: ChangedFile[]; areAll: boolean }> {
   const all = (await listChanges(git, await startOf(git, 'commit'), Number.POSITIVE_INFINITY)).files;
   const byPath = new Map(all.map((file) => [file.path, file]));
   const stale = paths?.find((path) => !byPath.has(path));

@@ -1,6 +1,7 @@
 import { lstat, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Comparison, GitChanges, GitFile } from '#shared/api/git.ts';
+import type { ChangedFile } from '#shared/api/changes.ts';
+import type { Comparison, GitChanges } from '#shared/api/git.ts';
 import { isBinary, maxEditableBytes } from '../workspace/file-content.ts';
 import { type Git, GitFailure, succeeded } from './repository.ts';
 import { findBase } from './status.ts';
@@ -10,8 +11,8 @@ const maxFiles = 5000;
 const maxCountedBytes = 1e6;
 const filesAtOnce = 32;
 export const listFlags = ['-z', '--raw', '--numstat', '--no-abbrev', '--find-renames'];
-const kinds: Record<string, GitFile['kind']> = { '120000': 'link', '160000': 'folder' };
-const statuses: Record<string, GitFile['status']> = { A: 'created', D: 'deleted', R: 'renamed' };
+const kinds: Record<string, ChangedFile['kind']> = { '120000': 'link', '160000': 'folder' };
+const statuses: Record<string, ChangedFile['status']> = { A: 'created', D: 'deleted', R: 'renamed' };
 
 /** The commit that a comparison starts from, or the empty tree before the first commit. */
 export async function startOf(git: Git, against: Comparison, knownBase?: string): Promise<string> {
@@ -33,7 +34,7 @@ export async function listChanges(git: Git, start: string, limit = maxFiles): Pr
   // After `git rm --cached`, a file is both deleted and untracked.
   const known = new Set(tracked.map(({ path }) => path));
   const all = [...tracked, ...untracked.filter((path) => !known.has(path))];
-  const files: GitFile[] = [];
+  const files: ChangedFile[] = [];
   const listed = all.slice(0, limit);
   for (let at = 0; at < listed.length; at += filesAtOnce) {
     files.push(...(await Promise.all(listed.slice(at, at + filesAtOnce).map((file) => withDiskFacts(git.cwd, file)))));
@@ -50,11 +51,11 @@ export function untrackedFiles(git: Git): Promise<string[]> {
  * Reads what `listFlags` print: first `:100644 100755 OLD NEW M\0a.sh\0` for each file, then `3\t1\ta.sh\0`. A rename
  * has two names in both. A file that was only touched has the first and not the second.
  */
-export function parseListing(listing: string): GitFile[] {
+export function parseListing(listing: string): ChangedFile[] {
   const fields = listing.split('\0').reverse();
   const next = (): string => fields.pop() ?? '';
-  const described = new Map<string, Omit<GitFile, 'added' | 'removed'>>();
-  const files = new Map<string, GitFile>();
+  const described = new Map<string, Omit<ChangedFile, 'added' | 'removed'>>();
+  const files = new Map<string, ChangedFile>();
   for (let field = next(); field; field = next()) {
     if (field.startsWith(':')) {
       const [before = '', after = '', oldHash, newHash, letter = ''] = field.slice(1).split(' ');
@@ -81,7 +82,7 @@ export function parseListing(listing: string): GitFile[] {
 }
 
 /** Git knows neither the hash of a working file nor the lines of an untracked one, which is given by its name alone. */
-async function withDiskFacts(root: string, file: GitFile | string): Promise<GitFile> {
+async function withDiskFacts(root: string, file: ChangedFile | string): Promise<ChangedFile> {
   const path = typeof file === 'string' ? file.replace(/\/$/, '') : file.path;
   // The file may go at any moment, and the next listing then says so.
   const entry = await lstat(join(root, path)).catch(() => undefined);
@@ -106,7 +107,7 @@ export async function readVersion(git: Git, start: string, path: string): Promis
 }
 
 /** One file's uncommitted change as a patch. */
-export async function patchOf(git: Git, start: string, { path, from }: GitFile): Promise<string> {
+export async function patchOf(git: Git, start: string, { path, from }: ChangedFile): Promise<string> {
   const names = [from ?? [], path].flat().map((name) => `:(literal)${name}`);
   const tracked = await git.text(['diff-index', '--patch', '--find-renames', '--relative', start, '--', ...names]);
   return tracked || (await git.run(['diff', '--no-index', '--', '/dev/null', `./${path}`])).stdout.toString();

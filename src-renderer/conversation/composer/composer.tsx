@@ -3,6 +3,7 @@ import { type ClipboardEvent, type KeyboardEvent, type ReactNode, useEffect, use
 import { type Failure, toFailure } from '#shared/errors.ts';
 import type { SessionStatus } from '#shared/session/state.ts';
 import type { Mode } from '#shared/settings.ts';
+import { startAsChosen } from '../../git/worktree-choice.tsx';
 import { isMac, useCommand } from '../../state/commands.ts';
 import { call } from '../../state/connection.ts';
 import { changeDraft, draftKey, useDraft } from '../../state/drafts.ts';
@@ -63,13 +64,9 @@ export function Composer(): ReactNode {
   async function deliver(message: Message, steering: boolean): Promise<void> {
     if (id) return call('session.send', { id, steering, ...message });
     const startMode = mode ?? (await call('settings.get', {})).mode;
-    const started = await call('session.start', {
-      workspace,
-      mode: startMode,
-      planning,
-      model: model.choice,
-      ...message,
-    });
+    const started = await startAsChosen(workspace, (worktree) =>
+      call('session.start', { worktree, workspace, mode: startMode, planning, model: model.choice, ...message }),
+    );
     if (draftKey() === key) openSession(started.id);
   }
 

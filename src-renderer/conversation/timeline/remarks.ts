@@ -1,10 +1,11 @@
 import type { Data, Pause, SessionEvent } from '#shared/events/index.ts';
 import { count, formatBytes } from '#shared/format.ts';
+import { worktreeNotes } from '#shared/session/git-text.ts';
 import { modeOptions } from '../../state/modes.ts';
 
 /** Something that Belay or the user did, told in one quiet line. */
 export interface Remark {
-  topic: 'info' | 'model' | 'retry' | 'router' | 'undo' | 'pause' | 'stop' | 'error';
+  topic: 'info' | 'model' | 'retry' | 'router' | 'undo' | 'git' | 'pause' | 'stop' | 'error';
   text: string;
   /** Why it happened, beside the text as far as there is room. */
   cause?: string;
@@ -134,7 +135,23 @@ export function remarkOn(event: SessionEvent): Remark | undefined {
     case 'forked':
       return { topic: 'info', text: 'Forked here from another session' };
     case 'workspace_moved':
-      return { topic: 'info', text: `The folder moved to ${event.data.workspace}` };
+      return { topic: 'info', text: `The session now works in ${event.data.project ?? event.data.workspace}` };
+    case 'worktree_created': {
+      const { branch, problems, folder } = event.data;
+      const notes = worktreeNotes(event.data);
+      const detail = [...notes, `It is at ${folder}`].join('\n');
+      return {
+        topic: problems.length > 0 ? 'error' : 'git',
+        text: `Made the worktree ${branch}`,
+        cause: problems[0] ?? notes[0],
+        detail,
+      };
+    }
+    case 'git_finished': {
+      const { status, summary, conflicts = [], output } = event.data;
+      const detail = [summary, ...conflicts, output ?? []].flat().join('\n');
+      return { topic: status === 'failed' ? 'error' : 'git', text: summary, detail };
+    }
     default:
       return undefined;
   }

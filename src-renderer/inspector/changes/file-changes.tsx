@@ -1,19 +1,22 @@
-import { ChevronRight, Redo2, Undo2 } from 'lucide-react';
+import { ChevronRight } from 'lucide-react';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
 import type { ChangedFile, FileVersions } from '#shared/api/changes.ts';
+import type { Comparison } from '#shared/api/git.ts';
 import { formatBytes } from '#shared/format.ts';
 import { FileFacts } from '../../changes/file-facts.tsx';
 import type { UndoTarget } from '../../changes/undo-files.tsx';
 import { useQuery } from '../../state/use-query.ts';
-import { IconButton } from '../../ui/button.tsx';
 import { Boundary } from '../../ui/states.tsx';
 import { DiffEditor } from '../code/on-demand.ts';
 import { Loaded } from '../parts.tsx';
 import styles from './changes.module.css';
 import type { Quoted } from './line-comment.tsx';
 
+/** What is compared: the session's changes or one turn's, or the working files and a commit. */
+export type Span = { id: string; turn?: number } | { id: string; against: Comparison };
+
 interface FileChangesProps {
-  span: { id: string; turn?: number };
+  span: Span;
   file: ChangedFile;
   /** It differs whenever the disk may. */
   diskRevision: unknown;
@@ -21,13 +24,14 @@ interface FileChangesProps {
   isOpen: boolean;
   /** The user asked for this file, so it is scrolled into view. */
   isSought: boolean;
+  control: ReactNode;
   onToggle(): void;
-  onUndo(hunk?: UndoTarget['hunk']): void;
+  onUndoHunk(hunk: UndoTarget['hunk']): void;
   onSelect(quoted: Quoted | undefined): void;
 }
 
 export function FileChanges(props: FileChangesProps): ReactNode {
-  const { file, isOpen, isSought, onToggle, onUndo } = props;
+  const { file, isOpen, isSought, control, onToggle } = props;
   const element = useRef<HTMLDivElement>(null);
   useEffect(() => {
     if (isSought) element.current?.scrollIntoView();
@@ -43,12 +47,7 @@ export function FileChanges(props: FileChangesProps): ReactNode {
           <span className={styles.folder}>{file.path.slice(0, Math.max(0, nameStart - 1))}</span>
           <FileFacts file={file} />
         </button>
-        <IconButton
-          size="small"
-          icon={file.undone ? Redo2 : Undo2}
-          label={`${file.undone ? 'Redo' : 'Undo'} ${file.path}`}
-          onClick={() => onUndo()}
-        />
+        {control}
       </div>
       {isOpen && <FileDiff {...props} />}
     </div>
@@ -56,7 +55,7 @@ export function FileChanges(props: FileChangesProps): ReactNode {
 }
 
 /** An editor exists only while it is near the viewport. Its height is kept, so the list does not jump. */
-function FileDiff({ span, file, diskRevision, split, onSelect, onUndo }: FileChangesProps): ReactNode {
+function FileDiff({ span, file, diskRevision, split, onSelect, onUndoHunk }: FileChangesProps): ReactNode {
   const { path, from, added, removed, undone, revision } = file;
   const element = useRef<HTMLDivElement>(null);
   const [isNear, setIsNear] = useState(false);
@@ -69,7 +68,11 @@ function FileDiff({ span, file, diskRevision, split, onSelect, onUndo }: FileCha
     return () => observer.disconnect();
   }, []);
 
-  const query = useQuery('changes.versions', isNear ? { ...span, path } : null, `${revision} ${diskRevision}`);
+  const [method, input] =
+    'against' in span
+      ? (['git.versions', { ...span, path, from }] as const)
+      : (['changes.versions', { ...span, path }] as const);
+  const query = useQuery(method, isNear ? input : null, `${revision} ${diskRevision}`);
   const { data, failure } = query;
   const notes = [
     from && `Moved from ${from}.`,
@@ -92,7 +95,7 @@ function FileDiff({ span, file, diskRevision, split, onSelect, onUndo }: FileCha
           hunks={canUndoHunks ? hunks : []}
           onHeight={setHeight}
           onSelect={(lines) => onSelect(lines && { ...lines, path, isCurrent, revision: versions.revision })}
-          onUndoHunk={(index) => onUndo({ index, revision: versions.revision })}
+          onUndoHunk={(index) => onUndoHunk({ index, revision: versions.revision })}
         />
       </Boundary>
     );
