@@ -49,7 +49,7 @@ export function remarkOn(event: SessionEvent): Remark | undefined {
   switch (event.kind) {
     case 'retry': {
       const { delay_ms, message } = event.data;
-      const text = `Trying again after ${Math.ceil(delay_ms / 1000)} s`;
+      const text = delay_ms ? `Trying again after ${Math.ceil(delay_ms / 1000)} s` : 'Trying again';
       // The line is short, so `The model server at example.org is unavailable` loses its address.
       const cause = message.replace(/^(The [\w ]+?) at \S+/, '$1');
       return { topic: 'retry', text, cause, detail: message };
