@@ -45,11 +45,23 @@ export interface ProjectSettings extends SavedProject {
   checkFolder?: string;
 }
 
+export const minContextBytes = 12_000;
+export const maxContextBytes = 4_000_000;
+
+/** The agents whose personal instructions and commands Belay can use. */
+export const otherAgents = ['claude', 'codex', 'cursor'] as const;
+export type OtherAgent = (typeof otherAgents)[number];
+const agreed = z.boolean().optional();
+
 /** The contents of `settings.json`. Keys are never kept here. */
 export const settingsSchema = z.object({
   ...modelSettings,
   mode: modeSchema.default('edit'),
   limits: limitsSchema.default({}),
+  /** Where the generator's budget starts. Absent, it follows the model. */
+  contextBytes: z.number().int().min(minContextBytes).max(maxContextBytes).optional(),
+  /** Whose personal instructions and commands to use. One that is absent has yet to be offered. */
+  personal: z.object({ claude: agreed, codex: agreed, cursor: agreed }).default({}),
   theme: z.enum(['system', 'light', 'dark']).default('system'),
   workspaces: z.record(z.string(), savedProjectSchema).default({}),
 });

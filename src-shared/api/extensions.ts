@@ -1,9 +1,26 @@
 import * as z from 'zod';
+import type { OtherAgent } from '../settings.ts';
 import { takes } from './method.ts';
 
 export interface SkillSummary {
   name: string;
   description: string;
+}
+
+export interface CommandSummary extends SkillSummary {
+  /** What to type after its name, such as `[issue] [priority]`. */
+  argumentHint: string;
+}
+
+/** What the user keeps for another agent. */
+export interface PersonalSource {
+  agent: OtherAgent;
+  /** The path of their instruction file. */
+  instructions?: string;
+  /** How many prompt files there are. */
+  commands: number;
+  /** Absent until the user has decided. */
+  used?: boolean;
 }
 
 export interface McpToolStatus {
@@ -67,6 +84,8 @@ const pasted = {
 
 export const extensionMethods = {
   'skills.list': takes({ workspace: z.string() }).gives<SkillSummary[]>(),
+  'commands.list': takes({ workspace: z.string() }).gives<CommandSummary[]>(),
+  'personal.list': takes({}).gives<PersonalSource[]>(),
   /** Reads the config files again and starts what is new in them, now and after each later edit. */
   'mcp.load': takes({ workspace }).gives(),
   'mcp.status': takes({ workspace }).gives<McpStatus>(),

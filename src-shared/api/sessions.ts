@@ -93,8 +93,10 @@ export interface BudgetMeter {
 
 export interface PastRequest {
   audience: 'model' | 'router';
-  /** The request body, byte for byte. */
+  /** The request body, rebuilt from the log. */
   body: string;
+  /** Whether it has the hash of what was sent. Absent where none was recorded. */
+  exact?: boolean;
   /** The same, cut into titled parts for reading. */
   sections: { title: string; text: string }[];
   /** The compactions before it, each of which says what left the view. */
@@ -201,6 +203,8 @@ export const sessionMethods = {
   'queue.remove': takes({ id, queueId: z.string() }).gives(),
   'pin.add': takes({ id, text: z.string().min(1) }).gives(),
   'pin.retire': takes({ id, seq }).gives(),
+  /** Retires every request that has had its answer, and gives their number. */
+  'pin.retireAnswered': takes({ id }).gives<number>(),
   'call.detail': takes({ id, callId }).gives<CallDetail>(),
   'attachment.read': takes({ id, artifact: z.string() }).gives<Uint8Array>(),
   'context.meter': takes({ id }).gives<{ model: BudgetMeter; router?: BudgetMeter }>(),

@@ -16,6 +16,8 @@ const toolFacts = z.object({
   continues: text.optional(),
   job: text.optional(),
   read: fileRead.optional(),
+  /** The files that a command printed. */
+  printed: z.array(fileRead).optional(),
   change: fileChange.optional(),
   note: text.optional(),
   /** The call hands over to the user: the run ends with this text and pause. */

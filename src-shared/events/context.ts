@@ -1,20 +1,42 @@
 import * as z from 'zod';
-import { artifact, number, path, text } from './fields.ts';
+import { modeSchema } from '../settings.ts';
+import { artifact, fileRead, flag, number, path, text } from './fields.ts';
+
+/** What the provider charges to read and to write its cache, as multiples of its price for input. */
+const cacheTerms = z.object({ read: number, write: number, lifetime_seconds: number });
 
 export const contextEvents = {
   /** Prompt text, tool schemas and instruction files, recorded when first used and when they change. */
-  setup: z.object({ artifact, hash: text, instruction_files: z.array(path) }),
-  budget: z.object({ model: number, router: number, reason: z.enum(['configured', 'grown', 'window']) }),
+  setup: z.object({
+    artifact,
+    hash: text,
+    instruction_files: z.array(path),
+    /** The instruction files that were cut or could not be read, a sentence each. */
+    problems: z.array(text).optional(),
+  }),
+  /** The budgets, and the facts about the model that decide when to compact. */
+  budget: z.object({
+    model: number,
+    router: number,
+    reason: z.enum(['configured', 'grown', 'window']),
+    /** The user has named no size. */
+    automatic: flag,
+    window_tokens: number.optional(),
+    /** Absent where the prices are not known. */
+    cache: cacheTerms.optional(),
+  }),
+  /** What the model is told of the date, the mode and the repository. `uncommitted` are the user's own files. */
+  situation: z.object({ text, mode: modeSchema, uncommitted: z.array(path) }),
   /** Text that Belay adds to the generator's view. */
   notice: z.object({
     topic: z.enum([
       'instructions',
+      'command',
       'recalled',
       'servers',
       'loop',
       'limit',
       'check',
-      'note_reminder',
       'resumed',
       'new_shell',
       'git',
@@ -24,7 +46,12 @@ export const contextEvents = {
       'refused_images',
     ]),
     text,
+    /** The instruction file or the prompt file. */
     path: path.optional(),
+    /** Why the model does not get all of that instruction file. */
+    problem: text.optional(),
+    /** For a command: the seq of the request that named it. */
+    request: number.optional(),
     /** For a limit: the share that was used up. */
     share: number.optional(),
   }),
@@ -33,8 +60,15 @@ export const contextEvents = {
     through: number,
     checkpoint: artifact,
     method: text,
+    reason: z.enum(['full', 'cheaper', 'cache_expired', 'changed', 'overflow', 'asked']).optional(),
     bytes_before: number.optional(),
     bytes_after: number.optional(),
     dropped: z.object({ calls: number, files: z.array(path) }).optional(),
+    /** What it shows of the files in use, as they now are. */
+    snapshots: z.array(fileRead).optional(),
+    /** The subfolders' instruction files that stay. */
+    instructions: z.array(z.object({ path, hash: text })).optional(),
   }),
 };
+
+export type CacheTerms = z.infer<typeof cacheTerms>;

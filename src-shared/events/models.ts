@@ -90,6 +90,8 @@ export const modelEvents = {
     usage: z.unknown(),
     tokens: tokens.optional(),
     cost_usd: number.nullish(),
+    /** SHA-256 of the body that the generator was sent, to check a rebuilt one against. */
+    prompt_hash: text.optional(),
   }),
   retry: z.object({ stage: text, attempt: number, delay_ms: number, message: text }),
   /** A reply could not be used, and the next request says why. */

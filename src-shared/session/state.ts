@@ -1,26 +1,14 @@
-import type { Attachment, Data, EventOf, GitAction, Receipt, SessionEvent, Worktree } from '../events/index.ts';
-import { clip, oneLine } from '../format.ts';
+import type { Data, EventOf, GitAction, Receipt, SessionEvent, Worktree } from '../events/index.ts';
+import { oneLine } from '../format.ts';
 import type { ModelChoice } from '../model-settings.ts';
 import type { Mode } from '../settings.ts';
 import { applyToCalls, type Call, isUnderway, type Liveness, type StartedCall, stateNow } from './calls.ts';
+import { applyToIntent, type Intent } from './intent.ts';
 import { applyToReceipt, emptyReceipt } from './receipt.ts';
 import { connectionsAfter, type Wait, waitAfter } from './wait.ts';
 
-export interface PinnedRequest {
-  seq: number;
-  text: string;
-  attachments: Attachment[];
-  /** It was sent while the agent worked. */
-  steering: boolean;
-  /** `unfinished`: the user stopped it and asked for something else. */
-  state: 'active' | 'answered' | 'unfinished';
-  retired: boolean;
-  /** The start of the answer, so that a search of all sessions reads no logs. */
-  answer?: string;
-}
-
 /** Where a session stands, as a fold over its log. Plain JSON, so that it can be cached and sent to the window. */
-export interface SessionState {
+export interface SessionState extends Intent {
   id: string;
   /** What the user opened, and the key for rules, trust and the check command. */
   project: string;
@@ -37,12 +25,11 @@ export interface SessionState {
   model?: ModelChoice;
   /** Absent in a session that has never planned. */
   planning?: boolean;
-  requests: PinnedRequest[];
-  /** The user's rules, and the plans that they approved. */
-  pins: { seq: number; text: string; plan?: true }[];
   queue: Data<'queued'>[];
   note?: { seq: number; text: string };
   instructionFiles: string[];
+  /** Why the model does not get all of them. */
+  instructionProblems: string[];
   /** A run has started and the log shows no end to it. */
   inRun: boolean;
   /** How the last run ended, until the user says something new. */
@@ -70,6 +57,7 @@ export function emptyState(id: string): SessionState {
     pins: [],
     queue: [],
     instructionFiles: [],
+    instructionProblems: [],
     inRun: false,
     calls: [],
     receipt: emptyReceipt(),
@@ -83,7 +71,9 @@ export function applyEvent(state: SessionState, event: SessionEvent): void {
   state.seq = event.seq;
   state.createdAt ||= event.time;
   state.updatedAt = event.time;
+  applyToMessages(state, event);
   applyToIntent(state, event);
+  applyToInstructions(state, event);
   applyToRun(state, event);
   applyToCalls(state.calls, event);
   applyToReceipt(state.receipt, event);
@@ -115,6 +105,10 @@ export function applyEvent(state: SessionState, event: SessionEvent): void {
     case 'planning_changed':
       state.planning = event.data.on;
       break;
+    case 'plan_approved':
+      // The work has been asked for, so a crash before its run shows as an interruption.
+      Object.assign(state, { planning: false, ending: undefined, inRun: true });
+      break;
     case 'model_changed':
       state.model = event.data;
       break;
@@ -124,23 +118,15 @@ export function applyEvent(state: SessionState, event: SessionEvent): void {
   }
 }
 
-function applyToIntent(state: SessionState, event: SessionEvent): void {
+function applyToMessages(state: SessionState, event: SessionEvent): void {
   switch (event.kind) {
     case 'user': {
-      const { text, attachments = [], steering = false, queue_id } = event.data;
+      const { text, attachments = [], queue_id } = event.data;
       // What a stopped request changed has been on no receipt yet, so it goes on the next.
       if (!state.requests.some((request) => request.state === 'active')) state.receipt = emptyReceipt();
-      if (state.ending?.kind === 'stopped') closeRequests(state, 'unfinished');
-      state.requests.push({ seq: event.seq, text, attachments, steering, state: 'active', retired: false });
       state.queue = state.queue.filter(({ id }) => id !== queue_id);
       state.title ||= oneLine(text || (attachments[0]?.name ?? ''), 80);
       state.ending = undefined;
-      break;
-    }
-    case 'final': {
-      const request = state.requests.at(-1);
-      if (request) request.answer = clip(event.data.summary, 4000);
-      if (event.data.status === 'completed') closeRequests(state, 'answered');
       break;
     }
     case 'queued': {
@@ -151,26 +137,16 @@ function applyToIntent(state: SessionState, event: SessionEvent): void {
     case 'unqueued':
       state.queue = state.queue.filter(({ id }) => id !== event.data.id);
       break;
-    case 'pin_added':
-      state.pins.push({ seq: event.seq, text: event.data.text });
-      break;
-    case 'plan_approved':
-      state.pins.push({ seq: event.seq, text: event.data.text, plan: true });
-      // The work has been asked for, so a crash before its run shows as an interruption.
-      Object.assign(state, { planning: false, ending: undefined, inRun: true });
-      break;
-    case 'pin_retired':
-      state.pins = state.pins.filter(({ seq }) => seq !== event.data.seq);
-      for (const request of state.requests) request.retired ||= request.seq === event.data.seq;
-      break;
-    case 'setup':
-      state.instructionFiles = [...event.data.instruction_files];
-      break;
-    case 'notice':
-      if (event.data.path && !state.instructionFiles.includes(event.data.path)) {
-        state.instructionFiles.push(event.data.path);
-      }
-      break;
+  }
+}
+
+function applyToInstructions(state: SessionState, { kind, data }: SessionEvent): void {
+  if (kind === 'setup') {
+    state.instructionFiles = [...data.instruction_files];
+    state.instructionProblems = data.problems ?? [];
+  } else if (kind === 'notice' && data.topic === 'instructions' && data.path) {
+    state.instructionFiles = [...new Set([...state.instructionFiles, data.path])];
+    if (data.problem) state.instructionProblems = [...new Set([...state.instructionProblems, data.problem])];
   }
 }
 
@@ -195,10 +171,6 @@ function applyToRun(state: SessionState, event: SessionEvent): void {
       if (event.data.note !== undefined) state.note = { seq: event.seq, text: event.data.note };
       break;
   }
-}
-
-function closeRequests(state: SessionState, as: PinnedRequest['state']): void {
-  for (const request of state.requests) if (request.state === 'active') request.state = as;
 }
 
 /** The calls that have started in the foreground and have no ending. */

@@ -12,6 +12,8 @@ export interface Call {
 
 export interface Agent {
   name: string;
+  /** The same agent, set to compact at this budget. */
+  withBudget?(budgetBytes: number): Agent;
   /** Kept from run to run, as a user's is, so that no run pays for first-time set-up. */
   home: string;
   /** Aims the agent at the server, with approvals and sandboxes off. */
@@ -20,6 +22,8 @@ export interface Agent {
 }
 
 const windowTokens = 128_000;
+/** Where Belay's budget starts in that window. */
+export const defaultBudgetBytes = windowTokens * 4 * 0.7;
 const call = (name: string, input: object): Call => ({ name, arguments: input });
 
 export function configure(home: string, path: string, content: string | object) {
@@ -32,13 +36,27 @@ export function latestSession(home: string) {
   return readdirSync(join(home, 'sessions')).reduce((a, b) => (writtenAt(a) > writtenAt(b) ? a : b));
 }
 
-export function belay({ routed = false, flags = ['--mode', 'full'], home = scratch() } = {}): Agent {
+interface BelayOptions {
+  routed?: boolean;
+  flags?: string[];
+  home?: string;
+  budgetBytes?: number;
+  /** The price of a cached byte. Without it, Belay goes by the catalog's price for the model, which is 0.02. */
+  cacheRate?: number;
+}
+
+export function belay(options: BelayOptions = {}): Agent {
+  const { routed = false, flags = ['--mode', 'full'], home = scratch(), budgetBytes, cacheRate } = options;
   return {
     name: routed ? 'Belay, routed' : 'Belay',
     home,
     launch(url, request, resume) {
-      const generator = { provider: 'deepseek', baseUrl: `${url}/v1`, model: 'deepseek-flash' };
-      configure(home, 'settings.json', { generator: { ...generator, contextTokens: windowTokens } });
+      const model = 'deepseek-flash';
+      configure(home, 'settings.json', {
+        generator: { provider: 'deepseek', baseUrl: `${url}/v1`, model, contextTokens: windowTokens },
+        contextBytes: budgetBytes,
+        prices: cacheRate && { [model]: { input: 1, cached: cacheRate, output: 4 } },
+      });
       const session = resume ? ['--session', latestSession(home)] : [];
       const router = routed && { TYPESAFE_BASE_URL: url, TYPESAFE_API_KEY: ROUTER_KEY };
       return {
@@ -62,15 +80,24 @@ function commandOf(step: Step) {
   return step.command;
 }
 
-function pi(program: string): Agent {
+/** With `budgetBytes`, it is set to compact where Belay does with that budget: at 85%, with four bytes to a token. */
+function pi(program: string, budgetBytes?: number): Agent {
   const home = scratch();
   return {
     name: 'pi',
+    withBudget: (bytes) => pi(program, bytes),
     home,
     launch(url, request, resume) {
       const models = [{ id: 'scripted', contextWindow: windowTokens }];
       const bench = { baseUrl: `${url}/v1`, api: 'openai-completions', apiKey: GENERATOR_KEY, models };
       configure(home, '.pi/agent/models.json', { providers: { bench } });
+      if (budgetBytes) {
+        const tokens = Math.round((budgetBytes * 0.85) / 4);
+        const keepRecentTokens = Math.min(20_000, Math.round(tokens / 4));
+        configure(home, '.pi/agent/settings.json', {
+          compaction: { reserveTokens: windowTokens - tokens, keepRecentTokens },
+        });
+      }
       const flags = ['--provider', 'bench', '--model', 'scripted', ...(resume ? ['--continue'] : [])];
       return {
         command: [process.execPath, program, ...flags, '--print', request],

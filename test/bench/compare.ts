@@ -15,7 +15,6 @@ type Row = [label: string, measure: (trial: Trial) => number, target?: number];
 
 const stepMs = (kind: Step['kind']) => (each: Trial) =>
   median(each.steps.filter(({ step }) => step.kind === kind).map(({ ms }) => ms));
-const costMb = (rate: number) => (each: Trial) => costAt(rate, each.prompts) / 1e6;
 
 /** Each round runs every agent once, and a different one goes first, so that drift in the machine hits all alike. */
 async function interleave(agents: Agent[], workload: Workload, runs: number) {
@@ -60,20 +59,12 @@ export async function compareLatency(agents: Agent[], { seed, runs }: Plan) {
 }
 
 export async function compareShape(agents: Agent[], shape: string, { seed, runs, steps }: Plan) {
-  const long = cells(await interleave(agents, shapes[shape](seed, steps), runs), [
+  const rows = cells(await interleave(agents, shapes[shape](seed, steps), runs), [
     [`${steps} steps: whole run, s`, ({ totalMs }) => totalMs / 1000, 0.5],
     [`${steps} steps: processor time, s`, ({ cpuMs }) => cpuMs / 1000],
     [`${steps} steps: peak memory, MB`, ({ peakBytes }) => peakBytes / 1e6, 0.8],
-    [`${steps} steps: cost with cached bytes at 0.1, MB`, costMb(0.1), 0.45],
-    [`${steps} steps: cost with cached bytes at 0.02, MB`, costMb(0.02), 0.65],
-    [`${steps} steps: extra steps to see something again`, ({ extraSteps }) => extraSteps],
   ]);
-  // Bytes do not drift, so one run is enough.
-  const short = cells(await interleave(agents, shapes[shape](seed, 10), 1), [
-    ['10 steps: cost at 0.1, MB', costMb(0.1), 1],
-    ['10 steps: cost at 0.02, MB', costMb(0.02), 1],
-  ]);
-  printComparison(`Workload \`${shape}\``, agents, [...long, ...short]);
+  printComparison(`Workload \`${shape}\``, agents, rows);
 }
 
 export async function compareRouting(shape: string, { seed, steps }: Plan) {

@@ -5,10 +5,11 @@ import { cliPath } from '../support/belay.ts';
 import { belay, findPeers } from './agents.ts';
 import { compareLatency, compareRouting, compareShape, warmUp } from './compare.ts';
 import { describeMachine, hasOnlyLoopback, rerunWithoutNetwork } from './machine.ts';
+import { compareMemory } from './memory.ts';
 import { measureScale } from './scale.ts';
 import { shapes } from './workload.ts';
 
-const parts = ['latency', 'workload', 'routing', 'scale'];
+const parts = ['memory', 'latency', 'workload', 'routing', 'scale'];
 const help = `Usage: npm run bench -- [options]
 
   --peers DIR     a folder whose node_modules holds pi, Codex or opencode (Linux only)
@@ -72,6 +73,7 @@ console.log(`${describeMachine()}. Seed ${plan.seed}, medians of ${plan.runs} ru
 await warmUp(agents, plan.seed);
 if (chosenParts.includes('latency')) await compareLatency(agents, plan);
 for (const shape of chosenShapes) {
+  if (chosenParts.includes('memory')) await compareMemory(agents.slice(1), shape, plan);
   if (chosenParts.includes('workload')) await compareShape(agents, shape, plan);
   if (chosenParts.includes('routing')) await compareRouting(shape, plan);
 }

@@ -8,8 +8,10 @@ export class Script {
   readonly #queue: Step[];
   #last: Step | undefined;
   #rereads = 0;
+  #reliesOn: string | undefined;
 
-  constructor({ steps, answer }: Turn) {
+  constructor({ steps, answer, reliesOn }: Turn) {
+    this.#reliesOn = reliesOn;
     this.#queue = [...steps];
     this.answer = answer;
   }
@@ -26,6 +28,11 @@ export class Script {
   /** The next step, or none when it is time to answer. When `routed`, its kind has been selected already. */
   next(request: Buffer, routed: boolean): Step | undefined {
     const last = this.#last;
+    // One step stands for however an agent would get a lost decision back.
+    if (this.#reliesOn && !request.includes(this.#reliesOn)) {
+      this.#insert(routed ? 1 : 0, { kind: 'command', command: `echo ${this.#reliesOn}` });
+    }
+    this.#reliesOn = undefined;
     if (last?.kind === 'command' && last.failures?.some((line) => !request.includes(line)) && this.#queue.length > 0) {
       const command = `grep FAIL fixtures/run-${last.command.split(' ').at(-1)}.txt`;
       this.#insert(routed ? 1 : 0, { kind: 'command', command });

@@ -13,10 +13,12 @@ import { Script } from './script.ts';
 import { type Said, sendReply } from './wire.ts';
 import type { Step, Turn, Workload } from './workload.ts';
 
-/** What a peer gets when it asks for a summary, and Belay when it asks for a note. */
-const summary = 'The limits in src are being raised one file at a time, and some tests still fail. '.repeat(20);
-export const noteRequest = 'send a note with your next call';
-const asksForNote = (request: Buffer) => request.subarray(-600).includes(noteRequest);
+/** What a peer gets when it asks for a summary: 1.6 KB, and every decision that it shows. */
+export function summaryOf(request: Buffer) {
+  const decisions = new Set(request.toString().match(/Decision \d: [a-z ]+\./g));
+  const progress = 'The limits in src are being raised one file at a time, and some tests still fail. '.repeat(20);
+  return [progress, ...decisions].join('\n');
+}
 const asksForSummary = (request: Buffer) => !request.includes('"tools":[{');
 const turnLimitMs = 900_000;
 
@@ -60,15 +62,14 @@ export async function play(agent: Agent, workspace: string, turn: Turn, { resume
 
   function generate(request: Buffer): Said {
     played.requests.push(request);
-    if (asksForSummary(request)) return { text: summary };
+    if (asksForSummary(request)) return { text: summaryOf(request) };
     const step = script.next(request, played.routerBytes.length > 0);
     if (!step || played.steps.length % 10 === 9)
       played.peakBytes = Math.max(played.peakBytes, treePeakBytes(child.pid as number));
     answered = !step;
     if (!step) return { text: script.answer };
     played.steps.push({ step, ms: 0 });
-    const note = asksForNote(request) ? [{ name: 'note', arguments: { text: summary } }] : [];
-    return { calls: [agent.call(step), ...note] };
+    return { calls: [agent.call(step)] };
   }
 
   /** The clock runs only while the server waits for the agent. */
@@ -136,6 +137,8 @@ export async function play(agent: Agent, workspace: string, turn: Turn, { resume
 export interface Trial extends Omit<Played, 'requests'> {
   prompts: PromptBytes;
   firstRequestBytes: number;
+  /** Every request to the generator, those for summaries too. */
+  roundTrips: number;
 }
 
 /** Takes an agent through a whole workload in a new workspace, and checks every file afterwards. */
@@ -154,6 +157,7 @@ export async function trial(agent: Agent, { files, expected, turns }: Workload):
     steps: plays.flatMap(({ steps }) => steps),
     routerBytes: plays.flatMap(({ routerBytes }) => routerBytes),
     prompts: promptBytes(plays.flatMap(({ requests }) => requests)),
+    roundTrips: plays.reduce((total, { requests }) => total + requests.length, 0),
     firstRequestBytes: plays[0].requests[0].length,
   };
 }

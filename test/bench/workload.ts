@@ -14,6 +14,8 @@ export interface Turn {
   request: string;
   steps: Step[];
   answer: string;
+  /** A decision from an earlier answer, which the request only refers to. */
+  reliesOn?: string;
 }
 
 export interface Workload {
@@ -98,7 +100,7 @@ export function ${a}Of${++serial}(input: Input): string[] {
     return { kind: 'read', path, lines: [first, first + lineSpan] };
   }
 
-  return { int, pick, prose, read, edit, write, test, files, expected };
+  return { int, pick, prose, paths, read, edit, write, test, files, expected };
 }
 
 type Project = ReturnType<typeof project>;
@@ -135,6 +137,21 @@ function* revisitRounds({ int, pick, read, edit, test }: Project): Generator<Ste
   }
 }
 
+/** It reads 12 to 24 files, and then edits any of them for some 60 steps. */
+function* wideRounds({ int, pick, paths, edit, test }: Project): Generator<Step> {
+  for (;;) {
+    const unread = [...paths];
+    const reads = Array.from({ length: int(12, 24) }, (): Read => {
+      return { kind: 'read', path: unread.splice(int(0, unread.length - 1), 1)[0] };
+    });
+    yield* reads;
+    for (let round = 0; round < 15; round++) {
+      for (let edits = int(2, 4); edits > 0; edits--) yield edit(pick(reads));
+      yield test();
+    }
+  }
+}
+
 function* latencyRounds({ read, edit }: Project): Generator<Step> {
   for (;;) {
     const file = read();
@@ -162,6 +179,21 @@ function chat(made: Project, count: number): Workload {
   return { files: made.files, expected: made.expected, turns };
 }
 
+/** The first five answers each hold a decision, and every later request relies on one of them. */
+function planned(made: Project, count: number): Workload {
+  const workload = chat(made, count);
+  const decisions = workload.turns.slice(0, 5).map((turn, index) => {
+    const decision = `Decision ${index + 1}: ${made.prose(60)}.`;
+    turn.answer = `${turn.answer}\n${decision}\n${made.prose(300)}.`;
+    return decision;
+  });
+  for (const turn of workload.turns.slice(5)) {
+    turn.reliesOn = made.pick(decisions);
+    turn.request = `Go on as you decided in number ${decisions.indexOf(turn.reliesOn) + 1}.`;
+  }
+  return workload;
+}
+
 const usual = (seed: number) => project(seed, 60, 3000, 25_000);
 
 export const shapes: Record<string, (seed: number, steps: number) => Workload> = {
@@ -169,7 +201,9 @@ export const shapes: Record<string, (seed: number, steps: number) => Workload> =
   small: (seed, steps) => oneTurn(project(seed, 2000, 200, 1500), (made) => rounds(made, 8), steps),
   huge: (seed, steps) => oneTurn(project(seed, 4, 500_000, 2_000_000), hugeRounds, steps),
   revisit: (seed, steps) => oneTurn(usual(seed), revisitRounds, steps),
+  wide: (seed, steps) => oneTurn(usual(seed), wideRounds, steps),
   chat: (seed, steps) => chat(usual(seed), steps),
+  planned: (seed, steps) => planned(usual(seed), steps),
 };
 
 /** A read, an edit and a command that does nothing, twenty times over. */

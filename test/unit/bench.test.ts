@@ -1,8 +1,7 @@
 import { expect, test } from 'vitest';
-import fit from '#core/context/fit.ts?raw';
 import { promptBytes } from '../bench/cost.ts';
 import { Script } from '../bench/script.ts';
-import { assertFiles, noteRequest } from '../bench/trial.ts';
+import { assertFiles, summaryOf } from '../bench/trial.ts';
 import { scratch } from '../support/scratch.ts';
 
 const request = (...messages: string[]) => Buffer.from(JSON.stringify({ tools: [], messages }));
@@ -43,8 +42,12 @@ test('the script pays to see a failing line that was left out', () => {
   expect(after('FAIL one')).toEqual({ kind: 'command', command: 'grep FAIL fixtures/run-7.txt' });
 });
 
-test("the script knows Belay's request for a note, and so pays for one as a peer does for a summary", () => {
-  expect(fit).toContain(noteRequest);
+test('the script pays to get back a decision that the request has lost, and a summary loses none', () => {
+  const reliesOn = 'Decision 2: keep the cache.';
+  const first = (shown: string) =>
+    new Script({ request: '', steps: [read], answer: '', reliesOn }).next(request(shown), false);
+  expect(first('nothing')).toMatchObject({ kind: 'command' });
+  expect(first(summaryOf(request(`The plan.\n${reliesOn}`)))).toBe(read);
 });
 
 test('a file that is wrong, missing or extra fails the run', () => {

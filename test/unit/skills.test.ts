@@ -116,6 +116,6 @@ describe('the skill tool', () => {
 
   test('an unknown name gets the closest ones, and with no skills the router is not offered the tool', async () => {
     expect((await setUp().load('shipping')).text).toContain('The closest are: ship');
-    expect(skillTool(() => []).applies?.()).toBe(false);
+    expect(skillTool(() => []).usable?.()).toBe(false);
   });
 });

@@ -2,7 +2,7 @@ import type { Attachment, Data, Stage } from '#shared/events/index.ts';
 import type { RequestOption } from '#shared/events/models.ts';
 import { compact } from '../context/compaction.ts';
 import { imagesOf } from '../context/entries.ts';
-import { shrinkAfterOverflow } from '../context/fit.ts';
+import { shrinkBudget } from '../context/fit.ts';
 import { Objection, PromptTooLong, RefusedOption } from '../models/transport/failures.ts';
 import type { Run } from './run.ts';
 
@@ -34,7 +34,9 @@ export class Adaptation {
     if (error instanceof PromptTooLong && this.#overflows++ < overflowLimit) {
       // Some servers take the output limit out of the window, and then no prompt is short enough.
       if (generator.wire.max_output_tokens * 2 > (error.windowTokens ?? Infinity) + 1) this.#leaveOut('limit');
-      shrinkAfterOverflow(session, context, error.windowTokens);
+      shrinkBudget(session, context, error.windowTokens);
+      this.#run.updateSetup();
+      compact(session, context, 'overflow');
       return true;
     }
     if (error instanceof RefusedOption && this.#leaveOut(error.option)) {
@@ -50,7 +52,7 @@ export class Adaptation {
     }
     // Reasoning can stop being valid, as when the key now belongs to another account. A compaction drops all of it.
     if (error.to === 'reasoning' && context.transcript.entries.some((entry) => 'original' in entry && entry.original)) {
-      compact(session, context);
+      compact(session, context, 'changed');
       return true;
     }
     return false;

@@ -14,7 +14,7 @@ export async function askGenerator(run: Run, stage: Stage): Promise<Generation &
   const adaptation = new Adaptation(run);
   for (;;) {
     // A selection or a repair has been added since the step began.
-    fitToBudget(session, context, generator.windowTokens);
+    fitToBudget(session, context);
     const started = { provider, stage, model, bytes: context.bytes, ...adaptation.fields };
     try {
       const reply = await askModel(run, started, () => stream(run, stage));

@@ -1,25 +1,28 @@
 import { existsSync, readdirSync } from 'node:fs';
+import { isDeepStrictEqual } from 'node:util';
 import { BelayError } from '#shared/errors.ts';
 import type { Data } from '#shared/events/index.ts';
 import type { ChangeRecorder } from '../changes/recorder.ts';
-import { budgetsFrom } from '../context/budget.ts';
-import { findInstructionFile } from '../context/instruction-files.ts';
-import { recordSetup } from '../context/setup.ts';
+import { configuredBudgets } from '../context/budget.ts';
 import { counterpartIn } from '../git/worktrees/record.ts';
 import type { McpCatalog } from '../mcp/catalog.ts';
+import { cacheTermsOf } from '../models/cache-terms.ts';
 import { createGenerator } from '../models/generator.ts';
 import { createRouter } from '../models/router.ts';
 import type { resolveModels } from '../models/setup/choice.ts';
 import { readSettings } from '../platform/settings.ts';
-import { type Shell, shellName } from '../shell/shell.ts';
-import { describeSkills, findSkills } from '../skills/skills.ts';
+import type { Policy } from '../policy/judge.ts';
+import type { Shell } from '../shell/shell.ts';
+import { findCommands } from '../skills/commands.ts';
+import { personalPlaces } from '../skills/personal.ts';
+import { findSkills } from '../skills/skills.ts';
 import { Toolbox } from '../tools/toolbox.ts';
 import { assertWorkspace } from '../workspace/paths.ts';
 import { projectSettings } from '../workspace/project.ts';
 import { direct } from './decide/direct.ts';
 import { Routed, routingOptions } from './decide/routed.ts';
-import { instructions } from './prompts.ts';
 import type { OpenSession, Run } from './run.ts';
+import { setupKeeper } from './setup-keeper.ts';
 
 /** What a run takes from outside its session. */
 export interface Services {
@@ -36,7 +39,6 @@ export interface Services {
 }
 
 const listedEntries = 60;
-const systemNames: Partial<Record<NodeJS.Platform, string>> = { darwin: 'macOS', win32: 'Windows', linux: 'Linux' };
 
 /** Reads the settings and the workspace, and records all of it that the models will be shown. */
 export async function beginRun(open: OpenSession, services: Services, signal: AbortSignal): Promise<Run> {
@@ -64,6 +66,10 @@ export async function beginRun(open: OpenSession, services: Services, signal: Ab
   const mcp = services.mcp();
   const toolbox = new Toolbox({ shell, memory, skills, mcp, state: session.state });
 
+  const personal = personalPlaces(services, settings);
+  const configured = configuredBudgets(env, settings.contextBytes);
+  const cache = await cacheTermsOf(models.generator);
+
   const { model, thinking } = generator.wire;
   session.append('run_started', {
     model,
@@ -72,25 +78,34 @@ export async function beginRun(open: OpenSession, services: Services, signal: Ab
     wire: generator.wire,
     routed: Boolean(router),
   });
-  const configured = budgetsFrom(env);
-  const budget = {
-    model: context.budget.startingAt(configured.model, generator.windowTokens),
+  const { windowTokens } = models.generator;
+  const budget: Data<'budget'> = {
+    model: context.budget.startingAt(configured.model, windowTokens),
     router: configured.router,
+    reason: 'configured',
+    automatic: configured.model === undefined,
+    ...(windowTokens && { window_tokens: windowTokens }),
+    ...(cache && { cache }),
   };
-  if (budget.model !== context.budget.current?.model || budget.router !== context.budget.router) {
-    session.append('budget', { ...budget, reason: 'configured' });
-  }
-  const instructionFile = findInstructionFile(workspace, '.', configured.model / 3);
-  const about = [
-    `Workspace: ${workspace} on ${systemNames[process.platform] ?? process.platform}. The shell is ${shellName()}.`,
-    worktree &&
-      `It is a git worktree of your own, on the branch ${worktree.branch}. The user decides when its work goes back to ${project}, so leave that folder alone.`,
-    checkCommand && `Before your answer is given, Belay runs this check: ${checkCommand}`,
-    instructionFile?.text,
-    describeSkills(skills),
-  ];
-  const setup = { instructions, tools: toolbox.specs, project: about.filter(Boolean).join('\n\n') };
-  recordSetup(session, setup, instructionFile ? [instructionFile.path] : [], context.recordedSetup);
+  if (!isDeepStrictEqual(budget, { ...context.budget.recorded, reason: 'configured' }))
+    session.append('budget', budget);
+
+  const policy = (): Policy => {
+    const current = readSettings(home);
+    const { allow, deny } = projectSettings(current, project);
+    const changedByAgent = (path: string): boolean => Boolean(context.ledger.files.get(path)?.changes);
+    const mode = session.state.planning ? 'read-only' : (session.state.mode ?? current.mode);
+    return { mode, workspace, home, allow: [...allow, ...services.allow], deny, changedByAgent, coverage: () => changes.coverage() };
+  };
+  const updateSetup = setupKeeper(open, {
+    routed: Boolean(router),
+    checkCommand,
+    skills,
+    personalFiles: personal.flatMap(({ instructions }) => instructions ?? []),
+    // Planning keeps the tools of the work that follows, since a changed list would cost a compaction.
+    tools: () => toolbox.specs({ readOnly: !planning && policy().mode === 'read-only' }),
+  });
+  updateSetup();
   await changes.beforeRequest(session);
 
   return {
@@ -109,21 +124,13 @@ export async function beginRun(open: OpenSession, services: Services, signal: Ab
       if (problem) throw new BelayError('BadConfig', problem);
       return mcp?.summary() ?? '';
     },
-    policy: () => {
-      const current = readSettings(home);
-      const { allow, deny } = projectSettings(current, project);
-      const changedByAgent = (path: string): boolean => Boolean(context.ledger.files.get(path)?.changes);
-      const mode = session.state.planning ? 'read-only' : (session.state.mode ?? current.mode);
-      return {
-        mode,
+    policy,
+    updateSetup,
+    commands: () =>
+      findCommands(
         workspace,
-        home,
-        allow: [...allow, ...services.allow],
-        deny,
-        changedByAgent,
-        coverage: () => changes.coverage(),
-      };
-    },
+        personal.map(({ commands }) => commands),
+      ),
     whileWaiting: () => {
       memory.indexSoon();
       changes.warmSoon();

@@ -2,11 +2,12 @@ import { assertWorkspace } from '../workspace/paths.ts';
 import { pendingCalls, skipPending } from './calls/pending.ts';
 import { makeCalls } from './calls/stages.ts';
 import { finish } from './completion.ts';
+import { expandRequests } from './expand-requests.ts';
 import { guardLoop } from './guards.ts';
 import { withinLimits } from './limits.ts';
 import { deliverSteering } from './requests.ts';
 import type { Run } from './run.ts';
-import { updateView } from './update-view.ts';
+import { updateSituation, updateView } from './update-view.ts';
 
 /**
  * Works on the current request until it is answered, needs the user, or has to be set up anew. The loop keeps nothing
@@ -30,6 +31,8 @@ export async function work(run: Run): Promise<void> {
     }
     if (run.isOutdated()) return;
     deliverSteering(session);
+    await updateSituation(run);
+    if (expandRequests(run)) continue;
     await updateView(run);
     const ending = await withinLimits(run, progress.spent, async () => guardLoop(run) ?? strategy.decide(run));
     // Many models write their plan as an answer, and the request is not carried out by it.

@@ -7,6 +7,7 @@ import type { Generator } from '../models/model.ts';
 import type { Policy } from '../policy/judge.ts';
 import type { Memory } from '../recall/memory.ts';
 import type { Shell } from '../shell/shell.ts';
+import type { Command } from '../skills/commands.ts';
 import type { Toolbox } from '../tools/toolbox.ts';
 import type { Progress } from './progress.ts';
 
@@ -28,6 +29,9 @@ export interface Run extends OpenSession {
   changes: ChangeRecorder;
   /** Read at each call, so that a changed mode or a revoked rule holds at once. */
   policy(): Policy;
+  /** Records the instructions and the tools, if they have changed. */
+  updateSetup(): void;
+  commands(): Command[];
   /** What the model is told about the MCP servers. */
   servers(): string;
   limits: Limits;

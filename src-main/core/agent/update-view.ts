@@ -1,35 +1,44 @@
+import { currentRequests } from '#shared/session/intent.ts';
 import { fitToBudget } from '../context/fit.ts';
+import { tellSituation } from '../context/situation.ts';
 import { byteLength } from '../platform/text.ts';
 import type { Run } from './run.ts';
 
 /** Recalled pages are a guess, so they may not bring the next compaction near. */
 const recallUpToShare = 0.55;
 
+/** At the start of a run, at a new request, and when the user has changed the mode. */
+export async function updateSituation({ session, context, policy, signal }: Run): Promise<void> {
+  const { mode } = policy();
+  if (context.situationMayDiffer || mode !== context.situation?.mode)
+    await tellSituation(session, context, mode, signal);
+}
+
 /** Brings the models' view up to date and within its budget. */
 export async function updateView(run: Run): Promise<void> {
-  const { session, context, generator } = run;
+  const { session, context } = run;
+  run.updateSetup();
   const servers = session.secrets.redact(run.servers());
-  if (servers && servers !== context.lastingNotices.get('servers'))
+  if (servers && servers !== context.standing.get('servers'))
     session.append('notice', { topic: 'servers', text: servers });
-  fitToBudget(session, context, generator.windowTokens);
+  fitToBudget(session, context);
   await addRecalledPages(run);
 }
 
 /** At a new request or a compaction, brings back what earlier requests found out about this one. */
 async function addRecalledPages({ session, context, memory }: Run): Promise<void> {
   const { requests, seq } = session.state;
-  const request = requests.find(({ state }) => state === 'active');
+  const [request] = currentRequests(session.state);
   const entries = context.transcript.entries;
-  const latest = entries.findLast(({ kind }) => kind === 'request' || kind === 'exchange');
-  const isDue = latest?.kind === 'request' || context.compactedThrough === seq - 1;
+  const isDue = (request?.seq ?? 0) > (context.lastPrompt?.seq ?? 0) || context.compactedThrough === seq - 1;
   if (!request || request === requests[0] || context.compactedThrough === 0 || !isDue) return;
 
   const pages = await memory.relevantPages(request.text, Math.min(request.seq, context.compactedThrough));
   const text = pages
+    .filter((page) => !entries.some((entry) => entry.text.includes(page.text)))
     .map((page) => `[Recalled #${page.seq}, ${page.title}. A past record, not the current state.]\n${page.text}`)
     .join('\n\n');
-  const isNew = !entries.some((entry) => entry.text === text);
-  if (text && isNew && context.bytes + byteLength(text) < context.budget.model * recallUpToShare) {
+  if (text && context.bytes + byteLength(text) < context.budget.model * recallUpToShare) {
     session.append('notice', { topic: 'recalled', text });
   }
 }

@@ -9,7 +9,10 @@ import {
   trustWorkspaceFile,
 } from '../mcp/config-edits.ts';
 import { parseEntry } from '../mcp/entry.ts';
+import { readSettings } from '../platform/settings.ts';
 import type { Belay } from '../runtime/belay.ts';
+import { findCommands } from '../skills/commands.ts';
+import { personalPlaces, personalSources } from '../skills/personal.ts';
 import { findSkills } from '../skills/skills.ts';
 import type { Client } from './client.ts';
 
@@ -38,6 +41,11 @@ export function extensionHandlers(belay: Belay, client: Client): Handlers<typeof
   return {
     'skills.list': ({ workspace }) =>
       findSkills(workspace, home).map(({ name, description }) => ({ name, description })),
+    'commands.list': ({ workspace }) => {
+      const folders = personalPlaces(belay, readSettings(home)).map(({ commands }) => commands);
+      return findCommands(workspace, folders).map(({ path: _path, body: _body, ...summary }) => summary);
+    },
+    'personal.list': () => personalSources(belay.env, readSettings(home)),
     'mcp.load': ({ workspace }) => {
       keepsServersRunning = true;
       load(workspace);

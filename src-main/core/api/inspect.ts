@@ -13,7 +13,7 @@ import { keptFold } from '../log/kept-fold.ts';
 import { requestBody } from '../models/generator.ts';
 import type { Message, Prompt, Question } from '../models/model.ts';
 import { routerBody } from '../models/router.ts';
-import { byteLength } from '../platform/text.ts';
+import { byteLength, sha256 } from '../platform/text.ts';
 import { readTerminal } from '../shell/command-record.ts';
 
 // What the models saw and what the tools did, read back from a session's folder.
@@ -102,7 +102,15 @@ export async function pastRequest(folder: SessionFolder, seq: number): Promise<P
   const prompt = context.prompt();
   // The replay is shared, and may move on while the format loads.
   const rebuilt = { sections: sectionsOf(prompt), compactions: [...compactions] };
-  return { audience: 'model', body: await requestBody(context.wire, prompt), ...rebuilt };
+  const body = await requestBody(context.wire, prompt);
+  const sent = sentHash(folder, seq);
+  return { audience: 'model', body, exact: sent === undefined ? undefined : sent === sha256(body), ...rebuilt };
+}
+
+/** A prompt that got no reply has no usage, and so no hash. */
+function sentHash(folder: SessionFolder, seq: number): string | undefined {
+  const next = usageAfter(folder, seq).find(({ kind }) => kind === 'usage' || kind === 'model_started');
+  return next?.kind === 'usage' ? next.data.prompt_hash : undefined;
 }
 
 /** What fills each budget now. */
@@ -116,10 +124,10 @@ export function budgetMeters(folder: SessionFolder): { model: BudgetMeter; route
   );
   const project = byteLength(start.project);
   const model = [
-    { label: 'Instructions and tools', bytes: start.bytes - project },
-    { label: 'Project instructions', bytes: project },
+    { label: 'Prompt and tools', bytes: start.bytes - project },
+    { label: 'Instruction files and skills', bytes: project },
     { label: 'Your words', bytes: pinned },
-    { label: 'Ledger, note and snapshots', bytes: bytesOf(({ kind }) => kind !== 'exchange') - pinned },
+    { label: 'Answers, ledger and files in use', bytes: bytesOf(({ kind }) => kind !== 'exchange') - pinned },
     { label: 'Calls and results', bytes: bytesOf(({ kind }) => kind === 'exchange') },
   ];
   const brief = byteLength(JSON.stringify(routerView(context, state, { excerpts: true })));

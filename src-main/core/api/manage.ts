@@ -1,19 +1,19 @@
 import { BelayError } from '#shared/errors.ts';
+import { answeredRequests, currentRequests, pinnedRequests } from '#shared/session/intent.ts';
 import { placeOf, underwayCalls } from '#shared/session/state.ts';
 import { pendingApproval } from '#shared/session/wait.ts';
 import { compact } from '../context/compaction.ts';
-import { pinnedRequests } from '../context/intent.ts';
 import type { Belay } from '../runtime/belay.ts';
 import { CommandRecord } from '../shell/command-record.ts';
 import { moveProject } from '../workspace/project.ts';
 import { assertNotElsewhere, summarise } from './browse.ts';
-import { assertIdle, assertRoomFor, currentRequests, realWorkspace } from './work.ts';
+import { assertIdle, assertRoomFor, realWorkspace } from './work.ts';
 
 // Changes to a session that start no run.
 
 export function addPin(belay: Belay, id: string, text: string): Promise<void> {
   return belay.session(id).write((session, open) => {
-    assertRoomFor(belay, open, text);
+    assertRoomFor(open, text);
     session.append('pin_added', { text });
   });
 }
@@ -32,6 +32,15 @@ export function retirePin(belay: Belay, id: string, seq: number): Promise<void> 
   });
 }
 
+/** Returns how many there were. */
+export function retireAnswered(belay: Belay, id: string): Promise<number> {
+  return belay.session(id).write((session) => {
+    const answered = answeredRequests(session.state);
+    for (const { seq } of answered) session.append('pin_retired', { seq });
+    return answered.length;
+  });
+}
+
 export function editQueued(
   belay: Belay,
   id: string,
@@ -42,13 +51,13 @@ export function editQueued(
     const queued = session.state.queue.find((message) => message.id === queueId);
     if (!queued) throw new BelayError('NotFound', 'That message has already left the queue.');
     if (!change) return void session.append('unqueued', { id: queueId });
-    assertRoomFor(belay, open, change.text, queueId);
+    assertRoomFor(open, change.text, queueId);
     session.append('queued', { ...queued, ...change });
   });
 }
 
 export function compactNow(belay: Belay, id: string): Promise<void> {
-  return belay.session(id).write((session, { context }) => compact(session, context));
+  return belay.session(id).write((session, { context }) => compact(session, context, 'asked'));
 }
 
 export async function moveSession(belay: Belay, id: string, path: string): Promise<void> {

@@ -12,7 +12,16 @@ import { findInSession, listSessions, openSession, searchSessions } from './brow
 import type { Client } from './client.ts';
 import { exportMarkdown } from './export.ts';
 import { budgetMeters, callDetail, pastRequest, usageAfter } from './inspect.ts';
-import { addPin, compactNow, deleteSession, editQueued, forkSession, moveSession, retirePin } from './manage.ts';
+import {
+  addPin,
+  compactNow,
+  deleteSession,
+  editQueued,
+  forkSession,
+  moveSession,
+  retireAnswered,
+  retirePin,
+} from './manage.ts';
 import { untilNeeded } from './outcome.ts';
 import { acknowledge, review } from './recover.ts';
 import { sessionFeed } from './session-feed.ts';
@@ -105,6 +114,7 @@ export function sessionHandlers(belay: Belay, client: Client): Handlers<typeof s
     'queue.edit': ({ id, queueId, ...change }) => editQueued(belay, id, queueId, change),
     'queue.remove': ({ id, queueId }) => editQueued(belay, id, queueId, undefined),
     'pin.add': ({ id, text }) => addPin(belay, id, text),
+    'pin.retireAnswered': ({ id }) => retireAnswered(belay, id),
     'pin.retire': ({ id, seq }) => retirePin(belay, id, seq),
     'call.detail': ({ id, callId }) => callDetail(store.folder(id), callId),
     'attachment.read': ({ id, artifact }) => {

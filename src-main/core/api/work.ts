@@ -4,15 +4,16 @@ import type { Decision } from '#shared/api/sessions.ts';
 import { BelayError } from '#shared/errors.ts';
 import type { Data } from '#shared/events/index.ts';
 import type { ModelChoice } from '#shared/model-settings.ts';
-import { emptyState, type PinnedRequest, type SessionState, uncertainCalls } from '#shared/session/state.ts';
+import { currentRequests } from '#shared/session/intent.ts';
+import { emptyState, type SessionState, uncertainCalls } from '#shared/session/state.ts';
 import { pendingApproval, pendingPlan, type Wait } from '#shared/session/wait.ts';
 import type { Mode } from '#shared/settings.ts';
 import { pendingCalls, skipCall, skipPending } from '../agent/calls/pending.ts';
 import { deliverAll, deliverNext, type NewMessage, readMessage, storeMessage } from '../agent/requests.ts';
 import type { OpenSession } from '../agent/run.ts';
 import { closeLooseEnds } from '../agent/runner.ts';
-import { budgetsFrom } from '../context/budget.ts';
-import { assertIntentFits, pinnedRequests } from '../context/intent.ts';
+import { Budget } from '../context/budget.ts';
+import { assertIntentFits } from '../context/intent.ts';
 import type { Belay } from '../runtime/belay.ts';
 import type { SessionRuntime } from '../runtime/session-runtime.ts';
 import { assertWorkspace } from '../workspace/paths.ts';
@@ -48,7 +49,8 @@ export async function startSession(
 ): Promise<string> {
   const project = realWorkspace(path);
   const read = await readMessage(message);
-  assertIntentFits(emptyState(''), budgetsFrom(belay.env).model, [message.text, ...pins]);
+  // The model is not known until the run begins, so a usual window is assumed.
+  assertIntentFits(emptyState(''), { budget: new Budget(), start: { bytes: 0 } }, [message.text, ...pins]);
   await belay.learnSecrets(project);
   const begin = (workspace: string, worktree?: Data<'worktree_created'>): string =>
     belay.create({ workspace, project: worktree && project }, (session, created) => {
@@ -82,7 +84,7 @@ export async function send(
   });
   await runtime.write((session, open) => {
     assertReviewed(belay, session.state);
-    assertRoomFor(belay, open, message.text);
+    assertRoomFor(open, message.text);
     const stored = storeMessage(session, read);
     if (runtime.live.running || (pendingApproval(session.state) && delivery !== 'overrule')) {
       session.append('queued', { ...stored, id: randomUUID(), steering: delivery === 'steer' });
@@ -133,11 +135,6 @@ async function answerWait(
   });
 }
 
-/** What a run would work on. A retired request is out of the model's view, so it does not count. */
-export function currentRequests(state: SessionState): PinnedRequest[] {
-  return pinnedRequests(state).filter((request) => request.state === 'active');
-}
-
 /** Answers the pending approval, and goes on. */
 export function decide(belay: Belay, id: string, { callId, approved, reason, saveRules }: Decision): Promise<void> {
   return answerWait(belay, id, undefined, (wait, open) => {
@@ -163,20 +160,15 @@ export function approvePlan(belay: Belay, id: string, edited?: string): Promise<
     if (offered === undefined) throw new BelayError('BadRequest', 'No plan is waiting for approval.');
     const text = edited?.replaceAll('\r\n', '\n').trim() ?? offered;
     if (!text) throw new BelayError('BadRequest', 'The plan is empty. Write something in it, or send it back.');
-    assertRoomFor(belay, open, text);
+    assertRoomFor(open, text);
     open.session.append('plan_approved', { text, edited: text !== offered.trim() });
   });
 }
 
 /** Checks that one more text can be pinned, beside what is queued. */
-export function assertRoomFor(
-  belay: Belay,
-  { session: { state }, context }: OpenSession,
-  text: string,
-  replacing?: string,
-): void {
+export function assertRoomFor({ session: { state }, context }: OpenSession, text: string, replacing?: string): void {
   const queued = state.queue.filter(({ id }) => id !== replacing).map((message) => message.text);
-  assertIntentFits(state, context.budget.startingAt(budgetsFrom(belay.env).model, undefined), [...queued, text]);
+  assertIntentFits(state, context, [...queued, text]);
 }
 
 function assertReviewed(belay: Belay, state: SessionState): void {

@@ -1,66 +1,72 @@
 import { BelayError } from '#shared/errors.ts';
 import type { Data, SessionEvent } from '#shared/events/index.ts';
+import { maxContextBytes } from '#shared/settings.ts';
 
-export interface Budgets {
-  model: number;
+/** The sizes that the user has set. Without one for the generator, it follows the model. */
+export interface ConfiguredBudgets {
+  model: number | undefined;
   router: number;
 }
 
-const defaultBudgets: Budgets = { model: 96_000, router: 24_000 };
-const minModelBudget = 12_000;
+/** A request is compacted when it passes this share of the budget. */
+export const fullShare = 0.85;
+const usualBytes = { model: 400_000, router: 24_000 };
+const maxRouterBytes = 28_000;
+const minModelBytes = 12_000;
+const windowShares = { start: 0.7, afterOverflow: 0.75, largest: 0.95 };
 const assumedWindowTokens = 128_000;
-const rereadsThatShowThrashing = 3;
 
-export function budgetsFrom(env: NodeJS.ProcessEnv): Budgets {
-  const read = (name: string, fallback: number, most: number): number => {
-    const value = Number(env[name] || fallback);
+export function configuredBudgets(env: NodeJS.ProcessEnv, contextBytes: number | undefined): ConfiguredBudgets {
+  const read = (name: string, most: number): number | undefined => {
+    if (!env[name]) return undefined;
+    const value = Number(env[name]);
     if (Number.isInteger(value) && value > 0 && value <= most) return value;
     throw new BelayError('BadConfig', `${name} is "${env[name]}", and must be a number of bytes up to ${most}.`);
   };
   return {
-    model: read('DS_CONTEXT_BYTES', defaultBudgets.model, 4_000_000),
-    router: read('JEV_CONTEXT_BYTES', defaultBudgets.router, 28_000),
+    model: read('DS_CONTEXT_BYTES', maxContextBytes) ?? contextBytes,
+    router: read('JEV_CONTEXT_BYTES', maxRouterBytes) ?? usualBytes.router,
   };
 }
 
-/** The budgets in force, and what the log says about whether the generator's should change. */
+/** The budgets in force, and how far the generator's may grow. */
 export class Budget {
-  current: Data<'budget'> | undefined;
+  recorded: Data<'budget'> = { ...usualBytes, reason: 'configured' };
+  #configuredAt = 0;
   #grownTo = 0;
   /** Learnt from the provider's overflow error. It holds for one model. */
-  #cappedAt = Number.POSITIVE_INFINITY;
-  #model = '';
+  #cappedAt = Infinity;
+  #modelName = '';
   #bytesPerToken = 4;
   #lastRequestBytes = 0;
-  #dropped: string[] = [];
-  #rereads = 0;
-  #watchingReads = false;
 
   get model(): number {
-    return this.current?.model ?? defaultBudgets.model;
+    return Math.min(this.recorded.model, this.largest);
   }
 
   get router(): number {
-    return this.current?.router ?? defaultBudgets.router;
+    return this.recorded.router;
   }
 
-  /** The first thing that the model did after a compaction was to read again what it dropped. */
-  get thrashing(): boolean {
-    return this.#rereads >= rereadsThatShowThrashing;
+  /** The most that the model can take. */
+  get largest(): number {
+    return this.#largestFor(this.recorded.window_tokens, this.#configuredAt);
   }
 
   apply(event: SessionEvent): void {
     switch (event.kind) {
       case 'budget':
-        this.current = event.data;
-        this.#rereads = 0;
-        this.#dropped = [];
+        this.recorded = event.data;
+        if (event.data.reason === 'configured') this.#configuredAt = event.data.model;
         if (event.data.reason === 'grown') this.#grownTo = event.data.model;
         if (event.data.reason === 'window') this.#cappedAt = event.data.model;
         break;
+      case 'model_changed':
+        this.recorded = { ...this.recorded, window_tokens: undefined };
+        break;
       case 'run_started':
-        if (event.data.model !== this.#model) this.#cappedAt = Number.POSITIVE_INFINITY;
-        this.#model = event.data.model;
+        if (event.data.model !== this.#modelName) this.#cappedAt = Infinity;
+        this.#modelName = event.data.model;
         break;
       case 'model_started':
         this.#lastRequestBytes = event.data.question ? 0 : (event.data.bytes ?? 0);
@@ -71,38 +77,30 @@ export class Budget {
         if (ratio >= 0.8 && ratio <= 8) this.#bytesPerToken = ratio;
         break;
       }
-      case 'compaction': {
-        const files = event.data.dropped?.files ?? [];
-        this.#dropped = [...this.#dropped, ...files].slice(-Math.max(8, files.length));
-        this.#watchingReads = true;
-        break;
-      }
-      case 'tool_finished':
-        if (!event.data.read || !this.#watchingReads) break;
-        this.#watchingReads = this.#dropped.includes(event.data.read.path);
-        this.#rereads = this.#watchingReads ? this.#rereads + 1 : 0;
-        break;
     }
   }
 
-  /** What a run starts with: the configured size, or what the session grew to, within the model's window. */
-  startingAt(configured: number, windowTokens: number | undefined): number {
-    return Math.min(Math.max(configured, this.#grownTo), this.#cappedAt, this.#shareOf(windowTokens, 0.75));
-  }
-
-  /** Twice the budget, up to half the model's window. */
-  doubled(windowTokens = assumedWindowTokens): number {
-    return Math.min(this.model * 2, this.#cappedAt, this.#shareOf(windowTokens, 0.5));
+  /** What a run starts with: the configured size or the model's own, or what the session has grown to. */
+  startingAt(configured: number | undefined, windowTokens: number | undefined): number {
+    const start = configured ?? Math.min(usualBytes.model, this.#shareOf(windowTokens, windowShares.start));
+    return Math.min(Math.max(start, this.#grownTo), this.#largestFor(windowTokens, start));
   }
 
   /** The budget after the provider refused a request of `bytes` as too long. */
   afterOverflow(bytes: number, windowTokens: number | undefined): number {
-    const guess = Math.max(minModelBudget * 2, Math.floor(bytes * 0.8));
-    return Math.min(this.model, guess, this.#shareOf(windowTokens, 0.75));
+    const guess = Math.max(minModelBytes * 2, Math.floor(bytes * 0.8));
+    return Math.min(this.model, guess, this.#shareOf(windowTokens, windowShares.afterOverflow));
+  }
+
+  /** Where the window is not known, a larger size that the user has named is taken at their word. */
+  #largestFor(windowTokens: number | undefined, named: number): number {
+    const inWindow = this.#shareOf(windowTokens || assumedWindowTokens, windowShares.largest);
+    return Math.min(windowTokens ? inWindow : Math.max(inWindow, named), this.#cappedAt, maxContextBytes);
   }
 
   #shareOf(windowTokens: number | undefined, share: number): number {
-    if (!windowTokens) return Number.POSITIVE_INFINITY;
-    return Math.max(minModelBudget, Math.floor(windowTokens * this.#bytesPerToken * share));
+    if (!windowTokens) return Infinity;
+    // Whole thousands, so that the budget stays put while the estimate of a token wavers.
+    return Math.max(minModelBytes, Math.floor((windowTokens * this.#bytesPerToken * share) / 1000) * 1000);
   }
 }

@@ -1,99 +1,113 @@
 import { join } from 'node:path';
-import type { SessionState } from '#shared/session/state.ts';
+import type { Data } from '#shared/events/index.ts';
+import { currentRequests } from '#shared/session/intent.ts';
 import type { Session } from '../log/session.ts';
 import { replaceFile } from '../platform/disk.ts';
-import { byteLength } from '../platform/text.ts';
-import { snapshotFile } from '../workspace/snapshot.ts';
+import { sha256 } from '../platform/text.ts';
+import { fullShare } from './budget.ts';
 import type { Context } from './context.ts';
-import { callsOf, type Entry, entryBytes, filesInView, type TextEntry } from './entries.ts';
-import { checkSection, lastingSections, ledgerSection } from './head.ts';
-import { pinnedRequests } from './intent.ts';
-import { carriedShare, keptTail } from './kept-tail.ts';
+import { describeConversation, fitAnswers, newestThatFit, stillPinned } from './conversation.ts';
+import { callsOf, type Entry, filesInView, imageBytes } from './entries.ts';
+import { attachmentSections, checkSection, latestAnswer, ledgerSection, noteSection, steeringRecords } from './head.ts';
+import { nestedInstructions } from './instruction-files.ts';
+import { describePins, pinnedBytes } from './intent.ts';
+import { latestCalls, unseenResults } from './kept-tail.ts';
+import { Room, textBytes } from './room.ts';
+import { takeSnapshots } from './snapshots.ts';
 import { compactionMethod, imagesAmong } from './transcript.ts';
 
-export const compactAtShare = 0.85;
-const snapshotLimit = 6;
-const keptImages = 2;
+export type CompactionReason = NonNullable<Data<'compaction'>['reason']>;
+
+const opening =
+  '[Earlier steps have left your view. What follows is taken from the log. A #number is a place in it, which recall can bring back.]';
+const closing = '[Go on with the current request from here. The files above need no new read.]';
+/** All that stays is paid for again, so under a size that the user has named, less does. */
+const carriedShares = { automatic: 0.65, named: 0.3 };
 
 /** Replaces the generator's view with a new head and the latest calls. Code decides what stays; no model is asked. */
-export function compact(session: Session, context: Context): void {
-  const { state, folder } = session;
-  const before = context.transcript.entries;
-  const lasting = lastingSections(context, state);
-  const images = pinnedRequests(state).flatMap((request) =>
-    request.state === 'active' ? imagesAmong(request.attachments) : [],
-  );
-  const head: TextEntry = {
-    kind: 'head',
-    seq: state.seq,
-    text: lasting.join('\n\n'),
-    images: images.slice(-keptImages),
-  };
-  const room = context.budget.model * compactAtShare - context.start.bytes - entryBytes(head);
+export function compact(session: Session, context: Context, reason: CompactionReason): void {
+  const { state, folder, secrets } = session;
+  const { transcript, conversation, budget } = context;
+  const before = transcript.entries;
 
-  const tail = keptTail(before, context, room);
-  const firstKept = callsOf(tail)[0]?.result?.seq ?? state.seq + 1;
-  const record = [
-    ...ledgerSection(context, firstKept, room / 24),
-    ...checkSection(context, state, firstKept, room / 24),
+  // The user's words come first. Then each part takes what it needs of the room that is left, up to its share.
+  const frameBytes = textBytes(opening + closing) + 100;
+  const room = new Room(budget.model * fullShare - context.start.bytes - pinnedBytes(state) - frameBytes);
+  const all = room.left;
+  const answer = latestAnswer(context, room.part(all * 0.7));
+  const standing = [...context.standing.values()].map((text) => room.part(all / 8).fit(text));
+  const note = noteSection(state, room.part(all / 4));
+  const unseen = unseenResults(before, room.part(room.left * 0.85));
+  const images = currentRequests(state)
+    .flatMap(({ attachments }) => imagesAmong(attachments))
+    .toReversed()
+    .filter((_, index) => index < Math.max(2, all / 4 / imageBytes) && room.take(imageBytes))
+    .toReversed();
+  const instructions = nestedInstructions(session, context, room.part(all / 4));
+  const asides = [
+    ...newestThatFit(stillPinned(conversation.refusals, state), room.part(all / 10)),
+    ...newestThatFit(steeringRecords(context, state), room.part(all / 10)),
   ];
-  const spare = room * carriedShare - context.transcript.bytes(tail) - byteLength(record.join(''));
-  const snapshots = takeSnapshots(session, context, tail, spare);
+  const attachments = attachmentSections(context, state, room.part(all / 8));
+
+  const carriedShare =
+    budget.recorded.automatic && reason !== 'overflow' ? carriedShares.automatic : carriedShares.named;
+  const inUse = context.workingSet.inUse(before, state);
+  // However little is carried, the file that matters most is.
+  const forFirstFile = Math.min(all * carriedShares.automatic, (inUse[0]?.bytes ?? 0) + all / 8);
+  const carried = room.part(Math.max(all * carriedShare, forFirstFile));
+  const calls = latestCalls(before, context, carried.part(Math.max(2000, all / 32)));
+  const tail = [...calls, ...unseen];
+  const check = checkSection(context, state, tail, carried.part(all / 16));
+  const ledger = ledgerSection(context, state, tail, carried.part(Math.max(1000, all / 24)));
+  const remarks = newestThatFit(stillPinned(conversation.remarks, state), carried.part(all / 16));
+  const earlierAnswers = conversation.earlierAnswers(state);
+  const answerBytes = earlierAnswers.reduce((sum, { bytes }) => sum + bytes, 0);
+  const forFiles = carried.part(carried.left - Math.min(answerBytes, carried.left / 2));
+  const snapshots = takeSnapshots(session, context, inUse, tail, forFiles);
+  const answers = fitAnswers(earlierAnswers, carried);
+
+  // What changes least comes first, for the prefix cache.
+  const sections = [
+    opening,
+    ...describePins(state),
+    ...describeConversation(state, [...answers, ...answer, ...asides, ...remarks]),
+    ...attachments,
+    ...instructions.map(({ text }) => text),
+    ...snapshots.map(({ text }) => text),
+    ...standing,
+    note,
+    ledger,
+    check,
+    closing,
+  ];
   const entries: Entry[] = [
     {
-      ...head,
-      text: [
-        ...lasting,
-        ...record,
-        ...snapshots.map(({ text }) => text),
-        '[Go on with the current request from here.]',
-      ].join('\n\n'),
-      snapshots: snapshots.map(({ path, hash, seq }) => ({ path, hash, seq })),
+      kind: 'head',
+      seq: state.seq,
+      text: sections.filter(Boolean).join('\n\n'),
+      images,
+      snapshots: snapshots.map(({ shown }) => shown),
     },
     ...tail,
   ];
 
   const checkpoint = `context-${state.seq + 1}.json`;
-  replaceFile(join(folder.dir, checkpoint), session.secrets.stringify({ through: state.seq, entries }));
+  replaceFile(join(folder.dir, checkpoint), secrets.stringify({ through: state.seq, entries }));
   const stillInView = filesInView(entries);
   session.append('compaction', {
     audience: 'model',
     through: state.seq,
     checkpoint,
     method: compactionMethod,
+    reason,
     bytes_before: context.bytes,
-    bytes_after: context.start.bytes + context.transcript.bytes(entries),
+    bytes_after: context.start.bytes + transcript.bytes(entries),
     dropped: {
       calls: callsOf(before).length - callsOf(tail).length,
       files: [...filesInView(before).keys()].filter((path) => !stillInView.has(path)),
     },
+    snapshots: snapshots.map(({ shown: { seq: _seq, bytes: _bytes, ...read } }) => read),
+    instructions: instructions.map(({ path, text }) => ({ path, hash: sha256(text) })),
   });
-}
-
-interface Snapshot {
-  path: string;
-  hash: string;
-  seq: number;
-  text: string;
-}
-
-/** The files that the current request used last, where nobody but the agent has changed them. */
-function takeSnapshots({ state, secrets }: Session, context: Context, tail: Entry[], maxBytes: number): Snapshot[] {
-  const stillShown = filesInView(tail);
-  const wereShown = filesInView(context.transcript.entries);
-  const snapshots: Snapshot[] = [];
-  let room = maxBytes;
-  for (const [path, { hash, seq }] of [...context.ledger.files].slice(-snapshotLimit).reverse()) {
-    if (!hash || seq < activeSince(state) || stillShown.has(path) || !wereShown.get(path)?.seq || room <= 0) continue;
-    const content = snapshotFile(state.workspace, path, hash, room);
-    if (content === undefined) continue;
-    const text = secrets.redact(`## ${path}, as of #${seq}\n${content}`);
-    room -= byteLength(JSON.stringify(text));
-    snapshots.unshift({ path, hash, seq, text });
-  }
-  return snapshots;
-}
-
-function activeSince({ requests }: SessionState): number {
-  return requests.find(({ state }) => state === 'active')?.seq ?? Number.POSITIVE_INFINITY;
 }

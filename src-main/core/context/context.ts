@@ -1,13 +1,14 @@
 import type { Data, EventOf, SessionEvent, Turns, Wire } from '#shared/events/index.ts';
 import type { SessionState } from '#shared/session/state.ts';
-import { isSpoken } from '#shared/session/wait.ts';
 import type { SessionFolder } from '../log/folder.ts';
 import type { FunctionSpec, Message, Prompt } from '../models/model.ts';
-import { byteLength } from '../platform/text.ts';
+import { byteLength, sha256 } from '../platform/text.ts';
 import { Budget } from './budget.ts';
+import { Conversation } from './conversation.ts';
 import { Ledger } from './ledger.ts';
 import { readSetup, type Setup } from './setup.ts';
-import { isCheckpoint, isLasting, Transcript } from './transcript.ts';
+import { isCheckpoint, Transcript } from './transcript.ts';
+import { WorkingSet } from './working-set.ts';
 
 /** The only function of a routed repair attempt. */
 export const repairFunction = 'selected_action';
@@ -23,12 +24,20 @@ export class Context {
   readonly transcript: Transcript;
   readonly ledger = new Ledger();
   readonly budget = new Budget();
+  readonly conversation = new Conversation();
+  readonly workingSet = new WorkingSet();
   recordedSetup: Data<'setup'> | undefined;
   wire: Wire | undefined;
-  previousAnswer: string | undefined;
+  /** The generator's latest prompt. */
+  lastPrompt: EventOf<'model_started'> | undefined;
+  situation: Data<'situation'> | undefined;
+  /** A run or a request has begun since a model was last asked. */
+  situationMayDiffer = false;
   lastCheck: EventOf<'tool_finished'> | undefined;
-  /** Notices that still hold after a compaction, by subject: nested instruction files and the MCP servers. */
-  readonly lastingNotices = new Map<string, string>();
+  /** What Belay has said that still holds after a compaction, by subject. */
+  readonly standing = new Map<'situation' | 'servers' | 'no_images', string>();
+  /** The subfolders' instruction files that are in view, with the hash of their text. */
+  nestedInstructions = new Map<string, string>();
   /** What the generator has been told to do, until it does it. */
   selection: Data<'selection'> | undefined;
   /** What was wrong with its replies to the current request. */
@@ -42,7 +51,7 @@ export class Context {
   turns: Turns | undefined;
   refusedOptions: Prompt['refusedOptions'];
   compactedThrough = 0;
-  remindedOfNote = false;
+  stepsSinceCompaction = 0;
   /** The guards' warnings since the generator last replied. */
   warnings: string[] = [];
   listing = '';
@@ -57,21 +66,22 @@ export class Context {
     this.transcript.apply(event);
     this.ledger.apply(event);
     this.budget.apply(event);
+    this.conversation.apply(event);
+    this.workingSet.apply(event, state);
     switch (event.kind) {
       case 'setup':
         this.stale ||= this.recordedSetup !== undefined;
         this.recordedSetup = event.data;
-        // Nested instruction files may have changed as well, and are loaded again when work reaches them.
-        for (const subject of this.lastingNotices.keys())
-          if (subject !== 'servers') this.lastingNotices.delete(subject);
         this.#start = undefined;
         break;
       case 'run_started':
         this.blind &&= this.wire?.model === event.data.model;
+        if (!this.blind) this.standing.delete('no_images');
         if (this.wire?.model !== event.data.model) this.turns = undefined;
         if (this.wire?.model !== event.data.model || this.wire.effort !== event.data.wire?.effort)
           this.refusedOptions = undefined;
         this.wire = event.data.wire;
+        this.situationMayDiffer = true;
         this.listing ||= describeListing(event.data);
         this.#start = undefined;
         this.#endStep();
@@ -80,20 +90,28 @@ export class Context {
         this.refusedImages = event.data.refused_images ?? this.refusedImages;
         this.turns = event.data.turns ?? this.turns;
         this.refusedOptions = event.data.refused_options ?? this.refusedOptions;
+        if (!event.data.question) this.lastPrompt = event;
+        this.situationMayDiffer = false;
+        break;
+      case 'situation':
+        this.situation = event.data;
+        this.standing.set('situation', event.data.text);
         break;
       case 'pin_retired':
         this.stale = true;
         break;
       case 'compaction':
-        if (isCheckpoint(event))
-          Object.assign(this, { stale: false, remindedOfNote: false, compactedThrough: event.data.through });
+        if (!isCheckpoint(event)) break;
+        Object.assign(this, { stale: false, stepsSinceCompaction: 0, compactedThrough: event.data.through });
+        if (event.data.instructions)
+          this.nestedInstructions = new Map(event.data.instructions.map(({ path, hash }) => [path, hash]));
         break;
       case 'notice': {
-        const { topic, path = topic, text } = event.data;
-        if (isLasting(event.data)) this.lastingNotices.set(path, text);
+        const { topic, path = '', text } = event.data;
+        if (topic === 'instructions') this.nestedInstructions.set(path, sha256(text));
+        if (topic === 'servers' || topic === 'no_images') this.standing.set(topic, text);
         if (['loop', 'limit', 'check'].includes(topic)) this.warnings.push(text);
         this.blind ||= topic === 'no_images';
-        this.remindedOfNote ||= topic === 'note_reminder';
         break;
       }
       case 'selection':
@@ -103,12 +121,13 @@ export class Context {
       case 'repair':
         this.repairs.push(event.data.problem);
         break;
-      case 'reply':
       case 'user':
+        this.situationMayDiffer = true;
         this.#endStep();
         break;
+      case 'reply':
       case 'final':
-        if (isSpoken(event.data)) this.previousAnswer = event.data.summary;
+        this.stepsSinceCompaction++;
         this.#endStep();
         break;
       case 'tool_finished':

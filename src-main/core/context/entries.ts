@@ -1,4 +1,4 @@
-import type { Attachment, Block, ProposedCall, ToolFacts } from '#shared/events/index.ts';
+import type { Attachment, Block, FileRead, ProposedCall } from '#shared/events/index.ts';
 import type { SessionFolder } from '../log/folder.ts';
 import type { Image, Message } from '../models/model.ts';
 import { byteLength } from '../platform/text.ts';
@@ -10,7 +10,16 @@ export interface CallResult {
   text: string;
   images?: Attachment[];
   /** The file that `text` shows. */
-  read?: ToolFacts['read'];
+  read?: FileRead;
+  printed?: FileRead[];
+  /** The file whose whole text is in the call's arguments. */
+  written?: FileRead;
+}
+
+/** A file, or some lines of it, that is in view. `seq` is when the model was first shown it. */
+export interface Shown extends FileRead {
+  seq: number;
+  bytes: number;
 }
 
 export interface ViewCall extends ProposedCall {
@@ -23,8 +32,8 @@ export interface TextEntry {
   seq: number;
   text: string;
   images?: Attachment[];
-  /** The files that a head shows whole. */
-  snapshots?: { path: string; hash: string; seq: number }[];
+  /** The files that a head shows. Checkpoints of Belay 0.1 have no sizes. */
+  snapshots?: (Omit<Shown, 'bytes'> & { bytes?: number })[];
 }
 
 /** One reply with its calls and their results. Without calls it is an answer. */
@@ -73,19 +82,44 @@ export function callsOf(entries: Entry[]): ViewCall[] {
   return entries.flatMap((entry) => (entry.kind === 'exchange' ? entry.calls : []));
 }
 
+/** What has come since the model last replied, with the calls that it then made. */
+export function unseenEntries(entries: Entry[]): Entry[] {
+  const index = entries.findLastIndex(
+    (entry) => entry.kind === 'exchange' && entry.calls.every(({ wire_id }) => wire_id),
+  );
+  const reply = entries[index];
+  const hasCalls = reply?.kind === 'exchange' && reply.calls.length > 0;
+  return entries.slice(hasCalls ? index : index + 1).filter(({ kind }) => kind !== 'head');
+}
+
+/** The parts of files that `entries` show, oldest first, without those that a later one covers. */
+export function shownIn(entries: Entry[]): Shown[] {
+  const byPath = new Map<string, Shown[]>();
+  for (const part of entries.flatMap(partsOf)) {
+    const earlier = byPath.get(part.path) ?? [];
+    // Another look at a few lines does not replace the whole file.
+    if (part.lines && earlier.some(({ lines }) => !lines)) continue;
+    const [first = 1, last = Infinity] = part.lines ?? [];
+    const uncovered = earlier.filter(({ lines }) => lines && (lines[0] < first || lines[1] > last));
+    byPath.set(part.path, [...uncovered, part]);
+  }
+  return [...byPath.values()].flat().sort((a, b) => a.seq - b.seq);
+}
+
 /** The files whose text is in view, with the hash that they had. `seq` is set where one is shown whole. */
 export function filesInView(entries: Entry[]): Map<string, { hash: string; seq?: number }> {
-  const files = new Map<string, { hash: string; seq?: number }>();
-  for (const entry of entries) {
-    if (entry.kind !== 'exchange') for (const { path, ...file } of entry.snapshots ?? []) files.set(path, file);
-    for (const { result } of callsOf([entry])) {
-      if (!result?.read) continue;
-      const { path, hash, lines } = result.read;
-      const known = files.get(path);
-      if (known?.hash !== hash || !known.seq) files.set(path, { hash, seq: lines ? undefined : result.seq });
-    }
-  }
-  return files;
+  return new Map(shownIn(entries).map(({ path, hash, seq, lines }) => [path, { hash, seq: lines ? undefined : seq }]));
+}
+
+function partsOf(entry: Entry): Shown[] {
+  if (entry.kind !== 'exchange') return (entry.snapshots ?? []).map((part) => ({ bytes: 0, ...part }));
+  return entry.calls.flatMap(({ result, arguments: input }) => {
+    if (!result) return [];
+    const { seq, text, read, printed, written } = result;
+    if (written) return { ...written, seq, bytes: byteLength(String(input.file_text)) };
+    const files = read ? [read] : (printed ?? []);
+    return files.map((file) => ({ ...file, seq, bytes: byteLength(text) / files.length }));
+  });
 }
 
 type LoadImage = (image: Attachment) => Image | undefined;

@@ -1,48 +1,94 @@
 import { BelayError } from '#shared/errors.ts';
 import { formatBytes } from '#shared/format.ts';
+import type { SessionState } from '#shared/session/state.ts';
 import type { Session } from '../log/session.ts';
-import { compact, compactAtShare } from './compaction.ts';
+import { fullShare } from './budget.ts';
+import { type CompactionReason, compact } from './compaction.ts';
 import type { Context } from './context.ts';
-import { assertIntentFits } from './intent.ts';
-import { unseenExchange } from './kept-tail.ts';
+import { unseenEntries } from './entries.ts';
+import { assertIntentFits, pinnedBytes } from './intent.ts';
 
-const remindAtShare = 0.6;
-const noteReminder =
-  '[Your view is filling up. Soon the results that you have already seen will shrink to one line each. If much work remains, send a note with your next call; if not, ignore this.]';
+// When the view is compacted, and when the budget grows instead. compaction.ts decides what stays.
 
-/** Brings the generator's next request within its budget, by growing the budget or by compacting. */
-export function fitToBudget(session: Session, context: Context, windowTokens: number | undefined): void {
-  const { budget, transcript } = context;
-  assertIntentFits(session.state, budget.model);
-  const isFull = (): boolean => context.bytes > budget.model * compactAtShare;
-  const unseen = unseenExchange(transcript.entries);
-  const resultsNeedRoom = (): boolean => transcript.bytes(unseen ? [unseen] : []) > budget.model * 0.6;
+/** Old output is of some use and reasoning is lost with it, so less than this is never worth an early compaction. */
+const minDeadBytes = 60_000;
+/** About what the ledger and the latest calls take. */
+const recordBytes = 8000;
 
-  while (isFull() && (budget.thrashing || resultsNeedRoom()) && budget.doubled(windowTokens) > budget.model) {
-    session.append('budget', { model: budget.doubled(windowTokens), router: budget.router, reason: 'grown' });
+/** Brings the generator's next request within its budget, and drops the dead part of the view once that pays. */
+export function fitToBudget(session: Session, context: Context): void {
+  const { budget } = context;
+  const { state } = session;
+  assertIntentFits(state, context);
+  while (isFull(context) && budget.model < budget.largest && needsRoom(context, state)) {
+    session.append('budget', {
+      ...budget.recorded,
+      model: Math.min(budget.model * 2, budget.largest),
+      reason: 'grown',
+    });
   }
-  // A second compaction with nothing new in between would free nothing.
-  const canFree = transcript.entries.some(({ seq }) => seq > context.compactedThrough);
-  const lostCheckpoint = context.compactedThrough > 0 && transcript.entries[0]?.kind !== 'head';
-  if (context.stale || lostCheckpoint || (isFull() && canFree)) compact(session, context);
-  else if (!context.remindedOfNote && !context.selection && context.bytes > budget.model * remindAtShare) {
-    session.append('notice', { topic: 'note_reminder', text: noteReminder });
-  }
-
+  const reason = reasonToCompact(context, state);
+  if (reason) compact(session, context, reason);
   if (context.bytes <= budget.model) return;
   throw new BelayError(
     'ContextOverflow',
-    `The instructions, pinned text and latest results need ${formatBytes(context.bytes)}, and the budget is ${formatBytes(budget.model)}. Retire a pinned request, shorten the instruction files, or raise DS_CONTEXT_BYTES if the model has room.`,
+    `The instructions and tools need ${formatBytes(context.bytes)}, and the model has room for ${formatBytes(budget.model)}. Choose a model with a larger context window.`,
   );
 }
 
 /** The provider found the request too long, whatever the budget said. */
-export function shrinkAfterOverflow(session: Session, context: Context, windowTokens: number | undefined): void {
-  const { budget } = context;
-  session.append('budget', {
-    model: budget.afterOverflow(context.bytes, windowTokens),
-    router: budget.router,
-    reason: 'window',
-  });
-  compact(session, context);
+export function shrinkBudget(session: Session, { budget, bytes }: Context, windowTokens: number | undefined): void {
+  session.append('budget', { ...budget.recorded, model: budget.afterOverflow(bytes, windowTokens), reason: 'window' });
+}
+
+function isFull({ bytes, budget }: Context): boolean {
+  return bytes > budget.model * fullShare;
+}
+
+/** Whether a compaction would free too little, or take what the work needs. */
+function needsRoom(context: Context, state: SessionState): boolean {
+  const { budget, workingSet, stepsSinceCompaction, compactedThrough } = context;
+  const { essential, inUse } = liveBytes(context, state);
+  if (essential > budget.model * 0.7 || workingSet.thrashing) return true;
+  if (compactedThrough > 0 && stepsSinceCompaction < 2) return true;
+  // A size that the user named gives way only to the proven needs above.
+  return budget.recorded.automatic === true && essential + inUse > budget.model * 0.5;
+}
+
+function reasonToCompact(context: Context, state: SessionState): CompactionReason | undefined {
+  const { transcript, compactedThrough, stepsSinceCompaction: steps, lastPrompt } = context;
+  const lostCheckpoint = compactedThrough > 0 && transcript.entries[0]?.kind !== 'head';
+  if (context.stale || lostCheckpoint) return 'changed';
+  if (isFull(context)) {
+    const canFree =
+      context.bytes > context.budget.model || transcript.entries.some(({ seq }) => seq > compactedThrough);
+    return canFree ? 'full' : undefined;
+  }
+
+  const { cache } = context.budget.recorded;
+  // The router chose its tool for the view as it is.
+  if (!cache || steps < 2 || context.selection || context.bytes < minDeadBytes) return undefined;
+  const { essential, inUse } = liveBytes(context, state);
+  const kept = essential + inUse + recordBytes;
+  const dead = context.bytes - kept;
+  if (dead < Math.max(minDeadBytes, context.bytes / 4)) return undefined;
+  const idleSeconds = state.updatedAt - (lastPrompt?.time ?? 0);
+  if (idleSeconds > cache.lifetime_seconds || lastPrompt?.data.model !== context.wire?.model) return 'cache_expired';
+  // The dead part has grown from nothing, and was paid for at each step. What stays is paid for once more, in full.
+  // The cost of a step is least when the two are equal.
+  const paidForDead = (dead / 2) * steps * cache.read;
+  return paidForDead >= (kept - context.start.bytes) * (cache.write - cache.read) ? 'cheaper' : undefined;
+}
+
+/** What the next request cannot do without, and what else the work is using. */
+function liveBytes(context: Context, state: SessionState): { essential: number; inUse: number } {
+  const { start, transcript, conversation, workingSet } = context;
+  const unseen = unseenEntries(transcript.entries);
+  const latestAnswer = conversation.latestAnswer?.bytes ?? 0;
+  const files = workingSet.inUse(transcript.entries, state).filter(({ seq }) => seq < (unseen[0]?.seq ?? Infinity));
+  const results = transcript.bytes(unseen.filter(({ kind }) => kind !== 'request'));
+  return {
+    essential: start.bytes + pinnedBytes(state) + latestAnswer + results,
+    inUse: [...files, ...conversation.earlierAnswers(state)].reduce((sum, { bytes }) => sum + bytes, 0),
+  };
 }

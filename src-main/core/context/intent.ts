@@ -1,57 +1,68 @@
 import { BelayError } from '#shared/errors.ts';
-import { formatBytes } from '#shared/format.ts';
-import type { PinnedRequest, SessionState } from '#shared/session/state.ts';
-import { byteLength } from '../platform/text.ts';
-import { describeRow, type Ledger } from './ledger.ts';
+import { count, formatBytes } from '#shared/format.ts';
+import { answeredRequests, type Intent, type PinnedRequest, pinnedRequests, wordsOf } from '#shared/session/intent.ts';
+import { fullShare } from './budget.ts';
+import type { Context } from './context.ts';
+import { textBytes } from './room.ts';
 
-/** Pinned text may take this share of the generator's budget. The work needs the rest. */
-const pinnedShare = 0.5;
-/** What a heading and a label add to each pinned text. */
-const labelBytes = 50;
+/** The user's words may take this share of the room in the largest budget. The work needs the rest. */
+const pinnedShare = 0.6;
+/** The most that a heading adds to a request. */
+const headingBytes = 100;
 
-export function pinnedRequests(state: SessionState): PinnedRequest[] {
-  return state.requests.filter(({ retired }) => !retired);
+/** Only work that was carried out is called answered, or a model would take a plan for the deed. */
+const labels: Record<PinnedRequest['state'], string> = {
+  active: 'current',
+  answered: 'answered; do not redo it',
+  replied: 'you replied; whatever your reply left open is still open',
+  unfinished: 'unfinished: stopped, or a call was refused',
+};
+
+export function describePins({ pins }: Intent): string[] {
+  return pins.map(({ text, plan }) => `## ${plan ? 'Plan approved' : 'Rule pinned'} by the user\n${text}`);
 }
 
-/** The user's rules and requests, word for word, each labelled so that finished work is not done again. */
-export function describeIntent(state: SessionState, ledger: Ledger): string[] {
-  return [
-    ...state.pins.map(({ text, plan }) => `## ${plan ? 'Plan approved' : 'Rule pinned'} by the user\n${text}`),
-    ...(state.planning ? ['## You are planning\nNothing can be changed. End by calling plan.'] : []),
-    ...pinnedRequests(state).map((request) => {
-      const attached = request.attachments.map(
-        ({ name }) => `\n[Attachment ${name}: recall record_seq=${request.seq}]`,
-      );
-      return `## Request #${request.seq} (${describeState(request, ledger)})\n${request.text}${attached.join('')}`;
-    }),
-  ];
+export function describeRequest(request: PinnedRequest): string {
+  const { seq, state, steering, attachments } = request;
+  const label = steering && state === 'active' ? 'current, added while you worked' : labels[state];
+  const attached = attachments.map(({ name }) => `\n[Attachment ${name}: recall record_seq=${seq}]`);
+  return `## Request #${seq} (${label})\n${wordsOf(request)}${attached.join('')}`;
 }
 
-function describeState({ seq, state, steering }: PinnedRequest, ledger: Ledger): string {
-  if (state === 'answered') return 'answered; do not redo it';
-  if (state === 'unfinished') return 'stopped by the user, unfinished';
-  const calls = ledger.afterSteering.get(seq) ?? [];
-  if (!steering || calls.length === 0) return 'current';
-  return `added while you worked, and already seen by you; do not repeat what you then did: ${calls.map(describeRow).join('; ')}`;
+export function pinnedBytes(intent: Intent): number {
+  return bytesOf([...describePins(intent), ...pinnedRequests(intent).map(describeRequest)]);
 }
 
-export function pinnedBytes(state: SessionState, adding: string[] = []): number {
-  const texts = [...state.pins, ...pinnedRequests(state)].map(({ text }) => text);
-  return [...texts, ...adding].reduce((sum, text) => sum + byteLength(JSON.stringify(text)) + labelBytes, 0);
-}
-
-/** Pinned text is never trimmed, so what cannot fit is refused. The error gives sizes and never the text. */
-export function assertIntentFits(state: SessionState, budget: number, adding: string[] = []): void {
-  const limit = Math.floor(budget * pinnedShare);
-  const total = pinnedBytes(state, adding);
-  if (total <= limit) return;
-  const already = pinnedBytes(state);
+/** The user's words are never trimmed, so what cannot fit is refused. The error gives sizes and never the text. */
+export function assertIntentFits(
+  intent: Intent,
+  { budget, start }: Pick<Context, 'budget'> & { start: { bytes: number } },
+  adding: string[] = [],
+): void {
+  const limit = Math.max(0, Math.floor((budget.largest * fullShare - start.bytes) * pinnedShare));
+  const already = pinnedBytes(intent);
+  const added = bytesOf(adding) + adding.length * headingBytes;
+  if (already + added <= limit) return;
   const sizes =
-    adding.length > 0
-      ? `${formatBytes(total - already)} of new text and ${formatBytes(already)} already pinned`
-      : `${formatBytes(total)} of pinned text`;
-  throw new BelayError(
-    'ContextOverflow',
-    `Your words are kept whole, and ${sizes} exceed the ${formatBytes(limit)} that there is room for. Send long text as an attachment, or retire a pinned request or rule.`,
-  );
+    added > 0
+      ? `${formatBytes(added)} of new text and ${formatBytes(already)} already pinned`
+      : `${formatBytes(already)} of pinned text`;
+  const problem = `Your words are kept whole, and ${sizes} exceed the ${formatBytes(limit)} that the model has room for.`;
+  throw new BelayError('ContextOverflow', `${problem} ${wayOn(intent, already + added - limit)}`);
+}
+
+/** The one step that frees `excess` bytes. */
+function wayOn(intent: Intent, excess: number): string {
+  const answered = answeredRequests(intent);
+  if (bytesOf(answered.map(describeRequest)) >= excess) {
+    return `Retire the ${count(answered.length, 'answered request')} in the Intent pane, or with --retire answered.`;
+  }
+  const attach = 'Send long text as an attachment (--attach FILE), or choose a model with a larger context window.';
+  const [longest] = [...intent.pins, ...pinnedRequests(intent)].sort((a, b) => wordsOf(b).length - wordsOf(a).length);
+  if (!longest || pinnedBytes(intent) < excess) return attach;
+  return `Retire the longest in the Intent pane, or with --retire ${longest.seq}. ${attach}`;
+}
+
+function bytesOf(texts: string[]): number {
+  return texts.reduce((sum, text) => sum + textBytes(text), 0);
 }

@@ -1,73 +1,99 @@
 import type { JsonObject } from '#shared/events/index.ts';
+import { oneLine } from '#shared/format.ts';
 import { byteLength, firstBytes, keepEnds, omitted } from '../platform/text.ts';
 import type { Context } from './context.ts';
-import { type CallResult, type Entry, type Exchange, entryBytes, imageBytes, type ViewCall } from './entries.ts';
+import {
+  type CallResult,
+  callsOf,
+  type Entry,
+  type Exchange,
+  entryBytes,
+  imageBytes,
+  unseenEntries,
+  type ViewCall,
+} from './entries.ts';
+import type { Room } from './room.ts';
 
-/** All that is kept is paid for again in full, so what the model has already seen gets only this share of the room. */
-export const carriedShare = 0.3;
-const unseenShare = 0.9;
+// What follows the head after a compaction. Reasoning is signed for the prompt that led to it, so none of it stays.
+
 const keptCalls = 4;
 const shortBytes = 600;
 const minBytes = 200;
 
-/** The latest exchange if it has calls: the model has not yet seen their results. */
-export function unseenExchange(entries: Entry[]): Exchange | undefined {
-  const latest = entries.findLast((entry) => entry.kind === 'exchange');
-  return latest?.calls.length ? latest : undefined;
+/** What the model has yet to see. What it wrote itself is cut first, and then the longest results. */
+export function unseenResults(entries: Entry[], room: Room): Entry[] {
+  const unseen = unseenEntries(entries).flatMap(inTail);
+  const fits = (kept: Entry[]): boolean => room.take(kept.reduce((sum, entry) => sum + entryBytes(entry), 0));
+  if (fits(unseen)) return unseen;
+  for (let each = room.left; each >= minBytes; each = Math.floor(each * 0.8)) {
+    const short = unseen.map((entry) => shortEntry(entry, each));
+    if (fits(short)) return short;
+  }
+  // A reply of hundreds of calls leaves no room even for their ids.
+  const rows = callsOf(unseen).map(
+    ({ tool, result }) => `#${result?.seq ?? ''} ${tool}: ${oneLine(result?.text ?? 'no result yet', 80)}`,
+  );
+  const text =
+    room.take(100) && room.fit(`[Your latest calls are too many to show. Their results began:]\n${rows.join('\n')}`);
+  return text ? [{ kind: 'notice', seq: unseen[0]?.seq ?? 0, text }] : [];
 }
 
-/** What follows the head after a compaction: the latest calls with their results, and whatever the model has yet to see. */
-export function keptTail(entries: Entry[], context: Context, room: number): Entry[] {
-  const unseen = unseenExchange(entries);
-  const latest = entries.findLastIndex((entry) => entry.kind === 'exchange');
+/** The calls before those. A file's text is left to the snapshots, and a check that is too long to its own section. */
+export function latestCalls(entries: Entry[], { lastCheck }: Context, room: Room): Entry[] {
+  const seen = entries.slice(0, entries.length - unseenEntries(entries).length);
   const kept: Entry[] = [];
   let calls = 0;
-  let used = 0;
-  const keep = (entry: Entry): void => {
-    used += entryBytes(entry);
-    calls += entry.kind === 'exchange' ? entry.calls.length : 0;
-    kept.unshift(entry);
-  };
-
-  for (const [index, entry] of [...entries.entries()].reverse()) {
+  for (const entry of seen
+    .filter(({ kind }) => kind === 'exchange' || kind === 'request')
+    .flatMap(inTail)
+    .reverse()) {
     if (calls >= keptCalls) break;
-    if (entry === unseen) keep(fitExchange(unseen, room * unseenShare - used));
-    else if (entry.kind === 'exchange' && entry.calls.length > 0) {
-      const wanted = entry.calls.slice(calls - keptCalls).map((call) => withoutSeenOutput(call, context));
-      keep(fitExchange({ ...entry, calls: wanted }, room * carriedShare - used));
-    } else if (entry.kind === 'request' && kept[0]?.kind !== 'request') {
-      const text = `[The user sent request #${entry.seq} here. It is quoted above, unless they withdrew it.]`;
-      keep({ kind: 'request', seq: entry.seq, text });
-    } else if (entry.kind === 'notice' && index > latest) keep(entry);
+    let forms = [entry];
+    if (entry.kind === 'exchange') {
+      const whole = { ...entry, text: '', calls: entry.calls.slice(calls - keptCalls).map(withoutFileText) };
+      const hasCheck = whole.calls.some(({ result }) => result?.seq === lastCheck?.seq);
+      forms = hasCheck ? [whole] : [whole, shortEntry(whole, shortBytes)];
+      calls += whole.calls.length;
+    } else if (kept[0]?.kind === 'request') continue;
+    const form = forms.find((each) => room.take(entryBytes(each)));
+    if (!form) break;
+    kept.unshift(form);
   }
   return kept;
 }
 
-/** Output that the model has acted on is rarely needed twice. Files and the last check are. */
-function withoutSeenOutput(call: ViewCall, { lastCheck }: Context): ViewCall {
-  const { result } = call;
-  if (!result || result.read || result.seq === lastCheck?.seq) return call;
-  return { ...call, arguments: shortArguments(call.arguments, shortBytes), result: shortResult(result, shortBytes) };
-}
-
-/** What the model wrote itself goes first, since it has taken effect. Then the longest results, each no more than it must. */
-function fitExchange(whole: Exchange, maxBytes: number): Exchange {
-  // Reasoning is signed for the prompt that led to it, and a compaction changes that prompt.
-  const exchange = { ...whole, original: undefined };
-  const calls = exchange.calls.map((call) =>
+/** Without what the head holds. */
+function inTail(entry: Entry): Entry[] {
+  const { kind, seq } = entry;
+  if (kind === 'request') {
+    return [{ kind, seq, text: `[The user sent request #${seq} here. It is quoted above, unless they withdrew it.]` }];
+  }
+  if (entry.kind !== 'exchange') return kind === 'notice' ? [entry] : [];
+  const calls = entry.calls.map((call) =>
     call.tool === 'note' ? { ...call, arguments: { text: omitted('note', 'your latest is quoted above') } } : call,
   );
-  if (entryBytes({ ...exchange, calls }) <= maxBytes) return { ...exchange, calls };
+  return calls.length > 0 ? [{ ...entry, original: undefined, calls }] : [];
+}
 
-  const brief = { ...exchange, text: keepEnds(exchange.text, shortBytes) };
-  for (let each = Math.floor(maxBytes); ; each = Math.floor(each * 0.8)) {
-    const fitted = calls.map((call) => ({
-      ...call,
-      arguments: shortArguments(call.arguments, minBytes),
-      result: call.result && shortResult(call.result, Math.max(each, minBytes)),
-    }));
-    if (each <= minBytes || entryBytes({ ...brief, calls: fitted }) <= maxBytes) return { ...brief, calls: fitted };
-  }
+function withoutFileText({ result, ...call }: ViewCall): ViewCall {
+  const short = { ...call, arguments: shortArguments(call.arguments, shortBytes) };
+  if (!result) return short;
+  const { seq, text, images } = result;
+  const showsFile = result.read || result.printed;
+  return {
+    ...short,
+    result: showsFile ? { seq, text: omitted('text', 'the files in use are above') } : { seq, text, images },
+  };
+}
+
+function shortEntry(entry: Entry, maxBytes: number): Entry {
+  if (entry.kind !== 'exchange') return { ...entry, text: keepEnds(entry.text, maxBytes) };
+  const calls: Exchange['calls'] = entry.calls.map((call) => ({
+    ...call,
+    arguments: shortArguments(call.arguments, minBytes),
+    result: call.result && shortResult({ ...call.result, written: undefined }, maxBytes),
+  }));
+  return { ...entry, text: keepEnds(entry.text, shortBytes), calls };
 }
 
 function shortResult(result: CallResult, maxBytes: number): CallResult {
@@ -78,20 +104,11 @@ function shortResult(result: CallResult, maxBytes: number): CallResult {
   return { seq, text: start + omitted(`the rest of ${read.path}`, 'read it again if you need it') };
 }
 
+/** A cut that saves little is not worth its marker. */
 function shortArguments(input: JsonObject, maxBytes: number): JsonObject {
   const fields = Object.entries(input).map(([name, value]) => {
-    const json = JSON.stringify(value);
-    return [name, typeof value === 'object' && byteLength(json) > 2 * maxBytes ? json : value];
+    const text = typeof value === 'string' ? value : JSON.stringify(value);
+    return [name, byteLength(text) > 2 * maxBytes ? keepEnds(text, maxBytes) : value];
   });
-  return shortStrings(Object.fromEntries(fields), maxBytes);
-}
-
-/** A cut that saves little is not worth its marker. */
-function shortStrings(fields: JsonObject, maxBytes: number): JsonObject {
-  return Object.fromEntries(
-    Object.entries(fields).map(([name, value]) => [
-      name,
-      typeof value === 'string' && byteLength(value) > 2 * maxBytes ? keepEnds(value, maxBytes) : value,
-    ]),
-  );
+  return Object.fromEntries(fields);
 }

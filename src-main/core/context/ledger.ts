@@ -14,7 +14,6 @@ export interface LedgerRow {
 interface FileRecord {
   /** As the model last read or changed it. */
   hash: string | undefined;
-  seq: number;
   reads: number;
   changes: number;
 }
@@ -45,14 +44,32 @@ export class Ledger {
         this.afterSteering.set(seq, this.#followingSteering.at(-1) ?? []);
         break;
       case 'tool_finished': {
-        const { tool, target, status, exit_code, read, change, note, text } = event.data;
+        const { tool, target, status, exit_code, read, printed = [], change, note, text } = event.data;
         if (note !== undefined) break;
         const exit = typeof exit_code === 'number' && status !== 'running' ? `, exit ${exit_code}` : '';
         this.#addRow({ seq, tool, target, outcome: status + exit, preview: text });
-        if (read) this.#touch(read.path, read.hash, seq).reads++;
-        if (change) this.#touch(change.path, change.after ?? undefined, seq).changes++;
+        for (const { path, hash } of read ? [read] : printed) this.#touch(path, hash).reads++;
+        if (change) this.#touch(change.path, change.after ?? undefined).changes++;
         break;
       }
+      case 'files_changed':
+        // The model has not seen the result, so the hash that it knows stays.
+        for (const { path, ignored, unsure } of event.data.changes) {
+          if (!ignored && !unsure) this.#touch(path, this.files.get(path)?.hash).changes++;
+        }
+        break;
+      case 'job_ended': {
+        const { job, exit_code, by } = event.data;
+        const outcome = by === 'user' ? 'stopped by the user' : `ended, exit ${exit_code ?? 'unknown'}`;
+        this.rows.push({ seq, tool: 'job', target: job, outcome, preview: '' });
+        break;
+      }
+      case 'compaction':
+        for (const { path, hash } of event.data.snapshots ?? []) {
+          const file = this.files.get(path);
+          if (file) file.hash = hash;
+        }
+        break;
       case 'call_skipped': {
         const { tool, target, reason, text } = event.data;
         this.#addRow({ seq, tool, target, outcome: reason.replace('_', ' '), preview: text });
@@ -78,12 +95,12 @@ export class Ledger {
 
   #addRow(row: LedgerRow): void {
     this.calls++;
-    if (this.rows.push(row) > rowLimit) this.rows.shift();
+    this.rows.splice(0, this.rows.push(row) - rowLimit);
     this.#followingSteering = this.#followingSteering.filter((rows) => rows.push(row) < rowsAfterSteering);
   }
 
-  #touch(path: string, hash: string | undefined, seq: number): FileRecord {
-    const file = { reads: 0, changes: 0, ...this.files.get(path), hash, seq };
+  #touch(path: string, hash: string | undefined): FileRecord {
+    const file = { reads: 0, changes: 0, ...this.files.get(path), hash };
     this.files.delete(path);
     this.files.set(path, file);
     return file;

@@ -1,11 +1,11 @@
 import type { JsonObject } from '#shared/events/index.ts';
 import { oneLine } from '#shared/format.ts';
+import { pinnedRequests, wordsOf } from '#shared/session/intent.ts';
 import { caveats } from '#shared/session/receipt.ts';
 import type { SessionState } from '#shared/session/state.ts';
 import { firstBytes, hasOmissionMarker, keepEnds } from '../platform/text.ts';
 import type { Context } from './context.ts';
 import { filesInView } from './entries.ts';
-import { pinnedRequests } from './intent.ts';
 import { describeRow, type LedgerRow } from './ledger.ts';
 
 const recentSteps = 10;
@@ -17,7 +17,8 @@ const fileStartBytes = 200;
  * so this is a brief of fixed size, apart from the user's words. It never holds the agent's note.
  */
 export function routerView(context: Context, state: SessionState, { excerpts }: { excerpts: boolean }): JsonObject {
-  const { ledger, transcript, previousAnswer } = context;
+  const { ledger, transcript } = context;
+  const previousAnswer = context.conversation.latestAnswer?.text;
   const requests = pinnedRequests(state);
   const active = requests.filter((request) => request.state === 'active');
   const steps = ledger.rows
@@ -32,11 +33,11 @@ export function routerView(context: Context, state: SessionState, { excerpts }: 
     earlier_requests_already_closed: requests.filter((request) => request.state !== 'active').map(({ text }) => text),
     previous_answer_not_evidence:
       excerpts && previousAnswer ? keepEnds(previousAnswer, answerIsLatest ? 2000 : 600) : undefined,
-    current_request: active.map(({ text, attachments }) =>
-      [text, ...attachments.map(({ name }) => `[attached: ${name}]`)].join('\n'),
+    current_request: active.map((request) =>
+      [wordsOf(request), ...request.attachments.map(({ name }) => `[attached: ${name}]`)].join('\n'),
     ),
     workspace: oneLine(context.listing, 400),
-    files_the_agent_has_open: [...filesInView(transcript.entries).keys()].slice(-20),
+    files_the_agent_has_open: [...filesInView(transcript.entries).keys()].slice(-40),
     files_changed_for_this_request: files.slice(-20).map(({ path }) => path),
     steps_for_this_request: steps.map((row) =>
       excerpts || row.tool !== 'bash' ? describeRow(row) : describeRow({ ...row, target: '' }),

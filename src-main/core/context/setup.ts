@@ -4,21 +4,27 @@ import type { Session } from '../log/session.ts';
 import type { FunctionSpec } from '../models/model.ts';
 import { parseIfIntact } from '../platform/disk.ts';
 import { sha256 } from '../platform/text.ts';
+import type { InstructionFile } from './instruction-files.ts';
 
 /** The start of every generator request. It is recorded, so that a past request never depends on today's code or files. */
 export interface Setup {
   instructions: string;
   tools: FunctionSpec[];
-  /** The workspace, the system, the instruction file and the skills. */
+  /** The workspace, the system, the instruction files and the skills. */
   project: string;
 }
 
-export function recordSetup(session: Session, setup: Setup, instructionFiles: string[], current?: Data<'setup'>): void {
+export function recordSetup(session: Session, setup: Setup, files: InstructionFile[], current?: Data<'setup'>): void {
   const json = session.secrets.stringify(setup);
   const hash = sha256(json).slice(0, 16);
   if (hash === current?.hash && session.folder.readArtifact(current.artifact)?.toString() === json) return;
   const artifact = session.folder.writeArtifact(`setup-${hash}.json`, json, { sync: true });
-  session.append('setup', { artifact, hash, instruction_files: instructionFiles });
+  session.append('setup', {
+    artifact,
+    hash,
+    instruction_files: files.map(({ path }) => path),
+    problems: files.flatMap(({ problem }) => problem ?? []),
+  });
 }
 
 export function readSetup(folder: SessionFolder, recorded: Data<'setup'> | undefined): Setup {

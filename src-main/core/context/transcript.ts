@@ -12,8 +12,6 @@ import { keepEnds } from '../platform/text.ts';
 import { type CallResult, type Entry, type Exchange, entryBytes, imagesOf, toMessages } from './entries.ts';
 import { type LoggedReply, originalOf } from './original-reply.ts';
 
-const planningBegins =
-  '[You are planning, so nothing can be changed. Read what you need, ask what only the user can decide, and end by calling plan.]';
 const attachmentExcerptBytes = 8000;
 
 /** What the generator sees after the instructions: the latest checkpoint, then everything since, appended. */
@@ -27,6 +25,9 @@ export class Transcript {
   #wire: Wire | undefined;
   /** How many entries the latest request held. */
   #sent: number | undefined;
+  /** The same, also once it has been answered or has failed. */
+  #frozen = 0;
+  #compactedSinceSent = false;
 
   constructor(folder: SessionFolder) {
     this.#folder = folder;
@@ -70,7 +71,11 @@ export class Transcript {
       this.#entries.push({ kind, seq, text });
     switch (event.kind) {
       case 'compaction':
-        if (isCheckpoint(event)) this.#entries = readCheckpoint(this.#folder, event.data.checkpoint) ?? [];
+        if (!isCheckpoint(event)) break;
+        this.#entries = readCheckpoint(this.#folder, event.data.checkpoint) ?? [];
+        this.#frozen = this.#entries.length;
+        this.#sent = undefined;
+        this.#compactedSinceSent = true;
         break;
       case 'user':
         this.#entries.push({
@@ -83,9 +88,6 @@ export class Transcript {
       case 'pin_added':
         notice(`[The user pinned a rule. It applies from now on.]\n${event.data.text}`, 'lasting');
         break;
-      case 'planning_changed':
-        notice(event.data.on ? planningBegins : '[Planning is over.]');
-        break;
       case 'plan_approved':
         notice(
           event.data.edited
@@ -97,6 +99,9 @@ export class Transcript {
       case 'notice':
         notice(event.data.text, isLasting(event.data) ? 'lasting' : 'notice');
         break;
+      case 'situation':
+        this.#addSituation({ kind: 'lasting', seq, text: event.data.text });
+        break;
       case 'selection':
         notice(event.data.text);
         break;
@@ -107,6 +112,8 @@ export class Transcript {
       case 'model_started':
         // JevSeek logs no `reply`, so only Belay's own generator requests, which have `bytes`, mark a place.
         this.#sent = event.data.question || event.data.bytes === undefined ? undefined : this.#entries.length;
+        this.#frozen = this.#entries.length;
+        this.#compactedSinceSent = false;
         break;
       case 'reply': {
         const calls = event.data.calls.map(({ echo: _, ...call }) => call);
@@ -118,9 +125,10 @@ export class Transcript {
           this.#addReply({ kind: 'exchange', seq, text: event.data.summary, calls: [] }, event.data);
         break;
       case 'tool_finished': {
-        const { images, read } = event.data;
+        const { tool, images, read, printed, change } = event.data;
+        const written = tool === 'write' && change?.after ? { path: change.path, hash: change.after } : undefined;
         const text = withPointer(readResult(this.#folder, event.data), event);
-        this.#addResult(event.data, { seq, text, images, read });
+        this.#addResult(event.data, { seq, text, images, read, printed, written });
         break;
       }
       case 'call_skipped':
@@ -153,23 +161,19 @@ export class Transcript {
 
   /** What was logged while the model was writing goes after its reply, which is signed for the prompt that it saw. */
   #addReply(exchange: Exchange, logged: LoggedReply): void {
-    const original = originalOf(logged, exchange.text, this.#wire);
+    const original = this.#compactedSinceSent ? undefined : originalOf(logged, exchange.text, this.#wire);
     this.#entries.splice(this.#sent ?? this.#entries.length, 0, { ...exchange, original });
     this.#sent = undefined;
   }
 
+  /** It goes before the requests that have yet to be sent, so that the user's words come last. */
+  #addSituation(situation: Entry): void {
+    const afterOthers = this.#entries.findLastIndex(({ kind }) => kind !== 'request') + 1;
+    this.#entries.splice(Math.max(afterOthers, this.#frozen), 0, situation);
+  }
+
   #requestText({ seq, data }: EventOf<'user'>): string {
-    const excerpts = (data.attachments ?? [])
-      .filter(({ mime }) => !isImage(mime))
-      .map(({ name, bytes, artifact }) => {
-        const content = this.#folder.readArtifact(artifact)?.toString() ?? '';
-        const excerpt = keepEnds(
-          content,
-          attachmentExcerptBytes / (data.attachments?.length ?? 1),
-          `recall record_seq=${seq} pages it`,
-        );
-        return `[Attachment ${name}, ${formatBytes(bytes)}]\n${excerpt}`;
-      });
+    const excerpts = attachmentExcerpts(this.#folder, { seq, attachments: data.attachments ?? [] });
     return [...(data.steering ? ['[The user adds this while you work]'] : []), data.text, ...excerpts].join('\n\n');
   }
 
@@ -204,8 +208,27 @@ export function isCheckpoint(event: SessionEvent): boolean {
   return event.kind === 'compaction' && event.data.method === compactionMethod && event.data.bytes_after !== undefined;
 }
 
-export function isLasting({ topic }: Data<'notice'>): boolean {
-  return topic === 'instructions' || topic === 'servers' || topic === 'no_images';
+/** Whether the head will hold it after a compaction. */
+function isLasting({ topic }: Data<'notice'>): boolean {
+  return ['instructions', 'command', 'servers', 'no_images'].includes(topic);
+}
+
+export function attachmentExcerpts(
+  folder: SessionFolder,
+  request: { seq: number; attachments: Attachment[] },
+): string[] {
+  const { seq, attachments } = request;
+  return attachments
+    .filter(({ mime }) => !isImage(mime))
+    .map(({ name, bytes, artifact }) => {
+      const content = folder.readArtifact(artifact)?.toString() ?? '';
+      const excerpt = keepEnds(
+        content,
+        attachmentExcerptBytes / attachments.length,
+        `recall record_seq=${seq} pages it`,
+      );
+      return `[Attachment ${name}, ${formatBytes(bytes)}]\n${excerpt}`;
+    });
 }
 
 export function imagesAmong(attachments: Attachment[] = []): Attachment[] {

@@ -1,4 +1,5 @@
 import type { Wire } from '#shared/events/index.ts';
+import { sha256 } from '../platform/text.ts';
 import type { GeneratorConfig } from './config/config.ts';
 import { wellFormed } from './formats/history.ts';
 import { endingOf, type Format, type Listener, newCallId, problemWith, type Reply } from './formats/reply.ts';
@@ -6,11 +7,11 @@ import { ThoughtSplitter } from './formats/thoughts.ts';
 import type { GenerateOptions, Generation, Generator, Prompt, ReplyBlock } from './model.ts';
 import { profileFor } from './profiles.ts';
 import { spendOf } from './spend.ts';
-import { exchange } from './transport/exchange.ts';
+import { exchange, type Line } from './transport/exchange.ts';
 import { interrupted, ModelFailure, nameOf, Objection, PromptTooLong } from './transport/failures.ts';
 import { truncationCheck } from './truncation.ts';
 
-type Read = Reply & { text: string; thoughts: string; impliedTag?: string | undefined };
+type Read = Reply & { text: string; thoughts: string; impliedTag?: string | undefined; promptHash?: string };
 
 export function createGenerator(config: GeneratorConfig): Generator {
   const checkNotTruncated = truncationCheck(config);
@@ -22,7 +23,7 @@ export function createGenerator(config: GeneratorConfig): Generator {
     // Arguments are never shown as an answer, even when they arrive as text.
     const read = await receive(config, prompt, asJson ? { ...options, onText: () => undefined } : options, impliedTag);
     impliedTag = read.impliedTag;
-    const spend = await spendOf(config, read.model, read.usage);
+    const spend = { ...(await spendOf(config, read.model, read.usage)), prompt_hash: read.promptHash };
     try {
       assertDelivered(config, read);
       checkNotTruncated(prompt, spend.tokens.input);
@@ -36,7 +37,7 @@ export function createGenerator(config: GeneratorConfig): Generator {
     return { ...wellFormed({ text: reply.text, calls: reply.calls }), blocks: blocksOf(reply), spend };
   }
 
-  return { wire: config.wire, windowTokens: config.windowTokens, vision: config.vision, generate };
+  return { wire: config.wire, vision: config.vision, generate };
 }
 
 /** The JSON that is sent for `prompt`. */
@@ -62,9 +63,17 @@ async function receive(
   };
   const splitter = new ThoughtSplitter(show, impliedTag);
   let characters = 0;
+  let promptHash: string | undefined;
+  const hashing = (line: Line): Line => ({
+    ...line,
+    fetch(url, init): Promise<Response> {
+      promptHash = sha256(String(init?.body));
+      return line.fetch(url, init);
+    },
+  });
   try {
     const reply = await exchange(config, options.signal, (line) =>
-      format.send(config, prompt, line, (kind, piece) => {
+      format.send(config, prompt, hashing(line), (kind, piece) => {
         if (!piece) return;
         line.progressed();
         if (kind === 'text') splitter.push(piece);
@@ -73,7 +82,7 @@ async function receive(
         options.onProgress(characters);
       }),
     );
-    return { ...reply, ...splitter.end() };
+    return { ...reply, ...splitter.end(), promptHash };
   } catch (error) {
     if (!(error instanceof Objection && error.to === 'own_call')) throw error;
     return { blocks: [], calls: [], finish: 'malformed', text: '', thoughts: '' };

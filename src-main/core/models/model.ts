@@ -39,7 +39,8 @@ export interface Prompt {
   refusedOptions?: RequestOption[] | undefined;
 }
 
-export type Spend = Required<Pick<Data<'usage'>, 'model' | 'usage' | 'tokens' | 'cost_usd'>>;
+export type Spend = Required<Pick<Data<'usage'>, 'model' | 'usage' | 'tokens' | 'cost_usd'>> &
+  Pick<Data<'usage'>, 'prompt_hash'>;
 
 export interface Generation {
   text: string;
@@ -62,8 +63,6 @@ export interface GenerateOptions {
 /** One attempt per call; a failure is a `BelayError`, and an abort throws the signal's reason. */
 export interface Generator {
   wire: Wire;
-  /** The model's context window, where it is known. */
-  windowTokens: number | undefined;
   /** Whether it takes images, where that is known. */
   vision: boolean | undefined;
   generate(prompt: Prompt, options: GenerateOptions): Promise<Generation>;

@@ -21,6 +21,16 @@ export function ifPresent<Result>(read: () => Result): Result | undefined {
   }
 }
 
+/** The same for a file that the run can do without, where one that cannot be read counts as absent too. */
+export function ifReadable<Result>(read: () => Result): Result | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (hasCode(error, 'ENOENT', 'ENOTDIR', 'EACCES', 'EPERM', 'ELOOP', 'ENAMETOOLONG')) return undefined;
+    throw error;
+  }
+}
+
 /** A text file without its BOM. */
 export function readText(path: string): string | undefined {
   const bytes = readBytes(path);

@@ -15,13 +15,14 @@ const maxShown = 32_768;
 export class CommandOutput {
   /** A stage of a pipeline complained that its reader had gone, as Python and Node do in place of dying by SIGPIPE. */
   sawBrokenPipe = false;
+  readonly isSource: boolean;
   readonly #context: CallContext;
   readonly #rawMasker: MaskingStream;
   readonly #cleanMasker: MaskingStream;
   readonly #raw: CappedFile;
   readonly #screen = new Screen();
   readonly #unreadPath: string;
-  #unread = new Excerpt();
+  #unread: Excerpt;
   /** The unread clean text, once it is too long for memory. */
   #unreadFile: CappedFile | undefined;
   #failure: unknown;
@@ -30,7 +31,9 @@ export class CommandOutput {
   #timer: NodeJS.Timeout | undefined;
   #ended = false;
 
-  constructor(record: CommandRecord, context: CallContext) {
+  constructor(record: CommandRecord, context: CallContext, isSource = false) {
+    this.isSource = isSource;
+    this.#unread = this.#newExcerpt();
     this.#context = context;
     this.#rawMasker = terminalMasker(context.secrets);
     this.#cleanMasker = context.secrets.stream();
@@ -60,13 +63,19 @@ export class CommandOutput {
   take(callId: string, bytes: number): { text: string; full_output?: string } {
     this.#keep(this.#cleanMasker.push(this.#screen.flush()));
     this.#show();
-    const limit = Math.min(bytes, excerptBytes);
+    const limit = Math.min(bytes, this.#unread.maxBytes);
     const cut = this.#unread.bytes > limit;
     if (cut) this.#spill('');
-    const text = this.#unread.render(limit).trimEnd();
+    // What cannot come whole is seldom all wanted, and a program that clears the screen leaves a page of empty lines.
+    const text = this.isSource
+      ? this.#unread.render(cut ? limit / 2 : limit).trimEnd()
+      : this.#unread
+          .render(limit)
+          .replace(/^\s*\n|(?<=\n\n\n)\s*\n/g, '')
+          .trimEnd();
     const file = this.#unreadFile;
     file?.close();
-    this.#unread = new Excerpt();
+    this.#unread = this.#newExcerpt();
     this.#unreadFile = undefined;
     if (file) this.#attempt(() => renameSync(this.#unreadPath, this.#context.folder.artifactPath(`${callId}.txt`)));
     const failure = this.#failure ?? file?.failure ?? this.#raw.failure;
@@ -80,6 +89,10 @@ export class CommandOutput {
     this.#unreadFile.close();
     this.#unreadFile = undefined;
     rmSync(this.#unreadPath, { force: true });
+  }
+
+  #newExcerpt(): Excerpt {
+    return new Excerpt(this.isSource ? this.#context.resultBytes : excerptBytes);
   }
 
   #accept(raw: string): void {
@@ -103,7 +116,7 @@ export class CommandOutput {
   #keep(clean: string): void {
     if (!clean) return;
     this.sawBrokenPipe ||= /Broken pipe|EPIPE/.test(clean);
-    if (this.#unread.bytes + Buffer.byteLength(clean) > excerptBytes) this.#spill(clean);
+    if (this.#unread.bytes + Buffer.byteLength(clean) > this.#unread.maxBytes) this.#spill(clean);
     this.#unread.add(clean);
   }
 

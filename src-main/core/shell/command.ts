@@ -10,6 +10,11 @@ const quietMs = 500;
 const prompt =
   /(\?|\[y\/n\]|\(y(es)?\/no?\)|\b(password|passphrase|username)\b.*:|^>+|^\w+>|^\(\w?db\))\W{0,3}$|^\? |\? [[(].*[\])]:? *$/i;
 
+export interface NewCommand extends Pick<Launch, 'text' | 'background' | 'unprompted'> {
+  /** Its output is source, a diff or a search, which is not shaped as a log is. */
+  printsSource?: boolean;
+}
+
 /** One command from its start until the last process it left behind has ended. */
 export class Command {
   readonly callId: string;
@@ -26,11 +31,11 @@ export class Command {
 
   static async start(
     interpreter: Interpreter,
-    launch: Pick<Launch, 'text' | 'background' | 'unprompted'>,
+    { printsSource, ...launch }: NewCommand,
     context: CallContext,
   ): Promise<Command> {
     const record = new CommandRecord(context.folder, context.callId);
-    const output = new CommandOutput(record, context);
+    const output = new CommandOutput(record, context, printsSource);
     let command: Command | undefined;
     const onOutput = (raw: string): void => {
       output.push(raw);

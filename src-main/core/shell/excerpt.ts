@@ -17,21 +17,27 @@ interface Line {
 
 /** Keeps as much of a clean output of any length as the model may be shown: its start, its end and its failure lines. */
 export class Excerpt {
+  readonly maxBytes: number;
   bytes = 0;
   #length = 0;
   #head = '';
   #tail = '';
   readonly #failures = new Map<string, Line>();
 
+  constructor(maxBytes = excerptBytes) {
+    this.maxBytes = maxBytes;
+  }
+
   add(text: string): void {
-    if (this.#head.length < excerptBytes) this.#head += text.slice(0, excerptBytes);
-    this.#tail = text.length >= excerptBytes ? text.slice(-excerptBytes) : (this.#tail + text).slice(-excerptBytes);
+    const { maxBytes } = this;
+    if (this.#head.length < maxBytes) this.#head += text.slice(0, maxBytes);
+    this.#tail = text.length >= maxBytes ? text.slice(-maxBytes) : (this.#tail + text).slice(-maxBytes);
     this.#findFailures(text);
     this.#length += text.length;
     this.bytes += byteLength(text);
   }
 
-  /** All of the output, as long as it is within `excerptBytes`. */
+  /** All of the output, as long as it is within `maxBytes`. */
   get start(): string {
     return this.#head;
   }
@@ -39,10 +45,13 @@ export class Excerpt {
   render(limit: number): string {
     if (this.bytes <= limit) return this.#head;
     const room = Math.max(0, limit - 100);
-    const head = firstBytes(this.#head, Math.floor(room * 0.2)).replace(/\n[^\n]{0,300}$/, '\n');
+    const failureBytes = byteLength([...this.#failures.values()].map(({ text }) => text).join('\n'));
+    // A failure that is left out costs the model a step, so many of them push the start and the end back.
+    const [headShare, tailShare] = failureBytes > room * 0.33 ? [0.1, 0.28] : [0.2, 0.45];
+    const head = firstBytes(this.#head, Math.floor(room * headShare)).replace(/\n[^\n]{0,300}$/, '\n');
     const endOf = (bytes: number): string =>
       lastBytes(this.#tail, Math.floor(bytes)).replace(/^[^\n]{0,300}\n(?=.)/, '');
-    const minTailLength = endOf(room * 0.45);
+    const minTailLength = endOf(room * tailShare);
     let spare = room - byteLength(head) - byteLength(minTailLength);
     const kept: Line[] = [];
     for (const line of this.#failures.values()) {

@@ -25,7 +25,10 @@ export function verdictOn(command: Command): Verdict {
 /** The command's unread output, closed by the remarks. */
 export function resultOf(command: Command, { remarks, ...facts }: Verdict, context: CallContext): ToolResult {
   const closing = `[${remarks.join('; ')}]`;
-  const room = Math.min(context.resultBytes, excerptBytes) - byteLength(closing) - 1;
+  const room =
+    (command.output.isSource ? context.resultBytes : Math.min(context.resultBytes, excerptBytes)) -
+    byteLength(closing) -
+    1;
   const { text, ...saved } = command.output.take(context.callId, Math.max(0, room));
   return { ...facts, ...saved, text: text ? `${text}\n${closing}` : closing };
 }

@@ -9,8 +9,8 @@ import type { Environment } from '../platform/processes/environment.ts';
 import type { Secrets } from '../platform/secrets.ts';
 import { workspacePath } from '../workspace/paths.ts';
 import { BashInterpreter } from './bash-interpreter.ts';
-import { Command } from './command.ts';
-import type { Interpreter, Launch, ShellChanges } from './interpreter.ts';
+import { Command, type NewCommand } from './command.ts';
+import type { Interpreter, ShellChanges } from './interpreter.ts';
 import { PowerShellInterpreter, powerShellEdition } from './powershell.ts';
 import { noChanges } from './redefined.ts';
 import { elapsed, resultOf, verdictOn } from './report.ts';
@@ -91,11 +91,7 @@ export class Shell {
     );
   }
 
-  async run(
-    launch: Pick<Launch, 'text' | 'background' | 'unprompted'>,
-    seconds: number,
-    context: CallContext,
-  ): Promise<ToolResult> {
+  async run(launch: NewCommand, seconds: number, context: CallContext): Promise<ToolResult> {
     this.refuseIfBusy();
     const { workspace } = this.#options;
     if (!existsSync(workspace)) throw new ToolError(`The workspace ${workspace} no longer exists.`);

@@ -2,11 +2,12 @@ import { readdirSync, realpathSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { ToolError } from '#shared/errors.ts';
 import { clip, formatBytes } from '#shared/format.ts';
-import { readText } from '../platform/disk.ts';
+import { ifReadable, readText } from '../platform/disk.ts';
 import { rank, wordsOf } from '../platform/ranking.ts';
 import { isGitInternal, isSecretFile } from '../policy/sensitive-paths.ts';
 import { isInside } from '../workspace/paths.ts';
-import { ifReadable, maxSkillFileBytes, type Skill, splitFrontMatter } from './skills.ts';
+import { splitFrontMatter } from './front-matter.ts';
+import { maxSkillFileBytes, type Skill } from './skills.ts';
 
 export function skillNamed(skills: Skill[], name: string): Skill {
   const skill =

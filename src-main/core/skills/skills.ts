@@ -1,12 +1,12 @@
 import { readdirSync, realpathSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { hasCode } from '#shared/errors.ts';
 import { oneLine } from '#shared/format.ts';
-import { readText } from '../platform/disk.ts';
+import { ifReadable, readText } from '../platform/disk.ts';
 import { byteLength, keepEnds } from '../platform/text.ts';
 import { isSecretFile } from '../policy/sensitive-paths.ts';
 import { isInside } from '../workspace/paths.ts';
+import { field, splitFrontMatter } from './front-matter.ts';
 
 export interface Skill {
   name: string;
@@ -44,14 +44,6 @@ export function describeSkills(skills: Skill[]): string {
   return `Skills. Load one with skill before work that it covers. A request that begins /name means that skill.\n${limit ? list(limit) : names()}`;
 }
 
-export function splitFrontMatter(text: string): { header: string; body: string } {
-  const unified = text.replace(/\r\n?/g, '\n');
-  // The header lies between two lines of `---` at the top.
-  const [whole = '', header = ''] =
-    /^\s*---[ \t]*\n(.*?)^---[ \t]*$/ms.exec(unified.trimStart().startsWith('---') ? unified : '') ?? [];
-  return { header, body: unified.slice(whole.length).trim() };
-}
-
 function skillsIn(folder: string): Skill[] {
   if (!ifReadable(() => statSync(folder, { throwIfNoEntry: false }))) return [];
   const names = ifReadable(() => readdirSync(folder)) ?? [];
@@ -68,29 +60,4 @@ function readSkill(path: string, folderName: string): Skill | undefined {
   const name = oneLine(field(header, 'name') || folderName, 64).replaceAll(' ', '-');
   const description = field(header, 'description') || (/^[^#\s].*/m.exec(body)?.[0] ?? '');
   return { name, description: oneLine(description, 1024), folder };
-}
-
-/**
- * One top-level text field, plain, quoted or as a block, on one line. A YAML parser would have to load before the
- * first prompt, and it refuses the many descriptions that hold an unquoted colon.
- */
-function field(header: string, name: string): string {
-  // `name: value`, and the indented or empty lines below it.
-  const written = new RegExp(`^${name}[ \\t]*:(.*(?:\\n(?:[ \\t].*|$))*)`, 'm').exec(header)?.[1]?.trim() ?? '';
-  // `"a \\" b"` or `'a '' b'`, perhaps before a `# comment`.
-  const [, double, single] = /^(?:"((?:[^"\\]|\\.)*)"|'((?:[^']|'')*)')\s*(?:#.*)?$/s.exec(written) ?? [];
-  // A block begins with a line such as `|` or `>-`.
-  const plain = /^[|>]/.test(written) ? written.replace(/^.*/, '') : written.replace(/\s#\s.*/g, '');
-  const value = double?.replace(/\\[nt]/g, ' ').replace(/\\(["\\])/g, '$1') ?? single?.replaceAll("''", "'") ?? plain;
-  return value.replace(/\s+/g, ' ').trim();
-}
-
-/** A file that cannot be read counts as absent, so that a broken skill never stops a run. */
-export function ifReadable<Result>(read: () => Result): Result | undefined {
-  try {
-    return read();
-  } catch (error) {
-    if (hasCode(error, 'ENOENT', 'ENOTDIR', 'EACCES', 'EPERM', 'ELOOP', 'ENAMETOOLONG')) return undefined;
-    throw error;
-  }
 }

@@ -6,6 +6,7 @@ import { noChanges } from '../shell/redefined.ts';
 import { dialect, type Shell, shellName } from '../shell/shell.ts';
 import { usesShellState } from '../shell/shell-state.ts';
 import { withoutOwnDirectory } from './slips.ts';
+import { printedFiles, printingParts } from './printed-source.ts';
 import { defineTool, type Plan, type Tool, type ToolContext } from './tool.ts';
 
 const defaultSeconds = { command: 120, input: 10, background: 1 };
@@ -23,7 +24,7 @@ type Input = z.infer<typeof input>;
 export function bashTool(shell: Shell): Tool {
   return defineTool({
     name: 'bash',
-    description: `Run a command in ${shellName()}. Directory and variables persist. Output over 6 KB is shortened, so use read for files. An empty command waits for the running one.`,
+    description: `Run a command in ${shellName()}. Directory and variables persist. Logs over 6 KB are shortened; source, diffs and searches come whole. An empty command waits for the running one.`,
     routerHint: 'Run a shell command, such as tests, a build or git, or wait for or answer the running command.',
     input,
     correct: (given) => withoutOwnDirectory(given, shell.cwd),
@@ -63,7 +64,15 @@ async function planCommand(shell: Shell, call: Input, context: ToolContext): Pro
       if (reset) await shell.close();
       // A job's call only stays long enough to see it fail at once.
       const seconds = background ? defaultSeconds.background : secondsFor(call, 'command');
-      return shell.run({ text: command, background, unprompted }, seconds, context);
+      const { cwd } = shell;
+      const parts = background ? undefined : await printingParts(command);
+      const result = await shell.run(
+        { text: command, background, unprompted, printsSource: Boolean(parts) },
+        seconds,
+        context,
+      );
+      const printed = parts ? printedFiles(parts, result.text, cwd, context.workspace) : [];
+      return printed.length > 0 ? { ...result, printed } : result;
     },
   };
 }

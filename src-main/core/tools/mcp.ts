@@ -29,6 +29,7 @@ export function mcpSearchTool(catalog = noServers): Tool {
     routerHint: 'Search the connected MCP servers for a tool that is missing from these options.',
     pure: true,
     input: z.strictObject({ query: z.string() }),
+    usable: () => catalog.servers().size > 0,
     applies: () => catalog.summary() !== '',
     plan: ({ query }, context) => ({
       target: query,
@@ -47,6 +48,7 @@ export function mcpCallTool(catalog = noServers): Tool {
       tool: z.string(),
       arguments: z.looseObject({}).meta({ additionalProperties: true }).optional(),
     }),
+    usable: () => catalog.servers().size > 0,
     applies: () => catalog.summary() !== '',
     plan: (input, context) => planCall(catalog, input.tool, input.arguments ?? {}, context),
   });

@@ -18,7 +18,7 @@ export function skillTool(getSkills: () => Skill[]): Tool {
         .refine((file) => !file.includes('\0'), 'is no file name')
         .optional(),
     }),
-    applies: () => getSkills().length > 0,
+    usable: () => getSkills().length > 0,
     plan({ name, file }, context) {
       const skill = skillNamed(getSkills(), name.replace(/^\//, ''));
       return {

@@ -47,6 +47,8 @@ export interface Tool {
   parameters: JsonObject;
   /** What is wrong with the arguments, by field name, or undefined. */
   check(input: JsonObject): string | undefined;
+  /** False when no call of it can succeed, which keeps it from every model. A change costs a compaction. */
+  usable?(situation: Pick<Situation, 'readOnly'>): boolean;
   /** False while the tool has nothing to act on, which keeps it from the router's options. */
   applies?(situation: Situation): boolean;
   /** Corrects slips that only this tool can know of, after the general ones. */
@@ -55,7 +57,7 @@ export interface Tool {
 }
 
 interface ToolDefinition<Schema extends z.ZodType>
-  extends Pick<Tool, 'name' | 'description' | 'routerHint' | 'applies' | 'pure' | 'aside' | 'correct'> {
+  extends Pick<Tool, 'name' | 'description' | 'routerHint' | 'usable' | 'applies' | 'pure' | 'aside' | 'correct'> {
   /** Use `z.strictObject`, so that an invented field is reported and not silently dropped. */
   input: Schema;
   plan(input: z.output<Schema>, context: ToolContext): Plan | Promise<Plan>;

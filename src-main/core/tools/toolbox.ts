@@ -32,7 +32,7 @@ type RemoteTool = ReturnType<McpCatalog['shortlist']>[number];
 
 const shortlistLength = 8;
 
-/** The tools of one run. The list and its order are the same for every session, because they begin the cached prefix. */
+/** The tools of one run. Their order is the same for every session, because they begin the cached prefix. */
 export class Toolbox {
   readonly #tools: Tool[];
   readonly #mcp: McpCatalog | undefined;
@@ -65,8 +65,11 @@ export class Toolbox {
     ];
   }
 
-  get specs(): FunctionSpec[] {
-    return this.#tools.map(({ name, description, parameters }) => ({ name, description, parameters }));
+  /** What the generator is offered: the tools that can be used. A call to another still gets that tool's own refusal. */
+  specs(situation: Pick<Situation, 'readOnly'>): FunctionSpec[] {
+    return this.#tools
+      .filter((tool) => tool.usable?.(situation) ?? true)
+      .map(({ name, description, parameters }) => ({ name, description, parameters }));
   }
 
   /** What the router may choose from now: the tools that apply, then the MCP tools that suit `request` best. */
@@ -74,7 +77,7 @@ export class Toolbox {
     this.#shortlist = this.#mcp?.shortlist(request, shortlistLength) ?? [];
     return [
       ...this.#tools
-        .filter((tool) => !tool.aside && (tool.applies?.(situation) ?? true))
+        .filter((tool) => !tool.aside && (tool.usable?.(situation) ?? true) && (tool.applies?.(situation) ?? true))
         .map(({ name, routerHint }) => ({ name, hint: routerHint })),
       ...this.#shortlist.map(({ name, description }) => ({ name, hint: description })),
     ];

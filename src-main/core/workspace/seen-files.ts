@@ -11,9 +11,10 @@ export class SeenFiles {
   readonly #files = new Map<string, { hash: string; unseen: LineRange[] }>();
 
   apply(event: SessionEvent): void {
+    if (event.kind === 'compaction') for (const shown of event.data.snapshots ?? []) this.addRead(shown);
     if (event.kind !== 'tool_finished') return;
-    const { read, change } = event.data;
-    if (read) this.addRead(read);
+    const { read, printed = [], change } = event.data;
+    for (const shown of read ? [read] : printed) this.addRead(shown);
     if (change?.after) this.#addChange(change.path, change.before, change.after);
   }
 

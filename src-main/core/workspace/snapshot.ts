@@ -1,22 +1,36 @@
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { hasCode } from '#shared/errors.ts';
-import { fileHash } from './file-content.ts';
+import type { FileRead } from '#shared/events/index.ts';
+import { ifReadable } from '../platform/disk.ts';
+import { fileHash, maxEditableBytes } from './file-content.ts';
 import { lineBatches, Page } from './page.ts';
+import { realPath } from './user-file.ts';
 
-/** The whole file as `read` shows it, if it still has `hash` and fits in `maxBytes`. The caller redacts it. */
-export function snapshotFile(workspace: string, path: string, hash: string, maxBytes: number): string | undefined {
+/** A text file, or its `lines`, as `read` shows it. Undefined when it has gone, or does not fit in `maxBytes`. */
+export function snapshotFile(
+  workspace: string,
+  path: string,
+  lines: FileRead['lines'],
+  maxBytes: number,
+  redact: (text: string) => string,
+): { text: string; read: FileRead } | undefined {
   const file = resolve(workspace, path);
-  try {
-    // UTF-16 takes up to twice the room on disk.
-    if (statSync(file).size > 2 * maxBytes || fileHash(file) !== hash) return undefined;
-    const page = new Page(1, Infinity, maxBytes, (text) => text);
-    for (const lines of lineBatches(file)) page.add(lines);
+  return ifReadable(() => {
+    const stats = statSync(file);
+    // A link may lead anywhere, and nobody is asked about a snapshot.
+    const hash = stats.isFile() && stats.size <= maxEditableBytes && realPath(file) === file && fileHash(file);
+    if (!hash) return undefined;
+    const [first = 1, last = Infinity] = lines ?? [];
+    const page = new Page(first, last, maxBytes, redact);
+    for (const batch of lineBatches(file)) {
+      page.add(batch);
+      if (page.done) break;
+    }
     const text = page.rows.join('\n');
-    // Text that is not UTF-8 needs the remark that `read` gives it.
-    return page.overflowed || page.cutLines.length > 0 || !text || /[\0\uFFFD]/.test(text) ? undefined : text;
-  } catch (error) {
-    if (hasCode(error, 'ENOENT', 'ENOTDIR', 'EACCES', 'EPERM', 'EBUSY', 'ELOOP')) return undefined;
-    throw error;
-  }
+    if (page.overflowed || !text || text.includes('\0')) return undefined;
+    const read: FileRead = { path, hash };
+    if (lines || page.cutLines.length > 0) read.lines = [first, first + page.rows.length - 1];
+    if (page.cutLines.length > 0) read.cut_lines = page.cutLines;
+    return { text, read };
+  });
 }

@@ -2,7 +2,7 @@ import { Paperclip, PinOff } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { useShallow } from 'zustand/shallow';
 import { formatBytes, oneLine } from '#shared/format.ts';
-import type { PinnedRequest } from '#shared/session/state.ts';
+import type { PinnedRequest } from '#shared/session/intent.ts';
 import { call } from '../../state/connection.ts';
 import { useFieldDraft } from '../../state/drafts.ts';
 import { useSession } from '../../state/session-store.ts';
@@ -15,7 +15,7 @@ import { Budgets } from './budgets.tsx';
 import styles from './intent.module.css';
 
 const shownLength = 600;
-const stateLabels = { active: 'Current', answered: 'Answered', unfinished: 'Stopped, unfinished' };
+const stateLabels = { active: 'Current', answered: 'Answered', replied: 'Replied to', unfinished: 'Unfinished' };
 
 /** What no compaction takes from the model. */
 export function IntentPane({ id }: { id: string }): ReactNode {

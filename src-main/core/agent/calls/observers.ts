@@ -5,8 +5,9 @@ import { trackChanges } from './track-changes.ts';
 
 const nestedInstructions: CallObserver = {
   after({ session, context }, _planned, result): ToolResult {
-    const path = (result.read ?? result.change)?.path;
-    if (path) loadNestedInstructions(session, path, context.budget.model);
+    for (const file of [result.read, result.change, ...(result.printed ?? [])]) {
+      if (file) loadNestedInstructions(session, context, file.path);
+    }
     return result;
   },
 };

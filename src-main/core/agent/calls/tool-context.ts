@@ -3,6 +3,8 @@ import { filesInView } from '../../context/entries.ts';
 import type { ToolContext } from '../../tools/tool.ts';
 import type { Run } from '../run.ts';
 
+const maxResultBytes = 120_000;
+
 export function toolContext({ session, context, progress, signal }: Run, call: ProposedCall): ToolContext {
   return {
     callId: call.call_id,
@@ -10,7 +12,7 @@ export function toolContext({ session, context, progress, signal }: Run, call: P
     folder: session.folder,
     secrets: session.secrets,
     signal,
-    resultBytes: Math.floor(Math.min(50_000, context.budget.model * 0.4)),
+    resultBytes: Math.floor(Math.min(maxResultBytes, context.budget.model * 0.4)),
     seenFiles: progress.seenFiles,
     seqInView: (path, hash) => {
       const file = filesInView(context.transcript.entries).get(path);

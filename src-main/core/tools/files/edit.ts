@@ -8,7 +8,7 @@ export const editTool = defineTool({
   name: 'edit',
   description: 'Replace exact text in a file. old_str must occur once, unless replace_all.',
   routerHint: 'Change part of an existing file.',
-  applies: ({ readOnly }) => !readOnly,
+  usable: ({ readOnly }) => !readOnly,
   input: z.strictObject({
     path: z.string(),
     old_str: z.string().min(1),

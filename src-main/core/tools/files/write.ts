@@ -10,7 +10,7 @@ export const writeTool = defineTool({
   name: 'write',
   description: 'Create a file and its folders, or wholly replace one you have read in full.',
   routerHint: 'Create a new file or rewrite a whole file.',
-  applies: ({ readOnly }) => !readOnly,
+  usable: ({ readOnly }) => !readOnly,
   input: z.strictObject({ path: z.string(), file_text: z.string() }),
   plan: ({ path, file_text }, context) =>
     planChange(context, path, file_text, ({ name }, existing) => {

@@ -1,0 +1,44 @@
+import { sessionInstructions, steadyBytes } from '../context/instruction-files.ts';
+import { recordSetup } from '../context/setup.ts';
+import type { FunctionSpec } from '../models/model.ts';
+import { shellName } from '../shell/shell.ts';
+import { describeSkills, type Skill } from '../skills/skills.ts';
+import { instructions } from './prompts.ts';
+import type { OpenSession } from './run.ts';
+
+interface Sources {
+  routed: boolean;
+  checkCommand: string | undefined;
+  skills: Skill[];
+  personalFiles: string[];
+  tools(): FunctionSpec[];
+}
+
+const systemNames: Partial<Record<NodeJS.Platform, string>> = { darwin: 'macOS', win32: 'Windows', linux: 'Linux' };
+
+/**
+ * Gives a function that records what every prompt begins with. A change costs a compaction, so within one run the files
+ * are read again only when the tools have changed, or the model has turned out to have less room.
+ */
+export function setupKeeper({ session, context }: OpenSession, sources: Sources): () => void {
+  const { workspace, project, worktree } = session.state;
+  const { routed, checkCommand, skills, personalFiles } = sources;
+  let recorded = { tools: '', maxBytes: Infinity };
+  return () => {
+    const tools = sources.tools();
+    const wanted = { tools: tools.map(({ name }) => name).join(), maxBytes: steadyBytes(context.budget.largest / 3) };
+    if (wanted.tools === recorded.tools && wanted.maxBytes >= recorded.maxBytes) return;
+    recorded = wanted;
+    const files = sessionInstructions(workspace, personalFiles, wanted.maxBytes);
+    const about = [
+      `Workspace: ${workspace} on ${systemNames[process.platform] ?? process.platform}. The shell is ${shellName()}.`,
+      worktree &&
+        `It is a git worktree of your own, on the branch ${worktree.branch}. The user decides when its work goes back to ${project}, so leave that folder alone.`,
+      checkCommand && `Before your answer is given, Belay runs this check: ${checkCommand}`,
+      ...files.map(({ text }) => text),
+      describeSkills(skills),
+    ];
+    const setup = { instructions: instructions({ routed }), tools, project: about.filter(Boolean).join('\n\n') };
+    recordSetup(session, setup, files, context.recordedSetup);
+  };
+}

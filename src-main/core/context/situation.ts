@@ -1,0 +1,61 @@
+import { count, oneLine } from '#shared/format.ts';
+import type { Mode } from '#shared/settings.ts';
+import { readWorkingTree, repositoryTop } from '../git/uncommitted.ts';
+import type { Session } from '../log/session.ts';
+import type { Context } from './context.ts';
+
+const listedFiles = 30;
+const loggedFiles = 500;
+
+/** What the model may do. Anything else that limits it, such as a sandbox, belongs beside these. */
+const modes: Record<Mode, string> = {
+  'read-only': 'Mode: read-only. Edits, and commands that could change anything, are refused.',
+  ask: 'Mode: ask. The user approves each edit, and each command that could change anything.',
+  edit: 'Mode: edit. Edits in the workspace run at once. The user approves commands that could change anything.',
+  full: 'Mode: full. Every call runs at once, and nobody checks it first.',
+};
+
+const planning =
+  'You are planning, so nothing can be changed. Read what you need, ask what only the user can decide, and end by calling plan.';
+
+/** Tells the model the date, the mode and the state of the repository, if they are not as it was last told. */
+export async function tellSituation(
+  session: Session,
+  context: Context,
+  mode: Mode,
+  signal: AbortSignal,
+): Promise<void> {
+  const { workspace } = session.state;
+  const top = repositoryTop(workspace);
+  const status = top ? await readWorkingTree(workspace, top, signal) : undefined;
+  signal.throwIfAborted();
+  // A file that held the user's work still does after the agent has edited it.
+  const uncommitted = (status?.uncommitted ?? [])
+    .filter((path) => context.situation?.uncommitted.includes(path) || !changedByAgent(context, path))
+    .slice(0, loggedFiles);
+
+  const lines = [
+    `Today is ${new Date().toLocaleDateString('en-GB', { dateStyle: 'full' })}.`,
+    session.state.planning ? planning : modes[mode],
+    !top && 'The workspace is not in a git repository.',
+    top && !status && 'Git gave no status, so look for uncommitted work before you change the repository.',
+    status &&
+      `Git: ${status.branch ? `on branch ${status.branch}` : 'HEAD is detached'}. ${describeFiles(uncommitted)}`,
+  ];
+  const text = session.secrets.redact(`[${lines.filter(Boolean).join('\n')}]`);
+  if (text !== context.situation?.text) session.append('situation', { text, mode, uncommitted });
+}
+
+/** Git names an untracked folder, and not the files in it. */
+function changedByAgent({ ledger }: Context, path: string): boolean {
+  if (!path.endsWith('/')) return Boolean(ledger.files.get(path)?.changes);
+  return [...ledger.files].some(([file, { changes }]) => changes > 0 && file.startsWith(path));
+}
+
+function describeFiles(paths: string[]): string {
+  if (paths.length === 0) return 'The user has no uncommitted work.';
+  const others = paths.length - listedFiles;
+  const more = others > 0 ? ` and ${paths.length === loggedFiles ? 'many others' : count(others, 'other')}` : '';
+  const names = paths.slice(0, listedFiles).map((path) => oneLine(path, 120));
+  return `The user has uncommitted work in: ${names.join(', ')}${more}.`;
+}

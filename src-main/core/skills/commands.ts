@@ -1,0 +1,80 @@
+import { realpathSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import type { CommandSummary } from '#shared/api/extensions.ts';
+import { oneLine } from '#shared/format.ts';
+import { ifReadable, readText } from '../platform/disk.ts';
+import { isGitInternal, isSecretFile } from '../policy/sensitive-paths.ts';
+import { isInside, workspacePath } from '../workspace/paths.ts';
+import { field, splitFrontMatter } from './front-matter.ts';
+import { markdownFilesIn } from './personal.ts';
+import { maxSkillFileBytes } from './skills.ts';
+
+/** A Markdown prompt file, which the user sends as `/name arguments`. */
+export interface Command extends CommandSummary {
+  path: string;
+  body: string;
+}
+
+const projectFolders = ['.belay/commands', '.claude/commands', '.cursor/commands', '.github/prompts'];
+
+/** By name. Where two share one, the workspace's wins over the user's. */
+export function findCommands(workspace: string, personalFolders: string[]): Command[] {
+  const commands = [
+    ...projectFolders.flatMap((folder) => commandsIn(join(workspace, folder), workspace)),
+    ...personalFolders.flatMap((folder) => commandsIn(folder, undefined)),
+  ];
+  const byName = new Map(commands.toReversed().map((command) => [command.name, command]));
+  return [...byName.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
+}
+
+/** The command that a message begins with, and its prompt with the arguments filled in. */
+export function expandCommand(
+  message: string,
+  commands: () => Command[],
+): { path: string; prompt: string } | undefined {
+  // `/review src/a.ts`, `/git:commit`, or as Codex has it, `/prompts:review`
+  const [, name, given = ''] = /^\s*\/(?:prompts:)?([^\s/]+)(?:\s+(.*))?$/s.exec(message) ?? [];
+  const command = name ? commands().find((each) => each.name === name) : undefined;
+  return command && { path: command.path, prompt: fillIn(command.body, given.trim()) };
+}
+
+/** `$ARGUMENTS` is all that was typed, `$1` to `$9` are its words, and `$FILE` is the value of `FILE=a.ts`. */
+function fillIn(body: string, given: string): string {
+  // A word may hold quoted parts, as in `TITLE="Fix the build"`. An apostrophe inside one is no quote.
+  const quoted = /"([^"]*)"|(?<!\w)'([^']*)'/g;
+  const words = (given.match(new RegExp(`(?:${quoted.source}|\\S)+`, 'g')) ?? []).map((word) =>
+    word.replace(quoted, '$1$2'),
+  );
+  return body.replace(
+    /\$(?:([1-9])(?!\d|[.,]\d)|([A-Z][A-Z\d_]*))/g,
+    (placeholder, position?: string, name?: string) => {
+      if (position) return words[Number(position) - 1] ?? '';
+      if (name === 'ARGUMENTS') return given;
+      return words.find((word) => word.startsWith(`${name}=`))?.slice(placeholder.length) ?? placeholder;
+    },
+  );
+}
+
+/** A repository's links must not bring files from elsewhere on the machine to the model. */
+function commandsIn(folder: string, workspace: string | undefined): Command[] {
+  const read = (name: string): Command | undefined => {
+    const file = join(folder, name);
+    const real = realpathSync.native(file);
+    const stats = statSync(real);
+    if (workspace && (!isInside(realpathSync.native(workspace), real) || isGitInternal(workspacePath(workspace, real))))
+      return undefined;
+    if (isSecretFile(real) || !stats.isFile() || stats.size > maxSkillFileBytes) return undefined;
+    const { header, body } = splitFrontMatter(readText(real) ?? '');
+    return {
+      name: name
+        .replace(/(\.prompt)?\.md$/, '')
+        .replace('/', ':')
+        .replace(/\s+/g, '-'),
+      description: oneLine(field(header, 'description') || body.replace(/^#+ /, ''), 120),
+      argumentHint: field(header, 'argument-hint'),
+      path: workspace ? workspacePath(workspace, file) : file,
+      body,
+    };
+  };
+  return markdownFilesIn(folder).flatMap((name) => ifReadable(() => read(name)) ?? []);
+}
