@@ -4,8 +4,9 @@ import { currentRequests, wordsOf } from '#shared/session/intent.ts';
 import type { SessionState } from '#shared/session/state.ts';
 import { type Entry, type Shown, shownIn } from './entries.ts';
 
-/** Until this many rounds have shown how the model works, it may need any file that it has read. */
-const roundsToJudge = 5;
+/** Until this many edits have shown how the model works, it may need any file that it has read. */
+const editsToJudge = 10;
+const maxOpeningBytes = 80_000;
 const editsRemembered = 30;
 const rereadsThatShowThrashing = 3;
 
@@ -67,18 +68,21 @@ export class WorkingSet {
   /** The parts of files in `entries` that are in use: first those that the user has named, then the latest. */
   inUse(entries: Entry[], state: SessionState): Shown[] {
     const rounds = this.#rounds;
-    const reach = rounds.length <= roundsToJudge ? rounds.length : Math.max(0, ...this.#reaches);
+    const reach = this.#reaches.length < editsToJudge ? rounds.length : Math.max(0, ...this.#reaches);
     const readSince = rounds.at(-1 - reach) ?? 0;
     const editedSince = rounds.at(-1) ?? 0;
     // What the model read to understand the task guides its edits, though it may never edit those files.
     const [openedAt = 0, openedUntil = Infinity] = rounds.slice(this.#openingRound);
     const asked = [...state.pins, ...currentRequests(state)].map(wordsOf).join('\n');
 
+    let openingBytes = 0;
     const ranked = shownIn(entries).flatMap((part) => {
       const readAt = part.lines ? part.seq : (this.#lastRead.get(part.path) ?? part.seq);
       const editedAt = this.#lastEdited.get(part.path) ?? -1;
       const isNamed = asked.includes(posix.basename(part.path));
-      const isOpening = part.seq >= openedAt && part.seq < openedUntil;
+      const wasReadFirst = part.seq >= openedAt && part.seq < openedUntil;
+      if (wasReadFirst) openingBytes += part.bytes;
+      const isOpening = wasReadFirst && openingBytes <= maxOpeningBytes;
       if (!isNamed && !isOpening && readAt < readSince && (part.lines || editedAt < editedSince)) return [];
       return { part, rank: (isNamed ? state.seq : 0) + (part.lines ? readAt : Math.max(readAt, editedAt)) };
     });
@@ -108,7 +112,8 @@ export class WorkingSet {
 
   #noteReach(path: string): void {
     const readAt = this.#lastRead.get(path);
-    if (readAt === undefined) return;
+    // In the first round there is nothing to reach back to.
+    if (readAt === undefined || this.#rounds.length === 1) return;
     const reach = this.#rounds.length - 1 - this.#rounds.findLastIndex((start) => start <= readAt);
     this.#reaches = [...this.#reaches, reach].slice(-editsRemembered);
   }
