@@ -22,6 +22,7 @@ Options
   --check COMMAND      a command that must pass before the answer is given
   --attach FILE        attach a text file or an image (repeatable)
   --pin TEXT           pin a rule for the whole session (repeatable)
+  --personal AGENTS    from now on, use your instructions and commands from claude,codex,cursor, or none
   --router off         let the generator pick the tools, even with a router configured
   --no-mcp             start no MCP servers
   --json               write one event a line to stdout, closed by a result
@@ -34,7 +35,7 @@ With --session
   --always             with --approve, save the rules that were shown
   --ack-interrupted    acknowledge calls whose outcome is unknown; --note TEXT tells the model what you know
   --choose TOOL        answer a router pause with a tool, or with "any" to let the generator choose
-  --retire SEQ         retire a pinned request or rule (repeatable)
+  --retire SEQ         retire a pinned request or rule (repeatable), or with "answered" all that have had their answer
   --move PATH          point the session at its workspace's new place
   --repair             repair a damaged log, keeping the original
   --compact            compact the context; needs no model
@@ -93,6 +94,7 @@ const config = {
     check: text,
     attach: texts,
     pin: texts,
+    personal: text,
     router: text,
     'no-mcp': flag,
     json: flag,
@@ -146,7 +148,8 @@ function findConflict(options: Options): string | undefined {
   if (options.edited && !options.approve) return '--edited needs --approve';
   if (options.plan && options.approve) return '--plan and --approve do not go together';
   if (options.note !== undefined && !options['ack-interrupted']) return '--note needs --ack-interrupted';
-  if (options.retire?.some((seq) => !/^\d+$/.test(seq))) return '--retire takes the number of a request or rule';
+  if (options.retire?.some((seq) => !/^(\d+|answered)$/.test(seq)))
+    return '--retire takes the number of a request or rule, or "answered"';
   if (options.router !== undefined && options.router !== 'off') return '--router takes only "off"';
   return undefined;
 }

@@ -38,6 +38,10 @@ export function describeProgress({ kind, data }: LiveEvent): string | undefined 
       return 'The model sent a reply that could not be used. Asking again.';
     case 'router_fallback':
       return data.action === 'generator' ? `${data.cause} The generator chooses instead.` : undefined;
+    case 'setup':
+      return data.problems?.join('\n') || undefined;
+    case 'notice':
+      return data.topic === 'command' ? `Used the prompt in ${data.path}.` : data.problem;
     case 'compaction':
       return `Compacted the context from ${formatBytes(data.bytes_before ?? 0)} to ${formatBytes(data.bytes_after ?? 0)}.`;
     case 'budget':

@@ -11,6 +11,7 @@ import { askOnTerminal } from './ask.ts';
 import { type Options, worktreeEndings } from './options.ts';
 import { resultOf } from './outcome.ts';
 import type { Output, Result } from './output.ts';
+import { choosePersonal, personalOffer } from './personal.ts';
 
 interface Command {
   api: Connection;
@@ -21,6 +22,10 @@ interface Command {
 
 /** Starts a session or goes on with one, and follows it until it ends or needs something that the terminal cannot give. */
 export async function runSessionCommand(api: Connection, options: Options, output: Output): Promise<Result> {
+  if (options.personal !== undefined) {
+    const summary = await choosePersonal(api, options.personal);
+    if (!options.session && !options.task && !options.attach) return { status: 'completed', summary };
+  }
   output.session = options.session
     ? await api.call('session.locate', { id: options.session })
     : await start(api, options, output);
@@ -121,7 +126,11 @@ async function applyChanges({ api, id, options }: Command, state: SessionState):
   if (model) await api.call('session.setModel', { id, model });
   if (options.mode && options.mode !== state.mode) await api.call('session.setMode', { id, mode: options.mode });
   if (options.plan && !state.planning) await api.call('session.setPlanning', { id, on: true });
-  for (const seq of options.retire ?? []) await api.call('pin.retire', { id, seq: Number(seq) });
+  for (const seq of options.retire ?? []) {
+    await (seq === 'answered'
+      ? api.call('pin.retireAnswered', { id })
+      : api.call('pin.retire', { id, seq: Number(seq) }));
+  }
   for (const text of options.pin ?? []) await api.call('pin.add', { id, text });
   if (options['ack-interrupted']) await api.call('session.acknowledge', { id, note: options.note ?? '' });
 }
@@ -160,6 +169,8 @@ async function follow({ api, id, options, output }: Command, resume = false): Pr
   }
   const { workspace, worktree } = (await api.call('session.claim', { id, options: sessionOptions(options) })).state;
   if (!options['no-mcp']) await warnAboutServers(api, workspace, output);
+  const offer = options.session ? undefined : await personalOffer(api);
+  if (offer) output.note(offer);
   const result = resultOf(id, outcome);
   if (outcome.kind !== 'answer') return result;
   const next =

@@ -9,7 +9,7 @@ import { Boundary, lazily } from '../ui/states.tsx';
 import { attachDropped } from './composer/attach.ts';
 import { Composer } from './composer/composer.tsx';
 import styles from './conversation.module.css';
-import { InterruptionHint, McpHint } from './hints.tsx';
+import { InterruptionHint, McpHint, PersonalHint } from './hints.tsx';
 import parts from './parts/parts.module.css';
 import './streams.ts';
 
@@ -32,6 +32,7 @@ export function Conversation(): ReactNode {
         <Composer />
         {isNew && <WorktreeChoice />}
         {isNew && <InterruptionHint />}
+        {isNew && <PersonalHint />}
         <McpHint isNew={isNew} />
       </div>
     </div>

@@ -1,11 +1,14 @@
-import { Plug, TriangleAlert } from 'lucide-react';
+import { BookOpen, Plug, TriangleAlert } from 'lucide-react';
 import { type ReactNode, useEffect } from 'react';
 import { count } from '#shared/format.ts';
+import { describeSource } from '#shared/personal.ts';
 import { onPush } from '../state/connection.ts';
 import { openSettings, useLayout, useWorkspace } from '../state/layout-store.ts';
 import { isInterrupted } from '../state/session-rows.ts';
 import { openSession } from '../state/session-store.ts';
 import { useSessions } from '../state/sessions-store.ts';
+import { changeSetting, useSettings } from '../state/settings-store.ts';
+import { attempt } from '../state/toast.ts';
 import { useQuery } from '../state/use-query.ts';
 import { Button } from '../ui/button.tsx';
 import styles from './conversation.module.css';
@@ -33,6 +36,25 @@ export function McpHint({ isNew }: { isNew: boolean }): ReactNode {
   return hint('This folder names MCP servers. They stay off until you agree to them.', 'Review them');
 }
 
+/** Offers what the user keeps for other agents, until they have answered. */
+export function PersonalHint(): ReactNode {
+  const personal = useSettings(({ settings }) => settings?.personal);
+  const unasked = useQuery('personal.list', {}).data?.filter(({ agent }) => personal && personal[agent] === undefined);
+  if (!unasked?.length) return null;
+  const answer = (used: boolean): void => {
+    const answers = Object.fromEntries(unasked.map(({ agent }) => [agent, used]));
+    void attempt(changeSetting(['personal'], { ...personal, ...answers }));
+  };
+  const text = `You keep ${unasked.map(describeSource).join(', and ')}.`;
+  return (
+    <Hint icon={<BookOpen />} text={text} action="Use them here" onClick={() => answer(true)}>
+      <Button size="small" variant="ghost" onClick={() => answer(false)}>
+        No thanks
+      </Button>
+    </Hint>
+  );
+}
+
 export function InterruptionHint(): ReactNode {
   const here = useWorkspace();
   const id = useSessions(({ sessions }) => sessions?.find((one) => one.project === here && isInterrupted(one))?.id);
@@ -46,9 +68,10 @@ interface HintProps {
   text: string;
   action: string;
   onClick(): void;
+  children?: ReactNode;
 }
 
-function Hint({ icon, text, action, onClick }: HintProps): ReactNode {
+function Hint({ icon, text, action, onClick, children }: HintProps): ReactNode {
   return (
     <div className={styles.hint}>
       {icon}
@@ -56,6 +79,7 @@ function Hint({ icon, text, action, onClick }: HintProps): ReactNode {
       <Button size="small" onClick={onClick}>
         {action}
       </Button>
+      {children}
     </div>
   );
 }

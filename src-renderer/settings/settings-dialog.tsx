@@ -1,4 +1,4 @@
-import { Blocks, Cpu, FolderCog, Gauge, type LucideIcon, Palette, ShieldCheck, Split } from 'lucide-react';
+import { Blocks, Cpu, FolderCog, Gauge, Layers, type LucideIcon, Palette, ShieldCheck, Split } from 'lucide-react';
 import { type ReactNode, useEffect } from 'react';
 import type { Settings } from '#shared/settings.ts';
 import { openSettings, type SettingsPage } from '../state/layout-store.ts';
@@ -6,6 +6,7 @@ import { reloadSettings, useSettings } from '../state/settings-store.ts';
 import { Dialog } from '../ui/dialog.tsx';
 import { ErrorState } from '../ui/states.tsx';
 import { Tabs } from '../ui/tabs.tsx';
+import { ContextPage } from './context-page.tsx';
 import { Choices } from './controls.tsx';
 import { LimitsPage } from './limits-page.tsx';
 import { McpSettings } from './mcp/mcp-settings.tsx';
@@ -23,6 +24,7 @@ const pages: {
   { value: 'router', label: 'Router', icon: Split, Page: RouterPage },
   { value: 'permissions', label: 'Permissions', icon: ShieldCheck, Page: PermissionsPage },
   { value: 'project', label: 'This project', icon: FolderCog, Page: ProjectPage },
+  { value: 'context', label: 'Context', icon: Layers, Page: ContextPage },
   { value: 'limits', label: 'Limits and prices', icon: Gauge, Page: LimitsPage },
   { value: 'mcp', label: 'MCP servers', icon: Blocks, Page: McpSettings },
   { value: 'appearance', label: 'Appearance', icon: Palette, Page: AppearancePage },

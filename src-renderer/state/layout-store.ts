@@ -12,7 +12,8 @@ export type InspectorView =
   | { tab: 'request'; seq?: number }
   | { tab: 'usage' };
 
-export type SettingsPage = 'models' | 'router' | 'permissions' | 'project' | 'limits' | 'mcp' | 'appearance';
+export type SettingsPage =
+  'models' | 'router' | 'permissions' | 'project' | 'context' | 'limits' | 'mcp' | 'appearance';
 
 interface Layout {
   /** The folder in which a new session would start. */

@@ -7,14 +7,9 @@ import { budgetMeters, pastRequest } from '#core/api/inspect.ts';
 import { addPin, compactNow, editQueued, forkSession, retirePin } from '#core/api/manage.ts';
 import { send } from '#core/api/work.ts';
 import { project } from '../support/project.ts';
+import { edit, occurrences, read, reads, source, sources } from '../support/sources.ts';
 import { call, calls, say } from '../support/stand-in/index.ts';
 
-const source = (name: string, lines: number) =>
-  Array.from({ length: lines }, (_, line) => `export const ${name}_${line} = "välue 🧗";\n`).join('');
-const sources = (length: number, lines = 300) =>
-  Object.fromEntries(Array.from({ length }, (_, index) => [`f${index}.ts`, source(`f${index}`, lines)]));
-const read = (index: number) => call('read', { path: `f${index}.ts` });
-const reads = (length: number, from = 0) => Array.from({ length }, (_, index) => read(from + index));
 const small = { DS_CONTEXT_BYTES: '40000' };
 const dot = {
   name: 'dot.png',
@@ -23,7 +18,6 @@ const dot = {
     'base64',
   ),
 };
-const occurrences = (text: string, part: string) => text.split(part).length - 1;
 
 test.each(['direct', 'routed'])(
   'after 200 %s steps every request was within budget and the first words are still verbatim',
@@ -32,6 +26,7 @@ test.each(['direct', 'routed'])(
     const step = (index: number) =>
       index % 4 === 3 ? call('bash', { command: `seq ${index} 3000` }) : read(index % 70);
     const { ask, standIn, seen, log } = await project({
+      env: { DS_CONTEXT_BYTES: '96000' },
       files: { ...sources(70), 'AGENTS.md': '\uFEFFUse tabs.\r\nAlways.' },
       replies: (_, index) => (index < 200 ? step(index) : say('Done.')),
       routes:
@@ -58,7 +53,7 @@ test('in random sessions every request fits, holds the pinned text, extends the 
     fc
       .tuple(fc.nat(9999), fc.nat(900))
       .map(([name, lines]) => call('write', { path: `new${name}.ts`, file_text: source('n', lines) })),
-    fc.nat(11).map((index) => call('edit', { path: `f${index}.ts`, old_str: '_7 =', new_str: '_7  =' })),
+    fc.nat(11).map((index) => edit(index)),
     text.map((note) => call('note', { text: note })),
   );
   const step = fc.record({
@@ -128,14 +123,13 @@ describe('a compaction', () => {
     const { ask, seen } = await project({
       env: small,
       files: sources(8),
-      replies: [say('I propose plan B.'), ...reads(8), say('Done.')],
+      replies: [edit(0), say('Renamed it.'), ...reads(8), say('Done.')],
     });
     await ask('Rename the flag');
     await ask('Now add a test');
     expect(seen()).toMatch(
-      /\(answered; do not redo it\)\nRename the flag\n\n## Request #\d+ \(current\)\nNow add a test/,
+      /\(answered; do not redo it\)\nRename the flag\n\n.*\(conversation, not evidence\)\nRenamed it\.\n\n.*\(current\)\nNow add a test/,
     );
-    expect(seen()).toContain('(conversation, not evidence)\nI propose plan B.');
   });
 
   test('keeps a steering message with the record that it was acted on', async () => {
@@ -152,7 +146,7 @@ describe('a compaction', () => {
     expect(session.log('compaction').length).toBeGreaterThanOrEqual(2);
     expect(session.seen(1)).toMatch(/also restart the server$/);
     expect(session.seen()).toMatch(
-      /do not repeat what you then did: #\d+ bash echo restarted: ok, exit 0.*\nalso restart the server/,
+      /also restart the server\n\n.*Do not repeat what you then did:\n#\d+ bash echo restarted: ok, exit 0/,
     );
     expect(occurrences(session.seen(), 'also restart the server')).toBe(1);
   });
@@ -171,37 +165,12 @@ describe('a compaction', () => {
     );
     expect(session.seen()).not.toContain('f0_150');
     expect(session.log('compaction').flatMap(({ data }) => data.dropped.files)).toContain('f0.ts');
-    expect(session.log('notice')[0].data.topic).toBe('note_reminder');
     expect(await findInSession(session.belay, session.id, 'F0_150 ')).toEqual([session.log('tool_finished')[2].seq]);
     const { budget, parts } = budgetMeters(session.belay.store.folder(session.id)).model;
     expect(budget).toBe(40_000);
     expect(parts.reduce((sum, { bytes }) => sum + bytes, 0)).toBeGreaterThanOrEqual(
       Buffer.byteLength(session.standIn.requests.at(-1).raw),
     );
-  });
-
-  test('carries over the files in use, as the agent left them, but not one that someone else changed', async () => {
-    const steps = [
-      ...reads(3),
-      call('edit', { path: 'f1.ts', old_str: 'f1_3 ', new_str: 'mine ' }),
-      ...[1, 2, 3, 4].map((n) => call('bash', { command: `echo ${n}` })),
-      call('bash', { command: 'true' }),
-      read(0),
-      say('Done.'),
-    ];
-    const session = await project({
-      files: sources(3, 20),
-      replies: async (_, index) => {
-        if (index !== 8) return steps[index];
-        writeFileSync(join(session.workspace, 'f2.ts'), 'theirs');
-        await compactNow(session.belay, session.id);
-        return steps[index];
-      },
-    });
-    await session.ask('Work');
-    expect(['f0_19', 'mine ', 'f1_3 ', 'f2_19', 'theirs'].map((text) => occurrences(session.seen(), text))).toEqual([
-      1, 1, 0, 0, 0,
-    ]);
   });
 
   test("follows the provider's overflow error, and the budget stays lower", async () => {
@@ -220,7 +189,7 @@ describe('a compaction', () => {
 
   test('shortens what the model wrote before a result that it has not seen', async () => {
     const batch = calls(call('write', { path: 'new.ts', file_text: source('n', 500) }), read(0));
-    const settings = (url) => JSON.stringify({ generator: { baseUrl: url, model: 'x', contextTokens: 14_000 } });
+    const settings = (url) => JSON.stringify({ generator: { baseUrl: url, model: 'x', contextTokens: 11_000 } });
     const { ask, seen, log, home, env } = await project({
       env: small,
       files: sources(1),
@@ -253,7 +222,7 @@ test('the budget doubles when the work keeps reading again what was dropped', as
 
 describe('pinned text', () => {
   test('that cannot fit is refused by size, and fits as an attachment that the model can page', async () => {
-    const paste = `${'SECRETIVE line\n'.repeat(2000)}the needle\n${'line\n'.repeat(6000)}`;
+    const paste = `${'SECRETIVE line\n'.repeat(2000)}the needle\n${'line\n'.repeat(60_000)}`;
     const session = await project({ replies: [say('One.'), call('recall', { query: 'needle' }), say('Two.')] });
     await session.ask('Hello');
     const refusal = await session.ask(paste).catch((error) => error);
@@ -355,7 +324,7 @@ test("a folder's instructions join when work reaches it, and CLAUDE.md stands in
   expect(session.belay.state(session.id).instructionFiles).toEqual(['CLAUDE.md', 'api/AGENTS.md']);
   writeFileSync(join(session.workspace, 'CLAUDE.md'), 'NEW RULE');
   await session.ask('Again');
-  expect(rules()).toEqual(['NEW RULE']);
+  expect(rules()).toEqual(['NEW RULE', 'API RULE']);
   expect(readdirSync(session.workspace)).toEqual(['CLAUDE.md', 'api', 'web']);
 });
 

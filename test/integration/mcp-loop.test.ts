@@ -54,7 +54,7 @@ describe.each(['direct', 'routed'])('in %s mode', (mode) => {
     expect(run.standIn.requests.filter(({ rejected }) => rejected)).toEqual([]);
   });
 
-  test('240 tools add less than 200 bytes to the first request, and the right one is called', async () => {
+  test('240 tools make the first request no longer than one does, and the right one is called', async () => {
     const script = {
       routes: routes('mcp_search', 'mcp.shop.refund_invoice'),
       replies: [
@@ -65,13 +65,13 @@ describe.each(['direct', 'routed'])('in %s mode', (mode) => {
     };
     const run = await withServers({ shop: oddServer({ tools: manyTools(240) }).entry }, script);
     const bare = await withServers(
-      {},
+      { shop: oddServer({ tools: manyTools(1) }).entry },
       { routes: routes('grep'), replies: [call('grep', { pattern: 'x' }), say('No.')] },
     );
     await run.ready();
     await Promise.all([run.ask('Refund invoice 7'), bare.ask('Refund invoice 7')]);
     const [withTools, without] = [run, bare].map(({ standIn }) => Buffer.byteLength(standIn.requests[0].raw));
-    expect(withTools - without).toBeLessThan(200);
+    expect(withTools).toBe(without);
     expect(run.finished()).toEqual(['mcp_search ok', 'mcp.shop.refund_invoice ok']);
   });
 });
@@ -128,11 +128,15 @@ test("wrong arguments go back by field name, and the repair is offered the tool'
 
 test('a server that joins mid-session delays no answer and keeps the cached prefix', async () => {
   const slow = oddServer({ tools: [{ name: 'find' }], gated: true });
-  const run = await withServers({}, { replies: [say('One.'), say('Two.'), mcpCall('mcp.slow.find'), say('Three.')] });
+  const first = oddServer({ tools: [{ name: 'list' }] }).entry;
+  const run = await withServers(
+    { first },
+    { replies: [say('One.'), say('Two.'), mcpCall('mcp.slow.find'), say('Three.')] },
+  );
   await run.ask('First');
-  run.configure({ slow: slow.entry });
+  run.configure({ first, slow: slow.entry });
   expect(await run.ask('Second')).toMatchObject({ summary: 'Two.' });
-  expect(run.seen()).toContain('MCP servers: slow');
+  expect(run.seen()).toContain('MCP servers: first, slow');
   slow.openGate();
   await run.ask('Third');
 
@@ -141,6 +145,15 @@ test('a server that joins mid-session delays no answer and keeps the cached pref
   for (const [index, { messages, tools }] of bodies.slice(0, -1).entries()) {
     expect([bodies[index + 1].messages.slice(0, messages.length), bodies[index + 1].tools]).toEqual([messages, tools]);
   }
+});
+
+test('the first server brings the two functions, with a compaction', async () => {
+  const run = await withServers({}, { replies: [say('One.'), say('Two.')] });
+  await run.ask('First');
+  run.configure({ shop: oddServer({ tools: [{ name: 'find' }] }).entry });
+  await run.ask('Second');
+  expect(run.standIn.requests.map(({ raw }) => raw.includes('"mcp_call"'))).toEqual([false, true]);
+  expect(run.log('compaction')).toHaveLength(1);
 });
 
 test('on the command line a call waits for approval, and a server that dies in it blocks until reviewed', async () => {

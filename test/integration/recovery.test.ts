@@ -212,7 +212,7 @@ describe('a session from JevSeek', () => {
     expect((await run(...there, '--list')).result).toMatchObject([{ session_id: id, workspace }]);
     expect((await run(...there, '--session', id)).result.summary).toBe('Shipped.');
     expect((await run(...there, '--session', id, 'Sure?')).result.summary).toBe('Yes.');
-    expect(seen()).toMatch(/never push[\s\S]*The whole of the notes[\s\S]*Shipped\.\nSure\?/);
+    expect(seen()).toMatch(/never push[\s\S]*The whole of the notes[\s\S]*Shipped\.\n\[Today[^\]]*\]\nSure\?/);
     expect(readFileSync(join(there[1], id, 'events.jsonl'), 'utf8').startsWith(original)).toBe(true);
   });
 

@@ -139,7 +139,7 @@ test('a session whose folder has moved keeps its approval, its words, its checkp
   });
   expect((await resume('--move', workspace)).summary).toContain('$ touch b.txt');
   expect((await resume('--deny')).summary).toBe('Left it.');
-  expect(seen()).toMatch(/Never commit[\s\S]*Make a\.txt say new[\s\S]*Now add b\.txt[\s\S]*Changed it\./);
+  expect(seen()).toMatch(/Never commit[\s\S]*Make a\.txt say new[\s\S]*Changed it\.[\s\S]*Now add b\.txt/);
   await resume('--undo');
   expect([read('a.txt'), readdirSync(workspace).sort()]).toEqual(['old\n', ['.mcp.json', 'a.txt']]);
 });

@@ -29,6 +29,7 @@ interface Found {
 }
 
 const maxFileBytes = 2_000_000;
+const maxShownBytes = 2 ** 18;
 
 /** The user's own files, then those from the repository's top down to the workspace, in at most `maxBytes`. */
 export function sessionInstructions(workspace: string, personal: string[], maxBytes: number): InstructionFile[] {
@@ -84,7 +85,7 @@ function nestedFile({ state, secrets }: Session, { budget }: Context, folder: st
 
 /** The power of two below `bytes`. A limit that wavered would cut a long file anew at each run, and break the cache. */
 export function steadyBytes(bytes: number): number {
-  return 2 ** Math.floor(Math.log2(bytes));
+  return 2 ** Math.floor(Math.log2(Math.min(bytes, maxShownBytes)));
 }
 
 /** A folder's `AGENTS.md`, or its `CLAUDE.md` where that is missing, empty or unreadable. */

@@ -33,8 +33,8 @@ export class CommandOutput {
 
   constructor(record: CommandRecord, context: CallContext, isSource = false) {
     this.isSource = isSource;
-    this.#unread = this.#newExcerpt();
     this.#context = context;
+    this.#unread = this.#newExcerpt();
     this.#rawMasker = terminalMasker(context.secrets);
     this.#cleanMasker = context.secrets.stream();
     this.#raw = new CappedFile(record.output);

@@ -16,6 +16,7 @@ import { attempt } from '../../state/toast.ts';
 import { Button } from '../../ui/button.tsx';
 import { TextArea } from '../../ui/fields.tsx';
 import { Notice } from '../../ui/states.tsx';
+import { RetireAnswered } from '../parts/retire-answered.tsx';
 import { attachFiles, attachText, longPasteLength } from './attach.ts';
 import styles from './composer.module.css';
 import { DraftFiles } from './draft-files.tsx';
@@ -112,6 +113,7 @@ export function Composer(): ReactNode {
           Attach it instead
         </Button>
       )}
+      <RetireAnswered size="small" onRetired={() => send(false)} />
       {id && (
         <Button size="small" onClick={() => inspect({ tab: 'intent' })}>
           Show what is pinned
@@ -145,7 +147,7 @@ export function Composer(): ReactNode {
           aria-autocomplete="list"
           {...suggestions.aria}
           placeholder={
-            placeholders[status] ?? (id ? 'Ask for a follow-up' : 'Describe the task. @ adds a file, / a skill')
+            placeholders[status] ?? (id ? 'Ask for a follow-up' : 'Describe the task. @ adds a file, / a command')
           }
           value={text}
           onChange={({ target }) => {

@@ -19,14 +19,14 @@ interface Suggestions {
 
 const shown = 8;
 
-/** Offers files after `@`, and skills after a `/` that begins the message. */
+/** Offers files after `@`, and commands and skills after a `/` that begins the message. */
 export function useSuggestions(
   workspace: string,
   beforeCaret: string,
   replaceWord: (length: number, text: string) => void,
 ): Suggestions {
   const listId = useId();
-  const word = /(?<=^|\s)@\S*$|^\/[\w-]*$/.exec(beforeCaret.slice(-300))?.[0] ?? '';
+  const word = /(?<=^|\s)@\S*$|^\/[^\s/]*$/.exec(beforeCaret.slice(-300))?.[0] ?? '';
   const [choice, setChoice] = useState({ word, index: 0, isDismissed: false });
   if (choice.word !== word) setChoice({ word, index: 0, isDismissed: false });
   const matches = useMatches(workspace, choice.isDismissed ? '' : word);
@@ -47,7 +47,12 @@ export function useSuggestions(
 
   const list =
     options.length > 0 ? (
-      <div id={listId} className={styles.suggestions} role="listbox" aria-label={word[0] === '@' ? 'Files' : 'Skills'}>
+      <div
+        id={listId}
+        className={styles.suggestions}
+        role="listbox"
+        aria-label={word[0] === '@' ? 'Files' : 'Commands and skills'}
+      >
         {options.map((option, at) => (
           <div
             key={option.text}
@@ -68,7 +73,7 @@ export function useSuggestions(
     ) : (
       matches && (
         <p className={styles.suggestions} role="status">
-          <small>{word[0] === '@' ? 'No file matches.' : 'No skill matches.'}</small>
+          <small>{word[0] === '@' ? 'No file matches.' : 'No command or skill matches.'}</small>
         </p>
       )
     );
@@ -81,14 +86,21 @@ function useMatches(workspace: string, word: string): Suggestion[] | undefined {
   const isFile = word[0] === '@';
   const fresh = useQuery('workspace.files', isFile ? { workspace, query } : null).data;
   const skills = useQuery('skills.list', word[0] === '/' ? { workspace } : null).data;
+  const commands = useQuery('commands.list', word[0] === '/' ? { workspace } : null).data;
   // The list stays up between two keystrokes.
   const [paths, setPaths] = useState(fresh);
   if (fresh !== paths && (fresh || !isFile)) setPaths(fresh);
 
   if (!isFile) {
-    return skills
-      ?.filter(({ name }) => name.toLowerCase().includes(query.toLowerCase()))
-      .map(({ name, description }) => ({ label: name, hint: description, text: `Use the ${name} skill: ` }));
+    if (!skills || !commands) return undefined;
+    return [
+      ...commands.map(({ name, description, argumentHint }) => ({
+        label: `/${name}`,
+        hint: [argumentHint, description].filter(Boolean).join(' · '),
+        text: `/${name} `,
+      })),
+      ...skills.map(({ name, description }) => ({ label: name, hint: description, text: `Use the ${name} skill: ` })),
+    ].filter(({ label }) => label.toLowerCase().includes(query.toLowerCase()));
   }
   return paths?.map((path) => {
     const slash = path.lastIndexOf('/');

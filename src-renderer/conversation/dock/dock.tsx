@@ -12,6 +12,7 @@ import { useSessionId, useStatus } from '../../state/status.ts';
 import { Button } from '../../ui/button.tsx';
 import { Menu } from '../../ui/menu.tsx';
 import { Distribution } from '../parts/distribution.tsx';
+import { RetireAnswered } from '../parts/retire-answered.tsx';
 import { useAction } from '../parts/use-action.ts';
 import { pauseTitles } from '../timeline/remarks.ts';
 import { Approval } from './approval.tsx';
@@ -71,11 +72,13 @@ function Failed({ error: { stage, error, message } }: { error: Data<'error'> }):
     const isRouters = routerStages.includes(stage) || models?.router?.problem?.message === message;
     return isRouters ? 'router' : 'models';
   });
+  const [, resume] = useResume();
   const actions = (
     <>
       {settledInModels.includes(error) && (
         <Button onClick={() => openSettings(page)}>{page === 'router' ? 'Router' : 'Model'} settings</Button>
       )}
+      {error === 'ContextOverflow' && <RetireAnswered onRetired={() => resume()} />}
       {error === 'ContextOverflow' && <Button onClick={() => inspect({ tab: 'intent' })}>Show what is pinned</Button>}
       <Resume>Try again</Resume>
     </>

@@ -32,6 +32,7 @@ const fallbackTexts: Record<Data<'router_fallback'>['action'], string | undefine
 };
 const noticeTexts: Partial<Record<Data<'notice'>['topic'], string>> = {
   instructions: 'Loaded the instructions in',
+  command: 'Used the prompt in',
   recalled: 'Brought back earlier results that bear on this request',
   outside_changes: 'Told the agent about files that changed outside its calls',
   loop: 'Warned the agent that it is repeating itself',
@@ -82,8 +83,16 @@ export function remarkOn(event: SessionEvent): Remark | undefined {
       const text = reason === 'grown' ? `grew to ${size} to fit the work` : `shrank to ${size} to fit the model`;
       return { topic: 'info', text: `The context budget ${text}` };
     }
+    case 'setup': {
+      const { problems = [] } = event.data;
+      const text = 'The model does not get all of your instructions';
+      return problems.length > 0
+        ? { topic: 'error', text, cause: problems[0], detail: problems.join('\n') }
+        : undefined;
+    }
     case 'notice': {
-      const { topic, path, text: detail } = event.data;
+      const { topic, path, problem, text: detail } = event.data;
+      if (problem) return { topic: 'error', text: problem, detail };
       const text = noticeTexts[topic];
       return text ? { topic: 'info', text: path ? `${text} ${path}` : text, detail } : undefined;
     }
@@ -131,7 +140,7 @@ export function remarkOn(event: SessionEvent): Remark | undefined {
     case 'pin_added':
       return { topic: 'info', text: 'You pinned a rule', detail: event.data.text };
     case 'pin_retired':
-      return { topic: 'info', text: 'You retired a pinned request or rule' };
+      return { topic: 'info', text: 'You retired pinned text' };
     case 'forked':
       return { topic: 'info', text: 'Forked here from another session' };
     case 'workspace_moved':

@@ -124,6 +124,12 @@ function addEvent(timeline: Timeline, event: SessionEvent): void {
       if (event.data.edited)
         rows.push({ ...place, id: `plan-${event.seq}`, kind: 'text', text: event.data.text, isEditedPlan: true });
       break;
+    case 'pin_retired': {
+      // Retiring the answered requests logs an event for each, and one row tells of them all.
+      const previous = rows.at(-1);
+      if (previous?.kind === 'remark' && previous.remark.text === remarkOn(event)?.text) return;
+      break;
+    }
     case 'compaction':
       rows.push({ ...place, kind: 'compaction', event });
       return;

@@ -1,8 +1,8 @@
 import { Paperclip, PinOff } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { useShallow } from 'zustand/shallow';
-import { formatBytes, oneLine } from '#shared/format.ts';
-import type { PinnedRequest } from '#shared/session/intent.ts';
+import { count, formatBytes, oneLine } from '#shared/format.ts';
+import { answeredRequests, type PinnedRequest } from '#shared/session/intent.ts';
 import { call } from '../../state/connection.ts';
 import { useFieldDraft } from '../../state/drafts.ts';
 import { useSession } from '../../state/session-store.ts';
@@ -19,9 +19,16 @@ const stateLabels = { active: 'Current', answered: 'Answered', replied: 'Replied
 
 /** What no compaction takes from the model. */
 export function IntentPane({ id }: { id: string }): ReactNode {
-  const { requests, pins, instructionFiles, note } = useSession(
-    useShallow(({ state: { requests, pins, instructionFiles, note } }) => ({ requests, pins, instructionFiles, note })),
+  const { requests, pins, instructionFiles, instructionProblems, note } = useSession(
+    useShallow(({ state: { requests, pins, instructionFiles, instructionProblems, note } }) => ({
+      requests,
+      pins,
+      instructionFiles,
+      instructionProblems,
+      note,
+    })),
   );
+  const answered = answeredRequests({ requests }).length;
   const [latest, more] = useLatest(requests);
   return (
     <Scroller>
@@ -49,7 +56,11 @@ export function IntentPane({ id }: { id: string }): ReactNode {
           ))}
         <NewRule id={id} />
       </Section>
-      <Section title="Your requests" hint="Kept word for word, newest first. No model rewrites them.">
+      <Section
+        title="Your requests"
+        hint="Kept word for word, newest first. No model rewrites them."
+        action={answered > 1 && <RetireAll id={id} answered={answered} />}
+      >
         {latest.map((request) => (
           <Request key={request.seq} id={id} request={request} />
         ))}
@@ -64,6 +75,11 @@ export function IntentPane({ id }: { id: string }): ReactNode {
         }
       >
         {instructionFiles.length > 0 && <pre className={styles.files}>{instructionFiles.join('\n')}</pre>}
+        {instructionProblems.map((problem) => (
+          <p key={problem} className={styles.problem}>
+            {problem}
+          </p>
+        ))}
       </Section>
       <Section
         title="The agent’s note"
@@ -128,31 +144,62 @@ function NewRule({ id }: { id: string }): ReactNode {
 
 function Retire({ id, seq, noun, text }: { id: string; seq: number; noun: string; text: string }): ReactNode {
   const [isAsking, setIsAsking] = useState(false);
-  const close = (): void => setIsAsking(false);
-  const retire = (): void => {
-    close();
-    void attempt(call('pin.retire', { id, seq }));
-  };
   return (
     <>
       <IconButton size="small" icon={PinOff} label={`Retire this ${noun}`} onClick={() => setIsAsking(true)} />
       {isAsking && (
-        <Dialog
+        <ConfirmRetiring
           title={`Retire this ${noun}?`}
           description="It leaves the model’s view from the next step on, and stays in the session’s log."
-          onClose={close}
-          actions={
-            <>
-              <Button onClick={close}>Cancel</Button>
-              <Button variant="primary" onClick={retire}>
-                Retire
-              </Button>
-            </>
-          }
+          onClose={() => setIsAsking(false)}
+          retire={() => call('pin.retire', { id, seq })}
         >
           <p className={styles.pinned}>{oneLine(text, 200)}</p>
-        </Dialog>
+        </ConfirmRetiring>
       )}
     </>
   );
+}
+
+function RetireAll({ id, answered }: { id: string; answered: number }): ReactNode {
+  const [isAsking, setIsAsking] = useState(false);
+  return (
+    <>
+      <Button size="small" onClick={() => setIsAsking(true)}>
+        Retire answered
+      </Button>
+      {isAsking && (
+        <ConfirmRetiring
+          title={`Retire ${count(answered, 'answered request')}?`}
+          description="They leave the model’s view with their answers, and stay in the session’s log. Your rules, unfinished requests and the latest answer stay in view."
+          onClose={() => setIsAsking(false)}
+          retire={() => call('pin.retireAnswered', { id })}
+        />
+      )}
+    </>
+  );
+}
+
+interface ConfirmProps {
+  title: string;
+  description: string;
+  onClose(): void;
+  retire(): Promise<unknown>;
+  children?: ReactNode;
+}
+
+function ConfirmRetiring({ retire, ...dialog }: ConfirmProps): ReactNode {
+  const confirm = (): void => {
+    dialog.onClose();
+    void attempt(retire());
+  };
+  const actions = (
+    <>
+      <Button onClick={dialog.onClose}>Cancel</Button>
+      <Button variant="primary" onClick={confirm}>
+        Retire
+      </Button>
+    </>
+  );
+  return <Dialog {...dialog} actions={actions} />;
 }

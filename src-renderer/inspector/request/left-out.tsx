@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import type { PastRequest } from '#shared/api/sessions.ts';
-import type { EventOf } from '#shared/events/index.ts';
+import type { Data, EventOf } from '#shared/events/index.ts';
 import { count, formatBytes } from '#shared/format.ts';
 import { inspect } from '../../state/layout-store.ts';
 import { loadOlder, useSession } from '../../state/session-store.ts';
@@ -13,6 +13,15 @@ interface LeftOutProps {
   request: PastRequest;
   steps: EventOf<'model_started'>[];
 }
+
+const compactionReasons: Record<NonNullable<Data<'compaction'>['reason']>, string> = {
+  full: 'The budget was nearly full.',
+  cheaper: 'Dropping the dead part cost less than carrying it.',
+  cache_expired: 'The provider’s cache had expired.',
+  changed: 'The instructions, the tools or the pinned text had changed.',
+  overflow: 'The provider found the prompt too long.',
+  asked: 'You asked for it.',
+};
 
 /** What a request did not hold, and where that is now. */
 export function LeftOut({ request, steps }: LeftOutProps): ReactNode {
@@ -57,13 +66,14 @@ export function LeftOut({ request, steps }: LeftOutProps): ReactNode {
             : 'Older calls became rows of a ledger. They are whole in the log, where the agent finds them with recall.'
         }
       >
-        {compactions.map(({ seq, data: { bytes_before = 0, bytes_after = 0, dropped, checkpoint } }) => (
+        {compactions.map(({ seq, data: { bytes_before = 0, bytes_after = 0, dropped, checkpoint, reason } }) => (
           <div key={seq} className={styles.compaction}>
             <p>
               After step {stepBefore(seq)}, {dropped?.calls ? count(dropped.calls, 'call') : 'no call'} left the view
             </p>
             <Hint>
-              From {formatBytes(bytes_before)} to {formatBytes(bytes_after)}. What stayed is saved as {checkpoint}.
+              {reason && `${compactionReasons[reason]} `}From {formatBytes(bytes_before)} to {formatBytes(bytes_after)}.
+              What stayed is saved as {checkpoint}.
             </Hint>
             {dropped?.files[0] && <Verbatim text={dropped.files.join(', ')} limit={300} code />}
           </div>

@@ -8,7 +8,7 @@ import { inspect } from '../../state/layout-store.ts';
 import { attempt, toast } from '../../state/toast.ts';
 import { useQuery } from '../../state/use-query.ts';
 import { IconButton } from '../../ui/button.tsx';
-import { Boundary, EmptyState } from '../../ui/states.tsx';
+import { Boundary, EmptyState, Notice } from '../../ui/states.tsx';
 import { CodeView } from '../code/on-demand.ts';
 import { Choice, Loaded, Scroller, Stepper, Title, Toolbar, Verbatim } from '../parts.tsx';
 import { stageLabel } from '../usage/tally.ts';
@@ -45,7 +45,7 @@ function Steps({ id, seq, steps }: { id: string; seq?: number; steps: Step[] }):
   if (!step) {
     return (
       <EmptyState icon={ScanEye} title="No model has been asked yet">
-        Every request to a model can be read here, exactly as it was sent.
+        Every request to a model can be read here.
       </EmptyState>
     );
   }
@@ -69,6 +69,11 @@ function Steps({ id, seq, steps }: { id: string; seq?: number; steps: Step[] }):
       <Loaded query={query}>
         {(request) => (
           <Boundary key={step.seq}>
+            {request.exact === false && (
+              <Notice tone="broken">
+                This differs from what was sent. Another version of Belay made it, or a file of the session has changed.
+              </Notice>
+            )}
             {view === 'Sections' && <Sections sections={request.sections} />}
             {view === 'Left out' && <LeftOut request={request} steps={steps} />}
             {view === 'Raw body' && <CodeView label="Raw body" text={request.body} />}
