@@ -223,7 +223,10 @@ test('the budget doubles when the work keeps reading again what was dropped', as
 describe('pinned text', () => {
   test('that cannot fit is refused by size, and fits as an attachment that the model can page', async () => {
     const paste = `${'SECRETIVE line\n'.repeat(2000)}the needle\n${'line\n'.repeat(60_000)}`;
-    const session = await project({ replies: [say('One.'), call('recall', { query: 'needle' }), say('Two.')] });
+    const session = await project({
+      env: { LLM_MODEL: 'unlisted' },
+      replies: [say('One.'), call('recall', { query: 'needle' }), say('Two.')],
+    });
     await session.ask('Hello');
     const refusal = await session.ask(paste).catch((error) => error);
     expect([refusal.code, refusal.message.includes('SECRETIVE')]).toEqual(['ContextOverflow', false]);

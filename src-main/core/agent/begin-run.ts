@@ -78,7 +78,7 @@ export async function beginRun(open: OpenSession, services: Services, signal: Ab
     wire: generator.wire,
     routed: Boolean(router),
   });
-  const { windowTokens } = models.generator;
+  const { windowTokens } = generator;
   const budget: Data<'budget'> = {
     model: context.budget.startingAt(configured.model, windowTokens),
     router: configured.router,

@@ -54,7 +54,9 @@ export function compact(session: Session, context: Context, reason: CompactionRe
     budget.recorded.automatic && reason !== 'overflow' ? carriedShares.automatic : carriedShares.named;
   const inUse = context.workingSet.inUse(before, state);
   // However little is carried, the file that matters most is.
-  const forFirstFile = Math.min(all * carriedShares.automatic, (inUse[0]?.bytes ?? 0) + all / 8);
+  const [first] = inUse;
+  const isInTail = !first || first.seq > (unseen[0]?.seq ?? Infinity);
+  const forFirstFile = isInTail ? 0 : Math.min(all * carriedShares.automatic, first.bytes + all / 8);
   const carried = room.part(Math.max(all * carriedShare, forFirstFile));
   const calls = latestCalls(before, context, carried.part(Math.max(2000, all / 32)));
   const tail = [...calls, ...unseen];

@@ -19,7 +19,11 @@ export function repositoryTop(folder: string): string | undefined {
 }
 
 /** Undefined when git is missing, fails or is slow. */
-export async function readWorkingTree(workspace: string, top: string, signal: AbortSignal): Promise<WorkingTree | undefined> {
+export async function readWorkingTree(
+  workspace: string,
+  top: string,
+  signal: AbortSignal,
+): Promise<WorkingTree | undefined> {
   const args = ['status', '--porcelain', '--branch', '--no-ahead-behind', '--no-renames', '-z', '--', '.'];
   const result = await runGit(args, { cwd: workspace, signal, timeoutMs }).catch((error) =>
     hasCode(error, 'ENOENT', 'EACCES') ? undefined : Promise.reject(error),

@@ -37,7 +37,7 @@ export function createGenerator(config: GeneratorConfig): Generator {
     return { ...wellFormed({ text: reply.text, calls: reply.calls }), blocks: blocksOf(reply), spend };
   }
 
-  return { wire: config.wire, vision: config.vision, generate };
+  return { wire: config.wire, windowTokens: config.windowTokens, vision: config.vision, generate };
 }
 
 /** The JSON that is sent for `prompt`. */

@@ -63,6 +63,8 @@ export interface GenerateOptions {
 /** One attempt per call; a failure is a `BelayError`, and an abort throws the signal's reason. */
 export interface Generator {
   wire: Wire;
+  /** The model's context window, where it is known. */
+  windowTokens: number | undefined;
   /** Whether it takes images, where that is known. */
   vision: boolean | undefined;
   generate(prompt: Prompt, options: GenerateOptions): Promise<Generation>;

@@ -5,8 +5,8 @@ import { interruptKey, keysFor, keysNamedBy } from '../shell/keys.ts';
 import { noChanges } from '../shell/redefined.ts';
 import { dialect, type Shell, shellName } from '../shell/shell.ts';
 import { usesShellState } from '../shell/shell-state.ts';
-import { withoutOwnDirectory } from './slips.ts';
 import { printedFiles, printingParts } from './printed-source.ts';
+import { withoutOwnDirectory } from './slips.ts';
 import { defineTool, type Plan, type Tool, type ToolContext } from './tool.ts';
 
 const defaultSeconds = { command: 120, input: 10, background: 1 };
