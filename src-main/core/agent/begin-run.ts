@@ -95,7 +95,15 @@ export async function beginRun(open: OpenSession, services: Services, signal: Ab
     const { allow, deny } = projectSettings(current, project);
     const changedByAgent = (path: string): boolean => Boolean(context.ledger.files.get(path)?.changes);
     const mode = session.state.planning ? 'read-only' : (session.state.mode ?? current.mode);
-    return { mode, workspace, home, allow: [...allow, ...services.allow], deny, changedByAgent, coverage: () => changes.coverage() };
+    return {
+      mode,
+      workspace,
+      home,
+      allow: [...allow, ...services.allow],
+      deny,
+      changedByAgent,
+      coverage: () => changes.coverage(),
+    };
   };
   const updateSetup = setupKeeper(open, {
     routed: Boolean(router),
