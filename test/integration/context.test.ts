@@ -106,9 +106,10 @@ test('in random sessions every request fits, holds the pinned text, extends the 
           expect(rejected).toBeUndefined();
           expect(Buffer.byteLength(raw)).toBeLessThanOrEqual(limit);
           for (const words of pinned) expect(session.seen(index)).toContain(words);
-          expect(body.messages.slice(0, previous.length)).toEqual(previous);
+          const messages = body.messages ?? body.input ?? body.contents;
+          expect(messages.slice(0, previous.length)).toEqual(previous);
           expect((await pastRequest(session.belay.store.folder(session.id), seq)).body).toBe(raw);
-          if (!repairing) previous = body.messages;
+          if (!repairing) previous = messages;
           repairing = false;
           index++;
         }

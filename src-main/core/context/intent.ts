@@ -1,8 +1,7 @@
 import { BelayError } from '#shared/errors.ts';
 import { count, formatBytes } from '#shared/format.ts';
 import { answeredRequests, type Intent, type PinnedRequest, pinnedRequests, wordsOf } from '#shared/session/intent.ts';
-import { fullShare } from './budget.ts';
-import type { Context } from './context.ts';
+import { type Budget, fullShare } from './budget.ts';
 import { textBytes } from './room.ts';
 
 /** The user's words may take this share of the room in the largest budget. The work needs the rest. */
@@ -36,7 +35,7 @@ export function pinnedBytes(intent: Intent): number {
 /** The user's words are never trimmed, so what cannot fit is refused. The error gives sizes and never the text. */
 export function assertIntentFits(
   intent: Intent,
-  { budget, start }: Pick<Context, 'budget'> & { start: { bytes: number } },
+  { budget, start }: { budget: Budget; start: { bytes: number } },
   adding: string[] = [],
 ): void {
   const limit = Math.max(0, Math.floor((budget.largest * fullShare - start.bytes) * pinnedShare));

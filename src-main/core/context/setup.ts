@@ -4,7 +4,6 @@ import type { Session } from '../log/session.ts';
 import type { FunctionSpec } from '../models/model.ts';
 import { parseIfIntact } from '../platform/disk.ts';
 import { sha256 } from '../platform/text.ts';
-import type { InstructionFile } from './instruction-files.ts';
 
 /** The start of every generator request. It is recorded, so that a past request never depends on today's code or files. */
 export interface Setup {
@@ -14,7 +13,12 @@ export interface Setup {
   project: string;
 }
 
-export function recordSetup(session: Session, setup: Setup, files: InstructionFile[], current?: Data<'setup'>): void {
+export function recordSetup(
+  session: Session,
+  setup: Setup,
+  files: { path: string; problem?: string }[],
+  current?: Data<'setup'>,
+): void {
   const json = session.secrets.stringify(setup);
   const hash = sha256(json).slice(0, 16);
   if (hash === current?.hash && session.folder.readArtifact(current.artifact)?.toString() === json) return;
