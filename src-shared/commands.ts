@@ -40,6 +40,8 @@ const table = {
   'inspector.usage': { title: 'Show usage', menu: 'View', shortcut: 'Mod+Shift+U' },
 
   'composer.focus': { title: 'Go to the message box', menu: 'Go', shortcut: 'Mod+L' },
+  'file.find': { title: 'Go to file…', menu: 'Go', shortcut: 'Mod+P' },
+  'file.edit': { title: 'Open the file in your editor', menu: 'Go', shortcut: 'Mod+Shift+E' },
   'sessions.search': { title: 'Search sessions', menu: 'Go', shortcut: 'Mod+Shift+F', overTerminal: true },
   'session.next': { title: 'Next session', menu: 'Go', shortcut: 'Mod+PageDown', overTerminal: true },
   'session.previous': { title: 'Previous session', menu: 'Go', shortcut: 'Mod+PageUp', overTerminal: true },

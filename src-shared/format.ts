@@ -17,3 +17,9 @@ export function formatBytes(bytes: number): string {
   const [size, unit] = bytes < 1e6 ? [bytes / 1e3, 'KB'] : bytes < 1e9 ? [bytes / 1e6, 'MB'] : [bytes / 1e9, 'GB'];
   return `${size.toFixed(size < 10 ? 1 : 0)} ${unit}`;
 }
+
+/** Each place where `text` holds `query`, in any case. The core counts matches with it, and the window marks them. */
+export function matchesOf(text: string, query: string): RegExpExecArray[] {
+  // `a.b` becomes `a\.b`.
+  return [...text.matchAll(new RegExp(query.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'), 'gi'))];
+}

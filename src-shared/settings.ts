@@ -63,6 +63,8 @@ export const settingsSchema = z.object({
   /** Whose personal instructions and commands to use. One that is absent has yet to be offered. */
   personal: z.object({ claude: agreed, codex: agreed, cursor: agreed }).default({}),
   theme: z.enum(['system', 'light', 'dark']).default('system'),
+  /** The command that opens a file, such as `code --goto {file}:{line}`. Without it, a known editor is looked for. */
+  editor: z.string().optional(),
   workspaces: z.record(z.string(), savedProjectSchema).default({}),
 });
 export type Settings = z.infer<typeof settingsSchema>;

@@ -1,6 +1,6 @@
 import { type ReactNode, useEffect } from 'react';
 import { WorktreeChoice } from '../git/worktree-choice.tsx';
-import { folderName } from '../state/folders.ts';
+import { useFolderName } from '../state/folders.ts';
 import { useWorkspace } from '../state/layout-store.ts';
 import { useSession } from '../state/session-store.ts';
 import { useStatus } from '../state/status.ts';
@@ -40,6 +40,7 @@ export function Conversation(): ReactNode {
 }
 
 function NewSession(): ReactNode {
+  const folderName = useFolderName();
   const workspace = useWorkspace() ?? '';
   // The timeline is fetched while the first message is being typed.
   useEffect(() => void requestIdleCallback(loadTimeline), []);

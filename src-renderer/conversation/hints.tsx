@@ -5,11 +5,11 @@ import { describeSource } from '#shared/personal.ts';
 import { onPush } from '../state/connection.ts';
 import { openSettings, useLayout, useWorkspace } from '../state/layout-store.ts';
 import { isInterrupted } from '../state/session-rows.ts';
-import { openSession } from '../state/session-store.ts';
+import { openSession, useSession } from '../state/session-store.ts';
 import { useSessions } from '../state/sessions-store.ts';
 import { changeSetting, useSettings } from '../state/settings-store.ts';
 import { attempt } from '../state/toast.ts';
-import { useQuery } from '../state/use-query.ts';
+import { useOnWindowFocus, useQuery } from '../state/use-query.ts';
 import { Button } from '../ui/button.tsx';
 import styles from './conversation.module.css';
 
@@ -19,7 +19,10 @@ import styles from './conversation.module.css';
 export function McpHint({ isNew }: { isNew: boolean }): ReactNode {
   const workspace = useWorkspace() ?? undefined;
   const settingsPage = useLayout((layout) => layout.settingsPage);
-  const { data: status, reload } = useQuery('mcp.status', { workspace }, settingsPage);
+  // A run may rewrite `.mcp.json`, and so may the user in another window.
+  const isRunning = useSession(({ live }) => live.running);
+  const { data: status, reload } = useQuery('mcp.status', { workspace }, `${settingsPage} ${isRunning}`);
+  useOnWindowFocus(reload);
   useEffect(() => onPush('mcp.changed', reload), [reload]);
   if (!status) return null;
 
@@ -32,6 +35,9 @@ export function McpHint({ isNew }: { isNew: boolean }): ReactNode {
     return hint(`${which} failed.`, 'See why');
   }
   if (status.problems.length > 0) return hint('There is a problem with the MCP settings.', 'See why');
+  if (status.workspaceFile?.trust === 'changed') {
+    return hint('This folder’s .mcp.json has changed. Its tools are off until you agree again.', 'Review it');
+  }
   if (!isNew || !status.workspaceFile || status.workspaceFile.trust === 'agreed') return null;
   return hint('This folder names MCP servers. They stay off until you agree to them.', 'Review them');
 }

@@ -55,6 +55,7 @@ onLiveEvent((event) => {
     case 'model_started':
     case 'retry':
     case 'reply':
+    case 'reply_cut':
     case 'final':
     case 'error':
     case 'stopped':

@@ -25,6 +25,7 @@ export function useFrameCommands(search: RefObject<HTMLInputElement | null>): vo
   const hasSession = useSession(({ id }) => id !== null);
   const isReadable = useSession(({ id, phase }) => id !== null && phase === 'ready');
   const showsSidebar = useShowsSidebar();
+  const isInspectorOpen = useLayout(({ inspector }) => inspector !== null);
   const layout = useLayout.getState;
   const current = (): Named => useSession.getState().state;
 
@@ -46,10 +47,15 @@ export function useFrameCommands(search: RefObject<HTMLInputElement | null>): vo
   useCommand('session.export', () => exportSession(current()), isReadable);
   useCommand('session.delete', () => askTo('delete', current()), hasSession);
 
-  useCommand('palette.open', () => useLayout.setState({ paletteOpen: !layout().paletteOpen }));
+  useCommand('palette.open', () => useLayout.setState({ palette: layout().palette ? null : 'commands' }));
+  useCommand('file.find', () => useLayout.setState({ palette: 'files' }), workspace !== null);
   useCommand('sidebar.toggle', () => showSidebar(!showsSidebar));
   useCommand('terminal.toggle', () => showTerminal(!layout().terminalOpen), workspace !== null);
-  useCommand('inspector.toggle', () => inspect(layout().inspector ? null : { tab: 'changes' }), isReadable);
+  useCommand(
+    'inspector.toggle',
+    () => inspect(layout().inspector ? null : { tab: 'changes' }),
+    isReadable || isInspectorOpen,
+  );
   useCommand('inspector.changes', () => inspect({ tab: 'changes' }), isReadable);
   useCommand('inspector.intent', () => inspect({ tab: 'intent' }), isReadable);
   useCommand('inspector.request', () => inspect({ tab: 'request' }), isReadable);
@@ -66,7 +72,9 @@ export function useFrameCommands(search: RefObject<HTMLInputElement | null>): vo
 }
 
 function openNeighbour(step: 1 | -1): void {
-  const rows = rowsOf(useSessions.getState().sessions ?? [], useLayout.getState().collapsedFolders);
+  const { sessions = [], unread } = useSessions.getState();
+  const noticed = [useSession.getState().id, ...unread];
+  const rows = rowsOf(sessions, { collapsed: useLayout.getState().collapsedFolders, noticed });
   const ids = rows.filter(({ kind }) => kind === 'session').map(({ key }) => key);
   const index = ids.indexOf(useSession.getState().id ?? '');
   const next = ids.at(index < 0 ? Math.min(step, 0) : (index + step) % ids.length);

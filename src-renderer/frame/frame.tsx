@@ -1,5 +1,6 @@
 import { type ReactNode, useRef } from 'react';
 import { Group, type GroupProps, Panel, type PanelProps, Separator } from 'react-resizable-panels';
+import { FileFinder } from '../palette/file-finder.tsx';
 import { Palette } from '../palette/palette.tsx';
 import { Sidebar } from '../sidebar/sidebar.tsx';
 import { useLayout, useShowsSidebar, useWorkspace } from '../state/layout-store.ts';
@@ -60,7 +61,7 @@ export function Frame(): ReactNode {
             )}
           </Group>
         </Panel>
-        {isInspectorOpen && id && (
+        {isInspectorOpen && (
           <>
             <Separator className={styles.separator} aria-label="Resize the inspector" />
             <SidePanel side="inspector" minSize={340} maxSize="70%">
@@ -79,13 +80,14 @@ export function Frame(): ReactNode {
 
 function Dialogs(): ReactNode {
   const settingsPage = useLayout((layout) => layout.settingsPage);
-  const isPaletteOpen = useLayout((layout) => layout.paletteOpen);
+  const palette = useLayout((layout) => layout.palette);
   const sessionDialog = useSessionDialog(({ open }) => open);
   return (
     <Boundary>
       {settingsPage && <SettingsDialog page={settingsPage} />}
       {sessionDialog && <SessionDialog {...sessionDialog} />}
-      {isPaletteOpen && <Palette />}
+      {palette === 'commands' && <Palette />}
+      {palette === 'files' && <FileFinder />}
     </Boundary>
   );
 }

@@ -20,7 +20,7 @@ export function RunningJobs({ id }: { id: string }): ReactNode {
       icon={CircleDot}
       className={styles.jobs}
       title={commands.join('\n')}
-      onClick={() => showTerminal(true)}
+      onClick={() => showTerminal(true, data.findLast(({ running }) => running)?.id)}
     >
       {count(commands.length, 'job')} running
     </Button>

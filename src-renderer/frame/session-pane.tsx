@@ -73,7 +73,10 @@ function Obstacle(): ReactNode {
     );
   if (isMissing) {
     return (
-      <Notice tone="needs-you" action={button('Locate folder…', () => locateFolder(workspace ?? ''))}>
+      <Notice
+        tone="needs-you"
+        action={button('Locate folder…', () => locateFolder(workspace ?? '', useSession.getState().state))}
+      >
         {workspace
           ? `${workspace} is no longer there. If it was moved or renamed, point its sessions at the new place.`
           : 'The record of this session’s folder was lost. Point the session at its folder.'}

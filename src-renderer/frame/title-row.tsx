@@ -11,7 +11,7 @@ import {
 import { type ReactNode, useEffect } from 'react';
 import { BranchMenu } from '../git/branch-menu.tsx';
 import { isMac, runCommand, shortcutLabel } from '../state/commands.ts';
-import { folderName, startIn, useRecentFolders } from '../state/folders.ts';
+import { useFolderName, startIn, useRecentFolders } from '../state/folders.ts';
 import { useLayout, useProject } from '../state/layout-store.ts';
 import { useIsSample } from '../state/sample.ts';
 import { sessionMenu, titleOf } from '../state/session-actions.ts';
@@ -24,6 +24,7 @@ import { RunningJobs } from './running-jobs.tsx';
 import styles from './title-row.module.css';
 
 export function TitleRow({ showsSidebar }: { showsSidebar: boolean }): ReactNode {
+  const folderName = useFolderName();
   const id = useSession((session) => session.id);
   const ownTitle = useSession(({ state }) => state.title);
   const listedTitle = useSessions(({ sessions }) => sessions?.find((session) => session.id === id)?.title);
@@ -36,7 +37,7 @@ export function TitleRow({ showsSidebar }: { showsSidebar: boolean }): ReactNode
 
   useEffect(() => {
     document.title = [id && title, workspace && folderName(workspace), 'Belay'].filter(Boolean).join(' – ');
-  }, [id, title, workspace]);
+  }, [id, title, workspace, folderName]);
 
   return (
     <div className={styles.row} data-inset={isMac && !showsSidebar} data-quiet={!id && !workspace}>
@@ -72,6 +73,7 @@ export function TitleRow({ showsSidebar }: { showsSidebar: boolean }): ReactNode
 }
 
 function FolderMenu({ workspace }: { workspace: string }): ReactNode {
+  const folderName = useFolderName();
   const recents = useRecentFolders().map((path) => ({
     label: folderName(path),
     hint: path,

@@ -7,6 +7,7 @@ import { Boundary } from '../ui/states.tsx';
 import { Tabs } from '../ui/tabs.tsx';
 import { CallPane } from './call/call-pane.tsx';
 import { ChangesPane } from './changes/changes-pane.tsx';
+import { FilePane } from './file/file-pane.tsx';
 import { IntentPane } from './intent/intent-pane.tsx';
 import { RequestPane } from './request/request-pane.tsx';
 import { UsagePane } from './usage/usage-pane.tsx';
@@ -19,24 +20,28 @@ const tabs: { value: InspectorView['tab']; label: string }[] = [
   { value: 'usage', label: 'Usage' },
 ];
 
+const fileTab = { value: 'file', label: 'File' } as const;
+
 export function Inspector(): ReactNode {
   const view = useLayout((layout) => layout.inspector);
   const id = useSession((session) => session.id);
-  if (!view || !id) return null;
+  const file = useLayout((layout) => layout.file);
+  if (!view) return null;
   return (
     <Tabs
       label="Inspector views"
       value={view.tab}
-      tabs={tabs}
+      tabs={[...(id ? tabs : []), ...(file ? [fileTab] : [])]}
       onChange={(tab) => inspect({ tab })}
       actions={<IconButton icon={X} label="Close the inspector" command="inspector.toggle" />}
     >
       <Boundary key={view.tab}>
-        {view.tab === 'changes' && <ChangesPane id={id} turn={view.turnSeq} against={view.against} path={view.path} />}
-        {view.tab === 'call' && <CallPane id={id} callId={view.callId} />}
-        {view.tab === 'intent' && <IntentPane id={id} />}
-        {view.tab === 'request' && <RequestPane id={id} seq={view.seq} />}
-        {view.tab === 'usage' && <UsagePane id={id} />}
+        {id && view.tab === 'changes' && <ChangesPane id={id} turn={view.turnSeq} against={view.against} path={view.path} />}
+        {id && view.tab === 'call' && <CallPane id={id} callId={view.callId} />}
+        {id && view.tab === 'intent' && <IntentPane id={id} />}
+        {id && view.tab === 'request' && <RequestPane id={id} seq={view.seq} />}
+        {id && view.tab === 'usage' && <UsagePane id={id} />}
+        {view.tab === 'file' && file && <FilePane key={file.path} place={file} />}
       </Boundary>
     </Tabs>
   );

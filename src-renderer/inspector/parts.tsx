@@ -92,6 +92,7 @@ interface StepperProps<Item> {
 export function Stepper<Item>({ noun, previous, next, onStep }: StepperProps<Item>): ReactNode {
   // A truly disabled button would drop the keyboard's focus at the last step.
   const stepTo = (item: Item | undefined): object => ({
+    repeats: true,
     'aria-disabled': item === undefined,
     onClick: () => item !== undefined && onStep(item),
   });

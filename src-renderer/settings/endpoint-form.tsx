@@ -4,6 +4,7 @@ import { type ProviderPreset, smallWindowAdvice } from '#shared/api/models.ts';
 import { messageOf } from '#shared/errors.ts';
 import type { Api, Endpoint, ModelRole } from '#shared/model-settings.ts';
 import { call } from '../state/connection.ts';
+import { useFieldDraft } from '../state/drafts.ts';
 import { useQuery } from '../state/use-query.ts';
 import { Button } from '../ui/button.tsx';
 import { Labelled, TextField } from '../ui/fields.tsx';
@@ -40,9 +41,10 @@ export function EndpointForm(props: FormProps): ReactNode {
 
 function Form({ purpose, endpoint, presets, onSaved }: FormProps & { presets: ProviderPreset[] }): ReactNode {
   const isRouter = purpose === 'router';
-  const [draft, setDraft] = useState(() => {
-    const usual = isRouter && presets[0] ? withPreset(draftOf(), presets[0], presets) : draftOf();
-    return endpoint ? draftOf(endpoint) : usual;
+  const usual = isRouter && presets[0] ? withPreset(draftOf(), presets[0], presets) : draftOf();
+  const [draft, setDraft] = useFieldDraft(`${purpose}:${endpoint?.baseUrl}`, endpoint ? draftOf(endpoint) : usual, {
+    owner: 'settings',
+    secret: true,
   });
   const [models, setModels] = useState<string[]>([]);
   const [outcome, setOutcome] = useState<Outcome>();
@@ -62,7 +64,7 @@ function Form({ purpose, endpoint, presets, onSaved }: FormProps & { presets: Pr
     setModels(problem ? models : []);
     if (problem) return { kind: 'broken', text: problem.message };
     // The form is blank again, so that the next key is recognised afresh.
-    setDraft(isRouter ? draftOf({ ...draft, model }) : draftOf());
+    setDraft(undefined);
     onSaved?.();
     const text = `Saved. ${model} answered in ${(elapsedMs / 1000).toFixed(1)} s.`;
     return { kind: 'saved', text: [text, smallWindowAdvice(windowTokens)].join(' ') };

@@ -1,6 +1,7 @@
 import { Trash2 } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import type { Settings } from '#shared/settings.ts';
+import { useFieldDraft } from '../state/drafts.ts';
 import { changeSetting, useSettings } from '../state/settings-store.ts';
 import { attempt } from '../state/toast.ts';
 import { Button, IconButton } from '../ui/button.tsx';
@@ -53,12 +54,12 @@ export function LimitsPage({ settings: { limits, prices } }: { settings: Setting
 function NewPrice(): ReactNode {
   const modelInUse = useSettings(({ models }) => models?.generator.endpoint?.model);
   const blank = { model: modelInUse ?? '', input: '', cached: '', output: '' };
-  const [form, setForm] = useState(blank);
+  const [form, setForm] = useFieldDraft('price', blank, { owner: 'settings' });
 
   async function save(): Promise<void> {
     const price = { input: amount(form.input), cached: amount(form.cached || form.input), output: amount(form.output) };
     await changeSetting(['prices', form.model.trim()], price);
-    setForm(blank);
+    setForm(undefined);
   }
 
   const isComplete = Boolean(form.model.trim() && form.input && form.output);

@@ -4,7 +4,7 @@ import type { Settings } from '#shared/settings.ts';
 import { useGitStatus } from '../git/git-store.ts';
 import { call } from '../state/connection.ts';
 import { useFieldDraft } from '../state/drafts.ts';
-import { chooseFolder, folderName } from '../state/folders.ts';
+import { chooseFolder, useFolderName } from '../state/folders.ts';
 import { useProject } from '../state/layout-store.ts';
 import { modeOptions } from '../state/modes.ts';
 import { changeSetting } from '../state/settings-store.ts';
@@ -24,6 +24,7 @@ const ruleKinds: { value: RuleKind; label: string }[] = [
 ];
 
 export function PermissionsPage({ settings }: { settings: Settings }): ReactNode {
+  const folderName = useFolderName();
   const withRules = Object.entries(settings.workspaces).filter(([, { allow, deny }]) => allow.length + deny.length > 0);
   return (
     <>

@@ -7,7 +7,7 @@ import { Dialog } from '../ui/dialog.tsx';
 import { ErrorState } from '../ui/states.tsx';
 import { Tabs } from '../ui/tabs.tsx';
 import { ContextPage } from './context-page.tsx';
-import { Choices } from './controls.tsx';
+import { Choices, SavedField } from './controls.tsx';
 import { LimitsPage } from './limits-page.tsx';
 import { McpSettings } from './mcp/mcp-settings.tsx';
 import { ModelsPage, RouterPage } from './model-pages.tsx';
@@ -57,5 +57,16 @@ function AppearancePage({ settings }: { settings: Settings }): ReactNode {
     { value: 'light', label: 'Light' },
     { value: 'dark', label: 'Dark' },
   ];
-  return <Choices label="Theme" path={['theme']} value={settings.theme} options={options} />;
+  return (
+    <>
+      <Choices label="Theme" path={['theme']} value={settings.theme} options={options} />
+      <SavedField
+        label="Editor command"
+        path={['editor']}
+        value={settings.editor}
+        placeholder="For example: code --goto {file}:{line}"
+        hint="Left empty, Belay looks for VS Code, Cursor, VSCodium, Zed, Sublime Text and IntelliJ IDEA."
+      />
+    </>
+  );
 }

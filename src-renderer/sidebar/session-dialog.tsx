@@ -1,9 +1,18 @@
 import { type ReactNode, useState } from 'react';
-import { isEmptyWork } from '#shared/api/git.ts';
-import { formatBytes } from '#shared/format.ts';
-import { openGitDialog } from '../git/branch-menu.tsx';
+import { count, formatBytes, oneLine } from '#shared/format.ts';
 import { call } from '../state/connection.ts';
-import { deleteSession, type Named, titleOf, useSessionDialog } from '../state/session-actions.ts';
+import { useFolderName } from '../state/folders.ts';
+import {
+  deleteSession,
+  type Move,
+  moveSessions,
+  type Named,
+  type SessionQuestion,
+  titleOf,
+  useSessionDialog,
+} from '../state/session-actions.ts';
+import { isEmptyWork } from '#shared/api/git.ts';
+import { openGitDialog } from '../git/branch-menu.tsx';
 import { openSession } from '../state/session-store.ts';
 import { useSessions } from '../state/sessions-store.ts';
 import { attempt } from '../state/toast.ts';
@@ -11,11 +20,39 @@ import { useQuery } from '../state/use-query.ts';
 import { Button } from '../ui/button.tsx';
 import { Dialog } from '../ui/dialog.tsx';
 import { TextField } from '../ui/fields.tsx';
+import { Notice } from '../ui/states.tsx';
 
 const close = (): void => useSessionDialog.setState({ open: undefined });
 
-export function SessionDialog({ kind, session }: { kind: 'rename' | 'delete'; session: Named }): ReactNode {
-  return kind === 'rename' ? <Rename session={session} /> : <Delete session={session} />;
+export function SessionDialog(question: SessionQuestion): ReactNode {
+  if (question.kind === 'move') return <MoveSessions move={question.move} />;
+  return question.kind === 'rename' ? <Rename session={question.session} /> : <Delete session={question.session} />;
+}
+
+function MoveSessions({ move }: { move: Move }): ReactNode {
+  const { from, to, session, all } = move;
+  const others = useSessions(({ sessions = [] }) => sessions.filter(({ project }) => project === to).length);
+  const folderName = useFolderName();
+  const apply = (sessions: Named[]): Promise<void> => attempt(moveSessions(sessions, move)).then(close);
+  const actions = (
+    <>
+      <Button onClick={close}>Cancel</Button>
+      {session && all.length > 1 && <Button onClick={() => apply([session])}>Only this session</Button>}
+      <Button variant="primary" onClick={() => apply(all)}>
+        {all.length > 1 ? `Move all ${all.length} sessions` : 'Move the session'}
+      </Button>
+    </>
+  );
+  return (
+    <Dialog
+      title={`Go on in ${folderName(to)}?`}
+      description={`${from ? `From ${from} to` : 'In'} ${to}. The folder’s rules and check command go along, and no file is moved. A session’s menu can change its folder again.`}
+      actions={actions}
+      onClose={close}
+    >
+      {others > 0 && <Notice tone="needs-you">That folder already has {count(others, 'session')} of its own.</Notice>}
+    </Dialog>
+  );
 }
 
 function Rename({ session }: { session: Named }): ReactNode {
@@ -50,6 +87,7 @@ function Rename({ session }: { session: Named }): ReactNode {
 
 function Delete({ session }: { session: Named }): ReactNode {
   const size = useQuery('session.size', { id: session.id }).data;
+  const jobs = useQuery('jobs.list', { id: session.id }).data?.filter(({ running }) => running) ?? [];
   const { id } = session;
   const isLastInWorktree = useSessions(({ sessions = [] }) => {
     const folder = sessions.find((one) => one.id === id)?.worktree?.folder;
@@ -71,7 +109,14 @@ function Delete({ session }: { session: Named }): ReactNode {
       description={`Its record, saved output and undo copies${size ? ` (${formatBytes(size.bytes)})` : ''} are removed for good${work ? ', and so is its worktree, which holds no work' : ''}. The files in your project stay as they are.`}
       actions={actions}
       onClose={close}
-    />
+    >
+      {jobs.length > 0 && (
+        <Notice tone="needs-you">
+          This also stops {count(jobs.length, 'running job')}:{' '}
+          {jobs.map(({ command }) => oneLine(command, 80)).join(', ')}
+        </Notice>
+      )}
+    </Dialog>
   );
 }
 

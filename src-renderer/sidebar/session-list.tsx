@@ -19,11 +19,14 @@ import { StatusMark } from './status-mark.tsx';
 const searchDelayMs = 150;
 
 export function SessionList({ query }: { query: string }): ReactNode {
-  const { sessions, failure } = useSessions();
+  const { sessions, failure, unread } = useSessions();
   const collapsed = useLayout((layout) => layout.collapsedFolders);
   const openId = useSession((session) => session.id);
-  const excerpts = useSearch(query);
-  const rows = useMemo(() => rowsOf(sessions ?? [], collapsed, excerpts), [sessions, collapsed, excerpts]);
+  const excerpts = useSearch(query, sessions);
+  const rows = useMemo(
+    () => rowsOf(sessions ?? [], { collapsed, noticed: [openId, ...unread], excerpts }),
+    [sessions, collapsed, openId, unread, excerpts],
+  );
   const list = useRef<VListHandle>(null);
   // The list is one stop for Tab, and the arrows move within it.
   const [cursorKey, setCursorKey] = useState<string | null>(null);
@@ -39,8 +42,8 @@ export function SessionList({ query }: { query: string }): ReactNode {
     if (index >= 0) list.current?.scrollToIndex(index, { align: 'nearest' });
   }, [openId]);
   useEffect(() => {
-    if (excerpts) list.current?.scrollTo(0);
-  }, [excerpts]);
+    if (query) list.current?.scrollTo(0);
+  }, [query]);
 
   function moveCursor(event: KeyboardEvent<HTMLElement>): void {
     const { currentTarget: listElement, target } = event;
@@ -80,8 +83,8 @@ export function SessionList({ query }: { query: string }): ReactNode {
   );
 }
 
-/** The excerpt of each session that holds the words, once typing has paused. */
-function useSearch(query: string): Map<string, string> | undefined {
+/** The excerpt of each session that holds the words, once typing has paused. It follows the sessions as they change. */
+function useSearch(query: string, sessions: unknown): Map<string, string> | undefined {
   const [found, setFound] = useState<Map<string, string>>();
   useEffect(() => {
     let isCurrent = true;
@@ -94,7 +97,7 @@ function useSearch(query: string): Map<string, string> | undefined {
       isCurrent = false;
       clearTimeout(timer);
     };
-  }, [query]);
+  }, [query, sessions]);
   return found;
 }
 

@@ -1,6 +1,7 @@
 import { create } from 'zustand';
 import type { Bridge, CoreMessage, Input, Method, Output, Push, Pushes, Reply, Request } from '#shared/api/table.ts';
 import { BelayError, coreStopped } from '#shared/errors.ts';
+import { dismissFailuresOf } from './toast.ts';
 
 export const bridge = (window as unknown as { belay: Bridge<File> }).belay;
 
@@ -18,10 +19,11 @@ let port: MessagePort | undefined;
 let unsent: Request[] = [];
 let lastId = 0;
 
-/** Rejects with a `BelayError`. While the core starts, calls wait for it. */
+/** Rejects with a `BelayError` whose `cause` is the method. While the core starts, calls wait for it. */
 export async function call<Name extends Method>(method: Name, input: Input<Name>): Promise<Output<Name>> {
   const reply = await (method.startsWith('desktop.') ? bridge.invoke(method, input) : askCore(method, input));
-  if (!reply.ok) throw new BelayError(reply.failure.code, reply.failure.message);
+  if (!reply.ok) throw new BelayError(reply.failure.code, reply.failure.message, { cause: method });
+  dismissFailuresOf(method);
   return reply.value as Output<Name>;
 }
 

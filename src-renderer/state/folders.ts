@@ -1,14 +1,22 @@
+import { useMemo } from 'react';
 import { bridge, call } from './connection.ts';
 import { useLayout } from './layout-store.ts';
 import { useSampleRoot } from './sample.ts';
+import { folderNames } from './session-rows.ts';
 import { openSession } from './session-store.ts';
 import { useSessions } from './sessions-store.ts';
 import { attempt } from './toast.ts';
 
 const recentFolderLimit = 8;
 
-export function folderName(path: string): string {
-  return path.split(/[\\/]/).findLast(Boolean) ?? path;
+/** Gives the function that names a folder, so that no two which the window knows look alike. */
+export function useFolderName(): (path: string) => string {
+  const opened = useLayout((layout) => layout.recentFolders);
+  const sessions = useSessions((store) => store.sessions);
+  return useMemo(
+    () => folderNames([...opened, ...(sessions ?? []).map(({ project }) => project)]),
+    [opened, sessions],
+  );
 }
 
 /** Shows the new-session screen for the folder at `path`. */
@@ -20,6 +28,7 @@ export async function startIn(path: string): Promise<void> {
 export function enterFolder(workspace: string): void {
   useLayout.setState(({ recentFolders }) => ({
     workspace,
+    inspector: null,
     recentFolders: [...new Set([workspace, ...recentFolders])].slice(0, recentFolderLimit),
   }));
   openSession(null);

@@ -1,6 +1,7 @@
 import { create } from 'zustand';
 import { persist } from 'zustand/middleware';
 import type { Comparison } from '#shared/api/git.ts';
+import type { FilePlace } from './file-mentions.ts';
 import { useSession } from './session-store.ts';
 import { useSessions } from './sessions-store.ts';
 
@@ -10,7 +11,8 @@ export type InspectorView =
   | { tab: 'call'; callId?: string }
   | { tab: 'intent' }
   | { tab: 'request'; seq?: number }
-  | { tab: 'usage' };
+  | { tab: 'usage' }
+  | { tab: 'file' };
 
 export type SettingsPage =
   'models' | 'router' | 'permissions' | 'project' | 'context' | 'limits' | 'mcp' | 'appearance';
@@ -22,9 +24,13 @@ interface Layout {
   collapsedFolders: string[];
   sidebarOpen: boolean;
   inspector: InspectorView | null;
+  /** What the inspector's File tab shows. Without it there is no such tab. */
+  file?: FilePlace;
   terminalOpen: boolean;
+  /** The job that the drawer was opened to show. */
+  terminalJob?: string;
   settingsPage: SettingsPage | null;
-  paletteOpen: boolean;
+  palette: 'commands' | 'files' | null;
   /** The window has no room for the sidebar and the inspector at once. */
   isNarrow: boolean;
   /** In pixels. */
@@ -43,13 +49,14 @@ export const useLayout = create<Layout>()(
       inspector: null,
       terminalOpen: false,
       settingsPage: null,
-      paletteOpen: false,
+      palette: null,
       isNarrow: narrow.matches,
       sizes: { sidebar: 256, inspector: 480, terminal: 240 },
     }),
     {
       name: 'layout',
-      partialize: ({ inspector, terminalOpen, settingsPage, paletteOpen, isNarrow, ...remembered }) => remembered,
+      partialize: ({ inspector, file, terminalOpen, terminalJob, settingsPage, palette, isNarrow, ...remembered }) =>
+        remembered,
     },
   ),
 );
@@ -59,8 +66,13 @@ export function inspect(inspector: InspectorView | null): void {
   useLayout.setState({ inspector });
 }
 
-export function showTerminal(terminalOpen: boolean): void {
-  useLayout.setState({ terminalOpen });
+/** Opens a file of the workspace in the read-only viewer. */
+export function showFile(file: FilePlace): void {
+  useLayout.setState({ inspector: { tab: 'file' }, file });
+}
+
+export function showTerminal(terminalOpen: boolean, terminalJob?: string): void {
+  useLayout.setState({ terminalOpen, terminalJob });
 }
 
 export function useShowsSidebar(): boolean {
@@ -100,9 +112,18 @@ function useFolder(which: 'workspace' | 'project'): string | null {
   return (id ? ofSession : chosen) || null;
 }
 
-// A call, turn or request means nothing in another session, but the tab stays.
+/** The same, for code outside a component. */
+export function currentWorkspace(): string | null {
+  return useSession.getState().state.workspace || useLayout.getState().workspace;
+}
+
+// A call, turn or request means nothing in another session, but the tab stays. A file's tab goes with the file.
 useSession.subscribe(({ id }, before) => {
   const { inspector } = useLayout.getState();
-  if (id !== before.id && inspector) inspect(id ? { tab: inspector.tab } : null);
+  if (id === before.id) return;
+  useLayout.setState({
+    inspector: id && inspector && inspector.tab !== 'file' ? { tab: inspector.tab } : null,
+    file: undefined,
+  });
 });
 narrow.addEventListener('change', ({ matches }) => useLayout.setState({ isNarrow: matches }));

@@ -7,7 +7,17 @@ import { attempt } from './toast.ts';
 /** The folder that holds the copies of the sample. */
 export const useSampleRoot = create<string | undefined>(() => undefined);
 
-export async function startSample(): Promise<void> {
+let starting: Promise<void> | undefined;
+
+/** Asking again while it starts makes no second copy. */
+export function startSample(): Promise<void> {
+  starting ??= copyAndStart().finally(() => {
+    starting = undefined;
+  });
+  return starting;
+}
+
+async function copyAndStart(): Promise<void> {
   const { workspace, request } = await call('sample.create', {});
   const { id } = await call('session.start', { workspace, mode: 'edit', text: request });
   openSession(id);

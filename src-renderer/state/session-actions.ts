@@ -1,4 +1,4 @@
-import { Download, GitFork, Pencil, Trash2 } from 'lucide-react';
+import { Download, FolderInput, GitFork, Pencil, Trash2 } from 'lucide-react';
 import { create } from 'zustand';
 import type { SessionSummary } from '#shared/api/sessions.ts';
 import type { MenuItem } from './commands.ts';
@@ -11,7 +11,17 @@ import { attempt, toast } from './toast.ts';
 
 export type Named = Pick<SessionSummary, 'id' | 'title'>;
 
-export const useSessionDialog = create<{ open?: { kind: 'rename' | 'delete'; session: Named } }>(() => ({}));
+/** Sessions that are about to be pointed at another folder. `session` is the one that the user started from. */
+export interface Move {
+  from: string;
+  to: string;
+  session?: Named;
+  all: Named[];
+}
+
+export type SessionQuestion = { kind: 'rename' | 'delete'; session: Named } | { kind: 'move'; move: Move };
+
+export const useSessionDialog = create<{ open?: SessionQuestion }>(() => ({}));
 
 export function titleOf({ title }: Named): string {
   return title || 'Untitled session';
@@ -26,6 +36,7 @@ export function sessionMenu(session: Named): (MenuItem | 'separator')[] {
     { label: 'Rename…', icon: Pencil, onSelect: () => askTo('rename', session) },
     { label: 'Fork', icon: GitFork, onSelect: () => attempt(forkSession(session)) },
     { label: 'Export as Markdown…', icon: Download, onSelect: () => attempt(exportSession(session)) },
+    { label: 'Change its folder…', icon: FolderInput, onSelect: () => attempt(changeFolder(session)) },
     'separator',
     { label: 'Delete…', icon: Trash2, danger: true, onSelect: () => askTo('delete', session) },
   ];
@@ -54,19 +65,28 @@ export async function deleteSession({ id }: Named): Promise<void> {
   await reloadSessions();
 }
 
-/** Asks where a folder went, and points all of its sessions there. */
-export async function locateFolder(missing: string): Promise<void> {
-  const workspace = await call('desktop.pickFolder', {});
-  if (!workspace) return;
-  const inFolder = useSessions.getState().sessions?.filter((session) => session.project === missing) ?? [];
+/** Asks where a folder went, and then whether to point its sessions there. */
+export async function locateFolder(from: string, session?: Named): Promise<void> {
+  const path = await call('desktop.pickFolder', {});
+  if (!path) return;
+  const to = await call('folder.resolve', { path });
+  const inFolder = useSessions.getState().sessions?.filter(({ project }) => project === from) ?? [];
   // Sessions that have lost the record of their folder need not have had the same one.
-  const open = missing ? undefined : inFolder.find(({ id }) => id === useSession.getState().id);
-  const stranded = open ? [open] : inFolder;
-  for (const { id } of stranded) await attempt(call('session.move', { id, workspace }));
-  const found = await call('folder.resolve', { path: workspace });
-  useLayout.setState((layout) => ({
-    workspace: layout.workspace === missing ? found : layout.workspace,
-    recentFolders: layout.recentFolders.filter((path) => path !== missing),
-  }));
+  const all = !from && session ? [session] : inFolder;
+  useSessionDialog.setState({ open: { kind: 'move', move: { from, to, session, all } } });
+}
+
+function changeFolder(session: Named): Promise<void> {
+  return locateFolder(useSessions.getState().sessions?.find(({ id }) => id === session.id)?.project ?? '', session);
+}
+
+export async function moveSessions(sessions: Named[], { from, to, all }: Move): Promise<void> {
+  for (const { id } of sessions) await attempt(call('session.move', { id, workspace: to }));
+  if (sessions.length === all.length) {
+    useLayout.setState((layout) => ({
+      workspace: layout.workspace === from ? to : layout.workspace,
+      recentFolders: layout.recentFolders.filter((path) => path !== from),
+    }));
+  }
   await Promise.all([reloadSessions(), refreshSession()]);
 }

@@ -5,8 +5,17 @@ export type Row =
   | { kind: 'folder'; key: string; name: string; workspace: string; isMissing: boolean; isCollapsed: boolean }
   | { kind: 'session'; key: string; session: SessionSummary; excerpt?: string };
 
-/** Interrupted sessions, then each folder with its sessions. With `excerpts`, only the sessions that a search found. */
-export function rowsOf(sessions: SessionSummary[], collapsed: string[], excerpts?: Map<string, string>): Row[] {
+interface ListView {
+  /** The folders that are closed. */
+  collapsed?: string[];
+  /** The sessions that a closed folder shows whatever their status: the open one, and those with news. */
+  noticed?: (string | null)[];
+  /** By session. With them, only the sessions that a search found are listed. */
+  excerpts?: Map<string, string>;
+}
+
+/** Interrupted sessions, then each folder with its sessions. */
+export function rowsOf(sessions: SessionSummary[], { collapsed = [], noticed = [], excerpts }: ListView): Row[] {
   const rowOf = (session: SessionSummary): Row => ({
     kind: 'session',
     key: session.id,
@@ -20,16 +29,13 @@ export function rowsOf(sessions: SessionSummary[], collapsed: string[], excerpts
     ({ project }) => project,
   );
 
-  const namesakes = Map.groupBy(byFolder.keys(), (path) => lastParts(path, 1));
-  const nameOf = (path: string): string =>
-    lastParts(path, namesakes.get(lastParts(path, 1))?.length === 1 ? 1 : 2) || 'Unknown folder';
+  const nameOf = folderNames(sessions.map(({ project }) => project));
 
   const folders = [...byFolder].flatMap(([workspace, inside]): Row[] => {
     const isCollapsed = !excerpts && collapsed.includes(workspace);
     const isMissing = inside.some((session) => session.workspaceMissing);
-    // A closed folder still shows the sessions that work or wait.
     const visible = isCollapsed
-      ? inside.filter(({ status }) => ['working', 'approval', 'question'].includes(status))
+      ? inside.filter(({ id, status }) => status !== 'resting' || noticed.includes(id))
       : inside;
     return [
       { kind: 'folder', key: `folder ${workspace}`, name: nameOf(workspace), workspace, isMissing, isCollapsed },
@@ -41,6 +47,19 @@ export function rowsOf(sessions: SessionSummary[], collapsed: string[], excerpts
 
 export function isInterrupted({ status }: SessionSummary): boolean {
   return status === 'review' || status === 'interrupted';
+}
+
+/** Names a folder by as much of its path as tells it from the others: `shop/web` beside `blog/web`. */
+export function folderNames(paths: string[]): (path: string) => string {
+  const namesakes = Map.groupBy(new Set(paths), (path) => lastParts(path, 1));
+  return (path) => {
+    const others = namesakes.get(lastParts(path, 1))?.filter((other) => other !== path) ?? [];
+    const isShared = (amount: number): boolean =>
+      others.some((other) => lastParts(other, amount) === lastParts(path, amount));
+    let amount = 1;
+    while (isShared(amount) && lastParts(path, amount + 1) !== lastParts(path, amount)) amount++;
+    return lastParts(path, amount) || path || 'Unknown folder';
+  };
 }
 
 function lastParts(path: string, amount: number): string {

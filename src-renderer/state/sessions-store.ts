@@ -3,7 +3,7 @@ import type { SessionSummary } from '#shared/api/sessions.ts';
 import { type Failure, toFailure } from '#shared/errors.ts';
 import { call, onPush, onReconnect } from './connection.ts';
 import { openSession, refreshSession, useSession } from './session-store.ts';
-import { toast } from './toast.ts';
+import { dismissFailuresOf, toast } from './toast.ts';
 
 interface Sessions {
   /** Newest first. Activity never reorders them, so no row moves from under the pointer. */
@@ -34,7 +34,8 @@ function newestFirst(sessions: SessionSummary[]): SessionSummary[] {
 }
 
 onPush('session.changed', ({ summary, failure }) => {
-  if (failure) toast(failure.message, 'broken');
+  if (failure) toast(failure.message, 'broken', summary.id);
+  else if (summary.status === 'working') dismissFailuresOf(summary.id);
   const open = useSession.getState();
   if (summary.id === open.id && summary.workspaceMissing !== open.workspaceMissing) void refreshSession();
   useSessions.setState(({ sessions, unread }) => {

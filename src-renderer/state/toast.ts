@@ -3,17 +3,25 @@ import { messageOf } from '#shared/errors.ts';
 
 export interface Toast {
   text: string;
-  /** A failure stays until it is dismissed. */
   tone: 'plain' | 'broken';
+  /** What failed: a method of the API, or a session by its id. */
+  cause?: string;
 }
 
-const shownMs = 5000;
+const shownMs = { plain: 5000, failedAttempt: 20_000 };
 export const useToasts = create<Toast[]>(() => []);
 
-export function toast(text: string, tone: Toast['tone'] = 'plain'): void {
-  const added = { text, tone };
+/** A failure stays until it is dismissed, or until its `cause` is over. */
+export function toast(text: string, tone: Toast['tone'] = 'plain', cause?: string): Toast {
+  const added = { text, tone, cause };
   useToasts.setState((toasts) => [...toasts.filter((other) => other.text !== text).slice(-2), added], true);
-  if (tone === 'plain') setTimeout(() => dismissToast(added), shownMs);
+  if (tone === 'plain') setTimeout(() => dismissToast(added), shownMs.plain);
+  return added;
+}
+
+/** Takes away the failures of something that has since worked. */
+export function dismissFailuresOf(cause: string): void {
+  for (const shown of useToasts.getState()) if (shown.cause === cause) dismissToast(shown);
 }
 
 export function dismissToast(dismissed: Toast): void {
@@ -26,7 +34,10 @@ export async function attempt(work: Promise<unknown>): Promise<boolean> {
     await work;
     return true;
   } catch (error) {
-    toast(messageOf(error), 'broken');
+    const method = error instanceof Error && typeof error.cause === 'string' ? error.cause : undefined;
+    const shown = toast(messageOf(error), 'broken', method);
+    // Its cause may also end outside the window, where nothing tells us.
+    setTimeout(() => dismissToast(shown), shownMs.failedAttempt);
     return false;
   }
 }

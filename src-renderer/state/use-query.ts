@@ -39,3 +39,11 @@ export function useQuery<Name extends Method>(
   const reload = useCallback(() => setReloads((times) => times + 1), []);
   return answer?.key === key ? { data: answer.data, failure: answer.failure, reload } : { reload };
 }
+
+/** For an answer that comes from files, which the user may have edited in another window. */
+export function useOnWindowFocus(reload: () => void): void {
+  useEffect(() => {
+    addEventListener('focus', reload);
+    return () => removeEventListener('focus', reload);
+  }, [reload]);
+}

@@ -4,7 +4,7 @@ import { onLiveEvent } from '../state/session-store.ts';
 import { attempt } from '../state/toast.ts';
 import { ErrorState } from '../ui/states.tsx';
 import { OutputFeed } from './output-feed.ts';
-import { Screen, sliceLength } from './screen.ts';
+import { keptLines, Screen, sliceLength } from './screen.ts';
 import styles from './terminal.module.css';
 
 interface CommandOutputProps {
@@ -24,6 +24,7 @@ export function CommandOutput({ callId, read, onType }: CommandOutputProps): Rea
   const parent = useRef<HTMLDivElement>(null);
   const [screen, setScreen] = useState<Screen>();
   const [failure, setFailure] = useState<Failure>();
+  const [hasLostStart, setHasLostStart] = useState(false);
   const readSaved = useEffectEvent(read);
   const type = useEffectEvent((text: string) => onType && !terminalReport.test(text) && attempt(onType(text)));
   const takesKeys = onType !== undefined;
@@ -37,6 +38,7 @@ export function CommandOutput({ callId, read, onType }: CommandOutputProps): Rea
     const draw = (): void => {
       const text = isLeft ? '' : feed.take(sliceLength * 4);
       isDrawing = text !== '';
+      if (!isLeft) setHasLostStart(shown.hasLostStart);
       shown.write(text, draw);
     };
     shown.attach(parent.current);
@@ -68,5 +70,14 @@ export function CommandOutput({ callId, read, onType }: CommandOutputProps): Rea
   }, [screen, takesKeys]);
 
   if (failure) return <ErrorState failure={failure} onRetry={() => setFailure(undefined)} />;
-  return <div ref={parent} className={styles.holder} />;
+  return (
+    <>
+      {hasLostStart && (
+        <div className={styles.status} role="status">
+          <p>The last {keptLines.toLocaleString('en')} lines. The call’s Whole text has the start.</p>
+        </div>
+      )}
+      <div ref={parent} className={styles.holder} />
+    </>
+  );
 }

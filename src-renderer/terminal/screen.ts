@@ -1,3 +1,4 @@
+import { fileLinks } from './file-links.ts';
 import '@xterm/xterm/css/xterm.css';
 import { FitAddon } from '@xterm/addon-fit';
 import { type ITheme, Terminal } from '@xterm/xterm';
@@ -11,6 +12,8 @@ await loadCodeFont();
 /** xterm yields to the page only between writes, so no single one may be long. */
 export const sliceLength = 8192;
 
+export const keptLines = 5000;
+
 /** An xterm in the app's colours. It can be moved between parents, and keeps its content while it has none. */
 export class Screen {
   readonly terminal: Terminal;
@@ -23,7 +26,7 @@ export class Screen {
     this.terminal = new Terminal({
       ...codeFont,
       lineHeight: 1.15,
-      scrollback: 5000,
+      scrollback: keptLines,
       minimumContrastRatio: 4.5,
       cursorStyle: 'bar',
       // Output may hide any address behind any text, so a link shows its address and needs a deliberate click.
@@ -36,6 +39,7 @@ export class Screen {
       },
     });
     this.terminal.loadAddon(this.#fit);
+    this.terminal.registerLinkProvider(fileLinks(this.terminal));
     this.terminal.attachCustomKeyEventHandler((event) => !this.#isForThePage(event));
     this.#stopTheme = followTheme(() => {
       this.terminal.options.theme = theme();
@@ -54,6 +58,11 @@ export class Screen {
   detach(): void {
     this.#resizes.disconnect();
     this.#element.remove();
+  }
+
+  /** The scrollback is full, so each new line pushes out the oldest. */
+  get hasLostStart(): boolean {
+    return this.terminal.buffer.normal.baseY >= keptLines;
   }
 
   takeKeys(takesKeys: boolean): void {

@@ -42,7 +42,9 @@ export function TerminalDrawer(): ReactNode {
     if (waiting && !content.current?.contains(document.activeElement)) setChosen({ value: waiting });
   }, [waiting]);
   useEffect(() => {
-    if (isNewlyOpened) choose(waiting ?? shells[0]?.terminalId ?? addShell(workspace));
+    const { terminalJob } = useLayout.getState();
+    if (isNewlyOpened)
+      choose((terminalJob && `job-${terminalJob}`) ?? waiting ?? shells[0]?.terminalId ?? addShell(workspace));
     isNewlyOpened = false;
   }, []);
   useEffect(() => {
@@ -71,7 +73,7 @@ export function TerminalDrawer(): ReactNode {
           onEnded={() => choose(shells.findLast((other) => other !== shell)?.terminalId)}
         />
       )}
-      <IconButton icon={Plus} label="New shell" onClick={newShell} />
+      <IconButton icon={Plus} label="New shell" repeats onClick={newShell} />
       <IconButton icon={ChevronDown} label="Hide the terminal" command="terminal.toggle" />
     </>
   );

@@ -2,9 +2,13 @@ import type { ReactNode } from 'react';
 import { call } from '../state/connection.ts';
 import { attempt } from '../state/toast.ts';
 
+export function isWebAddress(address: string): boolean {
+  return /^https?:\/\//i.test(address);
+}
+
 /** Opens a web address in the browser on a click. With any other kind of address it is plain text. */
 export function Link({ href, children }: { href?: string; children?: ReactNode }): ReactNode {
-  if (!href || !/^https?:\/\//i.test(href)) return <span>{children}</span>;
+  if (!href || !isWebAddress(href)) return <span>{children}</span>;
   return (
     <a
       href={href}

@@ -1,6 +1,6 @@
 import { Tabs as Base } from '@base-ui/react/tabs';
 import type { LucideIcon } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { type ReactNode, useEffect, useRef } from 'react';
 import styles from './tabs.module.css';
 
 interface TabsProps<Value extends string> {
@@ -18,10 +18,20 @@ interface TabsProps<Value extends string> {
 /** Fills its parent. */
 export function Tabs<Value extends string>(props: TabsProps<Value>): ReactNode {
   const { label, value, tabs, onChange, orientation, actions, children } = props;
+  const list = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    list.current?.querySelector('[aria-selected="true"]')?.scrollIntoView({ block: 'nearest', inline: 'nearest' });
+  }, [value, tabs.length]);
   return (
     <Base.Root className={styles.tabs} value={value} orientation={orientation} onValueChange={(next) => onChange(next)}>
       <div className={styles.bar}>
-        <Base.List className={styles.list} aria-label={label} activateOnFocus>
+        <Base.List
+          ref={list}
+          className={styles.list}
+          aria-label={label}
+          activateOnFocus
+          onWheel={({ currentTarget, deltaY }) => currentTarget.scrollBy(deltaY, 0)}
+        >
           {tabs.map((tab) => (
             <Base.Tab key={tab.value} value={tab.value} className={styles.tab}>
               {tab.icon && <tab.icon />}

@@ -2,7 +2,7 @@ import { Check, Folder, FolderOpen, Play, Plug } from 'lucide-react';
 import type { ReactNode } from 'react';
 import icon from '../../resources/icon.svg';
 import { runCommand } from '../state/commands.ts';
-import { folderName, startIn, useRecentFolders } from '../state/folders.ts';
+import { startIn, useFolderName, useRecentFolders } from '../state/folders.ts';
 import { openSettings } from '../state/layout-store.ts';
 import { useSettings } from '../state/settings-store.ts';
 import { attempt } from '../state/toast.ts';
@@ -10,6 +10,7 @@ import { Button } from '../ui/button.tsx';
 import styles from './welcome.module.css';
 
 export function Welcome(): ReactNode {
+  const folderName = useFolderName();
   const models = useSettings((store) => store.models);
   const recentFolders = useRecentFolders();
   return (

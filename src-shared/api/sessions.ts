@@ -69,7 +69,7 @@ export interface CallReview {
 export type Outcome =
   | { kind: 'answer'; final: Data<'final'> }
   | { kind: 'wait'; wait: Wait; receipt?: Receipt }
-  /** `cause` is the error that left the calls without an ending, if it was not a crash. */
+  /** `cause` is the error that left the calls without an ending, unless the reviews name it. */
   | { kind: 'review'; reviews: CallReview[]; cause?: string }
   /** Unless it was `logged`, the session may not have been saved whole. */
   | { kind: 'failure'; code: string; message: string; logged: boolean }
@@ -84,6 +84,23 @@ export interface CallDetail {
   /** A command's raw terminal stream, and the `tool_output` offset at which it ends. Past 4 MB, its end. */
   terminal?: { text: string; end: number };
   images: Attachment[];
+}
+
+/** The matches in one text of the event `seq`. */
+export interface Matches {
+  seq: number;
+  count: number;
+  callId?: string;
+  /** An `output` is too long for the event, and is read with `call.excerpt`. */
+  part: 'text' | 'target' | 'output';
+}
+
+export interface Excerpt {
+  text: string;
+  /** Which of the matches in `text` is the one asked for. */
+  index: number;
+  /** Its line in the whole output. */
+  line: number;
 }
 
 export interface BudgetMeter {
@@ -120,6 +137,9 @@ const decision = z.object({
   saveRules: z.boolean().default(false),
 });
 export type Decision = z.infer<typeof decision>;
+
+const queueChange = z.object({ text: z.string(), steering: z.boolean(), held: z.boolean() }).partial();
+export type QueueChange = z.infer<typeof queueChange>;
 
 /** How one front end runs one session. None of it is stored. */
 const sessionOptions = z.strictObject({
@@ -164,8 +184,12 @@ export const sessionMethods = {
   'session.untilNeeded': takes({ id, resume: z.boolean().default(false) }).gives<Outcome>(),
   'session.leave': takes({ id }).gives(),
   'session.page': takes({ id, before: z.number().int().optional(), downToSeq: seq.optional() }).gives<EventPage>(),
-  /** Seqs of the events whose text holds the query, in order. */
-  'session.find': takes({ id, query: z.string().min(1) }).gives<number[]>(),
+  /** Every text of the session that holds the query, in order. */
+  'session.find': takes({ id, query: z.string().min(1) }).gives<Matches[]>(),
+  /** The lines around one match in a call's whole output. `index` counts the matches from 0. */
+  'call.excerpt': takes({ id, callId, query: z.string().min(1), index: z.number().int() }).gives<Excerpt>(),
+  /** A command's output as plain text, through every wait and to its end. Past 4 MB, its start and end. */
+  'call.output': takes({ id, callId }).gives<string>(),
   /** During a run or an approval it is queued: for the next step when `steering`, otherwise for after the answer. */
   'session.send': takes({
     id,
@@ -199,7 +223,8 @@ export const sessionMethods = {
   'session.delete': takes({ id }).gives(),
   'session.compact': takes({ id }).gives(),
   'session.usage': takes({ id, afterSeq: z.number().int() }).gives<UsageEvent[]>(),
-  'queue.edit': takes({ id, queueId: z.string(), text: z.string(), steering: z.boolean() }).gives(),
+  /** With `held`, the message is not delivered until an edit without it. */
+  'queue.edit': takes({ id, queueId: z.string(), ...queueChange.shape }).gives(),
   'queue.remove': takes({ id, queueId: z.string() }).gives(),
   'pin.add': takes({ id, text: z.string().min(1) }).gives(),
   'pin.retire': takes({ id, seq }).gives(),

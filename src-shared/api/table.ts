@@ -4,6 +4,7 @@ import { changeMethods } from './changes.ts';
 import type { DesktopPushes, desktopMethods } from './desktop.ts';
 import { doctorMethods } from './doctor.ts';
 import { type ExtensionPushes, extensionMethods } from './extensions.ts';
+import { fileMethods } from './files.ts';
 import { gitMethods } from './git.ts';
 import { modelMethods } from './models.ts';
 import type { sampleMethods } from './sample.ts';
@@ -17,6 +18,7 @@ export const coreMethods = {
   ...sessionMethods,
   ...settingsMethods,
   ...changeMethods,
+  ...fileMethods,
   ...gitMethods,
   ...modelMethods,
   ...extensionMethods,

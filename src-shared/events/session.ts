@@ -25,8 +25,8 @@ export const sessionEvents = {
 
   // What the user says
   user: z.object({ ...message, steering: flag, queue_id: text.optional() }),
-  /** A second one with the same id is an edit. */
-  queued: z.object({ ...message, id: text, steering: z.boolean() }),
+  /** A second one with the same id is an edit. It is `held` while the user edits it, and so are those behind it. */
+  queued: z.object({ ...message, id: text, steering: z.boolean(), held: flag }),
   unqueued: z.object({ id: text }),
   pin_added: z.object({ text }),
   /** It pins the plan as the user left it, and ends the planning. */
@@ -35,6 +35,8 @@ export const sessionEvents = {
   pin_retired: z.object({ seq: number }),
 
   // How a run ends
+  /** What the user had seen of a reply that Stop or an error cut off. No model is shown it. */
+  reply_cut: z.object({ text, reasoning: text }),
   final: z.object({
     status: z.enum(['completed', 'needs_input']),
     summary: text,

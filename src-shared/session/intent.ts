@@ -15,8 +15,6 @@ export interface PinnedRequest {
    */
   state: 'active' | 'answered' | 'replied' | 'unfinished';
   retired: boolean;
-  /** The start of the answer, so that a search of all sessions reads no logs. */
-  answer?: string;
 }
 
 /** The user's words. No compaction takes them from the model. */
@@ -59,8 +57,6 @@ export function applyToIntent(intent: Intent, event: SessionEvent): void {
       break;
     case 'final': {
       const { status, summary } = event.data;
-      const request = intent.requests.at(-1);
-      if (request) request.answer = clip(summary, 4000);
       if (status === 'completed') closeRequests(intent, stateAfter(intent.work, summary));
       break;
     }

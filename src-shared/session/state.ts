@@ -167,6 +167,10 @@ function applyToRun(state: SessionState, event: SessionEvent): void {
       // A job can ask for a connection while no run is active.
       if (!state.connections?.some(({ call_id }) => call_id === event.data.call_id)) state.inRun = true;
       break;
+    case 'tool_uncertain':
+      // The run did not fail. Once the call is acknowledged it stands as after a crash, ready to be continued.
+      if (causeOfReview(state)) Object.assign(state, { inRun: true, ending: undefined });
+      break;
     case 'tool_finished':
       if (event.data.note !== undefined) state.note = { seq: event.seq, text: event.data.note };
       break;
@@ -181,6 +185,11 @@ export function underwayCalls({ calls }: SessionState): StartedCall[] {
 /** The calls whose outcome nobody knows. While there is one, the session takes no work. */
 export function uncertainCalls(state: SessionState, live: Liveness): EventOf<'tool_started'>[] {
   return underwayCalls(state).flatMap((call) => (stateNow(call, live) === 'unknown' ? call.started : []));
+}
+
+/** Why a call has no ending, if the run lived to say so: a timeout, a server that exited, or Stop. */
+export function causeOfReview({ ending }: SessionState): string | undefined {
+  return ending?.kind === 'error' && ending.data.error === 'UnknownOutcome' ? ending.data.message : undefined;
 }
 
 export function statusOf(state: SessionState, live: Liveness): SessionStatus {

@@ -22,6 +22,7 @@ async function locateAndGoOn(app: App) {
   await expect(locate).toBeVisible();
   await app.answerFolderDialog(app.workspace);
   await locate.click();
+  await app.page.getByRole('button', { name: 'Move the session' }).click();
   await expect(locate).toBeHidden();
   await app.send('second');
   await expect(app.page.getByText('Two.')).toBeVisible();

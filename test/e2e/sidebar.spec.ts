@@ -71,8 +71,9 @@ test('a session is renamed, forked, exported and deleted, and markup in its titl
   await expect(rows(app)).toHaveCount(2);
   await act(app, 'Delete');
   await expect(page.getByRole('dialog')).toContainText(/\([\d.]+ K?B\)/);
-  await page.getByRole('button', { name: 'Delete', exact: true }).click();
+  await page.getByRole('button', { name: 'Delete', exact: true }).dblclick();
   await expect(rows(app)).toHaveCount(1);
+  await expect(page.getByRole('alert')).toHaveCount(0);
   expect(readdirSync(join(home, 'sessions'))).toEqual([basename(dirname(log))]);
 });
 
@@ -86,8 +87,16 @@ test('the sessions of a renamed folder stay listed, and can all be pointed at it
   await expect(app.page.getByRole('status').filter({ hasText: 'is no longer there' })).toBeVisible();
   await app.expectAccessible();
 
-  await app.answerFolderDialog(`${shop}-v2`);
+  const wrong = scratch();
+  await app.answerFolderDialog(wrong);
   await app.page.getByRole('button', { name: 'Locate folder' }).click();
+  await expect(app.page.getByRole('dialog')).toContainText(`From ${shop} to ${wrong}.`);
+  await app.page.getByRole('button', { name: 'Move all 2 sessions' }).click();
+  await expect(app.page.getByRole('button', { name: `Folder: ${basename(wrong)}` })).toBeVisible();
+
+  await app.answerFolderDialog(`${shop}-v2`);
+  await act(app, 'Change its folder');
+  await app.page.getByRole('button', { name: 'Move all 2 sessions' }).click();
   await expect(app.page.getByRole('button', { name: `Folder: ${basename(shop)}-v2` })).toBeVisible();
   await expect(app.page.getByRole('button', { name: /Locate/ })).toHaveCount(0);
   await expect(rows(app)).toHaveCount(2);

@@ -3,29 +3,11 @@ import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { openCore } from '#core/api/index.ts';
-import type { Push } from '#shared/api/table.ts';
 import { callsIn } from '#shared/session/calls.ts';
-import { type ProjectOptions, startProject } from '../support/belay.ts';
+import { frontEnd } from '../support/front-end.ts';
 import { call, calls, fail, hang, say } from '../support/stand-in/index.ts';
 
 const bash = (command: string, more = {}) => call('bash', { command, ...more });
-
-/** A project, and a front end that goes through the core's one door. */
-async function frontEnd(options: ProjectOptions) {
-  const p = await startProject(options);
-  const core = openCore({ home: p.home, env: p.env });
-  onTestFinished(async () => {
-    await core.close();
-    await p.close();
-  });
-  const pushes: Push[] = [];
-  const api = core.connect((push) => pushes.push(push));
-  const begin = async (text: string, more = {}) =>
-    (await api.call('session.start', { workspace: p.workspace, mode: 'full', text, ...more })).id;
-  const outcome = (id: string) => api.call('session.untilNeeded', { id });
-  const asked = (count: number) => vi.waitFor(() => expect(p.standIn.requests).toHaveLength(count), 20_000);
-  return { ...p, core, api, pushes, begin, outcome, asked };
-}
 
 /** The shells that this process has started, and all that they run. */
 function shells() {

@@ -32,3 +32,8 @@ test('nothing is lost, and more lines never change a settled block', async () =>
     }),
   );
 });
+
+test('a text with link definitions or footnotes stays whole, unless they are only code', () => {
+  expect(splitBlocks('See [a] and[^1].\n\nMore.\n\n[a]: https://example.org\n[^1]: A note.')).toHaveLength(1);
+  expect(splitBlocks('Before\n\n```\n[a]: b\n```')).toHaveLength(2);
+});

@@ -163,7 +163,7 @@ test('a fork holds the earlier events and their files, and other work runs while
   expect(new Set([...readEvents(fork)].map(({ session_id }) => session_id))).toEqual(new Set([fork.id]));
 });
 
-test('a huge output is counted, searched and shown by its ends, in whole characters', async () => {
+test('a huge output is counted and shown by its ends, in whole characters', async () => {
   const folder = written([]);
   const text = `${'é🧗x'.repeat(500_000)}NeEdLe${'你'.repeat(1000)}`;
   const file = new CappedFile(folder.artifactPath('out'));
@@ -172,10 +172,6 @@ test('a huge output is counted, searched and shown by its ends, in whole charact
   expect(await readCappedEnd(folder.artifactPath('out'), 10)).toEqual({ text: '你你你', end: text.length });
   expect(await readCappedEnd(folder.artifactPath('absent'), 10)).toBeUndefined();
   expect(folder.readArtifactEnds('out', 20)).toBe('é🧗xé\n[… 3.5 MB omitted …]\n你你你');
-  expect([await folder.artifactIncludes('out', 'xneedle你'), await folder.artifactIncludes('out', 'xx')]).toEqual([
-    true,
-    false,
-  ]);
 });
 
 test('one writer is admitted at a time, whatever the lock file holds', () => {

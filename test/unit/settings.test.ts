@@ -39,6 +39,7 @@ test.each([
   ['{"limits": {"turns": 5}}', /limits.turns: .*Known here: steps/],
   ['{"workspaces": {"/shop": {"check_command": "make"}}}', /\["\/shop"\].check_command: .*"checkCommand"/],
   ['{"router": {"baseUrl": "http://a", "model": "b", "apiKey": "c"}}', /router.apiKey/],
+  ['{"mode": "ask"\n "theme": "dark"}', /on line 2, column 2\. A comma is missing before it/],
   ['{"workspaces": {},\n"workspaces": {}}', /"workspaces" twice, on line 1 and on line 2/],
   ['{"workspaces": {"/shop": {"deny": ["a"], "deny": []}}}', /"deny" twice/],
   ['{"workspaces": {"shop": {}}}', /"shop" is not an absolute path/],

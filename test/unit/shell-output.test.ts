@@ -3,12 +3,12 @@ import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { plainText, Screen } from '#core/platform/screen.ts';
 import { mask, Secrets } from '#core/platform/secrets.ts';
 import { CommandOutput } from '#core/shell/command-output.ts';
 import { CommandRecord } from '#core/shell/command-record.ts';
 import { Excerpt } from '#core/shell/excerpt.ts';
 import { terminalMasker } from '#core/shell/terminal-masker.ts';
+import { plainText, Screen } from '#shared/screen.ts';
 import { scratch } from '../support/scratch.ts';
 import { toolBench } from '../support/tool-context.ts';
 

@@ -1,5 +1,11 @@
 import { expect, test } from 'vitest';
-import { formatCacheHits, formatCost, formatTokens, tallyUsage } from '../../src-renderer/inspector/usage/tally.ts';
+import {
+  exactCacheHits,
+  formatCacheHits,
+  formatCost,
+  formatTokens,
+  tallyUsage,
+} from '../../src-renderer/inspector/usage/tally.ts';
 
 const user = (text: string, steering = false) => ({ kind: 'user', data: { text, steering } });
 const started = (stage = 'arguments') => ({ kind: 'model_started', data: { stage, bytes: 4000 } });
@@ -47,4 +53,9 @@ test('each point of the chart carries the budget then in force, and whether a co
     [20, true],
     [20, false],
   ]);
+});
+
+test('a share of cache hits is not lost to rounding', () => {
+  const tally = { cache: { hits: 29_000, of: 50_000 } };
+  expect([formatCacheHits(tally), exactCacheHits(tally)]).toEqual(['58%', '29,000 of 50,000']);
 });

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { Block, ReplyExtras, Stage } from '#shared/events/index.ts';
+import type { Block, Data, ReplyExtras, Stage } from '#shared/events/index.ts';
 import { fitToBudget } from '../context/fit.ts';
 import { authorOf } from '../models/formats/history.ts';
 import type { Generation, ReplyBlock } from '../models/model.ts';
@@ -16,23 +16,38 @@ export async function askGenerator(run: Run, stage: Stage): Promise<Generation &
     // A selection or a repair has been added since the step began.
     fitToBudget(session, context);
     const started = { provider, stage, model, bytes: context.bytes, ...adaptation.fields };
+    const shown = { text: '', reasoning: '' };
     try {
-      const reply = await askModel(run, started, () => stream(run, stage));
+      const reply = await askModel(run, started, () => stream(run, stage, shown));
       adaptation.accepted();
       return { ...reply, extras: extrasOf(run, reply) };
     } catch (error) {
-      if (!adaptation.adaptTo(error, stage)) throw error;
+      if (adaptation.adaptTo(error, stage)) continue;
+      if (shown.text || shown.reasoning) session.append('reply_cut', shown);
+      throw error;
     }
   }
 }
 
-async function stream({ session, context, generator, signal }: Run, stage: Stage): Promise<Generation> {
-  const masked = (kind: 'answer_delta' | 'reasoning_delta'): { push(piece: string): void; end(): void } => {
+/** One attempt. It keeps in `shown` what it has streamed to the user. */
+async function stream(
+  { session, context, generator, signal }: Run,
+  stage: Stage,
+  shown: Data<'reply_cut'>,
+): Promise<Generation> {
+  const masked = (
+    kind: 'answer_delta' | 'reasoning_delta',
+    part: keyof typeof shown,
+  ): { push(piece: string): void; end(): void } => {
     const masking = session.secrets.stream();
-    const show = (text: string): void => void (text && session.show(kind, { text }));
+    shown[part] = '';
+    const show = (text: string): void => {
+      shown[part] += text;
+      if (text) session.show(kind, { text });
+    };
     return { push: (piece) => show(masking.push(piece)), end: () => show(masking.end()) };
   };
-  const [answer, reasoning] = [masked('answer_delta'), masked('reasoning_delta')];
+  const [answer, reasoning] = [masked('answer_delta', 'text'), masked('reasoning_delta', 'reasoning')];
   const reply = await generator.generate(context.prompt(), {
     signal,
     onText: answer.push,

@@ -41,19 +41,26 @@ export function storeMessage(
 }
 
 export function deliverSteering(session: Session): void {
-  for (const queued of session.state.queue.filter(({ steering }) => steering)) deliver(session, queued, true);
+  for (const queued of untilHeld(session.state.queue.filter(({ steering }) => steering)))
+    deliver(session, queued, true);
 }
 
 /** Messages that a stopped or failed run left in the queue were typed before any new one, and go first. */
 export function deliverAll(session: Session): void {
-  for (const queued of session.state.queue) deliver(session, queued, false);
+  for (const queued of untilHeld(session.state.queue)) deliver(session, queued, false);
 }
 
 /** Makes the first queued message the current request. Returns whether there was one. */
 export function deliverNext(session: Session): boolean {
-  const [queued] = session.state.queue;
+  const [queued] = untilHeld(session.state.queue);
   if (queued) deliver(session, queued, false);
   return queued !== undefined;
+}
+
+/** A message that is being edited stays in the queue, and none overtakes it. */
+export function untilHeld(queue: Data<'queued'>[]): Data<'queued'>[] {
+  const held = queue.findIndex((queued) => queued.held);
+  return held < 0 ? queue : queue.slice(0, held);
 }
 
 /** One event both delivers the message and takes it off the queue, so no crash can do one without the other. */

@@ -1,27 +1,22 @@
 import { existsSync, statSync } from 'node:fs';
-import { setImmediate } from 'node:timers/promises';
 import type { OpenedSession, SessionSummary } from '#shared/api/sessions.ts';
 import { BelayError, hasCode, toFailure } from '#shared/errors.ts';
-import type { SessionEvent } from '#shared/events/index.ts';
-import { oneLine } from '#shared/format.ts';
 import { type SessionState, statusOf, underwayCalls } from '#shared/session/state.ts';
-import { readResult } from '../log/call-record.ts';
 import type { SessionFolder } from '../log/folder.ts';
 import { isLocked } from '../log/lock.ts';
-import { readEvents, readPage } from '../log/log-reader.ts';
+import { readPage } from '../log/log-reader.ts';
 import { stateOfDamaged } from '../log/recovery.ts';
 import { stampOf } from '../log/state-cache.ts';
 import { ifPresent } from '../platform/disk.ts';
 import type { Belay } from '../runtime/belay.ts';
 import { isFolder } from '../workspace/paths.ts';
 
-// Finding and opening sessions. Nothing here takes the lock or writes an event.
+// Listing and opening sessions. Nothing here takes the lock or writes an event.
 
 type LogSummary = Omit<SessionSummary, 'workspaceMissing'>;
 
 /** The window lists the sessions whenever it gets the focus. One with no open work changes only with its log. */
 const settled = new Map<string, { stamp: string; summary: LogSummary }>();
-const eventsPerSlice = 200;
 
 /** Newest first. A damaged session is listed as such, and hides no other. */
 export function listSessions(belay: Belay): SessionSummary[] {
@@ -106,49 +101,4 @@ function summariseDamaged(folder: SessionFolder, exists: (workspace: string) => 
   const { birthtimeMs, mtimeMs } = statSync(folder.log);
   const times = { createdAt: birthtimeMs / 1000, updatedAt: mtimeMs / 1000 };
   return { id: folder.id, project, workspace, title, status: 'damaged', ...times, workspaceMissing: !exists(project) };
-}
-
-/** The sessions whose title, requests and answers hold every word of the query. */
-export function searchSessions(belay: Belay, query: string): { id: string; excerpt: string }[] {
-  const words = query.toLowerCase().split(/\s+/).filter(Boolean);
-  return listSessions(belay).flatMap(({ id, status }) => {
-    if (status === 'damaged') return [];
-    const { title, requests } = belay.state(id);
-    const texts = [...requests.flatMap(({ text, answer }) => [text, answer ?? '']), title];
-    const excerpts = words.map((word) => excerptOf(texts, word));
-    return excerpts[0] && !excerpts.includes(undefined) ? { id, excerpt: excerpts[0] } : [];
-  });
-}
-
-/** The first of `texts` that holds `word`, from so little before it that a narrow list still shows the word. */
-function excerptOf(texts: string[], word: string): string | undefined {
-  const text = texts.find((one) => one.toLowerCase().includes(word));
-  if (text === undefined) return undefined;
-  const at = text.toLowerCase().indexOf(word);
-  const start = Math.max(text.lastIndexOf(' ', at - 8) + 1, at - 16);
-  return `${start > 0 ? '…' : ''}${oneLine(text.slice(start).toWellFormed(), 120)}`;
-}
-
-/** The seqs of the events whose text holds `query`. */
-export async function findInSession(belay: Belay, id: string, query: string): Promise<number[]> {
-  const wanted = query.toLowerCase();
-  const seqs: number[] = [];
-  const folder = belay.store.folder(id);
-  for (const event of readEvents(folder)) {
-    const whole = event.kind === 'tool_finished' && event.data.full_output;
-    const isShown = shownText(folder, event)?.toLowerCase().includes(wanted);
-    if (isShown || (whole && (await folder.artifactIncludes(whole, wanted)))) seqs.push(event.seq);
-    // This reads every saved result, and runs share the thread.
-    if (event.seq % eventsPerSlice === 0) await setImmediate();
-  }
-  return seqs;
-}
-
-function shownText(folder: SessionFolder, { kind, data }: SessionEvent): string | undefined {
-  if (kind === 'user' || kind === 'reply') return data.text;
-  if (kind === 'call_skipped') return `${data.target}\n${data.text}`;
-  if (kind === 'tool_uncertain') return `${data.target}\n${data.note}`;
-  if (kind === 'tool_finished') return `${data.target}\n${readResult(folder, data)}`;
-  if (kind === 'final') return data.summary;
-  return kind === 'error' ? data.message : undefined;
 }

@@ -18,8 +18,10 @@ export function exportMarkdown(belay: Belay, id: string): string {
   const { title, workspace } = belay.state(id);
   let markdown = `# ${title}\n\nWorkspace: ${code(workspace)}\n`;
   const folder = belay.store.folder(id);
-  const calls = new Map(callsIn(readEvents(folder)).map((call) => [call.seq, call]));
-  for (const event of readEvents(folder)) markdown += describe(event) + describeCall(calls.get(event.seq));
+  const calls = new Map<number, string>();
+  // The calls of one reply share its seq until they start.
+  for (const call of callsIn(readEvents(folder))) calls.set(call.seq, (calls.get(call.seq) ?? '') + describeCall(call));
+  for (const event of readEvents(folder)) markdown += describe(event) + (calls.get(event.seq) ?? '');
   // A key may have been configured after it was logged.
   return belay.secrets.redact(markdown);
 }
@@ -30,6 +32,10 @@ function describe({ kind, data }: SessionEvent): string {
       return `\n## You\n\n${[data.text, ...(data.attachments ?? []).map(({ name }) => `Attached: ${code(name)}`)].join('\n\n')}\n\n`;
     case 'reply':
       return data.text ? `\n${data.text}\n\n` : '';
+    case 'reply_cut':
+      return data.text ? `\n${data.text}\n\n> The reply was cut off here.\n\n` : '';
+    case 'pin_added':
+      return `- You pinned a rule: ${indented(data.text)}\n`;
     case 'plan_approved':
       return data.edited ? `\n## You approved this plan\n\n${data.text}\n\n` : '\n> You approved the plan.\n\n';
     case 'undo':
@@ -47,12 +53,19 @@ function describe({ kind, data }: SessionEvent): string {
   }
 }
 
-function describeCall(call: Call | undefined): string {
-  if (!call) return '';
+function describeCall(call: Call): string {
   const { tool, target, state, exitCode, userNote } = call;
   const exit = typeof exitCode === 'number' ? `, exit code ${exitCode}` : '';
-  const note = userNote ? `. Your note: ${oneLine(userNote, 1000)}` : '';
-  return `- ${tool} ${code(target)}: ${outcomes[state] ?? state.replaceAll('_', ' ')}${exit}${note}\n`;
+  const note = userNote ? `. Your note: ${indented(userNote)}` : '';
+  // The agent's own note, and the evidence about an interrupted call, are told nowhere else.
+  const detail = (tool === 'note' && state === 'ran') || state === 'unknown' ? call.text : '';
+  const line = `- ${tool} ${code(target)}: ${outcomes[state] ?? state.replaceAll('_', ' ')}${exit}${note}\n`;
+  return detail ? `${line}\n  ${indented(detail.replace(/^/gm, '> '))}\n\n` : line;
+}
+
+/** Keeps text of several lines inside its list item. */
+function indented(text: string): string {
+  return text.replaceAll('\n', '\n  ');
 }
 
 function code(text: string): string {

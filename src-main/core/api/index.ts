@@ -3,6 +3,7 @@ import { changeMethods } from '#shared/api/changes.ts';
 import { dispatch } from '#shared/api/dispatch.ts';
 import { doctorMethods } from '#shared/api/doctor.ts';
 import { extensionMethods } from '#shared/api/extensions.ts';
+import { fileMethods } from '#shared/api/files.ts';
 import { gitMethods } from '#shared/api/git.ts';
 import type { Handlers, MethodSpec } from '#shared/api/method.ts';
 import { modelMethods } from '#shared/api/models.ts';
@@ -54,6 +55,7 @@ const parts = [
   part(sessionMethods, async () => sessionHandlers),
   part(settingsMethods, async () => (await import('./settings.ts')).settingsHandlers),
   part(changeMethods, async () => (await import('./changes.ts')).changeHandlers),
+  part(fileMethods, async () => (await import('./files.ts')).fileHandlers),
   part(gitMethods, async () => (await import('./git.ts')).gitHandlers),
   part(modelMethods, async () => (await import('./models.ts')).modelHandlers),
   part(extensionMethods, async () => (await import('./extensions.ts')).extensionHandlers),

@@ -15,10 +15,9 @@ import type { Message, Prompt, Question } from '../models/model.ts';
 import { routerBody } from '../models/router.ts';
 import { byteLength, sha256 } from '../platform/text.ts';
 import { readTerminal } from '../shell/command-record.ts';
+import { shownOutputBytes } from './call-output.ts';
 
 // What the models saw and what the tools did, read back from a session's folder.
-
-const shownOutputBytes = 4_000_000;
 
 /** The models' view of a session, as far as its log has been folded. */
 class Replay {

@@ -41,21 +41,6 @@ export function retireAnswered(belay: Belay, id: string): Promise<number> {
   });
 }
 
-export function editQueued(
-  belay: Belay,
-  id: string,
-  queueId: string,
-  change: { text: string; steering: boolean } | undefined,
-): Promise<void> {
-  return belay.session(id).write((session, open) => {
-    const queued = session.state.queue.find((message) => message.id === queueId);
-    if (!queued) throw new BelayError('NotFound', 'That message has already left the queue.');
-    if (!change) return void session.append('unqueued', { id: queueId });
-    assertRoomFor(open, change.text, queueId);
-    session.append('queued', { ...queued, ...change });
-  });
-}
-
 export function compactNow(belay: Belay, id: string): Promise<void> {
   return belay.session(id).write((session, { context }) => compact(session, context, 'asked'));
 }

@@ -1,5 +1,6 @@
 import type { Outcome } from '#shared/api/sessions.ts';
-import { type SessionState, statusOf } from '#shared/session/state.ts';
+import { causeOfReview, type SessionState, statusOf } from '#shared/session/state.ts';
+import { untilHeld } from '../agent/requests.ts';
 import type { Belay } from '../runtime/belay.ts';
 import { review } from './recover.ts';
 import { resume } from './work.ts';
@@ -10,11 +11,12 @@ export async function untilNeeded(belay: Belay, id: string, goOn: boolean): Prom
   const unlogged = await belay.runtimeOf(id)?.ended();
   if (unlogged) return { kind: 'failure', ...unlogged, logged: false };
 
-  const { wait, ending } = belay.state(id);
+  const state = belay.state(id);
+  const { wait, ending } = state;
   const error = ending?.kind === 'error' ? ending.data : undefined;
   const final = ending?.kind === 'final' ? ending.data : undefined;
   const reviews = await review(belay, id);
-  if (reviews.length > 0) return { kind: 'review', reviews, cause: error?.message };
+  if (reviews.length > 0) return { kind: 'review', reviews, cause: causeOfReview(state) ? undefined : error?.message };
   if (wait) return { kind: 'wait', wait, receipt: final?.receipt };
   if (error) return { kind: 'failure', code: error.error, message: error.message, logged: true };
   return final ? { kind: 'answer', final } : { kind: 'stopped' };
@@ -25,5 +27,5 @@ function canGoOn(belay: Belay, state: SessionState): boolean {
   const { wait, ending, queue } = state;
   if (statusOf(state, belay.liveness(state.id)) === 'review') return false;
   if (wait) return wait.kind === 'pause' && !['ask', 'plan'].includes(wait.pause.reason);
-  return ending?.kind !== 'final' || queue.length > 0;
+  return ending?.kind !== 'final' || untilHeld(queue).length > 0;
 }

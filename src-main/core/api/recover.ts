@@ -1,6 +1,6 @@
 import { describeReview } from '#shared/api/review-text.ts';
 import type { CallReview } from '#shared/api/sessions.ts';
-import { uncertainCalls } from '#shared/session/state.ts';
+import { causeOfReview, uncertainCalls } from '#shared/session/state.ts';
 import type { Belay } from '../runtime/belay.ts';
 
 /** The evidence about each call whose outcome is unknown. */
@@ -13,6 +13,9 @@ export async function review(belay: Belay, id: string): Promise<CallReview[]> {
   return runtime.write(async (session) => {
     const reviews: CallReview[] = [];
     for (const call of calls) reviews.push(await reviewCall(session, runtime.changes(state.workspace), call));
+    const cause = causeOfReview(state);
+    // The call that ended the run is the last to have started.
+    if (cause) reviews.at(-1)?.known.unshift(cause);
     return reviews;
   });
 }

@@ -8,7 +8,8 @@ import { hasTornTail, recoverLog } from '../log/recovery.ts';
 import type { Belay } from '../runtime/belay.ts';
 import type { SessionRuntime } from '../runtime/session-runtime.ts';
 import { stopSurvivors } from '../shell/command-record.ts';
-import { findInSession, listSessions, openSession, searchSessions } from './browse.ts';
+import { listSessions, openSession } from './browse.ts';
+import { wholeOutput } from './call-output.ts';
 import type { Client } from './client.ts';
 import { exportMarkdown } from './export.ts';
 import { budgetMeters, callDetail, pastRequest, usageAfter } from './inspect.ts';
@@ -16,14 +17,15 @@ import {
   addPin,
   compactNow,
   deleteSession,
-  editQueued,
   forkSession,
   moveSession,
   retireAnswered,
   retirePin,
 } from './manage.ts';
 import { untilNeeded } from './outcome.ts';
+import { editQueued } from './queue.ts';
 import { acknowledge, review } from './recover.ts';
+import { excerptOfOutput, findInSession, searchSessions } from './search.ts';
 import { sessionFeed } from './session-feed.ts';
 import { approvePlan, decide, type NewSession, resume, send, startSession } from './work.ts';
 
@@ -86,6 +88,8 @@ export function sessionHandlers(belay: Belay, client: Client): Handlers<typeof s
       return { events: pages.flatMap(({ events }) => events), before: pages[0]?.before ?? null };
     },
     'session.find': ({ id, query }) => findInSession(belay, id, query),
+    'call.excerpt': ({ id, ...wanted }) => excerptOfOutput(belay, id, wanted),
+    'call.output': ({ id, callId }) => wholeOutput(store.folder(id), belay.secrets, callId),
     'session.send': ({ id, steering, overrule, ...message }) =>
       send(belay, id, message, overrule ? 'overrule' : steering ? 'steer' : 'queue'),
     'session.resume': ({ id, choice }) => resume(belay, id, choice),

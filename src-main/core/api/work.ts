@@ -90,6 +90,7 @@ export async function send(
       session.append('queued', { ...stored, id: randomUUID(), steering: delivery === 'steer' });
       return;
     }
+    if (delivery !== 'overrule') assertNoneHeld(session.state);
     skipPending(open, 'Not run: the user sent a new message instead.');
     closeLooseEnds(open);
     deliverAll(session);
@@ -169,6 +170,11 @@ export function approvePlan(belay: Belay, id: string, edited?: string): Promise<
 export function assertRoomFor({ session: { state }, context }: OpenSession, text: string, replacing?: string): void {
   const queued = state.queue.filter(({ id }) => id !== replacing).map((message) => message.text);
   assertIntentFits(state, context, [...queued, text]);
+}
+
+function assertNoneHeld({ queue }: SessionState): void {
+  if (!queue.some(({ held }) => held)) return;
+  throw new BelayError('BadRequest', 'A queued message is being edited, and goes first. Save it, or cancel the edit.');
 }
 
 function assertReviewed(belay: Belay, state: SessionState): void {

@@ -1,4 +1,4 @@
-import { createReadStream, existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { basename, join, win32 } from 'node:path';
 import { ifPresent, makePrivateFolder, privateFile } from '../platform/disk.ts';
 import { readEnds } from './capped-file.ts';
@@ -45,17 +45,5 @@ export class SessionFolder {
   /** The start and end of a text artifact in about `maxBytes`. What lies between them is not read. */
   readArtifactEnds(reference: string, maxBytes: number): string | undefined {
     return ifPresent(() => readEnds(this.artifactPath(reference), maxBytes));
-  }
-
-  /** Whether a text artifact holds `lowerCaseText`, in any case. It is read in pieces, since it may be huge. */
-  async artifactIncludes(reference: string, lowerCaseText: string): Promise<boolean> {
-    const path = this.artifactPath(reference);
-    if (!existsSync(path)) return false;
-    let text = '';
-    for await (const piece of createReadStream(path, 'utf8')) {
-      text = text.slice(-lowerCaseText.length) + piece.toLowerCase();
-      if (text.includes(lowerCaseText)) return true;
-    }
-    return false;
   }
 }

@@ -70,6 +70,26 @@ export function replaceFile(path: string, content: string | Uint8Array, { sync =
   }
 }
 
+// A pasted Windows path is the usual cause.
+const badEscape = 'A backslash begins no valid escape. Write each backslash twice.';
+const jsonProblems: Partial<Record<ReturnType<typeof printParseErrorCode>, string>> = {
+  InvalidSymbol: 'Names and text need straight double quotes around them.',
+  InvalidNumberFormat: 'A number is malformed.',
+  PropertyNameExpected: 'A name in double quotes is missing.',
+  ValueExpected: 'A value is missing.',
+  ColonExpected: 'A colon is missing after the name.',
+  CommaExpected: 'A comma is missing before it.',
+  CloseBraceExpected: 'A closing } is missing.',
+  CloseBracketExpected: 'A closing ] is missing.',
+  EndOfFileExpected: 'There is more text after the end. Check the brackets.',
+  UnexpectedEndOfComment: 'A comment is not closed.',
+  UnexpectedEndOfString: 'A closing quote is missing.',
+  UnexpectedEndOfNumber: 'A number is incomplete.',
+  InvalidUnicode: badEscape,
+  InvalidEscapeCharacter: badEscape,
+  InvalidCharacter: 'Text holds a tab or another control character. Write a tab as \\t.',
+};
+
 /** JSON as people write it, with comments and trailing commas. `source` names it in the error. */
 export function parseJsonc(text: string, source: string): unknown {
   const errors: ParseError[] = [];
@@ -79,11 +99,10 @@ export function parseJsonc(text: string, source: string): unknown {
     assertNoDoubledKey(text, source);
     return value;
   }
-  const line = text.slice(0, first.offset).split('\n').length;
-  const problem = printParseErrorCode(first.error);
-  // A pasted Windows path is the usual cause.
-  const remedy = /InvalidEscape|InvalidUnicode/.test(problem) ? ' Write each backslash twice.' : '';
-  throw new BelayError('BadConfig', `${source} is not valid JSON: ${problem} on line ${line}.${remedy}`);
+  const lines = text.slice(0, first.offset).split('\n');
+  const where = `on line ${lines.length}, column ${(lines.at(-1)?.length ?? 0) + 1}`;
+  const problem = jsonProblems[printParseErrorCode(first.error)] ?? 'Something there cannot be read.';
+  throw new BelayError('BadConfig', `${source} is not valid JSON ${where}. ${problem}`);
 }
 
 /** A parser keeps only the last of two equal keys, so the first would be lost without a word. */

@@ -1,6 +1,6 @@
 import { ToolError } from '#shared/errors.ts';
+import { plainText } from '#shared/screen.ts';
 import type { ProcessRow } from '../platform/processes/process-table.ts';
-import { plainText } from '../platform/screen.ts';
 import { inBackground, inForeground } from './bash-execution.ts';
 import { BashProcess, type Reply } from './bash-process.ts';
 import type { Execution, Interpreter, InterpreterOptions, Launch, ShellChanges } from './interpreter.ts';

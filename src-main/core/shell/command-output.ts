@@ -1,8 +1,8 @@
 import { renameSync, rmSync } from 'node:fs';
 import { toFailure } from '#shared/errors.ts';
+import { Screen } from '#shared/screen.ts';
 import type { CallContext } from '../log/call.ts';
 import { CappedFile } from '../log/capped-file.ts';
-import { Screen } from '../platform/screen.ts';
 import type { MaskingStream } from '../platform/secrets.ts';
 import type { CommandRecord } from './command-record.ts';
 import { Excerpt, excerptBytes } from './excerpt.ts';

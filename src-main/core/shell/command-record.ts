@@ -2,12 +2,12 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { CallDetail, CallReview } from '#shared/api/sessions.ts';
 import { clip } from '#shared/format.ts';
+import { plainText } from '#shared/screen.ts';
 import { readCappedEnd, readEnd } from '../log/capped-file.ts';
 import type { SessionFolder } from '../log/folder.ts';
 import { ifPresent, privateFile, readText } from '../platform/disk.ts';
 import { isSame, type ProcessIdentity, type ProcessRow } from '../platform/processes/process-table.ts';
 import { endTree, findTree } from '../platform/processes/process-tree.ts';
-import { plainText } from '../platform/screen.ts';
 import { lastBytes } from '../platform/text.ts';
 import type { PipelineEnd } from './pipelines.ts';
 

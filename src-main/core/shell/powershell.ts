@@ -6,11 +6,11 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import type { IPty } from 'node-pty';
 import { ToolError } from '#shared/errors.ts';
+import { screenColumns, screenRows } from '#shared/screen.ts';
 import { privateFile } from '../platform/disk.ts';
 import type { Environment } from '../platform/processes/environment.ts';
 import { endProcessTree } from '../platform/processes/process-tree.ts';
 import { ownerVariable, ownProcess } from '../platform/processes/watchdog.ts';
-import { screenColumns, screenRows } from '../platform/screen.ts';
 import {
   type Ending,
   type Execution,

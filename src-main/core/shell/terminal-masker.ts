@@ -1,4 +1,4 @@
-import { escapeCode, unfinishedEscape } from '../platform/screen.ts';
+import { escapeCode, unfinishedEscape } from '#shared/screen.ts';
 import type { MaskingStream, Secrets } from '../platform/secrets.ts';
 
 const maxEscapeLength = 4096;

@@ -2,8 +2,8 @@ import { closeSync, constants, openSync, readSync, writeSync } from 'node:fs';
 import { StringDecoder } from 'node:string_decoder';
 import { ReadStream } from 'node:tty';
 import { hasCode, ToolError } from '#shared/errors.ts';
+import { screenColumns, screenRows } from '#shared/screen.ts';
 import { runProgram } from '../platform/processes/launch.ts';
-import { screenColumns, screenRows } from '../platform/screen.ts';
 
 /** The part of node-pty that opens a pseudo-terminal without starting a process on it. */
 export interface NativePty {

@@ -10,8 +10,8 @@ const listingLifeMs = 10_000;
 /** Each keystroke asks again, so the listing is kept while someone types. */
 let recent: { workspace: string; listing: Promise<string[]> } | undefined;
 
-/** The workspace's files that best match `query`; for an empty one, those nearest the top. */
-export async function findFiles(workspace: string, query: string, limit: number): Promise<string[]> {
+/** The workspace's files that are not ignored, those nearest the top first. */
+export function workspaceFiles(workspace: string): Promise<string[]> {
   if (!existsSync(workspace)) throw new BelayError('WorkspaceMissing', `The folder ${workspace} does not exist.`);
   if (recent?.workspace !== workspace) {
     const current = { workspace, listing: listWorkspace(workspace) };
@@ -20,7 +20,12 @@ export async function findFiles(workspace: string, query: string, limit: number)
       if (recent === current) recent = undefined;
     }, listingLifeMs).unref();
   }
-  const [paths, { go, cleanup }] = await Promise.all([recent.listing, import('fuzzysort')]);
+  return recent.listing;
+}
+
+/** The workspace's files that best match `query`; for an empty one, those nearest the top. */
+export async function findFiles(workspace: string, query: string, limit: number): Promise<string[]> {
+  const [paths, { go, cleanup }] = await Promise.all([workspaceFiles(workspace), import('fuzzysort')]);
   if (!query.trim()) return paths.slice(0, limit);
   const found = go(query, shortlist(paths, query), { limit, threshold: 0 }).map(({ target }) => target);
   cleanup();

@@ -25,6 +25,7 @@ import { Queue } from './queue.tsx';
 import { type Message, sendDraft } from './send.ts';
 import { useSuggestions } from './suggestions.tsx';
 import { Toolbar } from './toolbar.tsx';
+import { useRecall } from './use-recall.ts';
 
 const placeholders: Partial<Record<SessionStatus, string>> = {
   working: `Enter queues a follow-up, ${isMac ? '⌘' : 'Ctrl+'}Enter steers the next step`,
@@ -55,6 +56,8 @@ export function Composer(): ReactNode {
     document.execCommand('insertText', false, replacement);
   });
 
+  const recall = useRecall(key);
+
   useCommand('composer.focus', () => field.current?.focus());
   useEffect(() => {
     field.current?.setSelectionRange(field.current.value.length, field.current.value.length);
@@ -79,9 +82,10 @@ export function Composer(): ReactNode {
     else sendDraft(key, (message) => deliver(message, steering)).catch((error) => setFailure(toFailure(error)));
   }
 
-  function onKeyDown(event: KeyboardEvent): void {
+  function onKeyDown(event: KeyboardEvent<HTMLTextAreaElement>): void {
     if (event.key !== 'Enter' || !(event.ctrlKey || event.metaKey)) {
       suggestions.onKeyDown(event);
+      recall(event);
       return;
     }
     event.preventDefault();

@@ -1,9 +1,10 @@
 import { ListEnd, Pencil, X } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
+import type { QueueChange } from '#shared/api/sessions.ts';
 import type { Data } from '#shared/events/index.ts';
 import { count, oneLine } from '#shared/format.ts';
 import { call } from '../../state/connection.ts';
-import { focusComposer } from '../../state/drafts.ts';
+import { focusComposer, useFieldDraft } from '../../state/drafts.ts';
 import { useSession } from '../../state/session-store.ts';
 import { useSessionId } from '../../state/status.ts';
 import { attempt } from '../../state/toast.ts';
@@ -30,34 +31,46 @@ export function Queue(): ReactNode {
 }
 
 function QueuedMessage({ queued }: { queued: Data<'queued'> }): ReactNode {
-  const { id: queueId, text, steering, attachments = [] } = queued;
+  const { id: queueId, text, steering, held, attachments = [] } = queued;
   const id = useSessionId();
-  const [edited, setEdited] = useState<string>();
-  const change = (fields: { text?: string; steering?: boolean }): Promise<boolean> =>
-    attempt(call('queue.edit', { id, queueId, text, steering, ...fields }));
+  const [edited, setEdited] = useFieldDraft(`queued:${queueId}`, text);
+  const change = (fields: QueueChange): Promise<boolean> => attempt(call('queue.edit', { id, queueId, ...fields }));
+  const canSave = edited.trim() !== '' || attachments.length > 0;
 
-  function stopEditing(): void {
+  async function endEdit(fields: QueueChange): Promise<void> {
+    if (!(await change(fields))) return;
     setEdited(undefined);
     focusComposer();
   }
-  async function save(): Promise<void> {
-    if (await change({ text: edited })) stopEditing();
-  }
+  const save = (): unknown => canSave && endEdit({ text: edited });
+  const remove = (
+    <IconButton
+      size="small"
+      icon={X}
+      label="Remove the queued message"
+      onClick={() => attempt(call('queue.remove', { id, queueId }))}
+    />
+  );
 
-  if (edited !== undefined) {
+  if (held) {
     return (
-      <li>
+      <li className={styles.editing}>
         <TextArea
           autoFocus
           aria-label="Queued message"
           value={edited}
           onChange={({ target }) => setEdited(target.value)}
-          onKeyDown={({ key }) => key === 'Escape' && stopEditing()}
+          onKeyDown={({ key }) => key === 'Escape' && endEdit({})}
           onEnter={save}
         />
-        <Button size="small" onClick={save}>
+        <small>Held until you save</small>
+        <Button size="small" variant="ghost" title="Queue it again as it was" onClick={() => endEdit({})}>
+          Cancel
+        </Button>
+        <Button size="small" disabled={!canSave} onClick={save}>
           Save
         </Button>
+        {remove}
       </li>
     );
   }
@@ -74,13 +87,8 @@ function QueuedMessage({ queued }: { queued: Data<'queued'> }): ReactNode {
         options={timings}
         onChange={(timing) => change({ steering: timing === 'steer' })}
       />
-      <IconButton size="small" icon={Pencil} label="Edit the queued message" onClick={() => setEdited(text)} />
-      <IconButton
-        size="small"
-        icon={X}
-        label="Remove the queued message"
-        onClick={() => attempt(call('queue.remove', { id, queueId }))}
-      />
+      <IconButton size="small" icon={Pencil} label="Edit the queued message" onClick={() => change({ held: true })} />
+      {remove}
     </li>
   );
 }

@@ -1,5 +1,5 @@
 import { ShieldQuestion } from 'lucide-react';
-import { type MouseEvent, type ReactNode, useRef, useState } from 'react';
+import { type ReactNode, useRef, useState } from 'react';
 import type { ApprovalPreview, Data } from '#shared/events/index.ts';
 import { useCommand } from '../../state/commands.ts';
 import { call } from '../../state/connection.ts';
@@ -39,8 +39,7 @@ export function Approval({ request }: { request: Data<'approval_requested'> }): 
     focusComposer();
   }
   const deny = (): Promise<void> => decide({ approved: false, reason: reason.trim() || undefined });
-  // The second half of a double click would land on whatever has taken the button's place, unread.
-  const allow = (event: MouseEvent): unknown => event.detail < 2 && decide({ approved: true, saveRules: showsRules });
+  const allow = (): Promise<void> => decide({ approved: true, saveRules: showsRules });
 
   const actions = showsRules ? (
     <>

@@ -1,5 +1,7 @@
 const fence = /^\s*(?:(?:[-*+]|\d+[.)])\s+)?(`{3,}(?!.*`)|~{3,})(.*)/;
 const listItem = /^(?:[-*+]|\d+[.)])\s/;
+/** `[docs]: https://example.org` or `[^1]: A footnote`, which any other part of the text may refer to. */
+const definition = /^ {0,3}\[[^\]]+\]:/;
 /** A list longer than this is cut between items, so that its growing end stays cheap to parse. */
 const longListLength = 1500;
 
@@ -10,6 +12,7 @@ export function splitBlocks(text: string): string[] {
   let openFence: string | undefined;
   let afterBlank = false;
   for (const line of text.split('\n')) {
+    if (!openFence && definition.test(line)) return [text];
     if (block !== undefined && !openFence && beginsBlock(line, block, afterBlank)) {
       blocks.push(block);
       block = undefined;

@@ -1,4 +1,5 @@
 import { memo, type ReactNode } from 'react';
+import { LinkedText } from '../../ui/file-link.tsx';
 import { CopyButton } from '../parts/copy-button.tsx';
 import { Scrollable } from '../parts/output.tsx';
 import { type ColouredLine, useColouredLines } from './highlight.ts';
@@ -7,6 +8,8 @@ import styles from './markdown.module.css';
 /** Lines are plain until their colours arrive, at the same size, so nothing moves. */
 export function CodeBlock({ code, language }: { code: string; language: string }): ReactNode {
   const coloured = useColouredLines(code, language);
+  // A block with no language is usually output, such as a stack trace.
+  const isPlain = ['', 'text', 'txt', 'log'].includes(language);
   return (
     <div className={styles.code}>
       <div className={styles.codeBar}>
@@ -16,7 +19,12 @@ export function CodeBlock({ code, language }: { code: string; language: string }
       <Scrollable>
         <pre>
           {code.split('\n').map((text, index) => (
-            <Line key={index} text={text} line={coloured[index]?.text === text ? coloured[index] : undefined} />
+            <Line
+              key={index}
+              text={text}
+              isLinked={isPlain}
+              line={coloured[index]?.text === text ? coloured[index] : undefined}
+            />
           ))}
         </pre>
       </Scrollable>
@@ -24,7 +32,7 @@ export function CodeBlock({ code, language }: { code: string; language: string }
   );
 }
 
-const Line = memo(({ text, line }: { text: string; line?: ColouredLine }) => (
+const Line = memo(({ text, line, isLinked }: { text: string; line?: ColouredLine; isLinked: boolean }) => (
   <div>
     {line?.tokens.map(({ offset, content, color }) =>
       color === 'var(--code-foreground)' ? (
@@ -34,7 +42,7 @@ const Line = memo(({ text, line }: { text: string; line?: ColouredLine }) => (
           {content}
         </span>
       ),
-    ) ?? text}
+    ) ?? (isLinked ? <LinkedText text={text} /> : text)}
     {text === '' && <br />}
   </div>
 ));

@@ -3,17 +3,20 @@ import { memo, type ReactNode, useDeferredValue } from 'react';
 import ReactMarkdown, { type Components, type ExtraProps } from 'react-markdown';
 import remarkGfm from 'remark-gfm';
 import remend from 'remend';
-import { Link } from '../../ui/link.tsx';
 import { Scrollable } from '../parts/output.tsx';
 import { hasFence, splitBlocks } from './blocks.ts';
 import { CodeBlock } from './code-block.tsx';
+import { Anchor, Image, Mentions, markMentions } from './links.tsx';
 import styles from './markdown.module.css';
 
-const plugins = [remarkGfm];
+const remarkPlugins = [remarkGfm];
+const rehypePlugins = [markMentions];
+/** `Anchor` and `Image` put no address on the page unchecked. The default would take `a.js:12` for a protocol. */
+const keepAddress = (address: string): string => address;
 const components: Components = {
-  a: ({ href, children }) => <Link href={href}>{children}</Link>,
-  // Loading an image would tell its server what the model put into the address.
-  img: ({ src, alt }) => <Link href={src}>{alt ? `Image: ${alt}` : 'Image'}</Link>,
+  a: Anchor,
+  img: Image,
+  span: Mentions,
   input: ({ checked }) => (checked ? <SquareCheck aria-label="Done" /> : <Square aria-label="To do" />),
   table: ({ children }) => (
     <Scrollable>
@@ -43,7 +46,12 @@ export function Markdown({ text, streaming }: { text: string; streaming?: boolea
 }
 
 const Block = memo(({ text }: { text: string }) => (
-  <ReactMarkdown remarkPlugins={plugins} components={components}>
+  <ReactMarkdown
+    remarkPlugins={remarkPlugins}
+    rehypePlugins={rehypePlugins}
+    urlTransform={keepAddress}
+    components={components}
+  >
     {text}
   </ReactMarkdown>
 ));

@@ -4,6 +4,7 @@ import { isImage, isPdf } from '#shared/attachments.ts';
 import { formatBytes } from '#shared/format.ts';
 import { attempt } from '../../state/toast.ts';
 import { Dialog } from '../../ui/dialog.tsx';
+import { Picture } from '../../ui/picture.tsx';
 import { Output } from './output.tsx';
 import styles from './parts.module.css';
 
@@ -25,7 +26,7 @@ export function AttachmentChip({ name, mime, bytes, picture, onOpen, children }:
   return (
     <li className={styles.chip}>
       <button type="button" onClick={onOpen}>
-        {picture ? <Picture blob={picture} alt="" /> : <Icon />}
+        {picture ? <Picture data={picture} mime={mime} alt="" className={styles.picture} /> : <Icon />}
         <span>{name}</span>
         <small>{formatBytes(bytes)}</small>
       </button>
@@ -53,19 +54,9 @@ export function AttachmentPreview({ file, onClose }: { file: File; onClose(): vo
   const description = isCut && `The first ${formatBytes(shownBytes)} of ${formatBytes(file.size)}.`;
   return (
     <Dialog title={file.name} description={description} onClose={onClose} className={styles.wideDialog}>
-      {isPicture && <Picture blob={file} alt={file.name} />}
+      {isPicture && <Picture data={file} mime={file.type} className={styles.picture} alt={file.name} />}
       {isText && <Output>{text}</Output>}
       {isPdf(file.type) && <p>The agent gets the text of this PDF. You can read it here once it is sent.</p>}
     </Dialog>
   );
-}
-
-function Picture({ blob, alt }: { blob: Blob; alt: string }): ReactNode {
-  const [url, setUrl] = useState<string>();
-  useEffect(() => {
-    const created = URL.createObjectURL(blob);
-    setUrl(created);
-    return () => URL.revokeObjectURL(created);
-  }, [blob]);
-  return <img className={styles.picture} src={url} alt={alt} decoding="async" />;
 }

@@ -1,5 +1,5 @@
 import type { ComponentProps, ReactNode } from 'react';
-import stripAnsi from 'strip-ansi';
+import { plainText } from '#shared/screen.ts';
 import { useSessionId } from '../../state/status.ts';
 import { useQuery } from '../../state/use-query.ts';
 import { classes } from '../../ui/classes.ts';
@@ -13,9 +13,9 @@ export function Scrollable({ className, ...rest }: ComponentProps<'div'>): React
 }
 
 /** Text from a tool or a model, exactly as it is. With `fromEnd` it starts scrolled to its last line. */
-export function Output({ children, fromEnd }: { children: ReactNode; fromEnd?: boolean }): ReactNode {
+export function Output({ children, fromEnd, ...rest }: ComponentProps<'div'> & { fromEnd?: boolean }): ReactNode {
   return (
-    <Scrollable className={classes(styles.well, fromEnd && styles.fromEnd)}>
+    <Scrollable className={classes(styles.well, fromEnd && styles.fromEnd)} {...rest}>
       <pre className={styles.output}>{children}</pre>
     </Scrollable>
   );
@@ -32,12 +32,8 @@ export function useOutputTail(callId: string, lineCount: number): string {
   const streamed = useStreams(({ output }) => (output?.callId === callId ? output.tail : undefined));
   // What it printed before the window was looking is on disk.
   const saved = useQuery('call.detail', streamed === undefined ? { id, callId } : null).data?.terminal?.text;
-  const lines = stripAnsi(streamed ?? saved?.slice(-outputTailLength) ?? '')
+  const lines = plainText(streamed ?? saved?.slice(-outputTailLength) ?? '')
     .trimEnd()
-    .split(/\r*\n/);
-  // A progress bar redraws its line after a carriage return.
-  return lines
-    .slice(-lineCount)
-    .map((line) => line.slice(line.lastIndexOf('\r') + 1))
-    .join('\n');
+    .split('\n');
+  return lines.slice(-lineCount).join('\n');
 }

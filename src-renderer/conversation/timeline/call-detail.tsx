@@ -1,16 +1,18 @@
-import { PanelRight } from 'lucide-react';
+import { FileText, PanelRight } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { clip } from '#shared/format.ts';
 import { type CallState, isUnderway } from '#shared/session/calls.ts';
 import { CallChangesView } from '../../changes/call-changes.tsx';
-import { inspect } from '../../state/layout-store.ts';
+import { inspect, showFile } from '../../state/layout-store.ts';
 import { useSessionId } from '../../state/status.ts';
 import { useQuery } from '../../state/use-query.ts';
 import { Button } from '../../ui/button.tsx';
+import { LinkedText, useFile } from '../../ui/file-link.tsx';
 import { Output, Well } from '../parts/output.tsx';
 import type { ShownCall } from './rows.ts';
 import { StepActions } from './step-actions.tsx';
 import { StoredAttachments } from './stored-attachments.tsx';
+import { type Found, useView } from './view-store.ts';
 
 /** A row is for a glance. The inspector has the whole. */
 const shownLength = 20_000;
@@ -29,21 +31,39 @@ export function CallDetail({ call, state }: { call: ShownCall; state: CallState 
   );
   const hasChanges = !!changes && changes.files.length + changes.notCovered.length > 0;
   const result = call.tool === 'note' || state === 'unknown' ? call.text : (data?.result ?? call.text);
-  const isTargetCut = call.target.length > shortTargetLength || call.target.includes('\n');
+  const isTargetCut = call.target.length > shortTargetLength || /\n|^cd /.test(call.target);
+  const found = useView((view) => (view.found?.callId === call.id ? view.found : undefined));
+  const file = useFile(call.change?.path ?? call.result?.read?.path);
   return (
     <>
-      {isTargetCut && <Output>{call.target}</Output>}
+      {(isTargetCut || found?.part === 'target') && (
+        <Output data-searched={found?.part === 'target' ? '' : undefined}>{call.target}</Output>
+      )}
       {changes && hasChanges && (
         <Well>
           <CallChangesView changes={changes} bare={!!call.change} />
         </Well>
       )}
-      {result && !isUnderway({ state }) && !(call.change && hasChanges) && (
-        <Output>{clip(result, shownLength).replace(/^\n+/, '')}</Output>
+      {found?.part === 'output' && <FoundOutput callId={call.id} found={found} />}
+      {found?.part === 'text' && <Output data-searched="">{call.userNote ?? call.text}</Output>}
+      {result && !isUnderway({ state }) && !(call.change && hasChanges) && (!found || found.part === 'target') && (
+        <Output>
+          <LinkedText text={clip(result, shownLength).replace(/^\n+/, '')} />
+        </Output>
       )}
       {data && <StoredAttachments attachments={data.images} />}
       {call.userNote && <p>Your note: {call.userNote}</p>}
       <StepActions id={call.id} step={call.step}>
+        {file && (
+          <Button
+            variant="ghost"
+            size="small"
+            icon={FileText}
+            onClick={() => showFile({ path: file, line: firstLineOf(data?.result) })}
+          >
+            Open the file
+          </Button>
+        )}
         {hasRecord && (
           <Button
             variant="ghost"
@@ -55,6 +75,23 @@ export function CallDetail({ call, state }: { call: ShownCall; state: CallState 
           </Button>
         )}
       </StepActions>
+    </>
+  );
+}
+
+/** The results of `read` and `edit` number their lines, as in `12|text`. */
+function firstLineOf(result = ''): number | undefined {
+  return Number(/^(\d+)\|/m.exec(result)?.[1]) || undefined;
+}
+
+/** The match may lie anywhere in an output of many megabytes, so the row shows the lines around it. */
+function FoundOutput({ callId, found: { query, index } }: { callId: string; found: Found }): ReactNode {
+  const { data, failure } = useQuery('call.excerpt', { id: useSessionId(), callId, query, index });
+  if (!data) return failure && <p>{failure.message}</p>;
+  return (
+    <>
+      <p>Around line {data.line.toLocaleString('en')} of the output</p>
+      <Output data-searched={data.index}>{data.text}</Output>
     </>
   );
 }

@@ -17,13 +17,14 @@ import {
 import { memo, type ReactNode } from 'react';
 import { count, oneLine } from '#shared/format.ts';
 import { type CallState, isUnderway, stateNow } from '#shared/session/calls.ts';
+import { useSession } from '../../state/session-store.ts';
 import { useLiveness } from '../../state/status.ts';
 import { DiffCounts } from '../../ui/diff-view.tsx';
 import { Spinner } from '../../ui/states.tsx';
 import { Elapsed, formatSeconds } from '../parts/elapsed.tsx';
 import { useOutputTail } from '../parts/output.tsx';
 import { CallDetail } from './call-detail.tsx';
-import { countLooks, verbOf } from './call-words.ts';
+import { countLooks, verbOf, withoutCd } from './call-words.ts';
 import { Line, type Tone } from './line.tsx';
 import type { RowOf, ShownCall } from './rows.ts';
 import styles from './timeline.module.css';
@@ -91,7 +92,9 @@ const CallLine = memo(({ call }: { call: ShownCall }) => {
   const state = stateNow(call, useLiveness());
   const Icon = icons.get(tool) ?? (tool.startsWith('mcp') ? Plug : Wrench);
   const seconds = startedAt && endedAt ? endedAt - startedAt : 0;
-  const shownTarget = oneLine(icons.has(tool) ? target : `${tool.replace(/^mcp\./, '')} ${target}`, 300);
+  const workspace = useSession((session) => session.state.workspace);
+  const { command, folder } = tool === 'bash' ? withoutCd(target, workspace) : { command: target };
+  const shownTarget = oneLine(icons.has(tool) ? command : `${tool.replace(/^mcp\./, '')} ${target}`, 300);
   const isPrinting = isUnderway({ state }) && call.effect === 'command';
   return (
     <Line
@@ -101,9 +104,12 @@ const CallLine = memo(({ call }: { call: ShownCall }) => {
       target={tool === 'bash' ? <code>{shownTarget}</code> : shownTarget}
       facts={
         <>
+          {folder && <span>in {folder} </span>}
           {change && <DiffCounts {...change} />}
           {!!call.changedPaths?.length && <span>{count(call.changedPaths.length, 'file')} changed </span>}
-          {state === 'failed' && typeof exitCode === 'number' && <span>exit {exitCode}</span>}{' '}
+          {state === 'failed' && typeof exitCode === 'number' && (
+            <span>{exitCode === 0 ? 'in a pipeline' : `exit ${exitCode}`}</span>
+          )}{' '}
           {isUnderway({ state }) && startedAt ? <Elapsed since={startedAt} /> : seconds >= 1 && formatSeconds(seconds)}
         </>
       }

@@ -65,3 +65,14 @@ export function countLooks(calls: Call[]): string {
     .map((group) => count(group.length, ...(lookNouns.get(group[0]?.tool ?? '') ?? ['call', 'calls'])))
     .join(', ');
 }
+
+/** `cd /home/me/shop/web && npm test` is `npm test` in `web`. A folder outside the workspace is not played down. */
+export function withoutCd(text: string, workspace: string): { command: string; folder?: string } {
+  // `cd "a b" && `, `cd 'a b' && ` or `cd a && `, with nothing that the shell would expand
+  const [start = '', ...forms] =
+    /^\s*cd\s+(?:"([^"$`]+)"|'([^']+)'|([^\s"'$`;&|<>()~*?]+))\s*&&\s*(?=\S)/.exec(text) ?? [];
+  const path = forms.find(Boolean)?.replaceAll('\\', '/');
+  const root = `${workspace.replaceAll('\\', '/')}/`;
+  if (!path || !`${path}/`.startsWith(root) || path.split('/').includes('..')) return { command: text };
+  return { command: text.slice(start.length), folder: path.slice(root.length).replace(/\/+$/, '') || undefined };
+}

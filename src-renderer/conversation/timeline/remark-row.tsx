@@ -45,7 +45,7 @@ export function RemarkRow({ row: { id, remark } }: { row: RowOf<'remark'> }): Re
       tone={topic === 'error' ? 'broken' : 'quiet'}
       toggle={detail || probabilities ? { id, isOpen } : undefined}
     >
-      {isOpen && detail && <Output>{detail}</Output>}
+      {isOpen && detail && <Output data-searched="">{detail}</Output>}
       {isOpen && probabilities && <Distribution probabilities={probabilities} />}
     </Line>
   );

@@ -3,6 +3,7 @@ import type { ReactNode } from 'react';
 import type { EventOf } from '#shared/events/index.ts';
 import { IconButton } from '../../ui/button.tsx';
 import { classes } from '../../ui/classes.ts';
+import { LinkedText } from '../../ui/file-link.tsx';
 import { CopyButton } from '../parts/copy-button.tsx';
 import { Scrollable } from '../parts/output.tsx';
 import { StoredAttachments } from './stored-attachments.tsx';
@@ -15,7 +16,11 @@ export function RequestRow({ event }: { event: EventOf<'user'> }): ReactNode {
     <article className={styles.request} aria-label="Your message">
       <div className={styles.bubble}>
         {steering && <small>Added while the agent worked</small>}
-        {text && <Scrollable className={styles.words}>{text}</Scrollable>}
+        {text && (
+          <Scrollable className={styles.words} data-searched="">
+            <LinkedText text={text} />
+          </Scrollable>
+        )}
         <StoredAttachments attachments={attachments} />
       </div>
       <div className={classes(styles.onHover, styles.requestActions)}>

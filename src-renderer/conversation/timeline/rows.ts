@@ -102,6 +102,7 @@ function addEvent(timeline: Timeline, event: SessionEvent): void {
       rows.push({ ...place, kind: 'request', event });
       return;
     case 'reply':
+    case 'reply_cut':
       addReply(timeline, event, event.data.text);
       return;
     case 'final':
@@ -138,15 +139,15 @@ function addEvent(timeline: Timeline, event: SessionEvent): void {
   if (remark) rows.push({ ...place, kind: 'remark', remark });
 }
 
-function addReply(timeline: Timeline, event: EventOf<'reply' | 'final'>, text: string): void {
+function addReply(timeline: Timeline, event: EventOf<'reply' | 'reply_cut' | 'final'>, text: string): void {
   const { rows, step } = timeline;
-  const { seq, data } = event;
+  const { seq, kind, data } = event;
   const id = timeline.textId ?? String(seq);
   timeline.textId = undefined;
-  const reasoning = reasoningOf(data);
+  const reasoning = kind === 'reply_cut' ? data.reasoning.trim() : reasoningOf(data);
   // Its place is just before the event's, so that a search for the reply's words finds the reply.
   if (reasoning) rows.push({ id: reasoningId(id), seq: seq - 1, kind: 'reasoning', text: reasoning });
-  const images = data.blocks?.flatMap(({ image }) => image ?? []);
+  const images = kind === 'reply_cut' ? undefined : data.blocks?.flatMap(({ image }) => image ?? []);
   const final = event.kind === 'final' ? event : undefined;
   if (final || text.trim() || images?.length) rows.push({ id, seq, kind: 'text', text, final, step, images });
 }

@@ -4,12 +4,14 @@ import type { Data } from '#shared/events/index.ts';
 import { classes } from '../../ui/classes.ts';
 import { Markdown } from '../markdown/markdown.tsx';
 import { CopyButton } from '../parts/copy-button.tsx';
+import { Output } from '../parts/output.tsx';
 import { useStreams } from '../streams.ts';
 import { ReceiptView } from './receipt.tsx';
 import type { RowOf } from './rows.ts';
 import { StepActions } from './step-actions.tsx';
 import { StoredAttachments } from './stored-attachments.tsx';
 import styles from './timeline.module.css';
+import { useView } from './view-store.ts';
 
 /** Nobody needs telling that a question or a plan changed nothing. */
 function onlyAsks({ pause, receipt }: Data<'final'>): boolean {
@@ -19,6 +21,7 @@ function onlyAsks({ pause, receipt }: Data<'final'>): boolean {
 export function TextRow({ row }: { row: RowOf<'text'> }): ReactNode {
   const { id, final, streaming, step = {} } = row;
   const text = useStreams((streams) => (streaming ? streams.text : row.text));
+  const asSource = useView(({ found }) => found?.seq === row.seq && found.asSource);
   const plan = row.isEditedPlan ? 'Your version of the plan' : final?.data.pause?.reason === 'plan' && 'Plan';
   return (
     <article
@@ -32,7 +35,7 @@ export function TextRow({ row }: { row: RowOf<'text'> }): ReactNode {
           {plan}
         </header>
       )}
-      <Markdown text={text} streaming={streaming} />
+      <div data-searched="">{asSource ? <Output>{text}</Output> : <Markdown text={text} streaming={streaming} />}</div>
       <StoredAttachments attachments={row.images} />
       {final?.data.receipt && !onlyAsks(final.data) && <ReceiptView receipt={final.data.receipt} seq={final.seq} />}
       {final && (

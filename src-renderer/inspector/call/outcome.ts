@@ -23,6 +23,7 @@ export function outcomeOf(call: Call, live: Liveness): Outcome {
   const tone = state === 'failed' ? 'broken' : undefined;
   if (signal) return { label: `Ended by ${signal}`, tone };
   // A pipeline can fail although its last command gives 0.
-  if (state === 'failed' && !exitCode) return { label: 'Failed', tone };
+  if (state === 'failed' && !exitCode)
+    return { label: exitCode === 0 ? 'Failed in an earlier stage of a pipeline' : 'Failed', tone };
   return { label: typeof exitCode === 'number' ? `Exit code ${exitCode}` : 'Done', tone };
 }

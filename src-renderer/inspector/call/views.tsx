@@ -1,4 +1,4 @@
-import { type ReactNode, useEffect, useState } from 'react';
+import type { ReactNode } from 'react';
 import type { CallDetail } from '#shared/api/sessions.ts';
 import type { Attachment, JsonObject } from '#shared/events/index.ts';
 import { formatBytes } from '#shared/format.ts';
@@ -6,6 +6,7 @@ import { type Call, isUnderway } from '#shared/session/calls.ts';
 import { CallChangesView } from '../../changes/call-changes.tsx';
 import { call as ask } from '../../state/connection.ts';
 import { useQuery } from '../../state/use-query.ts';
+import { Picture } from '../../ui/picture.tsx';
 import { EmptyState } from '../../ui/states.tsx';
 import { CodeView, CommandOutput, DiffEditor } from '../code/on-demand.ts';
 import { Hint, Loaded, Scroller, Verbatim } from '../parts.tsx';
@@ -22,7 +23,8 @@ export function viewsOf(id: string, call: Call, detail: CallDetail): Map<string,
   // A call that waits for a command, or types into it, has no stream but that command's.
   const streamId = finished?.continues ?? callId;
   const mayPrint = effect === 'command' && isUnderway(call);
-  if (terminal?.text || mayPrint || streamId !== callId) {
+  const hasStream = terminal?.text || mayPrint || streamId !== callId;
+  if (hasStream) {
     const read = async (): Promise<CallDetail['terminal']> =>
       (await ask('call.detail', { id, callId: streamId })).terminal;
     views.set('Output', <CommandOutput callId={streamId} read={read} />);
@@ -32,9 +34,15 @@ export function viewsOf(id: string, call: Call, detail: CallDetail): Map<string,
   if (call.change) views.set('Diff', <WrittenDiff id={id} callId={callId} path={call.change.path} />);
   if (call.changedPaths?.length) views.set('Changes', <CommandChanges id={id} callId={callId} />);
   if (result !== undefined) views.set('Sent to model', <CodeView label="What the model was given" text={result} />);
-  if (fullOutput !== undefined)
+  if (hasStream) views.set('Whole text', <WholeOutput id={id} callId={streamId} state={call.state} />);
+  else if (fullOutput !== undefined)
     views.set('Whole text', <CodeView label="The whole output" text={fullOutput} firstLine={1} />);
   return views.set('Arguments', <Arguments input={input} />);
+}
+
+function WholeOutput({ id, callId, state }: { id: string; callId: string; state: Call['state'] }): ReactNode {
+  const query = useQuery('call.output', { id, callId }, state);
+  return <Loaded query={query}>{(text) => <CodeView label="The whole output" text={text} firstLine={1} />}</Loaded>;
 }
 
 function WrittenDiff(call: { id: string; callId: string; path: string }): ReactNode {
@@ -106,16 +114,9 @@ function Images({ id, images }: { id: string; images: Attachment[] }): ReactNode
 
 function Image({ id, image: { artifact, name, mime, bytes } }: { id: string; image: Attachment }): ReactNode {
   const query = useQuery('attachment.read', { id, artifact });
-  const [url, setUrl] = useState<string>();
-  useEffect(() => {
-    if (!query.data) return undefined;
-    const made = URL.createObjectURL(new Blob([query.data as BlobPart], { type: mime }));
-    setUrl(made);
-    return () => URL.revokeObjectURL(made);
-  }, [query.data, mime]);
   return (
     <figure className={styles.image}>
-      <Loaded query={query}>{() => <img src={url} alt={name} />}</Loaded>
+      <Loaded query={query}>{(data) => <Picture data={data} mime={mime} alt={name} />}</Loaded>
       <Hint>
         {name} · {formatBytes(bytes)}
       </Hint>

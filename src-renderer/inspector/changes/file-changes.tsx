@@ -1,10 +1,11 @@
-import { ChevronRight } from 'lucide-react';
+import { ChevronRight, FileText } from 'lucide-react';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
 import type { ChangedFile, FileVersions } from '#shared/api/changes.ts';
 import type { Comparison } from '#shared/api/git.ts';
 import { formatBytes } from '#shared/format.ts';
 import { FileFacts } from '../../changes/file-facts.tsx';
 import type { UndoTarget } from '../../changes/undo-files.tsx';
+import { showFile } from '../../state/layout-store.ts';
 import { useQuery } from '../../state/use-query.ts';
 import { Boundary } from '../../ui/states.tsx';
 import { DiffEditor } from '../code/on-demand.ts';
@@ -47,6 +48,12 @@ export function FileChanges(props: FileChangesProps): ReactNode {
           <span className={styles.folder}>{file.path.slice(0, Math.max(0, nameStart - 1))}</span>
           <FileFacts file={file} />
         </button>
+        <IconButton
+          size="small"
+          icon={FileText}
+          label={`Open ${file.path}`}
+          onClick={() => showFile({ path: file.path })}
+        />
         {control}
       </div>
       {isOpen && <FileDiff {...props} />}

@@ -1,5 +1,5 @@
 import { type KeyboardEvent, type PointerEvent, type ReactNode, useMemo, useState } from 'react';
-import { count, formatBytes } from '#shared/format.ts';
+import { count } from '#shared/format.ts';
 import { inspect } from '../../state/layout-store.ts';
 import type { ContextPoint, SessionUsage } from './tally.ts';
 import styles from './usage.module.css';
@@ -12,7 +12,7 @@ export function ContextChart({ points, compactions }: Pick<SessionUsage, 'points
   const paths = useMemo(() => pathsOf(points), [points]);
   const index = pointed ?? points.length - 1;
   const { seq, bytes, budget } = points[index] as ContextPoint;
-  const reading = `${formatBytes(bytes)}${budget ? ` of ${formatBytes(budget)}` : ''}`;
+  const reading = `${bytes.toLocaleString('en')}${budget ? ` of ${budget.toLocaleString('en')}` : ''} bytes`;
 
   const pointAt = (wanted: number): void => setPointed(Math.min(points.length - 1, Math.max(0, wanted)));
   const open = (): void => inspect({ tab: 'request', seq });

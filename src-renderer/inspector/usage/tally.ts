@@ -127,12 +127,20 @@ export function formatTokens(sum: Sum): string {
   return formatSum(sum, compact.format(sum.value));
 }
 
+export function exactTokens(sum: Sum): string {
+  return formatSum(sum, sum.value.toLocaleString('en'));
+}
+
+export function exactCacheHits({ cache }: Tally): string {
+  return cache.of === 0 ? 'unknown' : `${cache.hits.toLocaleString('en')} of ${cache.of.toLocaleString('en')}`;
+}
+
 export function formatCost(sum: Sum): string {
   return formatSum(sum, `$${sum.value < 0.1 ? smallAmount.format(sum.value) : sum.value.toFixed(2)}`);
 }
 
 export function formatCacheHits({ cache }: Tally): string {
-  return cache.of === 0 ? 'unknown' : `${Math.floor((cache.hits / cache.of) * 100)}%`;
+  return cache.of === 0 ? 'unknown' : `${Math.floor((cache.hits * 100) / cache.of)}%`;
 }
 
 function formatSum({ value, unknown }: Sum, text: string): string {

@@ -6,7 +6,16 @@ import { useSession } from '../../state/session-store.ts';
 import { EmptyState } from '../../ui/states.tsx';
 import { Hint, Loaded, Scroller, Section, useLatest } from '../parts.tsx';
 import { ContextChart } from './context-chart.tsx';
-import { formatCacheHits, formatCost, formatTokens, stageLabel, type Tally, tallyUsage } from './tally.ts';
+import {
+  exactCacheHits,
+  exactTokens,
+  formatCacheHits,
+  formatCost,
+  formatTokens,
+  stageLabel,
+  type Tally,
+  tallyUsage,
+} from './tally.ts';
 import styles from './usage.module.css';
 import { useUsageEvents } from './use-usage-events.ts';
 
@@ -15,6 +24,12 @@ const figures: Record<string, (tally: Tally) => string> = {
   Cached: formatCacheHits,
   'Tokens out': ({ output }) => formatTokens(output),
   Cost: ({ costUsd }) => formatCost(costUsd),
+};
+
+const exactFigures: Partial<typeof figures> = {
+  'Tokens in': ({ input }) => exactTokens(input),
+  Cached: exactCacheHits,
+  'Tokens out': ({ output }) => exactTokens(output),
 };
 
 export function UsagePane({ id }: { id: string }): ReactNode {
@@ -47,6 +62,11 @@ function Usage({ events }: { events: UsageEvent[] }): ReactNode {
             </div>
           ))}
         </dl>
+        <Hint>
+          {Object.entries(exactFigures)
+            .map(([name, format]) => `${name}: ${format?.(total)}`)
+            .join(' · ')}
+        </Hint>
         {total.costUsd.unknown > 0 && (
           <Hint>
             The cost of {count(total.costUsd.unknown, 'request')} is unknown: the server reported no usage, or the model
@@ -99,7 +119,9 @@ function Stages({ title, stages }: { title: string; stages: Map<string, Tally> }
             {stageLabel(stage)} <span>×{tally.requests}</span>
           </th>
           {Object.entries(figures).map(([name, format]) => (
-            <td key={name}>{format(tally)}</td>
+            <td key={name} title={exactFigures[name]?.(tally)}>
+              {format(tally)}
+            </td>
           ))}
         </tr>
       ))}

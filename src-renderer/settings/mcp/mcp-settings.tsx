@@ -3,7 +3,7 @@ import { type ReactNode, useEffect, useState } from 'react';
 import { onPush } from '../../state/connection.ts';
 import { useFieldDraft } from '../../state/drafts.ts';
 import { useWorkspace } from '../../state/layout-store.ts';
-import { useQuery } from '../../state/use-query.ts';
+import { useOnWindowFocus, useQuery } from '../../state/use-query.ts';
 import { Button } from '../../ui/button.tsx';
 import { EmptyState, ErrorState, Notice } from '../../ui/states.tsx';
 import { AddServer, type NewServer } from './add-server.tsx';
@@ -21,11 +21,7 @@ export function McpSettings(): ReactNode {
   useEffect(() => onPush('mcp.changed', () => setChanges((times) => times + 1)), []);
   const loading = useQuery('mcp.load', { workspace });
   const { data: status, failure = loading.failure } = useQuery('mcp.status', { workspace }, changes);
-  // The files may have been edited elsewhere in the meantime.
-  useEffect(() => {
-    addEventListener('focus', loading.reload);
-    return () => removeEventListener('focus', loading.reload);
-  }, [loading.reload]);
+  useOnWindowFocus(loading.reload);
 
   if (failure) return <ErrorState failure={failure} onRetry={loading.reload} />;
   if (!status) return null;

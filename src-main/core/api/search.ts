@@ -1,0 +1,168 @@
+import { statSync } from 'node:fs';
+import { setImmediate } from 'node:timers/promises';
+import type { Excerpt, Matches } from '#shared/api/sessions.ts';
+import { BelayError } from '#shared/errors.ts';
+import type { SessionEvent } from '#shared/events/index.ts';
+import { matchesOf, oneLine } from '#shared/format.ts';
+import type { SessionFolder } from '../log/folder.ts';
+import { parseLine, readEvents, readLines } from '../log/log-reader.ts';
+import { stampOf } from '../log/state-cache.ts';
+import { ifPresent } from '../platform/disk.ts';
+import type { Belay } from '../runtime/belay.ts';
+import { listSessions } from './browse.ts';
+import { outputPieces } from './call-output.ts';
+
+// Searching all sessions, and finding within one.
+
+const sliceMs = 20;
+const excerptLines = 6;
+const excerptReach = 800;
+/** By session folder. Each keystroke searches again, and most logs have not changed since the last. */
+const conversations = new Map<string, { stamp: string; texts: string[] }>();
+
+/** A search reads many files, and runs share its thread. Await the returned function often. */
+function turnTaker(): () => Promise<void> {
+  let since = performance.now();
+  return async () => {
+    if (performance.now() - since < sliceMs) return;
+    await setImmediate();
+    since = performance.now();
+  };
+}
+
+/** The sessions whose title, requests and answers hold every word of the query. */
+export async function searchSessions(belay: Belay, query: string): Promise<{ id: string; excerpt: string }[]> {
+  const words = query.toLowerCase().split(/\s+/).filter(Boolean);
+  const takeTurns = turnTaker();
+  const sessions = listSessions(belay);
+  const folders = new Map(belay.store.folders().map((folder) => [folder.id, folder]));
+  const found = [];
+  for (const { id, status, title } of sessions) {
+    const folder = folders.get(id);
+    if (!folder || status === 'damaged') continue;
+    const texts = [...(ifPresent(() => conversationOf(folder)) ?? []), title];
+    const excerpts = words.map((word) => excerptOf(texts, word));
+    if (excerpts[0] && !excerpts.includes(undefined)) found.push({ id, excerpt: excerpts[0] });
+    await takeTurns();
+  }
+  return found;
+}
+
+function conversationOf(folder: SessionFolder): string[] {
+  const stamp = stampOf(statSync(folder.log));
+  const known = conversations.get(folder.dir);
+  if (known?.stamp === stamp) return known.texts;
+  const texts: string[] = [];
+  for (const { text: line } of readLines(folder)) {
+    // Most lines are calls, which need not be parsed.
+    const event = /"kind":\s*"(user|final|plan_approved|reply_cut)"/.test(line) && parseLine(line);
+    if (event) texts.push(textsOf(event).text ?? '');
+  }
+  conversations.set(folder.dir, { stamp, texts });
+  return texts;
+}
+
+/** The first of `texts` that holds `word`, from so little before it that a narrow list still shows the word. */
+function excerptOf(texts: string[], word: string): string | undefined {
+  const text = texts.find((one) => one.toLowerCase().includes(word));
+  if (text === undefined) return undefined;
+  const at = text.toLowerCase().indexOf(word);
+  const start = Math.max(text.lastIndexOf(' ', at - 8) + 1, at - 16);
+  return `${start > 0 ? '…' : ''}${oneLine(text.slice(start).toWellFormed(), 120)}`;
+}
+
+export async function findInSession(belay: Belay, id: string, query: string): Promise<Matches[]> {
+  const folder = belay.store.folder(id);
+  const takeTurns = turnTaker();
+  const found: Matches[] = [];
+  for (const event of readEvents(folder)) {
+    const { callId, target = '', text = '', hasOutput } = textsOf(event);
+    const parts = {
+      target: [target],
+      text: [text],
+      output: callId && hasOutput ? outputPieces(folder, belay.secrets, callId) : [],
+    };
+    for (const part of ['target', 'text', 'output'] as const) {
+      let count = 0;
+      for (const piece of parts[part]) {
+        if (piece) count += matchesOf(piece, query).length;
+        await takeTurns();
+      }
+      if (count > 0) found.push({ seq: event.seq, callId, part, count });
+    }
+  }
+  return found;
+}
+
+/** What the timeline shows of an event. */
+function textsOf({ kind, data }: SessionEvent): {
+  text?: string;
+  callId?: string;
+  target?: string;
+  hasOutput?: boolean;
+} {
+  switch (kind) {
+    case 'user':
+    case 'reply':
+    case 'reply_cut':
+    case 'pin_added':
+      return { text: data.text };
+    case 'plan_approved':
+      return data.edited ? { text: data.text } : {};
+    case 'final':
+      return { text: data.summary };
+    case 'error':
+      return { text: data.message };
+    case 'call_skipped':
+      return { callId: data.call_id, target: data.target, text: data.text };
+    case 'tool_uncertain':
+      return { callId: data.call_id, target: data.target, text: data.note, hasOutput: true };
+    case 'tool_finished': {
+      const call = { callId: data.call_id, target: data.target };
+      // What a wait brought is counted with the command that printed it.
+      if (data.continues) return call;
+      const isInEvent = data.note !== undefined || !data.artifact;
+      return isInEvent ? { ...call, text: data.note ?? data.text } : { ...call, hasOutput: true };
+    }
+    default:
+      return {};
+  }
+}
+
+export async function excerptOfOutput(
+  belay: Belay,
+  id: string,
+  { callId, query, index }: { callId: string; query: string; index: number },
+): Promise<Excerpt> {
+  const takeTurns = turnTaker();
+  let matchesBefore = 0;
+  let line = 1;
+  for (const piece of outputPieces(belay.store.folder(id), belay.secrets, callId)) {
+    const matches = matchesOf(piece, query);
+    const at = matches[index - matchesBefore]?.index;
+    if (at !== undefined) {
+      const before = piece
+        .slice(Math.max(0, at - excerptReach), at)
+        .split('\n')
+        .slice(-excerptLines)
+        .join('\n');
+      const after = piece
+        .slice(at, at + query.length + excerptReach)
+        .split('\n', excerptLines)
+        .join('\n');
+      return {
+        text: before + after,
+        index: matchesOf(before, query).length,
+        line: line + lineBreaks(piece.slice(0, at)),
+      };
+    }
+    matchesBefore += matches.length;
+    line += lineBreaks(piece);
+    await takeTurns();
+  }
+  throw new BelayError('NotFound', 'The output no longer has that match. Search again.');
+}
+
+function lineBreaks(text: string): number {
+  return text.split('\n').length - 1;
+}
