@@ -11,7 +11,7 @@ import {
 import { type ReactNode, useEffect } from 'react';
 import { BranchMenu } from '../git/branch-menu.tsx';
 import { isMac, runCommand, shortcutLabel } from '../state/commands.ts';
-import { useFolderName, startIn, useRecentFolders } from '../state/folders.ts';
+import { startIn, useFolderName, useRecentFolders } from '../state/folders.ts';
 import { useLayout, useProject } from '../state/layout-store.ts';
 import { useIsSample } from '../state/sample.ts';
 import { sessionMenu, titleOf } from '../state/session-actions.ts';

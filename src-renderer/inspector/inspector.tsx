@@ -36,7 +36,9 @@ export function Inspector(): ReactNode {
       actions={<IconButton icon={X} label="Close the inspector" command="inspector.toggle" />}
     >
       <Boundary key={view.tab}>
-        {id && view.tab === 'changes' && <ChangesPane id={id} turn={view.turnSeq} against={view.against} path={view.path} />}
+        {id && view.tab === 'changes' && (
+          <ChangesPane id={id} turn={view.turnSeq} against={view.against} path={view.path} />
+        )}
         {id && view.tab === 'call' && <CallPane id={id} callId={view.callId} />}
         {id && view.tab === 'intent' && <IntentPane id={id} />}
         {id && view.tab === 'request' && <RequestPane id={id} seq={view.seq} />}

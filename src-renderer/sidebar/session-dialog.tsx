@@ -1,5 +1,7 @@
 import { type ReactNode, useState } from 'react';
+import { isEmptyWork } from '#shared/api/git.ts';
 import { count, formatBytes, oneLine } from '#shared/format.ts';
+import { openGitDialog } from '../git/branch-menu.tsx';
 import { call } from '../state/connection.ts';
 import { useFolderName } from '../state/folders.ts';
 import {
@@ -11,8 +13,6 @@ import {
   titleOf,
   useSessionDialog,
 } from '../state/session-actions.ts';
-import { isEmptyWork } from '#shared/api/git.ts';
-import { openGitDialog } from '../git/branch-menu.tsx';
 import { openSession } from '../state/session-store.ts';
 import { useSessions } from '../state/sessions-store.ts';
 import { attempt } from '../state/toast.ts';

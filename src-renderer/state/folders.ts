@@ -13,10 +13,7 @@ const recentFolderLimit = 8;
 export function useFolderName(): (path: string) => string {
   const opened = useLayout((layout) => layout.recentFolders);
   const sessions = useSessions((store) => store.sessions);
-  return useMemo(
-    () => folderNames([...opened, ...(sessions ?? []).map(({ project }) => project)]),
-    [opened, sessions],
-  );
+  return useMemo(() => folderNames([...opened, ...(sessions ?? []).map(({ project }) => project)]), [opened, sessions]);
 }
 
 /** Shows the new-session screen for the folder at `path`. */

@@ -1,5 +1,4 @@
 import type { Attachment, SessionEvent } from '../events/index.ts';
-import { clip } from '../format.ts';
 
 export interface PinnedRequest {
   seq: number;

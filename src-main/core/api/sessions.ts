@@ -13,15 +13,7 @@ import { wholeOutput } from './call-output.ts';
 import type { Client } from './client.ts';
 import { exportMarkdown } from './export.ts';
 import { budgetMeters, callDetail, pastRequest, usageAfter } from './inspect.ts';
-import {
-  addPin,
-  compactNow,
-  deleteSession,
-  forkSession,
-  moveSession,
-  retireAnswered,
-  retirePin,
-} from './manage.ts';
+import { addPin, compactNow, deleteSession, forkSession, moveSession, retireAnswered, retirePin } from './manage.ts';
 import { untilNeeded } from './outcome.ts';
 import { editQueued } from './queue.ts';
 import { acknowledge, review } from './recover.ts';

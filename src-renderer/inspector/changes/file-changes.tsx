@@ -7,6 +7,7 @@ import { FileFacts } from '../../changes/file-facts.tsx';
 import type { UndoTarget } from '../../changes/undo-files.tsx';
 import { showFile } from '../../state/layout-store.ts';
 import { useQuery } from '../../state/use-query.ts';
+import { IconButton } from '../../ui/button.tsx';
 import { Boundary } from '../../ui/states.tsx';
 import { DiffEditor } from '../code/on-demand.ts';
 import { Loaded } from '../parts.tsx';
