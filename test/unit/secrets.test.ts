@@ -1,5 +1,6 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { secretsInFile } from '#core/platform/secret-values.ts';
 import { mask, Secrets } from '#core/platform/secrets.ts';
 import { byteLength, firstBytes, keepEnds, lastBytes } from '#core/platform/text.ts';
 import { clip } from '#shared/format.ts';
@@ -88,4 +89,55 @@ test("an event's text and arguments are masked, and its ids, paths and hashes ar
   const kept = { call_id: secret, workspace: `/a/${secret}`, change: { path: secret, after: secret }, files: [secret] };
   const event = (text: string) => ({ ...kept, text, calls: [{ arguments: { id: text, more: { path: [text] } } }] });
   expect(JSON.parse(secrets.stringifyEvent(event(secret)))).toEqual(event(mask));
+});
+
+test.each([
+  ['MYSQL_PWD', 'correct-horse-battery', 'correct-horse-battery', mask],
+  ['MYSQL_PWD', 'hunter2', 'MYSQL_PWD=hunter2, says hunter2', `MYSQL_PWD=${mask}, says hunter2`],
+  [
+    'DATABASE_URL',
+    'mysql://me:p%40ss-w0rd-long@db/shop',
+    'me:p%40ss-w0rd-long@db p@ss-w0rd-long',
+    `me:${mask}@db ${mask}`,
+  ],
+  ['DSN', 'Server=db;Password=s3cr3t;', 'Password=s3cr3t;', `Password=${mask};`],
+  ['DATABASE_URL', 'postgres://postgres:postgres@db', 'postgres://postgres:postgres@db', undefined],
+  ['OLDPWD', '/gone/some-folder', '/gone/some-folder', undefined],
+])('with %s=%s, %j is masked as far as it is secret', (name, value, text, expected) => {
+  const secrets = new Secrets();
+  secrets.addNamed({ [name]: value });
+  expect(secrets.redact(text)).toBe(expected ?? text);
+});
+
+test.each([
+  ['export TOKEN="abc def ghi jkl" # mine', 'abc def ghi jkl'],
+  ['SESSION_SECRET=plain-words-only # mine', 'plain-words-only'],
+  ['# OLD=AKIAI44QH8DHBEXAMPLE', 'AKIAI44QH8DHBEXAMPLE'],
+  ['HOOK=https://hooks.example.test/services/T0/x7Kq92LmPz04Tb', 'x7Kq92LmPz04Tb'],
+  ['//registry.example.test:8080/:_authToken=npm_abcdefghijkl', 'npm_abcdefghijkl'],
+  ['machine example.test login me password open-sesame-1234', 'open-sesame-1234'],
+  ['db:5432:shop:me:open-sesame-1234', 'open-sesame-1234'],
+  ['{"user":"me","clientSecret":"open-sesame-1234"}', 'open-sesame-1234'],
+  ['{"key": "-----BEGIN PRIVATE KEY-----\\nMIIEvQIBADANBgkq\\n-----END PRIVATE KEY-----\\n"}', 'MIIEvQIBADANBgkq'],
+  ['0123456789abcdef0123456789abcdef\n', '0123456789abcdef0123456789abcdef'],
+])('the secret file %j has the secret %s', (text, value) => {
+  const secrets = new Secrets();
+  secrets.addFound(secretsInFile(text));
+  expect(secrets.redact(`<${value}>`)).toBe(`<${mask}>`);
+});
+
+test('the ordinary settings of a secret file stay as they are', () => {
+  const text = `NODE_ENV=development
+    API_URL=https://api.example.test/v1/organisations
+    AUTH_TOKEN_URL=https://login.example.test/oauth/token
+    MODEL=claude-sonnet-4-5-20250929
+    GIT_SHA=0123456789abcdef0123456789abcdef01234567
+    API_KEY=your-api-key-here
+    POSTGRES_PASSWORD=postgres
+    TOKEN_TTL=3600
+    UPLOADS=/var/lib/payment-service
+    -----BEGIN CERTIFICATE-----\nMIIDdzCCAl9gAwIBAgIEAgAAuTAN\n-----END CERTIFICATE-----`;
+  const secrets = new Secrets();
+  secrets.addFound(secretsInFile(text));
+  expect(secrets.redact(text)).toBe(text);
 });

@@ -12,6 +12,7 @@ import { createRouter } from '../models/router.ts';
 import type { resolveModels } from '../models/setup/choice.ts';
 import { readSettings } from '../platform/settings.ts';
 import type { Policy } from '../policy/judge.ts';
+import type { SecretFiles } from '../policy/secret-files.ts';
 import type { Shell } from '../shell/shell.ts';
 import { findCommands } from '../skills/commands.ts';
 import { personalPlaces } from '../skills/personal.ts';
@@ -32,6 +33,7 @@ export interface Services {
   mcp(): McpCatalog | undefined;
   shell: Shell;
   changes: ChangeRecorder;
+  secretFiles: SecretFiles;
   newShell(cwd: string): Shell;
   /** Granted on the command line, for this run alone. */
   allow: string[];
@@ -103,6 +105,7 @@ export async function beginRun(open: OpenSession, services: Services, signal: Ab
       deny,
       changedByAgent,
       coverage: () => changes.coverage(),
+      isLinkedSecret: (path) => session.secrets.isFile(path),
     };
   };
   const updateSetup = setupKeeper(open, {
@@ -124,6 +127,7 @@ export async function beginRun(open: OpenSession, services: Services, signal: Ab
     toolbox,
     changes,
     checkCommand,
+    secretFiles: services.secretFiles,
     newShell: () => services.newShell(checkFolder),
     signal,
     limits: settings.limits,

@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { BelayError } from '#shared/errors.ts';
 import { chooseFiles } from '../git/commit.ts';
 import { patchOf, startOf } from '../git/diff.ts';
@@ -55,7 +56,9 @@ async function describeChanges(
 ): Promise<string> {
   const fit = (text: string, share: number): string => keepEnds(session.secrets.redact(text), maxBytes * share);
   const [{ files }, start] = await Promise.all([chooseFiles(git, paths), startOf(git, 'commit')]);
-  const shown = files.filter(({ path, from = '' }) => !isSecretFile(path) && !isSecretFile(from)).slice(0, maxPatches);
+  const isSecret = (path: string): boolean =>
+    isSecretFile(path) || session.secrets.isFile(join(session.state.workspace, path));
+  const shown = files.filter(({ path, from = '' }) => !isSecret(path) && !isSecret(from)).slice(0, maxPatches);
   const patches: string[] = [];
   for (const file of shown) patches.push(fit(await patchOf(git, start, file), 0.7 / shown.length));
   const requests = session.state.requests.filter(({ retired }) => !retired).slice(-3);

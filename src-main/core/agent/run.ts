@@ -5,6 +5,7 @@ import type { Context } from '../context/context.ts';
 import type { Session } from '../log/session.ts';
 import type { Generator } from '../models/model.ts';
 import type { Policy } from '../policy/judge.ts';
+import type { SecretFiles } from '../policy/secret-files.ts';
 import type { Memory } from '../recall/memory.ts';
 import type { Shell } from '../shell/shell.ts';
 import type { Command } from '../skills/commands.ts';
@@ -27,6 +28,7 @@ export interface Run extends OpenSession {
   isOutdated(): boolean;
   toolbox: Toolbox;
   changes: ChangeRecorder;
+  secretFiles: SecretFiles;
   /** Read at each call, so that a changed mode or a revoked rule holds at once. */
   policy(): Policy;
   /** Records the instructions and the tools, if they have changed. */

@@ -5,7 +5,8 @@ import { parseEnv } from 'node:util';
 import type { McpLaunchView } from '#shared/api/extensions.ts';
 import { BelayError } from '#shared/errors.ts';
 import { readText } from '../platform/disk.ts';
-import { isSecretName, type Secrets } from '../platform/secrets.ts';
+import { isSecretName } from '../platform/secret-values.ts';
+import type { Secrets } from '../platform/secrets.ts';
 import type { Launch } from './entry.ts';
 
 // From a launch as it is written to one that can run: variables, relative paths and the secrets in it.

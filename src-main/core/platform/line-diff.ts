@@ -14,8 +14,8 @@ export function countChangedLines(before: string, after: string): { added: numbe
   return { added: total('added'), removed: total('removed') };
 }
 
-export function unifiedDiff(path: string, before: string, after: string): string {
-  const patch = structuredPatch(path, path, before, after, undefined, undefined, { context: 3, maxEditLength });
+export function unifiedDiff(path: string, before: string, after: string, context = 3): string {
+  const patch = structuredPatch(path, path, before, after, undefined, undefined, { context, maxEditLength });
   if (patch) return formatPatch(patch, FILE_HEADERS_ONLY);
   const [old, fresh] = [splitLines(before), splitLines(after)];
   const signed = (sign: string, lines: string[]): string => lines.map((line) => `${sign}${line}\n`).join('');

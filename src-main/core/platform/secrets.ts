@@ -1,31 +1,9 @@
-import { existsSync } from 'node:fs';
-import { isAbsolute } from 'node:path';
+import { type Stats, statSync } from 'node:fs';
+import { ifPresent } from './disk.ts';
+import { type FoundSecret, minSecretLength, secretsInVariable } from './secret-values.ts';
 
 // Written in two parts so that Belay can edit its own source.
 export const mask = `[secret${' '}masked by Belay]`;
-
-/** Shorter values, such as "password" or "true", would mask ordinary text. */
-const minSecretLength = 12;
-/** `GITHUB_TOKEN`, `x-api-key` or `DB_PASS`, but not `KEYBOARD` or `PATH`. */
-const secretName =
-  /(^|[_-])(api_?key|key|token|secret|password|passwd|pass|pat|credentials?|authorization|cookie)($|[_-])/i;
-
-export function isSecretName(name: string): boolean {
-  return secretName.test(name.replace(/([a-z])([A-Z])/g, '$1_$2')) || /(PASSWORD|TOKEN|SECRET)$/.test(name);
-}
-
-/** `DB_PASSWORD` and `API_KEY` hold a secret whatever their value. `SONAR_PROJECT_KEY` and `SECRET_NAME` may not. */
-const surelySecretName =
-  /(pass(word|wd|phrase)?|secret|token|pat|credentials?|authorization|cookie|(api|access|secret|private|signing|encryption|master|licen[sc]e|auth)[_-]?key)$/i;
-/** Names whose last word says that the value only identifies a secret, such as `DB_PASSWORD_FILE`. */
-const identifyingName = /(key|name|id|type|file|path|dir|prefix|header|alias|provider|store|helper|region)$/i;
-
-/** `payment-service` or `com.acme:billing-v2`, but not `sk-live-abc` or `x7Kq92LmPz04`. */
-function isOrdinaryWords(value: string): boolean {
-  const words = value.replace(/([a-z])([A-Z][a-z]{2})/g, '$1 $2').split(/[-_./: ]+/);
-  const isWord = (word: string): boolean => /^([A-Z]?[a-z]{1,14}|[A-Z]{1,14})?\d{0,2}$/.test(word);
-  return words.every(isWord) && !/(^|[\W_])(sk|pk|rk)[_-]|secret|pass|token|key/i.test(value);
-}
 
 /** The fields of an event that hold an id, a path, a hash or one of Belay's own words. A mask would break them. */
 const structuralField =
@@ -39,35 +17,59 @@ export interface MaskingStream {
   end(): string;
 }
 
+interface Index {
+  pattern: RegExp;
+  maxLength: number;
+  byFirstCharacter: Map<string | undefined, string[]>;
+}
+
 /** The credentials that Belay knows of. Text passes through here before it is logged, indexed, shown or sent. */
 export class Secrets {
-  /** Longest first, so that a secret which contains another is masked whole. */
-  #values: string[] = [];
+  /** Each text to look for, and what takes its place. */
+  readonly #masks = new Map<string, string>();
+  #index: Index | undefined;
+  /** The real paths of secret files, and the inodes of those with hard links. */
+  readonly #files = new Set<string>();
+  readonly #inodes = new Set<string>();
 
   add(value: string): void {
     const secret = value.trim();
     if (secret.length < minSecretLength) return;
     // Terminals and numbered listings take a value of several lines apart, and a program may print it inside JSON.
-    const lines = secret
-      .split(/\s*\n\s*/)
-      .filter((line) => line.length >= minSecretLength && !line.startsWith('-----'));
-    const forms = [secret, ...lines, JSON.stringify(secret).slice(1, -1)];
-    this.#values = [...new Set([...this.#values, ...forms])].sort((a, b) => b.length - a.length);
-  }
-
-  /** Adds the secret-named ones among environment variables or HTTP headers. */
-  addNamed(values: Record<string, string | undefined>): void {
-    for (const [name, value] of Object.entries(values)) {
-      if (!value || !isSecretName(name)) continue;
-      // SSH_KEY=/home/me/.ssh/id says where a secret is, and is none itself.
-      if (isAbsolute(value) && existsSync(value)) continue;
-      if (identifyingName.test(name) && !surelySecretName.test(name) && isOrdinaryWords(value)) continue;
-      this.add(value.replace(/^(Bearer|Basic|Token) /i, ''));
+    const lines = secret.split(/\s*\n\s*/).filter((line) => !line.startsWith('-----'));
+    for (const form of [secret, ...lines, JSON.stringify(secret).slice(1, -1)]) {
+      // A pattern can hold no text of 32 KB, so a longer one is masked piece by piece.
+      for (const piece of form.match(/.{1,8000}/gs) ?? []) if (piece.length >= minSecretLength) this.#hide(piece, mask);
     }
   }
 
+  /** Adds what is secret among environment variables or HTTP headers. */
+  addNamed(values: Record<string, string | undefined>): void {
+    for (const [name, value] of Object.entries(values)) if (value) this.addFound(secretsInVariable(name, value));
+  }
+
+  addFound(found: FoundSecret[]): void {
+    for (const { value, before = '', after = '' } of found) {
+      if (before) this.#hide(before + value + after, before + mask + after);
+      else this.add(value);
+    }
+  }
+
+  addFile(realPath: string, stats: Stats): void {
+    this.#files.add(realPath);
+    if (stats.nlink > 1) this.#inodes.add(inodeOf(stats));
+  }
+
+  /** Whether a real path is that of a secret file, which a link may have given an innocent name. */
+  isFile(realPath: string): boolean {
+    if (this.#files.has(realPath)) return true;
+    const stats = this.#inodes.size > 0 ? ifPresent(() => statSync(realPath)) : undefined;
+    return stats !== undefined && stats.nlink > 1 && this.#inodes.has(inodeOf(stats));
+  }
+
   redact(text: string): string {
-    return this.#values.reduce((masked, secret) => masked.replaceAll(secret, mask), text);
+    if (this.#masks.size === 0) return text;
+    return text.replace(this.#indexed().pattern, (secret) => this.#masks.get(secret) ?? mask);
   }
 
   /** JSON in which every string is masked and well formed. */
@@ -106,15 +108,35 @@ export class Secrets {
 
   /** How much of `text` can be let go without cutting through what is, or may yet become, a secret. */
   #safeLength(text: string): number {
-    const reach = this.#values[0]?.length ?? 0;
+    const { maxLength, byFirstCharacter } = this.#indexed();
     let cut = text.length;
-    for (let start = cut - 1; start >= 0 && start > cut - reach; start--) {
+    for (let start = cut - 1; start >= 0 && start > cut - maxLength; start--) {
       const crossesCut = (secret: string): boolean =>
-        secret[0] === text[start] &&
-        start + secret.length > cut &&
-        secret.startsWith(text.slice(start, start + secret.length));
-      if (this.#values.some(crossesCut)) cut = start;
+        start + secret.length > cut && secret.startsWith(text.slice(start, start + secret.length));
+      if (byFirstCharacter.get(text[start])?.some(crossesCut)) cut = start;
     }
     return cut;
   }
+
+  #hide(text: string, replacement: string): void {
+    if (this.#masks.has(text)) return;
+    this.#masks.set(text, replacement);
+    this.#index = undefined;
+  }
+
+  /** A project's keys can come to thousands of lines, so all are looked for in one pass. */
+  #indexed(): Index {
+    if (this.#index) return this.#index;
+    // Longest first, so that a secret which begins with another is masked whole.
+    const texts = [...this.#masks.keys()].sort((a, b) => b.length - a.length);
+    const byFirstCharacter: Index['byFirstCharacter'] = new Map();
+    for (const text of texts) byFirstCharacter.set(text[0], [...(byFirstCharacter.get(text[0]) ?? []), text]);
+    const pattern = new RegExp(texts.map((text) => text.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&')).join('|'), 'g');
+    this.#index = { pattern, maxLength: texts[0]?.length ?? 0, byFirstCharacter };
+    return this.#index;
+  }
+}
+
+function inodeOf({ dev, ino }: Stats): string {
+  return `${dev}:${ino}`;
 }

@@ -23,6 +23,10 @@ export function isSecretFile(path: string): boolean {
   return (secretFile.test(name) || secretFile.test(original)) && !harmless.test(original);
 }
 
+export function isTemplate(path: string): boolean {
+  return harmless.test(normalised(path));
+}
+
 /** Whether `path` is a `.git` or lies in one. Hooks and settings there run code, and undo never touches them. */
 export function isGitInternal(path: string): boolean {
   return /(^|\/)[.]git(\/|$)/i.test(normalised(path));

@@ -9,6 +9,7 @@ import { SessionStore } from '../log/store.ts';
 import { McpHub } from '../mcp/hub.ts';
 import { childEnvironment } from '../platform/processes/environment.ts';
 import { Secrets } from '../platform/secrets.ts';
+import { SecretFiles } from '../policy/secret-files.ts';
 import type { BelayListener, RuntimeHost } from './host.ts';
 import { type Place, SessionRuntime } from './session-runtime.ts';
 
@@ -38,6 +39,7 @@ export class Belay implements RuntimeHost {
   readonly #listeners = new Set<BelayListener>();
   /** The one used last comes last. */
   readonly #runtimes = new Map<string, SessionRuntime>();
+  readonly #secretFiles = new Map<string, SecretFiles>();
   #environment: Promise<Record<string, string>> | undefined;
 
   constructor(options: BelayOptions) {
@@ -85,6 +87,13 @@ export class Belay implements RuntimeHost {
   async learnSecrets(workspace: string): Promise<void> {
     await this.environment();
     this.mcp.reload(workspace);
+    this.secretFiles(workspace).start();
+  }
+
+  secretFiles(workspace: string): SecretFiles {
+    const files = this.#secretFiles.get(workspace) ?? new SecretFiles(workspace, this.secrets);
+    this.#secretFiles.set(workspace, files);
+    return files;
   }
 
   /** The owner of a session, for whatever writes to it or runs in it. */
@@ -125,6 +134,7 @@ export class Belay implements RuntimeHost {
 
   /** Stops every run, and ends every shell, job and server. */
   async close(): Promise<void> {
+    for (const files of this.#secretFiles.values()) files.close();
     await Promise.all([...this.#runtimes.values()].map((runtime) => runtime.dispose()));
     await this.mcp.close();
   }

@@ -3,6 +3,7 @@ import type { Failure } from '#shared/errors.ts';
 import type { LiveEvent } from '#shared/events/index.ts';
 import type { McpHub } from '../mcp/hub.ts';
 import type { Secrets } from '../platform/secrets.ts';
+import type { SecretFiles } from '../policy/secret-files.ts';
 
 export interface BelayListener {
   event?(event: LiveEvent): void;
@@ -22,6 +23,7 @@ export interface RuntimeHost {
   mcp: McpHub;
   environment(): Promise<Record<string, string>>;
   learnSecrets(workspace: string): Promise<void>;
+  secretFiles(workspace: string): SecretFiles;
   storedKey(name: string): string | undefined;
   tell(message: (listener: BelayListener) => void): void;
 }

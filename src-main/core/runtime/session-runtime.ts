@@ -273,6 +273,7 @@ export class SessionRuntime {
       env,
       shell,
       changes: this.changes(state.workspace),
+      secretFiles: host.secretFiles(state.workspace),
       newShell: (cwd) => this.#newShell(cwd),
       allow,
       checkCommand,

@@ -1,5 +1,6 @@
 import { messageOf } from '#shared/errors.ts';
 import type { ProposedCall } from '#shared/events/index.ts';
+import { untilAborted } from '../../platform/abort.ts';
 import { mask } from '../../platform/secrets.ts';
 import type { Run } from '../run.ts';
 import { authorise } from './authorise.ts';
@@ -19,6 +20,7 @@ export async function makeCalls(run: Run, pending: ProposedCall[]): Promise<void
   const firstImpure = pending.findIndex(({ tool }) => !toolbox.isPure(tool));
   const batch = pending.slice(0, Math.min(firstImpure < 0 ? pending.length : firstImpure || 1, maxAtOnce));
 
+  await untilAborted(run.secretFiles.catchUp(), run.signal);
   const ready: PlannedCall[] = [];
   let settle: (() => void) | undefined;
   for (const call of batch) {

@@ -36,7 +36,7 @@ export async function planChange(context: ToolContext, path: string, fresh: stri
     return await planDraft(context, file, fresh, draft);
   } catch (thrown) {
     const error = explained(thrown);
-    const guarded = !isInside(context.workspace, file.path) || isSecretFile(file.path) || isGitInternal(file.name);
+    const guarded = !isInside(context.workspace, file.path) || isSecret(context, file) || isGitInternal(file.name);
     if (!guarded || !(error instanceof ToolError)) throw error;
     // Why it failed tells something of the file, so the answer needs the same approval as reading it.
     return { target: file.name, access: { kind: 'read', path: file.path }, run: () => Promise.reject(error) };
@@ -64,6 +64,8 @@ async function planDraft(context: ToolContext, file: Located, fresh: string, dra
     return { target: name, access: { kind: 'read', path }, run };
   }
 
+  // Leave to change a line of a secret file is not leave to show the lines around it.
+  const hidesNeighbours = existing !== undefined && isSecret(context, file);
   const undoable = hasRoomFor(folder, [existing?.bytes.length ?? 0, bytes.length]);
   let synced: Promise<void> | undefined;
   return {
@@ -73,7 +75,7 @@ async function planDraft(context: ToolContext, file: Located, fresh: string, dra
       path,
       undoable,
       otherLinks: existing?.otherLinks || undefined,
-      diff: () => unifiedDiff(name, before, after),
+      diff: () => unifiedDiff(name, before, after, hidesNeighbours ? 0 : undefined),
     },
     change,
     prepare(): void {
@@ -93,9 +95,13 @@ async function planDraft(context: ToolContext, file: Located, fresh: string, dra
       } catch (error) {
         throw explained(error);
       }
-      return { status: 'ok', text: file.notice + report, change };
+      return { status: 'ok', text: file.notice + (hidesNeighbours ? `Changed ${name}.` : report), change };
     },
   };
+}
+
+function isSecret({ secrets }: ToolContext, { path }: Located): boolean {
+  return isSecretFile(path) || secrets.isFile(path);
 }
 
 function load({ path, name }: Located): Existing | undefined {

@@ -26,7 +26,12 @@ export async function runSearch(
     redact: (shown) => secrets.redact(shown),
     mayShow(path): boolean {
       const file = join(root.path, path);
-      return !isSecretFile(file) && !isGitInternal(path) && !(passesSessions && isInside(sessions, file));
+      return (
+        !isSecretFile(file) &&
+        !secrets.isFile(file) &&
+        !isGitInternal(path) &&
+        !(passesSessions && isInside(sessions, file))
+      );
     },
   });
   return signal.aborted ? { status: 'error', cancelled: true, text: 'Stopped.' } : { status: 'ok', text };

@@ -1,0 +1,154 @@
+import { type Dirent, existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { basename, dirname, join, resolve } from 'node:path';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { runGit } from '../git/run-git.ts';
+import { decodeText } from '../platform/encoding.ts';
+import { secretsInAddresses, secretsInFile } from '../platform/secret-values.ts';
+import type { Secrets } from '../platform/secrets.ts';
+import { isSecretFile, isTemplate } from './sensitive-paths.ts';
+
+const maxFileBytes = 256_000;
+/** More than undo covers, so that in a larger root no command runs unasked. */
+const maxEntries = 300_000;
+const sliceMs = 5;
+/** Between messages, the search is repeated as often as keeps it to this share of the time. */
+const searchShare = 1 / 20;
+/** They hold other people's packages, whose keys are test data. */
+const packageFolder = /^(node_modules|bower_components|site-packages|\.pnpm-store|\.cache|__pycache__)$/;
+
+/** Finds a workspace's secret files and remote addresses, and teaches `secrets` the values in them. */
+export class SecretFiles {
+  readonly #root: string;
+  readonly #secrets: Secrets;
+  /** Each file that was found, with the size and time at which it was last read. */
+  readonly #stamps = new Map<string, string>();
+  #search: Promise<void> | undefined;
+  #history: Promise<void> | undefined;
+  #nextSearchMs = 0;
+  #isClosed = false;
+
+  constructor(root: string, secrets: Secrets) {
+    this.#root = root;
+    this.#secrets = secrets;
+  }
+
+  /** Learns at once what is at the top, where most secrets are. The folders below are searched in the background. */
+  start(): void {
+    this.#readKnown();
+    this.#searchAgain();
+  }
+
+  /** Resolves when all is learnt that a call could print. */
+  async catchUp(): Promise<void> {
+    this.#readKnown();
+    if (performance.now() >= this.#nextSearchMs) this.#searchAgain();
+    await Promise.all([this.#search, this.#history]);
+  }
+
+  close(): void {
+    this.#isClosed = true;
+  }
+
+  #readKnown(): void {
+    for (const path of this.#stamps.keys()) this.#read(path);
+    this.#read(join(homedir(), '.gitconfig'));
+    for (const folder of foldersToTop(this.#root)) this.#scan(folder);
+  }
+
+  #searchAgain(): void {
+    this.#search ??= this.#searchAll().finally(() => (this.#search = undefined));
+    // Without git, or without a commit, there is no history to learn from.
+    this.#history ??= this.#readCommitted().catch(() => {});
+  }
+
+  async #searchAll(): Promise<void> {
+    const folders = [this.#root];
+    let [entries, spentMs] = [0, 0];
+    for (let next = 0; next < folders.length && entries < maxEntries && !this.#isClosed; ) {
+      await nextTurn();
+      const startMs = performance.now();
+      for (; next < folders.length && performance.now() < startMs + sliceMs; next++) {
+        const folder = folders[next] ?? '';
+        for (const entry of this.#scan(folder)) {
+          entries++;
+          if (entry.isDirectory() && entry.name !== '.git' && !packageFolder.test(entry.name))
+            folders.push(join(folder, entry.name));
+        }
+      }
+      spentMs += performance.now() - startMs;
+    }
+    this.#nextSearchMs = performance.now() + spentMs / searchShare;
+  }
+
+  #scan(folder: string): Dirent[] {
+    const entries = reachable(() => readdirSync(folder, { withFileTypes: true })) ?? [];
+    const parent = basename(folder);
+    for (const entry of entries) {
+      if (entry.name === '.git') this.#read(gitConfigOf(join(folder, '.git')));
+      else if (!entry.isDirectory() && isSecretFile(`${parent}/${entry.name}`)) this.#read(join(folder, entry.name));
+    }
+    return entries;
+  }
+
+  #read(path: string): void {
+    const stats = reachable(() => statSync(path));
+    if (!stats?.isFile()) return;
+    const stamp = [stats.ino, stats.size, stats.ctimeMs].join();
+    if (this.#stamps.get(path) === stamp) return;
+    this.#stamps.set(path, stamp);
+    const real = reachable(() => realpathSync.native(path)) ?? path;
+    const text = stats.size > maxFileBytes ? '' : decodeText(reachable(() => readFileSync(path)) ?? null);
+    if (!isSecretFile(path)) {
+      // The rest of git's settings, such as a signing key's id, are no secrets.
+      this.#secrets.addFound([
+        ...secretsInAddresses(text),
+        ...secretsInFile(text.match(/authorization:.*/gi)?.join('\n') ?? ''),
+      ]);
+    } else if (!isTemplate(real)) {
+      this.#secrets.addFile(real, stats);
+      this.#secrets.addFound(secretsInFile(text));
+    }
+  }
+
+  /** A secret file that was committed and has since been renamed or changed still holds secrets. */
+  async #readCommitted(): Promise<void> {
+    if (!foldersToTop(this.#root).some((folder) => existsSync(join(folder, '.git')))) return;
+    const options = { cwd: this.#root, timeoutMs: 10_000, maxBytes: 64e6 };
+    const { stdout } = await runGit(['ls-tree', '-r', '-z', '--name-only', 'HEAD'], options);
+    const names = stdout.toString().split('\0').filter(isSecretFile).slice(0, 50);
+    if (names.length === 0) return;
+    const shown = await runGit(['show', ...names.map((name) => `HEAD:./${name}`)], {
+      ...options,
+      maxBytes: 4 * maxFileBytes,
+    });
+    this.#secrets.addFound(secretsInFile(decodeText(shown.stdout)));
+  }
+}
+
+/** `root`, and where it lies inside a repository, each folder up to that repository's top. */
+function foldersToTop(root: string): string[] {
+  const folders = [root];
+  for (let folder = root; !existsSync(join(folder, '.git')); folders.push(folder)) {
+    if (dirname(folder) === folder) return [root];
+    folder = dirname(folder);
+  }
+  return folders;
+}
+
+/** In a worktree or a submodule, `.git` is a file that says where the repository is. */
+function gitConfigOf(dotGit: string): string {
+  const textOf = (path: string): string => reachable(() => readFileSync(path, 'utf8'))?.trim() ?? '';
+  const isFile = reachable(() => statSync(dotGit).isFile());
+  const folder = isFile ? resolve(dirname(dotGit), textOf(dotGit).replace(/^gitdir: /, '')) : dotGit;
+  return resolve(folder, isFile ? textOf(join(folder, 'commondir')) : '', 'config');
+}
+
+/** What Belay cannot read, no call of the agent's can print. */
+function reachable<Result>(read: () => Result): Result | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}
