@@ -9,9 +9,10 @@ const namedFiles = 50;
 export function describeReceipt(receipt: Receipt | undefined): string[] {
   if (!receipt) return [];
   const { files, command_files, left_out, untracked } = receipt;
-  const names = files.map(({ path, status, added, removed }) =>
-    status === 'deleted' || status === 'renamed' ? `${path} (${status})` : `${path} +${added} -${removed}`,
-  );
+  const names = files.map(({ path, status, added, removed }) => {
+    if (status === 'deleted' || status === 'renamed') return `${path} (${status})`;
+    return added + removed > 0 ? `${path} +${added} -${removed}` : path;
+  });
   const runs = lastRuns(receipt);
   const label = runs.length > 1 ? 'Check' : checksOf(receipt).length > 0 ? 'Last check' : 'Last command';
   return [

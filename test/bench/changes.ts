@@ -1,4 +1,4 @@
-// npm run build:cli && node test/bench/changes.ts [FILES...]
+// npm run build:cli && node test/bench/changes.ts [FILES...]      Linux only. ROUNDS sets how often each is run.
 // What tracking costs, in the built command with a model that answers at once. The trees are real files, copied from
 // node_modules as often as it takes. Each run is compared with one in which the same tree is the home folder, which
 // Belay does not track.
@@ -13,7 +13,7 @@ import { call, say } from '../support/stand-in/index.ts';
 import { describeMachine } from './machine.ts';
 import { figure, median, printTable } from './report.ts';
 
-const rounds = 3;
+const rounds = Number(process.env.ROUNDS ?? 3);
 const changing = Array.from({ length: 40 }, (_, index) => `echo ${index} >> count.txt`);
 const idle = Array.from({ length: 1000 }, (_, index) => `echo ${index}`);
 
@@ -36,6 +36,18 @@ function fillTree(root: string, count: number) {
   return bytes;
 }
 
+/** The processor time of all of a process's threads. Unlike the clock, it says much the same on a busy machine. */
+function processorMs(pid: number) {
+  const nanoseconds = (thread: string) =>
+    Number.parseInt(readFileSync(`/proc/${pid}/task/${thread}/schedstat`, 'utf8'), 10);
+  return readdirSync(`/proc/${pid}/task`).reduce((sum, thread) => sum + nanoseconds(thread), 0) / 1e6;
+}
+
+function spansOf(times: number[]) {
+  const [prompt, first, ...steps] = times.slice(1).map((time, index) => time - times[index]);
+  return { prompt, first, step: median(steps) };
+}
+
 async function measure(count: number) {
   let onPrompt = () => say('');
   const project = await startProject({ replies: () => onPrompt() });
@@ -46,22 +58,23 @@ async function measure(count: number) {
   async function run(commands: string[], isTracked: boolean) {
     env.HOME = isTracked ? otherHome : workspace;
     const times = [performance.now()];
+    const processorTimes = [0];
     let peakMb = 0;
     const { child, ended } = project.start('--json', '--mode', 'full', 'Work.');
     onPrompt = () => {
       const command = commands[times.push(performance.now()) - 2];
+      processorTimes.push(processorMs(child.pid));
       project.standIn.requests.length = 0;
       if (command) return call('bash', { command });
       peakMb = Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${child.pid}/status`, 'utf8'))[1]) / 1e3;
       return say('Done.');
     };
     const { events, result } = await ended;
-    times.push(performance.now());
+    const endMs = performance.now() - times.at(-1);
     assert.equal(result.status, 'completed', result.summary);
     const logged = events.filter(({ kind }) => kind === 'files_changed').length;
     assert.equal(logged, isTracked && commands === changing ? commands.length : 0);
-    const [promptMs, firstMs, ...steps] = times.slice(1).map((time, index) => time - times[index]);
-    return { promptMs, firstMs, endMs: steps.pop(), stepMs: median(steps), peakMb, id: result.session_id };
+    return { clock: spansOf(times), processor: spansOf(processorTimes), endMs, peakMb, id: result.session_id };
   }
 
   const runs = { untracked: [], cold: [], warm: [] };
@@ -77,17 +90,20 @@ async function measure(count: number) {
   const storedBytes = measureMirrors(home) - mirrorBytes + readdirSync(join(project.sessionDir(id), 'copies')).length;
   await project.close();
 
-  const typical = (kind: string, key: string) => median(runs[kind].map((one) => one[key]));
-  const added = (kind: string, key: string) => typical(kind, key) - typical('untracked', key);
+  const added = (kind: string, pick) => median(runs[kind].map(pick)) - median(runs.untracked.map(pick));
+  const both = (label: string, kind: string, span: string) => ({
+    [`${label}, ms`]: added(kind, (one) => one.clock[span]),
+    [`${label}, ms of processor time`]: added(kind, (one) => one.processor[span]),
+  });
   return {
     'Size of the tree, MB': treeMb,
-    'A step without tracking, ms': typical('untracked', 'stepMs'),
-    'Added to a command that changes one file, ms': added('cold', 'stepMs'),
-    'Added before the first prompt, ms': added('cold', 'promptMs'),
-    'Added to the first command in a new folder, ms': added('cold', 'firstMs'),
-    'Added to the first command in a known folder, ms': added('warm', 'firstMs'),
-    'Added before the receipt, ms': added('cold', 'endMs'),
-    'Added to peak memory, MB': Math.max(added('cold', 'peakMb'), added('warm', 'peakMb')),
+    'A step without tracking, ms': median(runs.untracked.map((one) => one.clock.step)),
+    ...both('Added to a command that changes one file', 'cold', 'step'),
+    ...both('Added before the first prompt', 'cold', 'prompt'),
+    ...both('Added to the first command in a new folder', 'cold', 'first'),
+    ...both('Added to the first command in a known folder', 'warm', 'first'),
+    'Added before the receipt, ms': added('cold', (one) => one.endMs),
+    'Added to peak memory, MB': Math.max(...['cold', 'warm'].map((kind) => added(kind, (one) => one.peakMb))),
     'Bytes stored by 1,000 commands that change nothing': storedBytes,
     'Load average of the machine': loadavg()[0],
   };

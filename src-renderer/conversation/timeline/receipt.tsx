@@ -52,7 +52,7 @@ export function ReceiptView({ receipt, seq }: { receipt: Receipt; seq: number })
         {files.slice(0, listedFiles).map((file) => (
           <button key={file.path} type="button" onClick={() => showChanges(file.path)}>
             <FileDiff />
-            <span className={styles.name}>{file.path}</span> {file.status && <small>{statusNames[file.status]}</small>}{' '}
+            <span className={styles.name}>{file.path}</span> {file.status && <small>{statusNames[file.status]} </small>}
             <DiffCounts {...file} />
           </button>
         ))}
