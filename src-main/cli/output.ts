@@ -63,7 +63,13 @@ export class Output {
   }
 
   sessions(summaries: SessionSummary[]): void {
-    const rows = summaries.map(({ id, workspace, title, status }) => ({ session_id: id, status, workspace, title }));
+    const rows = summaries.map(({ id, workspace, worktree, title, status }) => ({
+      session_id: id,
+      status,
+      workspace,
+      ...(worktree && { branch: worktree.branch }),
+      title,
+    }));
     if (this.#json) this.#closingEvent('sessions', rows);
     else if (rows.length === 0) this.note('No sessions.');
     else

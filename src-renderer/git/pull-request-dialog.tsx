@@ -38,7 +38,7 @@ export function PullRequestDialog({ id, onClose }: { id: string; onClose(): void
       )}
     </>
   );
-  const description = `${status?.branch} is pushed to ${status?.remote}, and your own gh opens the request.`;
+  const description = `Belay pushes ${status?.branch} to ${status?.remote}, and opens the pull request with your own gh.`;
   return (
     <Dialog
       title="Open a pull request"

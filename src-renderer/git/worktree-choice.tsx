@@ -41,7 +41,8 @@ export function WorktreeChoice(): ReactNode {
   const choose = (isOn: boolean): void => useChoices.setState({ [project]: isOn ? 'wanted' : undefined });
   const isOffered = Boolean(status?.commit || choice);
   useCommand('worktree.toggle', () => choose(!choice), isOffered && choice !== 'making');
-  if (!isOffered) return null;
+  // The line keeps its room, so that the composer does not jump when git has answered.
+  if (!isOffered) return <div className={styles.line} />;
   if (choice === 'making') {
     return (
       <Working text="Making the worktree and setting it up…" onStop={() => attempt(call('git.stop', { project }))} />

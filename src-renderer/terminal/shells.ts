@@ -1,6 +1,8 @@
 import { create } from 'zustand';
+import type { SessionSummary } from '#shared/api/sessions.ts';
 import { messageOf } from '#shared/errors.ts';
 import { call, onPush } from '../state/connection.ts';
+import { useSessions } from '../state/sessions-store.ts';
 import { attempt } from '../state/toast.ts';
 import { Screen } from './screen.ts';
 
@@ -78,6 +80,15 @@ onPush('terminal.output', ({ terminalId, text }) => {
 onPush('terminal.exited', ({ terminalId, exitCode }) => {
   if (exitCode === 0) forget(terminalId);
   else change(terminalId, { ended: `The shell ended with exit code ${exitCode}.` });
+});
+
+// Once a worktree is removed, nothing leads to its terminals any more.
+useSessions.subscribe(({ sessions }, before) => {
+  for (const { terminalId, workspace } of useShells.getState()) {
+    const usesIt = (session: SessionSummary): boolean =>
+      session.worktree !== undefined && session.workspace === workspace;
+    if (before.sessions?.some(usesIt) && !sessions?.some(usesIt)) void attempt(closeShell(terminalId));
+  }
 });
 
 onPush('desktop.coreStopped', () => {

@@ -8,6 +8,7 @@ import { printTable } from './report.ts';
 import { callingMcp, mentioning, sessionFeatures } from './window/features.ts';
 import { finishing } from './window/finished-sessions.ts';
 import { recordSession, repeatSession, settleLatest } from './window/fixtures.ts';
+import { openingChanges, typingInLargeRepository } from './window/git.ts';
 import { launching } from './window/launch.ts';
 import { listing, visiting } from './window/many-sessions.ts';
 import { flooding, streaming } from './window/under-load.ts';
@@ -35,7 +36,11 @@ printTable(
     'Task target',
     'Key target',
   ],
-  [...(await announced('printing', flooding)), ...(await announced('streaming', streaming))],
+  [
+    ...(await announced('printing', flooding)),
+    ...(await announced('streaming', streaming)),
+    ...(await announced('reading git', typingInLargeRepository)),
+  ],
 );
 
 const home = scratch();
@@ -54,6 +59,7 @@ printTable(
     ...(await announced('listing', () => listing(short))),
     ...(await announced('visiting', () => visiting(usual))),
     ...(await announced('finishing sessions', finishing)),
+    ...(await announced('opening changes', openingChanges)),
     ...(await announced('mentioning files', mentioning)),
     ...(await announced('calling MCP tools', callingMcp)),
   ],

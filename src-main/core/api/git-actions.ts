@@ -1,8 +1,10 @@
+import { delimiter } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import { BelayError, toFailure } from '#shared/errors.ts';
 import type { GitAction, GitOutcome } from '#shared/events/index.ts';
 import type { SessionState } from '#shared/session/state.ts';
 import { Git, GitFailure } from '../git/repository.ts';
+import { worktreesFolder } from '../git/worktrees/record.ts';
 import type { Session } from '../log/session.ts';
 import { keepEnds } from '../platform/text.ts';
 import type { Belay } from '../runtime/belay.ts';
@@ -19,7 +21,10 @@ export async function gitIn(
   folder: string,
   settings: { signal?: AbortSignal; withHelpers?: boolean } = {},
 ): Promise<Git> {
-  return Git.open(folder, { env: await belay.environment(), ...settings });
+  const env = await belay.environment();
+  // A worktree that has lost its `.git` must not be taken for part of a repository around Belay's own folder.
+  const ceilings = [env.GIT_CEILING_DIRECTORIES ?? [], worktreesFolder(belay.home)].flat().join(delimiter);
+  return Git.open(folder, { env: { ...env, GIT_CEILING_DIRECTORIES: ceilings }, ...settings });
 }
 
 /** Gives `work` a git that acts for the user, and that `stop(key)` stops. */

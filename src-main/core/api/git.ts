@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { FileVersions } from '#shared/api/changes.ts';
-import type { Comparison, gitMethods } from '#shared/api/git.ts';
+import type { Comparison, GitChanges, gitMethods } from '#shared/api/git.ts';
 import type { Handlers } from '#shared/api/method.ts';
 import { BelayError, messageOf } from '#shared/errors.ts';
 import { commit } from '../git/commit.ts';
@@ -22,6 +22,27 @@ export function gitHandlers(belay: Belay): Handlers<typeof gitMethods> {
       belay.tell(({ warning }) => warning?.(`An unused worktree was not removed: ${messageOf(error)}`)),
     );
 
+  const running = new Map<string, Promise<GitChanges>>();
+  const queued = new Map<string, Promise<GitChanges>>();
+
+  /** During a run the window asks every second, and a large repository takes longer. Those who wait share one listing. */
+  function coalesce(key: string, list: () => Promise<GitChanges>): Promise<GitChanges> {
+    const current = running.get(key);
+    if (!current) {
+      const started = list().finally(() => running.delete(key));
+      running.set(key, started);
+      return started;
+    }
+    const next =
+      queued.get(key) ??
+      Promise.allSettled([current]).then(() => {
+        queued.delete(key);
+        return coalesce(key, list);
+      });
+    queued.set(key, next);
+    return next;
+  }
+
   async function compare(id: string, against: Comparison): Promise<[git: Git, start: string]> {
     const { workspace, worktree } = belay.state(id);
     const git = await gitIn(belay, workspace);
@@ -31,7 +52,8 @@ export function gitHandlers(belay: Belay): Handlers<typeof gitMethods> {
   return {
     'git.status': async ({ workspace }) =>
       readStatus(await gitIn(belay, workspace), recordAt(belay.home, workspace)?.base),
-    'git.changes': async ({ id, against }) => listChanges(...(await compare(id, against))),
+    'git.changes': ({ id, against }) =>
+      coalesce(`${id} ${against}`, async () => listChanges(...(await compare(id, against)))),
     'git.versions': async ({ id, against, ...file }) => versions(belay, ...(await compare(id, against)), file),
     'git.draftMessage': ({ id, paths }) =>
       withGit(belay, id, async (git, session) => {

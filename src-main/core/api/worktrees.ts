@@ -1,10 +1,12 @@
 import { existsSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
 import { isEmptyWork, type WorktreeEnding, type WorktreeWork } from '#shared/api/git.ts';
 import type { SessionSummary } from '#shared/api/sessions.ts';
 import { BelayError } from '#shared/errors.ts';
 import type { Data, GitOutcome } from '#shared/events/index.ts';
 import { placeOf, type SessionState } from '#shared/session/state.ts';
+import { mirrorDirOf } from '../changes/tracker/storage.ts';
 import { createWorktree, followProject, restoreWorktree } from '../git/worktrees/create.ts';
 import { endWorktree } from '../git/worktrees/end.ts';
 import { recordAt, saveRecord, type WorktreeRecord } from '../git/worktrees/record.ts';
@@ -61,8 +63,7 @@ export async function end(
 export function restore(belay: Belay, id: string): Promise<void> {
   return withGit(belay, id, async (git, { state }) => {
     const record = recordOf(belay, state);
-    if (existsSync(record.folder)) return;
-    await belay.session(id).closeShell();
+    if (!existsSync(record.folder)) await belay.session(id).closeShell();
     await restoreWorktree(git, record, setupCommandOf(belay, record.project));
   });
 }
@@ -118,7 +119,9 @@ async function holdingSessions<Result>(
       await Promise.all(runtimes.map((runtime) => runtime.append('workspace_moved', place)));
       // This ends whatever still watches the old place.
       await Promise.all(runtimes.map((runtime) => runtime.dispose()));
-      await belay.mcp.forget(join(record.folder, relative(record.checkout, record.project)));
+      const root = join(record.folder, relative(record.checkout, record.project));
+      await belay.mcp.forget(root);
+      if (!place.worktree) await rm(mirrorDirOf(belay.home, root), { recursive: true, force: true });
     });
   } finally {
     for (const release of releases) release();

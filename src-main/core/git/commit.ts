@@ -7,6 +7,11 @@ import { count, oneLine } from '#shared/format.ts';
 import { listChanges, startOf, untrackedFiles } from './diff.ts';
 import { type Git, GitFailure, pathList, pathsFromInput } from './repository.ts';
 
+/** The name that conflict markers give to the user's side when a worktree's work is brought back. */
+export const yoursRef = 'refs/worktree/yours';
+/** More could pass the limit of a command line on Windows. */
+const maxPathArguments = 100;
+
 export async function withTemporaryFile<Result>(use: (path: string) => Promise<Result>): Promise<Result> {
   const folder = await mkdtemp(join(tmpdir(), 'belay-git-'));
   try {
@@ -39,6 +44,18 @@ export async function commit(git: Git, message: string, paths?: string[]): Promi
       [...conflicted].join('\n'),
     );
   }
+  // Git does not know of the conflicts in work that was brought back.
+  const marked = await git.ask([
+    'grep',
+    '-lzI',
+    '--untracked',
+    `^<<<<<<< ${yoursRef}`,
+    '--',
+    ...(files.length > maxPathArguments ? ['.'] : files.map(({ path }) => `:(literal)${path}`)),
+  ]);
+  const unresolved = marked?.split('\0').filter((path) => names.has(path)) ?? [];
+  if (unresolved.length > 0)
+    throw new GitFailure('Nothing was committed: these files still hold conflict markers.', unresolved.join('\n'));
   // Git commits a merge only as a whole.
   const isWhole = areAll && Boolean(await git.commitOf('MERGE_HEAD'));
   const fresh = (await untrackedFiles(git)).filter((path) => names.has(path.replace(/\/$/, '')));

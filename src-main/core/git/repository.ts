@@ -57,6 +57,11 @@ export class Git {
     return new Git(cwd, { env: { ...this.env, ...variables }, signal: this.signal, withHelpers: this.#withHelpers });
   }
 
+  /** For looking into a repository whose settings the agent may have written. */
+  guarded(): Git {
+    return new Git(this.cwd, { env: this.env, signal: this.signal });
+  }
+
   /** For tidying up, which has to go on after a stop. */
   unstoppable(): Git {
     return new Git(this.cwd, { env: this.env, withHelpers: this.#withHelpers });

@@ -1,9 +1,9 @@
 import { ChevronsDownUp, ChevronsUpDown, Columns2 } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import { type ReactNode, useEffect, useRef, useState } from 'react';
 import type { ChangedFile } from '#shared/api/changes.ts';
 import { count } from '#shared/format.ts';
 import type { UndoTarget } from '../../changes/undo-files.tsx';
-import { Button, IconButton } from '../../ui/button.tsx';
+import { IconButton } from '../../ui/button.tsx';
 import { DiffCounts } from '../../ui/diff-view.tsx';
 import { Hint, Scroller, Toolbar } from '../parts.tsx';
 import styles from './changes.module.css';
@@ -12,7 +12,8 @@ import { LineComment, type Quoted } from './line-comment.tsx';
 
 /** With more files than this, they start closed. */
 const maxFilesOpen = 10;
-const filesPerPage = 300;
+/** A little more than a screen holds. Drawing hundreds of rows at once would hold up typing. */
+const filesPerPage = 40;
 
 interface FileListProps {
   span: Span;
@@ -75,11 +76,7 @@ export function FileList(props: FileListProps): ReactNode {
             />
           ))}
           <div className={styles.summary}>
-            {files.length > shownFiles.length && (
-              <Button size="small" onClick={() => setPages(pages + 1)}>
-                Show more ({files.length - shownFiles.length})
-              </Button>
-            )}
+            {files.length > shownFiles.length && <NearTheEnd key={pages} onReach={() => setPages(pages + 1)} />}
             <Hint>
               {count(files.length, 'file')} <DiffCounts added={total('added')} removed={total('removed')} /> · Select
               lines to comment on them.
@@ -92,4 +89,17 @@ export function FileList(props: FileListProps): ReactNode {
       <LineComment selected={quoted} files={files} onDone={() => setQuoted(undefined)} />
     </>
   );
+}
+
+/** Calls `onReach` when the list has been scrolled close to it. */
+function NearTheEnd({ onReach }: { onReach(): void }): ReactNode {
+  const element = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    const observer = new IntersectionObserver((entries) => entries.at(-1)?.isIntersecting && onReach(), {
+      scrollMargin: '300px',
+    });
+    if (element.current) observer.observe(element.current);
+    return () => observer.disconnect();
+  }, []);
+  return <div ref={element} />;
 }

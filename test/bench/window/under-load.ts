@@ -21,7 +21,7 @@ const keys = 80;
 const keyEveryMs = 50;
 
 /** Types into the composer until `ended`, and gives the page's longest task and slowest key in that time. */
-async function typeDuring({ page }: App, begin: () => Promise<void> | void, ended: () => Promise<unknown>) {
+export async function typeDuring({ page }: App, begin: () => Promise<void> | void, ended: () => Promise<unknown>) {
   const { message } = conversation(page);
   const slowKeys = await page.evaluateHandle(() => {
     const durations: number[] = [];

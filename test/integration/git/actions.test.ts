@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { addRemote, commitAll, git, writeHook } from '../../support/git.ts';
 import { scratch, writeFiles } from '../../support/scratch.ts';
-import { hang, say } from '../../support/stand-in/index.ts';
+import { call, hang, say } from '../../support/stand-in/index.ts';
 import { lines, repository } from './bench.ts';
 
 test('a folder outside git, or one that its repository ignores, has no status', async () => {
@@ -154,4 +154,14 @@ test('the model drafts a message from the chosen files, without secret ones, and
   await r.api.call('session.send', { id, text: 'Next' });
   expect(await r.api.call('session.untilNeeded', { id })).toMatchObject({ kind: 'answer' });
   expect(r.seen()).not.toContain('Round the total');
+});
+
+test('a commit while a call waits for approval leaves the conversation whole', async () => {
+  const r = await repository({ replies: [call('write', { path: 'c.txt', content: 'c' }), say('Draft'), say('Done.')] });
+  const { id, outcome } = await r.session('Go', { mode: 'ask' });
+  writeFiles(r.workspace, { 'b.txt': 'mine\n' });
+  await r.api.call('git.commit', { id, message: await r.api.call('git.draftMessage', { id }) });
+  await r.api.call('session.decide', { id, callId: outcome.wait.approval.call_id, approved: true });
+  expect(await r.api.call('session.untilNeeded', { id })).toMatchObject({ kind: 'answer' });
+  expect([r.read('c.txt'), r.seen()]).toEqual(['c', expect.stringContaining('Committed 1 file')]);
 });

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, renameSync, rmSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
 import { commitAll, git, initRepository, noTraces, traces, writeHook } from '../../support/git.ts';
@@ -108,6 +108,7 @@ describe('a new worktree', () => {
     await r.api.call('undo.apply', { id, path: 'ran' });
     expect(await r.end(id, 'bring_back')).toMatchObject({ status: 'ok' });
     expect(status(r.workspace)).toEqual(['?? web/new.txt']);
+    expect(readdirSync(join(r.home, 'mirrors'))).toEqual([]);
     expect((await r.api.call('session.open', { id })).state).toMatchObject({ workspace: web, project: web });
   });
 
@@ -211,6 +212,7 @@ describe('work that is brought back', () => {
     );
     expect([r.read('moved.txt'), r.read('d/e.txt')]).toEqual([lines([2, 'c'], [9, 'mine']), 'e\n']);
     expect(git(r.workspace, 'ls-files', '--stage')).toBe(index);
+    expect(await r.api.call('git.commit', { id, message: 'All' })).toMatchObject({ status: 'failed', output: 'b.txt' });
     r.expectNothingLeft();
   });
 
@@ -264,6 +266,21 @@ describe('a worktree with work in it', () => {
     await r.api.call('session.fork', { id, beforeSeq: r.log('user', id)[0].seq });
     const places = (await r.api.call('sessions.list', {})).map(({ workspace, worktree }) => [workspace, worktree]);
     expect(places).toEqual(Array(3).fill([r.workspace, undefined]));
+  });
+
+  test.each([
+    ['its own link', (root) => join(root, '.git')],
+    ['git’s record of it', (_, checkout) => join(checkout, '.git/worktrees')],
+  ])('keeps its files when %s is deleted', async (_, deleted) => {
+    const r = await repository();
+    initRepository(r.home);
+    const { id, root } = await r.worktree();
+    writeFiles(root, { 'b.txt': 'new\n' });
+    rmSync(deleted(root, r.workspace), { recursive: true });
+    expect(await r.api.call('git.status', { workspace: root })).toBeNull();
+    expect(await r.end(id, 'merge')).toMatchObject({ status: 'ok' });
+    expect(git(r.workspace, 'show', '--format=', '--name-only')).toBe('b.txt');
+    r.expectNothingLeft();
   });
 
   test('follows its project to a new place', async () => {

@@ -2,7 +2,7 @@ import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
 import type { GitOutcome } from '#shared/events/index.ts';
 import { count } from '#shared/format.ts';
-import { commit } from '../commit.ts';
+import { commit, yoursRef } from '../commit.ts';
 import { type Git, GitFailure, pathList, pathsFromInput } from '../repository.ts';
 import { restoreWorktree } from './create.ts';
 import type { WorktreeRecord } from './record.ts';
@@ -80,9 +80,9 @@ export async function bringBack(git: Git, record: WorktreeRecord, { captured, fi
   const [checkout, worktree] = [git.in(record.checkout), git.in(record.folder)];
   return capture(checkout, async (own, indexed) => {
     // The markers show these names. Such refs belong to one worktree, and go with it.
-    await worktree.text(['update-ref', 'refs/worktree/yours', own.commit]);
+    await worktree.text(['update-ref', yoursRef, own.commit]);
     await worktree.text(['update-ref', 'refs/worktree/session', captured.commit]);
-    const { tree, conflicts, theirs } = await mergeTrees(worktree, 'refs/worktree/yours', 'refs/worktree/session');
+    const { tree, conflicts, theirs } = await mergeTrees(worktree, yoursRef, 'refs/worktree/session');
     await assertNothingInTheWay(checkout, own.tree, tree);
     // It checks every file before it writes any, and refuses if the user has saved one since.
     await indexed.act(['read-tree', '-m', '-u', own.tree, tree], 'Nothing was brought back. Try again.');

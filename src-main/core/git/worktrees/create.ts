@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
+import { rename, rmdir } from 'node:fs/promises';
 import { basename, dirname, join, relative } from 'node:path';
 import type { Data } from '#shared/events/index.ts';
 import { makePrivateFolder } from '../../platform/disk.ts';
@@ -89,17 +90,36 @@ async function claimBranch(git: Git, record: WorktreeRecord, task: string): Prom
   }
 }
 
-/** Makes a worktree whose folder was deleted again from its branch, or from its first commit if that is gone too. */
+/** Makes a worktree again whose folder was deleted, or which git has forgotten. One that is whole is left alone. */
 export async function restoreWorktree(anywhere: Git, record: WorktreeRecord, setupCommand?: string): Promise<void> {
   const { folder, branch, checkout, project } = record;
-  if (existsSync(folder)) return;
+  const hasFiles = existsSync(folder);
+  if (hasFiles && (await anywhere.in(folder).commitOf('HEAD'))) return;
   const git = anywhere.in(checkout);
+  if (hasFiles) return relink(git, record);
   await unregister(git, folder);
-  if (!(await git.commitOf(`refs/heads/${branch}`)))
-    await git.act(['branch', '--no-track', branch, record.start], failure);
+  await ensureBranch(git, record);
   await git.act(['worktree', 'add', folder, branch], failure);
   await furnish(git.in(join(folder, relative(checkout, project))), record, setupCommand);
   saveRecord(record);
+}
+
+async function ensureBranch(git: Git, { branch, start }: WorktreeRecord): Promise<void> {
+  if (!(await git.commitOf(`refs/heads/${branch}`))) await git.act(['branch', '--no-track', branch, start], failure);
+}
+
+/** The files stay as they are. Git adds a worktree only in an empty folder, so its link is made beside them and moved. */
+async function relink(git: Git, record: WorktreeRecord): Promise<void> {
+  const { folder, branch } = record;
+  await git.run(['worktree', 'repair']);
+  if (await git.in(folder).commitOf('HEAD')) return;
+  const spare = `${folder}.link`;
+  await ensureBranch(git, record);
+  await git.act(['worktree', 'add', '--force', '--no-checkout', spare, branch], failure);
+  await rename(join(spare, '.git'), join(folder, '.git'));
+  await rmdir(spare);
+  await git.act(['worktree', 'repair', folder], failure);
+  await git.in(folder).act(['reset', '--quiet'], failure);
 }
 
 /** Links the worktree to its project's new place, in which `git` runs. */

@@ -7,6 +7,7 @@ import { whyFolderIsLeftOut } from '../../workspace/generated-folders.ts';
 import { withTemporaryFile } from '../commit.ts';
 import { listFlags, parseListing, untrackedFiles } from '../diff.ts';
 import { type Git, GitFailure, succeeded } from '../repository.ts';
+import { restoreWorktree } from './create.ts';
 import { readWorkingState, stampOf, submodulesOf } from './furnish.ts';
 import type { WorktreeRecord } from './record.ts';
 
@@ -83,6 +84,7 @@ export interface Work extends Omit<WorktreeWork, 'mergeConflicts' | 'bringBackCo
 export async function readWork(git: Git, record: WorktreeRecord): Promise<Work> {
   const [checkout, worktree] = [git.in(record.checkout), git.in(record.folder)];
   const isMissing = !existsSync(record.folder);
+  if (!isMissing) await restoreWorktree(git, record);
   const captured = isMissing ? await captureBranch(checkout, record) : await capture(worktree, async (one) => one);
   const hasBase = record.base && (await checkout.commitOf(`refs/heads/${record.base}`));
   const into = hasBase ? record.base : await checkout.branch();
@@ -95,7 +97,7 @@ export async function readWork(git: Git, record: WorktreeRecord): Promise<Work> 
   ]);
   const files = parseListing(listing);
   const repositories = files.filter(({ kind, status }) => kind === 'folder' && status !== 'deleted');
-  const unseen = isMissing ? [] : await findUnseen(worktree, record);
+  const unseen = isMissing ? [] : await findUnseen(worktree.guarded(), record);
   const lost = [...new Set([...unseen, ...captured.unread, ...repositories.map(({ path }) => `${path}/`)])];
   return {
     branch: record.branch,
