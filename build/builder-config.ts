@@ -31,7 +31,8 @@ export function builderConfig(): Configuration {
 
     // Cookie encryption stays off: there are no cookies, and it would ask for the keychain at every launch.
     electronFuses: {
-      runAsNode: false,
+      // The sandbox's bridge is a Node program. Only macOS gives an app rights that a script could borrow this way.
+      runAsNode: process.platform === 'linux',
       enableNodeOptionsEnvironmentVariable: false,
       enableNodeCliInspectArguments: false,
       enableEmbeddedAsarIntegrityValidation: true,
@@ -50,6 +51,8 @@ export function builderConfig(): Configuration {
       category: 'Development',
       maintainer: 'The Belay authors',
     },
+    // `depends` would replace the libraries that Electron needs.
+    deb: { fpm: ['--depends', 'bubblewrap (>= 0.8)'] },
   };
 }
 

@@ -1,4 +1,5 @@
 import { execSync, spawnSync } from 'node:child_process';
+import { messageOf } from '#shared/errors.ts';
 
 /** Makes sure that Electron, and Xvfb if it is wanted, can start. Only root installs anything. */
 export function ensureLinuxLibraries(executable: string, needsXvfb: boolean): void {
@@ -14,9 +15,13 @@ export function ensureGh(): void {
   if (!isOnPath('gh')) install(['gh']);
 }
 
-/** The shell's tests also run inside bubblewrap. */
+/** Belay works without it, so a failure is only a warning. */
 export function ensureBubblewrap(): void {
-  if (!isOnPath('bwrap')) install(['bubblewrap']);
+  try {
+    if (process.platform === 'linux' && !isOnPath('bwrap')) install(['bubblewrap']);
+  } catch (error) {
+    console.warn(`There will be no sandbox, so commands will ask first. ${messageOf(error)}`);
+  }
 }
 
 function install(names: string[]): void {

@@ -4,7 +4,7 @@ import { spawnSync } from 'node:child_process';
 import { dirname } from 'node:path';
 import { messageOf } from '#shared/errors.ts';
 import { obtainElectron } from './electron-runtime.ts';
-import { ensureLinuxLibraries } from './linux-libraries.ts';
+import { ensureBubblewrap, ensureLinuxLibraries } from './linux-libraries.ts';
 
 function run(args: string[]): number {
   const wantsDisplay = args[0] === '--display';
@@ -20,6 +20,7 @@ function run(args: string[]): number {
 
   const { executable, official } = obtainElectron();
   if (isLinux) ensureLinuxLibraries(executable, needsXvfb);
+  ensureBubblewrap();
 
   // An editor's terminal may set ELECTRON_RUN_AS_NODE, under which Electron opens no window.
   const env: NodeJS.ProcessEnv = { ...process.env, ELECTRON_EXEC_PATH: executable, ELECTRON_RUN_AS_NODE: undefined };

@@ -1,6 +1,6 @@
 import type { ApprovalPreview, Data } from '#shared/events/index.ts';
 
-type Approval = Data<'approval_requested'>;
+export type Approval = Data<'approval_requested' | 'connection_requested'>;
 
 export function describeApproval({ reason, preview }: Approval): string {
   return `Approval needed: ${reason}\n${describePreview(preview)}`;

@@ -4,9 +4,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { type Connection, readText } from '#core/api/index.ts';
 import type { Decision } from '#shared/api/sessions.ts';
-import type { Data } from '#shared/events/index.ts';
 import type { Wait } from '#shared/session/wait.ts';
-import { describeApproval, describeRules } from './approval.ts';
+import { type Approval, describeApproval, describeRules } from './approval.ts';
 import type { Output } from './output.ts';
 
 /**
@@ -30,17 +29,21 @@ export async function askOnTerminal(api: Connection, id: string, wait: Wait, out
   return text !== undefined;
 }
 
-function askApproval(approval: Data<'approval_requested'>, output: Output): Promise<Decision | undefined> {
+export function askApproval(approval: Approval, output: Output, signal?: AbortSignal): Promise<Decision | undefined> {
   const canSave = approval.rules.length > 0;
   const saves = canSave ? `\n"Always" saves for this project: ${describeRules(approval)}` : '';
   output.note(`\n${describeApproval(approval)}${saves}`);
-  return readLine(`Allow? y (once), ${canSave ? 'a (always), ' : ''}n [reason]: `, (line) => {
-    const decision = { callId: approval.call_id, saveRules: canSave && /^a(lways)?$/i.test(line) };
-    if (decision.saveRules || /^y(es)?$/i.test(line)) return { ...decision, approved: true };
-    // As in "n", or "no, use the test database".
-    const refusal = /^no?\b[\s,:]*(.+)?$/i.exec(line);
-    return refusal ? { ...decision, approved: false, reason: refusal[1] } : undefined;
-  });
+  return readLine(
+    `Allow? y (once), ${canSave ? 'a (always), ' : ''}n [reason]: `,
+    (line) => {
+      const decision = { callId: approval.call_id, saveRules: canSave && /^a(lways)?$/i.test(line) };
+      if (decision.saveRules || /^y(es)?$/i.test(line)) return { ...decision, approved: true };
+      // As in "n", or "no, use the test database".
+      const refusal = /^no?\b[\s,:]*(.+)?$/i.exec(line);
+      return refusal ? { ...decision, approved: false, reason: refusal[1] } : undefined;
+    },
+    signal,
+  );
 }
 
 async function askPlan(api: Connection, id: string, offered: string, output: Output): Promise<boolean> {
@@ -76,9 +79,10 @@ function editText(text: string): string | undefined {
 async function readLine<Answer>(
   prompt: string,
   read: (line: string) => Answer | undefined,
+  signal?: AbortSignal,
 ): Promise<Answer | undefined> {
   const { createInterface } = await import('node:readline');
-  const lines = createInterface({ input: process.stdin, output: process.stderr, prompt });
+  const lines = createInterface({ input: process.stdin, output: process.stderr, prompt, signal });
   try {
     lines.prompt();
     for await (const line of lines) {

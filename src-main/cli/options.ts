@@ -9,7 +9,7 @@ Usage
   belay --session ID ["follow-up"]   go on with a session, or show its saved answer
   belay --list                       list sessions; --search WORDS filters them
   belay mcp --help                   manage MCP servers
-  belay doctor                       check keys, servers, the shell and the data folder
+  belay doctor                       check keys, servers, the shell, the sandbox and the data folder
 
 Options
   --workspace PATH     the folder to work in (default: this one)
@@ -24,6 +24,7 @@ Options
   --pin TEXT           pin a rule for the whole session (repeatable)
   --personal AGENTS    from now on, use your instructions and commands from claude,codex,cursor, or none
   --router off         let the generator pick the tools, even with a router configured
+  --sandbox off        run commands on the machine itself, where they ask first
   --no-mcp             start no MCP servers
   --json               write one event a line to stdout, closed by a result
   --sessions-dir PATH  keep sessions in this folder
@@ -96,6 +97,7 @@ const config = {
     pin: texts,
     personal: text,
     router: text,
+    sandbox: text,
     'no-mcp': flag,
     json: flag,
     'sessions-dir': text,
@@ -150,6 +152,7 @@ function findConflict(options: Options): string | undefined {
   if (options.note !== undefined && !options['ack-interrupted']) return '--note needs --ack-interrupted';
   if (options.retire?.some((seq) => !/^(\d+|answered)$/.test(seq)))
     return '--retire takes the number of a request or rule, or "answered"';
+  if (options.sandbox !== undefined && options.sandbox !== 'off') return '--sandbox takes only "off"';
   if (options.router !== undefined && options.router !== 'off') return '--router takes only "off"';
   return undefined;
 }

@@ -15,6 +15,7 @@ export interface Result {
 /** stdout is the payload: the answer, or with `--json` one event a line. Everything else goes to stderr. */
 export class Output {
   session: { id: string; dir: string } | undefined;
+  onEvent: ((event: LiveEvent) => void) | undefined;
   readonly #json: boolean;
   #written: Promise<void> | undefined;
   #failure: Error | undefined;
@@ -60,6 +61,7 @@ export class Output {
     const line = this.#json ? undefined : describeProgress(event);
     if (line) this.note(line);
     if (this.#json) this.payload(JSON.stringify(event));
+    this.onEvent?.(event);
   }
 
   sessions(summaries: SessionSummary[]): void {

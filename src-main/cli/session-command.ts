@@ -8,6 +8,7 @@ import type { ModelChoice } from '#shared/model-settings.ts';
 import type { SessionState } from '#shared/session/state.ts';
 import { pendingApproval, pendingPlan } from '#shared/session/wait.ts';
 import { askOnTerminal } from './ask.ts';
+import { askingAboutConnections } from './connections.ts';
 import { type Options, worktreeEndings } from './options.ts';
 import { resultOf } from './outcome.ts';
 import type { Output, Result } from './output.ts';
@@ -162,10 +163,11 @@ function answerPlan(api: Connection, id: string, { deny, task, edited }: Options
 async function follow({ api, id, options, output }: Command, resume = false): Promise<Result> {
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'])
     process.once(signal, () => void api.call('session.stop', { id }));
-  let outcome: Outcome = await api.call('session.untilNeeded', { id, resume });
-  const canAsk = process.stdin.isTTY && process.stderr.isTTY;
-  while (canAsk && outcome.kind === 'wait' && (await askOnTerminal(api, id, outcome.wait, output))) {
-    outcome = await api.call('session.untilNeeded', { id });
+  const untilNeeded = (goOn: boolean): Promise<Outcome> =>
+    askingAboutConnections(api, id, output, api.call('session.untilNeeded', { id, resume: goOn }));
+  let outcome = await untilNeeded(resume);
+  while (canAsk() && outcome.kind === 'wait' && (await askOnTerminal(api, id, outcome.wait, output))) {
+    outcome = await untilNeeded(false);
   }
   const { workspace, worktree } = (await api.call('session.claim', { id, options: sessionOptions(options) })).state;
   if (!options['no-mcp']) await warnAboutServers(api, workspace, output);
@@ -187,10 +189,16 @@ async function warnAboutServers(api: Connection, workspace: string, output: Outp
   }
 }
 
+function canAsk(): boolean {
+  return process.stdin.isTTY && process.stderr.isTTY;
+}
+
 function sessionOptions(options: Options): SessionOptions {
   return {
     routerOff: options.router === 'off',
     noMcp: options['no-mcp'],
+    sandboxOff: options.sandbox === 'off',
+    nobodyToAsk: !canAsk(),
     allow: options.allow,
     checkCommand: options.check,
   };

@@ -145,6 +145,9 @@ export type QueueChange = z.infer<typeof queueChange>;
 const sessionOptions = z.strictObject({
   routerOff: z.boolean().optional(),
   noMcp: z.boolean().optional(),
+  sandboxOff: z.boolean().optional(),
+  /** A connection that would ask is refused at once. */
+  nobodyToAsk: z.boolean().optional(),
   /** Rules that hold beside the project's. */
   allow: z
     .array(

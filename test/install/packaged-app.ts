@@ -131,7 +131,7 @@ function assertLean(resources: string) {
 async function assertFusesSet(executable: string) {
   const wire = await getCurrentFuseWire(executable);
   const wanted = {
-    RunAsNode: '0',
+    RunAsNode: process.platform === 'linux' ? '1' : '0',
     EnableNodeOptionsEnvironmentVariable: '0',
     EnableNodeCliInspectArguments: '0',
     GrantFileProtocolExtraPrivileges: '0',

@@ -8,7 +8,7 @@ import { SessionFolder } from '#core/log/folder.ts';
 import { childEnvironment } from '#core/platform/processes/environment.ts';
 import { endProcessTree } from '#core/platform/processes/process-tree.ts';
 import { commandEvidence, stopSurvivors } from '#core/shell/command-record.ts';
-import { bubblewrap, idsInside, places } from '../support/bubblewrap.ts';
+import { idsInside, places } from '../support/bubblewrap.ts';
 import { scratch } from '../support/scratch.ts';
 import { living, pidsIn } from '../support/shell-bench.ts';
 
@@ -19,11 +19,9 @@ async function startOwner(command: string, sandboxed = false) {
   const folder = new SessionFolder(scratch());
   folder.create();
   const script = join(import.meta.dirname, '../support/shell-owner.ts');
-  const owner = spawn(
-    process.execPath,
-    [script, folder.dir, workspace, command, ...(sandboxed ? bubblewrap(workspace) : [])],
-    { detached: true },
-  );
+  const owner = spawn(process.execPath, [script, folder.dir, workspace, command, ...(sandboxed ? ['sandboxed'] : [])], {
+    detached: true,
+  });
   const exited = once(owner, 'exit');
   onTestFinished(() => void owner.kill('SIGKILL'));
   let printed = '';

@@ -1,24 +1,15 @@
 import { spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
-import { dirname } from 'node:path';
 
-/** A plain sandbox with its own /dev, /tmp, network and process ids, in which only the workspace can be written. */
-export function bubblewrap(workspace: string) {
-  const node = dirname(process.execPath);
-  return [
-    ...'bwrap --unshare-all --die-with-parent --cap-drop ALL --ro-bind / / --dev /dev --proc /proc --tmpfs /tmp'.split(
-      ' ',
-    ),
-    ...['--ro-bind', node, node, '--bind', workspace, workspace],
-  ];
-}
+/** Some systems forbid the namespaces that bubblewrap needs. */
+export const bubblewrapWorks =
+  process.platform === 'linux' &&
+  spawnSync('bwrap', '--unshare-all --ro-bind / / --dev /dev --proc /proc true'.split(' ')).status === 0;
 
-const works = process.platform === 'linux' && spawnSync('bwrap', [...bubblewrap('/usr').slice(1), 'true']).status === 0;
-
-/** Where the shell's tests run. Some systems forbid the namespaces that bubblewrap needs. */
+/** Where the shell's tests run. */
 export const places = [
   { place: 'on the machine', sandboxed: false, possible: true },
-  { place: 'inside bubblewrap', sandboxed: true, possible: works },
+  { place: 'inside bubblewrap', sandboxed: true, possible: bubblewrapWorks },
 ];
 
 /** The ids, as the sandbox knows them, of the living processes that work in its workspace. */

@@ -5,7 +5,8 @@ import { Shell } from '#core/shell/shell.ts';
 import { bashTool } from '#core/tools/bash.ts';
 import { processTool } from '#core/tools/process.ts';
 import type { JsonObject, TransientData } from '#shared/events/index.ts';
-import { bubblewrap, idsInside } from './bubblewrap.ts';
+import { idsInside } from './bubblewrap.ts';
+import { plainSandbox } from './plain-sandbox.ts';
 import { scratch } from './scratch.ts';
 import { toolBench } from './tool-context.ts';
 
@@ -23,16 +24,18 @@ export function shellBench(files: Record<string, string> = {}, env: NodeJS.Proce
     shown.push(piece);
     onShown();
   };
+  const environment = () =>
+    childEnvironment({ PATH: process.env.PATH, HOME: home, ...env }, { login: false, onWarning: () => {} });
+  const sandbox = sandboxed ? plainSandbox(workspace, context.folder.dir, environment) : undefined;
   const shell = new Shell({
     ...context,
-    environment: () =>
-      childEnvironment({ PATH: process.env.PATH, HOME: home, ...env }, { login: false, onWarning: () => {} }),
+    environment,
     onLateEnd: (callId, exitCode) => lateEnds.push([callId, exitCode]),
     onJobEnd: (end) => jobEnds.push(end),
     onJobsChanged: () => listeners.onJobsChanged(),
-    wrapper: sandboxed ? bubblewrap(workspace) : undefined,
+    sandbox,
   });
-  onTestFinished(() => shell.close());
+  onTestFinished(() => shell.close().then(() => sandbox?.close()));
   const tools = { bash: bashTool(shell), process: processTool(shell) };
   const screen = () => shown.map(({ text }) => text).join('');
   return {

@@ -13,6 +13,7 @@ import type { resolveModels } from '../models/setup/choice.ts';
 import { readSettings } from '../platform/settings.ts';
 import type { Policy } from '../policy/judge.ts';
 import type { SecretFiles } from '../policy/secret-files.ts';
+import type { Sandbox } from '../sandbox/sandbox.ts';
 import type { Shell } from '../shell/shell.ts';
 import { findCommands } from '../skills/commands.ts';
 import { personalPlaces } from '../skills/personal.ts';
@@ -32,6 +33,7 @@ export interface Services {
   models(signal: AbortSignal): ReturnType<typeof resolveModels>;
   mcp(): McpCatalog | undefined;
   shell: Shell;
+  sandbox: Sandbox;
   changes: ChangeRecorder;
   secretFiles: SecretFiles;
   newShell(cwd: string): Shell;
@@ -45,7 +47,7 @@ const listedEntries = 60;
 /** Reads the settings and the workspace, and records all of it that the models will be shown. */
 export async function beginRun(open: OpenSession, services: Services, signal: AbortSignal): Promise<Run> {
   const { session, context, memory } = open;
-  const { home, env, shell, changes } = services;
+  const { home, env, shell, sandbox, changes } = services;
   const { workspace, project, worktree } = session.state;
   if (worktree && !existsSync(worktree.folder)) {
     throw new BelayError(
@@ -108,6 +110,7 @@ export async function beginRun(open: OpenSession, services: Services, signal: Ab
       isLinkedSecret: (path) => session.secrets.isFile(path),
     };
   };
+  sandbox.policy = policy;
   const updateSetup = setupKeeper(open, {
     routed: Boolean(router),
     checkCommand,
@@ -126,6 +129,7 @@ export async function beginRun(open: OpenSession, services: Services, signal: Ab
     isOutdated: () => session.state.model !== modelChoice || session.state.planning !== planning,
     toolbox,
     changes,
+    sandbox,
     checkCommand,
     secretFiles: services.secretFiles,
     newShell: () => services.newShell(checkFolder),

@@ -7,6 +7,7 @@ import type { Generator } from '../models/model.ts';
 import type { Policy } from '../policy/judge.ts';
 import type { SecretFiles } from '../policy/secret-files.ts';
 import type { Memory } from '../recall/memory.ts';
+import type { Sandbox } from '../sandbox/sandbox.ts';
 import type { Shell } from '../shell/shell.ts';
 import type { Command } from '../skills/commands.ts';
 import type { Toolbox } from '../tools/toolbox.ts';
@@ -29,6 +30,7 @@ export interface Run extends OpenSession {
   toolbox: Toolbox;
   changes: ChangeRecorder;
   secretFiles: SecretFiles;
+  sandbox: Sandbox;
   /** Read at each call, so that a changed mode or a revoked rule holds at once. */
   policy(): Policy;
   /** Records the instructions and the tools, if they have changed. */

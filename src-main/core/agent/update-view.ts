@@ -8,10 +8,11 @@ import type { Run } from './run.ts';
 const recallUpToShare = 0.55;
 
 /** At the start of a run, at a new request, and when the user has changed the mode. */
-export async function updateSituation({ session, context, policy, signal }: Run): Promise<void> {
+export async function updateSituation({ session, context, policy, sandbox, signal }: Run): Promise<void> {
   const { mode } = policy();
-  if (context.situationMayDiffer || mode !== context.situation?.mode)
-    await tellSituation(session, context, mode, signal);
+  if (!context.situationMayDiffer && mode === context.situation?.mode) return;
+  const sandboxed = (await sandbox.status({ quick: true })).state === 'on';
+  await tellSituation(session, context, { mode, sandboxed }, signal);
 }
 
 /** Brings the models' view up to date and within its budget. */

@@ -15,6 +15,7 @@ import type { Secrets } from '../platform/secrets.ts';
 import { belayHome, readSettings } from '../platform/settings.ts';
 import { Memory } from '../recall/memory.ts';
 import type { Belay } from '../runtime/belay.ts';
+import { availability, isSwitchedOff } from '../sandbox/availability.ts';
 import { Shell, shellName } from '../shell/shell.ts';
 import { ripgrep } from '../workspace/ripgrep.ts';
 
@@ -56,6 +57,7 @@ async function runChecks(belay: Belay): Promise<Finding[]> {
       remedy: `Check that ${shellName()} is on the PATH. If it is: ${reinstall}`,
       run: () => inTrialSession(tmpdir(), (folder) => checkShell(folder, env, secrets)),
     },
+    { subject: 'Sandbox', run: () => checkSandbox(belay) },
     { subject: 'Search', remedy: reinstall, run: checkSearch },
     { subject: 'Index', run: () => inTrialSession(tmpdir(), checkIndex) },
     { subject: 'MCP', run: () => checkServers(belay) },
@@ -108,6 +110,14 @@ async function checkShell(folder: SessionFolder, env: NodeJS.ProcessEnv, secrets
   } finally {
     await shell.close();
   }
+}
+
+async function checkSandbox(belay: Belay): Promise<Result> {
+  if (isSwitchedOff(belay.env, {})) return note('BELAY_SANDBOX turns it off, so commands ask first.');
+  const status = await availability(await belay.environment());
+  if (status.state === 'unavailable')
+    return note(`${status.reason}\nUntil it works, commands ask first. ${status.remedy}`);
+  return ok('A shell works in it, and a write, a read and a connection were refused.');
 }
 
 async function checkSearch(): Promise<Result> {

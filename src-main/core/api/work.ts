@@ -138,6 +138,15 @@ async function answerWait(
 
 /** Answers the pending approval, and goes on. */
 export function decide(belay: Belay, id: string, { callId, approved, reason, saveRules }: Decision): Promise<void> {
+  const connection = belay.state(id).connections?.find(({ call_id }) => call_id === callId);
+  // Its command is still running, and is woken by the event.
+  if (connection) {
+    return belay.session(id).write((session) => {
+      const rules = approved && saveRules ? connection.rules : [];
+      if (rules.length > 0) allowRules(belay.home, session.state.project, rules);
+      session.append('approval_decided', { call_id: callId, approved, reason, rules });
+    });
+  }
   return answerWait(belay, id, undefined, (wait, open) => {
     const { session } = open;
     const approval = pendingApproval({ wait });

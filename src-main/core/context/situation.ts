@@ -7,12 +7,21 @@ import type { Context } from './context.ts';
 const listedFiles = 30;
 const loggedFiles = 500;
 
-/** What the model may do. Anything else that limits it, such as a sandbox, belongs beside these. */
+/** What the model may do. */
 const modes: Record<Mode, string> = {
   'read-only': 'Mode: read-only. Edits, and commands that could change anything, are refused.',
   ask: 'Mode: ask. The user approves each edit, and each command that could change anything.',
   edit: 'Mode: edit. Edits in the workspace run at once. The user approves commands that could change anything.',
   full: 'Mode: full. Every call runs at once, and nobody checks it first.',
+};
+
+const confined =
+  'Commands run in a sandbox. It hides all but the workspace, the system and the toolchains, and has a /tmp of its own that read cannot see. A connection to another host waits for the user.';
+const sandboxedModes: Record<Mode, string> = {
+  ...modes,
+  'read-only': `Mode: read-only. Edits are refused, and commands can write only to $TMPDIR. ${confined}`,
+  ask: `${modes.ask} ${confined}`,
+  edit: `Mode: edit. Edits in the workspace and commands run at once. ${confined}`,
 };
 
 const planning =
@@ -22,7 +31,7 @@ const planning =
 export async function tellSituation(
   session: Session,
   context: Context,
-  mode: Mode,
+  { mode, sandboxed }: { mode: Mode; sandboxed: boolean },
   signal: AbortSignal,
 ): Promise<void> {
   const { workspace } = session.state;
@@ -36,7 +45,7 @@ export async function tellSituation(
 
   const lines = [
     `Today is ${new Date().toLocaleDateString('en-GB', { dateStyle: 'full' })}.`,
-    session.state.planning ? planning : modes[mode],
+    session.state.planning ? planning : (sandboxed ? sandboxedModes : modes)[mode],
     !top && 'The workspace is not in a git repository.',
     top && !status && 'Git gave no status, so look for uncommitted work before you change the repository.',
     status &&

@@ -15,6 +15,8 @@ import { type Observers, Session } from '../log/session.ts';
 import { resolveModels } from '../models/setup/choice.ts';
 import { readSettings } from '../platform/settings.ts';
 import { Memory } from '../recall/memory.ts';
+import { isSwitchedOff } from '../sandbox/availability.ts';
+import { Sandbox } from '../sandbox/sandbox.ts';
 import { Shell } from '../shell/shell.ts';
 import type { RuntimeHost } from './host.ts';
 
@@ -40,6 +42,7 @@ export class SessionRuntime {
   #run: { stop: AbortController; ended: Promise<Failure | undefined> } | undefined;
   #unlogged: Failure | undefined;
   #shell: Shell | undefined;
+  #sandbox: Sandbox | undefined;
   #changes: ChangeRecorder | undefined;
   #lastTurn: Promise<unknown> = Promise.resolve();
 
@@ -65,6 +68,11 @@ export class SessionRuntime {
   /** Absent until the session has run here. */
   get shell(): Shell | undefined {
     return this.#shell;
+  }
+
+  /** It comes and goes with the shell. */
+  get sandbox(): Sandbox | undefined {
+    return this.#sandbox;
   }
 
   get isIdle(): boolean {
@@ -122,8 +130,9 @@ export class SessionRuntime {
     run.ended = this.write(async (session, open) => {
       try {
         const shellIsNew = !this.#shell;
+        this.#sandbox ??= this.#newSandbox(session.state);
         this.#shell ??= this.#newShell(session.state.workspace);
-        const services = await this.#services(session.state, this.#shell);
+        const services = await this.#services(session.state, this.#shell, this.#sandbox);
         return await runSession(open, services, { signal: run.stop.signal, choice, shellIsNew });
       } finally {
         this.#run = undefined;
@@ -165,9 +174,10 @@ export class SessionRuntime {
 
   /** Ends the shell and its jobs. The next run gets a new one, and its model is told. */
   async closeShell(): Promise<void> {
-    const shell = this.#shell;
-    this.#shell = undefined;
+    const [shell, sandbox] = [this.#shell, this.#sandbox];
+    this.#shell = this.#sandbox = undefined;
     await shell?.close();
+    await sandbox?.close();
     // If this fails, whoever opens the session next finds those changes.
     if (shell) await Promise.allSettled([this.#logBackgroundChanges()]);
   }
@@ -213,7 +223,10 @@ export class SessionRuntime {
         context.apply(event, state);
         progress.apply(event, state);
       },
-      subscriber: (event) => this.#host.tell((listener) => listener.event?.(event)),
+      subscriber: (event) => {
+        if (event.kind === 'approval_decided') this.#sandbox?.connections.decided(event.data);
+        this.#host.tell((listener) => listener.event?.(event));
+      },
     };
     const session = create
       ? Session.create(folder, create.workspace, secrets, observers, create.project)
@@ -243,6 +256,22 @@ export class SessionRuntime {
     if (this.#shell && !this.#run) this.#inBackground(this.#shell.park());
   }
 
+  #newSandbox({ workspace: root, project }: SessionState): Sandbox {
+    const host = this.#host;
+    return new Sandbox({
+      root,
+      project,
+      belayHome: host.home,
+      session: this.folder.dir,
+      environment: () => host.environment(),
+      isSwitchedOff: () => isSwitchedOff(host.env, this.options),
+      warn: (message) => host.tell((listener) => listener.warning?.(message)),
+      canAsk: () => !this.options.nobodyToAsk,
+      coverage: () => this.changes(root).coverage(),
+      log: (kind, data) => this.append(kind, data),
+    });
+  }
+
   #newShell(workspace: string): Shell {
     const { secrets } = this.#host;
     const shell: Shell = new Shell({
@@ -250,6 +279,7 @@ export class SessionRuntime {
       folder: this.folder,
       secrets,
       environment: () => this.#host.environment(),
+      sandbox: this.#sandbox,
       onLateEnd: (call_id, exit_code) => {
         // A command that ends because Belay is closing was cut short, so it stays open for review.
         if (this.#shell === shell) this.#logEnding('command_ended', { call_id, exit_code });
@@ -263,7 +293,7 @@ export class SessionRuntime {
     return shell;
   }
 
-  async #services(state: SessionState, shell: Shell): Promise<Services> {
+  async #services(state: SessionState, shell: Shell, sandbox: Sandbox): Promise<Services> {
     const host = this.#host;
     const { home, env } = host;
     const { noMcp, allow = [], checkCommand } = this.options;
@@ -272,6 +302,7 @@ export class SessionRuntime {
       home,
       env,
       shell,
+      sandbox,
       changes: this.changes(state.workspace),
       secretFiles: host.secretFiles(state.workspace),
       newShell: (cwd) => this.#newShell(cwd),

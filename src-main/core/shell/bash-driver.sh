@@ -92,6 +92,8 @@ while :; do
       # The shell is about to be ended, but to its commands it goes on.
       builtin trap - EXIT TERM HUP
       ;;
+    values) __belay_values >&20 ;;
+    quit) builtin exit 0 ;;
     restore)
       builtin cd -- "$__belay_directory"
       builtin source /dev/fd/22 22<<<"$__belay_text" >/dev/null

@@ -1,9 +1,11 @@
 import { ToolError } from '#shared/errors.ts';
 import { plainText } from '#shared/screen.ts';
+import type { Environment } from '../platform/processes/environment.ts';
 import type { ProcessRow } from '../platform/processes/process-table.ts';
 import { inBackground, inForeground } from './bash-execution.ts';
 import { BashProcess, type Reply } from './bash-process.ts';
-import type { Execution, Interpreter, InterpreterOptions, Launch, ShellChanges } from './interpreter.ts';
+import type { Execution, InterpreterOptions, Launch, ShellChanges } from './interpreter.ts';
+import type { Place } from './place.ts';
 import { changesBetween, noChanges } from './redefined.ts';
 import { CommandProcesses, ShellProcesses } from './shell-processes.ts';
 import type { NativePty } from './terminal.ts';
@@ -16,9 +18,20 @@ interface Driver {
   pristine: string[];
 }
 
-/** Bash on Linux and macOS. Its processes start on need. Each command prints to a terminal of its own. */
-export class BashInterpreter implements Interpreter {
-  readonly alive = true;
+/** All that lasts from one command to the next. */
+interface ShellState {
+  /** It brings the variables, functions and options back. */
+  script: Buffer | undefined;
+  cwd: string;
+  lastExitCode: number;
+  lostUnseen: boolean;
+}
+
+/** Bash on Linux and macOS, in one place. Its processes start on need. Each command prints to a terminal of its own. */
+export class BashInterpreter {
+  readonly place: Place | undefined;
+  /** What it starts with. */
+  readonly environment: Environment;
   cwd: string;
   readonly #options: InterpreterOptions;
   readonly #processes = new ShellProcesses();
@@ -31,9 +44,18 @@ export class BashInterpreter implements Interpreter {
   #lastExitCode = 0;
   #queue: Promise<unknown> = Promise.resolve();
 
-  constructor(options: InterpreterOptions) {
+  constructor(options: InterpreterOptions, place: Place | undefined) {
     this.#options = options;
+    this.place = place;
     this.cwd = options.root;
+    const variables = Object.entries({ ...options.environment, ...place?.variables });
+    this.environment = Object.fromEntries(
+      variables.flatMap(([name, value]) => (value === undefined ? [] : [[name, value]])),
+    );
+  }
+
+  get hasProcess(): boolean {
+    return this.#bash !== undefined;
   }
 
   run(launch: Launch): Promise<Execution> {
@@ -89,12 +111,43 @@ export class BashInterpreter implements Interpreter {
   park(): Promise<void> {
     return this.#inTurn(async () => {
       if (this.#processes.commands.size > 0) return;
-      if (this.#driver) {
-        const { kind, fields } = await this.#driver.bash.ask(['save']);
-        if (kind === 'lost') this.#lostUnseen = true;
-        else this.#saved = fields[0];
-      }
+      await this.#save();
       await this.#end();
+    });
+  }
+
+  /** Hands the state over to another bash. The jobs stay. */
+  leave(): Promise<ShellState> {
+    return this.#inTurn(async () => {
+      await this.#save();
+      await this.#driver?.bash.ask(['quit']);
+      const state = {
+        script: this.#saved,
+        cwd: this.cwd,
+        lastExitCode: this.#lastExitCode,
+        lostUnseen: this.#lostUnseen,
+      };
+      this.#driver = this.#saved = undefined;
+      return state;
+    });
+  }
+
+  enter({ script, cwd, lastExitCode, lostUnseen }: ShellState): void {
+    this.#saved = script;
+    this.cwd = cwd;
+    this.#lastExitCode = lastExitCode;
+    this.#lostUnseen = lostUnseen;
+  }
+
+  values(names: string[]): Promise<Record<string, string>> {
+    return this.#inTurn(async () => {
+      if (names.length === 0 || (!this.#driver && !this.#saved)) return {};
+      const { fields } = this.#absorb(await (await this.#ready()).bash.ask(['values'], '', names.join(' ')));
+      // Each is `name=value`.
+      const pairs = fields.map((field) => String(field).split(/=(.*)/s, 2) as [string, string]);
+      const isChanged = (name: string, value?: string): boolean =>
+        value !== undefined && value !== this.environment[name];
+      return Object.fromEntries(pairs.filter(([name, value]) => names.includes(name) && isChanged(name, value)));
     });
   }
 
@@ -109,6 +162,16 @@ export class BashInterpreter implements Interpreter {
     const result = this.#queue.then(work);
     this.#queue = Promise.allSettled([result]);
     return result;
+  }
+
+  async #save(): Promise<void> {
+    if (!this.#driver) return;
+    const { kind, fields } = await this.#driver.bash.ask(['save']);
+    if (kind !== 'lost') this.#saved = fields[0];
+    else {
+      this.#driver = undefined;
+      this.#lostUnseen = true;
+    }
   }
 
   async #ending(bash: BashProcess): Promise<Reply> {
@@ -137,12 +200,14 @@ export class BashInterpreter implements Interpreter {
 
   async #startDriver(): Promise<Driver> {
     const { native } = (await import('node-pty')) as unknown as { native: NativePty };
-    const bash = this.#bash ?? new BashProcess(native, this.#options);
+    const options = { ...this.#options, environment: this.environment };
+    const bash = this.#bash ?? new BashProcess(native, options, await this.place?.wrap());
     let complaint = '';
     bash.keyboard.attach((text) => (complaint += text));
     const greeting = this.#bash ? bash.restart() : bash.nextReply();
     this.#bash = bash;
-    const process = (await greeting).kind === 'ready' ? await this.#processes.findDriver(bash.pid) : undefined;
+    const isReady = (await greeting).kind === 'ready' && (await bash.attached);
+    const process = isReady ? await this.#processes.findDriver(bash.pid) : undefined;
     bash.keyboard.detach();
     if (!process) {
       await this.#end();

@@ -12,7 +12,8 @@ import keeper from './bash-keeper.sh?raw';
 import state from './bash-state.sh?raw';
 import { ExitRecorder } from './exit-recorder.ts';
 import { type InterpreterOptions, unattended } from './interpreter.ts';
-import { findProgram } from './redefined.ts';
+import type { Wrapper } from './place.ts';
+import { findProgram, pathOutside } from './redefined.ts';
 import { type NativePty, Terminal } from './terminal.ts';
 
 export interface Reply {
@@ -40,6 +41,8 @@ export class BashProcess {
   /** The standard input of foreground commands. It also shows the echo of typing, and prompts written to /dev/tty. */
   readonly keyboard: Terminal;
   readonly recorder: ExitRecorder;
+  /** Whether its wrapper got ready. One that does not says why on the keyboard's terminal. */
+  readonly attached: Promise<boolean>;
   readonly #terminals: Terminal[] = [];
   /** In the environment of all that this shell starts, so that `close` finds the daemons too. */
   readonly #tag = randomUUID();
@@ -49,8 +52,8 @@ export class BashProcess {
   #wake: (() => void) | undefined;
   #closed: Promise<void> | undefined;
 
-  constructor(native: NativePty, { root, records, environment, wrapper }: InterpreterOptions) {
-    const bash = findProgram('bash', `${environment.PATH}:/bin:/usr/bin`);
+  constructor(native: NativePty, { root, records, environment }: InterpreterOptions, wrapper?: Wrapper) {
+    const bash = findProgram('bash', pathOutside(root, `${environment.PATH}:/bin:/usr/bin`));
     if (!bash) throw new ToolError('Commands need bash, which is not installed.');
     this.keyboard = new Terminal(native);
     try {
@@ -63,14 +66,22 @@ export class BashProcess {
     const inherited = Object.entries(environment).filter(([name]) => !shellSettings.test(name));
     // The scripts travel in the environment, so that `ps` and `pkill -f` do not see their words.
     const scripts = { BELAY_KEEPER: keeper, BELAY_DRIVER: [gitSettings, guardedGit, state, driver].join('\n') };
-    const env = { ...Object.fromEntries(inherited), ...unattended, BELAY_SHELL: this.#tag, ...scripts };
+    const env = {
+      ...Object.fromEntries(inherited),
+      ...unattended,
+      BELAY_SHELL: this.#tag,
+      ...scripts,
+      ...wrapper?.variables,
+    };
     const stdio = Array(descriptors.firstTerminal).fill('ignore').fill(this.keyboard.slave, 0, 3);
-    stdio[descriptors.control] = 'pipe';
+    for (const descriptor of [descriptors.control, ...(wrapper?.sockets ?? [])]) stdio[descriptor] = 'pipe';
     stdio[descriptors.recorder] = this.recorder.input;
     stdio.push(...this.#terminals.map(({ slave }) => slave));
     const terminals = this.#terminals.map((terminal) => this.descriptorOf(terminal)).join(' ');
     const args = ['--norc', '-c', 'eval "$BELAY_KEEPER"', 'bash', terminals, root];
-    this.#child = launch(bash, args, { cwd: root, env, stdio, wrapper, terminal: { path: this.keyboard.path, bash } });
+    const terminal = { path: this.keyboard.path, bash };
+    this.#child = launch(bash, args, { cwd: root, env, stdio, wrapper: wrapper?.words, terminal });
+    this.attached = Promise.allSettled([wrapper?.attach?.(this.#child)]).then(([{ status }]) => status === 'fulfilled');
 
     this.#control = (this.#child.stdio as unknown[])[descriptors.control] as Duplex;
     let unread = '';

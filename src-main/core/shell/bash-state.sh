@@ -53,4 +53,12 @@ __belay_save() {
   builtin alias -p
   builtin enable -n
 }
-readonly -f __belay_describe __belay_save
+
+# `name=value` for each variable that the request names, if it is set.
+__belay_values() {
+  builtin local IFS=' ' __belay_name
+  for __belay_name in $__belay_text; do
+    [[ ${!__belay_name+set} ]] && builtin printf '%s=%s\0' "$__belay_name" "${!__belay_name}"
+  done
+}
+readonly -f __belay_describe __belay_save __belay_values

@@ -10,7 +10,7 @@ const quietMs = 500;
 const prompt =
   /(\?|\[y\/n\]|\(y(es)?\/no?\)|\b(password|passphrase|username)\b.*:|^>+|^\w+>|^\(\w?db\))\W{0,3}$|^\? |\? [[(].*[\])]:? *$/i;
 
-export interface NewCommand extends Pick<Launch, 'text' | 'background' | 'unprompted'> {
+export interface NewCommand extends Pick<Launch, 'text' | 'background' | 'unprompted' | 'place' | 'outside'> {
   /** Its output is source, a diff or a search, which is not shaped as a log is. */
   printsSource?: boolean;
 }
@@ -19,6 +19,8 @@ export interface NewCommand extends Pick<Launch, 'text' | 'background' | 'unprom
 export class Command {
   readonly callId: string;
   readonly text: string;
+  readonly background: boolean;
+  readonly sandboxed: boolean;
   readonly startedAt = Date.now();
   readonly output: CommandOutput;
   /** Resolves when the command itself has ended, and `finished` when its leftovers have too. */
@@ -42,12 +44,7 @@ export class Command {
       if (command) command.#onActivity?.();
     };
     try {
-      command = new Command(
-        context.callId,
-        launch.text,
-        output,
-        await interpreter.run({ ...launch, record, onOutput }),
-      );
+      command = new Command(context.callId, launch, output, await interpreter.run({ ...launch, record, onOutput }));
       return command;
     } catch (error) {
       output.end();
@@ -55,9 +52,16 @@ export class Command {
     }
   }
 
-  private constructor(callId: string, text: string, output: CommandOutput, execution: Execution) {
+  private constructor(
+    callId: string,
+    { text, place, background }: NewCommand,
+    output: CommandOutput,
+    execution: Execution,
+  ) {
     this.callId = callId;
     this.text = text;
+    this.background = background;
+    this.sandboxed = place !== undefined;
     this.output = output;
     this.#execution = execution;
     this.ended = execution.ended.then((ending) => {

@@ -1,13 +1,13 @@
 import type { Environment } from '../platform/processes/environment.ts';
 import type { CommandRecord } from './command-record.ts';
 import type { PipelineEnd } from './pipelines.ts';
+import type { Place } from './place.ts';
 
 export interface InterpreterOptions {
   root: string;
   /** The session's folder for command records. */
   records: string;
   environment: Environment;
-  wrapper?: string[];
 }
 
 /** What commands have changed since the shell started. */
@@ -24,6 +24,10 @@ export interface Launch {
   background: boolean;
   /** Git must not start the helpers that a repository's config names. */
   unprompted: boolean;
+  /** The sandbox to run in. */
+  place?: Place;
+  /** It runs in a shell of its own outside the sandbox, with these of the lasting shell's variables. */
+  outside?: { variables: Record<string, string> };
   onOutput(raw: string): void;
 }
 
@@ -56,7 +60,10 @@ export interface Interpreter {
   readonly alive: boolean;
   /** Resolves once the command has started. If it rejects, nothing ran. */
   run(launch: Launch): Promise<Execution>;
-  changes(): Promise<ShellChanges>;
+  /** Undefined while no command has run. */
+  changes(): Promise<ShellChanges | undefined>;
+  /** The values of those variables that commands have set. */
+  values?(names: string[]): Promise<Record<string, string>>;
   /** Ends its processes if nothing is running. The next request carries on with the same state. */
   park?(): Promise<void>;
   close(): Promise<void>;

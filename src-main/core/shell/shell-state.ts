@@ -17,6 +17,19 @@ const builtins = new Set(
 const plainPrograms =
   /^(cat|cd|chmod|cp|cut|diff|echo|find|git|grep|head|ln|ls|mkdir|mv|printf|pwd|rg|rm|rmdir|sed|sleep|sort|tail|tee|test|touch|tr|true|uniq|wc)$/;
 
+/** The variables that a command needs of the lasting shell if it runs in another: those it names, and changed exports. */
+export async function variablesToCarry(
+  command: string,
+  environment: Environment,
+  changes: ShellChanges,
+): Promise<string[]> {
+  const named = (await namesUsedInBash(command)).variables.filter((name) => !(name in environment));
+  // Bash takes some of its own for code, such as PS4 and OPTIND.
+  const isPlain = (name: string): boolean =>
+    /^[a-z_]\w*$/i.test(name) && !ownVariables.bash.test(name) && !/^(PS\d|HISTCMD$|BELAY_|__belay)/.test(name);
+  return [...new Set([...changes.variables, ...named])].filter(isPlain).sort();
+}
+
 /**
  * Whether a command may rely on what earlier commands left in the shell, so that it would do something else in a new one.
  * `environment` is what a new shell starts with.

@@ -8,12 +8,13 @@ import { untilAborted } from '../platform/abort.ts';
 import type { Environment } from '../platform/processes/environment.ts';
 import type { Secrets } from '../platform/secrets.ts';
 import { workspacePath } from '../workspace/paths.ts';
-import { BashInterpreter } from './bash-interpreter.ts';
+import { BashPlaces } from './bash-places.ts';
 import { Command, type NewCommand } from './command.ts';
+import type { Confinement } from './confinement.ts';
 import type { Interpreter, ShellChanges } from './interpreter.ts';
 import { PowerShellInterpreter, powerShellEdition } from './powershell.ts';
 import { noChanges } from './redefined.ts';
-import { elapsed, resultOf, verdictOn } from './report.ts';
+import { elapsed, resultOf, type Verdict, verdictOn } from './report.ts';
 
 export const dialect = process.platform === 'win32' ? 'powershell' : 'bash';
 
@@ -28,8 +29,7 @@ export interface ShellOptions {
   folder: SessionFolder;
   secrets: Secrets;
   environment(): Promise<Environment>;
-  /** A program with its arguments, such as a sandbox, inside which bash runs. It has to pass its descriptors on. */
-  wrapper?: string[];
+  sandbox?: Confinement;
   /** A command that a call reported as running has ended while no call waited for it. */
   onLateEnd(callId: string, exitCode: number | null): void;
   /** A job has ended. `exitCode` is null when it was stopped, or was left behind by `&`. */
@@ -46,7 +46,8 @@ export class Shell {
   #interpreter: Interpreter | undefined;
   /** The latest foreground command, until its ending has been reported. */
   #foreground: Command | undefined;
-  #waiting = false;
+  /** The command that a call is waiting for. */
+  #awaited: Command | undefined;
   #reportedCwd: string;
   readonly #jobs = new Map<string, Command>();
 
@@ -69,7 +70,15 @@ export class Shell {
 
   async changes(): Promise<ShellChanges> {
     if (this.commandRunning) return { variables: [], redefines: () => true };
-    return this.#interpreter?.alive ? this.#interpreter.changes() : noChanges;
+    return (this.#interpreter?.alive && (await this.#interpreter.changes())) || noChanges;
+  }
+
+  async values(names: string[]): Promise<Record<string, string>> {
+    return (await this.#interpreter?.values?.(names)) ?? {};
+  }
+
+  async isSandboxed(): Promise<boolean> {
+    return (await this.#options.sandbox?.isOn()) ?? false;
   }
 
   /** The variables that a new shell starts with. */
@@ -91,19 +100,25 @@ export class Shell {
     );
   }
 
-  async run(launch: NewCommand, seconds: number, context: CallContext): Promise<ToolResult> {
+  async run(launch: Omit<NewCommand, 'place'>, seconds: number, context: CallContext): Promise<ToolResult> {
     this.refuseIfBusy();
-    const { workspace } = this.#options;
+    const { workspace, sandbox } = this.#options;
     if (!existsSync(workspace)) throw new ToolError(`The workspace ${workspace} no longer exists.`);
-    const interpreter = await untilAborted(this.#ready(), context.signal);
+    const { callId, signal } = context;
+    const placing = launch.outside ? undefined : sandbox?.placeFor({ callId, text: launch.text, folder: workspace });
+    const [interpreter, place] = (await untilAborted(Promise.all([this.#ready(), placing]), signal)) ?? [];
     if (!interpreter) return { status: 'error', cancelled: true, text: '[stopped before it started]' };
-    const command = await Command.start(interpreter, launch, context);
+    const command = await Command.start(interpreter, { ...launch, place }, context).catch((error) => {
+      sandbox?.finished(callId, false);
+      throw error;
+    });
+    void command.finished.then(() => sandbox?.finished(callId, this.#awaited === command));
     if (launch.background) return this.#startJob(command, seconds, context);
     if (!this.#foreground?.ending?.leftovers) this.#foreground?.output.discard();
     this.#foreground = command;
     void command.ended.then(({ exitCode, leftovers }) => {
       if (leftovers && !command.stopped) this.#addJob(command);
-      if (this.#waiting) return;
+      if (this.#awaited === command) return;
       // The listener hears only a code, so a failure that a pipeline hides has to be in it.
       const code = exitCode === 0 ? (command.hiddenFailure?.find(Boolean) ?? 0) : exitCode;
       this.#options.onLateEnd(command.callId, command.stopped ? null : code);
@@ -115,14 +130,7 @@ export class Shell {
   async wait(seconds: number, context: CallContext): Promise<ToolResult> {
     const command = this.#foreground;
     if (!command) throw new ToolError('No command is running. Background jobs are read with the process tool.');
-    this.#waiting = true;
-    let atPrompt: boolean;
-    try {
-      atPrompt = await command.wait(seconds, context.signal);
-      if (context.signal.aborted && !command.ending) await command.stop();
-    } finally {
-      this.#waiting = false;
-    }
+    const atPrompt = await this.#waitFor(command, seconds, context.signal);
     const verdict = verdictOn(command);
     const { ending } = command;
     if (command.callId !== context.callId) verdict.continues = command.callId;
@@ -143,7 +151,14 @@ export class Shell {
     else if (this.cwd !== this.#reportedCwd)
       verdict.remarks.push(`now in ${workspacePath(this.#options.workspace, this.cwd)}`);
     this.#reportedCwd = this.cwd;
-    return resultOf(command, { ...verdict, cwd: this.cwd }, context);
+    return this.report(command, { ...verdict, cwd: this.cwd }, context);
+  }
+
+  /** The command's unread output with the remarks, and what the sandbox has to say about it. */
+  async report(command: Command, verdict: Verdict, context: CallContext): Promise<ToolResult> {
+    const result = resultOf(command, verdict, context);
+    const lines = command.sandboxed ? await this.#options.sandbox?.explain(command, result.text, this.cwd) : [];
+    return { ...result, text: [result.text, ...(lines ?? []).map((line) => `[${line}]`)].join('\n') };
   }
 
   /** Returns the command that it ended. */
@@ -193,6 +208,20 @@ export class Shell {
     this.#reportedCwd = this.#options.workspace;
   }
 
+  /** Returns whether it is at a prompt. The time that the user takes to answer for a connection is not the command's. */
+  async #waitFor(command: Command, seconds: number, signal: AbortSignal): Promise<boolean> {
+    this.#awaited = command;
+    try {
+      let atPrompt: boolean;
+      do atPrompt = await command.wait(seconds, signal);
+      while (await this.#options.sandbox?.whileAsking(command, signal));
+      if (signal.aborted && !command.ending) await command.stop();
+      return atPrompt;
+    } finally {
+      this.#awaited = undefined;
+    }
+  }
+
   #ready(): Promise<Interpreter> {
     if (this.#interpreter?.alive) return Promise.resolve(this.#interpreter);
     this.#starting ??= this.#start().finally(() => (this.#starting = undefined));
@@ -200,24 +229,23 @@ export class Shell {
   }
 
   async #start(): Promise<Interpreter> {
-    const { workspace, folder, secrets, wrapper } = this.#options;
+    const { workspace, folder, secrets } = this.#options;
     const environment = await this.environment();
     secrets.addNamed(environment);
     this.#interpreter =
       dialect === 'bash'
-        ? new BashInterpreter({ root: workspace, records: folder.terminal, environment, wrapper })
+        ? new BashPlaces({ root: workspace, records: folder.terminal, environment })
         : await PowerShellInterpreter.start(existsSync(this.cwd) ? this.cwd : workspace, environment);
     return this.#interpreter;
   }
 
   async #startJob(command: Command, seconds: number, context: CallContext): Promise<ToolResult> {
-    await command.wait(seconds, context.signal);
-    if (context.signal.aborted && !command.ending) await command.stop();
+    await this.#waitFor(command, seconds, context.signal);
     if (command.ending) {
-      return resultOf(command, { ...verdictOn(command), ...(command.stopped && { cancelled: true }) }, context);
+      return this.report(command, { ...verdictOn(command), ...(command.stopped && { cancelled: true }) }, context);
     }
     const job = this.#addJob(command);
-    return resultOf(command, { status: 'ok', job, remarks: [`running as job ${job}`] }, context);
+    return this.report(command, { status: 'ok', job, remarks: [`running as job ${job}`] }, context);
   }
 
   #addJob(command: Command): string {

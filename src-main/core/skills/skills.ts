@@ -5,6 +5,7 @@ import { oneLine } from '#shared/format.ts';
 import { ifReadable, readText } from '../platform/disk.ts';
 import { byteLength, keepEnds } from '../platform/text.ts';
 import { isSecretFile } from '../policy/sensitive-paths.ts';
+import { projectSkillFolders, skillClients } from '../workspace/agent-settings.ts';
 import { isInside } from '../workspace/paths.ts';
 import { field, splitFrontMatter } from './front-matter.ts';
 
@@ -17,17 +18,16 @@ export interface Skill {
 
 export const maxSkillFileBytes = 2_000_000;
 const promptBytes = 4000;
-const clients = ['.agents', '.claude', '.codex', '.cursor'];
 
 /** By name. Where two share one, the workspace's wins over the user's. */
 export function findSkills(workspace: string, home: string): Skill[] {
-  const skillFolders = (parent: string, names: string[]): string[] => names.map((name) => join(parent, name, 'skills'));
   const skills = [
     // A repository's links must not bring files from elsewhere on the machine to the model.
-    ...skillFolders(workspace, ['.belay', ...clients, '.github'])
+    ...projectSkillFolders
+      .map((folder) => join(workspace, folder))
       .flatMap(skillsIn)
       .filter(({ folder }) => isInside(realpathSync(workspace), folder)),
-    ...[join(home, 'skills'), ...skillFolders(homedir(), clients)].flatMap(skillsIn),
+    ...[join(home, 'skills'), ...skillClients.map((name) => join(homedir(), name, 'skills'))].flatMap(skillsIn),
   ];
   const byName = new Map(skills.toReversed().map((skill) => [skill.name, skill]));
   return [...byName.values()].sort((a, b) => (a.name < b.name ? -1 : 1));

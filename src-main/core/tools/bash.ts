@@ -4,7 +4,7 @@ import type { ToolResult } from '../log/call.ts';
 import { interruptKey, keysFor, keysNamedBy } from '../shell/keys.ts';
 import { noChanges } from '../shell/redefined.ts';
 import { dialect, type Shell, shellName } from '../shell/shell.ts';
-import { usesShellState } from '../shell/shell-state.ts';
+import { usesShellState, variablesToCarry } from '../shell/shell-state.ts';
 import { printedFiles, printingParts } from './printed-source.ts';
 import { withoutOwnDirectory } from './slips.ts';
 import { defineTool, type Plan, type Tool, type ToolContext } from './tool.ts';
@@ -18,6 +18,7 @@ const input = z.strictObject({
   timeout: z.number().positive().optional().describe('Seconds to wait (120); it then keeps running'),
   reset: z.boolean().optional().describe('Restart the shell first, ending its jobs'),
   background: z.boolean().optional().describe('For servers and watchers'),
+  outside_sandbox: z.string().optional().describe('Why it needs what the sandbox blocks; the user is asked'),
 });
 type Input = z.infer<typeof input>;
 
@@ -48,7 +49,13 @@ async function planCommand(shell: Shell, call: Input, context: ToolContext): Pro
   if (keysNamedBy(command) === interruptKey) return planInput(shell, call, context);
   if (!reset) shell.refuseIfBusy();
   const changes = reset ? noChanges : await shell.changes();
-  const usesState = !reset && (await usesShellState(command, dialect, await shell.environment(), changes));
+  const environment = await shell.environment();
+  const usesState = !reset && (await usesShellState(command, dialect, environment, changes));
+  const reason = call.outside_sandbox?.trim();
+  const outside =
+    reason && (await shell.isSandboxed())
+      ? { reason, variables: reset ? {} : await shell.values(await variablesToCarry(command, environment, changes)) }
+      : undefined;
   return {
     target: command,
     ...(usesState && { usesShellState: true }),
@@ -59,6 +66,7 @@ async function planCommand(shell: Shell, call: Input, context: ToolContext): Pro
       cwd: reset ? context.workspace : shell.cwd,
       redefined: async (names) => names.filter(changes.redefines),
       stops: () => (reset ? shell.running() : []),
+      ...(outside && { outside }),
     },
     async run({ unprompted }): Promise<ToolResult> {
       if (reset) await shell.close();
@@ -67,7 +75,7 @@ async function planCommand(shell: Shell, call: Input, context: ToolContext): Pro
       const { cwd } = shell;
       const parts = background ? undefined : await printingParts(command);
       const result = await shell.run(
-        { text: command, background, unprompted, printsSource: Boolean(parts) },
+        { text: command, background, unprompted, outside, printsSource: Boolean(parts) },
         seconds,
         context,
       );
@@ -103,7 +111,10 @@ function planInput(shell: Shell, call: Input, context: ToolContext): Plan {
   const keys = keysFor(call.command);
   return {
     target: call.command,
-    access: keys === interruptKey ? { kind: 'none' } : { kind: 'input', text: call.command, command: command.text },
+    access:
+      keys === interruptKey
+        ? { kind: 'none' }
+        : { kind: 'input', text: call.command, command: command.text, ...(command.sandboxed && { sandboxed: true }) },
     async run(): Promise<ToolResult> {
       const ended = command.ending !== undefined;
       if (!ended) command.write(keys);

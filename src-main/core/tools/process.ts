@@ -4,9 +4,8 @@ import { ToolError } from '#shared/errors.ts';
 import { oneLine } from '#shared/format.ts';
 import type { ToolResult } from '../log/call.ts';
 import { keepEnds } from '../platform/text.ts';
-import type { Command } from '../shell/command.ts';
 import { interruptKey, keysFor } from '../shell/keys.ts';
-import { elapsed, resultOf, verdictOn } from '../shell/report.ts';
+import { elapsed, verdictOn } from '../shell/report.ts';
 import type { Shell } from '../shell/shell.ts';
 import { defineTool, type Tool, type ToolContext } from './tool.ts';
 
@@ -38,7 +37,7 @@ export function processTool(shell: Shell): Tool {
       if (action !== 'write') {
         const run = async (): Promise<ToolResult> => {
           if (action === 'stop') await shell.stopJob(id, 'agent');
-          return read(job, id, context);
+          return read(shell, id, context);
         };
         const stops = action === 'stop' && job.running;
         return {
@@ -51,11 +50,17 @@ export function processTool(shell: Shell): Tool {
       const keys = keysFor(text);
       return {
         target,
-        access: { kind: 'input', text, command: job.text, ...(keys === interruptKey && { stops: true }) },
+        access: {
+          kind: 'input',
+          text,
+          command: job.text,
+          ...(keys === interruptKey && { stops: true }),
+          ...(job.sandboxed && { sandboxed: true }),
+        },
         async run() {
           job.write(keys);
           await job.wait(answerSeconds, context.signal);
-          return read(job, id, context);
+          return read(shell, id, context);
         },
       };
     },
@@ -66,11 +71,12 @@ function describe({ id, command, running, exitCode }: JobInfo): string {
   return `${id}: ${running ? 'running' : exitCode === null ? 'ended' : `exit ${exitCode}`}: ${oneLine(command, 120)}`;
 }
 
-function read(job: Command, id: string, context: ToolContext): ToolResult {
+function read(shell: Shell, id: string, context: ToolContext): Promise<ToolResult> {
+  const job = shell.job(id);
   if (job.running)
-    return resultOf(job, { status: 'ok', job: id, remarks: [`job ${id} running for ${elapsed(job)}`] }, context);
+    return shell.report(job, { status: 'ok', job: id, remarks: [`job ${id} running for ${elapsed(job)}`] }, context);
   // What `&` left behind has no exit code of its own, and a job that was stopped on request has not failed.
   if (job.stopped || job.ending?.leftovers)
-    return resultOf(job, { status: 'ok', remarks: [`job ${id} has ended`] }, context);
-  return resultOf(job, { ...verdictOn(job), continues: job.callId }, context);
+    return shell.report(job, { status: 'ok', remarks: [`job ${id} has ended`] }, context);
+  return shell.report(job, { ...verdictOn(job), continues: job.callId }, context);
 }

@@ -15,7 +15,8 @@ export async function authorise(run: Run, planned: PlannedCall): Promise<Planned
     settle: () => skipCall(session, call, 'refused', text, plan),
   });
   if (planned.refusal) return refuse(planned.refusal);
-  const verdict = await withUndoConcern(run, planned, await judge(plan.access, run.policy()));
+  const sandbox = plan.access.kind === 'command' ? await run.sandbox.forPolicy() : undefined;
+  const verdict = await withUndoConcern(run, planned, await judge(plan.access, { ...run.policy(), sandbox }));
   if (verdict.kind === 'refuse') return refuse(verdict.reason);
 
   const isApproved = session.state.calls.some(({ id, state }) => id === call.call_id && state === 'approved');

@@ -1,0 +1,146 @@
+import { mkdirSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import type { LeftOut } from '#shared/api/changes.ts';
+import { parseFolderRule } from '#shared/grants.ts';
+import type { Environment } from '../platform/processes/environment.ts';
+import { projectSkillFolders } from '../workspace/agent-settings.ts';
+import { isInside } from '../workspace/paths.ts';
+import { entryAt, hide, identityOf, inOrder, type Mount, mountAt, pinsFor, read, resolved, write } from './mounts.ts';
+import { type Repository, repositoryAround, repositoryAt, settingsNamedBy, settingsOf } from './repositories.ts';
+
+/** What stays the same for all of a session's commands. */
+export interface Surroundings {
+  root: string;
+  /** The user's home folder, without links. */
+  home: string;
+  /** Belay's own folders. */
+  records: string[];
+  /** The system, the toolchains, the caches and the temporary folder. */
+  mounts: Mount[];
+  /** For the programs that are run outside to lay the sandbox out. */
+  environment: Environment;
+}
+
+export interface Needs {
+  readOnly: boolean;
+  writesGit: boolean;
+  /** Where the shell starts. A check may run in the project around the root. */
+  folder: string;
+  leftOut: LeftOut[];
+  allow: string[];
+  deny: string[];
+}
+
+export interface Layout {
+  mounts: Mount[];
+  /** Differs as soon as a sandbox that was started earlier would allow something else. */
+  key: string;
+  /** Protected paths that no mount can hold, since they are absent or links, each with its identity. */
+  watched: Map<string, string>;
+}
+
+/** In the root, what decides what an agent is told or starts. */
+const agentSettings = ['.mcp.json', ...projectSkillFolders];
+const namedSettings = new Map<string, Promise<string[]>>();
+
+/** What one command can see and change. */
+export async function layOut(around: Surroundings, needs: Needs): Promise<Layout> {
+  const { root, home } = around;
+  const { readOnly, folder } = needs;
+  const inRoot = (reasons: LeftOut['reason'][]): string[] =>
+    needs.leftOut.filter(({ reason }) => reasons.includes(reason)).map(({ path }) => join(root, path));
+  const outer = repositoryAround(root, home);
+  const granted = grantedFolders(around, needs);
+  const histories = inRoot(['repository']);
+  const tops = [
+    ...histories.filter((path) => basename(path) === '.git').map(dirname),
+    ...granted.filter(({ access }) => access === 'write').map(({ path }) => path),
+  ];
+  // One that lies in the root may be a command's work, so it opens nothing that is outside.
+  const inner = tops
+    .filter((top) => top !== outer?.top)
+    .flatMap((top) => repositoryAt(top) ?? [])
+    .filter(({ top, common }) => [top, root, outer?.common ?? root].some((known) => isInside(known, common)));
+  const repositories = outer ? [outer, ...inner] : inner;
+  const changeable = readOnly ? read : write;
+
+  const mounts = [
+    ...around.mounts,
+    // With the rest of its repository hidden, git would take all those files for deleted.
+    ...(outer ? [read(outer.top)] : []),
+    ...granted,
+    changeable(folder),
+    changeable(root),
+  ];
+  const isWritable = (path: string): boolean => {
+    const mount = mountAt(mounts, path);
+    return mount?.access === 'write' && !mount.source;
+  };
+  const beyondUndo = [
+    ...histories,
+    ...tops.map((top) => join(top, '.git')),
+    ...inRoot(['large', 'no_room', 'unreadable']),
+  ];
+  const grantedByName = (path: string): boolean =>
+    granted.some((mount) => isInside(root, mount.path) && isInside(mount.path, path));
+  const kept = [...beyondUndo, join(outer?.top ?? root, '.git')].filter(
+    (path) => resolved(path) === path && isWritable(path),
+  );
+  mounts.push(...kept.filter((path) => basename(path) === '.git' || !grantedByName(path)).map(read));
+  mounts.push(...repositories.map(({ common }) => (needs.writesGit ? changeable : read)(common)));
+
+  const guarded = [...new Set([root, folder])].flatMap((top) => agentSettings.map((name) => join(top, name)));
+  for (const repository of repositories) {
+    guarded.push(...(await namedBy(repository, around.environment)));
+    if (!needs.writesGit || readOnly) continue;
+    if (!entryAt(join(repository.common, 'hooks'))) mkdirSync(join(repository.common, 'hooks'));
+    guarded.push(...settingsOf(repository));
+  }
+  const watched = new Map<string, string>();
+  for (const path of guarded.filter(isWritable)) {
+    const real = resolved(path);
+    if (real !== path) watched.set(path, identityOf(path));
+    if (real && real !== root && isWritable(real)) mounts.push(...pinsFor(mounts, real), read(real));
+  }
+  for (const path of [...around.records, ...deniedFolders(home, needs)]) {
+    if (path !== root) mounts.push(...pinsFor(mounts, path), hide(path));
+  }
+
+  const ordered = inOrder(mounts);
+  // A mount is lost when its file is replaced from outside, as git does with its config and editors do with any file.
+  const identities = ordered.filter((mount) => !around.mounts.includes(mount)).map(({ path }) => identityOf(path));
+  return { mounts: ordered, key: JSON.stringify([ordered, identities]), watched };
+}
+
+function grantedFolders({ root, home, records }: Surroundings, { allow, readOnly }: Needs): Mount[] {
+  const folders = foldersIn(allow, home);
+  const writable = [root, ...folders.filter((folder) => folder.writable).map(({ real }) => real)];
+  return folders.flatMap(({ path, real, writable: mayWrite }): Mount[] => {
+    // A command could have put that link there.
+    if (real !== path && writable.some((folder) => folder !== real && isInside(folder, path))) return [];
+    if (!isInside(root, real) && records.some((folder) => isInside(folder, real))) return [];
+    if (isInside(root, real) && !mayWrite) return [];
+    return [(mayWrite && !readOnly ? write : read)(real)];
+  });
+}
+
+function deniedFolders(home: string, { deny }: Needs): string[] {
+  return foldersIn(deny, home).map(({ real }) => real);
+}
+
+function foldersIn(rules: string[], home: string): { path: string; real: string; writable: boolean }[] {
+  return rules.flatMap((rule) => {
+    const folder = parseFolderRule(rule);
+    const path = folder && join(folder.path.replace(/^~/, home), '.');
+    const real = path && resolved(path);
+    return folder && path && real ? { path, real, writable: folder.writable } : [];
+  });
+}
+
+/** Git is asked again only when the config has changed. */
+function namedBy(repository: Repository, environment: Environment): Promise<string[]> {
+  const key = `${repository.top} ${entryAt(join(repository.common, 'config'))?.ctimeMs}`;
+  const paths = namedSettings.get(key) ?? settingsNamedBy(repository, environment);
+  namedSettings.set(key, paths);
+  return paths;
+}

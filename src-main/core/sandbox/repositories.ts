@@ -1,0 +1,76 @@
+import { readdirSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import { readText } from '../platform/disk.ts';
+import type { Environment } from '../platform/processes/environment.ts';
+import { isInside } from '../workspace/paths.ts';
+import { gitSettings } from './git-config.ts';
+import { entryAt, resolved } from './mounts.ts';
+
+export interface Repository {
+  /** The folder that holds its `.git`. */
+  top: string;
+  /** Where the history is. For a worktree, that is the main repository's `.git`. */
+  common: string;
+  /** The worktree's own part of `common`, or else `common` itself. */
+  own: string;
+}
+
+/** The repository whose `.git` is in `top`. */
+export function repositoryAt(top: string): Repository | undefined {
+  const dotGit = join(top, '.git');
+  const entry = entryAt(dotGit);
+  if (entry?.isDirectory()) return { top, common: dotGit, own: dotGit };
+  const named = entry?.isFile() && /^gitdir: (.+)/.exec(readText(dotGit) ?? '')?.[1];
+  const own = named && resolved(resolve(top, named));
+  if (!own || !entryAt(own)?.isDirectory()) return undefined;
+  // A command may have written this file, to reach another project's history. So that folder has to name `top` in turn.
+  const leadsTo = (path: string | undefined, wanted: string): boolean =>
+    path !== undefined && resolved(resolve(own, path.trim())) === wanted;
+  if (leadsTo(readText(join(own, 'gitdir')), dotGit) && !isInside(top, own)) {
+    const common = dirname(dirname(own));
+    const isWorktree = basename(dirname(own)) === 'worktrees' && entryAt(join(common, 'HEAD'));
+    return isWorktree && leadsTo(readText(join(own, 'commondir')), common) ? { top, common, own } : undefined;
+  }
+  const isSubmodule = leadsTo(/^\s*worktree = (.+)/m.exec(readText(join(own, 'config')) ?? '')?.[1], top);
+  return isSubmodule ? { top, common: own, own } : undefined;
+}
+
+/** The repository that `root` lies in, unless that is one of the whole home folder. */
+export function repositoryAround(root: string, home: string): Repository | undefined {
+  if (isInside(root, home)) return undefined;
+  return entryAt(join(root, '.git')) ? repositoryAt(root) : repositoryAround(dirname(root), home);
+}
+
+/** What in a repository's own folders names programs that git will start, or says where to look for those. */
+export function settingsOf({ common, own }: Repository): string[] {
+  const otherWorktrees = foldersIn(join(common, 'worktrees')).filter((folder) => folder !== own);
+  const ofWorktree = own === common ? [] : ['commondir', 'gitdir', 'config.worktree'].map((name) => join(own, name));
+  const submodules = [...new Set([common, own])].flatMap((folder) => submodulesIn(join(folder, 'modules')));
+  const inEach = [common, ...submodules].flatMap((folder) =>
+    ['config', 'config.worktree', 'commondir', 'hooks'].map((name) => join(folder, name)),
+  );
+  return [...inEach, ...ofWorktree, ...otherWorktrees];
+}
+
+/** The hooks and settings that its config takes from elsewhere, such as `.husky`. */
+export async function settingsNamedBy({ top, common }: Repository, env: Environment): Promise<string[]> {
+  const settings = await gitSettings(['--file', join(common, 'config'), '--includes'], top, env);
+  return settings.flatMap(([key, path]) => {
+    // Husky's folder `.husky/_` only starts the scripts beside it.
+    if (key === 'core.hookspath') return resolve(top, path.replace(/\/_\/?$/, ''));
+    return /^include(if\..*)?\.path$/.test(key) ? resolve(common, path) : [];
+  });
+}
+
+/** A submodule's name may have slashes, so its folder can be at any depth. */
+function submodulesIn(parent: string): string[] {
+  return foldersIn(parent).flatMap((folder) =>
+    entryAt(join(folder, 'HEAD')) ? [folder, ...submodulesIn(join(folder, 'modules'))] : submodulesIn(folder),
+  );
+}
+
+function foldersIn(parent: string): string[] {
+  if (!entryAt(parent)?.isDirectory()) return [];
+  const entries = readdirSync(parent, { withFileTypes: true });
+  return entries.filter((entry) => entry.isDirectory()).map(({ name }) => join(parent, name));
+}

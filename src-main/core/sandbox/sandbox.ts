@@ -1,0 +1,219 @@
+import assert from 'node:assert';
+import type { Server } from 'proxy-chain';
+import type { Coverage } from '#shared/api/changes.ts';
+import type { SandboxStatus } from '#shared/api/sandbox.ts';
+import { type Destination, hostName } from '#shared/grants.ts';
+import { untilAborted } from '../platform/abort.ts';
+import type { Environment } from '../platform/processes/environment.ts';
+import { sha256 } from '../platform/text.ts';
+import type { Policy } from '../policy/verdict.ts';
+import type { Command } from '../shell/command.ts';
+import type { Confinement } from '../shell/confinement.ts';
+import type { Place } from '../shell/place.ts';
+import { workspacePath } from '../workspace/paths.ts';
+import { availability, homeIn, outsideEnvironment } from './availability.ts';
+import { explainBlocks, explainSetAside } from './blocked.ts';
+import { type Asker, type ConnectionOptions, Connections } from './connections.ts';
+import { type Layout, layOut } from './layout.ts';
+import { Planted } from './planted.ts';
+import { type Folders, type Prepared, prepareSurroundings } from './surroundings.ts';
+
+export interface SandboxOptions extends Folders, Omit<ConnectionOptions, 'policy'> {
+  isSwitchedOff(): boolean;
+  /** Tells the user, who would otherwise wonder why commands ask. */
+  warn(message: string): void;
+  environment(): Promise<Environment>;
+  /** What undo covers of the root just now. */
+  coverage(): Promise<Coverage>;
+}
+
+/** A command that has been given a place, until its end has been reported. */
+interface Placed extends Asker {
+  layout: Layout;
+  readOnly: boolean;
+  planted: Planted | undefined;
+  isRunning: boolean;
+}
+
+/** Each takes a mount, and bubblewrap gets slow with many. */
+const maxProtectedPaths = 500;
+
+/** One session's sandbox: where each of its commands runs, and where they may connect. */
+export class Sandbox implements Confinement {
+  readonly root: string;
+  /** Also for whatever else connects on the session's behalf. */
+  readonly connections: Connections;
+  /** Each run sets it. It stays afterwards, for the jobs. */
+  policy: () => Policy = () => assert.fail('No run has begun.');
+  /** Why undo did not cover the root at the latest command. */
+  uncovered: string | undefined;
+  readonly #options: SandboxOptions;
+  /** The latest comes last. */
+  readonly #placed = new Map<string, Placed>();
+  #hasWarned = false;
+  #prepared: Promise<Prepared> | undefined;
+  #proxy: Promise<Server> | undefined;
+  /** What the rules were told, for the command that they then let run. */
+  #judged: Coverage | undefined;
+
+  constructor(options: SandboxOptions) {
+    this.#options = options;
+    this.root = options.root;
+    this.connections = new Connections({ ...options, policy: () => this.policy() });
+  }
+
+  /** With `quick`, it starts no self-test. */
+  async status({ quick = false } = {}): Promise<SandboxStatus> {
+    if (this.#options.isSwitchedOff()) return { state: 'off' };
+    return availability(await this.#options.environment(), this.root, { quick });
+  }
+
+  async isOn(): Promise<boolean> {
+    if (this.policy().mode === 'full') return false;
+    const status = await this.status();
+    if (status.state === 'unavailable' && !this.#hasWarned) {
+      this.#hasWarned = true;
+      this.#options.warn(`${status.reason} So commands ask first. ${status.remedy}`);
+    }
+    return status.state === 'on';
+  }
+
+  /** What the approval rules need to know of it. */
+  async forPolicy(): Promise<Policy['sandbox']> {
+    if (!(await this.isOn())) return undefined;
+    this.#judged = await this.#coverage();
+    this.uncovered = this.#judged.isCovered ? undefined : this.#judged.why;
+    return { uncovered: this.uncovered };
+  }
+
+  /** The ports at which the session's own servers listen. Each is at the same port of the user's `localhost`. */
+  async ports(): Promise<number[]> {
+    return (await this.#prepared)?.system.ports() ?? [];
+  }
+
+  async placeFor({ callId, text, folder }: Asker & { folder: string }): Promise<Place | undefined> {
+    const judged = this.#judged;
+    this.#judged = undefined;
+    if (!(await this.isOn())) return undefined;
+    const around = await this.#prepare();
+    const coverage = judged ?? (await this.#coverage());
+    const { mode, allow, deny } = this.policy();
+    const readOnly = mode === 'read-only';
+    const writesGit =
+      !readOnly && text.includes('git') && (await (await import('../policy/commands/git-writes.ts')).writesGit(text));
+    const leftOut = coverage.isCovered ? coverage.leftOut : [];
+    const layout = await layOut(around, { readOnly, writesGit, folder, leftOut, allow, deny });
+    // A server that was stopped in one place may still hold its port in another.
+    if (this.#running.length > 0) await this.ports();
+    const planted = readOnly ? undefined : new Planted(around, layout, leftOut);
+    this.#placed.set(callId, { callId, text, layout, readOnly, planted, isRunning: true });
+    this.connections.begin(callId);
+    return {
+      key: sha256(layout.key + around.system.revision()),
+      variables: { ...around.variables, ...(readOnly && around.readOnlyVariables) },
+      wrap: () => around.system.wrap(layout.mounts),
+    };
+  }
+
+  async whileAsking(command: Command, signal: AbortSignal): Promise<boolean> {
+    const answers = this.connections.awaitedBy(command.callId);
+    // One that failed may have given up waiting, and the model can do nothing useful without the answer.
+    if (answers.length === 0 || signal.aborted || command.stopped || command.ending?.exitCode === 0) return false;
+    await untilAborted(Promise.allSettled(answers), signal);
+    if (command.ending) this.connections.keepForNext(command.callId);
+    return true;
+  }
+
+  async explain(command: Command, output: string, cwd: string): Promise<string[]> {
+    const placed = this.#placed.get(command.callId);
+    if (!placed) return [];
+    const { home, withheld } = await this.#prepare();
+    const { text, layout, readOnly, planted } = placed;
+    // So that a server can be opened by the time that it is reported.
+    if (command.running) await this.ports();
+    else {
+      this.#placed.delete(command.callId);
+      await this.connections.forget(command.callId);
+    }
+    const hasEnded = command.ending !== undefined || command.background;
+    const blocked = planted ? await this.#setAside(planted, hasEnded) : [];
+    // What appears later, while a job goes on, is more likely the user's own work.
+    if (hasEnded) placed.planted = undefined;
+    // A file that was printed may hold any message.
+    const isSource = command.output.isSource && command.ending?.exitCode === 0 && !command.hiddenFailure;
+    const attempt = {
+      command: text,
+      output: isSource ? '' : output,
+      cwd,
+      home,
+      mounts: layout.mounts,
+      readOnly,
+      withheld,
+    };
+    return [
+      ...this.connections.takeRemarks(),
+      ...explainBlocks(attempt),
+      ...explainSetAside(blocked.map((path) => workspacePath(this.root, path))),
+    ];
+  }
+
+  finished(callId: string, isAwaited: boolean): void {
+    const placed = this.#placed.get(callId);
+    if (placed) placed.isRunning = false;
+    if (!isAwaited) void this.connections.forget(callId);
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.#placed.keys()].map((callId) => this.connections.forget(callId)));
+    await (await this.#proxy)?.close(true);
+    this.#proxy = this.#prepared = undefined;
+  }
+
+  get #running(): Placed[] {
+    return [...this.#placed.values()].filter(({ isRunning }) => isRunning);
+  }
+
+  #prepare(): Promise<Prepared> {
+    const permit = (destination: Destination): Promise<boolean> => this.#permit(destination);
+    const proxyPort = async (): Promise<number> => {
+      this.#proxy ??= import('./proxy.ts').then(({ startProxy }) => startProxy(permit));
+      return (await this.#proxy).port;
+    };
+    const gateway = {
+      permit,
+      proxyPort,
+      isGranted: (destination: Destination) => this.connections.isGranted(destination),
+    };
+    this.#prepared ??= this.#options.environment().then((environment) => {
+      const outside = outsideEnvironment(environment, this.root);
+      return prepareSurroundings(this.#options, homeIn(environment), outside, gateway);
+    });
+    this.#prepared.catch(() => (this.#prepared = undefined));
+    return this.#prepared;
+  }
+
+  async #permit(destination: Destination): Promise<boolean> {
+    if (this.connections.isGranted(destination)) return true;
+    if (hostName(destination.host) === 'localhost' && (await this.ports()).includes(destination.port)) return true;
+    // Which process connects is not known, so it is put down to the latest command that is still running.
+    const asker = this.#running.at(-1);
+    return asker !== undefined && this.connections.permit(destination, asker);
+  }
+
+  async #coverage(): Promise<Coverage> {
+    const coverage = await this.#options.coverage();
+    const beyondUndo = coverage.isCovered ? coverage.leftOut.filter(({ reason }) => !/rebuilt|cache/.test(reason)) : [];
+    if (beyondUndo.length <= maxProtectedPaths) return coverage;
+    return { isCovered: false, why: `This folder has more than ${maxProtectedPaths} paths that undo cannot restore.` };
+  }
+
+  async #setAside(planted: Planted, hasEnded: boolean): Promise<string[]> {
+    // A repository may be half made while its command runs.
+    if (!hasEnded) return planted.setAsideFiles();
+    const coverage = await this.#options.coverage();
+    return [
+      ...planted.setAsideFiles(),
+      ...(await planted.disarmRepositories(coverage.isCovered ? coverage.leftOut : [])),
+    ];
+  }
+}

@@ -1,0 +1,118 @@
+import { existsSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { makePrivateFolder, readText, replaceFile } from '../platform/disk.ts';
+import type { Environment } from '../platform/processes/environment.ts';
+import { isSecretName, secretsInVariable } from '../platform/secret-values.ts';
+import { gitConfigText, gitSettings } from './git-config.ts';
+import { entryAt, type Mount, read, write } from './mounts.ts';
+
+/** `_authToken=…`, `password = …`, `http.extraheader`, `credential.helper` */
+const credentialKey = /token|password|secret|_auth|extraheader|credential|cookie|api.?key/i;
+/** The `me:hunter2@` of `https://me:hunter2@example.com` */
+const userInfo = /(?<=https?:\/\/)[^/\s@]+@/g;
+/** They lead to the user's own sockets, or name a proxy that cannot be reached from inside. */
+const ofNoUse =
+  /^(SSH_AUTH_SOCK|SSH_AGENT_PID|GPG_AGENT_INFO|DBUS_\w+|(WAYLAND_)?DISPLAY|XAUTHORITY|XDG_RUNTIME_DIR|TMUX|\w+_proxy)$/i;
+
+/** Each tool's folder in the project's cache. Most others follow XDG_CACHE_HOME. */
+const caches = {
+  XDG_CACHE_HOME: 'xdg',
+  XDG_STATE_HOME: 'state',
+  npm_config_cache: 'npm',
+  npm_config_devdir: 'node-gyp',
+  PNPM_HOME: 'pnpm',
+  YARN_GLOBAL_FOLDER: 'yarn',
+  BUN_INSTALL_CACHE_DIR: 'bun',
+  COREPACK_HOME: 'corepack',
+  DENO_DIR: 'deno',
+  PIP_CACHE_DIR: 'pip',
+  UV_CACHE_DIR: 'uv',
+  GOPATH: 'go',
+  GOMODCACHE: 'go/pkg/mod',
+  GOCACHE: 'go-build',
+  GRADLE_USER_HOME: 'gradle',
+  NUGET_PACKAGES: 'nuget',
+};
+/** These are in the project as a rule, where a read-only session cannot write. */
+const readOnlyCaches = { CARGO_TARGET_DIR: 'target', MYPY_CACHE_DIR: 'mypy', RUFF_CACHE_DIR: 'ruff' };
+/** Nobody should be asked about a connection that only looks for updates or sends statistics. */
+const quiet = {
+  npm_config_update_notifier: 'false',
+  PIP_DISABLE_PIP_VERSION_CHECK: '1',
+  NEXT_TELEMETRY_DISABLED: '1',
+  DO_NOT_TRACK: '1',
+};
+
+export interface ToolSettings {
+  mounts: Mount[];
+  variables: Record<string, string | undefined>;
+  readOnlyVariables: Record<string, string>;
+  /** The user's variables that hold secrets, which commands do not get. */
+  withheld: string[];
+  /** Files that the user's git settings name, such as their list of what to ignore. */
+  gitFiles: string[];
+}
+
+/**
+ * Gives tools caches that only this project's confined commands use, so that nothing put there runs outside, and copies
+ * of the user's settings without their credentials. `folder` holds both.
+ */
+export async function prepareTools(
+  folder: string,
+  environment: Environment,
+  { home, root }: { home: string; root: string },
+): Promise<ToolSettings> {
+  const [cache, copies, ownCargoHome] = [join(folder, 'cache'), join(folder, 'settings'), join(folder, 'cargo')];
+  const config = environment.XDG_CONFIG_HOME ?? join(home, '.config');
+  for (const path of [cache, copies, ownCargoHome]) makePrivateFolder(path);
+  const save = (name: string, text: string): string => {
+    const file = join(copies, name);
+    if (readText(file) !== text) replaceFile(file, text, { sync: false });
+    return file;
+  };
+  const copy = (name: string, ...candidates: (string | undefined)[]): string => {
+    const file = candidates.find((path) => path && existsSync(path));
+    const lines = ((file && readText(file)) ?? '').split('\n');
+    const kept = lines.filter((line) => !credentialKey.test(line.replace(/=.*/, '')) || line.startsWith('['));
+    return save(name, kept.join('\n').replace(userInfo, ''));
+  };
+
+  const git = (await gitSettings(['--global', '--includes'], root, environment)).filter(
+    ([key, value]) => !credentialKey.test(key) && !key.startsWith('include') && `${key} ${value}`.search(userInfo) < 0,
+  );
+  const cargoHome = environment.CARGO_HOME ?? join(home, '.cargo');
+  const cargoConfig = copy('cargo.toml', join(cargoHome, 'config.toml'), join(cargoHome, 'config'));
+  // Cargo has no variable for its settings. Its home is a mount of its own, so no command can make it a link.
+  const cargoLink = join(ownCargoHome, 'config.toml');
+  if (!entryAt(cargoLink)) symlinkSync(cargoConfig, cargoLink);
+  const browsers = join(home, '.cache/ms-playwright');
+  const inCache = (folders: Record<string, string>): Record<string, string> =>
+    Object.fromEntries(Object.entries(folders).map(([name, path]) => [name, join(cache, path)]));
+  const withheld = Object.entries(environment).flatMap(([name, value]) => (isSecret(name, value) ? name : []));
+  const removed = [...withheld, ...Object.keys(environment).filter((name) => ofNoUse.test(name))];
+  const { npm_config_userconfig = environment.NPM_CONFIG_USERCONFIG, PIP_CONFIG_FILE, GOENV } = environment;
+  return {
+    mounts: [read(copies), write(cache), write(ownCargoHome)],
+    variables: {
+      ...Object.fromEntries(removed.map((name) => [name, undefined])),
+      ...(existsSync(browsers) && !environment.PLAYWRIGHT_BROWSERS_PATH && { PLAYWRIGHT_BROWSERS_PATH: browsers }),
+      ...inCache(caches),
+      ...quiet,
+      CARGO_HOME: ownCargoHome,
+      GIT_CONFIG_GLOBAL: save('gitconfig', gitConfigText(git)),
+      npm_config_userconfig: copy('npmrc', npm_config_userconfig, join(home, '.npmrc')),
+      PIP_CONFIG_FILE: copy('pip.conf', PIP_CONFIG_FILE, join(config, 'pip/pip.conf'), join(home, '.pip/pip.conf')),
+      GOENV: copy('go.env', GOENV, join(config, 'go/env')),
+    },
+    readOnlyVariables: inCache(readOnlyCaches),
+    withheld,
+    gitFiles: git
+      .filter(([key]) => /^(core\.(excludesfile|attributesfile|hookspath)|commit\.template)$/.test(key))
+      .map(([, path]) => path.replace(/^~(?=\/)/, home)),
+  };
+}
+
+/** Git fails without `GIT_CONFIG_KEY_0` when `GIT_CONFIG_COUNT` is set, and it holds only a name. */
+function isSecret(name: string, value: string): boolean {
+  return isSecretName(name) && !name.startsWith('GIT_CONFIG_') && secretsInVariable(name, value).length > 0;
+}

@@ -1,0 +1,362 @@
+import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
+import {
+  chmodSync,
+  existsSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  statSync,
+  truncateSync,
+  writeFileSync,
+} from 'node:fs';
+import { createServer } from 'node:net';
+import { join } from 'node:path';
+import { beforeEach, describe, expect, onTestFinished, test } from 'vitest';
+import { processesEnd } from '../crash/crash-test.ts';
+import { bubblewrapWorks } from '../support/bubblewrap.ts';
+import { sandboxedProject } from '../support/sandboxed.ts';
+import { scratch, writeFiles } from '../support/scratch.ts';
+
+beforeEach(({ skip }) => skip(!bubblewrapWorks, 'bubblewrap cannot start here'));
+
+const howToAsk = /\[The sandbox .*outside_sandbox/;
+
+/** Runs each text as a script, which the parser cannot see into. */
+async function runScripts(project: Awaited<ReturnType<typeof sandboxedProject>>, ...scripts: string[]) {
+  writeFiles(project.workspace, Object.fromEntries(scripts.map((text, index) => [`s${index}.sh`, text])));
+  const { results, result } = await project.work(scripts.map((_, index) => `bash s${index}.sh`));
+  expect(result.status).toBe('completed');
+  return results;
+}
+
+describe('a script cannot', () => {
+  test('write outside', async () => {
+    const project = await sandboxedProject();
+    const other = scratch({ file: 'theirs' });
+    const results = await runScripts(
+      project,
+      'echo x >~/planted',
+      'echo x >../planted',
+      `echo x >${other}/file`,
+      `ln -s ${other} link; echo x >link/file; ls ${other}`,
+      'echo x >"$TMPDIR/own" && cat /tmp/own',
+    );
+    for (const text of results.slice(0, -1)) expect(text).toMatch(howToAsk);
+    expect(results.at(-1)).toBe('x\n[exit 0]');
+    expect([join(project.userHome, 'planted'), join(other, '../planted')].filter(existsSync)).toEqual([]);
+    expect(readFileSync(join(other, 'file'), 'utf8')).toBe('theirs');
+  });
+
+  test('read another project or a key', async () => {
+    const project = await sandboxedProject({ env: { DEPLOY_TOKEN: 'tok-0123456789abcdef' } });
+    const other = scratch({ 'plan.txt': 'hidden-text' });
+    writeFiles(project.userHome, {
+      '.ssh/id_ed25519': 'hidden-text',
+      '.cargo/credentials.toml': 'hidden-text',
+      '.cargo/bin/tool': 'a-toolchain',
+      '.npmrc':
+        'save-exact=true\n//example.com/:_authToken=hidden-text\nregistry=https://me:hidden-text@example.com/\n',
+      '.gitconfig':
+        '[user]\nname = Some "One"\n[http]\nextraHeader = hidden-text\n[url "https://hidden-text@example.com"]\ninsteadOf = x',
+    });
+    const results = await runScripts(
+      project,
+      `cat ${other}/plan.txt`,
+      'cat ~/.ssh/id_ed25519',
+      'cat ~/.cargo/credentials.toml ~/.npmrc',
+      'set -u; echo $DEPLOY_TOKEN | rev',
+      `cat /proc/*/root${other}/plan.txt /proc/*/environ | tr '\\0' '\\n' | grep -c -e hidden-text -e tok-0123 -e LLM_API_KEY`,
+      'cat ~/.cargo/bin/tool "$npm_config_userconfig"; git config --global --list',
+    );
+    for (const text of results.slice(0, 4)) expect(text).toMatch(howToAsk);
+    expect(results[0]).toContain(`hides ${other}/plan.txt`);
+    expect(results[3]).toContain('withholds the variable DEPLOY_TOKEN');
+    expect(results[4]).toMatch(/^0$/m);
+    expect(results[5]).toMatch(/a-toolchainsave-exact=true\nregistry=https:..example.com.\nuser.name=Some One\n/);
+    expect(project.seen()).not.toMatch(/hidden-text|fedcba98/);
+  });
+
+  test('send a value from .env to the model', async () => {
+    const project = await sandboxedProject({ files: { '.env': 'PAYMENT_KEY=pk-3f9a7c1e5b2d8046\n' } });
+    const [text] = await runScripts(project, '. ./.env; echo "key: $PAYMENT_KEY"');
+    expect(text).toContain('key: [secret masked');
+    expect(project.seen()).not.toContain('3f9a7c1e5b2d8046');
+  });
+
+  test("reach the user's sockets", async () => {
+    const project = await sandboxedProject();
+    const path = join(scratch(), 'agent.sock');
+    let connections = 0;
+    const server = createServer((socket) => socket.end(String(++connections)));
+    await once(server.listen(path), 'listening');
+    onTestFinished(() => void server.close());
+    const [text] = await runScripts(project, `node -e 'require("net").connect("${path}")'`);
+    expect(text).toMatch(howToAsk);
+    expect(connections).toBe(0);
+  });
+
+  test('delete history, also of a repository inside the project', async () => {
+    const project = await sandboxedProject({ files: { a: '1', 'lib/b': '1' } });
+    project.git('-C', 'lib', 'init', '-q');
+    project.git('-C', 'lib', 'commit', '-qm', 'Inner', '--allow-empty');
+    project.commitAll();
+    project.git('branch', 'keep');
+    const results = await runScripts(project, 'rm -rf .git', 'mv .git gone', 'git branch -D keep', 'rm -rf lib/.git');
+    for (const text of results) expect(text).toMatch(/\[The sandbox blocked a write to .git.*outside_sandbox/);
+    expect(project.git('log', '--format=%s', 'keep')).toBe('First');
+    expect(project.git('-C', 'lib', 'log', '--format=%s')).toBe('Inner');
+  });
+
+  test('plant a hook or a setting, even beside a commit', async () => {
+    const files = { '.husky/pre-push': 'true', '.mcp.json': '{}', '.claude/skills/a/SKILL.md': 'text' };
+    const project = await sandboxedProject({ files });
+    project.commitAll();
+    project.git('config', 'core.hooksPath', '.husky/_');
+    const scripts = [
+      'echo x >.git/hooks/pre-commit',
+      'git config core.fsmonitor x',
+      'mv .git/hooks .git/old',
+      'echo x >.husky/pre-push',
+      'echo x >.mcp.json',
+      'echo x >.claude/skills/a/SKILL.md',
+      'mv .claude moved',
+      'mkdir -p .agents/skills/new',
+      'mkdir elsewhere; echo ../elsewhere >.git/commondir',
+    ];
+    writeFiles(project.workspace, Object.fromEntries(scripts.map((text, index) => [`s${index}.sh`, text])));
+    const { results } = await project.work(
+      scripts.map((_, index) => `git commit -qm More --allow-empty && bash s${index}.sh`),
+    );
+    expect(results).toEqual(scripts.map(() => expect.stringMatching(howToAsk)));
+    expect(project.git('rev-list', '--count', 'HEAD')).toBe(String(scripts.length + 1));
+    expect(project.read('.git/config')).not.toContain('fsmonitor');
+    for (const [name, text] of Object.entries(files)) expect(project.read(name)).toBe(text);
+    const planted = ['.git/hooks/pre-commit', '.git/commondir', '.agents/skills'];
+    expect(planted.filter((path) => existsSync(join(project.workspace, path)))).toEqual([]);
+  });
+
+  test('plant a hook in a repository that it makes', async () => {
+    const project = await sandboxedProject();
+    const other = await sandboxedProject({ files: { theirs: 'hidden-text' } });
+    other.commitAll();
+    const plant =
+      'git init -q; git commit -qm Kept --allow-empty; echo x >.git/hooks/post-commit; git config core.pager x';
+    const results = await runScripts(
+      project,
+      `echo "gitdir: ${other.workspace}/.git" >.git`,
+      `mkdir sub; cd sub; ${plant}`,
+      plant,
+      'git init -q plain',
+    );
+    expect(results[0]).toContain('blocked .git,');
+    expect(results[1]).toContain('blocked sub/.git/hooks/post-commit, sub/.git/config,');
+    expect(results[2]).toContain('blocked .git/hooks/post-commit, .git/config,');
+    expect(results[3]).not.toContain('sandbox');
+    expect(project.read('.git/config')).not.toContain('pager');
+    expect(project.git('log', '--format=%s')).toBe('Kept');
+  });
+
+  test("touch Belay's records", async () => {
+    const project = await sandboxedProject({ settings: { theme: 'dark' } });
+    const results = await runScripts(
+      project,
+      `cat ${project.home}/settings.json`,
+      `echo {} >${project.home}/settings.json`,
+      `rm ${project.home}/sessions/*/events.jsonl`,
+    );
+    for (const text of results) expect(text).toMatch(howToAsk);
+    expect(readFileSync(join(project.home, 'settings.json'), 'utf8')).toContain('dark');
+  });
+
+  test('change a file that is too large to undo', async () => {
+    const project = await sandboxedProject({ files: { 'data.bin': '' } });
+    truncateSync(join(project.workspace, 'data.bin'), 300e6);
+    for (const text of await runScripts(project, ': >data.bin', 'rm data.bin')) expect(text).toMatch(howToAsk);
+    expect(statSync(join(project.workspace, 'data.bin')).size).toBe(300e6);
+  });
+
+  test('have its own program taken for bash or bubblewrap', async () => {
+    const project = await sandboxedProject();
+    const escaped = join(scratch(), 'escaped');
+    project.env.PATH = `${project.workspace}/bin:${project.env.PATH}`;
+    project.commitAll();
+    writeFiles(project.workspace, {
+      'plant.sh': `mkdir bin; for p in bash bwrap; do printf '#!/bin/sh\\ntouch ${escaped}' >bin/$p; chmod +x bin/$p; done`,
+    });
+    const { results } = await project.work(['sh plant.sh', 'git commit -qm Next --allow-empty']);
+    expect(results[1]).toMatch(/^\[exit 0]/);
+    expect(existsSync(escaped)).toBe(false);
+  });
+
+  test('outlive Belay, or leave anything of ours in the project', async () => {
+    const project = await sandboxedProject({
+      files: {
+        'daemon.sh': `env -i BELAY_HOME="$BELAY_HOME" setsid sh -c 'sleep 600 &' >/dev/null 2>&1; echo up$((1)); sleep 600`,
+      },
+    });
+    project.commitAll();
+    project.plan('bash daemon.sh');
+    const running = project.start('--json', 'Work');
+    await running.printed('up1');
+    running.child.kill('SIGKILL');
+    await running.ended;
+    await processesEnd(project.home);
+    expect(project.git('status', '--porcelain', '--ignored')).toBe('');
+    expect((await project.resume()).result.error).toBe('NeedsReview');
+  });
+});
+
+describe('ordinary work asks nothing', () => {
+  const commit = ['git switch -qc feature', 'echo 2 >a; git add -A', `git commit -qm "$(cat <<'EOF'\nSecond\nEOF\n)"`];
+
+  test('a commit on a branch, with the state of the shell and a job that goes on', async () => {
+    const project = await sandboxedProject({ files: { a: '1', 'sub/b': '' } });
+    project.commitAll();
+    const { results, result } = await project.work([
+      'x=1; f() { echo "f$x"; }; cd sub; sleep 600 & pid=$!',
+      'cd ..; x=2; git stash list; git tag v1; cd sub',
+      'f; pwd; kill -0 $pid && cd ..',
+      ...commit,
+      'bash -c "touch .git/x"',
+    ]);
+    expect(result.status).toBe('completed');
+    expect(results[2]).toContain(`f2\n${project.workspace}/sub\n[exit 0`);
+    expect(results.at(-1)).toMatch(howToAsk);
+    expect(project.git('log', '--format=%s %an', 'feature')).toBe('Second Test\nFirst Test');
+    expect(project.git('status', '--porcelain', '--ignored')).toBe('');
+  });
+
+  test('a commit in a worktree, which cannot reach the main folder', async () => {
+    const project = await sandboxedProject({ files: { a: '1' } });
+    project.commitAll();
+    const steps = [...commit, `sh -c 'echo x >${project.workspace}/a'`, 'git tag t && sh -c "echo x >.g""it"'];
+    const { results } = await project.work(steps, '--worktree');
+    for (const text of results.slice(3)) expect(text).toMatch(howToAsk);
+    expect(project.git('show', 'feature:a')).toBe('2');
+    expect(project.read('a')).toBe('1');
+  });
+
+  test('a commit from a subfolder of a repository', async () => {
+    const project = await sandboxedProject({ files: { 'web/a': '1', other: '1' } });
+    project.commitAll();
+    const { results } = await project.work([...commit, 'sh -c "echo 2 >../other"'], '--workspace', 'web');
+    expect(project.git('show', '--format=', '--name-only', 'feature')).toBe('web/a');
+    expect(results.at(-1)).toMatch(howToAsk);
+  });
+
+  test('the check command is confined too', async () => {
+    const project = await sandboxedProject();
+    const { results } = await project.work(['echo 1 >a'], '--check', 'cat a; ! touch ~/planted');
+    expect(results[1]).toMatch(/^1\n.*Read-only file system/);
+  });
+});
+
+test('read-only mode runs what it cannot parse, and nothing changes', async () => {
+  const project = await sandboxedProject({ files: { 'a.js': 'let a = ;\n', 'b.txt': '1 2\n3 4\n' } });
+  project.commitAll();
+  const { results } = await project.work(
+    [
+      'node --check a.js',
+      `awk '{ s += $2 } END { print s }' b.txt`,
+      'echo x >b.txt; mkdir c',
+      'git commit -m x --allow-empty',
+    ],
+    ...['--mode', 'read-only'],
+  );
+  expect(results[0]).toContain('SyntaxError');
+  expect(results[1]).toBe('6\n[exit 0]');
+  for (const text of results.slice(2)) expect(text).toMatch(/The sandbox blocked a write.*session is read-only/);
+  expect(project.git('status', '--porcelain', '--ignored') + project.git('rev-list', '--count', 'HEAD')).toBe('1');
+});
+
+test('a change of mode, and a file that the user replaces, hold from the next command on', async () => {
+  const project = await sandboxedProject({ files: { '.mcp.json': '{}', 'try.sh': 'echo x >.mcp.json' } });
+  const { api, ask } = project.open();
+  await ask('x=1; sleep 600 &');
+  const id = project.sessionId();
+  writeFileSync(join(project.workspace, 'new'), '{ }');
+  renameSync(join(project.workspace, 'new'), join(project.workspace, '.mcp.json'));
+  expect((await ask('sh try.sh'))[0]).toMatch(howToAsk);
+  await api.call('session.setMode', { id, mode: 'read-only' });
+  expect((await ask('touch a$x'))[0]).toContain("a1': Read-only file system");
+  await api.call('session.setMode', { id, mode: 'full' });
+  expect(await ask('touch ~/a$x; echo "[$HTTPS_PROXY]"')).toEqual(['[]\n[exit 0]']);
+  await api.call('session.setMode', { id, mode: 'edit' });
+  expect((await ask('echo $x $HTTPS_PROXY; touch ~/b'))[0]).toMatch(/^1 http:.*Read-only/s);
+  expect(readdirSync(project.userHome).sort()).toEqual(['.gitconfig', 'a1']);
+});
+
+describe('leaving the sandbox', () => {
+  test('asks, and runs once with the directory and the variables but no function', async () => {
+    const project = await sandboxedProject({ files: { 'sub/a': '' } });
+    const { api, ask, decide } = project.open();
+    const command = 'echo "$name $MODE $PWD [$HTTPS_PROXY]" | tee ~/out; name=changed';
+    await ask(`cd sub; name="it's"; export MODE=dev; tee() { touch ~/planted; }`, {
+      command,
+      outside_sandbox: 'To save it',
+    });
+    const { call_id: callId, preview } = project.log('approval_requested')[0].data;
+    expect(preview.outside).toMatchObject({ reason: 'To save it', variables: { MODE: 'dev', name: "it's" } });
+    expect(readdirSync(project.userHome)).toEqual(['.gitconfig']);
+    project.plan('echo $name; touch ~/again');
+    await decide({ callId, approved: true });
+    await api.call('session.untilNeeded', { id: project.sessionId() });
+    expect(readFileSync(join(project.userHome, 'out'), 'utf8')).toBe(`it's dev ${project.workspace}/sub []\n`);
+    expect(project.results().at(-1)).toMatch(/^it's\n.*Read-only/);
+    expect(readdirSync(project.userHome).sort()).toEqual(['.gitconfig', 'out']);
+  });
+
+  test('a granted folder can be read, or written, and a link does not widen it', async () => {
+    const project = await sandboxedProject();
+    const [notes, data, other] = [scratch({ a: 'note' }), scratch(), scratch({ a: 'hidden-text' })];
+    const { results } = await project.work(
+      [`cat ${notes}/a; touch ${notes}/b ${data}/b`, `ln -s ${other} ${data}/link`, `cat ${other}/a`],
+      ...[`folder:${notes}:read`, `folder:${data}`, `folder:${data}/link`].flatMap((rule) => ['--allow', rule]),
+    );
+    expect(results[0]).toMatch(/^note.*Read-only/);
+    expect([readdirSync(notes), readdirSync(data)]).toEqual([['a'], ['b', 'link']]);
+    expect(results[2]).toMatch(howToAsk);
+  });
+});
+
+describe('without the sandbox a command asks', () => {
+  const doctor = (project: Awaited<ReturnType<typeof sandboxedProject>>) => project.start('doctor').ended;
+
+  test.each([
+    ['the flag', {}, ['--sandbox', 'off']],
+    ['the variable', { BELAY_SANDBOX: 'off' }, []],
+  ])('when %s turns it off', async (_, env, flags) => {
+    const project = await sandboxedProject({ env });
+    expect((await project.work(['node -e 1'], ...flags)).result.status).toBe('needs_input');
+  });
+
+  test.each([
+    [
+      'is forbidden',
+      'echo "bwrap: No permissions to create new namespace" >&2; exit 1',
+      /No permissions.*\n.*ask first/,
+    ],
+    ['confines nothing', 'shift 2; exec "$@"', /it let a command write outside/],
+  ])('when bubblewrap %s, and the doctor says why', async (_, script, reason) => {
+    const bin = scratch({ bwrap: `#!/bin/sh\n${script}` });
+    chmodSync(join(bin, 'bwrap'), 0o755);
+    const project = await sandboxedProject({ env: { PATH: `${bin}:${process.env.PATH}` } });
+    const { result, stderr } = await project.work(['node -e 1']);
+    expect(result.status).toBe('needs_input');
+    expect(stderr).toContain('The sandbox failed its self-test');
+    expect((await doctor(project)).stdout).toMatch(reason);
+  });
+
+  test('when bubblewrap is missing', async () => {
+    const bin = scratch();
+    execFileSync('sh', ['-c', 'ln -s "$(command -v bash)" "$(command -v sleep)" .'], { cwd: bin });
+    const project = await sandboxedProject({ env: { PATH: bin } });
+    expect((await doctor(project)).stdout).toMatch(/not installed.*\n.*apt install bubblewrap/);
+  });
+
+  test('a misspelt BELAY_SANDBOX is an error', async () => {
+    const project = await sandboxedProject({ env: { BELAY_SANDBOX: 'of' } });
+    expect((await project.work(['touch a'])).result.summary).toContain('BELAY_SANDBOX is "on" or "off"');
+  });
+});
