@@ -1,9 +1,11 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { changeHandlers } from '#core/api/changes.ts';
 import { review } from '#core/api/recover.ts';
+import { mirrorDirOf } from '#core/changes/tracker/storage.ts';
+import { tryLockFile } from '#core/log/lock.ts';
 import { caveats } from '#shared/session/receipt.ts';
 import { filesystemServer } from '../../support/mcp.ts';
 import { project } from '../../support/project.ts';
@@ -162,4 +164,16 @@ test('in a home folder, the approval says that the command cannot be undone', as
     'It cannot be undone. This folder holds your whole home folder',
   );
   expect(existsSync(join(home, 'mirrors'))).toBe(false);
+});
+
+test('a command waits for the mirror, shows that it does, and can be stopped before it starts', async () => {
+  const { start, home, workspace, log } = await project({ replies: [bash('touch a')] });
+  mkdirSync(mirrorDirOf(home, workspace), { recursive: true });
+  const unlock = tryLockFile(join(mirrorDirOf(home, workspace), 'lock'));
+  const running = start('--json', ...full, 'Touch it');
+  await running.printed('"tracker_progress"');
+  running.child.kill('SIGINT');
+  const { result } = await running.ended;
+  unlock();
+  expect([result.status, log('tool_started'), existsSync(join(workspace, 'a'))]).toEqual(['cancelled', [], false]);
 });
