@@ -57,6 +57,9 @@ const jsonCall =
 export function problemWith(reply: Reply, text: string, { tools }: Prompt): string | undefined {
   const { calls, finish } = reply;
   const ending = endingOf(reply);
+  if (ending === 'cut' && calls.length === 0) {
+    return 'Your reply was cut off at the output limit, so none of it was used. Be brief. If there is work to do, make a tool call.';
+  }
   if (ending === 'cut') {
     return 'Your reply was cut off at the output limit, so none of it was used. Do less in one call: make small edits, and write a long file in parts.';
   }
@@ -96,6 +99,9 @@ function isCallAsText(text: string, tools: string[]): boolean {
   if (isOnlyCall(text.replace(/^\s*```\w*|```\s*$/g, '').trim(), tools)) return true;
   const call = jsonCall.exec(text);
   if (!call) return false;
+  // A weak model acts out a whole run in prose, with a code block for each call.
+  const written = [...text.matchAll(new RegExp(jsonCall, 'g'))].filter(([, name = '']) => tools.includes(name));
+  if (written.length > 1) return true;
   // It is a call if the reply begins with it, or ends with it and names a real tool. Otherwise it is an example.
   const begins = /^\s*(```\w*)?[\s[]*(\{[^{}]*"(function|tool_calls?)":[\s[]*)*$/.test(text.slice(0, call.index));
   return begins || (tools.includes(call[1] ?? '') && /\}[\s\]]*(```)?\s*$/.test(text));
