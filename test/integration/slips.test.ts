@@ -141,3 +141,9 @@ test('neighbouring pure calls start together, and none overtakes a call with an 
   ]);
   expect(p.log('tool_finished').at(-1).data.text).toContain('six');
 });
+
+test('a second repair is not the first one again', async () => {
+  const p = await project({ replies: [say(''), say(''), say('Done.')] });
+  await p.ask('Work');
+  expect(new Set(p.standIn.requests.map(({ raw }) => raw)).size).toBe(3);
+});

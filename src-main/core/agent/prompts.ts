@@ -34,11 +34,16 @@ export function selectionText(choice: string, schema: Data<'selection'>['schema'
   return `[Next call: ${choice}]`;
 }
 
-export function repairText(problem: string, selectedTool: string | undefined): string {
+/** It counts the `discarded` replies, since a model at temperature 0 answers the same prompt in the same way. */
+export function repairText(problem: string, selectedTool: string | undefined, discarded: number): string {
   const retry = selectedTool
     ? `Call ${repairFunction} with the arguments for ${selectedTool}.`
     : 'Send it again, corrected.';
-  return `[Your last reply was discarded, and nothing in it ran. ${problem}\n${retry}]`;
+  const lost =
+    discarded > 1
+      ? `Your last ${discarded} replies were discarded, so try another way. Nothing in them ran.`
+      : 'Your last reply was discarded, and nothing in it ran.';
+  return `[${lost} ${problem}\n${retry}]`;
 }
 
 // The router takes questions literally and handles negations badly, so these are short and say what does hold.

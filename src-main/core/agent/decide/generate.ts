@@ -41,6 +41,8 @@ export async function generate(
         `The model gave ${maxRepairs + 1} replies in a row that could not be used, and nothing in them ran. It was last told: "${reading.problem}" Try again, or choose another model.`,
       );
     }
-    session.append('repair', { problem: repairText(reading.problem, context.selectedTool) });
+    session.append('repair', {
+      problem: repairText(reading.problem, context.selectedTool, context.repairs.length + 1),
+    });
   }
 }
