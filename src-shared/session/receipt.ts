@@ -18,7 +18,9 @@ export function applyToReceipt(receipt: Receipt, event: SessionEvent): void {
     if (data.untracked) receipt.untracked = data.untracked;
   } else if (kind === 'tool_finished') {
     if (data.note === undefined) receipt.last_call = data.status;
-    const status = data.job && data.status === 'ok' && !data.continues ? 'running' : data.status;
+    // A search with no match is no failed call, but as a check it has not passed.
+    const ended = data.status === 'ok' && data.exit_code ? 'error' : data.status;
+    const status = data.job && data.status === 'ok' && !data.continues ? 'running' : ended;
     endCommand(receipt, data.continues ?? data.call_id, { status, exit_code: data.exit_code ?? null });
     if (data.change) addFiles(receipt, [data.change]);
     if (data.change) outdateChecks(receipt);

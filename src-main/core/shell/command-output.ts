@@ -41,6 +41,10 @@ export class CommandOutput {
     this.#unreadPath = `${record.stem}.unread`;
   }
 
+  get isEmpty(): boolean {
+    return this.#length === 0;
+  }
+
   get lastLine(): string {
     return this.#screen.lastLine;
   }

@@ -8,6 +8,7 @@ export interface PipelineEnd {
 /** For these, 1 is an answer: no match, or a difference. Behind xargs it becomes 123. */
 const searches = /^(?:\w+=\S* +)*(?:\S*\/)?(?:[efzp]?grep|rg|ag|ack|git +grep|diff|cmp)(?: |$)/;
 const searchesEach = /^xargs\b.* (?:[ef]?grep|rg)(?: |$)/;
+const listings = /^(?:cat|ls|find|ps|env|printenv|head|tail|sort|git +(?:log|status|show|branch|ls-files))(?: |$)/;
 const compound = /^([({]|(while|until|for|if|case)\b)/;
 
 /** The codes of the last pipeline in `command` in which a stage really failed. */
@@ -31,6 +32,25 @@ export function hiddenFailure(command: string, ends: PipelineEnd[]): number[] | 
   })?.codes;
 }
 
+/** As in `grep -rn TODO src`, `cd web && rg x` or `git log | grep fix`: nothing but a search can end it with a silent 1. */
+export function isPlainSearch(command: string): boolean {
+  const bare = withoutQuotes(command)
+    .trim()
+    .replace(/^cd +[^\s;&|]+ *&& */, '');
+  const stages = bare.split('|').map((stage) => stage.trim());
+  const isListing = (stage: string): boolean => listings.test(stage) || searches.test(stage);
+  return (
+    !/[;&\n`(]/.test(bare) &&
+    searches.test(stages.at(-1) ?? '') &&
+    !/^(diff|cmp)\b/.test(stages.at(-1) ?? '') &&
+    stages.every(isListing)
+  );
+}
+
+function withoutQuotes(command: string): string {
+  return command.replace(/\\.|'[^']*'|"(?:[^"\\]|\\.)*"/gs, "''").replace(/\d?[<>]&\d?|&>|(?<=\|)[&\s]+/g, ' ');
+}
+
 function failed(stage: string, code: number | undefined): boolean {
   const foundNothing = (code === 1 && searches.test(stage)) || (code === 123 && searchesEach.test(stage));
   // 141 is SIGPIPE: a later stage had read enough.
@@ -42,8 +62,7 @@ function failed(stage: string, code: number | undefined): boolean {
  * A pipeline that it misreads matches nothing, and so counts as failed.
  */
 function pipelinesIn(command: string): string[][] {
-  const bare = command.replace(/\\.|'[^']*'|"(?:[^"\\]|\\.)*"/gs, "''").replace(/\d?[<>]&\d?|&>|(?<=\|)[&\s]+/g, ' ');
-  return bare
+  return withoutQuotes(command)
     .split(/&&|\|\||[;&\n]/)
     .map((list) => list.replace(/^\s*((if|elif|while|until|then|else|do|time|[{!])\s+)*/, '').split('|'))
     .filter((stages) => stages.length > 1)

@@ -3,6 +3,7 @@ import type { CallContext, ToolResult } from '../log/call.ts';
 import { byteLength } from '../platform/text.ts';
 import type { Command } from './command.ts';
 import { excerptBytes } from './excerpt.ts';
+import { isPlainSearch } from './pipelines.ts';
 
 export type Verdict = Omit<ToolResult, 'text'> & { remarks: string[] };
 
@@ -18,6 +19,9 @@ export function verdictOn(command: Command): Verdict {
   if (exitCode === 0 && hiddenFailure) {
     const remark = `exit 0, but an earlier stage of a pipeline failed: its stages exited ${hiddenFailure.join(' | ')}`;
     return { status: 'error', exit_code: 0, remarks: [remark] };
+  }
+  if (exitCode === 1 && command.output.isEmpty && isPlainSearch(command.text)) {
+    return { status: 'ok', exit_code: 1, remarks: ['exit 1: no match'] };
   }
   return { status: exitCode === 0 ? 'ok' : 'error', exit_code: exitCode, remarks: [`exit ${exitCode}`] };
 }
