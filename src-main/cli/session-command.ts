@@ -143,6 +143,12 @@ async function answer({ api, id, options }: Command, state: SessionState): Promi
   } else if (options.approve || options.deny) {
     const callId = pendingApproval(state)?.call_id;
     if (!callId) throw new BelayError('BadRequest', 'Nothing is waiting for approval.');
+    if (options.edited) throw new BelayError('BadRequest', 'A call is waiting, and no plan. Leave out --edited.');
+    if (options.attach)
+      throw new BelayError(
+        'BadRequest',
+        'A reason takes no attachment. Leave out --deny: a message drops the call too.',
+      );
     const reason = options.task || undefined;
     await api.call('session.decide', { id, callId, approved: !options.deny, reason, saveRules: options.always });
   } else if (options.task || options.attach) {
@@ -152,9 +158,10 @@ async function answer({ api, id, options }: Command, state: SessionState): Promi
   return true;
 }
 
-function answerPlan(api: Connection, id: string, { deny, task, edited }: Options): Promise<void> {
+function answerPlan(api: Connection, id: string, options: Options): Promise<void> {
+  const { deny, task, edited } = options;
   if (deny && !task) throw new BelayError('BadRequest', 'Say what should change: --deny "your comments".');
-  if (deny) return api.call('session.send', { id, text: task });
+  if (deny) return api.call('session.send', { id, ...readMessage(options) });
   const text = edited && readText(edited);
   if (edited && text === undefined) throw new BelayError('NotFound', `There is no file at ${edited}.`);
   return api.call('session.approvePlan', { id, text });

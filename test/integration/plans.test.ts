@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { spawn } from 'node-pty';
 import { describe, expect, test } from 'vitest';
 import { cliPath } from '../support/belay.ts';
+import { frontEnd } from '../support/front-end.ts';
 import { project } from '../support/project.ts';
 import { scratch } from '../support/scratch.ts';
 import { call, calls, say } from '../support/stand-in/index.ts';
@@ -57,14 +58,15 @@ describe('planning', () => {
     expect([p.read('store.txt'), p.log('compaction')]).toEqual(['made', []]);
     await p.resume('--compact');
     await p.resume('Anything else?');
-    expect(p.seen()).toContain('1. Write store.txt\n2. Never touch migrations');
+    expect(p.seen()).toContain(`for request #${p.log('user')[0].seq}\n1. Write store.txt\n2. Never touch migrations`);
   });
 
   test('takes an answer for the plan, and goes on planning when it is sent back', async () => {
     const p = await project({ replies: [say('I would write store.txt.'), write, plan] });
     await p.run('--plan', 'Add a store');
     expect((await p.resume('--deny')).result.summary).toContain('Say what should change');
-    await p.resume('--deny', 'Check it too');
+    await p.resume('--deny', 'Check it too', '--attach', join(scratch({ 'how.txt': 'By hand' }), 'how.txt'));
+    expect(p.seen()).toContain('By hand');
     expect(p.log('final').map(({ data }) => data.pause.reason)).toEqual(['plan', 'plan']);
     expect(p.belay.state(p.sessionId()).requests.map(({ state }) => state)).toEqual(['active', 'active']);
     expect(existsSync(join(p.workspace, 'store.txt'))).toBe(false);
@@ -75,6 +77,16 @@ describe('planning', () => {
     await p.run('Hello');
     await p.resume('--plan', 'Add a store');
     expect(p.standIn.requests.map((request) => toolsOf(request).includes('plan'))).toEqual([false, true]);
+  });
+
+  test('does not take for a plan the answer that was on its way when it was switched on', async () => {
+    const answer = Promise.withResolvers();
+    const f = await frontEnd({ replies: (_, index) => (index === 0 ? write : answer.promise) });
+    const id = await f.begin('Add a store');
+    await f.asked(2);
+    await f.api.call('session.setPlanning', { id, on: true });
+    answer.resolve(say('Done.'));
+    expect((await f.outcome(id)).kind).toBe('answer');
   });
 
   test('is routed like any other step', async () => {

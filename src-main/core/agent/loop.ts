@@ -30,12 +30,13 @@ export async function work(run: Run): Promise<void> {
       continue;
     }
     if (run.isOutdated()) return;
+    const { planning } = session.state;
     deliverSteering(session);
     await updateSituation(run);
     if (expandRequests(run)) continue;
     await updateView(run);
     const ending = await withinLimits(run, progress.spent, async () => guardLoop(run) ?? strategy.decide(run));
-    // Many models write their plan as an answer, and the request is not carried out by it.
-    if (ending) await finish(run, session.state.planning ? { pause: { reason: 'plan' }, ...ending } : ending);
+    // Many models write their plan as an answer. One that was begun before planning was switched on is no plan.
+    if (ending) await finish(run, planning ? { pause: { reason: 'plan' }, ...ending } : ending);
   }
 }

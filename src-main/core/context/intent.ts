@@ -17,8 +17,14 @@ const labels: Record<PinnedRequest['state'], string> = {
   unfinished: 'unfinished: stopped, or a call was refused',
 };
 
-export function describePins({ pins }: Intent): string[] {
-  return pins.map(({ text, plan }) => `## ${plan ? 'Plan approved' : 'Rule pinned'} by the user\n${text}`);
+export function describePins({ pins, requests }: Intent): string[] {
+  return pins.map(({ seq, text, plan }) => {
+    if (!plan) return `## Rule pinned by the user\n${text}`;
+    // A plan stays pinned after its work is done, so it names the request that it belongs to.
+    const request = requests.findLast((each) => each.seq < seq);
+    const purpose = request ? `, for request #${request.seq}` : '';
+    return `## Plan approved by the user${purpose}\n${text}`;
+  });
 }
 
 export function describeRequest(request: PinnedRequest): string {

@@ -16,7 +16,7 @@ export const questionTool = defineTool({
     access: { kind: 'none' },
     run: async () => ({
       status: 'ok',
-      text: 'Asked. The user’s next message is the answer.',
+      text: 'Asked. The answer is the last of the user’s messages that follow. Any before it were typed earlier.',
       handover: {
         // The options are part of the conversation, without which an answer such as "2" would mean nothing.
         text: [text, answers.map((answer, index) => `${index + 1}. ${answer}`).join('\n')].join('\n\n').trim(),
