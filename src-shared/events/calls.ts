@@ -9,6 +9,10 @@ const toolFacts = z.object({
   exit_code: number.nullish(),
   signal: text.optional(),
   cwd: text.optional(),
+  /** The shell ended, and took its variables and functions along. */
+  shell_lost: flag,
+  /** The shell's directory is gone, so it is back in the root. */
+  directory_lost: flag,
   cancelled: flag,
   /** The running command seems to wait for an answer. */
   awaits_input: flag,

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, writeFileSync } from 'node:fs';
+import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { openCore } from '#core/api/index.ts';
@@ -89,6 +89,32 @@ describe('an approval that is answered later', () => {
     expect(f.seen()).toContain('the shell has been replaced');
   });
 
+  test('does not run in the older shell of the window what was written for that of the command line', async () => {
+    const f = await frontEnd({
+      files,
+      replies: [bash('ls'), say('One.'), bash('OUT=build; touch one'), wipe, say('Done.')],
+    });
+    const id = await f.begin('Look');
+    await f.outcome(id);
+    await f.resume('--mode', 'ask', 'Clean up');
+    await f.resume('--approve');
+    const asked = f.log('approval_requested').at(-1).data;
+    expect(asked.target).toContain('rm -rf');
+    await f.api.call('session.decide', { id, callId: asked.call_id, approved: true });
+    await f.outcome(id);
+    expect(f.read('keep.txt')).toBe('mine');
+    expect(f.seen()).toContain('the shell has been replaced');
+  });
+
+  test('does not run the rest of its reply in another directory', async () => {
+    const replies = [bash('cd build'), calls(bash('touch one'), bash('rm -f keep.txt')), say('Done.')];
+    const f = await frontEnd({ files, replies });
+    await f.run('--mode', 'ask', 'Clean up');
+    await f.resume('--mode', 'full', '--approve');
+    expect(f.read('keep.txt')).toBe('mine');
+    expect(f.seen()).toContain('has left the directory');
+  });
+
   test('still runs a plain command in a new shell', async () => {
     const f = await frontEnd({ replies: [bash('touch one'), bash('touch two'), say('Done.')] });
     await f.run('--mode', 'ask', 'Work');
@@ -112,6 +138,88 @@ describe('an approval that is answered later', () => {
     expect(result.summary).toMatch(/changed since you allowed it[\s\S]*\ba\b/);
     await f.resume('--approve');
     expect(f.read('a')).toBe('a');
+  });
+});
+
+describe('the rest of a reply', () => {
+  const files = { 'keep.txt': 'mine', 'build/a.o': '' };
+
+  test('runs only its plain commands once the shell has ended', async () => {
+    const reply = calls(bash('test -f missing || exit 1'), bash('rm -rf "./$OUT"/*'), bash('echo plain > made'));
+    const f = await frontEnd({ files, replies: [bash('OUT=build'), reply, say('Done.')] });
+    await f.outcome(await f.begin('Clean up'));
+    expect([f.read('keep.txt'), f.read('made')]).toEqual(['mine', 'plain\n']);
+  });
+
+  test.each(['the agent', 'the user'])('runs no command once %s has deleted its directory', async (who) => {
+    const reply = calls(bash('rm -r "$PWD"'), bash('rm -f *'));
+    const f = await frontEnd({
+      files,
+      replies: [bash('cd build'), say('One.'), reply, bash('touch made'), say('Done.')],
+    });
+    const id = await f.begin('Go there');
+    await f.outcome(id);
+    if (who === 'the user') rmSync(join(f.workspace, 'build'), { recursive: true });
+    await f.api.call('session.send', { id, text: 'Clean up' });
+    await f.outcome(id);
+    expect([f.read('keep.txt'), f.read('made')]).toEqual(['mine', '']);
+  });
+});
+
+test('a job keeps other processes out of its session until it ends, and the session can still be deleted', async () => {
+  const job = bash('until [ -e go ]; do sleep 0.05; done', { background: true });
+  const f = await frontEnd({
+    replies: [job, say('One.'), say('Two.'), bash('sleep 60', { background: true }), say('Three.')],
+  });
+  const id = await f.begin('First');
+  await f.outcome(id);
+  expect((await f.resume('Second')).result.error).toBe('SessionLocked');
+  writeFileSync(join(f.workspace, 'go'), '');
+  await vi.waitFor(() => expect(shells()).toEqual([]), 20_000);
+  expect((await f.resume('Second')).result.summary).toBe('Two.');
+  expect(f.log('job_ended')).toMatchObject([{ data: { exit_code: 0 } }]);
+
+  await f.api.call('session.send', { id, text: 'Third' });
+  await f.outcome(id);
+  await f.api.call('session.delete', { id });
+  expect([await f.api.call('sessions.list', {}), shells()]).toEqual([[], []]);
+});
+
+test('a search with no match is no failure, but does not pass as the check', async () => {
+  const commands = [
+    'grep zz f',
+    "cd . && cat f | grep 'y;z'",
+    'cd missing && grep zz f',
+    'false && grep a f',
+    'false | grep zz',
+  ];
+  const f = await frontEnd({
+    files: { f: 'a' },
+    replies: [calls(...commands.map((one) => bash(one))), say('Done.'), say('I cannot.')],
+  });
+  const outcome = await f.outcome(await f.begin('Look', { claim: { checkCommand: 'grep -q zz f' } }));
+  expect(
+    f
+      .log('tool_finished')
+      .slice(0, 5)
+      .map(({ data }) => `${data.status} ${data.exit_code}`),
+  ).toEqual(['ok 1', 'ok 1', 'error 1', 'error 1', 'error 1']);
+  expect(outcome).toMatchObject({
+    wait: { pause: { reason: 'check_failed' } },
+    receipt: { check: { status: 'error' } },
+  });
+});
+
+test('a fork keeps the mode and the model that the user has chosen since', async () => {
+  const f = await frontEnd({ replies: [say('One.')] });
+  const id = await f.begin('First');
+  await f.outcome(id);
+  await f.api.call('session.setMode', { id, mode: 'ask' });
+  await f.api.call('session.setModel', { id, model: { model: 'deepseek-v4-pro' } });
+  const fork = await f.api.call('session.fork', { id, beforeSeq: f.log('user')[0].seq });
+  expect((await f.api.call('session.open', fork)).state).toMatchObject({
+    mode: 'ask',
+    model: { model: 'deepseek-v4-pro' },
   });
 });
 

@@ -20,12 +20,17 @@ export class Progress {
   shellHadState = false;
   /** The pending calls were written for a shell that is gone. */
   shellLostSinceReply = false;
+  /** The pending calls were written for another directory than the one that the shell is in. */
+  directoryLostSinceReply = false;
+  /** The last event that changed what the model takes its shell to hold. */
+  shellSeq = 0;
   /** What the run was doing last, for an error event. */
   stage = 'start';
   readonly spent = new Spent();
   readonly seenFiles = new SeenFiles();
   readonly loop = new LoopWatch();
   #checkCallId = '';
+  #shellCwd: string | undefined;
 
   apply(event: SessionEvent, state: SessionState): void {
     this.loop.apply(event);
@@ -44,11 +49,14 @@ export class Progress {
         this.stage = event.data.stage;
         break;
       case 'notice':
-        if (event.data.topic === 'new_shell') Object.assign(this, { shellHadState: false, shellLostSinceReply: true });
+        if (event.data.topic !== 'new_shell') break;
+        Object.assign(this, { shellHadState: false, shellLostSinceReply: true, shellSeq: event.seq });
+        this.directoryLostSinceReply ||= (this.#shellCwd ?? state.workspace) !== state.workspace;
+        this.#shellCwd = undefined;
         break;
       case 'reply':
         this.proposed = event.data.calls;
-        this.shellLostSinceReply = false;
+        this.shellLostSinceReply = this.directoryLostSinceReply = false;
         this.stage = 'tool';
         break;
       case 'approval_requested':
@@ -59,10 +67,19 @@ export class Progress {
         if (event.data.check) this.#checkCallId = event.data.call_id;
         this.checkFailed ||= event.data.check === true;
         this.shellHadState ||= event.data.effect === 'command';
+        if (event.data.effect === 'command') this.shellSeq = event.seq;
         break;
       case 'tool_finished':
-        if (event.data.call_id === this.#checkCallId) this.checkFailed = event.data.status !== 'ok';
+        if (event.data.call_id === this.#checkCallId)
+          this.checkFailed = event.data.status !== 'ok' || Boolean(event.data.exit_code);
+        else this.#followShell(event.data);
         break;
     }
+  }
+
+  #followShell({ cwd, shell_lost = false, directory_lost = false }: ToolFacts): void {
+    this.#shellCwd = cwd ?? this.#shellCwd;
+    this.shellLostSinceReply ||= shell_lost;
+    this.directoryLostSinceReply ||= directory_lost;
   }
 }

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { BelayError } from '#shared/errors.ts';
 import { answeredRequests, currentRequests, pinnedRequests } from '#shared/session/intent.ts';
 import { placeOf, underwayCalls } from '#shared/session/state.ts';
@@ -80,6 +81,10 @@ export async function forkSession(belay: Belay, id: string, beforeSeq?: number):
     // The worktree of that time may be gone, and the folder may have moved.
     if (session.state.workspace !== state.workspace || session.state.project !== state.project)
       session.append('workspace_moved', placeOf(state));
+    // These are the user's present choices, and going back in the conversation must not widen what may run.
+    if (state.mode && state.mode !== session.state.mode) session.append('mode_changed', { mode: state.mode });
+    if (state.model && !isDeepStrictEqual(state.model, session.state.model))
+      session.append('model_changed', state.model);
     session.append('forked', { from_session: id, before_seq });
     if (session.state.title) session.append('renamed', { title: `${title} (fork)` });
   });

@@ -15,7 +15,7 @@ export function lockSession(folder: SessionFolder): () => void {
   if (!unlock) {
     throw new BelayError(
       'SessionLocked',
-      `Session ${folder.id} is locked: another Belay window or command is working in it. Wait for that run, or stop it there.`,
+      `Session ${folder.id} is locked: another Belay window or command is working in it, or has a job running. Wait for that, or stop it there.`,
     );
   }
   try {

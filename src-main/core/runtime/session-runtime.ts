@@ -43,8 +43,12 @@ export class SessionRuntime {
   #unlogged: Failure | undefined;
   #shell: Shell | undefined;
   #sandbox: Sandbox | undefined;
+  /** Where the log's account of the shell stood when the last run here ended. */
+  #shellSeq = 0;
+  #releaseJobs: (() => void) | undefined;
   #changes: ChangeRecorder | undefined;
   #lastTurn: Promise<unknown> = Promise.resolve();
+  #openTurns = 0;
 
   constructor(host: RuntimeHost, folder: SessionFolder) {
     this.#host = host;
@@ -76,7 +80,7 @@ export class SessionRuntime {
   }
 
   get isIdle(): boolean {
-    return this.#holders === 0 && !this.#hasJobs;
+    return this.#holders === 0 && this.#openTurns === 0;
   }
 
   get #hasJobs(): boolean {
@@ -129,6 +133,8 @@ export class SessionRuntime {
     this.#run = run;
     run.ended = this.write(async (session, open) => {
       try {
+        // Another process has had a turn with a shell of its own, and the model has forgotten this one.
+        if (this.#shell && this.#shellSeq !== open.progress.shellSeq) await this.closeShell();
         const shellIsNew = !this.#shell;
         this.#sandbox ??= this.#newSandbox(session.state);
         this.#shell ??= this.#newShell(session.state.workspace);
@@ -136,6 +142,7 @@ export class SessionRuntime {
         return await runSession(open, services, { signal: run.stop.signal, choice, shellIsNew });
       } finally {
         this.#run = undefined;
+        this.#shellSeq = open.progress.shellSeq;
         this.#holdForCommand();
         this.#parkShell();
       }
@@ -161,7 +168,8 @@ export class SessionRuntime {
   /** Lets slow preparations end in the order in which they began, so that no message overtakes another. */
   inTurn<Result>(prepare: () => Promise<Result>): Promise<Result> {
     const result = this.#lastTurn.then(prepare);
-    this.#lastTurn = Promise.allSettled([result]);
+    this.#openTurns++;
+    this.#lastTurn = Promise.allSettled([result]).then(() => this.#openTurns--);
     return result;
   }
 
@@ -176,7 +184,7 @@ export class SessionRuntime {
   async closeShell(): Promise<void> {
     const [shell, sandbox] = [this.#shell, this.#sandbox];
     this.#shell = this.#sandbox = undefined;
-    await shell?.close();
+    await shell?.close().finally(() => this.#holdForJobs());
     await sandbox?.close();
     // If this fails, whoever opens the session next finds those changes.
     if (shell) await Promise.allSettled([this.#logBackgroundChanges()]);
@@ -240,6 +248,16 @@ export class SessionRuntime {
     if (command) this.#inBackground(this.write(() => command.ended));
   }
 
+  /** So does a job, or another process would report it lost, and its ending could not be logged. */
+  #holdForJobs(): void {
+    if (this.#hasJobs) this.#releaseJobs ??= this.acquire().release;
+    else {
+      const release = this.#releaseJobs;
+      this.#releaseJobs = undefined;
+      release?.();
+    }
+  }
+
   #logEnding<Kind extends 'command_ended' | 'job_ended'>(kind: Kind, data: Data<Kind>): void {
     const logged = this.append(kind, data).then(() => this.#logBackgroundChanges());
     this.#inBackground(logged.finally(() => this.#parkShell()));
@@ -288,7 +306,10 @@ export class SessionRuntime {
         const by = stoppedByUser ? 'user' : undefined;
         if (this.#shell === shell) this.#logEnding('job_ended', { call_id, job, exit_code, by });
       },
-      onJobsChanged: () => this.#host.tell((listener) => listener.jobsChanged?.(this.id)),
+      onJobsChanged: () => {
+        if (this.#shell === shell) this.#holdForJobs();
+        this.#host.tell((listener) => listener.jobsChanged?.(this.id));
+      },
     });
     return shell;
   }

@@ -1,3 +1,5 @@
+import { ToolError } from '#shared/errors.ts';
+import type { ToolFacts } from '#shared/events/index.ts';
 import type { Environment } from '../platform/processes/environment.ts';
 import type { CommandRecord } from './command-record.ts';
 import type { PipelineEnd } from './pipelines.ts';
@@ -29,6 +31,16 @@ export interface Launch {
   /** It runs in a shell of its own outside the sandbox, with these of the lasting shell's variables. */
   outside?: { variables: Record<string, string> };
   onOutput(raw: string): void;
+}
+
+/** A command did not start, because the shell is no longer as it was left. */
+export class LostError extends ToolError {
+  readonly facts: Pick<ToolFacts, 'shell_lost' | 'directory_lost' | 'cwd'>;
+
+  constructor(message: string, facts: LostError['facts']) {
+    super(message);
+    this.facts = facts;
+  }
 }
 
 export interface Ending {

@@ -150,6 +150,8 @@ export class Shell {
       verdict.remarks.push('the directory no longer exists, so the shell is back in the workspace root');
     else if (this.cwd !== this.#reportedCwd)
       verdict.remarks.push(`now in ${workspacePath(this.#options.workspace, this.cwd)}`);
+    if (ending?.shellLost) verdict.shell_lost = true;
+    if (ending?.directoryLost) verdict.directory_lost = true;
     this.#reportedCwd = this.cwd;
     return this.report(command, { ...verdict, cwd: this.cwd }, context);
   }

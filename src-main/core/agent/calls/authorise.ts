@@ -33,6 +33,11 @@ export async function authorise(run: Run, planned: PlannedCall): Promise<Planned
     const text = 'Not run: the file or the directory changed while approval was awaited. Look at it again.';
     return { call, plan: failing(plan.target, text) };
   }
+  if (plan.access.kind === 'command' && progress.directoryLostSinceReply) {
+    const text =
+      'Not run: the shell has left the directory that you wrote this for. Give it again, with any cd that it needs.';
+    return { call, plan: failing(plan.target, text) };
+  }
   if (verdict.kind === 'run') return { ...planned, unprompted: verdict.unprompted };
 
   if (shown && covers(shown.preview, verdict, session.secrets)) return planned;

@@ -6,6 +6,7 @@ import type { ToolResult } from '../../log/call.ts';
 import { saveRequest, saveResult } from '../../log/call-record.ts';
 import { keepEnds, sha256 } from '../../platform/text.ts';
 import type { Access } from '../../policy/access.ts';
+import { LostError } from '../../shell/interpreter.ts';
 import type { Run } from '../run.ts';
 import { observers } from './observers.ts';
 import { identify } from './pending.ts';
@@ -50,6 +51,7 @@ async function before(run: Run, planned: PlannedCall): Promise<void> {
 
 function runPlan({ plan, unprompted = false }: PlannedCall): Promise<ToolResult> {
   return plan.run({ unprompted }).catch((error): ToolResult => {
+    if (error instanceof LostError) return { status: 'error', text: error.message, ...error.facts };
     // The server may have acted, and a model that is told of a failure would ask it again.
     const isKnown = error instanceof ToolError || plan.access.kind !== 'mcp';
     return isKnown
