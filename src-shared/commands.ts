@@ -5,6 +5,8 @@ export interface Command {
   shortcut?: string;
   /** It works in the terminal too, which otherwise keeps every Control key for the shell. */
   overTerminal?: boolean;
+  /** Holding its keys does it once, and not again to whatever comes next. */
+  oncePerPress?: boolean;
 }
 
 /** The one table behind the native menus, the palette and the keys. */
@@ -24,6 +26,9 @@ const table = {
   'git.push': { title: 'Push', menu: 'Session' },
   'git.pullRequest': { title: 'Open a pull request…', menu: 'Session' },
   'worktree.finish': { title: 'Finish the worktree: merge, bring back or discard…', menu: 'Session' },
+  'approval.allow': { title: 'Allow once', menu: 'Session', shortcut: 'Mod+Shift+Y', oncePerPress: true },
+  'approval.session': { title: 'Allow for this session', menu: 'Session', shortcut: 'Mod+Shift+S', oncePerPress: true },
+  'approval.deny': { title: 'Deny', menu: 'Session', shortcut: 'Mod+Shift+D', oncePerPress: true },
   'session.compact': { title: 'Compact the context', menu: 'Session' },
   'session.rename': { title: 'Rename session…', menu: 'Session', shortcut: 'F2' },
   'session.fork': { title: 'Fork session', menu: 'Session' },

@@ -1,11 +1,13 @@
 import { spawnSync } from 'node:child_process';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { mkdtempSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { homedir, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { type Connection, readText } from '#core/api/index.ts';
 import type { Decision } from '#shared/api/sessions.ts';
-import type { Wait } from '#shared/session/wait.ts';
-import { type Approval, describeApproval, describeRules } from './approval.ts';
+import { parseFolderRule } from '#shared/grants.ts';
+import type { Approval, Wait } from '#shared/session/wait.ts';
+import { ruleProblem } from '#shared/settings.ts';
+import { describeApproval, describeRules } from './approval.ts';
 import type { Output } from './output.ts';
 
 /**
@@ -29,21 +31,65 @@ export async function askOnTerminal(api: Connection, id: string, wait: Wait, out
   return text !== undefined;
 }
 
-export function askApproval(approval: Approval, output: Output, signal?: AbortSignal): Promise<Decision | undefined> {
-  const canSave = approval.rules.length > 0;
-  const saves = canSave ? `\n"Always" saves for this project: ${describeRules(approval)}` : '';
-  output.note(`\n${describeApproval(approval)}${saves}`);
-  return readLine(
-    `Allow? y (once), ${canSave ? 'a (always), ' : ''}n [reason]: `,
-    (line) => {
-      const decision = { callId: approval.call_id, saveRules: canSave && /^a(lways)?$/i.test(line) };
-      if (decision.saveRules || /^y(es)?$/i.test(line)) return { ...decision, approved: true };
-      // As in "n", or "no, use the test database".
-      const refusal = /^no?\b[\s,:]*(.+)?$/i.exec(line);
-      return refusal ? { ...decision, approved: false, reason: refusal[1] } : undefined;
-    },
-    signal,
-  );
+export async function askApproval(
+  approval: Approval,
+  output: Output,
+  signal?: AbortSignal,
+): Promise<Decision | undefined> {
+  const { call_id: callId, preview } = approval;
+  const folders = preview.kind === 'command' ? preview.outside?.folders : undefined;
+  let { rules } = approval;
+  const canSave = rules.length > 0;
+  const choices = [
+    'y (once)',
+    canSave && 's (this session), a (always), e (edit the rule)',
+    folders && 'f (give a folder instead)',
+    'n [reason]',
+  ];
+  output.note(`\n${describeApproval(approval)}`);
+  for (;;) {
+    if (canSave) output.note(`"Always" saves for this project: ${describeRules(rules)}`);
+    const line = await readLine(
+      `Allow? ${choices.filter(Boolean).join(', ')}: `,
+      (typed) => typed || undefined,
+      signal,
+    );
+    if (line === undefined) return undefined;
+    if (/^y(es)?$/i.test(line)) return { callId, approved: true };
+    // As in "n", or "no, use the test database".
+    const refusal = /^no?\b[\s,:]*(.+)?$/i.exec(line);
+    if (refusal) return { callId, approved: false, reason: refusal[1] };
+    if (canSave && /^(s(ession)?|a(lways)?)$/i.test(line)) {
+      return { callId, approved: true, always: /^s/i.test(line) ? 'session' : 'project', rules };
+    }
+    if (canSave && /^e(dit)?$/i.test(line)) rules = (await editRules(rules, output, signal)) ?? rules;
+    if (folders && /^f(older)?$/i.test(line)) {
+      const read = (typed: string): string | undefined => {
+        const path = parseFolderRule(`folder:${typed}`)?.path.replace(/^~/, homedir());
+        if (!typed || (path && statSync(path, { throwIfNoEntry: false })?.isDirectory())) return typed;
+        output.note('There is no such folder. Give its full path, or nothing to go back.');
+        return undefined;
+      };
+      const folder = await readLine('Folder for this session (PATH, or PATH:read): ', read, signal, folders[0]);
+      if (folder) return { callId, approved: true, folder };
+    }
+  }
+}
+
+/** Each rule is put on the line, to be changed or erased. Gives nothing if none is left. */
+async function editRules(rules: string[], output: Output, signal?: AbortSignal): Promise<string[] | undefined> {
+  const edited: string[] = [];
+  for (const rule of rules) {
+    const read = (typed: string): string | undefined => {
+      const problem = typed && typed !== rule && ruleProblem(typed, 'allow');
+      if (problem) output.note(problem);
+      return problem ? undefined : typed;
+    };
+    const line = await readLine('Rule: ', read, signal, rule);
+    if (line === undefined) return undefined;
+    if (line) edited.push(line);
+  }
+  return edited.length > 0 ? edited : undefined;
 }
 
 async function askPlan(api: Connection, id: string, offered: string, output: Output): Promise<boolean> {
@@ -80,11 +126,13 @@ async function readLine<Answer>(
   prompt: string,
   read: (line: string) => Answer | undefined,
   signal?: AbortSignal,
+  prefilled = '',
 ): Promise<Answer | undefined> {
   const { createInterface } = await import('node:readline');
   const lines = createInterface({ input: process.stdin, output: process.stderr, prompt, signal });
   try {
     lines.prompt();
+    lines.write(prefilled);
     for await (const line of lines) {
       const answer = read(line.trim());
       if (answer !== undefined) return answer;

@@ -33,7 +33,11 @@ Options
 With --session
   --approve, --deny    answer the pending approval or plan; text after --deny is the reason
   --edited FILE        with --approve, the plan as you have edited it
-  --always             with --approve, save the rules that were shown
+  --always             with --approve, save the rules that were shown for the project
+  --for-session        the same, for this session alone
+  --rule RULE          with either, save this in place of the rules that were shown (repeatable)
+  --folder PATH        with --approve, give the sandbox this folder and keep the command inside it
+  --revoke RULE        take back a rule that was given for this session (repeatable)
   --ack-interrupted    acknowledge calls whose outcome is unknown; --note TEXT tells the model what you know
   --choose TOOL        answer a router pause with a tool, or with "any" to let the generator choose
   --retire SEQ         retire a pinned request or rule (repeatable), or with "answered" all that have had their answer
@@ -61,6 +65,10 @@ const sessionOptions = {
   approve: flag,
   deny: flag,
   always: flag,
+  'for-session': flag,
+  rule: texts,
+  folder: text,
+  revoke: texts,
   edited: text,
   'ack-interrupted': flag,
   note: text,
@@ -146,7 +154,11 @@ function findConflict(options: Options): string | undefined {
   if (options.force && !options.undo && !options.redo) return '--force needs --undo or --redo';
   if (options.confirm && given(...worktreeEndings).length === 0)
     return '--confirm needs --merge, --bring-back or --discard';
-  if (options.always && !options.approve) return '--always needs --approve';
+  const [grant] = given('always', 'for-session', 'folder');
+  if (grant && !options.approve) return `${grant} needs --approve`;
+  if (options.always && options['for-session']) return '--always and --for-session do not go together';
+  if (options.rule && !options.always && !options['for-session']) return '--rule needs --always or --for-session';
+  if (options.rule && options.folder) return '--rule and --folder do not go together';
   if (options.edited && !options.approve) return '--edited needs --approve';
   if (options.plan && options.approve) return '--plan and --approve do not go together';
   if (options.note !== undefined && !options['ack-interrupted']) return '--note needs --ack-interrupted';

@@ -1,8 +1,8 @@
 import { describeReview } from '#shared/api/review-text.ts';
 import type { CallReview, Outcome } from '#shared/api/sessions.ts';
-import type { Data, Pause } from '#shared/events/index.ts';
+import type { Pause } from '#shared/events/index.ts';
 import { describeReceipt } from '#shared/session/receipt-text.ts';
-import { describeApproval, describeRules } from './approval.ts';
+import { describeAnswers, describeApproval } from './approval.ts';
 import type { Result } from './output.ts';
 
 const remedies: Record<string, string> = { WorkspaceMissing: ' --move PATH', WorktreeMissing: ' --worktree' };
@@ -15,7 +15,13 @@ export function resultOf(id: string, outcome: Outcome): Result {
       return { status: 'completed', summary: outcome.final.summary, footer: describeReceipt(outcome.final.receipt) };
     case 'wait': {
       const { wait, receipt } = outcome;
-      if (wait.kind === 'approval') return approvalResult(wait.approval, again);
+      if (wait.kind === 'approval') {
+        return {
+          status: 'needs_input',
+          summary: describeApproval(wait.approval),
+          footer: describeAnswers(wait.approval, again),
+        };
+      }
       const footer = [...describeReceipt(receipt), ...describePause(wait.pause, again)];
       return { status: 'needs_input', summary: wait.text, footer };
     }
@@ -40,19 +46,6 @@ export function resultOf(id: string, outcome: Outcome): Result {
     case 'stopped':
       return { status: 'cancelled', summary: 'Stopped.', footer: [`To go on: ${again}`] };
   }
-}
-
-function approvalResult(approval: Data<'approval_requested'>, again: string): Result {
-  const always = `Always:  ${again} --approve --always   (saves ${describeRules(approval)})`;
-  return {
-    status: 'needs_input',
-    summary: describeApproval(approval),
-    footer: [
-      `Allow:   ${again} --approve`,
-      ...(approval.rules.length > 0 ? [always] : []),
-      `Refuse:  ${again} --deny ["reason"]`,
-    ],
-  };
 }
 
 function describeInterrupted(reviewed: CallReview): string {

@@ -132,6 +132,7 @@ async function applyChanges({ api, id, options }: Command, state: SessionState):
       ? api.call('pin.retireAnswered', { id })
       : api.call('pin.retire', { id, seq: Number(seq) }));
   }
+  for (const rule of options.revoke ?? []) await api.call('session.revokeRule', { id, rule });
   for (const text of options.pin ?? []) await api.call('pin.add', { id, text });
   if (options['ack-interrupted']) await api.call('session.acknowledge', { id, note: options.note ?? '' });
 }
@@ -150,7 +151,17 @@ async function answer({ api, id, options }: Command, state: SessionState): Promi
         'A reason takes no attachment. Leave out --deny: a message drops the call too.',
       );
     const reason = options.task || undefined;
-    await api.call('session.decide', { id, callId, approved: !options.deny, reason, saveRules: options.always });
+    const always = options.always ? 'project' : options['for-session'] ? 'session' : undefined;
+    const folder = options.folder && (options.folder.startsWith('~') ? options.folder : resolve(options.folder));
+    await api.call('session.decide', {
+      id,
+      callId,
+      approved: !options.deny,
+      reason,
+      always,
+      rules: options.rule,
+      folder,
+    });
   } else if (options.task || options.attach) {
     await api.call('session.send', { id, ...readMessage(options), overrule: true });
   } else if (options.choose) await api.call('session.resume', { id, choice: options.choose });
@@ -169,7 +180,7 @@ function answerPlan(api: Connection, id: string, options: Options): Promise<void
 
 async function follow({ api, id, options, output }: Command, resume = false): Promise<Result> {
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'])
-    process.once(signal, () => void api.call('session.stop', { id }));
+    process.once(signal, () => void api.call('session.stop', { id, keepApproval: true }));
   const untilNeeded = (goOn: boolean): Promise<Outcome> =>
     askingAboutConnections(api, id, output, api.call('session.untilNeeded', { id, resume: goOn }));
   let outcome = await untilNeeded(resume);

@@ -1,12 +1,14 @@
 import { FolderOpen } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Settings } from '#shared/settings.ts';
+import { BelayError } from '#shared/errors.ts';
+import { ruleProblem, type Settings } from '#shared/settings.ts';
 import { useGitStatus } from '../git/git-store.ts';
 import { call } from '../state/connection.ts';
 import { useFieldDraft } from '../state/drafts.ts';
 import { chooseFolder, useFolderName } from '../state/folders.ts';
 import { useProject } from '../state/layout-store.ts';
-import { modeOptions } from '../state/modes.ts';
+import { describeSandbox, modeOptions } from '../state/modes.ts';
+import { useSession } from '../state/session-store.ts';
 import { changeSetting } from '../state/settings-store.ts';
 import { attempt } from '../state/toast.ts';
 import { useQuery } from '../state/use-query.ts';
@@ -25,10 +27,13 @@ const ruleKinds: { value: RuleKind; label: string }[] = [
 
 export function PermissionsPage({ settings }: { settings: Settings }): ReactNode {
   const folderName = useFolderName();
+  const sandbox = useQuery('sandbox.status', {}).data;
   const withRules = Object.entries(settings.workspaces).filter(([, { allow, deny }]) => allow.length + deny.length > 0);
   return (
     <>
-      <Choices label="Mode for new sessions" path={['mode']} value={settings.mode} options={modeOptions} />
+      <Choices label="Mode for new sessions" path={['mode']} value={settings.mode} options={modeOptions(sandbox)} />
+      {sandbox && <p className={styles.help}>{describeSandbox(sandbox)}</p>}
+      <SessionRules />
       <Section
         title="Saved rules"
         text={
@@ -82,7 +87,7 @@ export function ProjectPage({ settings }: { settings: Settings }): ReactNode {
       )}
       <Section
         title="Rules"
-        text="There is no sandbox: allowing npm test also allows the code that the agent writes for it."
+        text="A command rule lets the command run outside the sandbox too, with any code that the agent wrote for it. host:NAME and folder:/PATH open the sandbox that far."
       >
         <Rules settings={settings} workspace={workspace} />
         {ruleKinds.flatMap(({ value: kind, label }) =>
@@ -101,23 +106,45 @@ export function ProjectPage({ settings }: { settings: Settings }): ReactNode {
   );
 }
 
+function SessionRules(): ReactNode {
+  const id = useSession((session) => session.id);
+  const rules = useSession(({ state }) => state.rules);
+  if (!id || !rules?.length) return null;
+  return (
+    <Section title="Rules of this session">
+      <div>
+        {rules.map((rule) => (
+          <RuleRow key={rule} rule={rule} label="Allow" onRevoke={() => call('session.revokeRule', { id, rule })} />
+        ))}
+      </div>
+    </Section>
+  );
+}
+
 function Rules({ settings, workspace }: { settings: Settings; workspace: string }): ReactNode {
   const rows = ruleKinds.flatMap(({ value: kind, label }) =>
     settings.workspaces[workspace]?.[kind].map((rule) => (
-      <div key={kind + rule} className={styles.item}>
-        <code>{rule}</code>
-        <small>{label}</small>
-        <Button
-          size="small"
-          aria-label={`Revoke ${rule}`}
-          onClick={() => attempt(changeRules(workspace, kind, (rules) => rules.filter((other) => other !== rule)))}
-        >
-          Revoke
-        </Button>
-      </div>
+      <RuleRow
+        key={kind + rule}
+        rule={rule}
+        label={ruleProblem(rule, kind) ? `${label}, each word as it is written` : label}
+        onRevoke={() => changeRules(workspace, kind, (rules) => rules.filter((other) => other !== rule))}
+      />
     )),
   );
   return rows.some(Boolean) && <div>{rows}</div>;
+}
+
+function RuleRow({ rule, label, onRevoke }: { rule: string; label: string; onRevoke(): Promise<unknown> }): ReactNode {
+  return (
+    <div className={styles.item}>
+      <code>{rule}</code>
+      <small>{label}</small>
+      <Button size="small" aria-label={`Revoke ${rule}`} onClick={() => attempt(onRevoke())}>
+        Revoke
+      </Button>
+    </div>
+  );
 }
 
 function NewRule({ workspace }: { workspace: string }): ReactNode {
@@ -125,17 +152,20 @@ function NewRule({ workspace }: { workspace: string }): ReactNode {
   const [text, setText] = useFieldDraft('rule', '', { owner: workspace });
   const rule = text.trim();
 
-  async function add(): Promise<void> {
-    if (rule && (await attempt(changeRules(workspace, kind, (rules) => [...new Set([...rules, rule])]))))
-      setText(undefined);
+  async function save(): Promise<void> {
+    const problem = ruleProblem(rule, kind);
+    if (problem) throw new BelayError('BadRequest', problem);
+    await changeRules(workspace, kind, (rules) => [...new Set([...rules, rule])]);
+    setText(undefined);
   }
+  const add = (): unknown => rule && attempt(save());
 
   return (
     <div className={styles.row}>
       <Select label="Kind of rule" value={kind} options={ruleKinds} onChange={setKind} />
       <TextField
         aria-label="New rule"
-        placeholder="For example: npm test, or mcp.server.tool"
+        placeholder="For example: npm test, host:pypi.org or mcp.server.tool"
         value={text}
         onChange={({ target }) => setText(target.value)}
         onEnter={add}

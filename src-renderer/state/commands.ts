@@ -68,7 +68,7 @@ window.addEventListener(
     if (!id) return;
     event.preventDefault();
     event.stopPropagation();
-    runCommand(id);
+    if (!event.repeat || !commands[id].oncePerPress) runCommand(id);
   },
   { capture: true },
 );

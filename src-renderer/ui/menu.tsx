@@ -43,7 +43,10 @@ interface SelectProps<Value extends string> {
   value: Value;
   options: { value: Value; label: string; description?: string }[];
   onChange(value: NoInfer<Value>): void;
+  /** A sentence below the options. */
+  note?: string;
   id?: string;
+  title?: string;
   variant?: 'secondary' | 'ghost';
   size?: 'small' | 'medium';
   icon?: LucideIcon;
@@ -56,6 +59,7 @@ export function Select<Value extends string>({
   value,
   options,
   onChange,
+  note,
   ...look
 }: SelectProps<Value>): ReactNode {
   const chosen = options.find((option) => option.value === value)?.label ?? value;
@@ -77,6 +81,11 @@ export function Select<Value extends string>({
             </Base.RadioItem>
           ))}
         </Base.RadioGroup>
+        {note && (
+          <Base.Group>
+            <Base.GroupLabel className={styles.note}>{note}</Base.GroupLabel>
+          </Base.Group>
+        )}
       </Popup>
     </Base.Root>
   );

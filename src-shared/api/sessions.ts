@@ -134,7 +134,11 @@ const decision = z.object({
   callId,
   approved: z.boolean(),
   reason: z.string().optional(),
-  saveRules: z.boolean().default(false),
+  /** Saves the approval's rules too, or `rules` where the user has edited them. */
+  always: z.enum(['session', 'project']).optional(),
+  rules: z.array(z.string()).optional(),
+  /** A folder that the sandbox gets in place of a command's leaving it, for the session unless `always` says otherwise. */
+  folder: z.string().min(1).optional(),
 });
 export type Decision = z.infer<typeof decision>;
 
@@ -203,7 +207,10 @@ export const sessionMethods = {
   }).gives(),
   /** Goes on with no new message. After a router pause, `choice` is one of its options, or `any` for the generator's. */
   'session.resume': takes({ id, choice: z.string().optional() }).gives(),
-  'session.stop': takes({ id }).gives(),
+  /** A call that waits for approval is dropped too, unless `keepApproval`. */
+  'session.stop': takes({ id, keepApproval: z.boolean().optional() }).gives(),
+  /** Takes back a rule that was given for this session. */
+  'session.revokeRule': takes({ id, rule: z.string() }).gives(),
   'session.decide': takes({ id, ...decision.shape }).gives(),
   /** `text` is the plan as the user edited it. To send a plan back, send a message. */
   'session.approvePlan': takes({ id, text: z.string().optional() }).gives(),

@@ -77,7 +77,15 @@ export const callEvents = {
     /** The command may rely on what the shell held when it was planned. */
     uses_shell_state: flag,
   }),
-  approval_decided: z.object({ call_id: text, approved: z.boolean(), reason: text.optional(), rules: z.array(text) }),
+  approval_decided: z.object({
+    call_id: text,
+    approved: z.boolean(),
+    reason: text.optional(),
+    rules: z.array(text),
+    /** The rules hold for this session, and this event is their only record. Otherwise they went into the settings. */
+    for_session: flag,
+  }),
+  rule_revoked: z.object({ rule: text }),
   /**
    * A command in the sandbox waits to connect. It is shown and answered like an approval, under a `call_id` of its own,
    * but it does not end the run. `for_call` started the command.

@@ -35,6 +35,8 @@ export interface SessionState extends Intent {
   /** How the last run ended, until the user says something new. */
   ending?: EventOf<'final' | 'error' | 'stopped'>;
   wait?: Wait;
+  /** The allow rules that the user gave for this session. */
+  rules?: string[];
   /** The connections that commands wait to be allowed, oldest first. */
   connections?: Data<'connection_requested'>[];
   /** The calls that have not ended. */
@@ -111,6 +113,12 @@ export function applyEvent(state: SessionState, event: SessionEvent): void {
       break;
     case 'model_changed':
       state.model = event.data;
+      break;
+    case 'approval_decided':
+      if (event.data.for_session) state.rules = [...new Set([...(state.rules ?? []), ...event.data.rules])];
+      break;
+    case 'rule_revoked':
+      state.rules = state.rules?.filter((rule) => rule !== event.data.rule);
       break;
     case 'mode_changed':
       state.mode = event.data.mode;

@@ -38,6 +38,8 @@ export function waitAfter(wait: Wait | undefined, event: SessionEvent): Wait | u
   }
 }
 
+/** A call or a connection that waits for the user's yes or no. */
+export type Approval = Data<'approval_requested' | 'connection_requested'>;
 type Connection = Data<'connection_requested'>;
 
 export function connectionsAfter(open: Connection[], event: SessionEvent): Connection[] {

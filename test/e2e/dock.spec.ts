@@ -38,11 +38,11 @@ test('an approval takes no keys, outlasts a restart, and shows its rules before 
   await expect(app.page.getByRole('img', { name: 'Needs your approval' })).toBeVisible();
   await ui.session('Clean up.').click();
   await ui.button('Always…').click();
-  const rules = await app.page.getByRole('list', { name: 'Rules to save' }).getByRole('listitem').allTextContents();
-  expect(rules).toEqual([expect.stringContaining('rm -r build')]);
+  const rules = ['rm -r build'];
+  await expect(app.page.getByRole('textbox', { name: 'Rule to save' })).toHaveValue(rules[0]);
   expect(existsSync(join(app.workspace, 'build'))).toBe(true);
   await app.expectAccessible();
-  await ui.button('Save and allow').dblclick();
+  await ui.button('For this project').dblclick();
 
   await expect(ui.panel('Run this command?')).toContainText('rm -r src');
   expect(existsSync(join(app.workspace, 'build'))).toBe(false);

@@ -59,7 +59,7 @@ async function finishedTask(app: App) {
   await row(/^Edited test/).click();
   await button('Always…').click();
   await screen(app, 'rule');
-  await button('Save and allow').click();
+  await button('For this project').click();
   await receipt.getByText('The last check passed.').waitFor();
 
   await button('Review or undo').click();

@@ -103,7 +103,7 @@ export async function beginRun(open: OpenSession, services: Services, signal: Ab
       mode,
       workspace,
       home,
-      allow: [...allow, ...services.allow],
+      allow: [...allow, ...services.allow, ...(session.state.rules ?? [])],
       deny,
       changedByAgent,
       coverage: () => changes.coverage(),

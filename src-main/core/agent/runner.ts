@@ -1,5 +1,6 @@
 import { type Failure, hasCode, toFailure } from '#shared/errors.ts';
 import { underwayCalls } from '#shared/session/state.ts';
+import type { Shell } from '../shell/shell.ts';
 import { beginRun, type Services } from './begin-run.ts';
 import { skipPending } from './calls/pending.ts';
 import { work } from './loop.ts';
@@ -80,15 +81,7 @@ async function recordInterruption(
   const { code, message } = toFailure(error);
   try {
     if (stopped && !hasCode(error, 'UnknownOutcome')) {
-      const command = await shell.stopForeground();
-      skipPending(open, 'Not run: the user stopped the run.');
-      session.append('stopped', {
-        command,
-        jobs: shell
-          .jobs()
-          .filter((job) => job.running)
-          .map((job) => job.command),
-      });
+      logStop(open, shell, await shell.stopForeground());
     } else {
       session.append('error', { stage: progress.stage, error: code, message });
     }
@@ -97,4 +90,11 @@ async function recordInterruption(
   } catch (unwritten) {
     return stopped ? toFailure(unwritten) : { code, message };
   }
+}
+
+/** `command` is the one that the stop ended. Jobs go on. */
+export function logStop(open: OpenSession, shell: Shell | undefined, command?: string): void {
+  skipPending(open, 'Not run: the user stopped the run.');
+  const jobs = shell?.jobs().filter((job) => job.running) ?? [];
+  open.session.append('stopped', { command, jobs: jobs.map((job) => job.command) });
 }

@@ -1,7 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
 import type { OpenedSession, SessionSummary } from '#shared/api/sessions.ts';
 import { BelayError, hasCode, toFailure } from '#shared/errors.ts';
-import { type SessionState, statusOf, underwayCalls } from '#shared/session/state.ts';
+import { type SessionState, type SessionStatus, statusOf, underwayCalls } from '#shared/session/state.ts';
 import type { SessionFolder } from '../log/folder.ts';
 import { isLocked } from '../log/lock.ts';
 import { readPage } from '../log/log-reader.ts';
@@ -44,7 +44,9 @@ function summariseIntact(belay: Belay, folder: SessionFolder): LogSummary {
   if (known && known.stamp === stamp) return known.summary;
   const state = belay.stateOf(folder);
   const { id, project, workspace, worktree, title, createdAt, updatedAt } = state;
-  const status = isHeldElsewhere(belay, folder, state) ? 'working' : statusOf(state, belay.liveness(id));
+  const own =
+    state.connections?.length && belay.runtimeOf(id)?.shell ? 'approval' : statusOf(state, belay.liveness(id));
+  const status: SessionStatus = isHeldElsewhere(belay, folder, state) ? 'working' : own;
   const summary = { id, project, workspace, worktree, title, status, createdAt, updatedAt };
   if (stamp && !hasOpenWork(state)) settled.set(folder.dir, { stamp, summary });
   return summary;

@@ -8,6 +8,7 @@ import { hasTornTail, recoverLog } from '../log/recovery.ts';
 import type { Belay } from '../runtime/belay.ts';
 import type { SessionRuntime } from '../runtime/session-runtime.ts';
 import { stopSurvivors } from '../shell/command-record.ts';
+import { decide, revokeRule, stop } from './approvals.ts';
 import { listSessions, openSession } from './browse.ts';
 import { wholeOutput } from './call-output.ts';
 import type { Client } from './client.ts';
@@ -19,7 +20,7 @@ import { editQueued } from './queue.ts';
 import { acknowledge, review } from './recover.ts';
 import { excerptOfOutput, findInSession, searchSessions } from './search.ts';
 import { sessionFeed } from './session-feed.ts';
-import { approvePlan, decide, type NewSession, resume, send, startSession } from './work.ts';
+import { approvePlan, type NewSession, resume, send, startSession } from './work.ts';
 
 export function sessionHandlers(belay: Belay, client: Client): Handlers<typeof sessionMethods> {
   const feed = sessionFeed(belay, client);
@@ -85,7 +86,8 @@ export function sessionHandlers(belay: Belay, client: Client): Handlers<typeof s
     'session.send': ({ id, steering, overrule, ...message }) =>
       send(belay, id, message, overrule ? 'overrule' : steering ? 'steer' : 'queue'),
     'session.resume': ({ id, choice }) => resume(belay, id, choice),
-    'session.stop': ({ id }) => belay.runtimeOf(id)?.stop(),
+    'session.stop': ({ id, keepApproval }) => stop(belay, id, { keepApproval }),
+    'session.revokeRule': ({ id, rule }) => revokeRule(belay, id, rule),
     'session.decide': ({ id, ...decision }) => decide(belay, id, decision),
     'session.approvePlan': ({ id, text }) => approvePlan(belay, id, text),
     'session.setPlanning': ({ id, on }) => belay.session(id).append('planning_changed', { on }),

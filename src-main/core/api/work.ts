@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto';
 import { realpathSync } from 'node:fs';
-import type { Decision } from '#shared/api/sessions.ts';
 import { BelayError } from '#shared/errors.ts';
 import type { Data } from '#shared/events/index.ts';
 import type { ModelChoice } from '#shared/model-settings.ts';
@@ -8,7 +7,7 @@ import { currentRequests } from '#shared/session/intent.ts';
 import { emptyState, type SessionState, uncertainCalls } from '#shared/session/state.ts';
 import { pendingApproval, pendingPlan, type Wait } from '#shared/session/wait.ts';
 import type { Mode } from '#shared/settings.ts';
-import { pendingCalls, skipCall, skipPending } from '../agent/calls/pending.ts';
+import { skipPending } from '../agent/calls/pending.ts';
 import { deliverAll, deliverNext, type NewMessage, readMessage, storeMessage } from '../agent/requests.ts';
 import type { OpenSession } from '../agent/run.ts';
 import { closeLooseEnds } from '../agent/runner.ts';
@@ -17,7 +16,6 @@ import { assertIntentFits } from '../context/intent.ts';
 import type { Belay } from '../runtime/belay.ts';
 import type { SessionRuntime } from '../runtime/session-runtime.ts';
 import { assertWorkspace } from '../workspace/paths.ts';
-import { allowRules } from '../workspace/project.ts';
 
 // The ways in which a user sets a session to work. Each returns once the run has begun.
 
@@ -119,7 +117,7 @@ export function resume(belay: Belay, id: string, choice?: string): Promise<void>
 }
 
 /** Has `answer` log what the user says to whatever the session waits for, and starts a new run. */
-async function answerWait(
+export async function answerWait(
   belay: Belay,
   id: string,
   choice: string | undefined,
@@ -133,33 +131,6 @@ async function answerWait(
     assertReviewed(belay, session.state);
     answer(session.state.wait, open);
     runtime.start(choice);
-  });
-}
-
-/** Answers the pending approval, and goes on. */
-export function decide(belay: Belay, id: string, { callId, approved, reason, saveRules }: Decision): Promise<void> {
-  const connection = belay.state(id).connections?.find(({ call_id }) => call_id === callId);
-  // Its command is still running, and is woken by the event.
-  if (connection) {
-    return belay.session(id).write((session) => {
-      const rules = approved && saveRules ? connection.rules : [];
-      if (rules.length > 0) allowRules(belay.home, session.state.project, rules);
-      session.append('approval_decided', { call_id: callId, approved, reason, rules });
-    });
-  }
-  return answerWait(belay, id, undefined, (wait, open) => {
-    const { session } = open;
-    const approval = pendingApproval({ wait });
-    const call = pendingCalls(open).find(({ call_id }) => call_id === callId);
-    if (approval?.call_id !== callId || !call)
-      throw new BelayError('BadRequest', 'That call is not waiting for approval.');
-    const rules = approved && saveRules ? approval.rules : [];
-    if (rules.length > 0) allowRules(belay.home, session.state.project, rules);
-    session.append('approval_decided', { call_id: callId, approved, reason, rules });
-    if (approved) return;
-    const text = `Not run: the user declined it.${reason ? ` Their reason: ${reason}` : ''}`;
-    skipCall(session, call, 'declined', text, approval);
-    skipPending(open, 'Not run: the user declined an earlier call of the same reply.');
   });
 }
 

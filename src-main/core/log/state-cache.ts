@@ -9,7 +9,7 @@ import { readEvents } from './log-reader.ts';
 // `state.json` lets the session list and the window skip the log. It is disposable, and writers never trust it.
 
 /** Raise it when `SessionState` or its fold changes. */
-const format = 5;
+const format = 6;
 
 export function readState(folder: SessionFolder): SessionState {
   const log = statSync(folder.log);

@@ -1,15 +1,14 @@
-import { ArrowUp, ListChecks, Paperclip, Shield, Square } from 'lucide-react';
+import { ArrowUp, ListChecks, Paperclip, Square } from 'lucide-react';
 import { type ReactNode, useRef } from 'react';
 import { pendingApproval } from '#shared/session/wait.ts';
 import type { Mode } from '#shared/settings.ts';
 import { useCommand } from '../../state/commands.ts';
 import { call } from '../../state/connection.ts';
-import { modeOptions } from '../../state/modes.ts';
 import { useSession } from '../../state/session-store.ts';
 import { useSessionId } from '../../state/status.ts';
 import { Button, IconButton } from '../../ui/button.tsx';
-import { Select } from '../../ui/menu.tsx';
 import styles from './composer.module.css';
+import { ModeChip } from './mode-chip.tsx';
 import { ModelButton, type ModelState } from './model-button.tsx';
 
 interface ToolbarProps {
@@ -37,7 +36,7 @@ export function Toolbar({
   const picker = useRef<HTMLInputElement>(null);
   const { running, commandRunning } = useSession(({ live }) => live);
   const queues = useSession(({ state }) => pendingApproval(state) !== undefined) || running;
-  const canStop = running || commandRunning;
+  const canStop = queues || commandRunning;
   useCommand('session.stop', () => call('session.stop', { id }), canStop);
   useCommand('session.plan', () => onPlanning(!planning));
   return (
@@ -53,9 +52,7 @@ export function Toolbar({
           target.value = '';
         }}
       />
-      {mode && (
-        <Select label="Mode" variant="ghost" icon={Shield} value={mode} options={modeOptions} onChange={onMode} />
-      )}
+      {mode && <ModeChip mode={mode} onChange={onMode} />}
       <IconButton
         icon={ListChecks}
         label="Plan first"

@@ -45,9 +45,12 @@ export function Dock(): ReactNode {
 function Decision(): ReactNode {
   const status = useStatus();
   const approval = useSession(({ state }) => pendingApproval(state));
+  const connection = useSession(({ state, heldElsewhere }) => (heldElsewhere ? undefined : state.connections?.[0]));
   const ending = useSession(({ state }) => state.ending);
+  // Its command waits meanwhile, so it comes before a call that has not started.
+  if (connection && status !== 'review') return <Approval key={connection.call_id} approval={connection} />;
   if (status === 'working' || status === 'review') return null;
-  if (approval) return <Approval key={approval.call_id} request={approval} />;
+  if (approval) return <Approval key={approval.call_id} approval={approval} />;
   if (status === 'interrupted') {
     return (
       <Panel icon={Unplug} title="The run was interrupted" actions={<Resume>Continue</Resume>}>

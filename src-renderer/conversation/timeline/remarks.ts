@@ -128,7 +128,7 @@ export function remarkOn(event: SessionEvent): Remark | undefined {
         text: event.data.on ? 'Planning first: nothing is changed until you approve' : 'Planning is off',
       };
     case 'mode_changed': {
-      const label = modeOptions.find(({ value }) => value === event.data.mode)?.label;
+      const label = modeOptions().find(({ value }) => value === event.data.mode)?.label;
       // A session's first mode is no change.
       return event.seq > 2 ? { topic: 'info', text: `You changed the mode to “${label}”` } : undefined;
     }
@@ -137,6 +137,13 @@ export function remarkOn(event: SessionEvent): Remark | undefined {
       const parts = [model && `the model to ${model}`, effort && `the effort to ${effort}`].filter(Boolean);
       return { topic: 'model', text: `You set ${parts.join(' and ') || 'the model back to the default'}` };
     }
+    case 'approval_decided': {
+      const { rules, for_session } = event.data;
+      const text = `You allowed ${rules.join(', ')} for this ${for_session ? 'session' : 'project'}`;
+      return rules.length > 0 ? { topic: 'info', text } : undefined;
+    }
+    case 'rule_revoked':
+      return { topic: 'info', text: `You revoked ${event.data.rule}` };
     case 'pin_added':
       return { topic: 'info', text: 'You pinned a rule', detail: event.data.text };
     case 'pin_retired':
