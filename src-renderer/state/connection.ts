@@ -19,11 +19,12 @@ let port: MessagePort | undefined;
 let unsent: Request[] = [];
 let lastId = 0;
 
-/** Rejects with a `BelayError` whose `cause` is the method. While the core starts, calls wait for it. */
+/** Rejects with a `BelayError` whose `cause` names the method and its session. While the core starts, calls wait for it. */
 export async function call<Name extends Method>(method: Name, input: Input<Name>): Promise<Output<Name>> {
   const reply = await (method.startsWith('desktop.') ? bridge.invoke(method, input) : askCore(method, input));
-  if (!reply.ok) throw new BelayError(reply.failure.code, reply.failure.message, { cause: method });
-  dismissFailuresOf(method);
+  const cause = 'id' in input ? `${method} ${input.id}` : method;
+  if (!reply.ok) throw new BelayError(reply.failure.code, reply.failure.message, { cause });
+  dismissFailuresOf(cause);
   return reply.value as Output<Name>;
 }
 

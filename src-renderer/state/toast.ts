@@ -34,8 +34,8 @@ export async function attempt(work: Promise<unknown>): Promise<boolean> {
     await work;
     return true;
   } catch (error) {
-    const method = error instanceof Error && typeof error.cause === 'string' ? error.cause : undefined;
-    const shown = toast(messageOf(error), 'broken', method);
+    const cause = error instanceof Error && typeof error.cause === 'string' ? error.cause : undefined;
+    const shown = toast(messageOf(error), 'broken', cause);
     // Its cause may also end outside the window, where nothing tells us.
     setTimeout(() => dismissToast(shown), shownMs.failedAttempt);
     return false;

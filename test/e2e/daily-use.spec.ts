@@ -1,4 +1,4 @@
-import { chmodSync, existsSync, readFileSync } from 'node:fs';
+import { chmodSync, existsSync, readFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Page } from '@playwright/test';
 import { expect, test } from '../support/app.ts';
@@ -61,6 +61,13 @@ test('a file opens at its line from an answer, an output, a terminal and Ctrl+P,
   await expect
     .poll(() => existsSync(`${editor}.args`) && readFileSync(`${editor}.args`, 'utf8'))
     .toBe(`${app.workspace}/lib/response.js:411\n`);
+
+  renameSync(editor, `${editor}-away`);
+  await page.keyboard.press('ControlOrMeta+Shift+E');
+  await expect(page.getByRole('alert').filter({ hasText: 'was not found' })).toBeVisible();
+  renameSync(`${editor}-away`, editor);
+  await page.keyboard.press('ControlOrMeta+Shift+E');
+  await expect(page.getByText('was not found')).toBeHidden({ timeout: 10_000 });
 
   await app.send('Where is it?');
   await expect(ui.answer.getByRole('link')).toHaveText([

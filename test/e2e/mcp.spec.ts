@@ -1,5 +1,5 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: config files write their variables this way.
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type App, expect, test } from '../support/app.ts';
 import { conversation } from '../support/conversation.ts';
@@ -77,7 +77,10 @@ test("a project's server starts only after the user has seen and allowed it, and
   launch,
 }) => {
   const server = oddServer({ tools: [{ name: 'find' }], gated: true });
-  const app = await launch({ files: { '.mcp.json': JSON.stringify({ mcpServers: { project: server.entry } }) } });
+  const app = await launch({
+    files: { '.mcp.json': JSON.stringify({ mcpServers: { project: server.entry } }) },
+    replies: [say('Hello.')],
+  });
   await expect(app.page.getByText('They stay off until you agree')).toBeVisible();
   const { button, row } = await openPane(app);
   const offer = app.page.getByRole('region', { name: "This project's servers" });
@@ -92,6 +95,16 @@ test("a project's server starts only after the user has seen and allowed it, and
   await button('Restart project').click();
   await expect.poll(() => server.pids().length).toBe(2);
   await expect(row('project')).toContainText('1 tool');
+
+  await button('Close').click();
+  writeFileSync(
+    join(app.workspace, '.mcp.json'),
+    JSON.stringify({ mcpServers: { project: { ...server.entry, env: { A: '1' } } } }),
+  );
+  await app.send('Hello.');
+  await expect(app.page.getByText('.mcp.json has changed. Its tools are off')).toBeVisible();
+  await button('Review it').click();
+  await button('Allow and start').click();
 
   await button('Stop allowing').click();
   await expect(offer).toBeVisible();
