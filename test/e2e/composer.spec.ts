@@ -71,12 +71,17 @@ test('keys: an input method keeps its Enter and arrows, @ finds files and / find
 });
 
 test('a draft survives a refusal, a switch and a restart, and long text becomes an attachment', async ({ launch }) => {
-  const app = await launch({ files: {}, vision: true, replies: [say('Ready.'), say('Got them.')] });
+  const app = await launch({
+    files: {},
+    vision: true,
+    env: { LLM_MODEL: 'unlisted' },
+    replies: [say('Ready.'), say('Got them.')],
+  });
   let ui = conversation(app.page);
   await app.send('First.');
   await expect(ui.answer).toContainText('Ready.');
 
-  const log = 'ERROR something went wrong\n'.repeat(2300);
+  const log = 'ERROR something went wrong\n'.repeat(12_000);
   await app.send(log);
   await expect(app.page.getByRole('alert')).toContainText('exceed');
   await expect(ui.message).toHaveValue(log);
@@ -94,7 +99,7 @@ test('a draft survives a refusal, a switch and a restart, and long text becomes 
   await ui.button('Done').click();
 
   const chips = () => app.page.getByRole('form', { name: 'Composer' }).getByRole('listitem');
-  const attached = [/Pasted text62 KB/, /Pasted text 225 B/, /pasted\.png/, /dropped\.png/];
+  const attached = [/Pasted text324 KB/, /Pasted text 225 B/, /pasted\.png/, /dropped\.png/];
   await expect(chips()).toHaveText(attached);
   await app.command('session.new');
   await expect(ui.message).toHaveValue('');

@@ -127,6 +127,7 @@ test('intent, usage and every past request can be read, pinned and retired', asy
   const names = ['a', 'b', 'c', 'd', 'e', 'f', 'g'].map((name) => `${name}.txt`);
   const app = await launch({
     models: 'routed',
+    env: { DS_CONTEXT_BYTES: '96000' },
     files: {
       'AGENTS.md': 'Use tabs.\n',
       ...Object.fromEntries(names.map((name) => [name, `${name} holds this.\n`.repeat(300)])),
@@ -150,7 +151,7 @@ test('intent, usage and every past request can be read, pinned and retired', asy
   await test.step('intent', async () => {
     await converse(app, first, 'All are read.');
     await app.command('inspector.intent');
-    await expect(section('Your requests')).toContainText('Answered');
+    await expect(section('Your requests')).toContainText('Replied to');
     expect(await section('Your requests').getByText('every file').textContent()).toBe(first);
     await expect(section('Instruction files')).toContainText('AGENTS.md');
     await expect(section('The agent’s note')).toContainText(/own claims.*Nothing is wrong with them\./);
