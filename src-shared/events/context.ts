@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { modeSchema } from '../settings.ts';
-import { artifact, fileRead, flag, number, path, text } from './fields.ts';
+import { artifact, fileRead, number, path, text } from './fields.ts';
 
 /** What the provider charges to read and to write its cache, as multiples of its price for input. */
 const cacheTerms = z.object({ read: number, write: number, lifetime_seconds: number });
@@ -19,8 +19,8 @@ export const contextEvents = {
     model: number,
     router: number,
     reason: z.enum(['configured', 'grown', 'window']),
-    /** The user has named no size. */
-    automatic: flag,
+    /** The size that the user has set, if any. */
+    named: number.optional(),
     window_tokens: number.optional(),
     /** Absent where the prices are not known. */
     cache: cacheTerms.optional(),

@@ -81,7 +81,7 @@ test('a draft survives a refusal, a switch and a restart, and long text becomes 
   await app.send('First.');
   await expect(ui.answer).toContainText('Ready.');
 
-  const log = 'ERROR something went wrong\n'.repeat(12_000);
+  const log = `${'ERROR something went wrong '.repeat(120)}\n`.repeat(100);
   await app.send(log);
   await expect(app.page.getByRole('alert')).toContainText('exceed');
   await expect(ui.message).toHaveValue(log);

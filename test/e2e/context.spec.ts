@@ -48,12 +48,12 @@ test('personal commands are offered and run, the budget is set, and answered req
   await expect(page.getByRole('figure', { name: 'Model' })).toContainText('of 150 KB');
   await expect(panel('Instruction files')).toContainText('AGENTS.md is not UTF-8');
 
-  await app.send(`First long one. ${'Some words.\n'.repeat(11_000)}`);
+  await app.send(`First long one. ${'Some words. '.repeat(12_000)}`);
   await expect(answer).toContainText('Answer 1.');
-  await app.send(`Second long one. ${'Some words.\n'.repeat(11_000)}`);
+  await app.send(`Second long one. ${'Some words. '.repeat(12_000)}`);
   await expect(page.getByRole('alert')).toContainText('exceed');
   await app.expectAccessible();
   await button('Retire 2 answered requests').click();
   await expect(answer).toContainText('Answer 2.');
-  expect(standIn.requests[2].raw.match(/\w+ long one/g)).toEqual(['Second long one']);
+  expect(standIn.requests[2].raw.match(/(First|Second) long one/g)).toEqual(['Second long one']);
 });

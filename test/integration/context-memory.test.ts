@@ -77,13 +77,17 @@ describe('the conversation', () => {
 
 describe('the files in use', () => {
   test('stay while a model with a large window explains them, and nothing is compacted', async () => {
-    const { ask, seen, log } = await withModel(1_000_000, {
+    const { ask, seen, log, env } = await withModel(1_000_000, {
       files: sources(12, 950),
-      replies: [...reads(12), say('So.')],
+      replies: [...reads(12), say('So.'), say('Less.')],
     });
     await ask('Explain f0.ts');
     expect(log('budget').map(({ data }) => data.model)).toEqual([400_000, 800_000]);
     expect([log('compaction'), seen().includes('f0_949')]).toEqual([[], true]);
+
+    env.DS_CONTEXT_BYTES = '96000';
+    await ask('And with a size that I set?');
+    expect(log('budget').at(-1).data.model).toBe(96_000);
   });
 
   test('include the one that the request names, however small the budget that the user set', async () => {

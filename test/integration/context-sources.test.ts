@@ -139,7 +139,7 @@ describe('a message', () => {
       files: { ...sources(3, 20), 'my notes.md': 'SPACED', '.env': 'A=1' },
       replies: [call('write', { path: 'f0.ts', file_text: 'new' }), say('Done.')],
     });
-    await session.ask('Compare @f0.ts, (@f1.ts:12) and @"my notes.md". Ask me@f2.ts about @types/node', {
+    await session.ask('Compare @f0.ts, (@f1.ts:12) and @"my notes.md". Ask me@f2.ts about @types/node and @/lib @.', {
       mode: 'edit',
     });
     expect(['f0_19', 'f1_19', 'SPACED', 'f2_19'].map((text) => occurrences(session.seen(0), text))).toEqual([
@@ -208,6 +208,13 @@ describe('what a command prints', () => {
     });
     await session.ask('Work');
     expect(session.read('f0.ts') === 'new').toBe(isRead);
+  });
+
+  test('a file that the model wrote is shown when it reads it, and one that it printed is pointed to', async () => {
+    const steps = [call('write', { path: 'f1.ts', file_text: 'new' }), read(1), bash('cat f0.ts'), read(0)];
+    const session = await project({ files: sources(1, 3), replies: [...steps, say('Done.')] });
+    await session.ask('Work');
+    expect(session.seen()).toMatch(/1\|new[\s\S]*f0_2[\s\S]*Unchanged since/);
   });
 
   test('is shaped if it is a log, and loses its pages of empty lines', async () => {

@@ -87,12 +87,13 @@ export async function beginRun(open: OpenSession, services: Services, signal: Ab
     model: context.budget.startingAt(configured.model, windowTokens),
     router: configured.router,
     reason: 'configured',
-    automatic: configured.model === undefined,
+    ...(configured.model && { named: configured.model }),
     ...(windowTokens && { window_tokens: windowTokens }),
     ...(cache && { cache }),
   };
-  if (!isDeepStrictEqual(budget, { ...context.budget.recorded, reason: 'configured' }))
-    session.append('budget', budget);
+  const isKnown =
+    context.recordedSetup && isDeepStrictEqual(budget, { ...context.budget.recorded, reason: 'configured' });
+  if (!isKnown) session.append('budget', budget);
 
   const policy = (): Policy => {
     const current = readSettings(home);

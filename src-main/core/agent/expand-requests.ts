@@ -3,6 +3,7 @@ import { resolve } from 'node:path';
 import { currentRequests, wordsOf } from '#shared/session/intent.ts';
 import { ifReadable } from '../platform/disk.ts';
 import { expandCommand } from '../skills/commands.ts';
+import { isInside } from '../workspace/paths.ts';
 import { propose } from './calls/pending.ts';
 import type { Run } from './run.ts';
 
@@ -29,10 +30,12 @@ export function expandRequests({ session, context, commands }: Run): boolean {
 
 /** `@src/a.ts` and `@"my notes.md"`. Where there is no such file, as with `@types/node`, it is only a word. */
 function mentionedPaths(text: string, workspace: string): string[] {
-  const exists = (path: string): boolean =>
-    /\w|[^\p{ASCII}]/u.test(path) &&
-    !path.includes('\0') &&
-    ifReadable(() => statSync(resolve(workspace, path))) !== undefined;
+  const exists = (name: string): boolean => {
+    const path = resolve(workspace, name);
+    const stats = name.includes('\0') || path === workspace ? undefined : ifReadable(() => statSync(path));
+    // `@/lib` is an import alias, and not the system's folder.
+    return stats !== undefined && (stats.isFile() || isInside(workspace, path));
+  };
   return [...text.matchAll(/(?<=^|[\s([])@(?:"([^"\n]+)"|(\S+))/g)].flatMap(([, quoted, word = '']) => {
     // A name may be followed by a line number or by punctuation: `@a.ts:12`, `@a.ts's`, `(@a.ts),`
     const names = quoted ? [quoted] : [word, word.replace(/([:#]L?\d.*|['’]s)?[.,;:!?)\]]*$/, '')];

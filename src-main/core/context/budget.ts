@@ -56,6 +56,7 @@ export class Budget {
   apply(event: SessionEvent): void {
     switch (event.kind) {
       case 'budget':
+        if (event.data.named !== this.recorded.named) this.#grownTo = 0;
         this.recorded = event.data;
         if (event.data.reason === 'configured') this.#configuredAt = event.data.model;
         if (event.data.reason === 'grown') this.#grownTo = event.data.model;
@@ -80,10 +81,11 @@ export class Budget {
     }
   }
 
-  /** What a run starts with: the configured size or the model's own, or what the session has grown to. */
+  /** What a run starts with: the configured size or the model's own, or what the session has grown to since it was set. */
   startingAt(configured: number | undefined, windowTokens: number | undefined): number {
     const start = configured ?? Math.min(usualBytes.model, this.#shareOf(windowTokens, windowShares.start));
-    return Math.min(Math.max(start, this.#grownTo), this.#largestFor(windowTokens, start));
+    const grownTo = configured === this.recorded.named ? this.#grownTo : 0;
+    return Math.min(Math.max(start, grownTo), this.#largestFor(windowTokens, start));
   }
 
   /** The budget after the provider refused a request of `bytes` as too long. */

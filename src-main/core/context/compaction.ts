@@ -50,8 +50,7 @@ export function compact(session: Session, context: Context, reason: CompactionRe
   ];
   const attachments = attachmentSections(context, state, room.part(all / 8));
 
-  const carriedShare =
-    budget.recorded.automatic && reason !== 'overflow' ? carriedShares.automatic : carriedShares.named;
+  const carriedShare = !budget.recorded.named && reason !== 'overflow' ? carriedShares.automatic : carriedShares.named;
   const inUse = context.workingSet.inUse(before, state);
   // However little is carried, the file that matters most is.
   const [first] = inUse;

@@ -20,6 +20,8 @@ export interface CallResult {
 export interface Shown extends FileRead {
   seq: number;
   bytes: number;
+  /** It is in the arguments of a `write`, so a `read` would not show the same. */
+  isWritten?: true;
 }
 
 export interface ViewCall extends ProposedCall {
@@ -108,7 +110,12 @@ export function shownIn(entries: Entry[]): Shown[] {
 
 /** The files whose text is in view, with the hash that they had. `seq` is set where one is shown whole. */
 export function filesInView(entries: Entry[]): Map<string, { hash: string; seq?: number }> {
-  return new Map(shownIn(entries).map(({ path, hash, seq, lines }) => [path, { hash, seq: lines ? undefined : seq }]));
+  return new Map(
+    shownIn(entries).map(({ path, hash, seq, lines, isWritten }) => [
+      path,
+      { hash, seq: lines || isWritten ? undefined : seq },
+    ]),
+  );
 }
 
 function partsOf(entry: Entry): Shown[] {
@@ -116,7 +123,7 @@ function partsOf(entry: Entry): Shown[] {
   return entry.calls.flatMap(({ result, arguments: input }) => {
     if (!result) return [];
     const { seq, text, read, printed, written } = result;
-    if (written) return { ...written, seq, bytes: byteLength(String(input.file_text)) };
+    if (written) return { ...written, seq, bytes: byteLength(String(input.file_text)), isWritten: true };
     const files = read ? [read] : (printed ?? []);
     return files.map((file) => ({ ...file, seq, bytes: byteLength(text) / files.length }));
   });

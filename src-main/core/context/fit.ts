@@ -52,7 +52,7 @@ function needsRoom(context: Context, state: SessionState): boolean {
   if (essential > budget.model * 0.7 || workingSet.thrashing) return true;
   if (compactedThrough > 0 && stepsSinceCompaction < 2) return true;
   // A size that the user named gives way only to the proven needs above.
-  return budget.recorded.automatic === true && essential + inUse > budget.model * 0.5;
+  return !budget.recorded.named && essential + inUse > budget.model * 0.5;
 }
 
 function reasonToCompact(context: Context, state: SessionState): CompactionReason | undefined {

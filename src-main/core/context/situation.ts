@@ -62,7 +62,7 @@ function changedByAgent({ ledger }: Context, path: string): boolean {
 }
 
 function describeFiles(paths: string[]): string {
-  if (paths.length === 0) return 'The user has no uncommitted work.';
+  if (paths.length === 0) return 'Apart from any files that you have changed, nothing is uncommitted.';
   const others = paths.length - listedFiles;
   const more = others > 0 ? ` and ${paths.length === loggedFiles ? 'many others' : count(others, 'other')}` : '';
   const names = paths.slice(0, listedFiles).map((path) => oneLine(path, 120));
