@@ -2,9 +2,9 @@ import { readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { findInSession } from '#core/api/browse.ts';
 import { budgetMeters, pastRequest } from '#core/api/inspect.ts';
 import { addPin, compactNow, editQueued, forkSession, retirePin } from '#core/api/manage.ts';
+import { findInSession } from '#core/api/search.ts';
 import { send } from '#core/api/work.ts';
 import { project } from '../support/project.ts';
 import { edit, occurrences, read, reads, source, sources } from '../support/sources.ts';
@@ -166,7 +166,9 @@ describe('a compaction', () => {
     );
     expect(session.seen()).not.toContain('f0_150');
     expect(session.log('compaction').flatMap(({ data }) => data.dropped.files)).toContain('f0.ts');
-    expect(await findInSession(session.belay, session.id, 'F0_150 ')).toEqual([session.log('tool_finished')[2].seq]);
+    expect(await findInSession(session.belay, session.id, 'F0_150 ')).toMatchObject([
+      { seq: session.log('tool_finished')[2].seq },
+    ]);
     const { budget, parts } = budgetMeters(session.belay.store.folder(session.id)).model;
     expect(budget).toBe(40_000);
     expect(parts.reduce((sum, { bytes }) => sum + bytes, 0)).toBeGreaterThanOrEqual(
