@@ -1,13 +1,14 @@
 import { App } from '../../support/app.ts';
 import { initRepository } from '../../support/git.ts';
-import { converse } from '../../support/panes.ts';
 import { scratch, writeFiles } from '../../support/scratch.ts';
 import { call, say } from '../../support/stand-in/index.ts';
 import { compare, msUntil, type Sight } from './timing.ts';
 import { typeDuring } from './under-load.ts';
 
-const pane = '[aria-label=Inspector]';
+const pane = 'section[aria-label=Inspector]';
 const listOf = (amount: number): Sight => [`${pane} p`, `${amount} files`];
+
+const answered = (app: App) => app.page.getByRole('article', { name: 'Answer' }).waitFor({ timeout: 180_000 });
 
 function sources(amount: number, text: string) {
   const paths = Array.from({ length: amount }, (_, index) => `src/part-${Math.floor(index / 100)}/file-${index}.ts`);
@@ -22,7 +23,7 @@ export async function openingChanges() {
     const app = await App.launch({ settings: { mode: 'full' }, replies: [edit, say('Edited.')] });
     await app.openFolder(initRepository(scratch(sources(amount, 'export const a = 1;\n'.repeat(40)))));
     await app.send('Edit them all.');
-    await app.page.getByRole('article', { name: 'Answer' }).waitFor();
+    await answered(app);
     sides.push({ app, amount });
   }
   async function openMs({ app, amount }, command: 'inspector.changes' | 'git.commit') {
@@ -47,7 +48,9 @@ export async function typingInLargeRepository() {
   const app = await App.launch({ replies: [say('Hello there.')] });
   const { page } = app;
   await app.openFolder(repository);
-  await converse(app, 'Hello', 'Hello there.');
+  await app.send('Hello');
+  await answered(app);
+  await page.getByRole('button', { name: 'Branch: main' }).waitFor();
   await msUntil(page, listOf(500), () => app.command('git.commit'));
 
   const rounds = 4;

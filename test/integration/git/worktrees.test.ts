@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
+import { places } from '../../support/bubblewrap.ts';
 import { commitAll, git, initRepository, noTraces, traces, writeHook } from '../../support/git.ts';
 import { scratch, writeFiles } from '../../support/scratch.ts';
 import { call, say } from '../../support/stand-in/index.ts';
@@ -111,6 +112,25 @@ describe('a new worktree', () => {
     expect(readdirSync(join(r.home, 'mirrors'))).toEqual([]);
     expect((await r.api.call('session.open', { id })).state).toMatchObject({ workspace: web, project: web });
   });
+
+  test.runIf(places[1].possible)(
+    'lets the agent commit in the sandbox, and keeps it from the checkout and the record',
+    async () => {
+      const script = 'echo new > b.txt && git commit -qam Inside; sh escape.sh';
+      const r = await repository({
+        files: { 'b.txt': 'b\n', 'escape.sh': 'echo {} > ../.record.json; echo out > "$CHECKOUT/b.txt"' },
+        env: { BELAY_SANDBOX: 'on' },
+        replies: (_, index) =>
+          index === 0 ? call('bash', { command: `export CHECKOUT=${r.workspace}; ${script}` }) : say('Done.'),
+      });
+      const { id, root, outcome } = await r.worktree();
+      expect(outcome).toMatchObject({ kind: 'answer' });
+      expect([r.read('b.txt'), read(root, '../.record.json')]).toEqual(['b\n', expect.stringContaining('in_use')]);
+      expect(await r.api.call('worktree.work', { id })).toMatchObject({ commits: ['Inside'], hasUncommitted: false });
+      expect(await r.end(id, 'merge')).toMatchObject({ status: 'ok' });
+      r.expectNothingLeft();
+    },
+  );
 
   test('gets its submodules with no network, and names the work in them', async () => {
     const r = await repository();

@@ -93,7 +93,7 @@ export async function bringBack(git: Git, record: WorktreeRecord, { captured, fi
       // An image or a link can hold no markers, so the user's version stays.
       needsBranch ||= was === is && is !== hash;
     }
-    const marked = conflicts.length > 0 ? `, with conflicts to resolve in ${conflicts.length} of them` : '';
+    const marked = conflicts.length > 0 ? `, with conflicts in ${count(conflicts.length, 'file')}` : '';
     const summary = `Brought ${count(files.length, 'file')} back as uncommitted changes${marked}.`;
     return { status: conflicts.length > 0 ? 'conflicts' : 'ok', summary, conflicts, carried: captured, needsBranch };
   });
