@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { type Connection, readText } from '#core/api/index.ts';
 import type { Decision } from '#shared/api/sessions.ts';
 import { parseFolderRule } from '#shared/grants.ts';
-import type { Approval, Wait } from '#shared/session/wait.ts';
+import { type Approval, planComments, type Wait } from '#shared/session/wait.ts';
 import { ruleProblem } from '#shared/settings.ts';
 import { describeApproval, describeRules } from './approval.ts';
 import type { Output } from './output.ts';
@@ -57,7 +57,7 @@ export async function askApproval(
     if (line === undefined) return undefined;
     if (/^y(es)?$/i.test(line)) return { callId, approved: true };
     // As in "n", or "no, use the test database".
-    const refusal = /^no?\b[\s,:]*(.+)?$/i.exec(line);
+    const refusal = /^no?\b[\s,:]*(.+)?$/is.exec(line);
     if (refusal) return { callId, approved: false, reason: refusal[1] };
     if (canSave && /^(s(ession)?|a(lways)?)$/i.test(line)) {
       return { callId, approved: true, always: /^s/i.test(line) ? 'session' : 'project', rules };
@@ -102,7 +102,7 @@ async function askPlan(api: Connection, id: string, offered: string, output: Out
       continue;
     }
     if (/^y(es)?$/i.test(line)) await api.call('session.approvePlan', { id, text: plan });
-    else await api.call('session.send', { id, text: plan === offered ? line : `${line}\n\nMy edits so far:\n${plan}` });
+    else await api.call('session.send', { id, text: planComments(line, plan === offered ? undefined : plan) });
     return true;
   }
 }
@@ -130,16 +130,23 @@ async function readLine<Answer>(
 ): Promise<Answer | undefined> {
   const { createInterface } = await import('node:readline');
   const lines = createInterface({ input: process.stdin, output: process.stderr, prompt, signal });
+  const close = (): void => lines.close();
+  process.once('SIGTERM', close);
+  // A paste brings several lines at once, and may end in the middle of one. They are all one answer.
+  const typed: string[] = [];
+  lines.on('line', (line) => typed.push(line));
   try {
     lines.prompt();
     lines.write(prefilled);
-    for await (const line of lines) {
-      const answer = read(line.trim());
+    for await (const _ of lines) {
+      if (typed.length === 0 || lines.line) continue;
+      const answer = read(typed.splice(0).join('\n').trim());
       if (answer !== undefined) return answer;
       lines.prompt();
     }
     return undefined;
   } finally {
+    process.off('SIGTERM', close);
     lines.close();
   }
 }

@@ -67,6 +67,11 @@ export function pendingPlan({ wait }: { wait?: Wait }): string | undefined {
   return wait?.kind === 'pause' && wait.pause.reason === 'plan' ? wait.text : undefined;
 }
 
+/** The message that sends a plan back. The user's edits go along, or they would be lost with that plan. */
+export function planComments(comments: string, edited: string | undefined): string {
+  return edited ? `${comments}\n\nMy edits so far:\n${edited}`.trim() : comments;
+}
+
 export function pendingApproval({ wait }: { wait?: Wait }): Data<'approval_requested'> | undefined {
   return wait?.kind === 'approval' ? wait.approval : undefined;
 }

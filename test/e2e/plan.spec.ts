@@ -50,3 +50,20 @@ test('a question is answered, a plan is edited and approved, and it holds throug
   await app.command('inspector.intent');
   await expect(ui.panel('The approved plan')).toContainText('Leave the migrations alone.');
 });
+
+test('a plan that is sent back takes the edits along', async ({ launch }) => {
+  const app = await launch({
+    files: { 'cart.js': '' },
+    replies: [call('plan', { text: offered }), call('plan', { text: 'A better plan' })],
+  });
+  const ui = conversation(app.page);
+  await ui.button('Plan first').click();
+  await app.send('Keep the cart between visits');
+  await ui.button('Edit…').click();
+  await app.page.getByRole('textbox', { name: 'Plan' }).fill(offered + addition);
+  await app.page.keyboard.press('Escape');
+  await ui.message.fill('Test it too');
+  await ui.message.press('Enter');
+  await expect(ui.button('Approve and start')).toBeVisible();
+  expect(app.standIn.requests.at(-1)?.raw).toMatch(/Test it too.*Leave the migrations alone/);
+});

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { spawn } from 'node-pty';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { cliPath } from '../support/belay.ts';
 import { frontEnd } from '../support/front-end.ts';
 import { project } from '../support/project.ts';
@@ -120,4 +120,21 @@ test('on a terminal, a question is answered and a plan is edited and approved in
   expect(await new Promise((resolve) => terminal.onExit(resolve))).toMatchObject({ exitCode: 0 });
   expect(p.log('user').at(-1).data.text).toBe('A JSON file');
   expect(p.log('plan_approved')).toMatchObject([{ data: { text: '1. Write store.txt\n2. Test it', edited: true } }]);
+});
+
+test('on a terminal, pasted lines are one answer, and SIGTERM leaves the next question waiting', async () => {
+  const p = await project({ replies: [question, plan] });
+  const terminal = spawn(process.execPath, [cliPath, '--plan', 'Add a store'], { cwd: p.workspace, env: p.env });
+  let shown = '';
+  terminal.onData((text) => (shown += text));
+  const shows = (text: string) => vi.waitFor(() => expect(shown).toContain(text), 30_000);
+  await shows('your own answer: ');
+  terminal.write('Neither.\rUse Redis,\rwith a prefix');
+  await shows('with a prefix');
+  terminal.write('.\r');
+  await shows('send it back: ');
+  terminal.kill('SIGTERM');
+  expect(await new Promise((resolve) => terminal.onExit(resolve))).toMatchObject({ exitCode: 2 });
+  expect(p.log('user').at(-1).data.text).toBe('Neither.\nUse Redis,\nwith a prefix.');
+  expect(p.log().at(-1).data.pause.reason).toBe('plan');
 });

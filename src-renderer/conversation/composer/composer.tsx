@@ -2,6 +2,7 @@ import { Lock } from 'lucide-react';
 import { type ClipboardEvent, type KeyboardEvent, type ReactNode, useEffect, useRef, useState } from 'react';
 import { type Failure, toFailure } from '#shared/errors.ts';
 import type { SessionStatus } from '#shared/session/state.ts';
+import { planComments } from '#shared/session/wait.ts';
 import type { Mode } from '#shared/settings.ts';
 import { startAsChosen } from '../../git/worktree-choice.tsx';
 import { isMac, useCommand } from '../../state/commands.ts';
@@ -17,6 +18,7 @@ import { Button } from '../../ui/button.tsx';
 import { TextArea } from '../../ui/fields.tsx';
 import { Notice } from '../../ui/states.tsx';
 import { RetireAnswered } from '../parts/retire-answered.tsx';
+import { usePlanEdits } from '../parts/use-plan-edits.ts';
 import { attachFiles, attachText, longPasteLength } from './attach.ts';
 import styles from './composer.module.css';
 import { DraftFiles } from './draft-files.tsx';
@@ -44,6 +46,7 @@ export function Composer(): ReactNode {
   const [failure, setFailure] = useState<Failure>();
   const [mode, setMode] = useMode(id);
   const [planning, setPlanning] = usePlanning(id);
+  const [editedPlan, editPlan] = usePlanEdits();
   const status = useStatus();
   const obstacle = useObstacle(status);
   const isSample = useIsSample();
@@ -66,7 +69,10 @@ export function Composer(): ReactNode {
   }, []);
 
   async function deliver(message: Message, steering: boolean): Promise<void> {
-    if (id) return call('session.send', { id, steering, ...message });
+    if (id) {
+      await call('session.send', { id, steering, ...message, text: planComments(message.text, editedPlan) });
+      return editPlan(undefined);
+    }
     const startMode = mode ?? (await call('settings.get', {})).mode;
     const started = await startAsChosen(workspace, (worktree) =>
       call('session.start', { worktree, workspace, mode: startMode, planning, model: model.choice, ...message }),

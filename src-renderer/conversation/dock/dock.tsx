@@ -97,7 +97,7 @@ function Paused({ final: { pause, summary }, seq }: { final: Data<'final'>; seq:
   const [isBusy, resume] = useResume();
   if (!pause) return null;
   if (pause.reason === 'ask') return pause.answers && <Question answers={pause.answers} />;
-  if (pause.reason === 'plan') return <PlanDecision key={seq} plan={summary} seq={seq} />;
+  if (pause.reason === 'plan') return <PlanDecision key={seq} plan={summary} />;
   const { reason, options, probabilities } = pause;
   const isAnswerShown = reason === 'blocked' || reason === 'check_failed';
   const actions = options ? (

@@ -2,21 +2,22 @@ import { ListChecks } from 'lucide-react';
 import { type ReactNode, useRef, useState } from 'react';
 import { useCommand } from '../../state/commands.ts';
 import { call } from '../../state/connection.ts';
-import { focusComposer, useFieldDraft } from '../../state/drafts.ts';
+import { focusComposer } from '../../state/drafts.ts';
 import { useSessionId } from '../../state/status.ts';
 import { Button } from '../../ui/button.tsx';
 import { Dialog } from '../../ui/dialog.tsx';
 import { TextArea } from '../../ui/fields.tsx';
 import { useAction } from '../parts/use-action.ts';
+import { usePlanEdits } from '../parts/use-plan-edits.ts';
 import styles from './dock.module.css';
 import { Panel } from './panel.tsx';
 
-/** The plan that the event `seq` offers. */
-export function PlanDecision({ plan, seq }: { plan: string; seq: number }): ReactNode {
+export function PlanDecision({ plan }: { plan: string }): ReactNode {
   const id = useSessionId();
   const panel = useRef<HTMLElement>(null);
-  const [text, edit] = useFieldDraft(`plan:${seq}`, plan);
-  const isEdited = text !== plan;
+  const [edited, edit] = usePlanEdits();
+  const text = edited ?? plan;
+  const isEdited = edited !== undefined;
   const [isEditing, setEditing] = useState(false);
   const [isBusy, run] = useAction();
   useCommand('approval.focus', () => panel.current?.focus());
