@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from 'react';
-import type { UndoFile, UndoOutcome, UndoRequest } from '#shared/api/changes.ts';
+import type { UndoChoice, UndoFile, UndoOutcome } from '#shared/api/changes.ts';
 import { count } from '#shared/format.ts';
 import { call } from '../state/connection.ts';
 import { useSession } from '../state/session-store.ts';
@@ -9,7 +9,7 @@ import { ErrorState, Spinner } from '../ui/states.tsx';
 import styles from './changes.module.css';
 import { NotCovered } from './file-facts.tsx';
 
-export type UndoTarget = { id: string } & Omit<UndoRequest, 'overwrite' | 'include' | 'fingerprint'>;
+export type UndoTarget = { id: string } & Omit<UndoChoice, 'overwrite' | 'include' | 'fingerprint'>;
 
 export interface PlannedUndo {
   /** What it would do to each file, with the switches that change that. */

@@ -120,7 +120,7 @@ const seq = z.number().int().positive().optional();
 const paths = z.array(z.string()).default([]);
 /** A turn is named by the seq of its request. `since` is all that came after a seq. With none, the whole session. */
 const span = { id, turn: seq, since: seq, callId: callId.optional() };
-const undoRequest = {
+const undoChoice = {
   ...span,
   path: z.string().optional(),
   redo: z.boolean().default(false),
@@ -137,11 +137,11 @@ export const changeMethods = {
   'changes.list': takes({ id }).gives<SessionChanges>(),
   'changes.versions': takes({ ...span, path: z.string() }).gives<FileVersions>(),
   'changes.ofCall': takes({ id, callId }).gives<CallChanges>(),
-  'undo.preview': takes(undoRequest).gives<UndoPreview>(),
+  'undo.preview': takes(undoChoice).gives<UndoPreview>(),
   /** Refused while the session runs. */
-  'undo.apply': takes({ ...undoRequest, fingerprint: z.string().optional() }).gives<UndoOutcome>(),
+  'undo.apply': takes({ ...undoChoice, fingerprint: z.string().optional() }).gives<UndoOutcome>(),
   /** Relative paths for the composer's `@`, best match first. */
   'workspace.files': takes({ workspace: z.string(), query: z.string().max(500) }).gives<string[]>(),
 };
 
-export type UndoRequest = Partial<Omit<z.output<(typeof changeMethods)['undo.apply']['input']>, 'id'>>;
+export type UndoChoice = Partial<Omit<z.output<(typeof changeMethods)['undo.apply']['input']>, 'id'>>;

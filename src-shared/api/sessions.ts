@@ -108,7 +108,7 @@ export interface BudgetMeter {
   parts: { label: string; bytes: number }[];
 }
 
-export interface PastRequest {
+export interface PastPrompt {
   audience: 'model' | 'router';
   /** The request body, rebuilt from the log. */
   body: string;
@@ -244,7 +244,7 @@ export const sessionMethods = {
   'attachment.read': takes({ id, artifact: z.string() }).gives<Uint8Array>(),
   'context.meter': takes({ id }).gives<{ model: BudgetMeter; router?: BudgetMeter }>(),
   /** The request that the `model_started` event `seq` sent. */
-  'context.request': takes({ id, seq }).gives<PastRequest>(),
+  'context.prompt': takes({ id, seq }).gives<PastPrompt>(),
 };
 
 export interface SessionPushes {

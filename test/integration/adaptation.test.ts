@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { pastRequest } from '#core/api/inspect.ts';
+import { pastPrompt } from '#core/api/inspect.ts';
 import { addPin } from '#core/api/manage.ts';
 import { png } from '../support/conversation.ts';
 import { project } from '../support/project.ts';
@@ -16,7 +16,7 @@ const refusals = ({ standIn }) => standIn.requests.flatMap(({ rejected }) => rej
 async function expectRebuilt(session) {
   const folder = session.belay.store.folder(session.id);
   for (const [index, { seq }] of session.log('model_started').entries()) {
-    expect((await pastRequest(folder, seq)).body).toBe(session.standIn.requests[index].raw);
+    expect((await pastPrompt(folder, seq)).body).toBe(session.standIn.requests[index].raw);
   }
 }
 

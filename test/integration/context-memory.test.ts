@@ -2,7 +2,7 @@ import { readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { pastRequest } from '#core/api/inspect.ts';
+import { pastPrompt } from '#core/api/inspect.ts';
 import { compactNow, retireAnswered } from '#core/api/manage.ts';
 import { project } from '../support/project.ts';
 import { scratch } from '../support/scratch.ts';
@@ -311,7 +311,7 @@ test('a past prompt says whether it is what was sent', async () => {
   const { seq } = session.log('model_started')[1];
   const folder = session.belay.store.folder(session.sessionId());
   const result = join(session.sessionDir(), session.log('tool_finished')[0].data.artifact);
-  expect((await pastRequest(folder, session.log('model_started')[0].seq)).exact).toBe(true);
+  expect((await pastPrompt(folder, session.log('model_started')[0].seq)).exact).toBe(true);
   writeFileSync(result, readFileSync(result, 'utf8').replace('f0_1', 'else'));
-  expect((await pastRequest(folder, seq)).exact).toBe(false);
+  expect((await pastPrompt(folder, seq)).exact).toBe(false);
 });

@@ -2,7 +2,7 @@ import { readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { budgetMeters, pastRequest } from '#core/api/inspect.ts';
+import { budgetMeters, pastPrompt } from '#core/api/inspect.ts';
 import { addPin, compactNow, editQueued, forkSession, retirePin } from '#core/api/manage.ts';
 import { findInSession } from '#core/api/search.ts';
 import { send } from '#core/api/work.ts';
@@ -108,7 +108,7 @@ test('in random sessions every request fits, holds the pinned text, extends the 
           for (const words of pinned) expect(session.seen(index)).toContain(words);
           const messages = body.messages ?? body.input ?? body.contents;
           expect(messages.slice(0, previous.length)).toEqual(previous);
-          expect((await pastRequest(session.belay.store.folder(session.id), seq)).body).toBe(raw);
+          expect((await pastPrompt(session.belay.store.folder(session.id), seq)).body).toBe(raw);
           if (!repairing) previous = messages;
           repairing = false;
           index++;

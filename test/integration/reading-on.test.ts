@@ -2,7 +2,7 @@ import { readFileSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { listSessions } from '#core/api/browse.ts';
-import { budgetMeters, pastRequest, usageAfter } from '#core/api/inspect.ts';
+import { budgetMeters, pastPrompt, usageAfter } from '#core/api/inspect.ts';
 import { project } from '../support/project.ts';
 import { say } from '../support/stand-in/index.ts';
 
@@ -52,5 +52,5 @@ test('usage, meters and past requests keep up with the log, in whatever order th
   expect(usedBytes()).toBeGreaterThan(earlierBytes);
   const started = session.log('model_started');
   for (const index of [2, 0, 1, 1, 2])
-    expect((await pastRequest(folder, started[index].seq)).body).toBe(session.standIn.requests[index].raw);
+    expect((await pastPrompt(folder, started[index].seq)).body).toBe(session.standIn.requests[index].raw);
 });

@@ -128,7 +128,7 @@ test('a call knows the requests that decided it', () => {
   const [call] = callsOf(
     log(asks('router'), ['route', { choice: 'read', confidence: 0.9 }], asks(), start('a', 'read')),
   );
-  expect(call.step).toMatchObject({ requestSeq: 3, route: { choice: 'read', requestSeq: 1 } });
+  expect(call.step).toMatchObject({ promptSeq: 3, route: { choice: 'read', promptSeq: 1 } });
 });
 
 test('a match leads to the row that shows it, also past a command that ended late', () => {

@@ -42,7 +42,7 @@ export interface Run extends OpenSession {
   checkCommand: string | undefined;
   newShell(): Shell;
   signal: AbortSignal;
-  /** A model request is on its way, so there is time for other work. */
+  /** A prompt is on its way, so there is time for other work. */
   whileWaiting(): void;
 }
 

@@ -1,4 +1,4 @@
-import type { BudgetMeter, CallDetail, PastRequest, UsageEvent } from '#shared/api/sessions.ts';
+import type { BudgetMeter, CallDetail, PastPrompt, UsageEvent } from '#shared/api/sessions.ts';
 import { BelayError } from '#shared/errors.ts';
 import type { EventOf, SessionEvent } from '#shared/events/index.ts';
 import { applyEvent, emptyState, type SessionState } from '#shared/session/state.ts';
@@ -75,7 +75,7 @@ export async function callDetail(folder: SessionFolder, callId: string): Promise
 }
 
 /** The request that the `model_started` event `seq` sent, rebuilt from the log. */
-export async function pastRequest(folder: SessionFolder, seq: number): Promise<PastRequest> {
+export async function pastPrompt(folder: SessionFolder, seq: number): Promise<PastPrompt> {
   const { context, started, compactions } = replayOf(folder, seq);
   if (started?.seq !== seq) throw new BelayError('NotFound', `Event ${seq} is not a model request.`);
   const saved = started.data.question && folder.readArtifact(started.data.question);
@@ -140,14 +140,14 @@ export function budgetMeters(folder: SessionFolder): { model: BudgetMeter; route
   };
 }
 
-function sectionsOf({ messages, tools }: Prompt): PastRequest['sections'] {
+function sectionsOf({ messages, tools }: Prompt): PastPrompt['sections'] {
   const toolText = tools.map(
     ({ name, description, parameters }) => `${name}: ${description}\n${JSON.stringify(parameters)}`,
   );
   return [{ title: 'Tools', text: toolText.join('\n\n') }, ...messages.map(sectionOf)];
 }
 
-function sectionOf(message: Message): PastRequest['sections'][number] {
+function sectionOf(message: Message): PastPrompt['sections'][number] {
   const titles = { system: 'Instructions', user: 'To the model', assistant: 'From the model', tool: 'Result' };
   const calls = message.role === 'assistant' ? message.calls.map((call) => `${call.name} ${call.arguments}`) : [];
   const images = message.role === 'user' ? (message.images ?? []).map(({ mime }) => `[${mime}]`) : [];

@@ -13,7 +13,7 @@ import { listSessions, openSession } from './browse.ts';
 import { wholeOutput } from './call-output.ts';
 import type { Client } from './client.ts';
 import { exportMarkdown } from './export.ts';
-import { budgetMeters, callDetail, pastRequest, usageAfter } from './inspect.ts';
+import { budgetMeters, callDetail, pastPrompt, usageAfter } from './inspect.ts';
 import { addPin, compactNow, deleteSession, forkSession, moveSession, retireAnswered, retirePin } from './manage.ts';
 import { untilNeeded } from './outcome.ts';
 import { editQueued } from './queue.ts';
@@ -122,6 +122,6 @@ export function sessionHandlers(belay: Belay, client: Client): Handlers<typeof s
       return new Uint8Array(bytes);
     },
     'context.meter': ({ id }) => budgetMeters(store.folder(id)),
-    'context.request': ({ id, seq }) => pastRequest(store.folder(id), seq),
+    'context.prompt': ({ id, seq }) => pastPrompt(store.folder(id), seq),
   };
 }

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import type { UndoOutcome, UndoPreview, UndoRequest } from '#shared/api/changes.ts';
+import type { UndoChoice, UndoOutcome, UndoPreview } from '#shared/api/changes.ts';
 import { BelayError } from '#shared/errors.ts';
 import { uncertainCalls } from '#shared/session/state.ts';
 import { isBehind } from '../changes/recorder.ts';
@@ -13,12 +13,12 @@ export function spanOf(belay: Belay, id: string): Span {
   return { folder: belay.store.folder(id), workspace: belay.state(id).workspace };
 }
 
-export async function preview(belay: Belay, id: string, request: UndoRequest): Promise<UndoPreview> {
+export async function preview(belay: Belay, id: string, choice: UndoChoice): Promise<UndoPreview> {
   const [{ previewUndo }] = await Promise.all([import('../changes/undo.ts'), catchUp(belay, id)]);
-  return previewUndo({ ...spanOf(belay, id), ...request });
+  return previewUndo({ ...spanOf(belay, id), ...choice });
 }
 
-export function undo(belay: Belay, id: string, request: UndoRequest): Promise<UndoOutcome> {
+export function undo(belay: Belay, id: string, choice: UndoChoice): Promise<UndoOutcome> {
   const runtime = belay.session(id);
   const assertIdle = (): void => {
     const { running, commandRunning } = runtime.live;
@@ -30,7 +30,7 @@ export function undo(belay: Belay, id: string, request: UndoRequest): Promise<Un
     runtime.write(async (session) => {
       assertIdle();
       const [{ applyUndo }] = await Promise.all([import('../changes/undo.ts'), catchUp(belay, id)]);
-      return applyUndo(session, { ...spanOf(belay, id), ...request }, assertIdle);
+      return applyUndo(session, { ...spanOf(belay, id), ...choice }, assertIdle);
     }),
   );
 }

@@ -1,6 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { resolve } from 'node:path';
-import type { UndoRequest } from '#shared/api/changes.ts';
+import type { UndoChoice } from '#shared/api/changes.ts';
 import { BelayError } from '#shared/errors.ts';
 import { count } from '#shared/format.ts';
 import { linesOf } from '../platform/line-diff.ts';
@@ -16,7 +16,7 @@ import { type Changed, changedIn, earlierNames, requireChanged, type Span } from
 import { type Made, runsOf } from './timeline.ts';
 import { hunksOf } from './versions.ts';
 
-export type UndoSpan = Span & UndoRequest;
+export type UndoSpan = Span & UndoChoice;
 
 /** What an undo or a redo would do at one path. */
 export interface Reversal {

@@ -38,7 +38,7 @@ export class Budget {
   #cappedAt = Infinity;
   #modelName = '';
   #bytesPerToken = 4;
-  #lastRequestBytes = 0;
+  #lastPromptBytes = 0;
 
   get model(): number {
     return Math.min(this.recorded.model, this.largest);
@@ -70,10 +70,10 @@ export class Budget {
         this.#modelName = event.data.model;
         break;
       case 'model_started':
-        this.#lastRequestBytes = event.data.question ? 0 : (event.data.bytes ?? 0);
+        this.#lastPromptBytes = event.data.question ? 0 : (event.data.bytes ?? 0);
         break;
       case 'usage': {
-        const ratio = this.#lastRequestBytes / (event.data.tokens?.input ?? 0);
+        const ratio = this.#lastPromptBytes / (event.data.tokens?.input ?? 0);
         // Outside this range the server's count is not of the whole prompt.
         if (ratio >= 0.8 && ratio <= 8) this.#bytesPerToken = ratio;
         break;

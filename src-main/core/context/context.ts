@@ -17,7 +17,7 @@ export const closingChoices = ['done', 'ask', 'blocked'];
 
 /**
  * Everything that the models are shown, as a fold over the log and its artifacts. It never consults the workspace, the
- * index, the clock or the settings, so folding up to any past request gives that request again.
+ * index, the clock or the settings, so folding up to any past prompt gives that prompt again.
  */
 export class Context {
   readonly folder: SessionFolder;
@@ -136,7 +136,7 @@ export class Context {
     }
   }
 
-  /** What every request begins with, whatever is compacted. */
+  /** What every prompt begins with, whatever is compacted. */
   get start(): Setup & { bytes: number } {
     if (!this.#start) {
       const setup = readSetup(this.folder, this.recordedSetup);

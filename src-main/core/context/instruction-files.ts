@@ -90,10 +90,10 @@ export function steadyBytes(bytes: number): number {
 
 /** A folder's `AGENTS.md`, or its `CLAUDE.md` where that is missing, empty or unreadable. */
 function folderFile(workspace: string, top: string, folder: string): Found | undefined {
-  const scope = isInside(folder, workspace) ? 'this project' : `work under ${workspacePath(workspace, folder)}/`;
+  const subject = isInside(folder, workspace) ? 'this project' : `work under ${workspacePath(workspace, folder)}/`;
   const read = (name: string): Found | undefined => {
     const file = join(folder, name);
-    return readFile(file, relative(workspace, file).replaceAll(sep, '/'), `Instructions for ${scope}`, top);
+    return readFile(file, relative(workspace, file).replaceAll(sep, '/'), `Instructions for ${subject}`, top);
   };
   const first = read('AGENTS.md');
   const second = first?.content ? undefined : read('CLAUDE.md');

@@ -5,7 +5,7 @@ import type { FunctionSpec } from '../models/model.ts';
 import { parseIfIntact } from '../platform/disk.ts';
 import { sha256 } from '../platform/text.ts';
 
-/** The start of every generator request. It is recorded, so that a past request never depends on today's code or files. */
+/** The start of every generator prompt. It is recorded, so that a past prompt never depends on today's code or files. */
 export interface Setup {
   instructions: string;
   tools: FunctionSpec[];

@@ -110,7 +110,7 @@ export class Transcript {
         this.#sent = undefined;
         break;
       case 'model_started':
-        // JevSeek logs no `reply`, so only Belay's own generator requests, which have `bytes`, mark a place.
+        // JevSeek logs no `reply`, so only Belay's own generator prompts, which have `bytes`, mark a place.
         this.#sent = event.data.question || event.data.bytes === undefined ? undefined : this.#entries.length;
         this.#frozen = this.#entries.length;
         this.#compactedSinceSent = false;

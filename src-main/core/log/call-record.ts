@@ -18,7 +18,7 @@ export interface Observation {
   images?: Attachment[];
 }
 
-export function saveRequest(
+export function saveArguments(
   folder: SessionFolder,
   secrets: Secrets,
   callId: string,

@@ -35,7 +35,7 @@ export interface Situation {
 
 export interface Tool {
   name: string;
-  /** For the generator. It is sent with every request, so every word counts. */
+  /** For the generator. It is sent with every prompt, so every word counts. */
   description: string;
   /** For the router: when this is the right next step. One short, literal sentence without negations. */
   routerHint: string;

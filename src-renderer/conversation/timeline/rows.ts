@@ -4,10 +4,10 @@ import { isSpoken } from '#shared/session/wait.ts';
 import { isLook } from './call-words.ts';
 import { modelRemark, type Remark, remarkOn } from './remarks.ts';
 
-/** How a call or an answer was decided. A `requestSeq` is the seq of a `model_started`. */
+/** How a call or an answer was decided. A `promptSeq` is the seq of a `model_started`. */
 export interface Step {
-  requestSeq?: number;
-  route?: Data<'route'> & { requestSeq?: number };
+  promptSeq?: number;
+  route?: Data<'route'> & { promptSeq?: number };
 }
 
 export type ShownCall = Call & { step: Step; firstSeq: number };
@@ -85,10 +85,10 @@ function followStep(timeline: Timeline, event: SessionEvent): void {
   if (event.kind === 'model_started') {
     timeline.asking = event;
     if (event.data.stage !== 'arguments' && event.data.stage !== 'summary') return;
-    timeline.step = { ...step, requestSeq: event.seq };
+    timeline.step = { ...step, promptSeq: event.seq };
     timeline.textId = `text-${event.seq}`;
   } else if (event.kind === 'route') {
-    timeline.step = { route: { ...event.data, requestSeq: asking?.seq } };
+    timeline.step = { route: { ...event.data, promptSeq: asking?.seq } };
   } else if (event.kind === 'run_started' || event.kind === 'router_fallback') {
     Object.assign(timeline, { step: {}, asking: undefined });
   }

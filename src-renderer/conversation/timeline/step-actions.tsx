@@ -9,14 +9,14 @@ import { setOpen, useIsOpen } from './view-store.ts';
 
 /** The ways into how a step was decided, after any buttons of the row's own. */
 export function StepActions({ id, step, children }: { id: string; step: Step; children?: ReactNode }): ReactNode {
-  const { requestSeq, route } = step;
+  const { promptSeq, route } = step;
   const routeId = `route-${id}`;
   const showsRoute = useIsOpen(routeId);
   return (
     <>
       <div className={styles.actions}>
         {children}
-        {requestSeq && <RequestButton seq={requestSeq}>What the model saw</RequestButton>}
+        {promptSeq && <PromptButton seq={promptSeq}>What the model saw</PromptButton>}
         {route && (
           <Button
             variant="ghost"
@@ -30,16 +30,16 @@ export function StepActions({ id, step, children }: { id: string; step: Step; ch
         )}
       </div>
       {showsRoute && route?.probabilities && <Distribution probabilities={route.probabilities} />}
-      {showsRoute && route?.requestSeq && (
+      {showsRoute && route?.promptSeq && (
         <div className={styles.actions}>
-          <RequestButton seq={route.requestSeq}>What the router saw</RequestButton>
+          <PromptButton seq={route.promptSeq}>What the router saw</PromptButton>
         </div>
       )}
     </>
   );
 }
 
-function RequestButton({ seq, children }: { seq: number; children: string }): ReactNode {
+function PromptButton({ seq, children }: { seq: number; children: string }): ReactNode {
   return (
     <Button variant="ghost" size="small" icon={Eye} onClick={() => inspect({ tab: 'request', seq })}>
       {children}

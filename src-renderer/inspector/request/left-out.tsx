@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { PastRequest } from '#shared/api/sessions.ts';
+import type { PastPrompt } from '#shared/api/sessions.ts';
 import type { Data, EventOf } from '#shared/events/index.ts';
 import { count, formatBytes } from '#shared/format.ts';
 import { inspect } from '../../state/layout-store.ts';
@@ -10,7 +10,7 @@ import { Hint, Scroller, Section, useLatest, Verbatim } from '../parts.tsx';
 import styles from './request.module.css';
 
 interface LeftOutProps {
-  request: PastRequest;
+  prompt: PastPrompt;
   steps: EventOf<'model_started'>[];
 }
 
@@ -24,10 +24,10 @@ const compactionReasons: Record<NonNullable<Data<'compaction'>['reason']>, strin
 };
 
 /** What a request did not hold, and where that is now. */
-export function LeftOut({ request, steps }: LeftOutProps): ReactNode {
+export function LeftOut({ prompt, steps }: LeftOutProps): ReactNode {
   const stepBefore = (seq: number): number => steps.findLastIndex((step) => step.seq < seq) + 1;
-  const [compactions, more] = useLatest(request.compactions);
-  if (request.audience === 'router') {
+  const [compactions, more] = useLatest(prompt.compactions);
+  if (prompt.audience === 'router') {
     return (
       <Section
         title="A brief view"
@@ -36,7 +36,7 @@ export function LeftOut({ request, steps }: LeftOutProps): ReactNode {
     );
   }
   // A shortened result ends with a pointer to its record.
-  const shortened = request.sections
+  const shortened = prompt.sections
     .flatMap(({ text }) => /\[Whole output: recall record_seq=(\d+)\]$/.exec(text)?.[1] ?? [])
     .map(Number);
   return (

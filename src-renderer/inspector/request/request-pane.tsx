@@ -1,6 +1,6 @@
 import { ChevronRight, Copy, ScanEye } from 'lucide-react';
 import { type ReactNode, useEffect, useState } from 'react';
-import type { PastRequest, UsageEvent } from '#shared/api/sessions.ts';
+import type { PastPrompt, UsageEvent } from '#shared/api/sessions.ts';
 import type { EventOf } from '#shared/events/index.ts';
 import { formatBytes, oneLine } from '#shared/format.ts';
 import { call } from '../../state/connection.ts';
@@ -23,7 +23,7 @@ const isStep = (event: UsageEvent): event is Step =>
   event.kind === 'model_started' && event.data.stage !== 'commit_message';
 const views = ['Sections', 'Left out', 'Raw body'] as const;
 
-/** The request of the last step at or before `seq`. */
+/** The prompt of the last step at or before `seq`. */
 export function RequestPane({ id, seq }: { id: string; seq?: number }): ReactNode {
   const query = useUsageEvents(id);
   return <Loaded query={query}>{(events) => <Steps id={id} seq={seq} steps={events.filter(isStep)} />}</Loaded>;
@@ -36,7 +36,7 @@ function Steps({ id, seq, steps }: { id: string; seq?: number; steps: Step[] }):
     steps.findLastIndex((one) => one.seq <= (seq ?? Infinity)),
   );
   const step = steps[index];
-  const query = useQuery('context.request', step ? { id, seq: step.seq } : null);
+  const query = useQuery('context.prompt', step ? { id, seq: step.seq } : null);
   // What is being read stays put while the run goes on.
   useEffect(() => {
     if (seq === undefined && step) show(step);
@@ -67,16 +67,16 @@ function Steps({ id, seq, steps }: { id: string; seq?: number; steps: Step[] }):
         <IconButton size="small" icon={Copy} label="Copy the raw body" onClick={() => body && copy(body)} />
       </Toolbar>
       <Loaded query={query}>
-        {(request) => (
+        {(prompt) => (
           <Boundary key={step.seq}>
-            {request.exact === false && (
+            {prompt.exact === false && (
               <Notice tone="broken">
                 This differs from what was sent. Another version of Belay made it, or a file of the session has changed.
               </Notice>
             )}
-            {view === 'Sections' && <Sections sections={request.sections} />}
-            {view === 'Left out' && <LeftOut request={request} steps={steps} />}
-            {view === 'Raw body' && <CodeView label="Raw body" text={request.body} />}
+            {view === 'Sections' && <Sections sections={prompt.sections} />}
+            {view === 'Left out' && <LeftOut prompt={prompt} steps={steps} />}
+            {view === 'Raw body' && <CodeView label="Raw body" text={prompt.body} />}
           </Boundary>
         )}
       </Loaded>
@@ -92,7 +92,7 @@ function sizeOf(text: string): string {
   return formatBytes(new TextEncoder().encode(text).length);
 }
 
-function Sections({ sections }: Pick<PastRequest, 'sections'>): ReactNode {
+function Sections({ sections }: Pick<PastPrompt, 'sections'>): ReactNode {
   return (
     <Scroller>
       {sections.map(({ title, text }, index) => (

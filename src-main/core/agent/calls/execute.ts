@@ -3,7 +3,7 @@ import type { Data, JsonObject } from '#shared/events/index.ts';
 import { clip } from '#shared/format.ts';
 import type { Effect } from '#shared/session/calls.ts';
 import type { ToolResult } from '../../log/call.ts';
-import { saveRequest, saveResult } from '../../log/call-record.ts';
+import { saveArguments, saveResult } from '../../log/call-record.ts';
 import { keepEnds, sha256 } from '../../platform/text.ts';
 import type { Access } from '../../policy/access.ts';
 import { LostError } from '../../shell/interpreter.ts';
@@ -41,7 +41,7 @@ async function before(run: Run, planned: PlannedCall): Promise<void> {
   for (const observer of observers) Object.assign(observed, await observer.before?.(run, planned));
   session.append('tool_started', {
     ...named,
-    request: saveRequest(session.folder, session.secrets, call.call_id, named.tool, call.arguments),
+    request: saveArguments(session.folder, session.secrets, call.call_id, named.tool, call.arguments),
     effect: effects[plan.access.kind],
     change: plan.change,
     check,

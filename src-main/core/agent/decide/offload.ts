@@ -3,7 +3,7 @@ import { isObject } from '../../platform/json.ts';
 import { propose } from '../calls/pending.ts';
 import type { Run } from '../run.ts';
 
-/** Supplies the selected tool's arguments where its schema leaves no choice, which saves a generator request. */
+/** Supplies the selected tool's arguments where its schema leaves no choice, which saves a generator prompt. */
 export function offloadArguments({ session, toolbox, generator }: Run, tool: string): boolean {
   const input = onlyValue(toolbox.schemaOf(tool))?.value;
   if (!isObject(input)) return false;
