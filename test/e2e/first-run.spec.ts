@@ -58,7 +58,10 @@ test('a first run goes from the welcome screen through a real model test to an a
   await expect(page.getByText('Hello from the model.')).toBeVisible();
 
   expect(standIn.requests.at(-1)?.raw).not.toContain(GENERATOR_KEY);
-  const files = readdirSync(app.home, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
+  // The mirror's pack is the exception: undo needs the exact bytes of key.txt.
+  const files = readdirSync(app.home, { recursive: true, withFileTypes: true }).filter(
+    (entry) => entry.isFile() && entry.name !== 'pack',
+  );
   expect(files.filter((file) => readFileSync(join(file.parentPath, file.name)).includes(GENERATOR_KEY))).toEqual([]);
 });
 
