@@ -46,7 +46,7 @@ test('an approval is whole in a small window with a queue, takes one chord for e
 
   await button('Always…').click();
   await page.getByRole('textbox', { name: 'Rule to save' }).fill('touch *');
-  await button('For this project').click();
+  await expect(button('For this project')).toBeDisabled();
   await expect(page.getByText('has a wildcard')).toBeVisible();
   await button('Stop').click();
   await expect(approval).toBeHidden();

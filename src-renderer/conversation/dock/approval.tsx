@@ -2,8 +2,10 @@ import { ShieldQuestion } from 'lucide-react';
 import { type ReactNode, useRef } from 'react';
 import type { Decision } from '#shared/api/sessions.ts';
 import type { CommandId } from '#shared/commands.ts';
+import { isGrant } from '#shared/grants.ts';
 import { approvalTitle, visible } from '#shared/session/approval-text.ts';
 import type { Approval as Asked } from '#shared/session/wait.ts';
+import { ruleProblem } from '#shared/settings.ts';
 import { shortcutLabel, useCommand } from '../../state/commands.ts';
 import { call } from '../../state/connection.ts';
 import { focusComposer, useFieldDraft } from '../../state/drafts.ts';
@@ -42,7 +44,9 @@ export function Approval({ approval }: { approval: Asked }): ReactNode {
     const edited = grant?.kind === 'folder' ? { folder: grant.lines.join('').trim() } : { rules: grant?.lines };
     return decide({ approved: true, always, ...edited });
   }
-  const canSave = grant ? grant.lines.some((line) => line.trim()) : rules.length > 0;
+  const typedRules = grant?.kind === 'rules' ? grant.lines.filter((line) => line.trim() && !rules.includes(line)) : [];
+  const problem = typedRules.map((rule) => ruleProblem(rule.trim(), 'allow')).find(Boolean);
+  const canSave = grant ? !problem && grant.lines.some((line) => line.trim()) : rules.length > 0;
 
   // The panel and not a button, so that the next key approves nothing.
   useCommand('approval.focus', () => panel.current?.focus());
@@ -100,8 +104,8 @@ export function Approval({ approval }: { approval: Asked }): ReactNode {
   );
   return (
     <Panel ref={panel} icon={ShieldQuestion} title={approvalTitle(preview)} aside={chords} actions={actions}>
-      {grant && <GrantEditor grant={grant} onChange={setGrant} />}
       <ApprovalDetails approval={approval} />
+      {grant && <GrantEditor grant={grant} problem={problem} onChange={setGrant} />}
       {!grant && rules.length > 0 && (
         <p className={styles.rules}>
           The rule would be{' '}
@@ -122,25 +126,33 @@ function Chord({ command, children }: { command: CommandId; children: string }):
   );
 }
 
-function GrantEditor({ grant, onChange }: { grant: Grant; onChange(grant: Grant): void }): ReactNode {
+interface EditorProps {
+  grant: Grant;
+  problem: string | undefined;
+  onChange(grant: Grant): void;
+}
+
+function GrantEditor({ grant, problem, onChange }: EditorProps): ReactNode {
   const isFolder = grant.kind === 'folder';
   return (
-    <>
+    <div className={styles.grant}>
       <p>
         {isFolder
           ? 'The command stays in the sandbox, which gets this folder. Undo does not cover it. End it with :read to allow reading only.'
-          : 'What a rule covers runs without asking, until you revoke it in Settings. A command rule covers all that begins with its words, unless it starts with exact:'}
+          : grant.lines.some(isGrant)
+            ? 'Commands may connect to these hosts until you revoke that in Settings.'
+            : 'Until you revoke it in Settings, a rule allows every command that begins with its words. After “exact:” it allows that command alone.'}
       </p>
       {grant.lines.map((line, index) => (
         <TextField
           key={index}
           autoFocus={index === 0}
-          className={styles.rule}
           aria-label={isFolder ? 'Folder to give' : `Rule to save${index > 0 ? ` (${index + 1})` : ''}`}
           value={line}
           onChange={({ target }) => onChange({ ...grant, lines: grant.lines.with(index, target.value) })}
         />
       ))}
-    </>
+      {problem && <p role="alert">{visible(problem)}</p>}
+    </div>
   );
 }
