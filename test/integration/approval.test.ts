@@ -406,6 +406,7 @@ describe('in the sandbox', () => {
       rm -r src && git reset --hard && git clean -fd
       git checkout -B fresh && git add -A && git commit --amend -m "ignore .env"
       git stash && git pull --rebase && git stash pop && git branch -d merged
+      mkdir new && cd new && git init && git branch -M trunk && git commit -m '.env is ignored'
       if (( (`),
     "cat > notes.md <<'EOF'\nCopy .env and never git stash drop.\nEOF",
     "python3 - <<'EOF'\nprint(1)\nEOF",
@@ -428,6 +429,7 @@ describe('in the sandbox', () => {
       bash -c 'source .env'
       git show HEAD~1
       git reset --hard HEAD~1
+      timeout 5 git log -p
       git reset --hard $BASE
       git branch -D old
       git branch | xargs git branch -D

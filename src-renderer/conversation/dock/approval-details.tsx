@@ -52,7 +52,7 @@ function Preview({ preview }: { preview: ApprovalPreview }): ReactNode {
       return (
         <>
           <Output>{visible(`${preview.host}:${preview.port}`)}</Output>
-          <Fact lead="Waiting meanwhile:" code={preview.command} />
+          <Fact lead="For" code={preview.command} />
         </>
       );
     case 'mcp':

@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { clip } from '#shared/format.ts';
-import { commandsWithin, isFlag, looseWords, programName } from '../rules.ts';
+import { commandsWithin, isFlag, looseWords, programName, withoutWrappers } from '../rules.ts';
 import { isGitInternal, isSecretFile } from '../sensitive-paths.ts';
 import type { Policy } from '../verdict.ts';
 import { discardConcerns } from './discards.ts';
 import type { Finding } from './finding.ts';
 import { isGitWrite } from './git-writes.ts';
-import { expand, literal, type Part, possiblePaths, type Word, wordsOf } from './parts.ts';
+import { expand, isFolder, literal, type Part, possiblePaths, type Word, wordsOf } from './parts.ts';
 import { belongsToGit, holdsSecrets, isSecret, realPath } from './places.ts';
 import { printConcern } from './printed-files.ts';
 import { isReading, readOnlyUse } from './read-only.ts';
@@ -30,7 +30,7 @@ export async function judgeConfined(parts: Part[], cwd: string, policy: Policy):
       const exposure = await exposureOf(part, directory, policy);
       if (exposure) exposures.add(exposure);
       const [target] = /^(cd|pushd)$/.test(words[0] ?? '') ? expanded(part.words.slice(1).slice(-1), directory) : [];
-      if (target) directories.add(realPath(directory, target));
+      if (target && isFolder(realPath(directory, target))) directories.add(realPath(directory, target));
     }
     findings.push({ text: part.text, readOnly: losses.size === 0, risks: [...losses, ...exposures] });
   }
@@ -38,10 +38,11 @@ export async function judgeConfined(parts: Part[], cwd: string, policy: Policy):
 }
 
 async function exposureOf(part: Part, directory: string, policy: Policy): Promise<string | undefined> {
-  const words = expanded(part.words, directory);
+  const words = withoutWrappers(expanded(part.words, directory));
   const use = part.unclear ? undefined : readOnlyUse(words);
   // `process.env` and `.key` are more often code than files, so an argument counts only if there is such a file.
-  const isFile = (name: string): boolean => /^\.env\b/.test(basename(name)) || existsSync(realPath(directory, name));
+  const isFile = (name: string): boolean =>
+    /^\.env\b\S*$/.test(basename(name)) || existsSync(realPath(directory, name));
   const files = [
     ...expanded([...part.reads, ...part.writes], directory),
     ...(isReading(use) ? use.paths : mentions(part, directory).filter(isFile)),

@@ -121,14 +121,10 @@ async function lostHistory(call: GitCall): Promise<string | undefined> {
     case 'reset':
       return commitsIf(has('--hard', '--merge', '--keep') && !/^(HEAD|@|)$/.test(first));
     case 'branch':
-      return commitsIf(isForced || has('-D', '-M', '-C'));
+      return commitsIf(isForced || has('-D') || (has('-M', '-C') && (await mayExist(operands.at(-1), directory))));
     case 'checkout':
-    case 'switch': {
-      if (!has('-B', '-C', '--force-create') || (isForced && !rest.some((arg) => /^-[BC]|^--force-c/.test(arg))))
-        return undefined;
-      const found = isFolder(directory) && (await listGitNames('for-each-ref', [`refs/heads/${first}`], directory));
-      return commitsIf(!/^[\w./-]+$/.test(first) || !found || found.length > 0);
-    }
+    case 'switch':
+      return commitsIf(rest.some((arg) => /^-\w*[BC]|^--force-c/.test(arg)) && (await mayExist(first, directory)));
     case 'rebase':
       return commitsIf(has('--skip', '--onto'));
     case 'fetch':
@@ -156,6 +152,11 @@ async function lostHistory(call: GitCall): Promise<string | undefined> {
     default:
       return undefined;
   }
+}
+
+async function mayExist(branch: string | undefined, directory: string): Promise<boolean> {
+  if (!branch || !/^[\w./-]+$/.test(branch) || !isFolder(directory)) return true;
+  return (await listGitNames('for-each-ref', [`refs/heads/${branch}`], directory))?.length !== 0;
 }
 
 /** Named as in the workspace. The user's own come first, since the agent can make its changes again. */
