@@ -124,6 +124,15 @@ describe('the files in use', () => {
     expect(session.read('f2.ts')).toBe('mine');
   });
 
+  test('outlast one new read after a long round of edits', async () => {
+    const edits = Array.from({ length: 12 }, (_, line) => edit(1, line));
+    const replies = [read(0), edit(0), ...reads(3, 1), ...edits, read(4), say('Done.')];
+    const session = await project({ files: sources(5, 20), replies });
+    await session.ask('Work');
+    await compactNow(session.belay, session.id);
+    expect(session.log('compaction')[0].data.dropped.files).toEqual([]);
+  });
+
   test('include the lines that were read of a large file', async () => {
     const session = await project({
       files: sources(1, 9000),

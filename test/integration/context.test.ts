@@ -171,7 +171,8 @@ describe('a compaction', () => {
       { seq: session.log('tool_finished')[2].seq },
     ]);
     const { budget, parts } = budgetMeters(session.belay.store.folder(session.id)).model;
-    expect(budget).toBe(40_000);
+    // Two of these files do not fit the first budget, so it grew instead of compacting at every step.
+    expect(budget).toBe(80_000);
     expect(parts.reduce((sum, { bytes }) => sum + bytes, 0)).toBeGreaterThanOrEqual(
       Buffer.byteLength(session.standIn.requests.at(-1).raw),
     );

@@ -22,7 +22,7 @@ const opening =
   '[Earlier steps have left your view. What follows is taken from the log. A #number is a place in it, which recall can bring back.]';
 const closing = '[Go on with the current request from here. The files above need no new read.]';
 /** All that stays is paid for again, so under a size that the user has named, less does. */
-const carriedShares = { automatic: 0.65, named: 0.3 };
+const carriedShares = { usual: 0.65, tight: 0.3 };
 
 /** Replaces the generator's view with a new head and the latest calls. Code decides what stays; no model is asked. */
 export function compact(session: Session, context: Context, reason: CompactionReason): void {
@@ -50,12 +50,14 @@ export function compact(session: Session, context: Context, reason: CompactionRe
   ];
   const attachments = attachmentSections(context, state, room.part(all / 8));
 
-  const carriedShare = !budget.recorded.named && reason !== 'overflow' ? carriedShares.automatic : carriedShares.named;
+  const isEarly = reason === 'cheaper' || reason === 'cache_expired';
+  const isTight = reason === 'overflow' || (budget.recorded.named && !isEarly);
+  const carriedShare = isTight ? carriedShares.tight : carriedShares.usual;
   const inUse = context.workingSet.inUse(before, state);
   // However little is carried, the file that matters most is.
   const [first] = inUse;
   const isInTail = !first || first.seq > (unseen[0]?.seq ?? Infinity);
-  const forFirstFile = isInTail ? 0 : Math.min(all * carriedShares.automatic, first.bytes + all / 8);
+  const forFirstFile = isInTail ? 0 : Math.min(all * carriedShares.usual, first.bytes + all / 8);
   const carried = room.part(Math.max(all * carriedShare, forFirstFile));
   const calls = latestCalls(before, context, carried.part(Math.max(2000, all / 32)));
   const tail = [...calls, ...unseen];

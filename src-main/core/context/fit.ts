@@ -72,6 +72,8 @@ function reasonToCompact(context: Context, state: SessionState): CompactionReaso
   const kept = essential + inUse + recordBytes;
   const dead = context.bytes - kept;
   if (dead < Math.max(minDeadBytes, context.bytes / 4)) return undefined;
+  // Saving money is no reason to lose a file in use, as a compaction would that had to keep more than this.
+  if (kept > context.budget.model / 2) return undefined;
   const idleSeconds = state.updatedAt - (lastPrompt?.time ?? 0);
   if (idleSeconds > cache.lifetime_seconds || lastPrompt?.data.model !== context.wire?.model) return 'cache_expired';
   // The dead part has grown from nothing, and was paid for at each step. What stays is paid for once more, in full.

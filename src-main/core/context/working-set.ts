@@ -7,6 +7,8 @@ import { type Entry, type Shown, shownIn } from './entries.ts';
 /** Until this many edits have shown how the model works, it may need any file that it has read. */
 const editsToJudge = 10;
 const maxOpeningBytes = 80_000;
+/** One new read does not show that a round with this many edits is over. As many edits after it do. */
+const editsOfLongRound = 5;
 const editsRemembered = 30;
 const rereadsThatShowThrashing = 3;
 
@@ -17,7 +19,8 @@ const rereadsThatShowThrashing = 3;
 export class WorkingSet {
   /** The seq at which each round began. */
   readonly #rounds = [0];
-  #hasEdited = false;
+  #editsInRound = 0;
+  #longRound: { start: number; editsSince: number } | undefined;
   /** The round in which the work on the current request began. */
   #openingRound = 0;
   readonly #lastRead = new Map<string, number>();
@@ -69,7 +72,7 @@ export class WorkingSet {
   inUse(entries: Entry[], state: SessionState): Shown[] {
     const rounds = this.#rounds;
     const reach = this.#reaches.length < editsToJudge ? rounds.length : Math.max(0, ...this.#reaches);
-    const readSince = rounds.at(-1 - reach) ?? 0;
+    const readSince = Math.min(rounds.at(-1 - reach) ?? 0, this.#longRound?.start ?? Infinity);
     const editedSince = rounds.at(-1) ?? 0;
     // What the model read to understand the task guides its edits, though it may never edit those files.
     const [openedAt = 0, openedUntil = Infinity] = rounds.slice(this.#openingRound);
@@ -102,12 +105,14 @@ export class WorkingSet {
   #edited(path: string, seq: number): void {
     this.#noteReach(path);
     this.#lastEdited.set(path, seq);
-    this.#hasEdited = true;
+    this.#editsInRound++;
+    if (this.#longRound && ++this.#longRound.editsSince >= editsOfLongRound) this.#longRound = undefined;
   }
 
   #beginRound(seq: number): void {
-    if (this.#hasEdited) this.#rounds.push(seq);
-    this.#hasEdited = false;
+    if (this.#editsInRound >= editsOfLongRound) this.#longRound = { start: this.#rounds.at(-1) ?? 0, editsSince: 0 };
+    if (this.#editsInRound > 0) this.#rounds.push(seq);
+    this.#editsInRound = 0;
   }
 
   #noteReach(path: string): void {
