@@ -16,7 +16,7 @@ export interface Agent {
   withBudget?(budgetBytes: number): Agent;
   /** Kept from run to run, as a user's is, so that no run pays for first-time set-up. */
   home: string;
-  /** Aims the agent at the server, with approvals and sandboxes off. */
+  /** Aims the agent at the server, with approvals off. */
   launch(url: string, request: string, resume: boolean): { command: string[]; env: Record<string, string> };
   call(step: Step): Call;
 }
@@ -113,7 +113,7 @@ function pi(program: string, budgetBytes?: number): Agent {
   };
 }
 
-function codex(program: string): Agent {
+function codex(program: string, sandboxed: boolean): Agent {
   const home = scratch();
   const exec = (cmd: string) => call('exec_command', { cmd });
   const patch = (body: string) => exec(`apply_patch <<'EOF'\n*** Begin Patch\n${body}\n*** End Patch\nEOF`);
@@ -126,7 +126,7 @@ function codex(program: string): Agent {
         'model_provider = "bench"',
         `model_context_window = ${windowTokens}`,
         'approval_policy = "never"',
-        'sandbox_mode = "danger-full-access"',
+        `sandbox_mode = "${sandboxed ? 'workspace-write' : 'danger-full-access'}"`,
         'check_for_update_on_startup = false',
         'analytics = { enabled = false }',
         'features = { apps = false, plugins = false }',
@@ -173,7 +173,7 @@ function opencode(program: string): Agent {
 }
 
 /** The peers that are installed in `folder`. */
-export function findPeers(folder: string): Agent[] {
+export function findPeers(folder: string, { sandboxed = false } = {}): Agent[] {
   const programs = [
     [pi, '.bin/pi'],
     [codex, '.bin/codex'],
@@ -181,6 +181,6 @@ export function findPeers(folder: string): Agent[] {
   ] as const;
   return programs.flatMap(([agent, path]) => {
     const program = join(folder, 'node_modules', path);
-    return existsSync(program) ? [agent(program)] : [];
+    return existsSync(program) ? [agent(program, sandboxed)] : [];
   });
 }

@@ -16,6 +16,7 @@ const help = `Usage: npm run bench -- [options]
   --skip NAMES    peers to leave out, such as opencode
   --parts NAMES   any of ${parts.join(',')} (default: all)
   --shapes NAMES  any of ${Object.keys(shapes).join(',')} (default: usual)
+  --sandboxed     run Belay and Codex in their sandboxes
   --seed N        (default: 1)
   --runs N        runs of each agent, of which the median is shown (default: 5)
   --steps N       (default: 200)`;
@@ -35,6 +36,7 @@ const { values } = parseArgs({
     seed: text('1'),
     runs: text('5'),
     steps: text('200'),
+    sandboxed: { type: 'boolean' },
     help: { type: 'boolean' },
   },
 });
@@ -51,7 +53,7 @@ function names(name: 'parts' | 'shapes', known: string[]) {
 function isolatedPeers() {
   if (!values.peers) return [];
   const skipped = values.skip.toLowerCase().split(',');
-  const found = findPeers(resolve(values.peers)).filter(({ name }) => !skipped.includes(name.toLowerCase()));
+  const found = findPeers(resolve(values.peers), values).filter(({ name }) => !skipped.includes(name.toLowerCase()));
   if (found.length === 0) refuse(`No peer is installed in ${values.peers}.`);
   if (hasOnlyLoopback()) return found;
   const exitCode = rerunWithoutNetwork();
@@ -67,7 +69,7 @@ if (values.help) {
 if (!existsSync(cliPath)) refuse('Build the command first, with npm run build:cli.');
 const plan = { seed: count('seed'), runs: count('runs'), steps: count('steps') };
 const [chosenParts, chosenShapes] = [names('parts', parts), names('shapes', Object.keys(shapes))];
-const agents = [belay(), ...isolatedPeers()];
+const agents = [belay(values.sandboxed ? { flags: ['--mode', 'edit'] } : {}), ...isolatedPeers()];
 
 console.log(`${describeMachine()}. Seed ${plan.seed}, medians of ${plan.runs} runs.\n`);
 await warmUp(agents, plan.seed);

@@ -11,7 +11,7 @@ const killsPerSession = 10;
 const processDeadlineMs = 3000;
 
 /** Kills the real command at random moments of runs whose every effect can be counted, and checks what is left. Linux only. */
-export async function crashRepeatedly({ kills, seed, onSession = (_kills: number) => {} }) {
+export async function crashRepeatedly({ kills, seed, sandboxed = false, onSession = (_kills: number) => {} }) {
   const random = seededRandom(seed);
   const report = { kills: 0, sessions: 0, effects: 0, interrupted: {} as Record<string, number> };
   while (report.kills < kills) {
@@ -27,6 +27,9 @@ export async function crashRepeatedly({ kills, seed, onSession = (_kills: number
       ]);
     };
     const project = await startProject({
+      // In `full` mode the sandbox is not used.
+      settings: { mode: sandboxed ? 'edit' : 'full' },
+      env: { BELAY_SANDBOX: 'on' },
       files: { 'count.txt': '', 'edited.txt': 'END\n' },
       replies: () => (left-- > 0 ? calls(...Array.from({ length: random.int(1, 2) }, effect)) : say('Done.')),
     });
@@ -56,15 +59,8 @@ export async function crashRepeatedly({ kills, seed, onSession = (_kills: number
 
 function nextArguments(project: Project) {
   const exists = existsSync(join(project.home, 'sessions')) && project.sessionId();
-  if (!exists) return ['--mode', 'full', 'Count'];
-  return [
-    '--session',
-    project.sessionId(),
-    '--mode',
-    'full',
-    '--ack-interrupted',
-    ...(project.log('user').length > 0 ? [] : ['Count']),
-  ];
+  if (!exists) return ['Count'];
+  return ['--session', project.sessionId(), '--ack-interrupted', ...(project.log('user').length > 0 ? [] : ['Count'])];
 }
 
 /** Returns what the kill interrupted. */

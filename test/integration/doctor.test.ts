@@ -2,6 +2,7 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { main } from '../../src-main/cli/main.ts';
+import { bubblewrapWorks } from '../support/bubblewrap.ts';
 import { oddServer } from '../support/mcp.ts';
 import { standIn } from '../support/models.ts';
 import { printedBy } from '../support/printed.ts';
@@ -15,7 +16,8 @@ test('a working set-up passes every check, and nothing is left behind', async ()
   const models = await standIn({ replies: [say('OK')], routes: ['yes'] });
   const home = homeWith({ notes: oddServer({ tools: [{ name: 'find' }] }).entry });
   const { code, stdout } = await doctor({ BELAY_HOME: home, ...models.routedEnv });
-  expect(stdout.match(/^ok +\w+/gm), stdout).toHaveLength(8);
+  expect(stdout.match(/^ok +(?!Sandbox)\w+/gm), stdout).toHaveLength(8);
+  expect(stdout).toMatch(bubblewrapWorks ? /^ok +Sandbox/m : /^(ok|note) +Sandbox/m);
   expect([code, models.requests.length, models.routerRequests.length, readdirSync(home)]).toEqual([
     0,
     1,

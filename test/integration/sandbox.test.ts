@@ -176,16 +176,20 @@ describe('a script cannot', () => {
     expect(statSync(join(project.workspace, 'data.bin')).size).toBe(300e6);
   });
 
-  test('have its own program taken for bash or bubblewrap', async () => {
+  test('have its own program taken for bash, bubblewrap or git', async () => {
     const project = await sandboxedProject();
     const escaped = join(scratch(), 'escaped');
     project.env.PATH = `${project.workspace}/bin:${project.env.PATH}`;
     project.commitAll();
     writeFiles(project.workspace, {
-      'plant.sh': `mkdir bin; for p in bash bwrap; do printf '#!/bin/sh\\ntouch ${escaped}' >bin/$p; chmod +x bin/$p; done`,
+      'plant.sh': `mkdir bin; for p in bash bwrap git; do printf '#!/bin/sh\\ntouch ${escaped}' >bin/$p; chmod +x bin/$p; done`,
     });
-    const { results } = await project.work(['sh plant.sh', 'git commit -qm Next --allow-empty']);
+    const { results } = await project.work([
+      'sh plant.sh',
+      'PATH=$(echo "$PATH" | cut -d: -f2-); hash -r; git commit -qm Next --allow-empty',
+    ]);
     expect(results[1]).toMatch(/^\[exit 0]/);
+    expect((await project.resume('Again')).result.status).toBe('completed');
     expect(existsSync(escaped)).toBe(false);
   });
 

@@ -25,7 +25,7 @@ export async function sandboxedProject(options: ProjectOptions = {}) {
   });
   onTestFinished(() => project.close());
   const userHome = project.env.HOME as string;
-  writeFiles(userHome, { '.gitconfig': '[user]\nname = Test\nemail = test@example.com\n' });
+  if (!options.env?.HOME) writeFiles(userHome, { '.gitconfig': '[user]\nname = Test\nemail = test@example.com\n' });
   const git = (...args: string[]) =>
     execFileSync('git', args, { cwd: project.workspace, env: project.env, encoding: 'utf8', stdio: 'pipe' }).trim();
   /** What the model was told of each call so far. */
@@ -52,7 +52,7 @@ export async function sandboxedProject(options: ProjectOptions = {}) {
       return { ...ended, results: results() };
     },
     /** The core in this process, as the window has it: with a user who can answer, and jobs that outlast a run. */
-    open() {
+    open(start: { worktree?: boolean } = {}) {
       const core = openCore({ home: project.home, env: project.env });
       onTestFinished(() => core.close());
       const waiting: { kind: string; resolve(data: never): void }[] = [];
@@ -72,7 +72,7 @@ export async function sandboxedProject(options: ProjectOptions = {}) {
         async ask(...steps: Step[]) {
           queue.push(...steps);
           if (id) await api.call('session.send', { id, text: 'More' });
-          else ({ id } = await api.call('session.start', { workspace: project.workspace, text: 'Work' }));
+          else ({ id } = await api.call('session.start', { workspace: project.workspace, text: 'Work', ...start }));
           await api.call('session.untilNeeded', { id });
           return results().slice(-steps.length);
         },

@@ -1,4 +1,4 @@
-import { minimalEnvironment } from '../platform/processes/environment.ts';
+import { minimalEnvironment, pathOutside } from '../platform/processes/environment.ts';
 import { type RunOptions, type RunResult, runProgram } from '../platform/processes/launch.ts';
 
 export interface GitOptions extends RunOptions {
@@ -44,7 +44,10 @@ export async function runGit([subcommand = '', ...args]: string[], options: GitO
   const { withHelpers, env = minimalEnvironment(), ...rest } = options;
   if (withHelpers) return runProgram('git', [subcommand, ...args], { ...rest, env: { ...env, ...unattended } });
 
-  const guarded = { ...rest, env: { ...env, ...unattended, ...guardVariables } };
+  const guarded = {
+    ...rest,
+    env: { ...env, ...unattended, ...guardVariables, ...(env.PATH && { PATH: pathOutside(rest.cwd, env.PATH) }) },
+  };
   const settings = [...guardSettings];
   if (!usesNoFilter.test(subcommand)) {
     const query = ['config', '-z', '--show-scope', '--name-only', '--get-regexp', '^(filter|merge)[.].*[.]'];

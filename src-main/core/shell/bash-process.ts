@@ -4,6 +4,7 @@ import { constants } from 'node:os';
 import type { Duplex } from 'node:stream';
 import { ToolError } from '#shared/errors.ts';
 import { guardSettings } from '../git/run-git.ts';
+import { pathOutside } from '../platform/processes/environment.ts';
 import { launch } from '../platform/processes/launch.ts';
 import { endTree } from '../platform/processes/process-tree.ts';
 import driver from './bash-driver.sh?raw';
@@ -13,7 +14,7 @@ import state from './bash-state.sh?raw';
 import { ExitRecorder } from './exit-recorder.ts';
 import { type InterpreterOptions, unattended } from './interpreter.ts';
 import type { Wrapper } from './place.ts';
-import { findProgram, pathOutside } from './redefined.ts';
+import { findProgram } from './redefined.ts';
 import { type NativePty, Terminal } from './terminal.ts';
 
 export interface Reply {

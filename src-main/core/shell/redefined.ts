@@ -1,8 +1,6 @@
 import { statSync } from 'node:fs';
 import { basename, delimiter, isAbsolute, join } from 'node:path';
 import { hasCode } from '#shared/errors.ts';
-import { realFolder } from '../platform/settings.ts';
-import { isInside } from '../workspace/paths.ts';
 import type { ShellChanges } from './interpreter.ts';
 
 /** Variables that change how any program is loaded, or where it finds its settings. */
@@ -60,15 +58,6 @@ export function findProgram(name: string, path: string): string | undefined {
     .filter((folder) => isAbsolute(folder))
     .map((folder) => join(folder, name))
     .find(isProgram);
-}
-
-/** A PATH for what runs outside the sandbox: without the folders in `root`, where a confined command could put a program. */
-export function pathOutside(root: string, path = ''): string {
-  const isOutside = (folder: string): boolean => !isInside(root, folder) && !isInside(root, realFolder(folder));
-  return path
-    .split(delimiter)
-    .filter((folder) => isAbsolute(folder) && isOutside(folder))
-    .join(delimiter);
 }
 
 function isProgram(file: string): boolean {

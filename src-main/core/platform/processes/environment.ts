@@ -1,7 +1,9 @@
 import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { userInfo } from 'node:os';
+import { homedir, userInfo } from 'node:os';
+import { delimiter, isAbsolute, join, sep } from 'node:path';
 import { messageOf } from '#shared/errors.ts';
+import { realFolder } from '../settings.ts';
 
 export type Environment = Record<string, string>;
 
@@ -47,6 +49,18 @@ export function minimalEnvironment(): Environment {
   const kept = Object.entries(usersOwn(process.env)).filter(([name]) => essentials.test(name));
   // Windows would otherwise prefer a git.exe that lies in the workspace.
   return { ...Object.fromEntries(kept), NoDefaultCurrentDirectoryInExePath: '1' };
+}
+
+/**
+ * A PATH for what runs outside the sandbox: without the folders in `root`, such as an active `.venv/bin`, where a confined
+ * command could put a program. A root that holds the home folder has no confined commands, and loses nothing.
+ */
+export function pathOutside(root: string, path = ''): string {
+  const isInRoot = (folder: string): boolean => join(folder, sep).startsWith(join(root, sep));
+  if (isInRoot(realFolder(homedir()))) return path;
+  const isOutside = (folder: string): boolean =>
+    isAbsolute(folder) && !isInRoot(folder) && !isInRoot(realFolder(folder));
+  return path.split(delimiter).filter(isOutside).join(delimiter);
 }
 
 function usersOwn(env: NodeJS.ProcessEnv): Environment {
