@@ -49,7 +49,10 @@ export async function tryInstalledCommand(source: 'tarball' | 'git' | 'git-globa
 
   const standIn = await startStandIn({ replies: task.replies });
   const home = scratch();
-  const options = { cwd: scratch(task.files), env: { PATH, HOME: scratch(), BELAY_HOME: home, ...standIn.env } };
+  const options = {
+    cwd: scratch(task.files),
+    env: { PATH, HOME: scratch(), BELAY_HOME: home, BELAY_SANDBOX: 'off', ...standIn.env },
+  };
   const belay = (...args: string[]) =>
     new Promise<{ status: string; session_id: string }>((resolve, reject) => {
       execFile(join(folder, bin, 'belay'), ['--json', ...args], options, (error, stdout) =>

@@ -33,7 +33,7 @@ export async function tryPackagedApp() {
   // With the inspector's fuse off, the page can be driven only through Chromium's own port, on loopback.
   const app = spawn(executable, ['--remote-debugging-port=0', '--disable-gpu', '--no-sandbox'], {
     cwd: '/',
-    env: { HOME, DISPLAY, XAUTHORITY, ...standIn.env, ...gateway.env },
+    env: { HOME, DISPLAY, XAUTHORITY, BELAY_SANDBOX: 'off', ...standIn.env, ...gateway.env },
     stdio: ['ignore', 'ignore', 'pipe'],
   });
   const exited = once(app, 'exit');

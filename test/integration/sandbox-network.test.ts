@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { spawn } from 'node-pty';
 import { beforeEach, expect, onTestFinished, test } from 'vitest';
@@ -76,8 +76,8 @@ test('Stop withdraws the question, and a command that gave up can be run again',
   const done = ask(`${get}early & until [ -e go ]; do sleep 0.05; done; kill $!; wait; echo over; false`, `${get}late`);
   const { call_id: callId } = await next('connection_requested');
   writeFileSync(join(project.workspace, 'go'), '');
-  const record = join(project.sessionDir(), 'terminal', `${project.log('tool_started').at(-1).data.call_id}.state`);
-  await expect.poll(() => readFileSync(record, 'utf8'), { timeout: 30_000 }).toContain('exit 1');
+  const live = async () => (await api.call('session.open', { id: project.sessionId() })).live;
+  await expect.poll(live, { timeout: 30_000 }).toEqual({ running: true, commandRunning: false });
   await decide({ callId, approved: true });
   expect(await done).toEqual([expect.stringContaining('Run it again'), 'served\n[exit 0]']);
   expect(hits).toContain('/late');

@@ -83,12 +83,15 @@ test.each([
   project.commitAll();
   const { ask, next, decide } = project.open({ worktree });
   // Only the first question is answered, so a second one would leave the run waiting.
-  void next('connection_requested').then(({ call_id }) => decide({ callId: call_id, approved: true, saveRules: true }));
+  void next('connection_requested').then(({ call_id }) =>
+    decide({ callId: call_id, approved: true, always: 'session' }),
+  );
 
   await ask(
     'git log --oneline; for f in $(git ls-files); do wc -l "$f"; done',
     'git switch -c feature',
-    ...steps,
+    // A first build fills the project's own cache.
+    ...steps.map((command) => ({ command, timeout: 500 })),
     `git add -A && git commit -qm "$(cat <<'EOF'\nAdd the feature\nEOF\n)"`,
     'test -z "$(git status --porcelain)"',
   );

@@ -25,6 +25,8 @@ export async function startProject({ files, env: extra, settings, ...script }: P
     PATH: process.env.PATH,
     HOME: scratch(),
     BELAY_HOME: home,
+    // So that a test means the same where the sandbox cannot start. Its own tests turn it on.
+    BELAY_SANDBOX: 'off',
     ...models,
     ...extra,
   };

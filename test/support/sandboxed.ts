@@ -17,7 +17,7 @@ export async function sandboxedProject(options: ProjectOptions = {}) {
   const queue: Step[] = [];
   const project = await startProject({
     ...options,
-    env: { BELAY_SANDBOX: 'on', ...options.env },
+    env: { BELAY_SANDBOX: '', ...options.env },
     replies: () => {
       const step = queue.shift();
       return step === undefined ? say('Done.') : call('bash', typeof step === 'string' ? { command: step } : step);

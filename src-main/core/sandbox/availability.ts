@@ -27,7 +27,7 @@ export function isSwitchedOff(
   { BELAY_SANDBOX: value = '' }: NodeJS.ProcessEnv,
   { sandboxOff }: SessionOptions,
 ): boolean {
-  if (['', 'on', 'off'].includes(value)) return sandboxOff || value !== 'on';
+  if (['', 'on', 'off'].includes(value)) return sandboxOff || value === 'off';
   throw new BelayError('BadConfig', `BELAY_SANDBOX is "on" or "off", and not "${value}".`);
 }
 

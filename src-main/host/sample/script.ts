@@ -8,9 +8,12 @@ export interface ScriptedReply {
 const isWindows = process.platform === 'win32';
 const file = (name: string): string => `${name}.${isWindows ? 'ps1' : 'sh'}`;
 const read = (path: string): ScriptedReply['calls'][number] => ({ name: 'read', arguments: { path } });
-const run = (name: string): ScriptedReply['calls'][number] => ({
+const run = (name: string, outside_sandbox?: string): ScriptedReply['calls'][number] => ({
   name: 'bash',
-  arguments: { command: `${isWindows ? 'powershell -ExecutionPolicy Bypass -File' : 'sh'} ${file(name)}` },
+  arguments: {
+    command: `${isWindows ? 'powershell -ExecutionPolicy Bypass -File' : 'sh'} ${file(name)}`,
+    outside_sandbox,
+  },
 });
 const fix = isWindows
   ? { old_str: '[int]$row.grams', new_str: '[int]$row.grams * [int]$row.quantity' }
@@ -30,7 +33,7 @@ const steps: (ScriptedReply & { expects: RegExp })[] = [
   { text: '', calls: [run('test')], expects: /PASS/ },
   {
     text: 'The test passes, so publishing comes next. To show what a crash is like, the sample will kill its own core while this command runs.',
-    calls: [run('publish')],
+    calls: [run('publish', 'Publishing sends the list away, which cannot be undone.')],
     expects: /Uploading|unknown/i,
   },
   { text: 'I will look at the log before anything is published twice.', calls: [read(publishLog)], expects: /5480/ },
