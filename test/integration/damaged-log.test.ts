@@ -7,7 +7,7 @@ import { call, say } from '../support/stand-in/index.ts';
 
 /** A session with one approved command, whose every run can be counted. The model then only answers. */
 async function approvedSession() {
-  const command = call('bash', { command: 'echo ran >> runs.txt' });
+  const command = call('bash', { command: 'echo ran | tee -a runs.txt' });
   const started = await project({ replies: (_, index) => (index === 0 ? command : say('Answered.')) });
   await started.run('Run it');
   await started.resume('--approve');
