@@ -13,7 +13,7 @@ const configName =
 /** `.DS_Store`, `.eslintcache`, `.coverage`, `.a.swp`, `config.pyc` */
 const litterName = /^\.(DS_Store|coverage)$|cache$|\.(sw.|log|pid|pyc|o|class|map|tsbuildinfo)$/;
 
-export interface Furnished {
+interface Furnished {
   copied: string[];
   uncommitted: number;
   problems: string[];
