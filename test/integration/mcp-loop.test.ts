@@ -66,7 +66,7 @@ describe.each(['direct', 'routed'])('in %s mode', (mode) => {
     const run = await withServers({ shop: oddServer({ tools: manyTools(240) }).entry }, script);
     const bare = await withServers(
       { shop: oddServer({ tools: manyTools(1) }).entry },
-      { routes: routes('grep'), replies: [call('grep', { pattern: 'x' }), say('No.')] },
+      { routes: routes('mcp_search'), replies: [call('mcp_search', { query: 'x' }), say('No.')] },
     );
     await run.ready();
     await Promise.all([run.ask('Refund invoice 7'), bare.ask('Refund invoice 7')]);
