@@ -22,7 +22,7 @@ export function hostRule({ host, port }: Destination): string {
 }
 
 /** Reads `host:example.com`, `host:localhost:5432` and `host:[fd00::1]:80`. */
-export function parseHostRule(rule: string): { host: string; port?: number } | undefined {
+function parseHostRule(rule: string): { host: string; port?: number } | undefined {
   const [, host, port] = /^host:([\w.-]+|\[[\da-f:.]+\])(?::(\d{1,5}))?$/i.exec(rule.trim()) ?? [];
   return host ? { host: hostName(host), port: port ? Number(port) : undefined } : undefined;
 }

@@ -25,7 +25,8 @@ export function describeProgress({ kind, data }: LiveEvent): string | undefined 
     case 'tool_finished':
       if (data.status === 'running') return '  still running';
       if (data.status === 'ok') return data.change && `  +${data.change.added} -${data.change.removed}`;
-      return `  failed: ${typeof data.exit_code === 'number' ? `exit code ${data.exit_code}` : oneLine(data.text, 120)}`;
+      if (data.exit_code === 0) return '  failed: an earlier part of its pipeline';
+      return `  failed: ${data.exit_code ? `exit code ${data.exit_code}` : oneLine(data.text, 120)}`;
     case 'call_skipped':
       return `· ${data.tool} ${oneLine(data.target, 100)}\n  ${oneLine(data.text, 160)}`;
     case 'tool_uncertain':

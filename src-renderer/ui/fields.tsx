@@ -4,7 +4,7 @@ import { classes } from './classes.ts';
 import styles from './fields.module.css';
 
 /** While an input method composes, Enter, Escape and the arrows are its own. Some report only key code 229. */
-export function isComposing(event: KeyboardEvent): boolean {
+function isComposing(event: KeyboardEvent): boolean {
   return event.nativeEvent.isComposing || event.nativeEvent.keyCode === 229;
 }
 

@@ -1,7 +1,7 @@
 import { type Attempt, measures, total } from './attempt.ts';
 
 /** One row of figures, for one attempt or the sum of several. */
-export function figures(attempts: Attempt[]) {
+function figures(attempts: Attempt[]) {
   const usage = attempts.flatMap((attempt) => attempt.usage);
   const sum = (name: 'steps' | 'fallbacks' | 'seconds') => attempts.reduce((all, attempt) => all + attempt[name], 0);
   const measured = (measure: keyof typeof measures, format = (amount: number) => amount.toLocaleString('en')) => {

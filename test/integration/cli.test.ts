@@ -128,7 +128,7 @@ describe('sessions', () => {
     [['--session', '../x'], /no session/],
     [['--workspace', 'nowhere', 'x'], /no folder/],
     [['--attach', 'nothing.txt', 'x'], /no file/],
-    [['x'.repeat(60_000)], /60 KB of new text.*attachment/],
+    [Array(6).fill('x'.repeat(100_000)), /600 KB of new text.*attachment/],
   ])('are not made for bad input %#', async (args, message) => {
     const { start, home, standIn } = await project();
     const { code, stdout, stderr } = await start(...args).ended;

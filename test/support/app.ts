@@ -26,7 +26,7 @@ export interface LaunchOptions extends StandInOptions {
 }
 
 /** Starts the built app with none of the developer's own keys, servers or data. */
-export function startElectron(env: Record<string, string>, args: string[] = []) {
+function startElectron(env: Record<string, string>, args: string[] = []) {
   const inherited = Object.entries(process.env).filter(([name]) => !/^(LLM|DEEPSEEK|DS|TYPESAFE|JEV)_/.test(name));
   return _electron.launch({
     executablePath: process.env.ELECTRON_EXEC_PATH,

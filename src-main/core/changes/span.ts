@@ -25,7 +25,7 @@ export interface Changed {
   edits: Made[];
 }
 
-export function isIn({ turn, since = 0, callId }: Span, origin: Origin): boolean {
+function isIn({ turn, since = 0, callId }: Span, origin: Origin): boolean {
   return origin.seq > since && (turn ?? origin.turn) === origin.turn && (callId ?? origin.callId) === origin.callId;
 }
 

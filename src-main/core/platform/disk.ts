@@ -37,7 +37,7 @@ export function readText(path: string): string | undefined {
   return bytes && decodeText(bytes);
 }
 
-export function readBytes(path: string): Buffer<ArrayBuffer> | undefined {
+function readBytes(path: string): Buffer<ArrayBuffer> | undefined {
   try {
     return ifPresent(() => readFileSync(path));
   } catch (error) {

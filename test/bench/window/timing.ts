@@ -33,7 +33,7 @@ export async function msUntil(page: Page, sight: Sight, act: () => Promise<unkno
   return watch.evaluate(({ ms }) => ms);
 }
 
-export const sessionRow = (page: Page, title: string) => page.locator(`[data-session-row][title^="${title}"]`);
+const sessionRow = (page: Page, title: string) => page.locator(`[data-session-row][title^="${title}"]`);
 
 /** Opens a session from the new-session screen. */
 export async function openMs(app: App, title: string) {

@@ -19,7 +19,7 @@ import {
 } from './script.ts';
 import { play, type Stream } from './stream.ts';
 
-export { blocksOf, type Prompt, textOf } from './prompt.ts';
+export { blocksOf, textOf } from './prompt.ts';
 export { GENERATOR_KEY, type Provider, ROUTER_KEY } from './providers.ts';
 export * from './script.ts';
 

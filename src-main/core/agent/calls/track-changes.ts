@@ -39,7 +39,7 @@ export const trackChanges: CallObserver = {
 };
 
 /** A command that may change files, and that the user has neither been shown nor named as the check. */
-export function runsUnseen({ session }: Run, { call, plan, unprompted, check }: PlannedCall): boolean {
+function runsUnseen({ session }: Run, { call, plan, unprompted, check }: PlannedCall): boolean {
   const isApproved = session.state.calls.some(({ id, state }) => id === call.call_id && state === 'approved');
   return plan.access.kind === 'command' && !unprompted && !check && !isApproved;
 }
