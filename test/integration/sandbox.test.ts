@@ -6,6 +6,7 @@ import {
   readdirSync,
   readFileSync,
   renameSync,
+  rmSync,
   statSync,
   truncateSync,
   writeFileSync,
@@ -289,6 +290,15 @@ test('a change of mode, and a file that the user replaces, hold from the next co
   await api.call('session.setMode', { id, mode: 'edit' });
   expect((await ask('echo $x $HTTPS_PROXY; touch ~/b'))[0]).toMatch(/^1 http:.*Read-only/s);
   expect(readdirSync(project.userHome).sort()).toEqual(['.gitconfig', 'a1']);
+});
+
+test('the shell goes on after the user has removed a protected file', async () => {
+  const project = await sandboxedProject({ files: { '.mcp.json': '{}' } });
+  const { ask } = project.open();
+  await ask('x=1');
+  // The next run finds the shell parked, or waits until it is.
+  rmSync(join(project.workspace, '.mcp.json'));
+  expect(await ask('echo $x; ls -A')).toEqual(['1\n[exit 0]']);
 });
 
 describe('leaving the sandbox', () => {

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
 import { homedir, tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import type { SandboxStatus } from '#shared/api/sandbox.ts';
 import type { SessionOptions } from '#shared/api/sessions.ts';
 import { BelayError, messageOf } from '#shared/errors.ts';
@@ -56,7 +56,7 @@ export async function availability(
 }
 
 export function homeIn(environment: Environment): string {
-  return environment.HOME || homedir();
+  return resolve(environment.HOME || homedir());
 }
 
 /** For what Belay runs outside the sandbox, which must not find a program that a confined command wrote. */

@@ -74,7 +74,9 @@ function hiddenPathsIn(text: string, { cwd, home, mounts }: Attempt): string[] {
     const mount = mountAt(mounts, path);
     return (
       !/^\/(dev|proc)\b|^\/$/.test(path) &&
-      (!mount || mount.access === 'hide' || (mount.source !== undefined && path !== mount.path))
+      (!mount ||
+        mount.access === 'hide' ||
+        (mount.access === 'write' && mount.source !== undefined && path !== mount.path))
     );
   };
   const nearest = (path: string): string => (entryAt(path) ? path : nearest(dirname(path)));

@@ -1,5 +1,5 @@
 import { mkdirSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import type { LeftOut } from '#shared/api/changes.ts';
 import { parseFolderRule } from '#shared/grants.ts';
 import type { Environment } from '../platform/processes/environment.ts';
@@ -131,7 +131,7 @@ function deniedFolders(home: string, { deny }: Needs): string[] {
 function foldersIn(rules: string[], home: string): { path: string; real: string; writable: boolean }[] {
   return rules.flatMap((rule) => {
     const folder = parseFolderRule(rule);
-    const path = folder && join(folder.path.replace(/^~/, home), '.');
+    const path = folder && resolve(folder.path.replace(/^~/, home));
     const real = path && resolved(path);
     return folder && path && real ? { path, real, writable: folder.writable } : [];
   });

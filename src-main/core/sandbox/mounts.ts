@@ -1,6 +1,5 @@
 import { lstatSync, realpathSync, type Stats } from 'node:fs';
 import { dirname } from 'node:path';
-import { isInside } from '../workspace/paths.ts';
 
 /** What commands may do at a path and below it, unless a deeper mount says otherwise. */
 export interface Mount {
@@ -22,7 +21,7 @@ export function inOrder(mounts: Mount[]): Mount[] {
 }
 
 export function mountAt(mounts: Mount[], path: string): Mount | undefined {
-  return inOrder(mounts.filter((mount) => isInside(mount.path, path))).at(-1);
+  return inOrder(mounts.filter((mount) => mount.path === '/' || `${path}/`.startsWith(`${mount.path}/`))).at(-1);
 }
 
 /**

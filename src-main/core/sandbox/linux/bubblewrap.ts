@@ -2,7 +2,7 @@ import { readlinkSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Duplex } from 'node:stream';
 import type { Wrapper } from '../../shell/place.ts';
-import { entryAt, hide, inOrder, type Mount, mountAt, read } from '../mounts.ts';
+import { entryAt, hide, inOrder, type Mount, mountAt, read, resolved } from '../mounts.ts';
 import type { Gateway, SystemSandbox } from '../system.ts';
 import { bridgeSockets, bridgeSource } from './bridge.ts';
 import { Loopback, proxyPortInside } from './loopback.ts';
@@ -82,7 +82,14 @@ export class Bubblewrap implements SystemSandbox {
     const emptied = ['/'];
     for (const [index, { path, access, source = path }] of mounts.entries()) {
       const entry = entryAt(source);
-      const isShown = (mountAt(mounts.slice(0, index), path)?.access ?? 'hide') !== 'hide';
+      const around = mountAt(mounts.slice(0, index), path);
+      const isShown = (around?.access ?? 'hide') !== 'hide';
+      // A parked shell starts again with its old mounts, whose files may be gone by now, or have become links.
+      if (
+        access !== 'hide' &&
+        (!entry || (around?.access === 'write' && !around.source && resolved(source) !== source))
+      )
+        continue;
       if (access === 'hide' && !entry?.isFile()) {
         if (isShown && !entry && !tops.includes(path)) continue;
         options.push('--tmpfs', path);
