@@ -497,7 +497,7 @@ describe.each(places)('$place', ({ sandboxed, possible }) => {
       const env = { LLM_API_KEY: 'own-key-0123456789', GITHUB_TOKEN: 'ghp_0123456789abcdef' };
       const { run, context, screen } = shellBench({}, env);
       const { text } = await run('env | grep --color=always -E "own-key|56789abc"');
-      expect(text).toMatch(sandboxed ? /^\[exit 1\]$/ : /^GITHUB_TOKEN=\[secret masked/);
+      expect(text).toMatch(sandboxed ? /^\[exit 1: no match\]$/ : /^GITHUB_TOKEN=\[secret masked/);
       const files = readdirSync(context.folder.terminal).map((name) => join(context.folder.terminal, name));
       expect([text, screen(), ...files.map((file) => readFileSync(file))].join()).not.toMatch(/ghp_|own-key-/);
       expect(new Set(files.map((file) => statSync(file).mode & 0o777))).toEqual(new Set([0o600]));

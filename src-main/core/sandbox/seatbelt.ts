@@ -39,41 +39,11 @@ export class Seatbelt implements SystemSandbox {
   }
 
   async wrap(mounts: Mount[]): Promise<Wrapper> {
-    // Its manager would start proxies of its own, and keep one set of rules for all sessions.
-    const { wrapCommandWithSandboxMacOS } = await import(
-      '@anthropic-ai/sandbox-runtime/dist/sandbox/macos-sandbox-utils.js'
-    );
-    const paths = (holds: (mount: Mount) => boolean): string[] =>
-      mounts.filter(holds).map((mount) => mount.source ?? mount.path);
-    const writable = paths(({ access }) => access === 'write');
-    const isInWritable = (path: string): boolean => mountAt(mounts, dirname(path))?.access === 'write';
-    const command = wrapCommandWithSandboxMacOS({
-      command: 'exec "$@"',
-      binShell: '/bin/bash',
-      needsNetworkRestriction: true,
-      allowLocalBinding: true,
-      allowUnixSockets: [this.temporary.path],
-      allowPty: true,
-      readConfig: {
-        denyOnly: [],
-        literalDenyOnly: paths(({ access }) => access === 'hide'),
-        literalAllowWithinDeny: paths(({ access, path }) => access !== 'hide' && path !== '/'),
-      },
-      writeConfig: {
-        allowOnly: ['/dev/null', '/dev/tty', '/dev/fd', '/dev/stdout', '/dev/stderr', '/dev/dtracehelper'],
-        literalAllowOnly: writable,
-        denyWithinAllow: [],
-        literalDenyWithinAllow: paths(({ access, path }) => access !== 'write' && isInWritable(path)),
-      },
-    });
-    if (!command.includes(allowLoopback)) throw new Error('The Seatbelt profile is not of the expected form.');
-
     const proxy = await this.proxyPort();
     const services = (await this.#listeners()).flatMap(({ port, isOwn }) => (isOwn || port === proxy ? [] : port));
     const closed = [...new Set(services)].filter((port) => !this.#isGranted(port));
     this.#closedPorts = [...new Set([...this.#closedPorts, ...closed])];
-    const denials = closed.map((port) => `(deny network-outbound (remote ip "localhost:${port}"))`);
-    const confined = command.replace(allowLoopback, [allowLoopback, ...denials].join('\n'));
+    const confined = await seatbeltCommand(mounts, this.temporary.path, closed);
     return {
       // The library sets a TMPDIR of its own.
       words: [
@@ -103,4 +73,39 @@ export class Seatbelt implements SystemSandbox {
       return [...entry.matchAll(/^n.*:(\d+)$/gm)].map(([, port]) => ({ port: Number(port), isOwn }));
     });
   }
+}
+
+/** A shell command that runs its arguments under the profile for these mounts. */
+export async function seatbeltCommand(mounts: Mount[], temporary: string, closedPorts: number[]): Promise<string> {
+  // The library's manager would start proxies of its own, and keep one set of rules for all sessions.
+  const { wrapCommandWithSandboxMacOS } = await import(
+    '@anthropic-ai/sandbox-runtime/dist/sandbox/macos-sandbox-utils.js'
+  );
+  const paths = (holds: (mount: Mount) => boolean): string[] =>
+    mounts.filter(holds).map((mount) => mount.source ?? mount.path);
+  const writable = paths(({ access }) => access === 'write');
+  const isInWritable = (path: string): boolean => mountAt(mounts, dirname(path))?.access === 'write';
+  const command = wrapCommandWithSandboxMacOS({
+    command: 'exec "$@"',
+    binShell: '/bin/bash',
+    needsNetworkRestriction: true,
+    allowLocalBinding: true,
+    allowUnixSockets: [temporary],
+    allowPty: true,
+    readConfig: {
+      denyOnly: [],
+      literalDenyOnly: paths(({ access }) => access === 'hide'),
+      literalAllowWithinDeny: paths(({ access, path }) => access !== 'hide' && path !== '/'),
+    },
+    writeConfig: {
+      allowOnly: ['/dev/null', '/dev/tty', '/dev/fd', '/dev/stdout', '/dev/stderr', '/dev/dtracehelper'],
+      literalAllowOnly: writable,
+      denyWithinAllow: [],
+      literalDenyWithinAllow: paths(({ access, path }) => access !== 'write' && isInWritable(path)),
+    },
+  });
+  if (!command.includes(allowLoopback)) throw new Error('The Seatbelt profile is not of the expected form.');
+
+  const denials = closedPorts.map((port) => `(deny network-outbound (remote ip "localhost:${port}"))`);
+  return command.replace(allowLoopback, [allowLoopback, ...denials].join('\n'));
 }
