@@ -8,6 +8,31 @@ import { LogWatch } from './log-watch.ts';
 
 type Delta = Extract<LiveEvent, { kind: 'answer_delta' | 'reasoning_delta' }>;
 
+/** By core and not by connection, since a page that is loaded again makes a new connection. */
+const replies = new WeakMap<Belay, Map<string, Delta[]>>();
+
+/** The reasoning and text so far of each session's reply, for a window that opens the session in the middle of it. */
+function repliesInProgress(belay: Belay): Map<string, Delta[]> {
+  const known = replies.get(belay);
+  if (known) return known;
+  const streamed = new Map<string, Delta[]>();
+  replies.set(belay, streamed);
+  belay.listen({
+    event: (event) => {
+      const id = event.session_id;
+      if (event.kind === 'answer_delta' || event.kind === 'reasoning_delta') {
+        const deltas = streamed.get(id) ?? [];
+        const text = (deltas.find(({ kind }) => kind === event.kind)?.data.text ?? '') + event.data.text;
+        streamed.set(id, [
+          ...deltas.filter(({ kind }) => kind !== event.kind),
+          { ...event, data: { text, whole: true } },
+        ]);
+      } else if (['usage', 'retry', 'error', 'stopped'].includes(event.kind)) streamed.delete(id);
+    },
+  });
+  return streamed;
+}
+
 /** Pushes every session's status to a front end, and the events of the sessions that it watches. */
 export function sessionFeed(belay: Belay, client: Client): { watch(id: string): void; leave(id: string): void } {
   const { push } = client;
@@ -15,8 +40,7 @@ export function sessionFeed(belay: Belay, client: Client): { watch(id: string): 
   /** Of the sessions at work. */
   const summaries = new Map<string, SessionSummary>();
   const batches = new Map<string, LiveEvent[]>();
-  /** The reasoning and text of each reply in progress, for a window that opens the session in the middle of it. */
-  const streamed = new Map<string, Delta[]>();
+  const streamed = client.followsAll ? undefined : repliesInProgress(belay);
 
   function flush(): void {
     for (const [id, events] of batches) push('session.events', { id, events });
@@ -49,14 +73,6 @@ export function sessionFeed(belay: Belay, client: Client): { watch(id: string): 
       event: (event) => {
         const id = event.session_id;
         if (client.followsAll) return push('session.events', { id, events: [event] });
-        if (event.kind === 'answer_delta' || event.kind === 'reasoning_delta') {
-          const deltas = streamed.get(id) ?? [];
-          const text = (deltas.find(({ kind }) => kind === event.kind)?.data.text ?? '') + event.data.text;
-          streamed.set(id, [
-            ...deltas.filter(({ kind }) => kind !== event.kind),
-            { ...event, data: { text, whole: true } },
-          ]);
-        } else if (['usage', 'retry', 'error', 'stopped'].includes(event.kind)) streamed.delete(id);
         if (watched.has(id)) enqueue(event);
       },
       changed: (id, failure) => {
@@ -79,7 +95,7 @@ export function sessionFeed(belay: Belay, client: Client): { watch(id: string): 
       const tell = (): void => push('session.outdated', { id });
       if (!watched.has(id)) watched.set(id, new LogWatch(belay.store.folder(id), isOurs, tell));
       batches.delete(id);
-      for (const soFar of streamed.get(id) ?? []) enqueue(soFar);
+      for (const soFar of streamed?.get(id) ?? []) enqueue(soFar);
     },
     leave: (id) => {
       watched.get(id)?.close();
