@@ -9,7 +9,7 @@ function host() {
   const belay = {
     secrets: bench.context.secrets,
     environment: async () => ({ PATH: process.env.PATH, HOME: scratch(), SHELL: '/bin/bash' }),
-    runtimeOf: () => ({ shell: bench.shell }),
+    runtimeOf: () => ({ processes: { shell: bench.shell } }),
     listen: ({ jobsChanged }) => {
       bench.listeners.onJobsChanged = () => jobsChanged('');
     },

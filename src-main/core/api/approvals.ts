@@ -46,7 +46,7 @@ export async function stop(belay: Belay, id: string, { keepApproval = false }): 
   if (keepApproval || !pendingApproval(belay.state(id))) return;
   const runtime = belay.session(id);
   await runtime.write((session, open) => {
-    if (pendingApproval(session.state) && !runtime.live.running) logStop(open, runtime.shell);
+    if (pendingApproval(session.state) && !runtime.live.running) logStop(open, runtime.processes.shell);
   });
 }
 

@@ -50,7 +50,7 @@ export async function moveSession(belay: Belay, id: string, path: string): Promi
   assertIdle(belay, id);
   const workspace = realWorkspace(path);
   if (belay.state(id).worktree) return (await import('./worktrees.ts')).moveWorktree(belay, id, workspace);
-  await belay.session(id).closeShell();
+  await belay.session(id).processes.closeShell();
   await belay.session(id).write((session) => {
     moveProject(belay.home, session.state.project, workspace);
     session.append('workspace_moved', { workspace });
@@ -95,6 +95,6 @@ export async function deleteSession(belay: Belay, id: string): Promise<void> {
   assertIdle(belay, id);
   if (summarise(belay, belay.store.folder(id)).worktree)
     await (await import('./worktrees.ts')).releaseWorktree(belay, id);
-  await belay.session(id).closeShell();
+  await belay.session(id).processes.closeShell();
   belay.store.delete(id);
 }

@@ -12,7 +12,7 @@ export async function review(belay: Belay, id: string): Promise<CallReview[]> {
   const runtime = belay.session(id);
   return runtime.write(async (session) => {
     const reviews: CallReview[] = [];
-    for (const call of calls) reviews.push(await reviewCall(session, runtime.changes(state.workspace), call));
+    for (const call of calls) reviews.push(await reviewCall(session, runtime.processes.changes(state.workspace), call));
     const cause = causeOfReview(state);
     // The call that ended the run is the last to have started.
     if (cause) reviews.at(-1)?.known.unshift(cause);

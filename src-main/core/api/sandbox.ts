@@ -9,7 +9,7 @@ export function sandboxHandlers(belay: Belay): Handlers<typeof sandboxMethods> {
       const runtime = id ? belay.runtimeOf(id) : undefined;
       if (isSwitchedOff(belay.env, runtime?.options ?? belay.sessionOptions)) return { state: 'off' };
       const status = await availability(await belay.environment(), id ? belay.state(id).workspace : workspace);
-      return status.state === 'on' ? { ...status, uncovered: runtime?.sandbox?.uncovered } : status;
+      return status.state === 'on' ? { ...status, uncovered: runtime?.processes.sandbox?.uncovered } : status;
     },
   };
 }

@@ -13,12 +13,12 @@ import type { Client } from './client.ts';
 export function terminalHandlers(belay: Belay, client: Client): Handlers<typeof terminalMethods> {
   const { push } = client;
   const terminals = new Map<string, Promise<UserTerminal>>();
-  const jobsOf = (id: string): JobInfo[] => belay.runtimeOf(id)?.shell?.jobs() ?? [];
+  const jobsOf = (id: string): JobInfo[] => belay.runtimeOf(id)?.processes.shell?.jobs() ?? [];
   belay.listen({ jobsChanged: (id) => push('jobs.changed', { id, jobs: jobsOf(id) }) }, client.signal);
   client.onClose(() => Promise.allSettled([...terminals.keys()].map(closeTerminal)));
 
   function shellOf(id: string): Shell {
-    const shell = belay.runtimeOf(id)?.shell;
+    const shell = belay.runtimeOf(id)?.processes.shell;
     if (!shell) throw new BelayError('BadRequest', 'Nothing is running in this session.');
     return shell;
   }

@@ -45,7 +45,7 @@ export async function catchUp(belay: Belay, id: string): Promise<void> {
   if (!runtime.heldState && isLocked(runtime.folder)) return;
   for (const { data } of uncertain) if (data.change) removeTemporary(resolve(workspace, data.change.path), id);
   await belay.learnSecrets(workspace);
-  const changes = runtime.changes(workspace);
+  const changes = runtime.processes.changes(workspace);
   const interrupted = uncertain.find(({ data }) => data.mirror);
   // Taking the session's lock makes the window ask again, so it is taken only when there is something to log.
   if (!(await changes.hasNews())) return;

@@ -63,7 +63,7 @@ export async function end(
 export function restore(belay: Belay, id: string): Promise<void> {
   return withGit(belay, id, async (git, { state }) => {
     const record = recordOf(belay, state);
-    if (!existsSync(record.folder)) await belay.session(id).closeShell();
+    if (!existsSync(record.folder)) await belay.session(id).processes.closeShell();
     await restoreWorktree(git, record, setupCommandOf(belay, record.project));
   });
 }
@@ -113,7 +113,7 @@ async function holdingSessions<Result>(
   try {
     assertAllIdle();
     for (const runtime of runtimes) releases.push(runtime.acquire().release);
-    await Promise.all(runtimes.map((runtime) => runtime.closeShell()));
+    await Promise.all(runtimes.map((runtime) => runtime.processes.closeShell()));
     return await work(async (place) => {
       assertAllIdle();
       await Promise.all(runtimes.map((runtime) => runtime.append('workspace_moved', place)));

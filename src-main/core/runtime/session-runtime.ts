@@ -1,4 +1,3 @@
-import { dirname } from 'node:path';
 import type { SessionOptions } from '#shared/api/sessions.ts';
 import { type Failure, toFailure } from '#shared/errors.ts';
 import type { Data, EventKind } from '#shared/events/index.ts';
@@ -8,17 +7,14 @@ import type { Services } from '../agent/begin-run.ts';
 import { Progress } from '../agent/progress.ts';
 import type { OpenSession } from '../agent/run.ts';
 import { runSession } from '../agent/runner.ts';
-import { ChangeRecorder, isBehind } from '../changes/recorder.ts';
 import { Context } from '../context/context.ts';
 import type { SessionFolder } from '../log/folder.ts';
 import { type Observers, Session } from '../log/session.ts';
 import { resolveModels } from '../models/setup/choice.ts';
 import { readSettings } from '../platform/settings.ts';
 import { Memory } from '../recall/memory.ts';
-import { isSwitchedOff } from '../sandbox/availability.ts';
-import { Sandbox } from '../sandbox/sandbox.ts';
-import { Shell } from '../shell/shell.ts';
 import type { RuntimeHost } from './host.ts';
+import { SessionProcesses } from './session-processes.ts';
 
 /** Where a new session works. `project` is given when the workspace is a worktree. */
 export interface Place {
@@ -29,11 +25,12 @@ export interface Place {
 type Action<Result> = (session: Session, open: OpenSession) => Result | Promise<Result>;
 
 /**
- * The one owner of a session in this process: its lock, its folds, its run and its shell. The lock is held only while
+ * The one owner of a session in this process: its lock, its folds, its run and its processes. The lock is held only while
  * something writes or runs, so the window and the command line can take turns.
  */
 export class SessionRuntime {
   readonly folder: SessionFolder;
+  readonly processes: SessionProcesses;
   options: SessionOptions;
   readonly #host: RuntimeHost;
   /** It outlasts the lock, and is taken up again if the log has not changed meanwhile. */
@@ -41,12 +38,6 @@ export class SessionRuntime {
   #holders = 0;
   #run: { stop: AbortController; ended: Promise<Failure | undefined> } | undefined;
   #unlogged: Failure | undefined;
-  #shell: Shell | undefined;
-  #sandbox: Sandbox | undefined;
-  /** Where the log's account of the shell stood when the last run here ended. */
-  #shellSeq = 0;
-  #releaseJobs: (() => void) | undefined;
-  #changes: ChangeRecorder | undefined;
   #lastTurn: Promise<unknown> = Promise.resolve();
   #openTurns = 0;
 
@@ -54,6 +45,7 @@ export class SessionRuntime {
     this.#host = host;
     this.folder = folder;
     this.options = host.sessionOptions;
+    this.processes = new SessionProcesses(host, this);
   }
 
   get id(): string {
@@ -66,36 +58,11 @@ export class SessionRuntime {
   }
 
   get live(): Liveness {
-    return { running: this.#run !== undefined, commandRunning: this.#shell?.commandRunning ?? false };
-  }
-
-  /** Absent until the session has run here. */
-  get shell(): Shell | undefined {
-    return this.#shell;
-  }
-
-  /** It comes and goes with the shell. */
-  get sandbox(): Sandbox | undefined {
-    return this.#sandbox;
+    return { running: this.#run !== undefined, commandRunning: this.processes.shell?.commandRunning ?? false };
   }
 
   get isIdle(): boolean {
     return this.#holders === 0 && this.#openTurns === 0;
-  }
-
-  get #hasJobs(): boolean {
-    return this.#shell?.jobs().some(({ running }) => running) ?? false;
-  }
-
-  /** What puts the changes in `root` on the session's record. */
-  changes(root: string): ChangeRecorder {
-    if (this.#changes?.root === root) return this.#changes;
-    void this.#changes?.close();
-    const { folder } = this;
-    const hasBackgroundWork = (): boolean => this.live.commandRunning || this.#hasJobs;
-    const sessionsDir = dirname(folder.dir);
-    this.#changes = new ChangeRecorder({ home: this.#host.home, sessionsDir, root, folder, hasBackgroundWork });
-    return this.#changes;
   }
 
   /** Takes the lock, or shares it within this process. With `create`, the session is a new one. */
@@ -133,18 +100,12 @@ export class SessionRuntime {
     this.#run = run;
     run.ended = this.write(async (session, open) => {
       try {
-        // Another process has had a turn with a shell of its own, and the model has forgotten this one.
-        if (this.#shell && this.#shellSeq !== open.progress.shellSeq) await this.closeShell();
-        const shellIsNew = !this.#shell;
-        this.#sandbox ??= this.#newSandbox(session.state);
-        this.#shell ??= this.#newShell(session.state.workspace);
-        const services = await this.#services(session.state, this.#shell, this.#sandbox);
+        const { isNew: shellIsNew, ...processes } = await this.processes.beginRun(open);
+        const services = await this.#services(session.state, processes);
         return await runSession(open, services, { signal: run.stop.signal, choice, shellIsNew });
       } finally {
         this.#run = undefined;
-        this.#shellSeq = open.progress.shellSeq;
-        this.#holdForCommand();
-        this.#parkShell();
+        this.processes.endRun(open);
       }
     })
       .catch(toFailure)
@@ -177,25 +138,13 @@ export class SessionRuntime {
     this.#run?.stop.abort();
     await this.ended();
     // A message that waited for that end has a new run, whose command is not to be stopped.
-    if (!this.#run) await this.#shell?.stopForeground();
-  }
-
-  /** Ends the shell and its jobs. The next run gets a new one, and its model is told. */
-  async closeShell(): Promise<void> {
-    const [shell, sandbox] = [this.#shell, this.#sandbox];
-    this.#shell = this.#sandbox = undefined;
-    await shell?.close().finally(() => this.#holdForJobs());
-    await sandbox?.close();
-    // If this fails, whoever opens the session next finds those changes.
-    if (shell) await Promise.allSettled([this.#logBackgroundChanges()]);
+    if (!this.#run) await this.processes.shell?.stopForeground();
   }
 
   /** A command that had outlived its run is cut short with no ending, so it is reviewed at the next opening. */
   async dispose(): Promise<void> {
     if (this.#run) await this.stop();
-    await this.closeShell();
-    await this.#changes?.close();
-    this.#changes = undefined;
+    await this.processes.close();
   }
 
   /** The models that the session uses. Their keys are masked from here on. */
@@ -232,7 +181,7 @@ export class SessionRuntime {
         progress.apply(event, state);
       },
       subscriber: (event) => {
-        if (event.kind === 'approval_decided') this.#sandbox?.connections.decided(event.data);
+        if (event.kind === 'approval_decided') this.processes.sandbox?.connections.decided(event.data);
         this.#host.tell((listener) => listener.event?.(event));
       },
     };
@@ -242,79 +191,7 @@ export class SessionRuntime {
     return { session, context, progress, memory: new Memory(folder) };
   }
 
-  /** A command that outlives its run keeps the lock, or another process would take it for an interrupted one. */
-  #holdForCommand(): void {
-    const command = this.#shell?.runningCommand;
-    if (command) this.#inBackground(this.write(() => command.ended));
-  }
-
-  /** So does a job, or another process would report it lost, and its ending could not be logged. */
-  #holdForJobs(): void {
-    if (this.#hasJobs) this.#releaseJobs ??= this.acquire().release;
-    else {
-      const release = this.#releaseJobs;
-      this.#releaseJobs = undefined;
-      release?.();
-    }
-  }
-
-  #logEnding<Kind extends 'command_ended' | 'job_ended'>(kind: Kind, data: Data<Kind>): void {
-    const logged = this.append(kind, data).then(() => this.#logBackgroundChanges());
-    this.#inBackground(logged.finally(() => this.#parkShell()));
-  }
-
-  async #logBackgroundChanges(): Promise<void> {
-    const changes = this.#changes;
-    if (changes && isBehind(this.#host.home, changes.root, this.id))
-      await this.write((session) => changes.settle(session));
-  }
-
-  /** An idle session keeps what its shell held, and no process. */
-  #parkShell(): void {
-    if (this.#shell && !this.#run) this.#inBackground(this.#shell.park());
-  }
-
-  #newSandbox({ workspace: root, project }: SessionState): Sandbox {
-    const host = this.#host;
-    return new Sandbox({
-      root,
-      project,
-      belayHome: host.home,
-      session: this.folder.dir,
-      environment: () => host.environment(),
-      isSwitchedOff: () => isSwitchedOff(host.env, this.options),
-      warn: (message) => host.tell((listener) => listener.warning?.(message)),
-      canAsk: () => !this.options.nobodyToAsk,
-      coverage: () => this.changes(root).coverage(),
-      log: (kind, data) => this.append(kind, data),
-    });
-  }
-
-  #newShell(workspace: string): Shell {
-    const { secrets } = this.#host;
-    const shell: Shell = new Shell({
-      workspace,
-      folder: this.folder,
-      secrets,
-      environment: () => this.#host.environment(),
-      sandbox: this.#sandbox,
-      onLateEnd: (call_id, exit_code) => {
-        // A command that ends because Belay is closing was cut short, so it stays open for review.
-        if (this.#shell === shell) this.#logEnding('command_ended', { call_id, exit_code });
-      },
-      onJobEnd: ({ callId: call_id, job, exitCode: exit_code, stoppedByUser }) => {
-        const by = stoppedByUser ? 'user' : undefined;
-        if (this.#shell === shell) this.#logEnding('job_ended', { call_id, job, exit_code, by });
-      },
-      onJobsChanged: () => {
-        if (this.#shell === shell) this.#holdForJobs();
-        this.#host.tell((listener) => listener.jobsChanged?.(this.id));
-      },
-    });
-    return shell;
-  }
-
-  async #services(state: SessionState, shell: Shell, sandbox: Sandbox): Promise<Services> {
+  async #services(state: SessionState, { shell, sandbox }: Pick<Services, 'shell' | 'sandbox'>): Promise<Services> {
     const host = this.#host;
     const { home, env } = host;
     const { noMcp, allow = [], checkCommand } = this.options;
@@ -324,18 +201,14 @@ export class SessionRuntime {
       env,
       shell,
       sandbox,
-      changes: this.changes(state.workspace),
+      changes: this.processes.changes(state.workspace),
       secretFiles: host.secretFiles(state.workspace),
-      newShell: (cwd) => this.#newShell(cwd),
+      newShell: (cwd) => this.processes.newShell(cwd),
       allow,
       checkCommand,
       mcp: () => (noMcp ? undefined : host.mcp.forWorkspace(state.workspace)),
       models: (signal) => this.models(state, signal),
     };
-  }
-
-  #inBackground(work: Promise<unknown>): void {
-    work.catch((error) => this.#changed(toFailure(error)));
   }
 
   #changed(failure?: Failure): void {
