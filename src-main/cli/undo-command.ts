@@ -1,6 +1,7 @@
 import type { Connection } from '#core/api/index.ts';
 import { BelayError } from '#shared/errors.ts';
 import { oneLine } from '#shared/format.ts';
+import { printable } from '#shared/session/describe-changes.ts';
 import type { Result } from './output.ts';
 
 /**
@@ -41,7 +42,7 @@ export async function undoLatest(api: Connection, id: string, { redo = false, fo
   const [again, back] = redo ? ['--redo', '--undo'] : ['--undo', '--redo'];
   return {
     status: isWhole ? 'completed' : 'needs_input',
-    summary: lines.join('\n'),
+    summary: lines.map(printable).join('\n'),
     footer: mayForce
       ? [`To overwrite those too: belay --session ${id} ${again} --force   (${back} brings them back)`]
       : [],

@@ -12,10 +12,15 @@ const leftOutNames: Record<LeftOutReason, string> = {
   unreadable: 'unreadable',
 };
 
+/** A file's name may hold a line break or a terminal's escape, which must not pass for Belay's own output. */
+export function printable(name: string): string {
+  return name.replace(/\p{Cc}/gu, (character) => JSON.stringify(character).slice(1, -1));
+}
+
 /** The first `limit` names, and a count of the rest. */
 export function listSome(names: string[], limit: number): string {
   const rest = names.length - limit;
-  return names.slice(0, limit).join(', ') + (rest > 0 ? ` and ${rest} more` : '');
+  return names.slice(0, limit).map(printable).join(', ') + (rest > 0 ? ` and ${rest} more` : '');
 }
 
 /** A move is logged as two changes and counts as one. */

@@ -15,6 +15,10 @@ test.each([
   ["cat > a.js <<'EOF'\nif (a & b) it('x');\nEOF\nnode --test", ['node --test']],
   ['git stash; cargo +nightly test', ['cargo +nightly test']],
   ['bash -lc "cd web && npm test"', ['npm test (in web)']],
+  ['timeout 60 bash -e -c "npm test"', ['npm test']],
+  ['sh -c "set -eo pipefail; npm test | tail"', ['npm test']],
+  ['pushd web && sudo npm test', ['npm test (in web)']],
+  ['python3 -W error -B -m pytest -v', ['pytest -v']],
   ['make -j 4', ['make -j 4']],
   ['./run_tests.sh', ['./run_tests.sh']],
   ['node test/cart.test.js', ['node test/cart.test.js']],
@@ -33,11 +37,13 @@ test.each([
     'npm run dev',
     'cargo add test',
   ],
+  ...['tsc -v', 'pytest -V'],
   ...['prettier --write test', 'npm --prefix test install', 'go mod tidy', '/usr/bin/test -d build'],
 ])('%j is no check', async (command) => expect(await checksOf(command)).toEqual([]));
 
 test.each([
   ...['cargo build || true', 'pytest; git status', '! npm test', 'npm test &', 'true || npm test', 'npm test | head'],
+  ...['bash -c "npm test | tail"', '(cd web && npm test 2>&1 | tail -5)'],
   ...['if npm test; then echo ok; fi', 'for d in a b; do pytest; done', 'echo $(npm test)'],
 ])('%j hides its check’s exit code', async (command) => {
   expect(await checksOf(command)).toMatchObject([{ exit_code_hidden: true }]);

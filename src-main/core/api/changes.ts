@@ -12,13 +12,17 @@ const maxSuggestedFiles = 30;
 
 // What compares texts is imported on demand, so that the diff library stays out of start-up.
 export function changeHandlers(belay: Belay): Handlers<typeof changeMethods> {
-  const versions = (): Promise<typeof import('../changes/versions.ts')> => import('../changes/versions.ts');
+  async function versions(id: string): Promise<typeof import('../changes/versions.ts')> {
+    // After a restart, a session's changes can be opened before anything has run in its workspace.
+    await belay.learnSecrets(belay.state(id).workspace);
+    return import('../changes/versions.ts');
+  }
   return {
     'changes.list': ({ id }) => listChanges(belay, id),
     'changes.versions': async ({ id, path, ...span }) =>
-      (await versions()).fileVersions({ ...spanOf(belay, id), ...span }, path, belay.secrets),
+      (await versions(id)).fileVersions({ ...spanOf(belay, id), ...span }, path, belay.secrets),
     'changes.ofCall': async ({ id, callId }) =>
-      (await versions()).callChanges({ ...spanOf(belay, id), callId }, belay.secrets),
+      (await versions(id)).callChanges({ ...spanOf(belay, id), callId }, belay.secrets),
     'undo.preview': ({ id, ...request }) => preview(belay, id, request),
     'undo.apply': ({ id, ...request }) => undo(belay, id, request),
     'workspace.files': ({ workspace, query }) => findFiles(workspace, query, maxSuggestedFiles),

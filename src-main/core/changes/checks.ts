@@ -4,12 +4,14 @@ import { oneLine } from '#shared/format.ts';
 import { parseBash } from '../policy/commands/parse-bash.ts';
 import { parsePowerShell } from '../policy/commands/powershell.ts';
 import { workspacePath } from '../workspace/paths.ts';
-import { checkNameOf } from './runners.ts';
+import { checkNameOf, scriptIn } from './runners.ts';
 
 export interface CommandLine {
   command: string;
   shell: 'bash' | 'powershell';
   cwd: string;
+  /** It is the script of another shell, as in `bash -c '…'`. */
+  isScript?: boolean;
 }
 
 /** `! npm test`, `if npm test`, `while npm test` or `npm test &`: the line's exit code is then not the check's. */
@@ -17,33 +19,40 @@ const turnsResult = /(^|[;&|({\n])\s*(!|if|elif|while|until)\s|(?<![&>|<])&(?![&
 /** From `<<'EOF'` to the line `EOF`. The rest of its first line is the second group. */
 const hereDocuments = /<<-?\s*['"]?(\w+)['"]?([^\n]*)\n[\s\S]*?(\n\s*\1\b|$)/g;
 const quotedText = /'[^']*'|"(?:\\.|[^"\\])*"/g;
+/** `(npm test | tail)`, but not `(npm test) | tail`. */
+const pipeInSubshell = /\([^()]*(?<!\|)\|(?!\|)/;
 /** These stop reading early, and the check that feeds them is then ended before it has a result. */
 const cutsShort = /^(head|grep .*-\w*[qm]|sed .*q)/;
 /** These change no file, so a check before them has still seen the last of the command's changes. */
-const onlyPrints = /^(echo|printf|tail|head|cat|grep|wc|sort|tee|true)$/;
+const onlyPrints = /^(echo|printf|tail|head|cat|grep|wc|tee|true)$/;
 
 /** The checks that a command line runs. The project's own check command is one, whatever it is made of. */
 export async function checksIn(line: CommandLine, root: string, checkCommand?: string): Promise<PlannedCheck[]> {
   const parts = (line.shell === 'bash' ? await parseBash(line.command) : parsePowerShell(line.command)) ?? [];
-  const isTurned = turnsResult.test(line.command.replace(hereDocuments, '$2').replace(quotedText, '""'));
+  const code = line.command.replace(hereDocuments, '$2').replace(quotedText, '""');
+  const isTurned = turnsResult.test(code);
+  // Belay's own shell reports each stage of a pipeline. Any other gives only the code of the last.
+  const hidesStages = (line.isScript || pipeInSubshell.test(code)) && !/set -\w*o pipefail/.test(code);
   const checks: PlannedCheck[] = [];
   let directory = line.cwd;
   for (const [index, part] of parts.entries()) {
     const words = part.words.map(({ text }) => text);
-    if (words[0] === 'cd' && words[1]) directory = resolve(directory, words[1]);
-    // A script in quotes, as in `bash -lc 'npm test'`.
-    const script = /^(\S*\/)?(ba|z)?sh -\w*c$/.test(words.slice(0, 2).join(' ')) ? words[2] : undefined;
+    if ((words[0] === 'cd' || words[0] === 'pushd') && words[1]) directory = resolve(directory, words[1]);
+    const script = scriptIn(words);
     const name = checkNameOf(words);
     const place = workspacePath(root, directory);
     const own: PlannedCheck[] = name
       ? [{ name: oneLine(place === '.' ? name : `${name} (in ${place})`, 300), is_last: true }]
       : [];
-    const found = script ? await checksIn({ command: script, shell: 'bash', cwd: directory }, root) : own;
+    const found = script
+      ? await checksIn({ command: script, shell: 'bash', cwd: directory, isScript: true }, root)
+      : own;
     if (found.length === 0) continue;
     const later = parts.filter(({ isNested }, at) => at > index && !isNested);
     const isHidden =
       isTurned ||
       part.isNested ||
+      (hidesStages && later[0]?.after === '|') ||
       parts.slice(0, index + 1).findLast(({ after }) => after !== '|')?.after === '||' ||
       later.some(({ after, text }) => after === ';' || after === '||' || (after === '|' && cutsShort.test(text)));
     const isLast = later.every(

@@ -3,7 +3,15 @@ import { dirname } from 'node:path';
 import { sha256 } from '../platform/text.ts';
 import { maxEditableBytes } from '../workspace/file-content.ts';
 import { isReadOnly, realPath, removeTemporary, replaceUserFile, temporaryPath } from '../workspace/user-file.ts';
-import { type FileState, folderHash, kindOf, metadataHash, readContent, statIfPresent } from './file-state.ts';
+import {
+  type FileState,
+  folderHash,
+  kindOf,
+  metadataHash,
+  readContent,
+  statIfPresent,
+  unreadableHash,
+} from './file-state.ts';
 import { isUnreadable } from './tracker/survey.ts';
 
 export interface OnDisk {
@@ -16,8 +24,9 @@ const permissionBits = 0o7777;
 
 /** What is at exactly this path. What can only be reached through a link, or by a name in another case, is not. */
 export function readDisk(file: string): OnDisk {
+  let stats: fs.Stats | undefined;
   try {
-    const stats = statIfPresent(file);
+    stats = statIfPresent(file);
     const real = stats?.isSymbolicLink() ? dirname(file) : file;
     if (!stats || realPath(real) !== real) return { state: null };
     const { mode } = stats;
@@ -27,7 +36,7 @@ export function readDisk(file: string): OnDisk {
     const content = readContent(file, stats);
     return { state: { hash: sha256(content), mode }, content };
   } catch (error) {
-    if (isUnreadable(error)) return { state: { hash: 'unreadable' } };
+    if (isUnreadable(error)) return { state: { hash: unreadableHash, mode: stats?.mode } };
     throw error;
   }
 }

@@ -16,6 +16,9 @@ export type Kind = 'file' | 'link' | 'folder';
 /** Folders have no content of their own, so they all share this. */
 export const folderHash = 'folder';
 
+/** Stands in for the hash of what Belay has no permission to read. */
+export const unreadableHash = 'unreadable';
+
 export function kindOf({ mode = constants.S_IFREG }: Pick<FileState, 'mode'>): Kind {
   const type = mode & constants.S_IFMT;
   return type === constants.S_IFDIR ? 'folder' : type === constants.S_IFLNK ? 'link' : 'file';

@@ -69,12 +69,13 @@ export async function saveChanges(
   const contentOf = (state: Found['before']): Buffer | null | undefined =>
     state?.offset === undefined ? new Contents(folder).of(state) : mirror.content(state as Entry);
   for (const { path, before, after, author, isIgnored } of found) {
-    // With no copy of what was there, there is nothing to go back to.
-    if (before?.leftOut || (!before && after?.leftOut)) continue;
+    const lastLogged = stepsByPath.get(path)?.at(-1)?.after ?? null;
+    // With no copy of what was there, there is nothing to go back to, unless an earlier change led to it.
+    if (before ? before.leftOut && !sameState(lastLogged, before) : after?.leftOut) continue;
     const [old, fresh] = [contentOf(before), contentOf(after)];
     // Build output must not use up the room that edits need.
     const mayKeep = (bytes: Buffer): boolean => hasRoomFor(folder, [bytes.length], isIgnored ? 0.5 : 1);
-    const isUsersWork = author === 'agent' && !sameContent(stepsByPath.get(path)?.at(-1)?.after ?? null, before);
+    const isUsersWork = author === 'agent' && !sameContent(lastLogged, before);
     if (before && old && (isUsersWork || mayKeep(old))) destroyed.add(saveCopy(folder, before.hash, old));
     if (after && fresh && mayKeep(fresh)) saveCopy(folder, after.hash, fresh);
     changes.push({
@@ -101,7 +102,10 @@ function byPath(a: { path: string }, b: { path: string }): number {
 /** A new file with the content of a deleted one was moved. Among several, one with the same name is the likeliest. */
 function withMoves(changes: TrackedChange[]): TrackedChange[] {
   const moved = new Set<TrackedChange>();
-  for (const keyOf of [(hash: string, path: string) => `${hash}/${posix.basename(path)}`, (hash: string) => hash]) {
+  for (const keyOf of [
+    (hash: string, path: string) => `${hash}/${posix.basename(path).toLowerCase()}`,
+    (hash: string) => hash,
+  ]) {
     const deleted = new Map<string, TrackedChange[]>();
     for (const change of changes) {
       if (!change.before || change.after || moved.has(change)) continue;

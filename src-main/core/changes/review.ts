@@ -9,6 +9,7 @@ import type { Session } from '../log/session.ts';
 import { commandEvidence } from '../shell/command-record.ts';
 import { fileEvidence } from './file-evidence.ts';
 import type { ChangeRecorder } from './recorder.ts';
+import { learnSavedSecrets } from './saved-secrets.ts';
 import { callChanges } from './versions.ts';
 
 type Findings = Omit<CallReview, 'call' | 'arguments'>;
@@ -30,6 +31,7 @@ export async function reviewCall(
       unknown: [...findings.unknown, ...unknown],
     };
   }
+  learnSavedSecrets(folder, secrets);
   const review = { call, arguments: readArguments(folder, call.data.call_id) ?? {}, ...findings };
   return JSON.parse(secrets.stringify(review));
 }

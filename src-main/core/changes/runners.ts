@@ -54,15 +54,26 @@ const taskRunners = new Set(['make', 'gmake', 'just', 'task', 'rake', 'gradle', 
 const interpreters = /^(sh|bash|zsh|node|tsx|ts-node|python[\d.]*|py|ruby|php|perl|pwsh|powershell)$/;
 /** What only starts another program, such as `npx -y `, `uv run `, `timeout 60 ` or `python3 -m `. */
 const wrapper =
-  /^((npx|bunx|uvx|env|cross-env|time|nice|exec|xvfb-run|(npm|pnpm|yarn|bundle) (exec|dlx)|(uv|poetry|pipenv|pdm|hatch) run)( -\S*)*|timeout( -\S+)* \S+|(\S*\/)?(python[\d.]*|py|coverage run) -m|\w+=\S*) /;
+  /^((npx|bunx|uvx|env|cross-env|sudo|time|nice|exec|xvfb-run|(npm|pnpm|yarn|bundle) (exec|dlx)|(uv|poetry|pipenv|pdm|hatch) run)( -\S*)*|timeout( -\S+)* \S+|(\S*\/)?(python[\d.]*|py|coverage run)( -[WX] \S+| -[^m ]\S*)* -m|\w+=\S*) /;
 /** Options whose value could be taken for a subcommand, as in `npm --prefix test install`. */
 const takesValue = /^(--prefix|--workspace|--filter|--cwd|--dir|-w|-C|-F|-f|-j|-r|--import|--require)$/;
-const runsNothing = /^(--version|--help|-h|--init|--list|--listTests|--collect-only|--co|--dry-run|--showConfig)$/;
+const runsNothing = /^(--version|-V|--help|-h|--init|--list|--listTests|--collect-only|--co|--dry-run|--showConfig)$/;
+
+function withoutWrappers(words: string[]): string[] {
+  const prefix = wrapper.exec(words.map((word) => word.replace(/\s/g, '_')).join(' '))?.[0];
+  return prefix ? withoutWrappers(words.slice(prefix.split(' ').length - 1)) : words;
+}
+
+/** The script that these words hand to another shell, as in `timeout 60 bash -e -c 'npm test'`. */
+export function scriptIn(words: string[]): string | undefined {
+  const [path = '', ...args] = withoutWrappers(words);
+  const option = args.findIndex((arg) => /^-[a-z]*c$/.test(arg));
+  return /^(ba|da|z)?sh$/.test(stemOf(path)) && option >= 0 ? args[option + 1] : undefined;
+}
 
 /** The check that these words run, spelt the same for each way of running it. Undefined if they run none. */
-export function checkNameOf(words: string[]): string | undefined {
-  const prefix = wrapper.exec(words.map((word) => word.replace(/\s/g, '_')).join(' '))?.[0];
-  if (prefix) return checkNameOf(words.slice(prefix.split(' ').length - 1));
+export function checkNameOf(wrapped: string[]): string | undefined {
+  const words = withoutWrappers(wrapped);
   const [path = '', ...args] = words;
   const program = stemOf(path).toLowerCase();
   if (args.some((arg) => runsNothing.test(arg))) return undefined;
@@ -70,7 +81,8 @@ export function checkNameOf(words: string[]): string | undefined {
   const [first = '', second = ''] = operands;
   const named = (isCheck: boolean): string | undefined => (isCheck ? [program, ...args].join(' ') : undefined);
 
-  if (runners.has(program)) return named(true);
+  // For the compilers, `-v` prints the version. For the others it means verbose.
+  if (runners.has(program)) return named(!(/tsc$|^tsgo$/.test(program) && args.includes('-v')));
   if (Object.hasOwn(subcommands, program)) {
     const candidates = program.startsWith('mvn') ? operands : [first, ...args.filter((arg) => arg.startsWith('--'))];
     return named(candidates.some((word) => subcommands[program]?.split(' ').includes(word)));

@@ -9,11 +9,20 @@ import { assertWorkspace } from '../workspace/paths.ts';
 import { realPath } from '../workspace/user-file.ts';
 import { netChange, revisionOf } from './changes.ts';
 import { readDisk } from './disk-state.ts';
-import { type FileState, foldersAbove, isFolderState, kindOf, sameContent, sameState } from './file-state.ts';
+import {
+  type FileState,
+  foldersAbove,
+  isFolderState,
+  kindOf,
+  sameContent,
+  sameState,
+  unreadableHash,
+} from './file-state.ts';
 import { Contents, merge, mergeRuns } from './merge.ts';
 import { Pace } from './pace.ts';
 import { type Changed, changedIn, earlierNames, requireChanged, type Span } from './span.ts';
 import { type Made, runsOf } from './timeline.ts';
+import { unlessUnreadable } from './tracker/survey.ts';
 import { hunksOf } from './versions.ts';
 
 export type UndoSpan = Span & UndoChoice;
@@ -94,7 +103,9 @@ function planPath(span: UndoSpan, changed: Changed, aimer: Aimer, overwrites: bo
   const target = found === undefined ? forced?.state : found;
   if (target === undefined) return leave('These lines have been changed since.');
   if (found !== undefined && sameState(present, found)) return reversal;
-  if (present && !isFolderState(present) && !content) return leave('What is there now cannot be copied first.');
+  if (present && !isFolderState(present) && !content && !(found && needsOnlyMode(present, found))) {
+    return leave('What is there now cannot be copied first.');
+  }
   const targetContent = contents.of(target);
   if (targetContent === undefined) return leave(noCopy);
   // The mode of a file that `write` or `edit` changed is not known, but those tools refuse a read-only file.
@@ -114,6 +125,12 @@ function planPath(span: UndoSpan, changed: Changed, aimer: Aimer, overwrites: bo
     result: target && { ...target, mode },
     merged: isSaved ? undefined : (targetContent ?? undefined),
   };
+}
+
+/** A file that a `chmod` made unreadable has no copy, so it gets its mode back and is never written to. */
+export function needsOnlyMode(present: FileState | null, target: FileState): boolean {
+  if (present?.hash !== unreadableHash || present.mode === undefined || target.mode === undefined) return false;
+  return kindOf(present) === 'file' && kindOf(target) === 'file' && present.mode !== target.mode;
 }
 
 function describeConflict({ timeline }: Changed, present: FileState | null, others: number): string {
@@ -190,9 +207,10 @@ function withFoldersSettled(root: string, reversals: Reversal[]): Reversal[] {
   for (const reversal of reversals.toReversed()) {
     const { path, file, present, result } = reversal;
     if (isFolderState(present) && !isFolderState(result)) {
-      const staysFilled =
-        needed.has(path) || readdirSync(file).some((name) => byPath.get(`${path}/${name}`)?.result !== null);
-      if (staysFilled) leave(reversal, 'It is a folder that holds other files.');
+      const names = unlessUnreadable(() => readdirSync(file));
+      const staysFilled = needed.has(path) || names?.some((name) => byPath.get(`${path}/${name}`)?.result !== null);
+      if (!names) leave(reversal, 'It is a folder that cannot be read.');
+      else if (staysFilled) leave(reversal, 'It is a folder that holds other files.');
     }
     if (reversal.result) for (const folder of foldersAbove(path)) needed.add(folder);
   }

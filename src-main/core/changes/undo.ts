@@ -14,9 +14,10 @@ import { foldersAbove, isFolderState, sameState } from './file-state.ts';
 import { Contents, countLines } from './merge.ts';
 import { Pace } from './pace.ts';
 import { notCoveredIn } from './span.ts';
-import { noCopy, planUndo, type Reversal, type UndoSpan } from './undo-plan.ts';
+import { needsOnlyMode, noCopy, planUndo, type Reversal, type UndoSpan } from './undo-plan.ts';
 
 const changedMeanwhile = 'It changed while the undo was under way.';
+const changedUnseen = 'Its permissions are back, but its content has changed too. Undo again to replace that.';
 
 export async function previewUndo(span: UndoSpan): Promise<UndoPreview> {
   const reversals = await planUndo(span);
@@ -153,6 +154,10 @@ function put(folder: SessionFolder, { file, result }: Reversal, present: Reversa
     // The umask has had its say in that.
     setMode(file, (result.mode ?? 0) | 0o700);
     return undefined;
+  }
+  if (needsOnlyMode(present, result)) {
+    setMode(file, result.mode);
+    return sameState(readDisk(file).state, result) ? undefined : changedUnseen;
   }
   const content = readCopy(folder, result.hash);
   if (!content) return noCopy;

@@ -9,6 +9,7 @@ import { listFiles, netChange, revisionOf } from './changes.ts';
 import { readDisk } from './disk-state.ts';
 import { kindOf, sameContent } from './file-state.ts';
 import { Contents } from './merge.ts';
+import { learnSavedSecrets } from './saved-secrets.ts';
 import { changedIn, notCoveredIn, requireChanged, type Span } from './span.ts';
 import type { Run } from './timeline.ts';
 
@@ -29,6 +30,7 @@ export function fileVersions(span: Span, path: string, secrets: Secrets): FileVe
   if (before === undefined || after === undefined) {
     return { ...facts, kind: 'unavailable', why: 'Belay has no saved copy of this change.' };
   }
+  learnSavedSecrets(span.folder, secrets);
   const shown = showVersions(before, after, secrets);
   if (shown.kind !== 'text') return { ...facts, ...shown };
   const hunks = hunksOf(contents, net).map(({ start, end, lines }): Hunk => {
@@ -60,6 +62,7 @@ export function hunksOf(contents: Contents, { before, after }: Run): LineEdit[] 
 
 export function callChanges(span: Span, secrets: Secrets): CallChanges {
   const all = changedIn(span);
+  learnSavedSecrets(span.folder, secrets);
   let room = maxDiffBytes;
   const files = listFiles(span, all).map((file) => {
     const contents = new Contents(span.folder);

@@ -1,4 +1,6 @@
+import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
+import { join } from 'node:path';
 import { isInside } from '../../workspace/paths.ts';
 import { realPath } from '../../workspace/user-file.ts';
 import { maxCopyBytes } from '../copies.ts';
@@ -17,4 +19,12 @@ export class NotCovered extends Error {}
 
 export function holdsHome(root: string): boolean {
   return isInside(root, realPath(homedir()));
+}
+
+/** What Git, Mercurial, Subversion and Jujutsu keep in their folders. */
+const repositoryContents = [['HEAD', 'objects', 'refs'], ['requires', 'store'], ['wc.db'], ['repo/op_store']];
+
+/** Whether a folder is a `.git` or the like under any name, as after `mv .git .git-old`. */
+export function holdsHistory(folder: string): boolean {
+  return repositoryContents.some((names) => names.every((name) => existsSync(join(folder, name))));
 }

@@ -1,4 +1,4 @@
-import { type Dirent, readdirSync, type Stats } from 'node:fs';
+import { accessSync, constants, type Dirent, readdirSync, type Stats } from 'node:fs';
 import { basename, join } from 'node:path';
 import { formatBytes } from '#shared/format.ts';
 import { sha256 } from '../../platform/text.ts';
@@ -11,10 +11,11 @@ import {
   readContent,
   sameState,
   statIfPresent,
+  unreadableHash,
 } from '../file-state.ts';
 import type { Pace } from '../pace.ts';
 import type { Activity } from './activity.ts';
-import { NotCovered, type TrackerLimits } from './left-out.ts';
+import { holdsHistory, NotCovered, type TrackerLimits } from './left-out.ts';
 import { type Entry, type Mirror, split } from './mirror.ts';
 import { foldersThatDoNotFit, hasVanished, isUnreadable, sizeIfReadable } from './survey.ts';
 import type { Watcher } from './watcher.ts';
@@ -88,18 +89,19 @@ export class Scan {
     if (mirror.shouldFlush) await mirror.flush();
     if (mirror.entryCount > limits.maxEntries * 1.2) throw this.#tooLarge();
     onVisit();
+    let stats: Stats | undefined;
     try {
-      const stats = statIfPresent(join(root, path));
+      stats = statIfPresent(join(root, path));
       if (stats?.isDirectory()) await this.#folder(path, stats, visit, isTooLarge);
       else if (stats?.isFile() || stats?.isSymbolicLink()) this.#file(path, stats, visit, isReported);
-      else if (!stats && this.#hasUndecodableName(path)) this.#record(path, unreadable, visit);
+      else if (!stats && this.#hasUndecodableName(path)) this.#record(path, unreadable(), visit);
       else this.#remove(path, visit);
     } catch (error) {
       if (!(error instanceof Error && 'path' in error && error.path === join(root, path))) throw error;
       if (hasVanished(error)) return;
       if (!isUnreadable(error)) throw error;
       // What the mirror has of a folder's files stays: they are out of sight, not deleted.
-      this.#record(path, { ...unreadable, mode: mirror.get(path)?.mode ?? unreadable.mode }, visit);
+      this.#record(path, unreadable(mirror.get(path), stats), visit);
     }
   }
 
@@ -140,6 +142,8 @@ export class Scan {
     // A folder that is covered stays so, or a command could hide its files by putting a marker among them.
     const isCovered = isFolderState(known) && !known?.leftOut;
     let leftOut = isCovered ? undefined : whyFolderIsLeftOut(join(root, path));
+    // Undo would take a repository that has just arrived for new files, and delete the only copy of its history.
+    if (!isCovered && !visit.isFirstSight && holdsHistory(join(root, path))) leftOut = 'repository';
     if (!isCovered && !leftOut) {
       const wasTooLarge = isFolderState(known) && known?.leftOut === 'no_room';
       const needsSurvey = !visit.isSurveyed && !isTooLarge && !wasTooLarge;
@@ -157,6 +161,8 @@ export class Scan {
       );
     }
     const isFirstSight = visit.isFirstSight || (known?.leftOut !== undefined && mirror.namesIn(path).length === 0);
+    // After `chmod 644`, a folder still lists its names, but none of them can be reached.
+    accessSync(join(root, path), constants.X_OK);
     const entries = this.#read(path);
     this.#record(path, { hash: folderHash, mode: stats.mode }, visit, stats);
     await this.#children(path, { isFirstSight, isSurveyed: visit.isSurveyed || !isCovered }, entries);
@@ -217,7 +223,7 @@ export class Scan {
   #record(path: string, after: Entry | null, { isFirstSight }: Visit, stats?: Stats): void {
     const { mirror, activities } = this.#context;
     const before = mirror.get(path) ?? null;
-    if (sameState(before, after)) {
+    if (sameState(before, after) && before?.leftOut === after?.leftOut) {
       // An older stamp can only cause a needless read, so one is replaced only when that saves later reads.
       if (after?.stamp && after.stamp !== before?.stamp) mirror.add({ path, after });
     } else if (isFirstSight) mirror.add({ path, after });
@@ -249,7 +255,13 @@ export class Scan {
   }
 }
 
-const unreadable: Entry = { hash: 'unreadable', mode: 0, leftOut: 'unreadable' };
+/** The mode is kept, so that undo can take back a `chmod`. For a folder, a new mode is the whole of the change. */
+function unreadable(known?: Entry, stats?: Stats): Entry {
+  const mode = stats?.mode ?? known?.mode ?? 0;
+  if (known?.leftOut === 'unreadable' && known.mode === mode) return known;
+  const hash = stats?.isDirectory() && mode !== known?.mode ? folderHash : unreadableHash;
+  return { hash, mode, leftOut: 'unreadable' };
+}
 
 /** None for a file that changed just now: a second write within the same tick of the clock would leave it the same. */
 function stampOf({ ino, size, mtimeMs, ctimeMs }: Stats): string | undefined {

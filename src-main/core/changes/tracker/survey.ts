@@ -72,7 +72,7 @@ function entriesIfReadable(folder: string): Dirent[] {
   return unlessUnreadable(() => readdirSync(folder, { withFileTypes: true })) ?? [];
 }
 
-function unlessUnreadable<Result>(read: () => Result): Result | undefined {
+export function unlessUnreadable<Result>(read: () => Result): Result | undefined {
   try {
     return read();
   } catch (error) {

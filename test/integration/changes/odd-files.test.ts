@@ -1,0 +1,81 @@
+import { chmodSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { changeHandlers } from '#core/api/changes.ts';
+import { mask } from '#core/platform/secrets.ts';
+import { project } from '../../support/project.ts';
+import { call, say } from '../../support/stand-in/index.ts';
+import { treeOf } from '../../support/tree.ts';
+import { changeBench } from './bench.ts';
+
+const bash = (command: string) => call('bash', { command });
+const full = ['--mode', 'full'];
+/** Root can read everything, so it gives that right up. */
+const asUser = process.getuid() === 0 ? ['setpriv', '--bounding-set=-dac_override,-dac_read_search'] : [];
+
+test('undo does not delete a repository that a command renamed', async () => {
+  const { request, command, sh, at, undo, list, text } = changeBench({ a: '1' });
+  sh('git init -q; git add a');
+  const history = treeOf(at('.git'));
+  request();
+  expect((await command('mv .git old; echo 2 > a')).text).toContain('old (a repository)');
+  expect(list().map(({ path }) => path)).toEqual(['a']);
+  await undo();
+  expect([text('a'), treeOf(at('old'))]).toEqual(['1', history]);
+});
+
+test('a file that grew too large to copy, and was then deleted, comes back', async () => {
+  const { request, command, undo, text } = changeBench({ a: 'mine' }, { limits: { maxFileBytes: 100 } });
+  request();
+  await command('seq 200 >> a');
+  await command('rm a');
+  expect([await undo(), text('a')]).toEqual([{ restored: ['a'], skipped: [] }, 'mine']);
+});
+
+test('what a command made unreadable is put back, and content that was never copied is not overwritten', async () => {
+  const { startUnder, workspace, sessionId, read } = await project({
+    files: { 'closed/x': '1', 'listed/x': '1', locked: '1', edited: '1' },
+    replies: [bash('printf 2 > edited; chmod 000 closed locked edited; chmod 644 listed'), say('Done.')],
+  });
+  const before = treeOf(workspace);
+  await startUnder(asUser, ...full, 'Lock it').ended;
+  const undo = (...args) => startUnder(asUser, '--session', sessionId(), '--undo', ...args).ended;
+  expect((await undo()).stdout).toMatch(
+    /^Restored closed\nRestored listed\nRestored locked\nLeft edited alone. Its perm/,
+  );
+  expect(read('edited')).toBe('2');
+  await undo('--force');
+  expect(treeOf(workspace)).toEqual(before);
+});
+
+test('a new folder that cannot be read does not stop the rest of an undo', async () => {
+  const { startUnder, workspace, sessionId, read } = await project({
+    files: { a: '1' },
+    replies: [bash('mkdir new; echo 2 > a'), bash('chmod 000 new'), say('Done.')],
+  });
+  await startUnder(asUser, ...full, 'Lock it').ended;
+  const { stdout } = await startUnder(asUser, '--session', sessionId(), '--undo').ended;
+  chmodSync(join(workspace, 'new'), 0o700);
+  expect([stdout, read('a')]).toEqual([expect.stringContaining('Left new alone. It is a folder that cannot'), '1']);
+});
+
+test('another process masks the secrets of files that are gone, and of those that are still there', async () => {
+  const { run, belay, sessionId } = await project({
+    files: { 'api/.env': 'DB_PASSWORD=gone-1234567890\n', '.env': 'API_KEY=kept-1234567890\n' },
+    replies: [bash('cat .env api/.env > notes; rm api/.env'), say('Done.')],
+  });
+  await run(...full, 'Gather them');
+  const versions = (path) => changeHandlers(belay)['changes.versions']({ id: sessionId(), path });
+  expect((await versions('notes')).after).toBe(`API_KEY=${mask}\nDB_PASSWORD=${mask}\n`);
+  expect((await versions('api/.env')).before).toBe(`DB_PASSWORD=${mask}\n`);
+});
+
+test('a line break in a name does not start a line of the receipt or of an undo', async () => {
+  const { start, resume } = await project({
+    files: { 'a\nRestored b': '1' },
+    replies: [bash('rm a*'), say('Done.')],
+  });
+  const { stderr } = await start(...full, 'Remove it').ended;
+  expect(stderr).toContain('Changed: a\\nRestored b (deleted)');
+  expect((await resume('--undo')).result.summary).toBe('Restored a\\nRestored b');
+});
