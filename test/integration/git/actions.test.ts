@@ -117,8 +117,63 @@ test('a first commit, a staged deletion and a resolved merge can be committed', 
   expect(await commit()).toMatchObject({ status: 'failed', output: 'a.txt' });
   writeFiles(r.workspace, { 'a.txt': 'both\n' });
   git(r.workspace, 'add', 'a.txt');
+  const part = await r.api.call('git.commit', { id, message: 'Part', paths: ['a.txt'] });
+  expect(part).toMatchObject({ status: 'failed', summary: expect.stringContaining('as a whole') });
   expect(await commit()).toMatchObject({ status: 'ok' });
   expect(git(r.workspace, 'log', '-1', '--format=%p').split(' ')).toHaveLength(2);
+});
+
+test('a commit holds exactly what was listed and chosen, and the index follows it', async () => {
+  const names = ['.env', 'old.txt', 'tool', 'ugly.txt', 'half.txt', '-[x] "é"\n*.txt'];
+  const r = await repository({ files: Object.fromEntries(names.map((name) => [`app/${name}`, `${name}\n`])) });
+  const app = join(r.workspace, 'app');
+  const { id } = await r.session('Go', { workspace: app });
+  async function commit(...paths: string[]) {
+    expect(await r.api.call('git.commit', { id, message: 'Save', paths })).toMatchObject({ status: 'ok' });
+    return git(app, 'show', '-z', '--name-status', '--no-renames', '--relative', '--format=')
+      .split('\0')
+      .join(' ')
+      .trim();
+  }
+  writeFiles(r.workspace, { 'outside.txt': '', 'app/half.txt': 'staged\n' });
+  git(r.workspace, 'add', '.');
+  writeFiles(app, { 'half.txt': 'staged\nand not\n', [names[5]]: '' });
+  expect(await commit(names[5])).toBe(`M ${names[5]}`);
+
+  git(app, 'rm', '-q', '--cached', '.env');
+  writeFiles(app, { '.gitignore': '.env\n', '.env': 'KEY=real\n' });
+  expect(await commit('.env', '.gitignore')).toBe('D .env A .gitignore');
+  expect(r.read('app/.env')).toBe('KEY=real\n');
+
+  git(app, 'mv', 'old.txt', 'new.txt');
+  writeFiles(app, { 'old.txt': 'not chosen\n' });
+  expect(await commit('new.txt')).toBe('A new.txt D old.txt');
+
+  rmSync(join(app, 'tool'));
+  writeFiles(app, { 'tool/a': 'a\n', 'tool/b': 'b\n' });
+  expect(await commit('tool', 'tool/a')).toBe('D tool A tool/a');
+
+  writeHook(
+    join(r.workspace, '.git'),
+    'pre-commit',
+    'echo neat | tee app/ugly.txt > app/made.txt; git add app/ugly.txt app/made.txt',
+  );
+  writeFiles(app, { 'ugly.txt': 'uglier\n' });
+  expect(await commit('ugly.txt')).toBe('A made.txt M ugly.txt');
+  expect(git(app, 'status', '--porcelain')).toBe('MM app/half.txt\nA  outside.txt\n?? app/old.txt\n?? app/tool/b');
+  expect(git(app, 'show', ':./half.txt')).toBe('staged');
+});
+
+test('a stop after the commit was made does not deny it', async () => {
+  const r = await repository();
+  const { id } = await r.session();
+  writeFiles(r.workspace, { 'new.txt': '' });
+  writeHook(join(r.workspace, '.git'), 'post-commit', 'touch .git/reached; sleep 60');
+  const outcome = r.api.call('git.commit', { id, message: 'Save' });
+  await vi.waitFor(() => r.read('.git/reached'), 20_000);
+  await r.api.call('git.stop', { id });
+  expect(await outcome).toMatchObject({ status: 'ok' });
+  expect(git(r.workspace, 'status', '--porcelain')).toBe('');
 });
 
 test('a hook that hangs can be stopped, and a session at work takes no action', async () => {

@@ -193,6 +193,17 @@ describe('a merge', () => {
     ]);
   });
 
+  test('takes the files as they were shown, after a rename and `git rm --cached`', async () => {
+    const r = await repository({ files: { 'a.txt': 'a\n', 'b.txt': 'b\n', 'logo.png': Buffer.of(0, 1) } });
+    const { id, root } = await r.worktree();
+    git(root, 'rm', '-q', '--cached', 'a.txt', 'b.txt');
+    git(root, 'mv', 'logo.png', 'icon.png');
+    writeFiles(root, { '.gitignore': 'b.txt\n', 'b.txt': 'private\n', 'logo.png': Buffer.of(0, 2) });
+    expect(await r.end(id, 'merge')).toMatchObject({ status: 'ok' });
+    expect(git(r.workspace, 'ls-files').split('\n')).toEqual(['.gitignore', 'a.txt', 'icon.png', 'logo.png']);
+    r.expectNothingLeft();
+  });
+
   test('goes into the base branch while the user is on another', async () => {
     const r = await repository();
     const { id, root } = await r.worktree();
@@ -234,6 +245,18 @@ describe('work that is brought back', () => {
     expect(git(r.workspace, 'ls-files', '--stage')).toBe(index);
     expect(await r.api.call('git.commit', { id, message: 'All' })).toMatchObject({ status: 'failed', output: 'b.txt' });
     r.expectNothingLeft();
+  });
+
+  test('brings only its own work when the user has gone to another branch', async () => {
+    const r = await repository();
+    git(r.workspace, 'switch', '-qc', 'feature');
+    writeFiles(r.workspace, { 'feature.txt': '', 'a.txt': lines([1, 'feature']) });
+    commitAll(r.workspace, 'Feature');
+    const { id, root } = await r.worktree();
+    writeFiles(root, { 'a.txt': lines([1, 'feature'], [12, 'session']) });
+    git(r.workspace, 'switch', '-q', 'main');
+    expect(await r.end(id, 'bring_back')).toMatchObject({ status: 'ok' });
+    expect([status(r.workspace), r.read('a.txt')]).toEqual([[' M a.txt'], lines([12, 'session'])]);
   });
 
   test('keeps its branch for a binary file that both changed, and overwrites no ignored file', async () => {

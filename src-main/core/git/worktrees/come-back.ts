@@ -3,10 +3,11 @@ import { join } from 'node:path';
 import type { GitOutcome } from '#shared/events/index.ts';
 import { count } from '#shared/format.ts';
 import { commit, yoursRef } from '../commit.ts';
+import { untrackedFiles } from '../diff.ts';
 import { type Git, GitFailure, pathList, pathsFromInput } from '../repository.ts';
 import { restoreWorktree } from './create.ts';
 import type { WorktreeRecord } from './record.ts';
-import { type Captured, capture, mergeTrees, readWork, type Work } from './work.ts';
+import { type Captured, capture, mergeTrees, readWork, usersSide, type Work } from './work.ts';
 
 // The two ways in which a worktree's work reaches the user's checkout. Neither removes anything, and each can be
 // done again after a crash.
@@ -28,7 +29,7 @@ export async function merge(git: Git, record: WorktreeRecord, shown: Work, messa
     const summary = `Nothing was merged: ${branch} conflicts with ${into} in ${count(conflicts.length, 'file')}.`;
     return { status: 'conflicts', summary, conflicts };
   }
-  const output = shown.hasUncommitted ? (await commit(git.in(record.folder), message)).output : undefined;
+  const output = shown.hasUncommitted ? await commitWork(git.in(record.folder), message) : undefined;
   // A hook may have changed files, and the base may have moved while it ran.
   const { captured, onto, hasUncommitted } = await readWork(git, record);
   if (hasUncommitted) throw new GitFailure('Nothing was merged: files changed during the commit. Try again.', output);
@@ -38,6 +39,16 @@ export async function merge(git: Git, record: WorktreeRecord, shown: Work, messa
     await moveBranch(checkout, into, target);
   }
   return { status: 'ok', summary: `Merged ${branch} into ${into}.`, output, carried: captured };
+}
+
+async function commitWork(worktree: Git, message: string): Promise<string | undefined> {
+  // The work was shown with a file that `git rm --cached` took out and nothing ignores, so it is not deleted.
+  const removed = new Set(
+    await worktree.names(['diff-index', '--cached', '-z', '--name-only', '--diff-filter=D', 'HEAD', '--']),
+  );
+  const kept = (await untrackedFiles(worktree)).filter((path) => removed.has(path));
+  if (kept.length > 0) await worktree.text(['add', ...pathsFromInput], pathList(kept));
+  return (await commit(worktree, message)).output;
 }
 
 async function mergeCommit(git: Git, onto: string, head: string, branch: string): Promise<string> {
@@ -75,12 +86,12 @@ function stageArrived(checkout: Git, target: string): Promise<void> {
 }
 
 /** Merges the work into the user's working files, with markers where both changed the same lines. Nothing is staged. */
-export async function bringBack(git: Git, record: WorktreeRecord, { captured, files }: Work): Promise<Arrival> {
+export async function bringBack(git: Git, record: WorktreeRecord, { captured, files, fork }: Work): Promise<Arrival> {
   await restoreWorktree(git, record);
   const [checkout, worktree] = [git.in(record.checkout), git.in(record.folder)];
   return capture(checkout, async (own, indexed) => {
     // The markers show these names. Such refs belong to one worktree, and go with it.
-    await worktree.text(['update-ref', yoursRef, own.commit]);
+    await worktree.text(['update-ref', yoursRef, await usersSide(checkout, own, fork)]);
     await worktree.text(['update-ref', 'refs/worktree/session', captured.commit]);
     const { tree, conflicts, theirs } = await mergeTrees(worktree, yoursRef, 'refs/worktree/session');
     await assertNothingInTheWay(checkout, own.tree, tree);

@@ -1,11 +1,10 @@
 import { existsSync } from 'node:fs';
-import { copyFile, stat, utimes } from 'node:fs/promises';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import type { WorktreeWork } from '#shared/api/git.ts';
 import { sha256 } from '../../platform/text.ts';
 import { whyFolderIsLeftOut } from '../../workspace/generated-folders.ts';
-import { withTemporaryFile } from '../commit.ts';
 import { listFlags, parseListing, untrackedFiles } from '../diff.ts';
+import { withIndexCopy } from '../index-file.ts';
 import { type Git, GitFailure, succeeded } from '../repository.ts';
 import { restoreWorktree } from './create.ts';
 import { readWorkingState, stampOf, submodulesOf } from './furnish.ts';
@@ -31,24 +30,27 @@ export interface Captured {
 
 /** Calls `use` with a git whose index is a throwaway that matches the working files. The real index is not touched. */
 export function capture<Result>(git: Git, use: (captured: Captured, indexed: Git) => Promise<Result>): Promise<Result> {
-  return withTemporaryFile(async (index) => {
-    const real = resolve(git.cwd, await git.text(['rev-parse', '--git-path', 'index']));
-    if (existsSync(real)) {
-      const { mtime } = await stat(real);
-      await copyFile(real, index);
-      // Git trusts the sizes and times in an index only for files that are older than the index is.
-      await utimes(index, mtime, mtime);
-    }
-    const indexed = git.in(git.cwd, { GIT_INDEX_FILE: index });
+  return withIndexCopy(git, async (indexed) => {
     const added = await indexed.run(['add', '--all', '--ignore-errors']);
     if (added.exitCode !== 1) succeeded(added, `The files in ${git.cwd} could not be read.`);
     const unread = added.exitCode === 1 ? await untrackedFiles(indexed) : [];
     const [head, tree] = await Promise.all([git.text(['rev-parse', 'HEAD']), indexed.text(['write-tree'])]);
     const isClean = tree === (await git.text(['rev-parse', `${head}^{tree}`]));
-    const args = ['commit-tree', '--no-gpg-sign', '-p', head, '-m', 'Uncommitted work', tree];
-    const commit = isClean ? head : await git.in(git.cwd, nobody).text(args);
+    const commit = isClean ? head : await looseCommit(git, tree, head);
     return use({ head, tree, commit, unread }, indexed);
   });
+}
+
+function looseCommit(git: Git, tree: string, parent: string): Promise<string> {
+  return git.in(git.cwd, nobody).text(['commit-tree', '--no-gpg-sign', '-p', parent, '-m', 'Uncommitted work', tree]);
+}
+
+/**
+ * The user's side when work that began at `fork` is brought back. After a switch to a branch that lacks `fork`, their
+ * files are put on top of it, or the merge would also bring all that the base branch has and theirs has not.
+ */
+export async function usersSide(checkout: Git, own: Captured, fork: string): Promise<string> {
+  return (await checkout.contains(own.head, fork)) ? own.commit : looseCommit(checkout, own.tree, fork);
 }
 
 export interface Merged {
@@ -78,6 +80,8 @@ export interface Work extends Omit<WorktreeWork, 'mergeConflicts' | 'bringBackCo
   captured: Captured;
   /** The commit that a merge goes onto. */
   onto: string;
+  /** The commit that `files` are compared with. */
+  fork: string;
 }
 
 /** What the worktree holds that the branch it goes back to does not. */
@@ -111,6 +115,7 @@ export async function readWork(git: Git, record: WorktreeRecord): Promise<Work> 
     fingerprint: sha256(JSON.stringify([captured.head, captured.tree, lost])).slice(0, 8),
     captured,
     onto,
+    fork,
   };
 }
 
@@ -135,14 +140,16 @@ async function findUnseen(worktree: Git, record: WorktreeRecord): Promise<string
 
 /** The work with the conflicts that each way back would meet. */
 export async function describeWork(git: Git, record: WorktreeRecord): Promise<WorktreeWork> {
-  const { captured, onto, ...work } = await readWork(git, record);
+  const { captured, onto, fork, ...work } = await readWork(git, record);
   const checkout = git.in(record.checkout);
   const conflictsWith = async (commit: string): Promise<string[]> =>
     (await mergeTrees(checkout, commit, captured.commit)).conflicts;
+  const inCheckout = (): Promise<string[]> =>
+    capture(checkout, async (own) => conflictsWith(await usersSide(checkout, own, fork)));
   const [mergeConflicts = [], bringBackConflicts = []] = await Promise.all(
     // Where git cannot tell, the attempt says why, and the work can still be seen and discarded.
-    (work.files.length > 0 ? [conflictsWith(onto), capture(checkout, ({ commit }) => conflictsWith(commit))] : []).map(
-      (conflicts) => conflicts.catch((error) => (error instanceof GitFailure ? [] : Promise.reject(error))),
+    (work.files.length > 0 ? [conflictsWith(onto), inCheckout()] : []).map((conflicts) =>
+      conflicts.catch((error) => (error instanceof GitFailure ? [] : Promise.reject(error))),
     ),
   );
   return { ...work, mergeConflicts, bringBackConflicts };
