@@ -15,7 +15,7 @@ import { TextArea } from '../ui/fields.tsx';
 import { ErrorState, Notice, Spinner } from '../ui/states.tsx';
 import { GitActivity, Listing } from './activity.tsx';
 import styles from './git.module.css';
-import { perform, useGitActivity } from './git-store.ts';
+import { dismissOutcome, perform, useGitActivity } from './git-store.ts';
 
 const maxListed = 300;
 const words: Record<WorktreeEnding, { button: string; doing: string }> = {
@@ -35,6 +35,9 @@ export function FinishDialog({ id, onClose }: { id: string; onClose(): void }): 
   const [picked, pick] = useState<WorktreeEnding>('merge');
   const [message, setMessage] = useFieldDraft('commit-message', '');
   const ending = work && isEmptyWork(work) ? 'discard' : picked;
+  // A small window has no room for a hook's output under the list, so a failure takes the list's place.
+  const hasFailed = outcome?.status === 'failed';
+  const shown = hasFailed ? undefined : work;
   const needsAgent = ending === 'merge' && Boolean(work?.mergeConflicts.length);
 
   async function finish({ fingerprint }: WorktreeWork): Promise<void> {
@@ -52,11 +55,16 @@ export function FinishDialog({ id, onClose }: { id: string; onClose(): void }): 
   const actions = (
     <>
       <Button onClick={onClose}>{isInWorktree && !doing ? 'Cancel' : 'Close'}</Button>
-      {work && (
+      {hasFailed && (
+        <Button autoFocus variant="primary" onClick={() => dismissOutcome(id)}>
+          Back
+        </Button>
+      )}
+      {shown && (
         <Button
           variant={ending === 'discard' ? 'danger' : 'primary'}
           disabled={Boolean(doing) || running}
-          onClick={() => (needsAgent ? askAgent(work) : finish(work))}
+          onClick={() => (needsAgent ? askAgent(shown) : finish(shown))}
         >
           {needsAgent ? 'Ask the agent to resolve them' : words[ending].button}
         </Button>
@@ -75,10 +83,10 @@ export function FinishDialog({ id, onClose }: { id: string; onClose(): void }): 
       onClose={onClose}
     >
       {isInWorktree && !work && (failure ? <ErrorState failure={failure} onRetry={reload} /> : <Spinner />)}
-      {work && <WorkList work={work} />}
-      {work && !isEmptyWork(work) && (
+      {shown && <WorkList work={shown} />}
+      {shown && !isEmptyWork(shown) && (
         <fieldset className={styles.endings} aria-label="What becomes of the work" disabled={Boolean(doing)}>
-          {endingsOf(work).map(([value, label, hint]) => (
+          {endingsOf(shown).map(([value, label, hint]) => (
             <label key={value}>
               <input type="radio" name="ending" checked={value === ending} onChange={() => pick(value)} />
               <span>
@@ -89,7 +97,7 @@ export function FinishDialog({ id, onClose }: { id: string; onClose(): void }): 
           ))}
         </fieldset>
       )}
-      {work?.hasUncommitted && ending === 'merge' && !needsAgent && (
+      {shown?.hasUncommitted && ending === 'merge' && !needsAgent && (
         <TextArea
           className={styles.message}
           aria-label="Message for what is not yet committed"

@@ -57,6 +57,11 @@ test('three sessions work at once in worktrees, and are merged, brought back and
   }
   await finish('Fix the cart');
   await app.expectAccessible();
+  writeHook(join(checkout, '.git'), 'pre-commit', 'test -e "$0.ran" || { touch "$0.ran"; seq 100; exit 1; }');
+  await button(dialog, 'Merge').click();
+  await expect(dialog.getByRole('region', { name: 'Output' })).toContainText('100');
+  await expect(dialog.getByRole('region', { name: 'The work' })).toBeHidden();
+  await button(dialog, 'Back').click();
   await button(dialog, 'Merge').click();
   await expect(dialog).toContainText('Merged belay/fix-the-cart into main.');
   await page.keyboard.press('Escape');

@@ -5,7 +5,7 @@ import { expect, test, vi } from 'vitest';
 import { mask } from '#core/platform/secrets.ts';
 import { png } from '../support/conversation.ts';
 import { frontEnd } from '../support/front-end.ts';
-import { scratch } from '../support/scratch.ts';
+import { scratch, writeFiles } from '../support/scratch.ts';
 
 async function viewer(options: Parameters<typeof frontEnd>[0]) {
   const f = await frontEnd(options);
@@ -34,6 +34,15 @@ test('a path resolves as it is, or by an ending that only one file has', async (
     null,
     null,
   ]);
+});
+
+test('the finder knows a file that was made just before it opened', async () => {
+  const { api, workspace } = await viewer({ files: { 'old.js': '' } });
+  const find = (query: string) => api.call('workspace.files', { workspace, query });
+  expect(await find('old')).toEqual(['old.js']);
+  writeFiles(workspace, { 'lib/new.js': '' });
+  await find('');
+  expect(await find('new')).toEqual(['lib/new.js']);
 });
 
 test('nothing is reached but the workspace’s own files', async () => {

@@ -25,6 +25,8 @@ export function workspaceFiles(workspace: string): Promise<string[]> {
 
 /** The workspace's files that best match `query`; for an empty one, those nearest the top. */
 export async function findFiles(workspace: string, query: string, limit: number): Promise<string[]> {
+  // A picker has just opened, perhaps for a file that was made a moment ago.
+  if (!query) recent = undefined;
   const [paths, { go, cleanup }] = await Promise.all([workspaceFiles(workspace), import('fuzzysort')]);
   if (!query.trim()) return paths.slice(0, limit);
   const found = go(query, shortlist(paths, query), { limit, threshold: 0 }).map(({ target }) => target);
