@@ -6,6 +6,7 @@ import type { SessionState } from '#shared/session/state.ts';
 import { Git, GitFailure } from '../git/repository.ts';
 import { worktreesFolder } from '../git/worktrees/record.ts';
 import type { Session } from '../log/session.ts';
+import { distrustProgramsIn, withTrustedPath } from '../platform/processes/environment.ts';
 import { keepEnds } from '../platform/text.ts';
 import type { Belay } from '../runtime/belay.ts';
 import { assertIdle } from './work.ts';
@@ -21,7 +22,8 @@ export async function gitIn(
   folder: string,
   settings: { signal?: AbortSignal; withHelpers?: boolean } = {},
 ): Promise<Git> {
-  const env = await belay.environment();
+  distrustProgramsIn(folder);
+  const env = withTrustedPath(await belay.environment());
   // A worktree that has lost its `.git` must not be taken for part of a repository around Belay's own folder.
   const ceilings = [env.GIT_CEILING_DIRECTORIES ?? [], worktreesFolder(belay.home)].flat().join(delimiter);
   return Git.open(folder, { env: { ...env, GIT_CEILING_DIRECTORIES: ceilings }, ...settings });

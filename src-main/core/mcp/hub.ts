@@ -1,6 +1,7 @@
 import type { McpServerStatus, McpStatus } from '#shared/api/extensions.ts';
 import { BelayError } from '#shared/errors.ts';
 import { counterpartIn } from '../git/worktrees/record.ts';
+import { distrustProgramsIn } from '../platform/processes/environment.ts';
 import { McpCatalog } from './catalog.ts';
 import { type Config, readConfig } from './config.ts';
 import type { Entry } from './entry.ts';
@@ -123,6 +124,7 @@ export class McpHub {
   }
 
   #placed(entry: Entry, scope: Placed['scope'], workspace: string | undefined): Placed {
+    if (workspace) distrustProgramsIn(workspace);
     const bound = scope === 'workspace' || (entry.launch && needsWorkspace(entry.launch));
     const place = {
       folder: (scope === 'workspace' && workspace) || this.#home,

@@ -5,6 +5,7 @@ import type { McpServerStatus } from '#shared/api/extensions.ts';
 import { messageOf } from '#shared/errors.ts';
 import type { JsonObject } from '#shared/events/index.ts';
 import { oneLine } from '#shared/format.ts';
+import { withTrustedPath } from '../platform/processes/environment.ts';
 import { isSecretName } from '../platform/secret-values.ts';
 import { mask, type Secrets } from '../platform/secrets.ts';
 import { lastBytes } from '../platform/text.ts';
@@ -184,7 +185,8 @@ export class McpServer {
     learnSecrets(secrets, launch, this.config.place, inherited);
     if (launch.transport !== 'stdio') return launch;
     // A server gets the user's PATH, proxies and the like, but only those credentials that its entry hands it.
-    const harmless = Object.entries(inherited).filter(
+    // The project's own servers run its code anyway, and may need its `.venv/bin`.
+    const harmless = Object.entries(this.config.scope === 'workspace' ? inherited : withTrustedPath(inherited)).filter(
       ([name, value]) => secrets.redact(value.trim()) !== mask && (!isSecretName(name) || isAbsolute(value)),
     );
     return { ...launch, env: { ...Object.fromEntries(harmless), ...launch.env } };

@@ -5,7 +5,7 @@ import { delimiter, isAbsolute, join } from 'node:path';
 import { spawn } from 'cross-spawn';
 import { BelayError } from '#shared/errors.ts';
 import { withHomeFolder } from '../settings.ts';
-import type { Environment } from './environment.ts';
+import { type Environment, withTrustedPath } from './environment.ts';
 import { ownerVariable } from './watchdog.ts';
 
 /** The first that is installed is used. The system's own "open" is not among them, because it would run a script. */
@@ -30,7 +30,7 @@ export async function openInEditor(
   const { [ownerVariable]: _, ...env } = environment;
   for (const template of command?.trim() ? [command] : knownEditors) {
     const [name = '', ...words] = wordsOf(template.includes('{file}') ? template : `${template} {file}`);
-    const program = findProgram(withHomeFolder(name), env);
+    const program = findProgram(withHomeFolder(name), withTrustedPath(env));
     if (!program) continue;
     const args = words.map((word) => word.replaceAll('{line}', String(line)).split('{file}').join(file));
     const editor = spawn(program, args, { cwd: homedir(), env, detached: true, stdio: 'ignore' });

@@ -21,6 +21,8 @@ const loginLimitMs = 5000;
  */
 const forAMinute = `(trap 'kill $!; exit' TERM; sleep 60 & wait $! && kill -s HUP 0) >/dev/null &
 "$@"; code=$?; kill $!; exit $code`;
+/** The projects that this process has opened. */
+const projects = new Set<string>();
 const logins = new WeakMap<NodeJS.ProcessEnv, Promise<Environment>>();
 
 /**
@@ -48,7 +50,17 @@ export async function childEnvironment(
 export function minimalEnvironment(): Environment {
   const kept = Object.entries(usersOwn(process.env)).filter(([name]) => essentials.test(name));
   // Windows would otherwise prefer a git.exe that lies in the workspace.
-  return { ...Object.fromEntries(kept), NoDefaultCurrentDirectoryInExePath: '1' };
+  return withTrustedPath({ ...Object.fromEntries(kept), NoDefaultCurrentDirectoryInExePath: '1' });
+}
+
+/** Confined commands can write in `project`, so `withTrustedPath` leaves its folders out from now on. */
+export function distrustProgramsIn(project: string): void {
+  projects.add(project);
+}
+
+/** For a program that runs outside the sandbox and is not the project's own, such as git or one of the user's MCP servers. */
+export function withTrustedPath(env: Environment): Environment {
+  return env.PATH ? { ...env, PATH: [...projects].reduce((path, root) => pathOutside(root, path), env.PATH) } : env;
 }
 
 /**
