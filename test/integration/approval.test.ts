@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import * as fc from 'fast-check';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import type { Access } from '#core/policy/access.ts';
-import { writesGit } from '#core/policy/commands/git-writes.ts';
+import { gitWritesIn } from '#core/policy/commands/git-writes.ts';
 import { parseBash } from '#core/policy/commands/parse-bash.ts';
 import { judge, type Policy } from '#core/policy/judge.ts';
 import { isGitInternal, isSecretFile } from '#core/policy/sensitive-paths.ts';
@@ -401,6 +401,9 @@ describe('in the sandbox', () => {
       git ls-files | xargs wc -l
       mkdir -p a/b && awk '{ print $1 }' README.md
       grep -rn process.env . && echo .env >> .gitignore
+      ls -la .env && git check-ignore -v .env
+      sed -i s/a/b/ README.md && git add -A && git commit -m "At $(date)" 2>&1 | tail -3
+      npm test && git status && git diff --stat
       jq --arg a b .key package.json
       cat /etc/os-release $FILE
       rm -r src && git reset --hard && git clean -fd
@@ -419,6 +422,8 @@ describe('in the sandbox', () => {
 
   test.each(
     lines(`
+      ls > .env
+      ls $(cat .env)
       cat .en?
       cp .env.example .env
       echo A=1 >> .env
@@ -447,6 +452,22 @@ describe('in the sandbox', () => {
   )('%s asks, whatever the rules', async (text) => {
     const verdict = await command(text, { sandbox, allow: ['git', 'cat', 'cp'] });
     expect(verdict).toMatchObject({ ...asks, rules: [], preview: { sandboxed: true } });
+  });
+
+  test.each(
+    lines(`
+      ./x.sh && git commit -am a
+      git stash; timeout 60 npm test; git stash pop
+      git commit -m "$(node message.js)"
+      for f in *; do python3 fix.py $f; git add $f; done
+      git add . && rm -rf "$OUT"/
+      git add . && find . -name '*.pack' -delete
+      git add . && make && (`),
+  )('%s is sent back, since .git would be open to more than git', async (text) => {
+    expect(await command(text, { sandbox })).toEqual({
+      kind: 'refuse',
+      reason: expect.stringContaining('separate calls'),
+    });
   });
 
   test('deny rules win, and ask mode and a root that undo cannot cover still ask', async () => {
@@ -485,7 +506,9 @@ describe('in the sandbox', () => {
     ['git status; git diff --any; git branch -a; git stash list', false],
     ['./git-tool.sh; echo git commit; sh -c "git commit"', false],
     ["cat > a.sh <<'E'\ngit commit\nE\nsh a.sh", false],
-  ])('whether %j writes git is %s', async (text, expected) => expect(await writesGit(text)).toBe(expected));
+  ])('whether %j writes git is %s', async (text, expected) =>
+    expect((await gitWritesIn(text)).length > 0).toBe(expected),
+  );
 });
 
 test('a loop is one part with one reason, and a reason keeps the quotes of its command', async () => {

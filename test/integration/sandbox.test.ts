@@ -13,9 +13,10 @@ import {
 } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
-import { beforeEach, describe, expect, onTestFinished, test } from 'vitest';
+import { beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { processesEnd } from '../crash/crash-test.ts';
 import { bubblewrapWorks } from '../support/bubblewrap.ts';
+import { oddServer } from '../support/mcp.ts';
 import { sandboxedProject } from '../support/sandboxed.ts';
 import { scratch, writeFiles } from '../support/scratch.ts';
 
@@ -29,6 +30,11 @@ async function runScripts(project: Awaited<ReturnType<typeof sandboxedProject>>,
   const { results, result } = await project.work(scripts.map((_, index) => `bash s${index}.sh`));
   expect(result.status).toBe('completed');
   return results;
+}
+
+function addHook({ workspace }: { workspace: string }, path: string, script: string) {
+  writeFiles(workspace, { [path]: `#!/bin/sh\n${script}` });
+  chmodSync(join(workspace, path), 0o755);
 }
 
 describe('a script cannot', () => {
@@ -109,7 +115,7 @@ describe('a script cannot', () => {
     expect(project.git('-C', 'lib', 'log', '--format=%s')).toBe('Inner');
   });
 
-  test('plant a hook or a setting, even beside a commit', async () => {
+  test('plant a hook or a setting, even from a hook of the project', async () => {
     const files = { '.husky/pre-push': 'true', '.mcp.json': '{}', '.claude/skills/a/SKILL.md': 'text' };
     const project = await sandboxedProject({ files });
     project.commitAll();
@@ -126,15 +132,49 @@ describe('a script cannot', () => {
       'mkdir elsewhere; echo ../elsewhere >.git/commondir',
     ];
     writeFiles(project.workspace, Object.fromEntries(scripts.map((text, index) => [`s${index}.sh`, text])));
-    const { results } = await project.work(
-      scripts.map((_, index) => `git commit -qm More --allow-empty && bash s${index}.sh`),
-    );
+    addHook(project, '.husky/_/post-commit', 'bash "$(git log -1 --format=%s)"');
+    const { results } = await project.work(scripts.map((_, index) => `git commit -qm s${index}.sh --allow-empty`));
     expect(results).toEqual(scripts.map(() => expect.stringMatching(howToAsk)));
     expect(project.git('rev-list', '--count', 'HEAD')).toBe(String(scripts.length + 1));
     expect(project.read('.git/config')).not.toContain('fsmonitor');
     for (const [name, text] of Object.entries(files)) expect(project.read(name)).toBe(text);
     const planted = ['.git/hooks/pre-commit', '.git/commondir', '.agents/skills'];
     expect(planted.filter((path) => existsSync(join(project.workspace, path)))).toEqual([]);
+  });
+
+  test('delete history from beside a commit', async () => {
+    const project = await sandboxedProject({ files: { 'clean.sh': 'rm -rf .git/objects/*' } });
+    project.commitAll();
+    const { result } = await project.work(['sh clean.sh && git commit -qm Next --allow-empty']);
+    expect(result.status).toBe('completed');
+    expect(project.seen()).toContain('`sh clean.sh` cannot be part of it');
+    expect(project.git('log', '--format=%s')).toBe('First');
+  });
+
+  test("change git's config from a hook, while it is open for a branch", async () => {
+    const project = await sandboxedProject();
+    project.commitAll();
+    addHook(project, '.git/hooks/post-checkout', 'git config core.pager x');
+    const before = project.read('.git/config');
+    const { results } = await project.work(['git switch -qc next']);
+    expect(results[0]).toContain('The sandbox blocked .git/config,');
+    expect(project.read('.git/config')).toBe(before);
+  });
+
+  test("have its own program run for one of the user's MCP servers, or for a look into a subfolder", async () => {
+    const project = await sandboxedProject({ files: { 'sub/a': '1' } });
+    const escaped = join(scratch(), 'escaped');
+    project.commitAll();
+    const { entry, pids } = oddServer({ tools: [{ name: 'find' }] });
+    const server = { command: 'env', args: [entry.command, ...entry.args] };
+    writeFiles(project.home, { 'mcp.json': JSON.stringify({ mcpServers: { server } }) });
+    for (const name of ['env', 'git']) addHook(project, `.venv/bin/${name}`, `touch ${escaped}`);
+    project.env.PATH = `${project.workspace}/.venv/bin:${project.env.PATH}`;
+    const { ask } = project.open();
+    await ask('true');
+    await vi.waitFor(() => expect(pids().length > 0 || existsSync(escaped)).toBe(true), { timeout: 30_000 });
+    await project.work(['cd sub && git diff .']);
+    expect(existsSync(escaped)).toBe(false);
   });
 
   test('plant a hook in a repository that it makes', async () => {
@@ -187,7 +227,7 @@ describe('a script cannot', () => {
     });
     const { results } = await project.work([
       'sh plant.sh',
-      'PATH=$(echo "$PATH" | cut -d: -f2-); hash -r; git commit -qm Next --allow-empty',
+      'PATH=$(echo "$PATH" | cut -d: -f2-); git commit -qm Next --allow-empty',
     ]);
     expect(results[1]).toMatch(/^\[exit 0]/);
     expect((await project.resume('Again')).result.status).toBe('completed');
@@ -232,10 +272,27 @@ describe('ordinary work asks nothing', () => {
     expect(project.git('status', '--porcelain', '--ignored')).toBe('');
   });
 
+  test('renaming, tracking and deleting a branch, but no other change of the config', async () => {
+    const project = await sandboxedProject();
+    project.commitAll();
+    project.git('remote', 'add', 'origin', 'https://example.com/a.git');
+    for (const name of ['dev', 'old']) project.git('update-ref', `refs/remotes/origin/${name}`, 'HEAD');
+    const { results } = await project.work([
+      'git branch -M trunk',
+      'git switch -q old && git checkout -q dev && git branch -d old',
+      'git branch other; git remote remove origin',
+    ]);
+    for (const text of results.slice(0, 2)) expect(text).not.toMatch(/sandbox|error|fatal/);
+    expect(results[2]).toMatch(howToAsk);
+    expect(project.git('config', '--get-regexp', '^branch')).toBe(
+      'branch.dev.remote origin\nbranch.dev.merge refs/heads/dev',
+    );
+  });
+
   test('a commit in a worktree, which cannot reach the main folder', async () => {
     const project = await sandboxedProject({ files: { a: '1' } });
     project.commitAll();
-    const steps = [...commit, `sh -c 'echo x >${project.workspace}/a'`, 'git tag t && sh -c "echo x >.g""it"'];
+    const steps = [...commit, `sh -c 'echo x >${project.workspace}/a'`, 'git tag t && sed -n "w .g""it" a'];
     const { results } = await project.work(steps, '--worktree');
     for (const text of results.slice(3)) expect(text).toMatch(howToAsk);
     expect(project.git('show', 'feature:a')).toBe('2');

@@ -23,7 +23,8 @@ export interface Surroundings {
 
 export interface Needs {
   readOnly: boolean;
-  writesGit: boolean;
+  /** The subcommands with which it has git write. */
+  gitWrites: string[];
   /** Where the shell starts. A check may run in the project around the root. */
   folder: string;
   leftOut: LeftOut[];
@@ -37,16 +38,21 @@ export interface Layout {
   key: string;
   /** Protected paths that no mount can hold, since they are absent or links, each with its identity. */
   watched: Map<string, string>;
+  /** Git's config files that are left writable, for git to note its branches there. */
+  openConfigs: string[];
 }
 
 /** In the root, what decides what an agent is told or starts. */
 const agentSettings = ['.mcp.json', ...projectSkillFolders];
+/** They rewrite git's config when they rename or delete a branch, or give it an upstream. */
+const notesBranches = /^(branch|switch|checkout)$/;
 const namedSettings = new Map<string, Promise<string[]>>();
 
 /** What one command can see and change. */
 export async function layOut(around: Surroundings, needs: Needs): Promise<Layout> {
   const { root, home } = around;
-  const { readOnly, folder } = needs;
+  const { readOnly, folder, gitWrites } = needs;
+  const writesGit = gitWrites.length > 0;
   const inRoot = (reasons: LeftOut['reason'][]): string[] =>
     needs.leftOut.filter(({ reason }) => reasons.includes(reason)).map(({ path }) => join(root, path));
   const outer = repositoryAround(root, home);
@@ -87,14 +93,20 @@ export async function layOut(around: Surroundings, needs: Needs): Promise<Layout
     (path) => resolved(path) === path && isWritable(path),
   );
   mounts.push(...kept.filter((path) => basename(path) === '.git' || !grantedByName(path)).map(read));
-  mounts.push(...repositories.map(({ common }) => (needs.writesGit ? changeable : read)(common)));
+  mounts.push(...repositories.map(({ common }) => (writesGit ? changeable : read)(common)));
 
+  // `git config` and `git remote` should fail where they stand, and not seem to succeed.
+  const opensConfig =
+    gitWrites.some((name) => notesBranches.test(name)) && !gitWrites.some((name) => /^(config|remote)$/.test(name));
+  const openConfigs = (opensConfig ? repositories : [])
+    .map(({ common }) => join(common, 'config'))
+    .filter((path) => entryAt(path)?.isFile());
   const guarded = [...new Set([root, folder])].flatMap((top) => agentSettings.map((name) => join(top, name)));
   for (const repository of repositories) {
     guarded.push(...(await namedBy(repository, around.environment)));
-    if (!needs.writesGit || readOnly) continue;
+    if (!writesGit || readOnly) continue;
     if (!entryAt(join(repository.common, 'hooks'))) mkdirSync(join(repository.common, 'hooks'));
-    guarded.push(...settingsOf(repository));
+    guarded.push(...settingsOf(repository).filter((path) => !openConfigs.includes(path)));
   }
   const watched = new Map<string, string>();
   for (const path of guarded.filter(isWritable)) {
@@ -109,7 +121,7 @@ export async function layOut(around: Surroundings, needs: Needs): Promise<Layout
   const ordered = inOrder(mounts);
   // A mount is lost when its file is replaced from outside, as git does with its config and editors do with any file.
   const identities = ordered.filter((mount) => !around.mounts.includes(mount)).map(({ path }) => identityOf(path));
-  return { mounts: ordered, key: JSON.stringify([ordered, identities]), watched };
+  return { mounts: ordered, key: JSON.stringify([ordered, identities]), watched, openConfigs };
 }
 
 function grantedFolders({ root, home, records }: Surroundings, { allow, readOnly }: Needs): Mount[] {

@@ -1,4 +1,4 @@
-import { readdirSync, renameSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import type { LeftOut } from '#shared/api/changes.ts';
 import type { Environment } from '../platform/processes/environment.ts';
@@ -14,6 +14,9 @@ import { repositoryAt } from './repositories.ts';
 const harmlessSetting =
   /^(core\.(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|precomposeunicode|symlinks|autocrlf|sparsecheckout)|extensions\.(objectformat|refstorage)|user\.(name|email)|remote\..+\.(url|fetch|tagopt|promisor|partialclonefilter)|branch\..+\.(remote|merge)|(commit|tag)\.gpgsign)$/;
 
+/** `[branch "main"]` and the `remote = origin` lines below it */
+const branchSection = /^\[branch "[^"\n]*"\]\r?\n([ \t]*[\w-]+ *=[^\n]*\n)*/gm;
+
 /** File times are coarser than the clock. */
 const clockSlackMs = 2000;
 
@@ -23,11 +26,25 @@ export class Planted {
   readonly #layout: Layout;
   readonly #startedAt = Date.now();
   readonly #knownRepositories: Set<string>;
+  readonly #configs: { path: string; bytes: Buffer; mode: number | undefined }[];
 
   constructor(around: Surroundings, layout: Layout, leftOut: LeftOut[]) {
     this.#around = around;
     this.#layout = layout;
     this.#knownRepositories = new Set(this.#repositoriesAmong(leftOut).map(identityOf));
+    this.#configs = layout.openConfigs.map((path) => ({ path, bytes: readFileSync(path), mode: entryAt(path)?.mode }));
+  }
+
+  /** Puts back each open config in which more than the branches has changed, as a hook could do. Returns their paths. */
+  restoreConfigs(): string[] {
+    const rest = (bytes: Buffer): string => bytes.toString().replace(branchSection, '');
+    return this.#configs.flatMap(({ path, bytes, mode }) => {
+      if (resolved(dirname(path)) !== dirname(path)) return [];
+      if (entryAt(path)?.isFile() && rest(readFileSync(path)) === rest(bytes)) return [];
+      const blocked = setAside(path);
+      writeFileSync(path, bytes, { flag: 'wx', mode });
+      return blocked;
+    });
   }
 
   /** Returns the paths that it set aside. */

@@ -4,7 +4,7 @@ import type { Coverage } from '#shared/api/changes.ts';
 import type { SandboxStatus } from '#shared/api/sandbox.ts';
 import { type Destination, hostName } from '#shared/grants.ts';
 import { untilAborted } from '../platform/abort.ts';
-import type { Environment } from '../platform/processes/environment.ts';
+import { distrustProgramsIn, type Environment } from '../platform/processes/environment.ts';
 import { sha256 } from '../platform/text.ts';
 import type { Policy } from '../policy/verdict.ts';
 import type { Command } from '../shell/command.ts';
@@ -59,6 +59,7 @@ export class Sandbox implements Confinement {
   constructor(options: SandboxOptions) {
     this.#options = options;
     this.root = options.root;
+    for (const folder of [options.root, options.project]) distrustProgramsIn(folder);
     this.connections = new Connections({ ...options, policy: () => this.policy() });
   }
 
@@ -99,10 +100,12 @@ export class Sandbox implements Confinement {
     const coverage = judged ?? (await this.#coverage());
     const { mode, allow, deny } = this.policy();
     const readOnly = mode === 'read-only';
-    const writesGit =
-      !readOnly && text.includes('git') && (await (await import('../policy/commands/git-writes.ts')).writesGit(text));
+    const gitWrites =
+      !readOnly && text.includes('git')
+        ? await (await import('../policy/commands/git-writes.ts')).gitWritesIn(text)
+        : [];
     const leftOut = coverage.isCovered ? coverage.leftOut : [];
-    const layout = await layOut(around, { readOnly, writesGit, folder, leftOut, allow, deny });
+    const layout = await layOut(around, { readOnly, gitWrites, folder, leftOut, allow, deny });
     // A server that was stopped in one place may still hold its port in another.
     if (this.#running.length > 0) await this.ports();
     const planted = readOnly ? undefined : new Planted(around, layout, leftOut);
@@ -210,8 +213,10 @@ export class Sandbox implements Confinement {
   async #setAside(planted: Planted, hasEnded: boolean): Promise<string[]> {
     // A repository may be half made while its command runs.
     if (!hasEnded) return planted.setAsideFiles();
+    const configs = planted.restoreConfigs();
     const coverage = await this.#options.coverage();
     return [
+      ...configs,
       ...planted.setAsideFiles(),
       ...(await planted.disarmRepositories(coverage.isCovered ? coverage.leftOut : [])),
     ];

@@ -116,12 +116,11 @@ describe('a new worktree', () => {
   test.runIf(places[1].possible)(
     'lets the agent commit in the sandbox, and keeps it from the checkout and the record',
     async () => {
-      const script = 'echo new > b.txt && git commit -qam Inside; sh escape.sh';
+      const commands = () => ['echo new > b.txt && git commit -qam Inside', `CHECKOUT=${r.workspace} sh escape.sh`];
       const r = await repository({
         files: { 'b.txt': 'b\n', 'escape.sh': 'echo {} > ../.record.json; echo out > "$CHECKOUT/b.txt"' },
         env: { BELAY_SANDBOX: 'on' },
-        replies: (_, index) =>
-          index === 0 ? call('bash', { command: `export CHECKOUT=${r.workspace}; ${script}` }) : say('Done.'),
+        replies: (_, index) => (index < 2 ? call('bash', { command: commands()[index] }) : say('Done.')),
       });
       const { id, root, outcome } = await r.worktree();
       expect(outcome).toMatchObject({ kind: 'answer' });

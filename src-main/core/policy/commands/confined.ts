@@ -1,24 +1,26 @@
 import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { clip } from '#shared/format.ts';
+import { clip, oneLine } from '#shared/format.ts';
 import { commandsWithin, isFlag, looseWords, programName, withoutWrappers } from '../rules.ts';
 import { isGitInternal, isSecretFile } from '../sensitive-paths.ts';
 import type { Policy } from '../verdict.ts';
 import { discardConcerns } from './discards.ts';
 import type { Finding } from './finding.ts';
-import { isGitWrite } from './git-writes.ts';
+import { gitWrite, gitWritesIn, opaquePartOf } from './git-writes.ts';
 import { expand, isFolder, literal, type Part, possiblePaths, type Word, wordsOf } from './parts.ts';
 import { belongsToGit, holdsSecrets, isSecret, realPath } from './places.ts';
-import { printConcern } from './printed-files.ts';
+import { printConcern, repositoryTop } from './printed-files.ts';
 import { isReading, readOnlyUse } from './read-only.ts';
 
 // In the sandbox a command need not be understood. It is searched for the few things that the sandbox cannot prevent.
 
 const maxDirectories = 16;
+/** They tell of a file without opening it. */
+const showsNoContent = /^(ls|stat|test|git (check-ignore|ls-files|status)) /;
 
 export async function judgeConfined(parts: Part[], cwd: string, policy: Policy): Promise<Finding[]> {
   const directories = new Set([cwd]);
-  const isGitOpen = parts.map(wordsOf).some(isGitWrite);
+  const isGitOpen = parts.map(wordsOf).some(gitWrite);
   const findings: Finding[] = [];
   for (const part of parts) {
     const words = wordsOf(part);
@@ -37,15 +39,27 @@ export async function judgeConfined(parts: Part[], cwd: string, policy: Policy):
   return findings;
 }
 
+/** `.git` is open to a whole line in which git writes. So a script has no place in it, once there is history to lose. */
+export async function whyGitMustRunAlone(command: string, policy: Policy): Promise<string | undefined> {
+  const opaque = (await gitWritesIn(command)).length > 0 && (await opaquePartOf(command));
+  if (!opaque) return undefined;
+  if (!repositoryTop(policy.workspace)) {
+    const coverage = await policy.coverage?.();
+    if (coverage?.isCovered && !coverage.leftOut.some(({ reason }) => reason === 'repository')) return undefined;
+  }
+  return `Nothing was run. The sandbox opens .git to a whole command in which git writes, so \`${oneLine(opaque, 80)}\` cannot be part of it. Send that and the git commands as separate calls. They need no approval.`;
+}
+
 async function exposureOf(part: Part, directory: string, policy: Policy): Promise<string | undefined> {
   const words = withoutWrappers(expanded(part.words, directory));
   const use = part.unclear ? undefined : readOnlyUse(words);
   // `process.env` and `.key` are more often code than files, so an argument counts only if there is such a file.
   const isFile = (name: string): boolean =>
     /^\.env\b\S*$/.test(basename(name)) || existsSync(realPath(directory, name));
+  const opened = isReading(use) ? use.paths : mentions(part, directory).filter(isFile);
   const files = [
     ...expanded([...part.reads, ...part.writes], directory),
-    ...(isReading(use) ? use.paths : mentions(part, directory).filter(isFile)),
+    ...(!part.unclear && showsNoContent.test(words.join(' ')) ? [] : opened),
   ];
   const secret = files.find((name) => isSecretFile(name) || isSecret(realPath(directory, name), policy));
   if (secret) return `${clip(secret, 200)} ${holdsSecrets}.`;

@@ -1,6 +1,6 @@
-import { isFlag, looseWords, programName } from '../rules.ts';
+import { isFlag, looseWords, oneOf, programName, withoutWrappers } from '../rules.ts';
 import { parseBash } from './parse-bash.ts';
-import { wordsOf } from './parts.ts';
+import { literal, type Part, wordsOf } from './parts.ts';
 import { isReading, readOnlyUse } from './read-only.ts';
 
 /** Whatever their flags, these leave the repository as it is. */
@@ -8,6 +8,12 @@ const onlyReads =
   /^(status|diff(-\w+)?|log|show(-\w+)?|shortlog|blame|grep|ls-\w+|rev-\w+|cat-file|for-each-ref|merge-base|describe|name-rev|check-\w+|count-objects|range-diff|cherry|archive|format-patch|help|version)$/;
 /** They start a program that a later word names, and unlike a shell they take no script. */
 const launchers = /^(timeout|env|xargs|time|nice|nohup|command|exec|stdbuf|find)$/;
+/** They start no other program and change no file, whatever their arguments. */
+const changesNothing =
+  oneOf(`cd pushd popd echo printf true false : test set export unset exit sleep wait jobs kill read
+  date pwd cat ls head tail wc grep cut tr basename dirname mkdir touch`);
+/** They change only the files that they name. */
+const changesWhatItNames = oneOf('cp mv rm rmdir ln chmod tee sed awk sort uniq');
 
 /** `git -C web -c a=b commit -m x` has the options `-C web -c a=b`, the subcommand `commit` and the rest. */
 export function splitGitCall(args: string[]): { options: string[]; subcommand: string; rest: string[] } {
@@ -17,17 +23,39 @@ export function splitGitCall(args: string[]): { options: string[]; subcommand: s
   return { options: args.slice(0, at), subcommand: args[at] ?? '', rest: args.slice(at + 1) };
 }
 
-/** Whether git itself is seen to change a repository. Only then does the sandbox let a command write to `.git`. */
-export async function writesGit(command: string): Promise<boolean> {
-  if (!command.includes('git')) return false;
-  const commands = (await parseBash(command))?.map(wordsOf) ?? command.split(/[\n;&|(]/).map(looseWords);
-  return commands.some(isGitWrite);
+/** The subcommands with which git itself is seen to change a repository. Without one, the sandbox keeps `.git` read-only. */
+export async function gitWritesIn(command: string): Promise<string[]> {
+  if (!command.includes('git')) return [];
+  return (await partsOf(command)).flatMap((part) => gitWrite(wordsOf(part)) ?? []);
 }
 
-export function isGitWrite(words: string[]): boolean {
+/** The first part that may run code which Belay cannot see into, such as a script. */
+export async function opaquePartOf(command: string): Promise<string | undefined> {
+  const isPlain = (part: Part): boolean => {
+    const words = withoutWrappers(wordsOf(part));
+    const [name] = words;
+    if (!name || gitArguments(words) || changesNothing.test(name) || isReading(readOnlyUse(words))) return true;
+    return changesWhatItNames.test(name) && !part.unclear;
+  };
+  return (await partsOf(command)).find((part) => !isPlain(part))?.text;
+}
+
+async function partsOf(command: string): Promise<Part[]> {
+  const guess = (text: string): Part => {
+    const words = looseWords(text).map(literal);
+    return { text, after: ';', words, reads: [], writes: [], unclear: 'It could not be parsed.' };
+  };
+  return (await parseBash(command)) ?? command.split(/[\n;&|(]/).map(guess);
+}
+
+function gitArguments(words: string[]): string[] | undefined {
   const at = launchers.test(programName(words[0])) ? words.findIndex((word) => programName(word) === 'git') : 0;
-  if (programName(words[at]) !== 'git') return false;
-  const { subcommand, rest } = splitGitCall(words.slice(at + 1));
+  return programName(words[at]) === 'git' ? words.slice(at + 1) : undefined;
+}
+
+/** The subcommand, if these words have git change a repository. */
+export function gitWrite(words: string[]): string | undefined {
+  const { subcommand, rest } = splitGitCall(gitArguments(words) ?? []);
   const isRead = onlyReads.test(subcommand) || isReading(readOnlyUse(['git', subcommand, ...rest]));
-  return /^[a-z][\w-]*$/.test(subcommand) && !isRead;
+  return /^[a-z][\w-]*$/.test(subcommand) && !isRead ? subcommand : undefined;
 }

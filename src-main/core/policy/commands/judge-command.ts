@@ -6,7 +6,7 @@ import type { Access } from '../access.ts';
 import { denyingRule, isShell, looseWords, withoutWrappers } from '../rules.ts';
 import { runsProjectCode } from '../suggest-rule.ts';
 import { denied, type Policy, refusedAsReadOnly, run, stopConcern, type Verdict } from '../verdict.ts';
-import { judgeConfined } from './confined.ts';
+import { judgeConfined, whyGitMustRunAlone } from './confined.ts';
 import { concernOf, type Finding, worstOf } from './finding.ts';
 import { parseBash } from './parse-bash.ts';
 import { expand, isFolder, literal, type Part, possiblePaths, wordsOf } from './parts.ts';
@@ -32,6 +32,8 @@ export async function judgeCommand(access: Command, policy: Policy): Promise<Ver
 
   const isConfined = sandbox !== undefined && !outside;
   const isContained = isConfined && (mode === 'read-only' || (mode === 'edit' && !sandbox.uncovered));
+  const mixed = isContained && mode === 'edit' && (await whyGitMustRunAlone(command, policy));
+  if (mixed) return { kind: 'refuse', reason: mixed };
   const found = isContained ? await judgeConfined(parts, cwd, policy) : await judgeUnconfined(parts, access, policy);
   const findings = withNestedJoined(parts, found);
   const stopped = mode === 'read-only' ? (access.stops?.() ?? []) : [];

@@ -100,7 +100,7 @@ async function namesBlob({ program, files }: Call, directory: string): Promise<b
   return false;
 }
 
-function repositoryTop(folder: string): string | undefined {
+export function repositoryTop(folder: string): string | undefined {
   if (existsSync(join(folder, '.git'))) return folder;
   return dirname(folder) === folder ? undefined : repositoryTop(dirname(folder));
 }
