@@ -349,6 +349,12 @@ test('a change of mode, and a file that the user replaces, hold from the next co
   expect(readdirSync(project.userHome).sort()).toEqual(['.gitconfig', 'a1']);
 });
 
+test('the model is told when kill cannot see a job', async () => {
+  const { ask } = (await sandboxedProject()).open();
+  expect((await ask('sleep 600 &', 'jobs'))[1]).not.toContain('sandbox');
+  expect((await ask('git init -q inner', 'kill %1'))[1]).toContain('stop it with the process tool');
+});
+
 test('the shell goes on after the user has removed a protected file', async () => {
   const project = await sandboxedProject({ files: { '.mcp.json': '{}' } });
   const { ask } = project.open();

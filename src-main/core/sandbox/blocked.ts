@@ -58,9 +58,15 @@ export function explainSetAside(paths: string[]): string[] {
   ];
 }
 
+/** For a command that has no way to see the jobs, since they were started in another place. */
+export function explainUnseenJobs(command: string): string[] {
+  if (!/(^|[;&|(\n]|xargs)\s*(p?kill|killall|pgrep|ps|jobs|lsof|fuser)\b/.test(command)) return [];
+  return ['The sandbox hides a job that is still running from this command. List or stop it with the process tool.'];
+}
+
 function describeWrite(errors: string, readOnly: boolean): string {
   if (readOnly) return 'The sandbox blocked a write: only $TMPDIR can be written.';
-  if (/\.git\b|config file/.test(errors)) {
+  if (/\.git\b|config file/.test(errors) && !errors.includes('leading directories')) {
     return "The sandbox blocked a write to .git. Only a command that itself calls git to write can change it, and git's config and hooks stay read-only.";
   }
   return 'The sandbox blocked a write. Only the workspace and $TMPDIR can be written, apart from hooks, agent settings and files too large to undo.';

@@ -12,7 +12,7 @@ import type { Confinement } from '../shell/confinement.ts';
 import type { Place } from '../shell/place.ts';
 import { workspacePath } from '../workspace/paths.ts';
 import { availability, homeIn, outsideEnvironment } from './availability.ts';
-import { explainBlocks, explainSetAside } from './blocked.ts';
+import { explainBlocks, explainSetAside, explainUnseenJobs } from './blocked.ts';
 import { type Asker, type ConnectionOptions, Connections } from './connections.ts';
 import { type Layout, layOut } from './layout.ts';
 import { Planted } from './planted.ts';
@@ -156,6 +156,7 @@ export class Sandbox implements Confinement {
     return [
       ...this.connections.takeRemarks(),
       ...explainBlocks(attempt),
+      ...(this.#running.some((other) => other.layout.key !== layout.key) ? explainUnseenJobs(text) : []),
       ...explainSetAside(blocked.map((path) => workspacePath(this.root, path))),
     ];
   }
