@@ -29,6 +29,8 @@ const restoredChange = trackedChange.extend({
 const plannedCheck = z.object({
   /** The same for every run of one check, such as `npm test (in web)`. */
   name: text,
+  /** Its own part of the command line, as written. */
+  text: text.optional(),
   /** The command's exit code need not be this check's, as in `npm test; git status`. */
   exit_code_hidden: flag,
   /** Nothing comes after it, so whatever the command changed was there to be checked. */

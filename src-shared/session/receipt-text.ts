@@ -1,7 +1,7 @@
 import type { Receipt } from '../events/index.ts';
 import { oneLine } from '../format.ts';
 import { listSome } from './describe-changes.ts';
-import { caveats, checksOf, lastRuns } from './receipt.ts';
+import { caveats, checksOf, lastRuns, onlyLooks } from './receipt.ts';
 
 const namedFiles = 50;
 
@@ -13,7 +13,7 @@ export function describeReceipt(receipt: Receipt | undefined): string[] {
     if (status === 'deleted' || status === 'renamed') return `${path} (${status})`;
     return added + removed > 0 ? `${path} +${added} -${removed}` : path;
   });
-  const runs = lastRuns(receipt);
+  const runs = lastRuns(receipt).filter(({ command }) => checksOf(receipt).length > 0 || !onlyLooks(command));
   const label = runs.length > 1 ? 'Check' : checksOf(receipt).length > 0 ? 'Last check' : 'Last command';
   return [
     ...(files.length > 0 ? [`Changed: ${listSome(names, namedFiles)}`] : []),
@@ -21,7 +21,8 @@ export function describeReceipt(receipt: Receipt | undefined): string[] {
     ...(left_out ? [`Changed, with no copy for undo: ${listSome(left_out, namedFiles)}`] : []),
     ...runs.map(({ command, status, exit_code }) => {
       const outcome = exit_code === null || status === 'running' ? status : `exit code ${exit_code}`;
-      return `${label}: ${oneLine(command, 120)} (${outcome})`;
+      const isInPipeline = status === 'error' && exit_code === 0;
+      return `${label}: ${oneLine(command, 120)} (${isInPipeline ? 'failed in a pipeline' : outcome})`;
     }),
     ...caveats(receipt),
     ...(untracked ? [untracked] : []),

@@ -17,7 +17,8 @@ export function applyToReceipt(receipt: Receipt, event: SessionEvent): void {
     if (data.change) receipt.since ??= seq;
     if (data.untracked) receipt.untracked = data.untracked;
   } else if (kind === 'tool_finished') {
-    if (data.note === undefined) receipt.last_call = data.status;
+    const isFailedLook = data.status === 'error' && data.tool === 'bash' && onlyLooks(data.target);
+    if (data.note === undefined && !isFailedLook) receipt.last_call = data.status;
     // A search with no match is no failed call, but as a check it has not passed.
     const ended = data.status === 'ok' && data.exit_code ? 'error' : data.status;
     const status = data.job && data.status === 'ok' && !data.continues ? 'running' : ended;
@@ -48,8 +49,22 @@ export function checksOf({ checks, check, edited_since_check: stale }: Receipt):
 
 /** The commands that the verdict rests on: those that ran the checks, or else the last one. */
 export function lastRuns(receipt: Receipt): Omit<Check, 'name'>[] {
-  const runs = [...new Map(checksOf(receipt).map((check) => [check.call_id, check])).values()];
+  const checks = checksOf(receipt);
+  const runs = [...new Map(checks.map((check) => [check.call_id, check])).values()].map((run) => {
+    // A long command line would be cut off before its check.
+    const texts = checks.flatMap(({ call_id, text }) => (call_id === run.call_id && text) || []);
+    return { ...run, command: texts.join(', ') || run.command };
+  });
   return runs.length === 0 && receipt.check ? [receipt.check] : runs;
+}
+
+/** As `head -5 notes.txt` or `ls src | wc -l`. When such a command fails, no work has failed. */
+export function onlyLooks(command: string): boolean {
+  const looks = /^\s*(cat|head|tail|nl|wc|ls|stat|file|which|grep|rg)(\s[^>`(]*)?$/;
+  return command
+    .replace(/2>(&1|\/dev\/null)/g, '')
+    .split(/[;&|\n]+/)
+    .every((part) => looks.test(part));
 }
 
 /** Why the run is not a plain success. Empty when it is one. */

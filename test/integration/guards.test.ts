@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { resume } from '#core/api/work.ts';
 import { caveats } from '#shared/session/receipt.ts';
+import { describeReceipt } from '#shared/session/receipt-text.ts';
 import { project } from '../support/project.ts';
 import { call, cutOff, say } from '../support/stand-in/index.ts';
 
@@ -86,6 +87,9 @@ describe('the receipt', () => {
       [edit('alpha', 'beta'), bash('sh test.sh'), edit('beta', 'gamma')],
       ['Files changed after the last check.'],
     ],
+    ['it failed behind a pipe, before another command', [bash('sh test.sh | tail -5; ls')], ['The last check failed.']],
+    ['it passed behind a pipe, before another command', [bash('sh lint.sh | tail -5; ls')], []],
+    ['only a look at a file failed', [bash('head -5 missing')], []],
     ['the last call failed', [edit('missing', 'x')], ['The last call failed.']],
     [
       'a command still runs',
@@ -130,6 +134,13 @@ describe('the receipt', () => {
   ])('tells the truth beside "all tests pass" when %s', async (_, steps, expected) => {
     const { ask } = await project({ files, replies: [...steps, say('All tests pass.')] });
     expect(caveats((await ask('Fix it')).receipt)).toEqual(expected);
+  });
+
+  test('shows a check’s own part of its command, and leaves out a mere look', async () => {
+    const replies = [bash('ls >/dev/null; sh test.sh | tail -5'), say('Done.'), bash('head missing'), say('No.')];
+    const { ask } = await project({ files, replies });
+    expect(describeReceipt((await ask('Test it')).receipt)[0]).toBe('Last check: sh test.sh (failed in a pipeline)');
+    expect(describeReceipt((await ask('Is it there?')).receipt)).toEqual([]);
   });
 
   test('names every file that commands changed, ignored ones last', async () => {

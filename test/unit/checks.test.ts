@@ -44,6 +44,7 @@ test.each([
 test.each([
   ...['cargo build || true', 'pytest; git status', '! npm test', 'npm test &', 'true || npm test', 'npm test | head'],
   ...['bash -c "npm test | tail"', '(cd web && npm test 2>&1 | tail -5)'],
+  ...['cd web && pytest | tail; ls', 'pytest | grep FAILED; ls'],
   ...['if npm test; then echo ok; fi', 'for d in a b; do pytest; done', 'echo $(npm test)'],
 ])('%j hides its check’s exit code', async (command) => {
   expect(await checksOf(command)).toMatchObject([{ exit_code_hidden: true }]);

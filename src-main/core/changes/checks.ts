@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import type { PlannedCheck } from '#shared/events/index.ts';
 import { oneLine } from '#shared/format.ts';
 import { parseBash } from '../policy/commands/parse-bash.ts';
+import type { Part } from '../policy/commands/parts.ts';
 import { parsePowerShell } from '../policy/commands/powershell.ts';
 import { workspacePath } from '../workspace/paths.ts';
 import { checkNameOf, scriptIn } from './runners.ts';
@@ -33,6 +34,7 @@ export async function checksIn(line: CommandLine, root: string, checkCommand?: s
   const isTurned = turnsResult.test(code);
   // Belay's own shell reports each stage of a pipeline. Any other gives only the code of the last.
   const hidesStages = (line.isScript || pipeInSubshell.test(code)) && !/set -\w*o pipefail/.test(code);
+  const watchesStages = line.shell === 'bash' && !line.isScript && !/[({]/.test(code);
   const checks: PlannedCheck[] = [];
   let directory = line.cwd;
   for (const [index, part] of parts.entries()) {
@@ -42,25 +44,36 @@ export async function checksIn(line: CommandLine, root: string, checkCommand?: s
     const name = checkNameOf(words);
     const place = workspacePath(root, directory);
     const own: PlannedCheck[] = name
-      ? [{ name: oneLine(place === '.' ? name : `${name} (in ${place})`, 300), is_last: true }]
+      ? [
+          {
+            name: oneLine(place === '.' ? name : `${name} (in ${place})`, 300),
+            text: oneLine(part.text, 300),
+            is_last: true,
+          },
+        ]
       : [];
     const found = script
       ? await checksIn({ command: script, shell: 'bash', cwd: directory, isScript: true }, root)
       : own;
     if (found.length === 0) continue;
     const later = parts.filter(({ isNested }, at) => at > index && !isNested);
+    const before = parts.slice(0, index + 1).findLast(({ after }) => after !== '|')?.after;
+    // In `pytest | tail; git status` the check is sure to run, and the shell reports its stage if it fails.
+    const isReported = watchesStages && before === ';' && feedsOnlyPassers(later);
     const isHidden =
       isTurned ||
       part.isNested ||
       (hidesStages && later[0]?.after === '|') ||
-      parts.slice(0, index + 1).findLast(({ after }) => after !== '|')?.after === '||' ||
-      later.some(({ after, text }) => after === ';' || after === '||' || (after === '|' && cutsShort.test(text)));
+      before === '||' ||
+      (!isReported &&
+        later.some(({ after, text }) => after === ';' || after === '||' || (after === '|' && cutsShort.test(text))));
     const isLast = later.every(
       ({ words: [program], writes }) => writes.length === 0 && onlyPrints.test(program?.text ?? ''),
     );
     for (const check of found) {
       checks.push({
         name: check.name,
+        text: check.text,
         exit_code_hidden: isHidden || check.exit_code_hidden,
         is_last: (isLast && check.is_last) || undefined,
       });
@@ -69,4 +82,11 @@ export async function checksIn(line: CommandLine, root: string, checkCommand?: s
   if (line.command.trim() !== checkCommand?.trim()) return checks;
   const names = checks.length > 0 ? checks.map(({ name }) => name) : [oneLine(line.command, 300)];
   return names.map((name) => ({ name, is_last: true }));
+}
+
+/** Whether `later` begins with the rest of a pipeline, all of whose stages read to the end and then succeed. */
+function feedsOnlyPassers(later: Part[]): boolean {
+  const end = later.findIndex(({ after }) => after !== '|');
+  const stages = end < 0 ? later : later.slice(0, end);
+  return stages.length > 0 && stages.every(({ text }) => /^(tail|cat|tee)\b/.test(text));
 }
