@@ -20,7 +20,7 @@ export async function undoLatest(api: Connection, id: string, { redo = false, fo
     );
   }
 
-  const lines: string[] = [];
+  const lines = redo || !candidates[0] ? [] : await notCoveredAfter(api, id, candidates[0].turn);
   let [isWhole, mayForce] = [true, false];
   for (const { turn, request: text } of candidates) {
     const { files, notCovered } = await api.call('undo.preview', { id, turn, redo });
@@ -47,4 +47,11 @@ export async function undoLatest(api: Connection, id: string, { redo = false, fo
       ? [`To overwrite those too: belay --session ${id} ${again} --force   (${back} brings them back)`]
       : [],
   };
+}
+
+/** A later turn that changed only what has no copy is passed over, and must not seem to be the one that is undone. */
+async function notCoveredAfter(api: Connection, id: string, turn: number): Promise<string[]> {
+  const own = await api.call('undo.preview', { id, turn });
+  const withLater = await api.call('undo.preview', { id, since: turn });
+  return withLater.notCovered.filter((line) => !own.notCovered.includes(line));
 }

@@ -3,6 +3,7 @@ import { BelayError } from '#shared/errors.ts';
 import { answeredRequests, currentRequests, pinnedRequests } from '#shared/session/intent.ts';
 import { placeOf, underwayCalls } from '#shared/session/state.ts';
 import { pendingApproval } from '#shared/session/wait.ts';
+import { moveMirror } from '../changes/tracker/storage.ts';
 import { compact } from '../context/compaction.ts';
 import type { Belay } from '../runtime/belay.ts';
 import { CommandRecord } from '../shell/command-record.ts';
@@ -53,6 +54,7 @@ export async function moveSession(belay: Belay, id: string, path: string): Promi
   await belay.session(id).processes.closeShell();
   await belay.session(id).write((session) => {
     moveProject(belay.home, session.state.project, workspace);
+    moveMirror(belay.home, session.state.workspace, workspace);
     session.append('workspace_moved', { workspace });
   });
 }

@@ -1,6 +1,6 @@
 import type { ChangedFile, ChangedTurn } from '#shared/api/changes.ts';
 import { FileHistory } from './file-history.ts';
-import { type FileState, foldersAbove, kindOf, sameContent, sameState } from './file-state.ts';
+import { type FileState, foldersAbove, isFolderState, kindOf, sameContent, sameState } from './file-state.ts';
 import { Contents, countLines, mergeRuns } from './merge.ts';
 import { type Changed, changedIn, earlierNames, type Span } from './span.ts';
 import { type Made, type Run, runsOf } from './timeline.ts';
@@ -86,7 +86,11 @@ function netAtPath(contents: Contents, changed: Changed | undefined): NetChange 
 }
 
 function describe(contents: Contents, path: string, net: NetChange): ChangedFile {
-  const { before, after, from, edits, undone } = net;
+  const { from, edits, undone } = net;
+  // Where a file and a folder have swapped places, it is the file that came or went.
+  const unlessSwapped = (state: FileState | null, other: FileState | null): FileState | null =>
+    isFolderState(state) && other && !isFolderState(other) ? null : state;
+  const [before, after] = [unlessSwapped(net.before, net.after), unlessSwapped(net.after, net.before)];
   const octal = ({ mode = 0 }: FileState): string => (mode & 0o7777).toString(8);
   const hasNewMode = before?.mode && after?.mode && before.mode !== after.mode && kindOf(before) === kindOf(after);
   return {

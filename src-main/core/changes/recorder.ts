@@ -33,6 +33,8 @@ const progressAfterMs = 1000;
 const maxRequestDelayMs = 250;
 /** A command outlives its session's last heartbeat by up to one beat, and the moment that it takes to end it. */
 const deathSlackMs = 3 * heartbeatMs;
+/** FAT keeps a file's time to two seconds. */
+const coarsestClockMs = 2000;
 
 /**
  * Puts what the tracker sees on one session's record. It decides from when a change was seen whose it is:
@@ -209,8 +211,10 @@ export class ChangeRecorder {
     // It may only have been moved, or be on a drive that is not connected.
     if (!isFolder(this.root)) return `There is no folder at ${this.root} now.`;
     const aliveMs = (this.#ownActivity()?.lastAliveMs ?? time * 1000) + deathSlackMs;
+    // A file that is older than the command differs because the session now points at another copy of the folder.
+    const isInTime = ({ timeMs }: SeenChange): boolean => timeMs >= time * 1000 - coarsestClockMs && timeMs <= aliveMs;
     const authorOf = (change: SeenChange): Author =>
-      change.timeMs <= aliveMs && !this.#othersWorked(change) ? 'agent' : 'unsure';
+      isInTime(change) && !this.#othersWorked(change) ? 'agent' : 'unsure';
     const logged = FileHistory.of(this.#folder).gaps.findLast(({ callId, head }) => callId === data.call_id && head);
     const head = headMove(logged?.head?.after ?? data.head, readHead(this.root));
     try {

@@ -1,7 +1,9 @@
-import { chmodSync } from 'node:fs';
+import { chmodSync, renameSync, truncateSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { changeHandlers } from '#core/api/changes.ts';
+import { moveSession } from '#core/api/manage.ts';
 import { mask } from '#core/platform/secrets.ts';
 import { project } from '../../support/project.ts';
 import { call, say } from '../../support/stand-in/index.ts';
@@ -78,4 +80,38 @@ test('a line break in a name does not start a line of the receipt or of an undo'
   const { stderr } = await start(...full, 'Remove it').ended;
   expect(stderr).toContain('Changed: a\\nRestored b (deleted)');
   expect((await resume('--undo')).result.summary).toBe('Restored a\\nRestored b');
+});
+
+test('a file that a folder replaced is on the receipt as deleted', async () => {
+  const { ask } = await project({ files: { a: 'one\n' }, replies: [bash('rm a; mkdir a'), say('Done.')] });
+  expect((await ask('Swap it')).receipt.files).toEqual([{ path: 'a', added: 0, removed: 1, status: 'deleted' }]);
+});
+
+test('--undo says so when it passes over a turn that changed only what has no copy', async () => {
+  const { run, resume, workspace } = await project({
+    files: { a: '1', big: '' },
+    replies: [bash('echo 2 > a'), say('One.'), bash('rm big'), say('Two.')],
+  });
+  truncateSync(join(workspace, 'big'), 50e6);
+  await run(...full, 'First');
+  await resume('Second');
+  expect((await resume('--undo')).result.summary).toBe(
+    'Changed with no copy for undo: big (too large).\n\nGoing on to “First”:\nRestored a',
+  );
+});
+
+test('what a killed command deleted comes back after the folder has moved', async () => {
+  const { start, workspace, belay, sessionId } = await project({
+    files: { 'src/a': 'mine' },
+    replies: [bash("rm src/a; echo re''ady; sleep 60")],
+  });
+  const running = start('--json', ...full, 'Remove it');
+  await running.printed('ready');
+  running.child.kill('SIGKILL');
+  await running.ended;
+  const moved = `${workspace}-moved`;
+  renameSync(workspace, moved);
+  await moveSession(belay, sessionId(), moved);
+  await changeHandlers(belay)['undo.apply']({ id: sessionId(), include: ['src/a'] });
+  expect(await readFile(join(moved, 'src/a'), 'utf8')).toBe('mine');
 });

@@ -1,7 +1,7 @@
-import { readdirSync, rmSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, renameSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { tryLockFile } from '../../log/lock.ts';
-import { ifPresent } from '../../platform/disk.ts';
+import { ifPresent, makePrivateFolder } from '../../platform/disk.ts';
 import { sha256 } from '../../platform/text.ts';
 import { Activities } from './activity.ts';
 
@@ -31,6 +31,23 @@ export function clearUnusedMirrors(home: string, capBytes = mirrorsCapBytes): vo
     } finally {
       unlock?.();
     }
+  }
+}
+
+/** When a root has moved, its mirror follows if it alone holds what an interrupted command or a job destroyed. */
+export function moveMirror(home: string, oldRoot: string, newRoot: string): void {
+  const [from, to] = [mirrorDirOf(home, oldRoot), mirrorDirOf(home, newRoot)];
+  const isNeeded = (dir: string): boolean => new Activities(dir).list().length > 0;
+  if (existsSync(oldRoot) || !isNeeded(from)) return;
+  makePrivateFolder(to);
+  const unlocks = [from, to].map((dir) => tryLockFile(join(dir, 'lock')));
+  try {
+    if (!unlocks.every(Boolean) || isNeeded(to)) return;
+    // The journal goes first and comes last, so that a crash never leaves it beside another mirror's pack.
+    for (const name of ['journal', 'active']) rmSync(join(to, name), { recursive: true, force: true });
+    for (const name of ['pack', 'active', 'journal']) ifPresent(() => renameSync(join(from, name), join(to, name)));
+  } finally {
+    for (const unlock of unlocks) unlock?.();
   }
 }
 
