@@ -289,6 +289,17 @@ describe('a worktree with work in it', () => {
     expect(git(r.workspace, 'show', `${output.split(' ').at(-1)}:late.txt`)).toBe('late');
   });
 
+  test('counts a change deep in an ignored folder that the set-up command made', async () => {
+    const r = await repository({ files: { '.gitignore': 'data/\n' } });
+    const value = 'mkdir -p data/db && echo seed > data/db/rows';
+    await r.api.call('settings.set', { path: ['workspaces', r.workspace, 'setupCommand'], value });
+    const { id, root } = await r.worktree();
+    expect(await r.api.call('worktree.work', { id })).toMatchObject({ lost: [] });
+    writeFiles(root, { 'data/db/rows': 'a day of labels\n' });
+    expect(await r.api.call('worktree.work', { id })).toMatchObject({ lost: ['data/'] });
+    await expect(r.api.call('session.delete', { id })).rejects.toThrow('holds work');
+  });
+
   test('keeps its branch when that holds commits that the worktree has left', async () => {
     const r = await repository();
     const { id, root, branch } = await r.worktree();

@@ -1,6 +1,9 @@
-import { copyFileSync, existsSync, lstatSync, mkdirSync, statSync } from 'node:fs';
+import { copyFileSync, existsSync, mkdirSync, statSync } from 'node:fs';
+import { lstat, readdir } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { runProgram } from '../../platform/processes/launch.ts';
+import { sha256 } from '../../platform/text.ts';
+import { whyFolderIsLeftOut } from '../../workspace/generated-folders.ts';
 import { actionTimeoutMs, type Git, outputOf } from '../repository.ts';
 import type { WorktreeRecord } from './record.ts';
 
@@ -29,10 +32,22 @@ export async function readWorkingState(git: Git): Promise<{ changed: string[]; i
   return { changed: paths(false), ignored: paths(true).filter((path) => !litterName.test(basename(path))) };
 }
 
-/** It differs once a file has changed, or a folder has gained or lost an entry. */
-export function stampOf(folder: string, path: string): string {
-  const entry = lstatSync(join(folder, path), { throwIfNoEntry: false });
-  return `${entry?.size} ${entry?.mtimeMs}`;
+/** The ignored files and folders that could hold work, each with a stamp that differs once anything in it has changed. */
+export async function stampIgnored(worktree: Git): Promise<Record<string, string>> {
+  const { ignored } = await readWorkingState(worktree);
+  const paths = ignored.filter((path) => !whyFolderIsLeftOut(join(worktree.cwd, path)));
+  return Object.fromEntries(
+    await Promise.all(paths.map(async (path) => [path, await stampOf(join(worktree.cwd, path))])),
+  );
+}
+
+async function stampOf(path: string): Promise<string> {
+  // What vanishes or cannot be read meanwhile counts as empty.
+  const entry = await lstat(path).catch(() => undefined);
+  if (!entry?.isDirectory()) return `${entry?.size} ${entry?.mtimeMs}`;
+  if (whyFolderIsLeftOut(path)) return '';
+  const names = (await readdir(path).catch(() => [])).sort();
+  return sha256(JSON.stringify([names, await Promise.all(names.map((name) => stampOf(join(path, name))))]));
 }
 
 /** The submodules of the commit that is checked out, as `[path, commit]`. */
@@ -53,8 +68,7 @@ export async function furnish(git: Git, record: WorktreeRecord, setupCommand?: s
   const copied = await copyConfigFiles(checkout.cwd, worktree, ignored);
   const setup = setupCommand ? await runSetup(git, record, setupCommand) : undefined;
   if (setup && setup.exitCode !== 0) problems.push(`The set-up command failed: ${setupCommand}`);
-  const present = (await readWorkingState(worktree)).ignored;
-  record.ignored = Object.fromEntries(present.map((path) => [path, stampOf(record.folder, path)]));
+  record.ignored = await stampIgnored(worktree);
   return { copied, uncommitted: changed.length, problems, output: setup && outputOf(setup) };
 }
 

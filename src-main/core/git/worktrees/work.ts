@@ -2,12 +2,11 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { WorktreeWork } from '#shared/api/git.ts';
 import { sha256 } from '../../platform/text.ts';
-import { whyFolderIsLeftOut } from '../../workspace/generated-folders.ts';
 import { listFlags, parseListing, untrackedFiles } from '../diff.ts';
 import { withIndexCopy } from '../index-file.ts';
 import { type Git, GitFailure, succeeded } from '../repository.ts';
 import { restoreWorktree } from './create.ts';
-import { readWorkingState, stampOf, submodulesOf } from './furnish.ts';
+import { readWorkingState, stampIgnored, submodulesOf } from './furnish.ts';
 import type { WorktreeRecord } from './record.ts';
 
 /** The commits that only stand for working files need an author, and the user may have set none. */
@@ -126,10 +125,8 @@ async function captureBranch(checkout: Git, { branch, start }: WorktreeRecord): 
 
 /** The work that no commit of the worktree would hold. */
 async function findUnseen(worktree: Git, record: WorktreeRecord): Promise<string[]> {
-  const { ignored } = await readWorkingState(worktree);
-  const unseen = ignored.filter(
-    (path) => !whyFolderIsLeftOut(join(record.folder, path)) && record.ignored[path] !== stampOf(record.folder, path),
-  );
+  const stamps = await stampIgnored(worktree);
+  const unseen = Object.keys(stamps).filter((path) => record.ignored[path] !== stamps[path]);
   for (const [path] of await submodulesOf(worktree)) {
     const submodule = worktree.in(join(worktree.cwd, path));
     if (!existsSync(join(submodule.cwd, '.git'))) continue;
