@@ -94,8 +94,10 @@ test('its own server is reached from outside, and from the place where git write
   expect(Buffer.from(await (await fetch(`${url}echo`, { method: 'POST', body })).arrayBuffer()).equals(body)).toBe(
     true,
   );
-  const results = await ask(`node get.js ${url}`, `node get.js ${url} proxy`, `git tag a; node get.js ${url}`);
-  expect(results).toEqual(Array(3).fill('own\n[exit 0]'));
+  const hook = `#!/bin/sh\nnode get.js ${url}`;
+  writeFileSync(join(project.workspace, '.git/hooks/pre-commit'), hook, { mode: 0o755 });
+  const results = await ask(`node get.js ${url}`, `node get.js ${url} proxy`, 'git commit -qm Next --allow-empty');
+  expect(results.map((text) => text.replace(/\n\[HEAD moved.*/, ''))).toEqual(Array(3).fill('own\n[exit 0]'));
   expect(project.log('connection_requested')).toEqual([]);
   await ask({ command: '', reset: true });
   await expect(fetch(url)).rejects.toThrow();
