@@ -25,6 +25,8 @@ export interface Intent {
   work?: 'changed_files' | 'refused' | 'stopped';
 }
 
+const earlierRequestsInPlay = 4;
+
 export function applyToIntent(intent: Intent, event: SessionEvent): void {
   switch (event.kind) {
     case 'user': {
@@ -81,6 +83,11 @@ export function currentRequests(intent: Pick<Intent, 'requests'>): PinnedRequest
   return pinnedRequests(intent).filter(({ state }) => state === 'active');
 }
 
+/** The current requests and the few before them, which "go ahead" or "next" may still refer to. */
+export function recentRequests(intent: Pick<Intent, 'requests'>): PinnedRequest[] {
+  return pinnedRequests(intent).slice(-currentRequests(intent).length - earlierRequestsInPlay);
+}
+
 /** The requests that have had their answer, which the user can retire in one step. */
 export function answeredRequests(intent: Pick<Intent, 'requests'>): PinnedRequest[] {
   return pinnedRequests(intent).filter(({ state }) => state === 'answered' || state === 'replied');
@@ -92,8 +99,8 @@ export function wordsOf({ text, prompt }: Pick<PinnedRequest, 'text' | 'prompt'>
 
 function stateAfter(work: Intent['work'], answer: string): PinnedRequest['state'] {
   if (work === 'refused') return 'unfinished';
-  // `Shall I go on?`, also in bold or in brackets
-  const asksBack = /[?？؟][\s*_)"'`]*$/.test(answer.slice(-20));
+  // `Shall I go on?`, also in bold or in brackets, or with a list of options below it
+  const asksBack = /[?？؟][ \t*_)"'`]*$/m.test(answer.slice(-600));
   return work === 'changed_files' && !asksBack ? 'answered' : 'replied';
 }
 

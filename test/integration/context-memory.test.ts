@@ -53,14 +53,63 @@ describe('the conversation', () => {
     expect(session.belay.state(session.id).requests.map(({ state }) => state)).toEqual(['replied', 'answered']);
   });
 
+  test('claims nothing of work that the answer left undone, and takes options below a question for asking back', async () => {
+    const replies = [edit(0), say('Step 2 needs a key.'), edit(1), say('Which?\n\nA. Redis\nB. SQLite'), say('So.')];
+    const session = await project({ files: sources(2, 20), replies });
+    await session.ask('Do steps 1 and 2');
+    await session.ask('Add a cache');
+    await compactNow(session.belay, session.id);
+    await session.ask('B');
+    expect(session.seen()).toContain('only what your reply left open is open)\nDo steps 1 and 2');
+    expect(session.seen()).toContain('(you replied)\nAdd a cache');
+  });
+
+  test('keeps the attachment that "go ahead" refers to', async () => {
+    const session = await project({ replies: [say('A plan.'), say('Done.')] });
+    await session.ask('Plan this', { attachments: [{ name: 'spec.txt', data: Buffer.from('Buttons are green.') }] });
+    await compactNow(session.belay, session.id);
+    await session.ask('go ahead');
+    expect(occurrences(session.seen(), 'Buttons are green.')).toBe(1);
+  });
+
+  test('keeps a loaded skill, and what the first command fetched', async () => {
+    const session = await project({
+      files: {
+        ...sources(1, 20),
+        '.claude/skills/release/SKILL.md': '---\nname: release\ndescription: Release it\n---\nTag before you publish.',
+      },
+      replies: [
+        call('skill', { name: 'release' }),
+        bash('echo The bug is number $((6 * 7))'),
+        bash('echo Checked $((6 * 7))'),
+        read(0),
+        ...[1, 2, 3, 4, 5].map((line) => edit(0, line)),
+        say('One.'),
+        say('Two.'),
+      ],
+    });
+    await session.ask('Work');
+    await compactNow(session.belay, session.id);
+    await session.ask('Go on');
+    expect(['Tag before you', 'is number 42', 'Checked 42'].map((text) => occurrences(session.seen(), text))).toEqual([
+      1, 1, 1,
+    ]);
+  });
+
   test('keeps what the model said beside its calls', async () => {
     const { ask, seen, log } = await project({
       env: { DS_CONTEXT_BYTES: '60000' },
       files: sources(9),
-      replies: [{ ...read(0), text: 'The cause is in parse().' }, ...reads(8, 1), say('Done.')],
+      replies: [
+        { ...read(0), text: 'The cause is in parse().' },
+        { ...read(1), text: 'Let me look at the code.' },
+        ...reads(7, 2),
+        say('Done.'),
+      ],
     });
     await ask('Work');
     expect(log('compaction')).not.toEqual([]);
+    expect(seen()).not.toContain('Let me look');
     expect(seen()).toContain('The cause is in parse().');
   });
 
@@ -121,7 +170,46 @@ describe('the files in use', () => {
     await session.ask('Go on');
     const texts = ['f0_7  =', 'f0_7 =', 'const by_command', 'const f1_3', 'theirs_now', 'f2_19', 'not for the model'];
     expect(texts.map((text) => occurrences(session.seen(-2), text))).toEqual([1, 0, 1, 0, 1, 0, 0]);
+    expect(session.seen(-2)).toMatch(/f1.ts, as of #\d+ \(your command changed it\)/);
+    expect(session.seen(-2)).toMatch(/f2.ts, as of #\d+ \(it has changed since you saw it\)/);
     expect(session.read('f2.ts')).toBe('mine');
+  });
+
+  test('include those that the agreed answer names, before others of the same name', async () => {
+    const paths = ['bin/main.ts', 'bin/help.ts', 'lib/main.ts'];
+    const { ask, log } = await project({
+      env: { DS_CONTEXT_BYTES: '60000' },
+      files: { ...sources(8, 200), ...Object.fromEntries(paths.map((path) => [path, source('m', 200)])) },
+      replies: [
+        ...paths.map((path) => call('read', { path })),
+        say('I would change `bin/main.ts` and help.ts.'),
+        ...reads(8),
+        say('Done.'),
+      ],
+    });
+    await ask('Plan it');
+    await ask('go ahead');
+    const kept = log('compaction')
+      .at(-1)
+      .data.snapshots.map(({ path }) => path);
+    expect(kept.filter((path) => paths.includes(path))).toEqual(['bin/main.ts', 'bin/help.ts']);
+  });
+
+  test('outlast another look at one of them', async () => {
+    const edits = (from: number, length: number) => Array.from({ length }, (_, line) => edit(1, from + line));
+    const look = (line: number) => [read(1), ...edits(line, 1)];
+    const replies = [
+      read(0),
+      edit(0),
+      ...reads(3, 1),
+      ...edits(0, 12),
+      ...[12, 13, 14, 15, 16, 17].flatMap(look),
+      say('Done.'),
+    ];
+    const session = await project({ files: sources(4, 20), replies });
+    await session.ask('Work');
+    await compactNow(session.belay, session.id);
+    expect(session.log('compaction')[0].data.dropped.files).toEqual([]);
   });
 
   test('outlast one new read after a long round of edits', async () => {
@@ -180,6 +268,22 @@ describe('an early compaction', () => {
     expect([dear.reason, cheap.reason, unknown]).toEqual(['cheaper', 'cheaper', undefined]);
     expect(dear.bytes_before).toBeLessThan(cheap.bytes_before);
     expect(dear.snapshots).toHaveLength(3);
+  });
+
+  test('does not come again for what the last one kept', async () => {
+    const folders = ['a', 'b', 'c'];
+    const files = folders.flatMap((name) => [
+      [`${name}/AGENTS.md`, source(name, 550)],
+      [`${name}/x.ts`, 'x'],
+    ]);
+    const replies = [
+      ...folders.map((name) => call('read', { path: `${name}/x.ts` })),
+      ...Array.from({ length: 20 }, (_, index) => bash(`echo ${index}`)),
+      say('Done.'),
+    ];
+    const { ask, log } = await withModel(1_000_000, { files: Object.fromEntries(files), replies }, price(0.25));
+    await ask('Work');
+    expect(log('compaction').length).toBeLessThanOrEqual(1);
   });
 
   test.each([

@@ -150,6 +150,15 @@ describe('a message', () => {
     expect([session.log('approval_requested')[0].data.target, session.standIn.requests.length]).toEqual(['.env', 2]);
   });
 
+  test.each(['见@f0.ts。还有@f1.ts，好', 'See `@f0.ts` and **@f1.ts**', '@f0.ts,@f1.ts'])(
+    'brings both files of %s',
+    async (text) => {
+      const session = await project({ files: sources(2, 20), replies: [say('Done.')] });
+      await session.ask(text);
+      expect(['f0_19', 'f1_19'].map((line) => occurrences(session.seen(), line))).toEqual([1, 1]);
+    },
+  );
+
   test('that begins with a command is sent and pinned with its prompt file', async () => {
     const session = await project({
       files: {

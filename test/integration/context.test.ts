@@ -130,7 +130,7 @@ describe('a compaction', () => {
     await ask('Rename the flag');
     await ask('Now add a test');
     expect(seen()).toMatch(
-      /\(answered; do not redo it\)\nRename the flag\n\n.*\(conversation, not evidence\)\nRenamed it\.\n\n.*\(current\)\nNow add a test/,
+      /\(you changed files and replied; .*\)\nRename the flag\n\n.*\(conversation, not evidence\)\nRenamed it\.\n\n.*\(current\)\nNow add a test/,
     );
   });
 

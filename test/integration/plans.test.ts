@@ -61,6 +61,17 @@ describe('planning', () => {
     expect(p.seen()).toContain(`for request #${p.log('user')[0].seq}\n1. Write store.txt\n2. Never touch migrations`);
   });
 
+  test('shows the model an approved plan once, before and after a compaction', async () => {
+    const p = await project({ replies: [plan, say('Done.'), say('Still here.')] });
+    const copies = () => p.standIn.requests.at(-1).raw.split('2. Check it').length - 1;
+    await p.run('--plan', 'Add a store');
+    await p.resume('--approve');
+    expect(copies()).toBe(1);
+    await p.resume('--compact');
+    await p.resume('Anything else?');
+    expect(copies()).toBe(1);
+  });
+
   test('takes an answer for the plan, and goes on planning when it is sent back', async () => {
     const p = await project({ replies: [say('I would write store.txt.'), write, plan] });
     await p.run('--plan', 'Add a store');

@@ -36,9 +36,12 @@ function mentionedPaths(text: string, workspace: string): string[] {
     // `@/lib` is an import alias, and not the system's folder.
     return stats !== undefined && (stats.isFile() || isInside(workspace, path));
   };
-  return [...text.matchAll(/(?<=^|[\s([])@(?:"([^"\n]+)"|(\S+))/g)].flatMap(([, quoted, word = '']) => {
-    // A name may be followed by a line number or by punctuation: `@a.ts:12`, `@a.ts's`, `(@a.ts),`
-    const names = quoted ? [quoted] : [word, word.replace(/([:#]L?\d.*|['’]s)?[.,;:!?)\]]*$/, '')];
-    return names.find(exists) ?? [];
-  });
+  return [...text.matchAll(/(?<![\w@/.])@(?:"([^"\n]+)"|(\S+?)(?=,@|[\s，。、；：！？）」]|$))/g)].flatMap(
+    ([, quoted, word = '']) => {
+      // A name may be followed by a line number or by punctuation: `@a.ts:12`, `@a.ts's`, `(@a.ts),`, `**@a.ts**`, `@a.ts。`
+      const bare = word.replace(/([:#]L?\d.*|['’]s)?[.,;:!?)\]*`'"]*$/, '');
+      const names = quoted ? [quoted] : [word, bare];
+      return names.find(exists) ?? [];
+    },
+  );
 }

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { Data } from '#shared/events/index.ts';
-import { currentRequests } from '#shared/session/intent.ts';
+import { recentRequests } from '#shared/session/intent.ts';
 import type { Session } from '../log/session.ts';
 import { replaceFile } from '../platform/disk.ts';
 import { sha256 } from '../platform/text.ts';
@@ -12,7 +12,7 @@ import { attachmentSections, checkSection, latestAnswer, ledgerSection, noteSect
 import { nestedInstructions } from './instruction-files.ts';
 import { describePins, pinnedBytes } from './intent.ts';
 import { latestCalls, unseenResults } from './kept-tail.ts';
-import { Room, textBytes } from './room.ts';
+import { Room, sumOfBytes, textBytes } from './room.ts';
 import { takeSnapshots } from './snapshots.ts';
 import { compactionMethod, imagesAmong } from './transcript.ts';
 
@@ -20,14 +20,15 @@ export type CompactionReason = NonNullable<Data<'compaction'>['reason']>;
 
 const opening =
   '[Earlier steps have left your view. What follows is taken from the log. A #number is a place in it, which recall can bring back.]';
-const closing = '[Go on with the current request from here. The files above need no new read.]';
+const closing =
+  '[The text of files above needs no new read. It includes the changes of the earlier calls that are repeated below. Go on with the current request.]';
 /** All that stays is paid for again, so under a size that the user has named, less does. */
 const carriedShares = { usual: 0.65, tight: 0.3 };
 
 /** Replaces the generator's view with a new head and the latest calls. Code decides what stays; no model is asked. */
 export function compact(session: Session, context: Context, reason: CompactionReason): void {
   const { state, folder, secrets } = session;
-  const { transcript, conversation, budget } = context;
+  const { transcript, conversation, briefing, budget } = context;
   const before = transcript.entries;
 
   // The user's words come first. Then each part takes what it needs of the room that is left, up to its share.
@@ -38,12 +39,13 @@ export function compact(session: Session, context: Context, reason: CompactionRe
   const standing = [...context.standing.values()].map((text) => room.part(all / 8).fit(text));
   const note = noteSection(state, room.part(all / 4));
   const unseen = unseenResults(before, room.part(room.left * 0.85));
-  const images = currentRequests(state)
+  const images = recentRequests(state)
     .flatMap(({ attachments }) => imagesAmong(attachments))
     .toReversed()
     .filter((_, index) => index < Math.max(2, all / 4 / imageBytes) && room.take(imageBytes))
     .toReversed();
   const instructions = nestedInstructions(session, context, room.part(all / 4));
+  const skills = briefing.skills(state, unseen, room.part(all / 8));
   const asides = [
     ...newestThatFit(stillPinned(conversation.refusals, state), room.part(all / 10)),
     ...newestThatFit(steeringRecords(context, state), room.part(all / 10)),
@@ -54,18 +56,25 @@ export function compact(session: Session, context: Context, reason: CompactionRe
   const isTight = reason === 'overflow' || (budget.recorded.named && !isEarly);
   const carriedShare = isTight ? carriedShares.tight : carriedShares.usual;
   const inUse = context.workingSet.inUse(before, state);
-  // However little is carried, the file that matters most is.
-  const [first] = inUse;
-  const isInTail = !first || first.seq > (unseen[0]?.seq ?? Infinity);
-  const forFirstFile = isInTail ? 0 : Math.min(all * carriedShares.usual, first.bytes + all / 8);
-  const carried = room.part(Math.max(all * carriedShare, forFirstFile));
+  // However little is carried, the file that matters most is, and so are those that were named.
+  const foremost = inUse.filter(
+    ({ seq, isNamed }, index) => (index === 0 || isNamed) && seq <= (unseen[0]?.seq ?? Infinity),
+  );
+  const forForemost = Math.min(all * carriedShares.usual, sumOfBytes(foremost) + all / 8);
+  const carried = room.part(Math.max(all * carriedShare, forForemost));
   const calls = latestCalls(before, context, carried.part(Math.max(2000, all / 32)));
   const tail = [...calls, ...unseen];
   const check = checkSection(context, state, tail, carried.part(all / 16));
   const ledger = ledgerSection(context, state, tail, carried.part(Math.max(1000, all / 24)));
   const remarks = newestThatFit(stillPinned(conversation.remarks, state), carried.part(all / 16));
+  const firstResults = briefing.firstResults(
+    state,
+    tail,
+    check ? context.lastCheck : undefined,
+    carried.part(all / 16),
+  );
   const earlierAnswers = conversation.earlierAnswers(state);
-  const answerBytes = earlierAnswers.reduce((sum, { bytes }) => sum + bytes, 0);
+  const answerBytes = sumOfBytes(earlierAnswers);
   const forFiles = carried.part(carried.left - Math.min(answerBytes, carried.left / 2));
   const snapshots = takeSnapshots(session, context, inUse, tail, forFiles);
   const answers = fitAnswers(earlierAnswers, carried);
@@ -77,6 +86,8 @@ export function compact(session: Session, context: Context, reason: CompactionRe
     ...describeConversation(state, [...answers, ...answer, ...asides, ...remarks]),
     ...attachments,
     ...instructions.map(({ text }) => text),
+    ...skills,
+    ...firstResults,
     ...snapshots.map(({ text }) => text),
     ...standing,
     note,

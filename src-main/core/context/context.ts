@@ -3,6 +3,7 @@ import type { SessionState } from '#shared/session/state.ts';
 import type { SessionFolder } from '../log/folder.ts';
 import type { FunctionSpec, Message, Prompt } from '../models/model.ts';
 import { byteLength, sha256 } from '../platform/text.ts';
+import { Briefing } from './briefing.ts';
 import { Budget } from './budget.ts';
 import { Conversation } from './conversation.ts';
 import { Ledger } from './ledger.ts';
@@ -22,6 +23,7 @@ export const closingChoices = ['done', 'ask', 'blocked'];
 export class Context {
   readonly folder: SessionFolder;
   readonly transcript: Transcript;
+  readonly briefing: Briefing;
   readonly ledger = new Ledger();
   readonly budget = new Budget();
   readonly conversation = new Conversation();
@@ -60,10 +62,12 @@ export class Context {
   constructor(folder: SessionFolder) {
     this.folder = folder;
     this.transcript = new Transcript(folder);
+    this.briefing = new Briefing(folder);
   }
 
   apply(event: SessionEvent, state: SessionState): void {
     this.transcript.apply(event);
+    this.briefing.apply(event);
     this.ledger.apply(event);
     this.budget.apply(event);
     this.conversation.apply(event);

@@ -5,7 +5,7 @@ import type { SessionState } from '#shared/session/state.ts';
 import { isSpoken } from '#shared/session/wait.ts';
 import { omitted } from '../platform/text.ts';
 import { describeRequest } from './intent.ts';
-import { type Room, textBytes } from './room.ts';
+import { type Room, sumOfBytes, textBytes } from './room.ts';
 
 /** Something that was said between the user's requests. */
 export interface Said {
@@ -17,6 +17,8 @@ export interface Said {
 }
 
 const maxRemarks = 200;
+/** `Let me look at the code.` */
+const filler = /^(?:now,? )?(?:let me|let's|I'll) (?:look|read|check|see|run|search) [^.,:;\n]{0,50}[.:]?$/i;
 
 /** What "A" and "go ahead" refer to, as a fold over the log. */
 export class Conversation {
@@ -34,7 +36,10 @@ export class Conversation {
     const { seq } = event;
     if (event.kind === 'final' && isSpoken(event.data)) {
       this.#answers.push(said(seq, `Your answer #${seq} (conversation, not evidence)`, event.data.summary));
-    } else if (event.kind === 'reply' && event.data.text.trim()) {
+    } else if (event.kind === 'plan_approved') {
+      // The plan that was on offer is pinned from now on.
+      this.#answers.pop();
+    } else if (event.kind === 'reply' && event.data.text.trim() && !filler.test(event.data.text.trim())) {
       const remark = said(seq, `You, at work, #${seq} (conversation, not evidence)`, event.data.text.trim());
       if (this.remarks.push(remark) > maxRemarks) this.remarks.shift();
     } else if (event.kind === 'call_skipped' && event.data.reason === 'declined') {
@@ -53,7 +58,7 @@ export function said(seq: number, heading: string, text: string): Said {
 }
 
 /** What follows a request leaves the view when the user retires that request. */
-export function stillPinned(all: Said[], { requests }: SessionState): Said[] {
+export function stillPinned<T extends { seq: number }>(all: T[], { requests }: SessionState): T[] {
   let index = 0;
   return all.filter(({ seq }) => {
     while ((requests[index + 1]?.seq ?? Infinity) < seq) index++;
@@ -71,7 +76,7 @@ export function fitAnswers(answers: Said[], room: Room): Said[] {
   const pointerTo = ({ seq, heading, text }: Said): Said =>
     said(seq, heading, `${oneLine(text, 80)} ${omitted('the rest', `recall record_seq=${seq}`)}`);
   const forPointers = Math.min(room.left / 4, answers.length * 250);
-  const areAllWhole = answers.reduce((sum, { bytes }) => sum + bytes, 0) <= room.left;
+  const areAllWhole = sumOfBytes(answers) <= room.left;
   const whole = new Set(newestThatFit(answers, areAllWhole ? room : room.part(room.left - forPointers)));
   return [...whole, ...newestThatFit(answers.filter((answer) => !whole.has(answer)).map(pointerTo), room)];
 }

@@ -5,8 +5,9 @@ import type { Session } from '../log/session.ts';
 import { fullShare } from './budget.ts';
 import { type CompactionReason, compact } from './compaction.ts';
 import type { Context } from './context.ts';
-import { unseenEntries } from './entries.ts';
+import { shownIn, unseenEntries } from './entries.ts';
 import { assertIntentFits, pinnedBytes } from './intent.ts';
+import { sumOfBytes } from './room.ts';
 
 // When the view is compacted, and when the budget grows instead. compaction.ts decides what stays.
 
@@ -68,8 +69,8 @@ function reasonToCompact(context: Context, state: SessionState): CompactionReaso
   const { cache } = context.budget.recorded;
   // The router chose its tool for the view as it is.
   if (!cache || steps < 2 || context.selection || context.bytes < minDeadBytes) return undefined;
-  const { essential, inUse } = liveBytes(context, state);
-  const kept = essential + inUse + recordBytes;
+  const { essential, inUse, other } = liveBytes(context, state);
+  const kept = essential + inUse + other;
   const dead = context.bytes - kept;
   if (dead < Math.max(minDeadBytes, context.bytes / 4)) return undefined;
   // Saving money is no reason to lose a file in use, as a compaction would that had to keep more than this.
@@ -82,15 +83,21 @@ function reasonToCompact(context: Context, state: SessionState): CompactionReaso
   return paidForDead >= (kept - context.start.bytes) * (cache.write - cache.read) ? 'cheaper' : undefined;
 }
 
-/** What the next request cannot do without, and what else the work is using. */
-function liveBytes(context: Context, state: SessionState): { essential: number; inUse: number } {
+/** What the next prompt cannot do without, what else the work is using, and what a compaction would keep besides. */
+function liveBytes(context: Context, state: SessionState): { essential: number; inUse: number; other: number } {
   const { start, transcript, conversation, workingSet } = context;
   const unseen = unseenEntries(transcript.entries);
   const latestAnswer = conversation.latestAnswer?.bytes ?? 0;
   const files = workingSet.inUse(transcript.entries, state).filter(({ seq }) => seq < (unseen[0]?.seq ?? Infinity));
   const results = transcript.bytes(unseen.filter(({ kind }) => kind !== 'request'));
+  const words = pinnedBytes(state) + latestAnswer;
+  const answers = sumOfBytes(conversation.earlierAnswers(state));
+  // The last head shows how much that is: skills, the subfolders' instructions, attachments and the like.
+  const head = transcript.entries.filter(({ kind }) => kind === 'head');
+  const other = transcript.bytes(head) - sumOfBytes(shownIn(head)) - words - answers;
   return {
-    essential: start.bytes + pinnedBytes(state) + latestAnswer + results,
-    inUse: [...files, ...conversation.earlierAnswers(state)].reduce((sum, { bytes }) => sum + bytes, 0),
+    essential: start.bytes + words + results,
+    inUse: sumOfBytes(files) + answers,
+    other: Math.max(recordBytes, other),
   };
 }

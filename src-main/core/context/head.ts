@@ -1,5 +1,5 @@
 import { oneLine } from '#shared/format.ts';
-import { currentRequests } from '#shared/session/intent.ts';
+import { currentRequests, recentRequests } from '#shared/session/intent.ts';
 import type { SessionState } from '#shared/session/state.ts';
 import { readResult } from '../log/call-record.ts';
 import type { Context } from './context.ts';
@@ -32,9 +32,13 @@ export function steeringRecords({ ledger }: Context, state: SessionState): Said[
 }
 
 export function attachmentSections({ folder }: Context, state: SessionState, room: Room): string[] {
-  return currentRequests(state).flatMap((request) =>
-    attachmentExcerpts(folder, request).flatMap((text) => room.fit(text, `recall record_seq=${request.seq}`) ?? []),
-  );
+  return recentRequests(state)
+    .toReversed()
+    .map((request) =>
+      attachmentExcerpts(folder, request).flatMap((text) => room.fit(text, `recall record_seq=${request.seq}`) ?? []),
+    )
+    .toReversed()
+    .flat();
 }
 
 /** The calls that are not in `tail`: the latest as rows, and all of them by the files that they used. */
@@ -54,7 +58,7 @@ export function ledgerSection({ ledger }: Context, state: SessionState, tail: En
     ),
     ...listed(
       'Only read',
-      ledger.describeFiles(Math.ceil(fileLimit / 2), ({ changes }) => changes === 0),
+      ledger.describeFiles(Math.max(12, Math.ceil(fileLimit / 2)), ({ changes }) => changes === 0),
     ),
     ...listed(
       'Still running',

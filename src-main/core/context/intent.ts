@@ -9,11 +9,11 @@ const pinnedShare = 0.6;
 /** The most that a heading adds to a request. */
 const headingBytes = 100;
 
-/** Only work that was carried out is called answered, or a model would take a plan for the deed. */
+/** Only the reply says whether the work was finished, so no label claims that it was. */
 const labels: Record<PinnedRequest['state'], string> = {
   active: 'current',
-  answered: 'answered; do not redo it',
-  replied: 'you replied; whatever your reply left open is still open',
+  answered: 'you changed files and replied; only what your reply left open is open',
+  replied: 'you replied',
   unfinished: 'unfinished: stopped, or a call was refused',
 };
 

@@ -70,7 +70,9 @@ function inTail(entry: Entry): Entry[] {
   }
   if (entry.kind !== 'exchange') return kind === 'notice' ? [entry] : [];
   const calls = entry.calls.map((call) =>
-    call.tool === 'note' ? { ...call, arguments: { text: omitted('note', 'your latest is quoted above') } } : call,
+    ['note', 'plan'].includes(call.tool)
+      ? { ...call, arguments: { text: omitted(call.tool, 'your latest is quoted above') } }
+      : call,
   );
   return calls.length > 0 ? [{ ...entry, original: undefined, calls }] : [];
 }
@@ -82,7 +84,9 @@ function withoutFileText({ result, ...call }: ViewCall): ViewCall {
   const showsFile = result.read || result.printed;
   return {
     ...short,
-    result: showsFile ? { seq, text: omitted('text', 'the files in use are above') } : { seq, text, images },
+    result: showsFile
+      ? { seq, text: omitted('text', 'read again any file that you need and that is not above') }
+      : { seq, text, images },
   };
 }
 

@@ -14,6 +14,8 @@ export interface LedgerRow {
 interface FileRecord {
   /** As the model last read or changed it. */
   hash: string | undefined;
+  /** As one of its commands last left it. */
+  hashAfterCommand?: string | null;
   reads: number;
   changes: number;
 }
@@ -47,15 +49,20 @@ export class Ledger {
         const { tool, target, status, exit_code, read, printed = [], change, note, text } = event.data;
         if (note !== undefined) break;
         const exit = typeof exit_code === 'number' && status !== 'running' ? `, exit ${exit_code}` : '';
-        this.#addRow({ seq, tool, target, outcome: status + exit, preview: text });
+        // As in `pytest | tail`.
+        const outcome = status === 'error' && exit_code === 0 ? 'a part of it failed' : status + exit;
+        this.#addRow({ seq, tool, target, outcome, preview: text });
         for (const { path, hash } of read ? [read] : printed) this.#touch(path, hash).reads++;
         if (change) this.#touch(change.path, change.after ?? undefined).changes++;
         break;
       }
       case 'files_changed':
         // The model has not seen the result, so the hash that it knows stays.
-        for (const { path, ignored, unsure } of event.data.changes) {
-          if (!ignored && !unsure) this.#touch(path, this.files.get(path)?.hash).changes++;
+        for (const { path, after, ignored, unsure } of event.data.changes) {
+          if (ignored || unsure) continue;
+          const file = this.#touch(path, this.files.get(path)?.hash);
+          file.changes++;
+          file.hashAfterCommand = after;
         }
         break;
       case 'job_ended': {

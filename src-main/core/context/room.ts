@@ -8,6 +8,10 @@ export function textBytes(text: string): number {
   return byteLength(JSON.stringify(text)) + 2;
 }
 
+export function sumOfBytes(parts: { bytes: number }[]): number {
+  return parts.reduce((sum, { bytes }) => sum + bytes, 0);
+}
+
 /** The bytes that a compaction has yet to give out. Nothing gets in unless it fits, so nothing can block a session. */
 export class Room {
   #left: number;

@@ -25,11 +25,14 @@ export function takeSnapshots(
     if (inTail.has(`${seq} ${path}`)) continue;
     const file = snapshotFile(state.workspace, path, lines, room.left, (text) => secrets.redact(text));
     if (!file) continue;
-    const hasChanged = file.read.hash !== ledger.files.get(path)?.hash;
+    const known = ledger.files.get(path);
+    const hasChanged = file.read.hash !== known?.hash;
     // The user agreed to the model's seeing such a file as it was then.
     if (hasChanged && (isAbsolute(path) || isSecretFile(path) || isGitInternal(path))) continue;
     const part = file.read.lines ? `, lines ${file.read.lines.join(' to ')}` : '';
-    const text = `## ${path}${part}, as it now is${hasChanged ? ' (it has changed since you saw it)' : ''}\n${file.text}`;
+    const how =
+      file.read.hash === known?.hashAfterCommand ? 'your command changed it' : 'it has changed since you saw it';
+    const text = `## ${path}${part}, as of #${state.seq}${hasChanged ? ` (${how})` : ''}\n${file.text}`;
     const bytes = textBytes(text);
     if (room.take(bytes)) snapshots.push({ shown: { ...file.read, seq, bytes }, text });
   }

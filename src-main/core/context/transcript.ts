@@ -121,7 +121,7 @@ export class Transcript {
         break;
       }
       case 'final':
-        if (isSpoken(event.data))
+        if (isSpoken(event.data) && !this.#wasOffered(event.data))
           this.#addReply({ kind: 'exchange', seq, text: event.data.summary, calls: [] }, event.data);
         break;
       case 'tool_finished': {
@@ -164,6 +164,13 @@ export class Transcript {
     const original = this.#compactedSinceSent ? undefined : originalOf(logged, exchange.text, this.#wire);
     this.#entries.splice(this.#sent ?? this.#entries.length, 0, { ...exchange, original });
     this.#sent = undefined;
+  }
+
+  /** Whether this is a plan that the latest call already shows. */
+  #wasOffered({ pause, summary }: Data<'final'>): boolean {
+    if (pause?.reason !== 'plan') return false;
+    const calls = this.#entries.findLast((entry) => entry.kind === 'exchange')?.calls ?? [];
+    return calls.some(({ arguments: { text } }) => String(text).trim() === summary);
   }
 
   /** It goes before the requests that have yet to be sent, so that the user's words come last. */

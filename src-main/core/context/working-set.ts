@@ -1,7 +1,7 @@
-import { posix } from 'node:path';
 import type { SessionEvent } from '#shared/events/index.ts';
-import { currentRequests, wordsOf } from '#shared/session/intent.ts';
+import { currentRequests, recentRequests, wordsOf } from '#shared/session/intent.ts';
 import type { SessionState } from '#shared/session/state.ts';
+import { isSpoken } from '#shared/session/wait.ts';
 import { type Entry, type Shown, shownIn } from './entries.ts';
 
 /** Until this many edits have shown how the model works, it may need any file that it has read. */
@@ -10,11 +10,13 @@ const maxOpeningBytes = 80_000;
 /** One new read does not show that a round with this many edits is over. As many edits after it do. */
 const editsOfLongRound = 5;
 const editsRemembered = 30;
+const answersRemembered = 4;
 const rereadsThatShowThrashing = 3;
 
 /**
- * Which files are in use, as a fold over the log. Work goes in rounds: the model reads, then it edits, and its next read
- * begins a new round. A file is in use if it was read within as many rounds as the latest edits have reached back.
+ * Which files are in use, as a fold over the log. Work goes in rounds: the model reads, then it edits, and its next read of
+ * something else begins a new round. A file is in use if it was read within as many rounds as the latest edits have
+ * reached back.
  */
 export class WorkingSet {
   /** The seq at which each round began. */
@@ -23,10 +25,14 @@ export class WorkingSet {
   #longRound: { start: number; editsSince: number } | undefined;
   /** The round in which the work on the current request began. */
   #openingRound = 0;
+  /** The files that were read whole in this round. Another look at one of them is no new work. */
+  readonly #readInRound = new Set<string>();
   readonly #lastRead = new Map<string, number>();
   readonly #lastEdited = new Map<string, number>();
   /** For each of the latest edits, how many rounds earlier its file was read. */
   #reaches: number[] = [];
+  /** The latest answers since the work on the current request began. They hold the options and the plan. */
+  #answers: string[] = [];
   #dropped: string[] = [];
   #rereads = 0;
   #watchingReads = false;
@@ -43,12 +49,16 @@ export class WorkingSet {
         if (state.requests.at(-2)?.state !== 'answered') break;
         this.#beginRound(seq);
         this.#openingRound = this.#rounds.length - 1;
+        this.#answers = [];
+        break;
+      case 'final':
+        if (isSpoken(event.data)) this.#answers = [...this.#answers, event.data.summary].slice(-answersRemembered);
         break;
       case 'tool_finished': {
-        const { tool, target, status, change, printed = [] } = event.data;
+        const { tool, target, status, change, read, printed = [] } = event.data;
         // A read that only points to an earlier one counts too.
-        if (tool === 'read' && status === 'ok') this.#read(target, seq);
-        for (const { path } of printed) this.#read(path, seq);
+        if (tool === 'read' && status === 'ok') this.#read({ path: target, lines: read?.lines }, seq);
+        for (const file of printed) this.#read(file, seq);
         if (change && tool === 'write') this.#lastRead.set(change.path, seq);
         if (change) this.#edited(change.path, seq);
         break;
@@ -68,32 +78,39 @@ export class WorkingSet {
     }
   }
 
-  /** The parts of files in `entries` that are in use: first those that the user has named, then the latest. */
-  inUse(entries: Entry[], state: SessionState): Shown[] {
+  /** The parts of files in `entries` that are in use: first the named, then the changed and this round's, then the rest. */
+  inUse(entries: Entry[], state: SessionState): (Shown & { isNamed: boolean })[] {
     const rounds = this.#rounds;
     const reach = this.#reaches.length < editsToJudge ? rounds.length : Math.max(0, ...this.#reaches);
     const readSince = Math.min(rounds.at(-1 - reach) ?? 0, this.#longRound?.start ?? Infinity);
     const editedSince = rounds.at(-1) ?? 0;
     // What the model read to understand the task guides its edits, though it may never edit those files.
     const [openedAt = 0, openedUntil = Infinity] = rounds.slice(this.#openingRound);
-    const asked = [...state.pins, ...currentRequests(state)].map(wordsOf).join('\n');
+    const asked = [...state.pins, ...currentRequests(state)].map(wordsOf).concat(this.#answers).join('\n');
+    const askedLately = recentRequests(state).map(wordsOf).join('\n');
 
     let openingBytes = 0;
     const ranked = shownIn(entries).flatMap((part) => {
       const readAt = part.lines ? part.seq : (this.#lastRead.get(part.path) ?? part.seq);
       const editedAt = this.#lastEdited.get(part.path) ?? -1;
-      const isNamed = asked.includes(posix.basename(part.path));
+      const isNamed = names(asked, part.path);
       const wasReadFirst = part.seq >= openedAt && part.seq < openedUntil;
       if (wasReadFirst) openingBytes += part.bytes;
       const isOpening = wasReadFirst && openingBytes <= maxOpeningBytes;
-      if (!isNamed && !isOpening && readAt < readSince && (part.lines || editedAt < editedSince)) return [];
-      return { part, rank: (isNamed ? state.seq : 0) + (part.lines ? readAt : Math.max(readAt, editedAt)) };
+      const isGuide = isNamed || isOpening || names(askedLately, part.path);
+      if (!isGuide && readAt < readSince && (part.lines || editedAt < editedSince)) return [];
+      const tier = isNamed ? 2 : Number(editedAt >= 0 || readAt >= editedSince);
+      return {
+        part: { ...part, isNamed },
+        rank: tier * state.seq + (part.lines ? readAt : Math.max(readAt, editedAt)),
+      };
     });
     return ranked.sort((a, b) => b.rank - a.rank).map(({ part }) => part);
   }
 
-  #read(path: string, seq: number): void {
-    this.#beginRound(seq);
+  #read({ path, lines }: Pick<Shown, 'path' | 'lines'>, seq: number): void {
+    if (!this.#readInRound.has(path)) this.#beginRound(seq);
+    if (!lines) this.#readInRound.add(path);
     if (this.#watchingReads) {
       this.#watchingReads = this.#dropped.includes(path);
       this.#rereads = this.#watchingReads ? this.#rereads + 1 : 0;
@@ -110,8 +127,10 @@ export class WorkingSet {
   }
 
   #beginRound(seq: number): void {
+    if (this.#editsInRound === 0) return;
     if (this.#editsInRound >= editsOfLongRound) this.#longRound = { start: this.#rounds.at(-1) ?? 0, editsSince: 0 };
-    if (this.#editsInRound > 0) this.#rounds.push(seq);
+    this.#rounds.push(seq);
+    this.#readInRound.clear();
     this.#editsInRound = 0;
   }
 
@@ -122,4 +141,13 @@ export class WorkingSet {
     const reach = this.#rounds.length - 1 - this.#rounds.findLastIndex((start) => start <= readAt);
     this.#reaches = [...this.#reaches, reach].slice(-editsRemembered);
   }
+}
+
+/** `src/bin/a.ts` is named by `a.ts` and by `bin/a.ts`, but not by `lib/a.ts` or `data.ts`. */
+function names(text: string, path: string): boolean {
+  const segments = path.split('/');
+  return segments.some((_, index) => {
+    const partsBefore = text.split(segments.slice(index).join('/')).slice(0, -1);
+    return partsBefore.some((before) => !(index === 0 ? /[\w-]/ : /[\w/-]/).test(before.slice(-1)));
+  });
 }

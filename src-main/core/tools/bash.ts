@@ -25,7 +25,7 @@ type Input = z.infer<typeof input>;
 export function bashTool(shell: Shell): Tool {
   return defineTool({
     name: 'bash',
-    description: `Run a command in ${shellName()}. Directory and variables persist. Logs over 6 KB are shortened; source, diffs and searches come whole. An empty command waits for the running one.`,
+    description: `Run a command in ${shellName()}. Directory and variables persist. Logs over 6 KB are shortened; source, diffs and searches get as much room as read. An empty command waits for the running one.`,
     routerHint: 'Run a shell command, such as tests, a build or git, or wait for or answer the running command.',
     input,
     correct: (given) => withoutOwnDirectory(given, shell.cwd),
