@@ -110,6 +110,8 @@ while :; do
           builtin eval "$__belay_start_job"
         else
           __belay_reply ready ''
+          # From here on, the end of the shell is the end of this command. Before, it is that of one that never ran.
+          builtin printf 'begin %s\n' "$__belay_call" >&21
           builtin eval "$__belay_run" >&"$__belay_terminal"
           __belay_outcome=(ended "$__belay_code$__belay_pipelines")
           builtin pwd -P >/dev/null || builtin cd -- "$PWD" || { builtin cd -- "$__belay_root"; __belay_outcome[0]=moved; }

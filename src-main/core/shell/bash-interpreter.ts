@@ -73,7 +73,7 @@ export class BashInterpreter {
         await bash.ask(['tidy', bash.descriptorOf(used)]);
         used.untidy = false;
       }
-      bash.recorder.begin(record, driver, !background);
+      bash.recorder.begin(record, driver);
       // Bash begins its own error messages with the script's path.
       terminal.attach((raw) => launch.onOutput(raw.replaceAll('/dev/fd/22: ', 'bash: ')));
       if (!background) bash.keyboard.attach(launch.onOutput);

@@ -30,10 +30,9 @@ export class ExitRecorder {
     });
   }
 
-  /** Opens a command's record. If a foreground command ends the shell, the shell's exit code becomes its own. */
-  begin(record: CommandRecord, shell: ProcessIdentity, foreground: boolean): void {
+  /** Opens a command's record. */
+  begin(record: CommandRecord, shell: ProcessIdentity): void {
     record.noteShell(shell, this.#child.pid);
-    if (foreground && this.#alive) this.input.write(`begin ${record.callId}\n`);
   }
 
   /** Resolves once all that the shell has reported so far is in the records. */
