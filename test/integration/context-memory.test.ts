@@ -170,8 +170,8 @@ describe('the files in use', () => {
     await session.ask('Go on');
     const texts = ['f0_7  =', 'f0_7 =', 'const by_command', 'const f1_3', 'theirs_now', 'f2_19', 'not for the model'];
     expect(texts.map((text) => occurrences(session.seen(-2), text))).toEqual([1, 0, 1, 0, 1, 0, 0]);
-    expect(session.seen(-2)).toMatch(/f1.ts, as of #\d+ \(your command changed it\)/);
-    expect(session.seen(-2)).toMatch(/f2.ts, as of #\d+ \(it has changed since you saw it\)/);
+    expect(session.seen(-2)).toMatch(/File f1.ts \(your command changed it\)/);
+    expect(session.seen(-2)).toMatch(/File f2.ts \(it has changed since you saw it\)/);
     expect(session.read('f2.ts')).toBe('mine');
   });
 

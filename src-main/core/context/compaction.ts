@@ -20,8 +20,9 @@ export type CompactionReason = NonNullable<Data<'compaction'>['reason']>;
 
 const opening =
   '[Earlier steps have left your view. What follows is taken from the log. A #number is a place in it, which recall can bring back.]';
-const closing =
-  '[The text of files above needs no new read. It includes the changes of the earlier calls that are repeated below. Go on with the current request.]';
+/** The place is given here and not beside each file, where it would break the prefix cache. */
+const closing = (seq: number): string =>
+  `[The files above are as of #${seq}, and need no new read. They include the changes of the earlier calls that are repeated below. Go on with the current request.]`;
 /** All that stays is paid for again, so under a size that the user has named, less does. */
 const carriedShares = { usual: 0.65, tight: 0.3 };
 
@@ -32,7 +33,7 @@ export function compact(session: Session, context: Context, reason: CompactionRe
   const before = transcript.entries;
 
   // The user's words come first. Then each part takes what it needs of the room that is left, up to its share.
-  const frameBytes = textBytes(opening + closing) + 100;
+  const frameBytes = textBytes(opening + closing(state.seq)) + 100;
   const room = new Room(budget.model * fullShare - context.start.bytes - pinnedBytes(state) - frameBytes);
   const all = room.left;
   const answer = latestAnswer(context, room.part(all * 0.7));
@@ -93,7 +94,7 @@ export function compact(session: Session, context: Context, reason: CompactionRe
     note,
     ledger,
     check,
-    closing,
+    closing(state.seq),
   ];
   const entries: Entry[] = [
     {

@@ -32,7 +32,7 @@ export function takeSnapshots(
     const part = file.read.lines ? `, lines ${file.read.lines.join(' to ')}` : '';
     const how =
       file.read.hash === known?.hashAfterCommand ? 'your command changed it' : 'it has changed since you saw it';
-    const text = `## ${path}${part}, as of #${state.seq}${hasChanged ? ` (${how})` : ''}\n${file.text}`;
+    const text = `## File ${path}${part}${hasChanged ? ` (${how})` : ''}\n${file.text}`;
     const bytes = textBytes(text);
     if (room.take(bytes)) snapshots.push({ shown: { ...file.read, seq, bytes }, text });
   }

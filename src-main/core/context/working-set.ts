@@ -78,10 +78,11 @@ export class WorkingSet {
     }
   }
 
-  /** The parts of files in `entries` that are in use: first the named, then the changed and this round's, then the rest. */
+  /** The parts of files in `entries` that are in use: first those that were named, then the latest. */
   inUse(entries: Entry[], state: SessionState): (Shown & { isNamed: boolean })[] {
     const rounds = this.#rounds;
-    const reach = this.#reaches.length < editsToJudge ? rounds.length : Math.max(0, ...this.#reaches);
+    const isYoung = this.#reaches.length < editsToJudge;
+    const reach = isYoung ? rounds.length : Math.max(0, ...this.#reaches);
     const readSince = Math.min(rounds.at(-1 - reach) ?? 0, this.#longRound?.start ?? Infinity);
     const editedSince = rounds.at(-1) ?? 0;
     // What the model read to understand the task guides its edits, though it may never edit those files.
@@ -99,7 +100,8 @@ export class WorkingSet {
       const isOpening = wasReadFirst && openingBytes <= maxOpeningBytes;
       const isGuide = isNamed || isOpening || names(askedLately, part.path);
       if (!isGuide && readAt < readSince && (part.lines || editedAt < editedSince)) return [];
-      const tier = isNamed ? 2 : Number(editedAt >= 0 || readAt >= editedSince);
+      // While the changed files are few, they matter more than one that was only glanced at in an earlier round.
+      const tier = isNamed ? 2 : Number(isYoung && (editedAt >= 0 || readAt >= editedSince));
       return {
         part: { ...part, isNamed },
         rank: tier * state.seq + (part.lines ? readAt : Math.max(readAt, editedAt)),
