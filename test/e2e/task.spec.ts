@@ -121,7 +121,7 @@ test('pauses and errors say why, and each offers a way on', async ({ launch }) =
   await app.expectAccessible();
   await button('Try again').click();
   await expect(answer).toContainText('It subtracts.');
-  await expect(row('Trying again after')).toBeVisible();
+  await expect(row('Trying again · The model server is unavailable')).toBeVisible();
   await expect(timeline).toContainText('You picked read');
 });
 
