@@ -151,7 +151,9 @@ describe('a mistake in a file is explained', () => {
   test('for a Windows path pasted into JSON', async () => {
     const p = await project();
     writeFileSync(join(p.home, 'mcp.json'), String.raw`{"mcpServers": {"a": {"command": "C:\Program Files\a.exe"}}}`);
-    expect((await p.start('mcp', 'list').ended).stdout).toContain('line 1. Write each backslash twice.');
+    expect((await p.start('mcp', 'list').ended).stdout).toContain(
+      'line 1, column 34. A backslash begins no valid escape. Write each backslash twice.',
+    );
   });
 });
 

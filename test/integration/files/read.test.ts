@@ -99,12 +99,13 @@ test('planning a read tells nothing of the file, not even that it exists', async
   }
 });
 
-test('a snapshot is what read showed, while the file is unchanged and fits', async () => {
+test('a snapshot is what read would show now, if that fits', async () => {
   const { read, dir, at } = fileBench({ f: manyLines(20) });
+  const snapshot = (path: string, maxBytes: number) => snapshotFile(dir, path, undefined, maxBytes, (text) => text);
   const { text, read: facts } = await read('f');
-  expect(snapshotFile(dir, 'f', facts.hash, 1000)).toBe(text);
-  expect(snapshotFile(dir, 'f', facts.hash, text.length - 1)).toBeUndefined();
-  expect(snapshotFile(dir, 'absent', facts.hash, 1000)).toBeUndefined();
+  expect(snapshot('f', 1000)).toEqual({ text, read: facts });
+  expect(snapshot('f', text.length - 1)).toBeUndefined();
+  expect(snapshot('absent', 1000)).toBeUndefined();
   writeFileSync(at('f'), manyLines(21));
-  expect(snapshotFile(dir, 'f', facts.hash, 1000)).toBeUndefined();
+  expect(snapshot('f', 1000)?.text).toBe(`${text}\n21|line 21`);
 });
