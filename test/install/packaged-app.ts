@@ -29,11 +29,12 @@ export async function tryPackagedApp() {
   const standIn = await startStandIn({ replies: [...task.replies, ...interrupted] });
   const gateway = await privateGateway(standIn.url);
   const { DISPLAY, XAUTHORITY } = process.env;
-  const HOME = scratch();
+  // This mode both asks and uses the sandbox.
+  const HOME = scratch({ '.local/share/belay/settings.json': '{"mode": "ask"}' });
   // With the inspector's fuse off, the page can be driven only through Chromium's own port, on loopback.
   const app = spawn(executable, ['--remote-debugging-port=0', '--disable-gpu', '--no-sandbox'], {
     cwd: '/',
-    env: { HOME, DISPLAY, XAUTHORITY, BELAY_SANDBOX: 'off', ...standIn.env, ...gateway.env },
+    env: { HOME, DISPLAY, XAUTHORITY, ...standIn.env, ...gateway.env },
     stdio: ['ignore', 'ignore', 'pipe'],
   });
   const exited = once(app, 'exit');
@@ -69,6 +70,7 @@ async function work(browser: Browser, workspace: string, home: string) {
   await sendAndAllow(task.request);
   await expect(answer).toContainText('I looked around.');
   assertTaskDone(home, { hasIndex: true });
+  assert.match(readFileSync(join(workspace, 'made.txt'), 'utf8'), /^bwrap$/m, 'the command ran in the sandbox');
 
   await sendAndAllow('Now something slow.');
   const countFile = join(workspace, 'count.txt');

@@ -12,7 +12,7 @@ export const task = {
   files: { 'notes.txt': 'The anchor is a larch.\n' },
   request: 'Look around.',
   replies: [
-    call('bash', { command: 'touch made.txt && echo "carabiner $((6 * 7))"' }),
+    call('bash', { command: 'sh -c "cat /proc/1/comm > made.txt"; echo "carabiner $((6 * 7))"' }),
     call('grep', { pattern: 'anchor' }),
     call('recall', { query: 'carabiner' }),
     say('I looked around.'),
