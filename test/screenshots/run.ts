@@ -87,6 +87,7 @@ async function finishedTask(app: App) {
   await app.command('inspector.toggle');
 
   await app.command('palette.open');
+  await page.getByRole('dialog').getByRole('option').first().waitFor();
   await screen(app, 'palette');
   await page.keyboard.press('Escape');
   await page.getByRole('searchbox').fill('cent');
