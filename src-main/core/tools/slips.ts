@@ -1,6 +1,6 @@
 import { relative, resolve } from 'node:path';
 import type { JsonObject } from '#shared/events/index.ts';
-import { isObject } from '../platform/json.ts';
+import { isObject, parseJson } from '../platform/json.ts';
 
 // Models carry the habits of other agents. Where a slip has one possible meaning it gets that meaning, which spares a
 // round trip. Anything else is left as it is, for the tool's schema to refuse by name.
@@ -161,7 +161,7 @@ function withType(schema: unknown, value: unknown): unknown {
     return schema.enum.find((option) => String(option).toLowerCase() === value.toLowerCase()) ?? value;
   }
   if (type === 'string') return typeof value === 'number' || typeof value === 'boolean' ? String(value) : value;
-  const parsed = typeof value === 'string' ? parseOrKeep(type === 'boolean' ? value.toLowerCase() : value) : value;
+  const parsed = typeof value === 'string' ? parseJson(type === 'boolean' ? value.toLowerCase() : value) : value;
   if (type === 'array' && Array.isArray(parsed)) return parsed.map((item) => withType(schema.items, item));
   if (type === 'object' && isObject(parsed)) return withTypesOf(schema, parsed);
   return typeof parsed === (type === 'integer' ? 'number' : type) && parsed !== null ? parsed : value;
@@ -170,7 +170,7 @@ function withType(schema: unknown, value: unknown): unknown {
 /** As in `{"arguments": {"path": "a.ts"}}`, perhaps with the tool's name beside it. */
 function unwrap(input: JsonObject, names: string[]): JsonObject {
   const [key = '', ...others] = Object.keys(input).filter((name) => name !== 'name');
-  const inner = typeof input[key] === 'string' ? parseOrKeep(input[key]) : input[key];
+  const inner = typeof input[key] === 'string' ? parseJson(input[key]) : input[key];
   const isWrapper = others.length === 0 && wrappers.includes(key) && !names.includes('arguments');
   return isWrapper && isObject(inner) ? inner : input;
 }
@@ -188,13 +188,4 @@ function take(input: JsonObject, name: string): unknown {
 function takeNumber(input: JsonObject, name: string): number | undefined {
   const key = Object.keys(input).find((given) => plain(given) === plain(name));
   return key && /^-?\d+$/.test(String(input[key])) ? Number(take(input, key)) : undefined;
-}
-
-function parseOrKeep(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    // The schema will say what was expected.
-    return text;
-  }
 }

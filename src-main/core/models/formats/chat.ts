@@ -1,8 +1,8 @@
 import { APIError, OpenAI } from 'openai';
-import { isObject } from '../../platform/json.ts';
+import { isObject, parseJson } from '../../platform/json.ts';
 import { rootOf } from '../transport/endpoint.ts';
 import { noTimeoutMs, placeholderKey } from '../transport/exchange.ts';
-import { malformed, parseJson } from '../transport/failures.ts';
+import { malformed } from '../transport/failures.ts';
 import { refusalInBody } from '../transport/refusals.ts';
 import { readChatReply } from './chat-reply.ts';
 import { chatRequest } from './chat-request.ts';

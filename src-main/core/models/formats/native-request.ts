@@ -5,8 +5,8 @@ import type {
   LanguageModelV4Message as SdkMessage,
 } from '@ai-sdk/provider';
 import type { Wire } from '#shared/events/index.ts';
+import { parseJson } from '../../platform/json.ts';
 import type { Image, Message, ModelCall, Prompt, ReplyBlock } from '../model.ts';
-import { parseJson } from '../transport/failures.ts';
 import { blocksFor, cacheKeyOf, effortFor, limitFor, noText, wellFormed } from './history.ts';
 import { turnsOf } from './turns.ts';
 

@@ -1,10 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import type { JsonObject, Wire } from '#shared/events/index.ts';
-import { isObject } from '../../platform/json.ts';
+import { isObject, parseJson } from '../../platform/json.ts';
 import type { GeneratorConfig } from '../config/config.ts';
 import type { ModelCall, Prompt, ReplyBlock } from '../model.ts';
 import type { Line } from '../transport/exchange.ts';
-import { parseJson } from '../transport/failures.ts';
 
 /** A reply as the server sent it, put together from its pieces. */
 export interface Reply {

@@ -1,10 +1,11 @@
 import * as z from 'zod';
 import type { Api } from '#shared/model-settings.ts';
+import { parseJson } from '../../platform/json.ts';
 import { assertKey, type Service } from '../config/config.ts';
 import { profileFor } from '../profiles.ts';
 import { apiOf, rootOf } from '../transport/endpoint.ts';
 import { exchange } from '../transport/exchange.ts';
-import { malformed, parseJson } from '../transport/failures.ts';
+import { malformed } from '../transport/failures.ts';
 
 export interface ListedModel {
   id: string;

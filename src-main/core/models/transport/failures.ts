@@ -73,15 +73,6 @@ export function placeOf({ role, fromEnvironment }: Service, what: 'key' | 'addre
   return fromEnvironment ? `${settings} or ${variables[role][what]}` : settings;
 }
 
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    // Whoever asked goes on with it as text, or finds that it has the wrong shape.
-    return text;
-  }
-}
-
 export function connectionFailure(service: Service, thrown: unknown): BelayError {
   if (thrown instanceof BelayError) return thrown;
   const error = thrown instanceof TypeError ? (thrown.cause ?? thrown) : thrown;

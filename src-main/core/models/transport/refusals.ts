@@ -1,9 +1,9 @@
 import { BelayError } from '#shared/errors.ts';
 import type { RequestOption } from '#shared/events/models.ts';
 import { oneLine } from '#shared/format.ts';
-import { isObject } from '../../platform/json.ts';
+import { isObject, parseJson } from '../../platform/json.ts';
 import type { Service } from '../config/config.ts';
-import { nameOf, Objection, PromptTooLong, parseJson, placeOf, RefusedOption, retries, Transient } from './failures.ts';
+import { nameOf, Objection, PromptTooLong, placeOf, RefusedOption, retries, Transient } from './failures.ts';
 
 // What a server's error means. Statuses say little, so most of this goes by wordings that servers are known to use.
 
