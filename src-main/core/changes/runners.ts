@@ -52,9 +52,23 @@ const subcommands: Record<string, string> = {
 const packageManagers = new Set(['npm', 'pnpm', 'yarn', 'bun', 'composer']);
 const taskRunners = new Set(['make', 'gmake', 'just', 'task', 'rake', 'gradle', 'gradlew', 'sbt', 'turbo', 'nx']);
 const interpreters = /^(sh|bash|zsh|node|tsx|ts-node|python[\d.]*|py|ruby|php|perl|pwsh|powershell)$/;
-/** What only starts another program, such as `npx -y `, `uv run `, `timeout 60 ` or `python3 -m `. */
-const wrapper =
-  /^((npx|bunx|uvx|env|cross-env|sudo|time|nice|exec|xvfb-run|(npm|pnpm|yarn|bundle) (exec|dlx)|(uv|poetry|pipenv|pdm|hatch) run)( -\S*)*|timeout( -\S+)* \S+|(\S*\/)?(python[\d.]*|py|coverage run)( -[WX] \S+| -[^m ]\S*)* -m|\w+=\S*) /;
+/** What only starts another program. Each is followed by a space and that program. */
+const wrappers = [
+  // npx -y, sudo -E, c8
+  /(npx|bunx|uvx|env|cross-env|sudo|time|nice|exec|xvfb-run|c8|nyc|dotenv)( -\S*)*/,
+  // pnpm exec, uv run --frozen, conda run -n dev, nix develop -c
+  /(npm|pnpm|yarn|bundle|mise|asdf) (exec|dlx)( -\S*)*/,
+  /(uv|poetry|pipenv|pdm|hatch|pixi|rye|conda|mamba|micromamba|doppler|op) run( (-n|--with|--extra|--group) \S+| -\S*)*/,
+  /nix develop( \S+)*? (-c|--command)/,
+  // docker compose -f ci.yml run --rm -e CI=1 web, podman exec -it web, kubectl exec pod --
+  /(docker|podman)([ -]compose( (-[fp]|--profile) \S+| --\S+)*)? (run|exec)( (-[evwup]|--(env|env-file|volume|mount|workdir|user|name|network|platform)) \S+| -\S+)* \w\S*/,
+  /kubectl exec( \S+)*? --/,
+  // timeout 60, python3 -W error -m, CI=1
+  /timeout( -\S+)* \S+/,
+  /(\S*\/)?(python[\d.]*|py|coverage run)( -[WX] \S+| -[^m ]\S*)* -m/,
+  /\w+=\S*/,
+];
+const wrapper = new RegExp(`^(${wrappers.map(({ source }) => source).join('|')}) `);
 /** Options whose value could be taken for a subcommand, as in `npm --prefix test install`. */
 const takesValue = /^(--prefix|--workspace|--filter|--cwd|--dir|-w|-C|-F|-f|-j|-r|--import|--require)$/;
 const runsNothing = /^(--version|-V|--help|-h|--init|--list|--listTests|--collect-only|--co|--dry-run|--showConfig)$/;
