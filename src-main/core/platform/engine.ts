@@ -1,9 +1,10 @@
 import { setFlagsFromString } from 'node:v8';
 
 /**
- * V8 would compile a busy WebAssembly parser a second time, which costs over 30 MB and gains nothing on inputs as small
- * as ours. Call this just before the first one is compiled: a changed flag makes V8 ignore its cache of compiled code.
+ * Turns off two habits of V8 that cost memory and gain Belay nothing: compiling a busy WebAssembly parser a second time
+ * (30 MB), and doubling the space for young objects during long work such as a scan (up to 128 MB). Call this just
+ * before the first parser is compiled, and no sooner: a changed flag makes V8 ignore its cache of compiled code.
  */
-export function compileWasmOnce(): void {
-  setFlagsFromString('--no-wasm-dynamic-tiering --no-wasm-tier-up');
+export function tuneEngine(): void {
+  setFlagsFromString('--no-wasm-dynamic-tiering --no-wasm-tier-up --semi-space-growth-factor=1');
 }

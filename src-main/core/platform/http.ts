@@ -1,8 +1,8 @@
 import { Readable } from 'node:stream';
 import type { Dispatcher } from 'undici';
 import { untilAborted } from './abort.ts';
+import { tuneEngine } from './engine.ts';
 import { proxyFor } from './http-proxy.ts';
-import { compileWasmOnce } from './wasm.ts';
 
 /** An idle connection older than this may have been forgotten by the network, or slept through. */
 const idleMs = 50_000;
@@ -63,7 +63,7 @@ function toResponse({ statusCode: status, headers, body }: Dispatcher.ResponseDa
 async function dispatcherFor(url: URL): Promise<Dispatcher> {
   const [proxy, { Agent, ProxyAgent }] = await Promise.all([proxyFor(url), import('undici')]);
   // undici parses HTTP with WebAssembly.
-  if (pools.size === 0) compileWasmOnce();
+  if (pools.size === 0) tuneEngine();
   const pool = pools.get(proxy);
   const fresh = pool && Date.now() - pool.usedAt <= idleMs;
   // Closing lets the requests that are under way finish.

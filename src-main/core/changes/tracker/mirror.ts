@@ -30,6 +30,12 @@ export interface SeenChange {
 /** A line without `before` is no change: it is the first sight of a path, or a newer stamp. */
 type Line = SeenChange | Pick<SeenChange, 'path' | 'after'> | { isComplete: true };
 
+/** Where a line lies in the journal. */
+interface Span {
+  offset: number;
+  length: number;
+}
+
 const idLength = 16;
 const chunkBytes = 256 * 1024;
 const syncData = promisify(fs.fdatasync);
@@ -46,12 +52,14 @@ export class Mirror {
   liveBytes = 0;
   packBytes = 0;
   readonly leftOut = new Map<string, LeftOutReason>();
-  /** Each folder's entries by name. The root is ''. */
-  readonly #folders = new Map<string, Map<string, Entry>>();
+  /** By folder and name, each path's latest line. The entries stay on disk, since a large root has very many. */
+  readonly #folders = new Map<string, Map<string, Span>>();
   readonly #dir: string;
   #id = '';
   #journalBytes = 0;
-  #unwritten: string[] = [];
+  /** Lines that wait for `flush`, by the offset that they will have. */
+  readonly #unwritten = new Map<number, string>();
+  #unwrittenBytes = 0;
   #journal = -1;
   #pack = -1;
 
@@ -83,7 +91,7 @@ export class Mirror {
 
   close(): void {
     // What could not be written must not be believed.
-    if (this.#unwritten.length > 0) this.#forget('');
+    if (this.#unwritten.size > 0) this.#forget('');
     for (const fd of [this.#journal, this.#pack]) if (fd >= 0) fs.closeSync(fd);
     this.#journal = this.#pack = -1;
   }
@@ -98,7 +106,10 @@ export class Mirror {
 
   get(path: string): Entry | undefined {
     const [folder, name] = split(path);
-    return this.#folders.get(folder)?.get(name);
+    const span = this.#folders.get(folder)?.get(name);
+    if (!span) return undefined;
+    const text = this.#unwritten.get(span.offset) ?? read(this.#journal, span.offset, span.length).toString();
+    return JSON.parse(text).after;
   }
 
   namesIn(folder: string): string[] {
@@ -120,23 +131,27 @@ export class Mirror {
   }
 
   add(line: Line): void {
-    this.#apply(line);
-    this.#unwritten.push(`${JSON.stringify(line)}\n`);
+    const text = `${JSON.stringify(line)}\n`;
+    const span = { offset: this.#journalBytes + this.#unwrittenBytes, length: Buffer.byteLength(text) };
+    this.#apply(line, span);
+    this.#unwritten.set(span.offset, text);
+    this.#unwrittenBytes += span.length;
   }
 
   get shouldFlush(): boolean {
-    return this.#unwritten.length >= 5000;
+    return this.#unwritten.size >= 5000;
   }
 
   /** The contents reach the disk before the lines that promise them. */
   async flush(): Promise<void> {
-    if (this.#unwritten.length === 0) return;
+    if (this.#unwritten.size === 0) return;
     await syncData(this.#pack);
-    const bytes = Buffer.from(this.#unwritten.join(''));
+    const bytes = Buffer.from([...this.#unwritten.values()].join(''));
     write(this.#journal, this.#journalBytes, bytes);
     await syncData(this.#journal);
     this.#journalBytes += bytes.length;
-    this.#unwritten = [];
+    this.#unwritten.clear();
+    this.#unwrittenBytes = 0;
   }
 
   /** Oldest first. Undefined if the mirror has been cleared since. */
@@ -160,7 +175,7 @@ export class Mirror {
       const line = parseIfIntact(text.toString()) as Line | undefined;
       if (!line || ('after' in line && (line.after?.offset ?? 0) + (line.after?.size ?? 0) > this.packBytes))
         return false;
-      this.#apply(line);
+      this.#apply(line, { offset: this.#journalBytes, length: text.length });
       this.#journalBytes += text.length + 1;
       if (pace.isDue) await pace.rest();
     }
@@ -168,18 +183,18 @@ export class Mirror {
     return true;
   }
 
-  #apply(line: Line): void {
+  #apply(line: Line, span: Span): void {
     if ('isComplete' in line) {
       this.isComplete = true;
       return;
     }
     const { path, after } = line;
     const [folder, name] = split(path);
-    const entries = this.#folders.get(folder) ?? new Map<string, Entry>();
-    const before = entries.get(name);
+    const entries = this.#folders.get(folder) ?? new Map<string, Span>();
+    const before = this.get(path);
     this.entryCount += Number(!!after) - Number(!!before);
     this.liveBytes += (after?.size ?? 0) - (before?.size ?? 0);
-    if (after) entries.set(name, after);
+    if (after) entries.set(name, span);
     else entries.delete(name);
     if (entries.size > 0) this.#folders.set(folder, entries);
     else this.#folders.delete(folder);
@@ -190,7 +205,8 @@ export class Mirror {
   #forget(id: string): void {
     this.#id = id;
     this.#journalBytes = idLength + 1;
-    this.#unwritten = [];
+    this.#unwritten.clear();
+    this.#unwrittenBytes = 0;
     this.#folders.clear();
     this.leftOut.clear();
     this.isComplete = false;

@@ -177,9 +177,10 @@ export class Scan {
     const { mirror, excluded } = this.#context;
     const pathOf = (name: string): string => (folder ? `${folder}/${name}` : name);
     const names = new Set(entries.map(({ name }) => name));
-    for (const name of mirror.namesIn(folder)) if (!names.has(name)) this.#remove(pathOf(name), visit);
+    const known = new Set(mirror.namesIn(folder));
+    for (const name of known) if (!names.has(name)) this.#remove(pathOf(name), visit);
 
-    const fresh = visit.isSurveyed ? [] : entries.filter(({ name }) => !mirror.get(pathOf(name)));
+    const fresh = visit.isSurveyed ? [] : entries.filter(({ name }) => !known.has(name));
     const paths = (isFolder: boolean): string[] =>
       fresh.filter((entry) => entry.isDirectory() === isFolder).map(({ name }) => pathOf(name));
     const newFolders = new Set(paths(true).filter((path) => !excluded.has(path)));

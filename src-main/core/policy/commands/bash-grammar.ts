@@ -1,9 +1,9 @@
 import grammarUrl from 'tree-sitter-bash/tree-sitter-bash.wasm?inline';
 import { Language, Parser } from 'web-tree-sitter';
 import runtimeUrl from 'web-tree-sitter/web-tree-sitter.wasm?inline';
-import { compileWasmOnce } from '../../platform/wasm.ts';
+import { tuneEngine } from '../../platform/engine.ts';
 
-compileWasmOnce();
+tuneEngine();
 
 export const bashParser: Promise<Parser> = Parser.init({ wasmBinary: bytesOf(runtimeUrl) }).then(async () =>
   new Parser().setLanguage(await Language.load(bytesOf(grammarUrl))),
