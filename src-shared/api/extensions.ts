@@ -41,7 +41,7 @@ export interface McpLaunchView {
 
 export interface McpServerStatus extends McpLaunchView {
   name: string;
-  scope: 'user' | 'workspace';
+  scope: 'user' | 'workspace' | 'session';
   /** `idle`: it starts when it is next needed. */
   state: 'idle' | 'starting' | 'ready' | 'failed' | 'off';
   error?: string;

@@ -149,6 +149,8 @@ export type QueueChange = z.infer<typeof queueChange>;
 const sessionOptions = z.strictObject({
   routerOff: z.boolean().optional(),
   noMcp: z.boolean().optional(),
+  /** Servers for this session alone, such as an editor's. Entries are as in `mcp.json`, but hold no variables. */
+  mcpServers: z.record(z.string(), z.unknown()).optional(),
   sandboxOff: z.boolean().optional(),
   /** A connection that would ask is refused at once. */
   nobodyToAsk: z.boolean().optional(),

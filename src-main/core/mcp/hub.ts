@@ -4,7 +4,7 @@ import { counterpartIn } from '../git/worktrees/record.ts';
 import { distrustProgramsIn } from '../platform/processes/environment.ts';
 import { McpCatalog } from './catalog.ts';
 import { type Config, readConfig } from './config.ts';
-import type { Entry } from './entry.ts';
+import { type Entry, parseEntry } from './entry.ts';
 import { describeLaunch, learnPlainTokens, learnSecrets, needsWorkspace } from './launch.ts';
 import { McpServer, type Placed, type ServerServices } from './server.ts';
 
@@ -22,6 +22,7 @@ export class McpHub {
   readonly #shared: Servers = new Map();
   /** The workspace used last comes last. */
   readonly #ofWorkspace = new Map<string | undefined, Servers>();
+  readonly #ofSession = new Map<string, Servers>();
   /** Servers that are on trial, or on their way out. */
   readonly #passing = new Set<McpServer>();
   #closed = false;
@@ -32,19 +33,39 @@ export class McpHub {
   }
 
   /** Reads the config again and starts, in the background, whatever is not running. */
-  forWorkspace(workspace: string | undefined): McpCatalog {
+  forWorkspace(workspace: string | undefined, ofSession?: Servers): McpCatalog {
     const own = this.#ofWorkspace.get(workspace) ?? new Map();
     this.#ofWorkspace.delete(workspace);
     this.#ofWorkspace.set(workspace, own);
     this.reload(workspace);
-    for (const server of this.#serversOf(workspace)) {
+    for (const server of this.#serversOf(workspace, ofSession)) {
       if (workspace !== undefined || !own.has(server.config.entry.name)) void server.start();
     }
     const withServers = [...this.#ofWorkspace.values()].filter((servers) => servers.size > 0);
     for (const server of withServers.slice(0, -maxRunningWorkspaces).flatMap((servers) => [...servers.values()])) {
       if (server.state === 'ready' && server.callsInFlight === 0) void server.stop();
     }
-    return new McpCatalog(() => this.#serversOf(workspace));
+    return new McpCatalog(() => this.#serversOf(workspace, ofSession));
+  }
+
+  /** The same, with the session's own servers in place of any others of their names. */
+  forSession(id: string, workspace: string, entries: Record<string, unknown>): McpCatalog {
+    const own: Servers = this.#ofSession.get(id) ?? new Map();
+    this.#ofSession.set(id, own);
+    const place = { folder: workspace, workspace, isLiteral: true };
+    const wanted = Object.entries(this.#closed ? {} : entries).map(([name, raw]): Placed => {
+      const entry = parseEntry(name, raw);
+      if (entry.launch) learnSecrets(this.#services.secrets, entry.launch, place, {});
+      return { entry, scope: 'session', place };
+    });
+    this.#match(own, wanted);
+    return this.forWorkspace(workspace, own);
+  }
+
+  async forgetSession(id: string): Promise<void> {
+    const servers = [...(this.#ofSession.get(id)?.values() ?? [])];
+    this.#ofSession.delete(id);
+    await Promise.all(servers.map((server) => this.#retire(server)));
   }
 
   /** Brings the servers in line with the files, and learns the secrets in them. It starts nothing. */
@@ -113,13 +134,14 @@ export class McpHub {
 
   async close(): Promise<void> {
     this.#closed = true;
-    for (const servers of [this.#shared, ...this.#ofWorkspace.values()]) this.#match(servers, []);
+    for (const servers of [this.#shared, ...this.#ofWorkspace.values(), ...this.#ofSession.values()])
+      this.#match(servers, []);
     await Promise.all([...this.#passing].map((server) => this.#retire(server)));
   }
 
   /** A workspace's server takes the place of the user's of the same name. */
-  #serversOf(workspace: string | undefined): McpServer[] {
-    const servers = new Map([...this.#shared, ...(this.#ofWorkspace.get(workspace) ?? [])]);
+  #serversOf(workspace: string | undefined, ofSession?: Servers): McpServer[] {
+    const servers = new Map([...this.#shared, ...(this.#ofWorkspace.get(workspace) ?? []), ...(ofSession ?? [])]);
     return [...servers].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, server]) => server);
   }
 

@@ -15,6 +15,8 @@ export interface Place {
   /** The folder of the file that the entry is in. */
   folder: string;
   workspace?: string;
+  /** A program wrote the entry, so what looks like a variable is plain text. */
+  isLiteral?: boolean;
 }
 
 type Environment = Record<string, string | undefined>;
@@ -102,10 +104,11 @@ function inputName(id: string): string {
 
 function expandAll(
   launch: Launch,
-  { workspace }: Place,
+  { workspace, isLiteral }: Place,
   environment: Environment,
   whenUnset: (kind: string | undefined, name: string) => string,
 ): Launch {
+  if (isLiteral) return launch;
   const values = new Map(
     Object.entries({
       ...environment,

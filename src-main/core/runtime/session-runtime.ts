@@ -10,6 +10,7 @@ import { runSession } from '../agent/runner.ts';
 import { Context } from '../context/context.ts';
 import type { SessionFolder } from '../log/folder.ts';
 import { type Observers, Session } from '../log/session.ts';
+import type { McpCatalog } from '../mcp/catalog.ts';
 import { resolveModels } from '../models/setup/choice.ts';
 import { readSettings } from '../platform/settings.ts';
 import { Memory } from '../recall/memory.ts';
@@ -144,7 +145,13 @@ export class SessionRuntime {
   /** A command that had outlived its run is cut short with no ending, so it is reviewed at the next opening. */
   async dispose(): Promise<void> {
     if (this.#run) await this.stop();
-    await this.processes.close();
+    await Promise.all([this.processes.close(), this.#host.mcp.forgetSession(this.id)]);
+  }
+
+  /** The session's MCP servers. Those that are not running start in the background. */
+  mcp(workspace: string): McpCatalog | undefined {
+    const { noMcp, mcpServers = {} } = this.options;
+    return noMcp ? undefined : this.#host.mcp.forSession(this.id, workspace, mcpServers);
   }
 
   /** The models that the session uses. Their keys are masked from here on. */
@@ -194,7 +201,7 @@ export class SessionRuntime {
   async #services(state: SessionState, { shell, sandbox }: Pick<Services, 'shell' | 'sandbox'>): Promise<Services> {
     const host = this.#host;
     const { home, env } = host;
-    const { noMcp, allow = [], checkCommand } = this.options;
+    const { allow = [], checkCommand } = this.options;
     await host.learnSecrets(state.workspace);
     return {
       home,
@@ -206,7 +213,7 @@ export class SessionRuntime {
       newShell: (cwd) => this.processes.newShell(cwd),
       allow,
       checkCommand,
-      mcp: () => (noMcp ? undefined : host.mcp.forWorkspace(state.workspace)),
+      mcp: () => this.mcp(state.workspace),
       models: (signal) => this.models(state, signal),
     };
   }
