@@ -14,6 +14,7 @@ import type {
 import { modelChoiceSchema } from '../model-settings.ts';
 import type { Liveness } from '../session/calls.ts';
 import type { SessionState, SessionStatus } from '../session/state.ts';
+import type { UsageEvent } from '../session/usage.ts';
 import type { Wait } from '../session/wait.ts';
 import { modeSchema, ruleProblem } from '../settings.ts';
 import type { CallChanges } from './changes.ts';
@@ -119,8 +120,6 @@ export interface PastPrompt {
   /** The compactions before it, each of which says what left the view. */
   compactions: EventOf<'compaction'>[];
 }
-
-export type UsageEvent = EventOf<'user' | 'model_started' | 'usage' | 'compaction' | 'budget'>;
 
 const attachment = z.strictObject({
   name: z.string().max(500),

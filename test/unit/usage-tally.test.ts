@@ -1,11 +1,5 @@
 import { expect, test } from 'vitest';
-import {
-  exactCacheHits,
-  formatCacheHits,
-  formatCost,
-  formatTokens,
-  tallyUsage,
-} from '../../src-renderer/inspector/usage/tally.ts';
+import { exactCacheHits, formatCacheHits, formatCost, formatTokens, tallyUsage } from '#shared/session/usage.ts';
 
 const user = (text: string, steering = false) => ({ kind: 'user', data: { text, steering } });
 const started = (stage = 'arguments') => ({ kind: 'model_started', data: { stage, bytes: 4000 } });

@@ -1,7 +1,8 @@
-import type { BudgetMeter, CallDetail, PastPrompt, UsageEvent } from '#shared/api/sessions.ts';
+import type { BudgetMeter, CallDetail, PastPrompt } from '#shared/api/sessions.ts';
 import { BelayError } from '#shared/errors.ts';
 import type { EventOf, SessionEvent } from '#shared/events/index.ts';
 import { applyEvent, emptyState, type SessionState } from '#shared/session/state.ts';
+import type { UsageEvent } from '#shared/session/usage.ts';
 import { Context } from '../context/context.ts';
 import type { Entry } from '../context/entries.ts';
 import { pinnedBytes } from '../context/intent.ts';

@@ -1,7 +1,7 @@
 import { type KeyboardEvent, type PointerEvent, type ReactNode, useMemo, useState } from 'react';
 import { count } from '#shared/format.ts';
+import type { ContextPoint, SessionUsage } from '#shared/session/usage.ts';
 import { inspect } from '../../state/layout-store.ts';
-import type { ContextPoint, SessionUsage } from './tally.ts';
 import styles from './usage.module.css';
 
 const keySteps: Record<string, number> = { ArrowLeft: -1, ArrowRight: 1, Home: -Infinity, End: Infinity };

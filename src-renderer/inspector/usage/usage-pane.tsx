@@ -1,11 +1,7 @@
 import { ChartLine } from 'lucide-react';
 import { type ReactNode, useMemo } from 'react';
-import type { UsageEvent } from '#shared/api/sessions.ts';
 import { count, oneLine } from '#shared/format.ts';
-import { useSession } from '../../state/session-store.ts';
-import { EmptyState } from '../../ui/states.tsx';
-import { Hint, Loaded, Scroller, Section, useLatest } from '../parts.tsx';
-import { ContextChart } from './context-chart.tsx';
+import type { UsageEvent } from '#shared/session/usage.ts';
 import {
   exactCacheHits,
   exactTokens,
@@ -15,7 +11,11 @@ import {
   stageLabel,
   type Tally,
   tallyUsage,
-} from './tally.ts';
+} from '#shared/session/usage.ts';
+import { useSession } from '../../state/session-store.ts';
+import { EmptyState } from '../../ui/states.tsx';
+import { Hint, Loaded, Scroller, Section, useLatest } from '../parts.tsx';
+import { ContextChart } from './context-chart.tsx';
 import styles from './usage.module.css';
 import { useUsageEvents } from './use-usage-events.ts';
 

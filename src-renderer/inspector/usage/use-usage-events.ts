@@ -1,5 +1,5 @@
 import { useMemo, useState } from 'react';
-import type { UsageEvent } from '#shared/api/sessions.ts';
+import type { UsageEvent } from '#shared/session/usage.ts';
 import { type Query, useQuery } from '../../state/use-query.ts';
 import { useRevision } from '../use-revision.ts';
 

@@ -1,5 +1,6 @@
-import type { UsageEvent } from '#shared/api/sessions.ts';
-import type { Data } from '#shared/events/index.ts';
+import type { Data, EventOf } from '../events/index.ts';
+
+export type UsageEvent = EventOf<'user' | 'model_started' | 'usage' | 'compaction' | 'budget'>;
 
 /** The sum of what was reported. `unknown` counts the requests that reported nothing, which are not zeros. */
 export interface Sum {
