@@ -44,7 +44,7 @@ export async function tellSituation(
     .slice(0, loggedFiles);
 
   const lines = [
-    `Today is ${new Date().toLocaleDateString('en-GB', { dateStyle: 'full' })}.`,
+    `Today is ${new Date().toDateString()}.`,
     session.state.planning ? planning : (sandboxed ? sandboxedModes : modes)[mode],
     !top && 'The workspace is not in a git repository.',
     top && !status && 'Git gave no status, so look for uncommitted work before you change the repository.',
