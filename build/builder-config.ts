@@ -6,6 +6,7 @@ const host = `${process.platform}-${process.arch}`;
 
 export function builderConfig(): Configuration {
   return {
+    // src-main/desktop/main.ts gives Windows the same id.
     appId: 'app.belay.desktop',
     copyright: 'Copyright © The Belay authors',
     directories: { output: 'release', buildResources: 'resources' },

@@ -12,7 +12,7 @@ export function ensureLinuxLibraries(executable: string, needsXvfb: boolean): vo
 
 /** A pull request is tested with GitHub's own command. */
 export function ensureGh(): void {
-  if (!isOnPath('gh')) install(['gh']);
+  if (process.platform === 'linux' && !isOnPath('gh')) install(['gh']);
 }
 
 /** Belay works without it, so a failure is only a warning. */

@@ -3,6 +3,7 @@
 import { spawnSync } from 'node:child_process';
 import { dirname } from 'node:path';
 import { messageOf } from '#shared/errors.ts';
+import { assertChromiumSandbox } from './chromium-sandbox.ts';
 import { obtainElectron } from './electron-runtime.ts';
 import { ensureBubblewrap, ensureLinuxLibraries } from './linux-libraries.ts';
 
@@ -27,6 +28,7 @@ function run(args: string[]): number {
   if (!official) env.ELECTRON_OVERRIDE_DIST_PATH = dirname(executable);
   // Chromium refuses to start its sandbox as root.
   if (process.getuid?.() === 0) env.ELECTRON_DISABLE_SANDBOX = '1';
+  if (isLinux && !env.ELECTRON_DISABLE_SANDBOX) assertChromiumSandbox(executable, env);
 
   const xvfb = needsXvfb ? ['xvfb-run', '--auto-servernum', '--server-args=-screen 0 1920x1200x24'] : [];
   const [program = '', ...rest] = [...xvfb, ...command];

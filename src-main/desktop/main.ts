@@ -76,6 +76,8 @@ try {
   const userData = join(home, 'window');
   mkdirSync(userData, { recursive: true, mode: 0o700 });
   app.setPath('userData', userData);
+  // Windows shows notifications only for the id of a shortcut: the installer's `appId`, or else the program's path.
+  if (process.platform === 'win32') app.setAppUserModelId(app.isPackaged ? 'app.belay.desktop' : process.execPath);
   registerPageScheme();
   // Spares building Electron's default menu, which ours replaces.
   Menu.setApplicationMenu(null);

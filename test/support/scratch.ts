@@ -7,7 +7,8 @@ let root: string | undefined;
 /** A new folder holding `files`. All of them go when the process ends, or with `removeScratch`. */
 export function scratch(files: Record<string, string | Uint8Array> = {}) {
   if (!root) {
-    root = realpathSync(mkdtempSync(join(tmpdir(), 'belay-test-')));
+    // The native one also spells out a short name such as RUNNER~1.
+    root = realpathSync.native(mkdtempSync(join(tmpdir(), 'belay-test-')));
     process.once('exit', removeScratch);
   }
   const dir = mkdtempSync(join(root, 'dir-'));

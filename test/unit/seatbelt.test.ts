@@ -22,5 +22,6 @@ test.skipIf(process.platform === 'win32')('the Seatbelt profile names each mount
   expect(place('(allow file-read*', root)).toBeGreaterThan(place('(deny file-read*', home));
   expect(place('(allow file-write*', root)).toBeGreaterThan(0);
   expect(place('(deny file-write*', join(root, '.git'))).toBeGreaterThan(place('(allow file-write*', root));
+  expect(profile).toContain('\n(allow file-write* (regex #"^/private/var/tmp/sh-thd-[0-9]+$"))\n');
   expect(profile).toContain('"localhost:*"))\n(deny network-outbound (remote ip "localhost:5432"))');
 });

@@ -7,14 +7,14 @@ import { BelayError, hasCode } from '#shared/errors.ts';
 import { decodeText } from '../platform/encoding.ts';
 import { imageTypeOf } from '../platform/images.ts';
 import { openInEditor } from '../platform/processes/editor.ts';
+import { realPath } from '../platform/real-path.ts';
 import { mask } from '../platform/secrets.ts';
 import { readSettings, withHomeFolder } from '../platform/settings.ts';
 import { isGitInternal, isSecretFile } from '../policy/sensitive-paths.ts';
 import type { Belay } from '../runtime/belay.ts';
 import { isBinary } from '../workspace/file-content.ts';
-import { isInside, workspacePath } from '../workspace/paths.ts';
+import { assertWorkspace, isInside, workspacePath } from '../workspace/paths.ts';
 import { workspaceFiles } from '../workspace/workspace-files.ts';
-import { realWorkspace } from './work.ts';
 
 const maxShownBytes = 10_000_000;
 
@@ -46,7 +46,8 @@ export function fileHandlers(belay: Belay): Handlers<typeof fileMethods> {
 
 /** Nothing for a folder, a pipe, git's own files, or whatever lies or leads outside. */
 function reach(workspace: string, path: string): Reached | undefined {
-  const root = realWorkspace(workspace);
+  assertWorkspace(workspace);
+  const root = realPath(workspace);
   const asked = resolve(root, withHomeFolder(path));
   // On Windows, only looking at `\\host\share` would already connect to that host.
   if (path.includes('\0') || (asked.startsWith('\\\\') && !isInside(root, asked))) return undefined;

@@ -5,11 +5,13 @@ import { placeOf, underwayCalls } from '#shared/session/state.ts';
 import { pendingApproval } from '#shared/session/wait.ts';
 import { moveMirror } from '../changes/tracker/storage.ts';
 import { compact } from '../context/compaction.ts';
+import { realPath } from '../platform/real-path.ts';
 import type { Belay } from '../runtime/belay.ts';
 import { CommandRecord } from '../shell/command-record.ts';
+import { assertWorkspace } from '../workspace/paths.ts';
 import { moveProject } from '../workspace/project.ts';
 import { assertNotElsewhere, summarise } from './browse.ts';
-import { assertIdle, assertRoomFor, realWorkspace } from './work.ts';
+import { assertIdle, assertRoomFor } from './work.ts';
 
 // Changes to a session that start no run.
 
@@ -49,7 +51,8 @@ export function compactNow(belay: Belay, id: string): Promise<void> {
 
 export async function moveSession(belay: Belay, id: string, path: string): Promise<void> {
   assertIdle(belay, id);
-  const workspace = realWorkspace(path);
+  assertWorkspace(path);
+  const workspace = realPath(path);
   if (belay.state(id).worktree) return (await import('./worktrees.ts')).moveWorktree(belay, id, workspace);
   await belay.session(id).processes.closeShell();
   await belay.session(id).write((session) => {

@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import { realpathSync } from 'node:fs';
 import { BelayError } from '#shared/errors.ts';
 import type { Data } from '#shared/events/index.ts';
 import type { ModelChoice } from '#shared/model-settings.ts';
@@ -13,16 +12,12 @@ import type { OpenSession } from '../agent/run.ts';
 import { closeLooseEnds } from '../agent/runner.ts';
 import { Budget } from '../context/budget.ts';
 import { assertIntentFits } from '../context/intent.ts';
+import { realPath } from '../platform/real-path.ts';
 import type { Belay } from '../runtime/belay.ts';
 import type { SessionRuntime } from '../runtime/session-runtime.ts';
 import { assertWorkspace } from '../workspace/paths.ts';
 
 // The ways in which a user sets a session to work. Each returns once the run has begun.
-
-export function realWorkspace(path: string): string {
-  assertWorkspace(path);
-  return realpathSync.native(path);
-}
 
 export interface NewSession {
   mode?: Mode;
@@ -45,7 +40,8 @@ export async function startSession(
   message: NewMessage,
   { mode, model, pins = [], planning, inWorktree, prepare }: NewSession,
 ): Promise<string> {
-  const project = realWorkspace(path);
+  assertWorkspace(path);
+  const project = realPath(path);
   const read = await readMessage(message);
   // The model is not known until the run begins, so a usual window is assumed.
   assertIntentFits(emptyState(''), { budget: new Budget(), start: { bytes: 0 } }, [message.text, ...pins]);

@@ -9,7 +9,7 @@ export async function withTemporaryFile<Result>(use: (path: string) => Promise<R
   try {
     return await use(join(folder, 'file'));
   } finally {
-    await rm(folder, { recursive: true, force: true });
+    await rm(folder, { recursive: true, force: true, maxRetries: 5 });
   }
 }
 

@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { BelayError, hasCode } from '#shared/errors.ts';
 import type { Environment } from '../platform/processes/environment.ts';
 import type { RunResult } from '../platform/processes/launch.ts';
@@ -114,7 +115,8 @@ export class Git {
   }
 
   async top(): Promise<Git> {
-    return this.in(await this.text(['rev-parse', '--show-toplevel']));
+    // Git prints forward slashes on Windows too.
+    return this.in(resolve(await this.text(['rev-parse', '--show-toplevel'])));
   }
 }
 

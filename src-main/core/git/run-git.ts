@@ -20,6 +20,8 @@ export const guardSettings = [
   'gpg.x509.program=false',
   'gpg.ssh.program=false',
 ];
+/** Git for Windows stops at 260 characters unless told otherwise, and a worktree lies deeper than its project. */
+const systemFlags = process.platform === 'win32' ? ['-c', 'core.longpaths=true'] : [];
 const noDiffHelpers = ['--no-ext-diff', '--no-textconv'];
 /** A submodule's working files would pass through filters of its own. */
 const noSubmodules = '--ignore-submodules=dirty';
@@ -42,7 +44,9 @@ const usesNoFilter = /^(rev-parse|rev-list|ls-tree|config|check-ignore|symbolic-
  */
 export async function runGit([subcommand = '', ...args]: string[], options: GitOptions): Promise<RunResult> {
   const { withHelpers, env = minimalEnvironment(), ...rest } = options;
-  if (withHelpers) return runProgram('git', [subcommand, ...args], { ...rest, env: { ...env, ...unattended } });
+  if (withHelpers) {
+    return runProgram('git', [...systemFlags, subcommand, ...args], { ...rest, env: { ...env, ...unattended } });
+  }
 
   const guarded = {
     ...rest,
@@ -63,7 +67,8 @@ export async function runGit([subcommand = '', ...args]: string[], options: GitO
     settings.push(...keys.map((key) => `${key}=${/\.(required|driver)$/.test(key) ? 'false' : ''}`));
   }
   const flags = guardFlags[subcommand] ?? [];
-  return runProgram('git', [...settings.flatMap((setting) => ['-c', setting]), subcommand, ...flags, ...args], guarded);
+  const overrides = settings.flatMap((setting) => ['-c', setting]);
+  return runProgram('git', [...systemFlags, ...overrides, subcommand, ...flags, ...args], guarded);
 }
 
 /** From `local\0filter.x.clean\0global\0filter.lfs.clean\0`, the first key. The user's own filters, such as LFS, stay. */

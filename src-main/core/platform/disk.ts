@@ -57,13 +57,32 @@ export function parseIfIntact(text: string | undefined): unknown {
   }
 }
 
+/** About two seconds in all. */
+const heldWaitsMs = [10, 20, 50, 100, 200, 400, 600, 600];
+
+/**
+ * Renames, removes or opens a file. Windows refuses that while another program has the file open, as a virus scanner or
+ * the search index does for a moment after each write, so there it is tried again.
+ */
+export function whenReleased<Result>(change: () => Result): Result {
+  for (const waitMs of process.platform === 'win32' ? heldWaitsMs : []) {
+    try {
+      return change();
+    } catch (error) {
+      if (!hasCode(error, 'EPERM', 'EACCES', 'EBUSY')) throw error;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, waitMs);
+    }
+  }
+  return change();
+}
+
 /** Replaces one of Belay's own files. Whatever fails, it holds either the old contents or the new. */
 export function replaceFile(path: string, content: string | Uint8Array, { sync = true } = {}): void {
   makePrivateFolder(dirname(path));
   const temporary = `${path}.${randomUUID()}.tmp`;
   try {
     writeFileSync(temporary, content, { ...privateFile, flush: sync });
-    renameSync(temporary, path);
+    whenReleased(() => renameSync(temporary, path));
   } catch (error) {
     rmSync(temporary, { force: true });
     throw error;

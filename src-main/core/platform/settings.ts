@@ -1,6 +1,5 @@
-import { realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { basename, dirname, join, resolve, win32 } from 'node:path';
+import { join, resolve, win32 } from 'node:path';
 import envPaths from 'env-paths';
 import * as z from 'zod';
 import { BelayError } from '#shared/errors.ts';
@@ -8,6 +7,7 @@ import { mergeProjects, type SavedProject, type Settings, settingsSchema } from 
 import { parseJsonc, readText } from './disk.ts';
 import { isObject } from './json.ts';
 import { type Change, editJsonc } from './jsonc.ts';
+import { nearestRealPath } from './real-path.ts';
 import { unknownKeys } from './unknown-keys.ts';
 
 export function belayHome(env: NodeJS.ProcessEnv): string {
@@ -45,13 +45,7 @@ export function saveProjects(home: string, projects: Record<string, SavedProject
 
 /** A folder as a person wrote it, with `~`, links and a trailing slash resolved. It need not exist. */
 export function realFolder(written: string): string {
-  const path = resolve(withHomeFolder(written));
-  try {
-    return realpathSync.native(path);
-  } catch {
-    // A project that is gone or out of reach must not keep the settings of the others from loading.
-    return dirname(path) === path ? path : join(realFolder(dirname(path)), basename(path));
-  }
+  return nearestRealPath(resolve(withHomeFolder(written)));
 }
 
 /** `~/shop` is `shop` in the home folder. */

@@ -10,7 +10,7 @@ import { oneLine } from '#shared/format.ts';
 import { readText } from '../platform/disk.ts';
 import { type Environment, pathOutside } from '../platform/processes/environment.ts';
 import { endChild, launch } from '../platform/processes/launch.ts';
-import { findProgram } from '../shell/redefined.ts';
+import { findProgram } from '../platform/processes/programs.ts';
 import { isInside } from '../workspace/paths.ts';
 import { hide, inOrder, mountAt, read, resolved, write } from './mounts.ts';
 import { type Gateway, type SystemSandbox, Unavailable } from './system.ts';

@@ -11,6 +11,15 @@ import type { Gateway, SystemSandbox } from './system.ts';
 const allowLoopback = '(allow network-outbound (remote ip "localhost:*"))';
 
 /**
+ * Bash 3.2 keeps a here-document in `/var/tmp` whatever TMPDIR says, and in the current folder if it may not write there.
+ * The shell is given each command that way, so in a read-only session none would run.
+ */
+const allowHereDocuments = [
+  '(allow file-write-data (literal "/private/var/tmp"))',
+  '(allow file-write* (regex #"^/private/var/tmp/sh-thd-[0-9]+$"))',
+];
+
+/**
  * The sandbox on macOS. It shares the machine's loopback, so its own servers need no relay, and the services that are
  * running when it starts are closed to it port by port.
  */
@@ -107,5 +116,5 @@ export async function seatbeltCommand(mounts: Mount[], temporary: string, closed
   if (!command.includes(allowLoopback)) throw new Error('The Seatbelt profile is not of the expected form.');
 
   const denials = closedPorts.map((port) => `(deny network-outbound (remote ip "localhost:${port}"))`);
-  return command.replace(allowLoopback, [allowLoopback, ...denials].join('\n'));
+  return command.replace(allowLoopback, () => [allowLoopback, ...denials, ...allowHereDocuments].join('\n'));
 }

@@ -7,6 +7,7 @@ import { guardSettings } from '../git/run-git.ts';
 import { pathOutside } from '../platform/processes/environment.ts';
 import { launch } from '../platform/processes/launch.ts';
 import { endTree } from '../platform/processes/process-tree.ts';
+import { findProgram } from '../platform/processes/programs.ts';
 import driver from './bash-driver.sh?raw';
 import guardedGit from './bash-git.sh?raw';
 import keeper from './bash-keeper.sh?raw';
@@ -14,7 +15,6 @@ import state from './bash-state.sh?raw';
 import { ExitRecorder } from './exit-recorder.ts';
 import { type InterpreterOptions, unattended } from './interpreter.ts';
 import type { Wrapper } from './place.ts';
-import { findProgram } from './redefined.ts';
 import { type NativePty, Terminal } from './terminal.ts';
 
 export interface Reply {

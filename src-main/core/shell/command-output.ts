@@ -3,6 +3,7 @@ import { toFailure } from '#shared/errors.ts';
 import { Screen } from '#shared/screen.ts';
 import type { CallContext } from '../log/call.ts';
 import { CappedFile } from '../log/capped-file.ts';
+import { whenReleased } from '../platform/disk.ts';
 import type { MaskingStream } from '../platform/secrets.ts';
 import type { CommandRecord } from './command-record.ts';
 import { Excerpt, excerptBytes } from './excerpt.ts';
@@ -81,7 +82,8 @@ export class CommandOutput {
     file?.close();
     this.#unread = this.#newExcerpt();
     this.#unreadFile = undefined;
-    if (file) this.#attempt(() => renameSync(this.#unreadPath, this.#context.folder.artifactPath(`${callId}.txt`)));
+    const artifact = this.#context.folder.artifactPath(`${callId}.txt`);
+    if (file) this.#attempt(() => whenReleased(() => renameSync(this.#unreadPath, artifact)));
     const failure = this.#failure ?? file?.failure ?? this.#raw.failure;
     if (failure) return { text: `${text}\n[Not all of the output was saved. ${toFailure(failure).message}]` };
     return cut ? { text, full_output: `artifacts/${callId}.txt` } : { text };
@@ -92,7 +94,7 @@ export class CommandOutput {
     if (!this.#unreadFile) return;
     this.#unreadFile.close();
     this.#unreadFile = undefined;
-    rmSync(this.#unreadPath, { force: true });
+    whenReleased(() => rmSync(this.#unreadPath, { force: true }));
   }
 
   #newExcerpt(): Excerpt {

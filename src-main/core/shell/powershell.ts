@@ -10,6 +10,7 @@ import { screenColumns, screenRows } from '#shared/screen.ts';
 import { privateFile } from '../platform/disk.ts';
 import type { Environment } from '../platform/processes/environment.ts';
 import { endProcessTree } from '../platform/processes/process-tree.ts';
+import { findProgram } from '../platform/processes/programs.ts';
 import { ownerVariable, ownProcess } from '../platform/processes/watchdog.ts';
 import {
   type Ending,
@@ -21,7 +22,7 @@ import {
 } from './interpreter.ts';
 import driver from './powershell-driver.ps1?raw';
 import guardedGit from './powershell-git.ps1?raw';
-import { findProgram, readsVariable } from './redefined.ts';
+import { readsVariable } from './redefined.ts';
 
 interface Report {
   code: number;

@@ -1,6 +1,5 @@
-import { statSync } from 'node:fs';
-import { basename, delimiter, isAbsolute, join } from 'node:path';
-import { hasCode } from '#shared/errors.ts';
+import { basename, isAbsolute } from 'node:path';
+import { findProgram } from '../platform/processes/programs.ts';
 import type { ShellChanges } from './interpreter.ts';
 
 /** Variables that change how any program is loaded, or where it finds its settings. */
@@ -50,22 +49,4 @@ function changedVariables(before: string, after: string): string[] {
   const changed = [...old.filter((line) => !current.includes(line)), ...current.filter((line) => !old.includes(line))];
   // From `PATH="/bin"`, the name. Those that bash sets by itself are left out.
   return changed.map((line) => line.replace(/\W[\s\S]*/, '')).filter((name) => !/^(_|PWD|OLDPWD|SHLVL)$/.test(name));
-}
-
-export function findProgram(name: string, path: string): string | undefined {
-  return path
-    .split(delimiter)
-    .filter((folder) => isAbsolute(folder))
-    .map((folder) => join(folder, name))
-    .find(isProgram);
-}
-
-function isProgram(file: string): boolean {
-  try {
-    const stats = statSync(file, { throwIfNoEntry: false });
-    return stats?.isFile() === true && (process.platform === 'win32' || (stats.mode & 0o111) !== 0);
-  } catch (error) {
-    if (hasCode(error, 'EACCES', 'ENOTDIR', 'ELOOP', 'ENAMETOOLONG')) return false;
-    throw error;
-  }
 }

@@ -1,7 +1,7 @@
 import type { Environment } from '../platform/processes/environment.ts';
+import { findProgram } from '../platform/processes/programs.ts';
 import { namesUsedInBash, namesUsedInPowerShell } from '../policy/commands/names-used.ts';
 import type { ShellChanges } from './interpreter.ts';
-import { findProgram } from './redefined.ts';
 
 /** Every new shell has these. */
 const ownVariables = {

@@ -3,11 +3,11 @@ import { basename, resolve } from 'node:path';
 import type { FileRead } from '#shared/events/index.ts';
 import { ifReadable } from '../platform/disk.ts';
 import { decodeText } from '../platform/encoding.ts';
+import { realPath } from '../platform/real-path.ts';
 import { sha256 } from '../platform/text.ts';
 import { parseBash } from '../policy/commands/parse-bash.ts';
 import { expand, type Part } from '../policy/commands/parts.ts';
 import { workspacePath } from '../workspace/paths.ts';
-import { realPath } from '../workspace/user-file.ts';
 
 // Models read through the shell as often as through `read`. What they print that way is not a log, and is not shaped.
 

@@ -1,10 +1,10 @@
-import { existsSync, readdirSync } from 'node:fs';
-import { basename, dirname, join, parse, resolve } from 'node:path';
+import { existsSync, lstatSync, readdirSync } from 'node:fs';
+import { basename, dirname, join, parse, resolve, sep } from 'node:path';
 import { hasCode, messageOf, ToolError } from '#shared/errors.ts';
 import { ifPresent } from '../platform/disk.ts';
+import { realPath } from '../platform/real-path.ts';
 import { withHomeFolder } from '../platform/settings.ts';
 import { isInside, workspacePath } from './paths.ts';
-import { realPath } from './user-file.ts';
 import { findFiles } from './workspace-files.ts';
 
 export interface Located {
@@ -19,6 +19,7 @@ export interface Located {
 export function locate(workspace: string, typed: string): Located {
   if (typed.includes('\0')) throw new ToolError('A path cannot hold a NUL character.');
   const wanted = resolve(workspace, withHomeFolder(typed));
+  if (process.platform === 'win32') checkWindowsPath(workspace, wanted, typed);
   if (!existsSync(wanted)) checkNotation(typed);
   try {
     const spelled = spellingOnDisk(wanted);
@@ -39,6 +40,25 @@ function checkNotation(typed: string): void {
   // `file:///a.txt`, `$HOME/a.txt`, `%TEMP%/a.txt`
   if (/^([a-z]+:\/\/|\$\{?[A-Z_]+\}?\/|%\w+%[\\/])/.test(typed)) {
     throw new ToolError(`${typed} begins with an address or a variable, which is not expanded. Give a plain path.`);
+  }
+}
+
+/** Node can make files with such names, and then Explorer, git and most editors can neither open nor delete them. */
+function checkWindowsPath(workspace: string, path: string, typed: string): void {
+  const { root } = parse(path);
+  // Only looking at `\\host\share` would already sign in to that host.
+  if (root.startsWith('\\\\') && !isInside(parse(workspace).root, path)) {
+    throw new ToolError(`${typed} is on another computer, or is a device. Reach it with a command.`);
+  }
+  // `nul`, `aux.ts`, `notes.`, `a.txt:stream`, `what?.md`
+  const forbidden = /^(con|prn|aux|nul|com\d|lpt\d)(\.|$)|[. ]$|[<>:"|?*]/i;
+  const name = path
+    .slice(root.length)
+    .split(sep)
+    .find((part) => forbidden.test(part));
+  if (name && !lstatSync(path, { throwIfNoEntry: false })) {
+    checkNotation(typed);
+    throw new ToolError(`Windows does not allow the name ${name}. Choose another.`);
   }
 }
 

@@ -2,9 +2,9 @@ import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { FileRead } from '#shared/events/index.ts';
 import { ifReadable } from '../platform/disk.ts';
+import { realPath } from '../platform/real-path.ts';
 import { fileHash, maxEditableBytes } from './file-content.ts';
 import { lineBatches, Page } from './page.ts';
-import { realPath } from './user-file.ts';
 
 /** A text file, or its `lines`, as `read` shows it. Undefined when it has gone, or does not fit in `maxBytes`. */
 export function snapshotFile(

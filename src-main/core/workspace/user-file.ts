@@ -1,8 +1,9 @@
 import * as fs from 'node:fs';
-import { basename, dirname, join, resolve } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { hasCode } from '#shared/errors.ts';
-import { ifPresent } from '../platform/disk.ts';
+import { ifPresent, whenReleased } from '../platform/disk.ts';
 import { fileSystem } from '../platform/file-system-extensions.ts';
+import { realPath } from '../platform/real-path.ts';
 import { sha256 } from '../platform/text.ts';
 import { fileHash } from './file-content.ts';
 
@@ -16,16 +17,7 @@ export interface Replacement {
   sessionId: string;
 }
 
-/** `path` with every link followed, even where the file, its folders or a link's target do not exist yet. */
-export function realPath(path: string): string {
-  const existing = ifPresent(() => fs.realpathSync.native(path));
-  if (existing || dirname(path) === path) return existing ?? path;
-  const folder = realPath(dirname(path));
-  const entry = join(folder, basename(path));
-  const isLink = ifPresent(() => fs.lstatSync(entry))?.isSymbolicLink();
-  const target = isLink ? resolve(folder, fs.readlinkSync(entry)) : entry;
-  return target === entry ? entry : realPath(target);
-}
+export { realPath };
 
 /** The name follows from the path, so that what a crash leaves behind can be found again. */
 export function temporaryPath(path: string, sessionId: string): string {
@@ -33,7 +25,7 @@ export function temporaryPath(path: string, sessionId: string): string {
 }
 
 export function removeTemporary(path: string, sessionId: string): void {
-  ifPresent(() => fs.unlinkSync(temporaryPath(path, sessionId)));
+  ifPresent(() => whenReleased(() => fs.unlinkSync(temporaryPath(path, sessionId))));
 }
 
 /** A rename would replace a file that its owner has protected, so this is checked first. */
@@ -49,7 +41,7 @@ export function replaceUserFile({ path, expected, content, sessionId }: Replacem
   const asExpected = (): boolean => realPath(path) === path && fileHash(path) === expected;
   if (!asExpected()) return false;
   if (!content) {
-    fs.rmSync(path, { force: true });
+    whenReleased(() => fs.rmSync(path, { force: true }));
     return true;
   }
   const old = ifPresent(() => fs.statSync(path));
@@ -67,7 +59,7 @@ export function replaceUserFile({ path, expected, content, sessionId }: Replacem
     const hasSameAccess = writeNew(temporary, content, old && path);
     // Syncing can take long enough for an editor to save.
     if (!asExpected()) return false;
-    if (hasSameAccess) fs.renameSync(temporary, path);
+    if (hasSameAccess) whenReleased(() => fs.renameSync(temporary, path));
     else writeInPlace(path, content);
     return true;
   } finally {
@@ -128,7 +120,7 @@ function attributeNames(fd: number): string[] {
 }
 
 function writeInPlace(path: string, content: Buffer): void {
-  const fd = fs.openSync(path, 'r+');
+  const fd = whenReleased(() => fs.openSync(path, 'r+'));
   try {
     const oldBytes = fs.fstatSync(fd).size;
     // The file grows first, so that a full disk is found before any old byte is overwritten.

@@ -15,11 +15,12 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { copiesCapBytes, maxCopyBytes, readCopy } from '#core/changes/copies.ts';
 import { fileEvidence } from '#core/changes/file-evidence.ts';
+import { realPath } from '#core/platform/real-path.ts';
 import { mask } from '#core/platform/secrets.ts';
 import { omitted } from '#core/platform/text.ts';
 import { editTool } from '#core/tools/files/edit.ts';
 import { writeTool } from '#core/tools/files/write.ts';
-import { realPath, temporaryPath } from '#core/workspace/user-file.ts';
+import { temporaryPath } from '#core/workspace/user-file.ts';
 import { scratch } from '../../support/scratch.ts';
 import { fileBench, manyLines, secret } from './bench.ts';
 

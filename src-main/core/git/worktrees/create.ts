@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
-import { existsSync } from 'node:fs';
-import { rename, rmdir } from 'node:fs/promises';
+import { existsSync, renameSync } from 'node:fs';
+import { rmdir } from 'node:fs/promises';
 import { basename, dirname, join, relative } from 'node:path';
 import type { Data } from '#shared/events/index.ts';
-import { makePrivateFolder } from '../../platform/disk.ts';
+import { makePrivateFolder, whenReleased } from '../../platform/disk.ts';
 import { realFolder } from '../../platform/settings.ts';
 import { type Git, GitFailure } from '../repository.ts';
 import { readStatus } from '../status.ts';
@@ -116,7 +116,7 @@ async function relink(git: Git, record: WorktreeRecord): Promise<void> {
   const spare = `${folder}.link`;
   await ensureBranch(git, record);
   await git.act(['worktree', 'add', '--force', '--no-checkout', spare, branch], failure);
-  await rename(join(spare, '.git'), join(folder, '.git'));
+  whenReleased(() => renameSync(join(spare, '.git'), join(folder, '.git')));
   await rmdir(spare);
   await git.act(['worktree', 'repair', folder], failure);
   await git.in(folder).act(['reset', '--quiet'], failure);

@@ -1,11 +1,10 @@
 import { once } from 'node:events';
-import { existsSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { delimiter, isAbsolute, join } from 'node:path';
 import { spawn } from 'cross-spawn';
 import { BelayError } from '#shared/errors.ts';
 import { withHomeFolder } from '../settings.ts';
 import { type Environment, withTrustedPath } from './environment.ts';
+import { findProgram } from './programs.ts';
 import { ownerVariable } from './watchdog.ts';
 
 /** The first that is installed is used. The system's own "open" is not among them, because it would run a script. */
@@ -30,7 +29,7 @@ export async function openInEditor(
   const { [ownerVariable]: _, ...env } = environment;
   for (const template of command?.trim() ? [command] : knownEditors) {
     const [name = '', ...words] = wordsOf(template.includes('{file}') ? template : `${template} {file}`);
-    const program = findProgram(withHomeFolder(name), withTrustedPath(env));
+    const program = findProgram(withHomeFolder(name), withTrustedPath(env).PATH ?? '');
     if (!program) continue;
     const args = words.map((word) => word.replaceAll('{line}', String(line)).split('{file}').join(file));
     const editor = spawn(program, args, { cwd: homedir(), env, detached: true, stdio: 'ignore' });
@@ -46,12 +45,4 @@ export async function openInEditor(
 function wordsOf(command: string): string[] {
   const words = command.match(/(?:"[^"]*"|'[^']*'|\S)+/g) ?? [];
   return words.map((word) => word.replace(/"([^"]*)"|'([^']*)'/g, '$1$2'));
-}
-
-function findProgram(name: string, env: Environment): string | undefined {
-  const endings = process.platform === 'win32' ? ['.exe', '.cmd', '.bat', ''] : [''];
-  const folders = (env.PATH ?? env.Path ?? '').split(delimiter).filter(isAbsolute);
-  return (isAbsolute(name) ? [name] : folders.map((folder) => join(folder, name)))
-    .flatMap((path) => endings.map((ending) => path + ending))
-    .find((path) => existsSync(path) && statSync(path).isFile());
 }

@@ -8,7 +8,8 @@ import { realFolder } from '../settings.ts';
 export type Environment = Record<string, string>;
 
 const ownKeys = /^(LLM_API_KEY|DEEPSEEK_API_KEY|DS_KEY|TYPESAFE_API_KEY)$/i;
-const essentials = /^(PATH|PATHEXT|HOME|USERPROFILE|SystemRoot|TMPDIR|TEMP|XDG_CONFIG_HOME|LANG|LC_\w+)$/i;
+const essentials =
+  /^(PATH|PATHEXT|HOME|USERPROFILE|SystemRoot|ComSpec|(LOCAL)?APPDATA|TMPDIR|TE?MP|XDG_CONFIG_HOME|LANG|LC_\w+)$/i;
 const launcherVariables =
   /^(ELECTRON_\w+|CHROME_DESKTOP|CHROME_CRASHPAD_PIPE_NAME|ORIGINAL_XDG_CURRENT_DESKTOP|APPIMAGE|APPDIR|ARGV0|OWD)$/;
 /** Belay's terminals are UTF-8. With no locale at all, as after a double-click on macOS, `ls` spells é as octal codes. */
@@ -49,7 +50,7 @@ export async function childEnvironment(
 /** For the programs that Belay runs for itself, such as ripgrep and git. It holds no key. */
 export function minimalEnvironment(): Environment {
   const kept = Object.entries(usersOwn(process.env)).filter(([name]) => essentials.test(name));
-  // Windows would otherwise prefer a git.exe that lies in the workspace.
+  // On Windows, what these start in turn would otherwise be looked for in the workspace first.
   return withTrustedPath({ ...Object.fromEntries(kept), NoDefaultCurrentDirectoryInExePath: '1' });
 }
 
@@ -84,10 +85,15 @@ function usersOwn(env: NodeJS.ProcessEnv): Environment {
       // An AppImage puts its own folders in front of PATH, LD_LIBRARY_PATH, PYTHONPATH and others.
       const others = value.split(':').filter((entry) => entry && !entry.startsWith(bundle));
       if (others.length > 0) kept[name] = others.join(':');
-    } else kept[name] = value;
+    } else kept[isWindowsPath(name) ? 'PATH' : name] = value;
   }
   if (env.ORIGINAL_XDG_CURRENT_DESKTOP) kept.XDG_CURRENT_DESKTOP = env.ORIGINAL_XDG_CURRENT_DESKTOP;
   return kept;
+}
+
+/** Windows spells it `Path`, and only `process.env` itself ignores the case. */
+function isWindowsPath(name: string): boolean {
+  return process.platform === 'win32' && name.toUpperCase() === 'PATH';
 }
 
 /** The shell that the user chose for their account. */

@@ -1,7 +1,9 @@
 import type { ChildProcess, StdioOptions } from 'node:child_process';
+import { basename } from 'node:path';
 import { spawn } from 'cross-spawn';
 import { type Environment, minimalEnvironment } from './environment.ts';
 import { endProcessTree } from './process-tree.ts';
+import { findProgram, windowsProgram } from './programs.ts';
 import { ownerVariable, ownProcess } from './watchdog.ts';
 
 export interface LaunchOptions {
@@ -31,7 +33,7 @@ shift 2; exec "$@"`;
 export function launch(program: string, args: string[], options: LaunchOptions): ChildProcess {
   const { cwd, env = minimalEnvironment(), stdio = 'pipe' } = options;
   const [first = program, ...rest] = commandLine([program, ...args], options);
-  const child = spawn(first, rest, {
+  const child = spawn(located(first, env), rest, {
     cwd,
     env: { ...env, [ownerVariable]: '1' },
     stdio,
@@ -41,6 +43,12 @@ export function launch(program: string, args: string[], options: LaunchOptions):
   });
   if (child.pid) child.once('close', ownProcess(child.pid));
   return child;
+}
+
+/** Windows looks in the current folder first, so a `git.exe` in a project that was just cloned would be started. */
+function located(program: string, { PATH = '' }: Environment): string {
+  if (process.platform !== 'win32' || basename(program) !== program) return program;
+  return findProgram(program, PATH) ?? windowsProgram(program);
 }
 
 function commandLine(words: string[], { wrapper = [], terminal, stdio }: LaunchOptions): string[] {

@@ -2,6 +2,7 @@ import { execFile } from 'node:child_process';
 import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { promisify } from 'node:util';
 import { hasCode } from '#shared/errors.ts';
+import { windowsProgram } from './programs.ts';
 
 /** Process ids are reused, so an id names a process only together with its start time. */
 export interface ProcessIdentity {
@@ -118,7 +119,7 @@ async function psTable(only?: number): Promise<ProcessRow[]> {
 async function windowsTable(): Promise<ProcessRow[]> {
   const query =
     "Get-CimInstance Win32_Process | ? CreationDate | % { $_.ProcessId, $_.ParentProcessId, $_.CreationDate.ToFileTimeUtc(), $_.CommandLine -join ' ' }";
-  const listing = await output('powershell.exe', ['-NoProfile', '-NonInteractive', '-Command', query]);
+  const listing = await output(windowsProgram('powershell.exe'), ['-NoProfile', '-NonInteractive', '-Command', query]);
   const rows = [...listing.matchAll(/^(\d+) (\d+) (\d+) (.*)$/gm)];
   const starts = new Map(rows.map(([, pid, , start]) => [pid, Number(start)]));
   return rows.map(([, pid, parent, start = '', command = '']) => ({

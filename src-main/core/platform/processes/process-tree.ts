@@ -2,6 +2,7 @@ import { execFile } from 'node:child_process';
 import { setTimeout as delay } from 'node:timers/promises';
 import { hasCode } from '#shared/errors.ts';
 import { isSame, type ProcessRow, processTable } from './process-table.ts';
+import { windowsProgram } from './programs.ts';
 
 const graceMs = 600;
 
@@ -52,7 +53,7 @@ export function endProcessTree(pid: number): Promise<void> {
   if (process.platform === 'win32') {
     // Listing processes is slow there. The only failure to expect is that the process has already ended.
     return new Promise((resolve) =>
-      execFile('taskkill.exe', ['/T', '/F', '/PID', `${pid}`], { windowsHide: true }, () => resolve()),
+      execFile(windowsProgram('taskkill.exe'), ['/T', '/F', '/PID', `${pid}`], { windowsHide: true }, () => resolve()),
     );
   }
   return endTree((row) => (row.pid === pid && row.parent === process.pid) || row.leader === pid);

@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import type { Socket } from 'node:net';
 import { processTable } from './process-table.ts';
+import { windowsProgram } from './programs.ts';
 
 /** Set for every child. The name is unique, so the children of a Belay inside a Belay carry both. */
 export const ownerVariable = `BELAY_OWNER_${randomBytes(8).toString('hex')}`;
@@ -43,16 +44,24 @@ sleep 0.5
 for round in 1 2 3 4 5; do look; send STOP; look; send KILL; done
 `;
 
-// An open handle keeps Windows from giving the id to another process.
+// An open handle keeps Windows from giving the id to another process. Windows ends Node's own children along with it,
+// and `taskkill /T` finds nothing below a dead process, so the tree is followed here by each process's parent id.
 const windowsWatchdog = `
 $owned = @{}
 while ($null -ne ($line = [Console]::In.ReadLine())) {
   $before = $owned; $owned = @{}
   foreach ($id in -split $line) {
-    $owned[$id] = if ($before[$id]) { $before[$id] } else { Get-Process -Id $id | ? Handle }
+    $owned[$id] = if ($before[$id]) { $before[$id] } else {
+      Get-Process -Id $id | ? Handle | % { @{ process = $_; start = $_.StartTime } }
+    }
   }
 }
-$owned.Values | ? { $_ } | % { taskkill.exe /T /F /PID $_.Id }
+if ($owned.Count) { $table = Get-CimInstance Win32_Process }
+function Stop-Tree($id, $start) {
+  Stop-Process -Id $id -Force
+  $table | ? { $_.ParentProcessId -eq $id -and $_.CreationDate -gt $start } | % { Stop-Tree $_.ProcessId $_.CreationDate }
+}
+$owned.Values | ? { $_ } | % { Stop-Tree $_.process.Id $_.start }
 `;
 
 const owned = new Set<{ entry: string }>();
@@ -66,8 +75,16 @@ function startWatchdog(): void {
   const script = windows ? windowsWatchdog : `marker=${ownerVariable}; marker=$marker=1${posixWatchdog}`;
   const [program, args] = windows
     ? [
-        'cmd.exe',
-        ['/d', '/c', 'powershell.exe', '-NoProfile', '-NonInteractive', '-Command', 'Invoke-Expression $env:WATCH'],
+        windowsProgram('cmd.exe'),
+        [
+          '/d',
+          '/c',
+          windowsProgram('powershell.exe'),
+          '-NoProfile',
+          '-NonInteractive',
+          '-Command',
+          'Invoke-Expression $env:WATCH',
+        ],
       ]
     : ['/bin/sh', ['-c', 'eval "$WATCH"', 'belay-watchdog']];
   const watchdog = spawn(program, args, {

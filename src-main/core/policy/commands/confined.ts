@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { clip, oneLine } from '#shared/format.ts';
+import { nearestRealPath } from '../../platform/real-path.ts';
 import { commandsWithin, isFlag, looseWords, programName, withoutWrappers } from '../rules.ts';
 import { isGitInternal, isSecretFile } from '../sensitive-paths.ts';
 import type { Policy } from '../verdict.ts';
@@ -8,7 +9,7 @@ import { discardConcerns } from './discards.ts';
 import type { Finding } from './finding.ts';
 import { gitWrite, gitWritesIn, opaquePartOf } from './git-writes.ts';
 import { expand, isFolder, literal, type Part, possiblePaths, type Word, wordsOf } from './parts.ts';
-import { belongsToGit, holdsSecrets, isSecret, realPath } from './places.ts';
+import { belongsToGit, holdsSecrets, isSecret } from './places.ts';
 import { printConcern, repositoryTop } from './printed-files.ts';
 import { isReading, readOnlyUse } from './read-only.ts';
 
@@ -32,7 +33,7 @@ export async function judgeConfined(parts: Part[], cwd: string, policy: Policy):
       const exposure = await exposureOf(part, directory, policy);
       if (exposure) exposures.add(exposure);
       const [target] = /^(cd|pushd)$/.test(words[0] ?? '') ? expanded(part.words.slice(1).slice(-1), directory) : [];
-      if (target && isFolder(realPath(directory, target))) directories.add(realPath(directory, target));
+      if (target && isFolder(nearestRealPath(directory, target))) directories.add(nearestRealPath(directory, target));
     }
     findings.push({ text: part.text, readOnly: losses.size === 0, risks: [...losses, ...exposures] });
   }
@@ -55,13 +56,13 @@ async function exposureOf(part: Part, directory: string, policy: Policy): Promis
   const use = part.unclear ? undefined : readOnlyUse(words);
   // `process.env` and `.key` are more often code than files, so an argument counts only if there is such a file.
   const isFile = (name: string): boolean =>
-    /^\.env\b\S*$/.test(basename(name)) || existsSync(realPath(directory, name));
+    /^\.env\b\S*$/.test(basename(name)) || existsSync(nearestRealPath(directory, name));
   const opened = isReading(use) ? use.paths : mentions(part, directory).filter(isFile);
   const files = [
     ...expanded([...part.reads, ...part.writes], directory),
     ...(!part.unclear && showsNoContent.test(words.join(' ')) ? [] : opened),
   ];
-  const secret = files.find((name) => isSecretFile(name) || isSecret(realPath(directory, name), policy));
+  const secret = files.find((name) => isSecretFile(name) || isSecret(nearestRealPath(directory, name), policy));
   if (secret) return `${clip(secret, 200)} ${holdsSecrets}.`;
   // Git prints from history and from the rest of the repository, whose secrets Belay has not learnt.
   const call = isReading(use) && words[0] === 'git' && use.call;
@@ -74,11 +75,13 @@ function harmToGit(part: Part, directory: string): string | undefined {
   const isHarmless = programName(words[0]) === 'git' || isReading(readOnlyUse(words));
   const names = [...expanded(part.writes, directory), ...(isHarmless ? [] : mentions(part, directory))];
   const own = names.find(
-    (name) => isGitInternal(name) && existsSync(realPath(directory, name).replace(/(?<=\.git).*/, '')),
+    (name) => isGitInternal(name) && existsSync(nearestRealPath(directory, name).replace(/(?<=\.git).*/, '')),
   );
   if (own) return `${clip(own, 200)} ${belongsToGit}.`;
   const removed = commandsWithin(words).flatMap(([name, ...args]) => (programName(name) === 'rm' ? args : []));
-  const repository = removed.find((name) => !isFlag(name) && existsSync(join(realPath(directory, name), '.git')));
+  const repository = removed.find(
+    (name) => !isFlag(name) && existsSync(join(nearestRealPath(directory, name), '.git')),
+  );
   return repository && `It deletes the repository in ${clip(repository, 200)}.`;
 }
 

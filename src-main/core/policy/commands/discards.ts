@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { nearestRealPath } from '../../platform/real-path.ts';
 import { workspacePath } from '../../workspace/paths.ts';
 import { commandsWithin, isFlag, programName, singleFlags } from '../rules.ts';
 import type { Policy } from '../verdict.ts';
 import { splitGitCall } from './git-writes.ts';
 import { isFolder } from './parts.ts';
-import { realPath } from './places.ts';
 import { listGitNames } from './probe.ts';
 
 /** The flags and words with which a subcommand of git runs a program that its arguments name. */
@@ -58,7 +58,7 @@ interface GitCall extends ReturnType<typeof splitGitCall> {
 function readGitCall(args: string[], cwd: string): GitCall {
   const { options, subcommand, rest } = splitGitCall(args);
   const directory = options.reduce(
-    (from, arg, index) => (options[index - 1] === '-C' ? realPath(from, arg) : from),
+    (from, arg, index) => (options[index - 1] === '-C' ? nearestRealPath(from, arg) : from),
     cwd,
   );
   const operands = rest.filter((arg) => !isFlag(arg));
@@ -75,7 +75,7 @@ async function lostFiles(call: GitCall, policy: Policy): Promise<string | undefi
   const { subcommand, rest, directory, operands, has, isForced } = call;
   const paths = rest.includes('--')
     ? rest.slice(rest.indexOf('--') + 1)
-    : operands.filter((operand) => /[*?:]/.test(operand) || existsSync(realPath(directory, operand)));
+    : operands.filter((operand) => /[*?:]/.test(operand) || existsSync(nearestRealPath(directory, operand)));
   const discards = async (only: string[]): Promise<string> =>
     `It discards uncommitted changes${naming(' in', await changedFiles(policy, directory, ['-uno', '--', ...only]))}.`;
 

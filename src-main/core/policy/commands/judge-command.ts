@@ -1,6 +1,7 @@
 import { homedir } from 'node:os';
 import { dirname } from 'node:path';
 import { oneLine } from '#shared/format.ts';
+import { nearestRealPath } from '../../platform/real-path.ts';
 import { isInside } from '../../workspace/paths.ts';
 import type { Access } from '../access.ts';
 import { denyingRule, isShell, looseWords, withoutWrappers } from '../rules.ts';
@@ -10,7 +11,7 @@ import { judgeConfined, whyGitMustRunAlone } from './confined.ts';
 import { concernOf, type Finding, worstOf } from './finding.ts';
 import { parseBash } from './parse-bash.ts';
 import { expand, isFolder, literal, type Part, possiblePaths, wordsOf } from './parts.ts';
-import { placeConcern, realPath } from './places.ts';
+import { placeConcern } from './places.ts';
 import { parsePowerShell } from './powershell.ts';
 import { isReading, readOnlyUse } from './read-only.ts';
 import { judgeUnconfined } from './unconfined.ts';
@@ -120,7 +121,9 @@ function withNestedJoined(parts: Part[], findings: Finding[]): Finding[] {
 function foldersNamed(parts: Part[], cwd: string, policy: Policy): string[] {
   const words = parts.flatMap(({ words, reads, writes }) => [...words.slice(1), ...reads, ...writes]);
   const names = words.flatMap((word) => expand(word, cwd) ?? []).flatMap(possiblePaths);
-  const folders = names.map((name) => realPath(cwd, name)).map((path) => (isFolder(path) ? path : dirname(path)));
+  const folders = names
+    .map((name) => nearestRealPath(cwd, name))
+    .map((path) => (isFolder(path) ? path : dirname(path)));
   const isOffered = (folder: string): boolean =>
     isFolder(folder) &&
     ![homedir(), policy.workspace, policy.home].some((wide) => isInside(folder, wide)) &&

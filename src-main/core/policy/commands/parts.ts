@@ -1,6 +1,6 @@
 import { accessSync, constants, readdirSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { realPath } from './places.ts';
+import { nearestRealPath } from '../../platform/real-path.ts';
 
 /** One argument, before the shell expands it. */
 export interface Word {
@@ -102,7 +102,7 @@ function expandGlob(word: Word, directory: string): string[] | undefined {
     paths = paths.flatMap((path) =>
       wildcards.length === 0
         ? path + text
-        : namesMatching(text, wildcards, realPath(directory, path)).map((name) => path + name),
+        : namesMatching(text, wildcards, nearestRealPath(directory, path)).map((name) => path + name),
     );
     if (paths.length > maxArguments) return undefined;
   }

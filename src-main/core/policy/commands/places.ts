@@ -1,6 +1,5 @@
-import { realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { basename, dirname, isAbsolute, join, sep } from 'node:path';
+import { nearestRealPath } from '../../platform/real-path.ts';
 import { isInside, workspacePath } from '../../workspace/paths.ts';
 import { isGitInternal, isSecretFile } from '../sensitive-paths.ts';
 import type { Policy } from '../verdict.ts';
@@ -13,7 +12,7 @@ export function placeConcern(path: string, policy: Policy): string | undefined {
   const { workspace, home } = policy;
   const name = workspacePath(workspace, path);
   if (isSecret(path, policy)) return holdsSecrets;
-  const ownFolder = realPath(workspace, home);
+  const ownFolder = nearestRealPath(workspace, home);
   // A project may be kept below Belay's folder, and is then a project like any other.
   const isProjectFile = isInside(workspace, path) && !isInside(workspace, ownFolder);
   if (!isProjectFile && isInside(ownFolder, path)) return "is one of Belay's own files";
@@ -27,19 +26,4 @@ export function placeConcern(path: string, policy: Policy): string | undefined {
 
 export function isSecret(path: string, { workspace, isLinkedSecret }: Policy): boolean {
   return isSecretFile(workspacePath(workspace, path)) || Boolean(isLinkedSecret?.(path));
-}
-
-/** Where `name` leads from `directory`. It is not normalised first, because `link/..` is the parent of the link's target. */
-export function realPath(directory: string, name: string): string {
-  const missing: string[] = [];
-  let path = isAbsolute(name) ? name : directory + sep + name;
-  for (; dirname(path) !== path; path = dirname(path)) {
-    try {
-      return join(realpathSync.native(path), ...missing);
-    } catch {
-      // Whatever keeps us from following it keeps a command from it too, so the nearest real parent decides.
-      missing.unshift(basename(path));
-    }
-  }
-  return join(path, ...missing);
 }

@@ -1,11 +1,12 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { nearestRealPath } from '../../platform/real-path.ts';
 import { isInside } from '../../workspace/paths.ts';
 import { ripgrepPath } from '../../workspace/ripgrep.ts';
 import { isSecretFile } from '../sensitive-paths.ts';
 import type { Policy } from '../verdict.ts';
 import { isFolder } from './parts.ts';
-import { belongsToGit, holdsSecrets, placeConcern, realPath } from './places.ts';
+import { belongsToGit, holdsSecrets, placeConcern } from './places.ts';
 import { listGitNames, listNames } from './probe.ts';
 import type { Flag, Reading } from './read-only.ts';
 
@@ -26,12 +27,12 @@ export async function printConcern(
   isPiped: boolean,
   policy: Policy,
 ): Promise<string | undefined> {
-  const directory = realPath(cwd, call.folder);
+  const directory = nearestRealPath(cwd, call.folder);
   if (!isFolder(directory)) return undefined;
   if (call.program.startsWith('git ') && mayBeBareRepository(directory, policy.workspace)) {
     return 'Git could take this folder for a bare repository, whose settings can run programs.';
   }
-  const hasFolder = call.files.some((file) => isFolder(realPath(directory, file)));
+  const hasFolder = call.files.some((file) => isFolder(nearestRealPath(directory, file)));
   if (call.program === 'diff') return hasFolder ? unknown : undefined;
   if (await namesBlob(call, directory)) return unknown;
   const names = await printedNames(call, directory, hasFolder, isPiped);
@@ -44,7 +45,7 @@ export async function printConcern(
     call.program === 'git show' ? call.files.flatMap((file) => /^[^:]*:(?![./])(.+)/.exec(file)?.[1] ?? []) : [];
   for (const name of [...names, ...shown]) {
     // Of a link, git prints only where it leads.
-    const path = call.program.startsWith('git ') ? join(base, name) : realPath(base, name);
+    const path = call.program.startsWith('git ') ? join(base, name) : nearestRealPath(base, name);
     const concern = placeConcern(path, policy) ?? (isSecretFile(name.replace(/^.*:/, '')) && holdsSecrets);
     if (concern && concern !== belongsToGit)
       return `It would print from ${name.replace(/^\.\//, '')}, which ${concern}.`;

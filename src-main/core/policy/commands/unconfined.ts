@@ -1,6 +1,7 @@
 import { lstatSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { clip, oneLine } from '#shared/format.ts';
+import { nearestRealPath } from '../../platform/real-path.ts';
 import { isInside } from '../../workspace/paths.ts';
 import type { Access } from '../access.ts';
 import { isAllowed, ruleWords, withoutWrappers } from '../rules.ts';
@@ -12,7 +13,7 @@ import { type Finding, worstOf } from './finding.ts';
 import { bodyFor } from './loops.ts';
 import { parseBash } from './parse-bash.ts';
 import { expandAll, isFolder, type Loop, type Part, possiblePaths, wordsOf } from './parts.ts';
-import { holdsSecrets, placeConcern, realPath } from './places.ts';
+import { holdsSecrets, placeConcern } from './places.ts';
 import { readCmdlet } from './powershell.ts';
 import { printConcern } from './printed-files.ts';
 import { isReading, readOnlyUse } from './read-only.ts';
@@ -51,7 +52,7 @@ async function judgeParts(parts: Part[], scene: Scene): Promise<Finding[]> {
       const { movesTo, ...result } = await judgePart(part, directory, scene);
       results.push(result);
       // `cd link/..` goes by the name if it can, and otherwise by the link.
-      if (movesTo) targets.add(resolve(directory, movesTo)).add(realPath(directory, movesTo));
+      if (movesTo) targets.add(resolve(directory, movesTo)).add(nearestRealPath(directory, movesTo));
     }
     if (!part.isNested) results.unshift(...(await judgeRedirects(part, directories, scene)));
     if (directories.length > maxDirectories) results.push(doubted('It changes directory too often to follow.'));
@@ -135,7 +136,7 @@ async function judgeRedirects({ reads, writes }: Part, directories: string[], sc
       if (policy.mode !== 'edit' || scene.access.outside) results.push(doubted(`${lead}.`));
       // Later parts were judged by the files that are there now. These would change what a glob or a search finds.
       else if (/^-|ignore$/.test(basename(name))) results.push(doubted(`${lead}, which can change what commands do.`));
-      else if (!risk && !(await canUndo(realPath(directory, name), policy))) {
+      else if (!risk && !(await canUndo(nearestRealPath(directory, name), policy))) {
         results.push(doubted(`${lead}, which cannot be undone.`));
       }
     }
@@ -164,7 +165,7 @@ function judgeByRules(part: Part, unknownFlag: string | undefined, { mode, allow
 
 function pathConcern(names: string[], directory: string, policy: Policy): string | undefined {
   for (const name of names.filter((path) => path !== '/dev/null')) {
-    const concern = isSecretFile(name) ? holdsSecrets : placeConcern(realPath(directory, name), policy);
+    const concern = isSecretFile(name) ? holdsSecrets : placeConcern(nearestRealPath(directory, name), policy);
     if (concern) return `${clip(name === '.' ? directory : name, 200)} ${concern}.`;
   }
   return undefined;

@@ -8,12 +8,12 @@ import type { ToolResult } from '../../log/call.ts';
 import { ifPresent } from '../../platform/disk.ts';
 import { imageTypeOf } from '../../platform/images.ts';
 import { isPdf } from '../../platform/pdf.ts';
+import { realPath } from '../../platform/real-path.ts';
 import { omitted } from '../../platform/text.ts';
 import { fileHash, isBinary, readChunks } from '../../workspace/file-content.ts';
 import { fitLines } from '../../workspace/fit-lines.ts';
 import { explained, type Located, locate, notFound } from '../../workspace/locate.ts';
 import { readPdfFile, readTextFile, remarkBytes } from '../../workspace/read-text.ts';
-import { realPath } from '../../workspace/user-file.ts';
 import { defineTool, type ToolContext } from '../tool.ts';
 
 const maxEntries = 300;

@@ -1,9 +1,9 @@
 import { dirname, join } from 'node:path';
 import type { ToolResult } from '../../log/call.ts';
+import { realPath } from '../../platform/real-path.ts';
 import { isGitInternal, isSecretFile } from '../../policy/sensitive-paths.ts';
 import { isInside } from '../../workspace/paths.ts';
 import type { SearchArea, SearchOptions } from '../../workspace/search/search-area.ts';
-import { realPath } from '../../workspace/user-file.ts';
 import type { ToolContext } from '../tool.ts';
 
 /** Search results are leads, not reading matter, so they get less room than a file. */

@@ -2,10 +2,10 @@ import { existsSync, type Stats, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { ToolError } from '#shared/errors.ts';
 import { ifPresent } from '../../platform/disk.ts';
+import { realPath } from '../../platform/real-path.ts';
 import { explained, type Located, locate, notFound } from '../locate.ts';
 import { isFolder, isInside, workspacePath } from '../paths.ts';
 import { listFiles } from '../ripgrep.ts';
-import { realPath } from '../user-file.ts';
 
 export const searchTimeoutMs = 20_000;
 const ignoreCheckTimeoutMs = 3000;
