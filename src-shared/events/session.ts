@@ -14,7 +14,13 @@ export const sessionEvents = {
   session: z.object({ workspace: text, project: text.optional(), session_id: text }),
   renamed: z.object({ title: text }),
   /** Without `worktree`, the session has left any that it was in. */
-  workspace_moved: z.object({ workspace: text, project: text.optional(), worktree: worktree.optional() }),
+  workspace_moved: z.object({
+    workspace: text,
+    project: text.optional(),
+    worktree: worktree.optional(),
+    /** The work so far did not come along, because its worktree was discarded. */
+    discarded: z.boolean().optional(),
+  }),
   mode_changed: z.object({ mode: modeSchema }),
   /** While planning, the session is read-only, and a request ends with a plan. */
   planning_changed: z.object({ on: z.boolean() }),

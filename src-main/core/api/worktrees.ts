@@ -54,7 +54,7 @@ export async function end(
         ending,
         fingerprint,
         message: message ?? (title || record.branch),
-        vacate: () => moveAll({ workspace: record.project }),
+        vacate: () => moveAll({ workspace: record.project, discarded: ending === 'discard' || undefined }),
       }),
     ),
   );

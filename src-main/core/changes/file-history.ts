@@ -78,6 +78,23 @@ export class FileHistory {
     } else if (kind === 'undo_finished') {
       const failed = new Set(data.failed);
       this.#confirm(data.of, (path) => !failed.has(path));
+    } else if (kind === 'workspace_moved' && data.discarded) {
+      this.#discard(seq);
+    }
+  }
+
+  /** It counts as an undo of everything, so that no later undo takes the same lines out of the user's checkout. */
+  #discard(seq: number): void {
+    for (const [path, all] of this.stepsByPath) {
+      const steps = all.filter(({ status }) => status !== 'failed');
+      const [first, last] = [steps[0], steps.at(-1)];
+      if (!first || !last) continue;
+      const of = steps.filter(({ kind }) => kind !== 'undo').map((step) => step.seq);
+      this.#add({ seq, turn: this.#turn }, changeOf(path, last.after, first.before), {
+        kind: 'undo',
+        of,
+        status: 'made',
+      });
     }
   }
 

@@ -289,6 +289,18 @@ describe('a worktree with work in it', () => {
     expect(git(r.workspace, 'show', `${output.split(' ').at(-1)}:late.txt`)).toBe('late');
   });
 
+  test('counts as undone once it is discarded, so undo leaves the same work in the checkout alone', async () => {
+    const edits = [call('bash', { command: 'sed -i s/b/fixed/ b.txt; echo new > c.txt' }), say('Done.')];
+    const r = await repository({ replies: edits });
+    const { id } = await r.worktree('Fix', { mode: 'full' });
+    await r.end(id, 'discard');
+    writeFiles(r.workspace, { 'b.txt': 'fixed\n' });
+    await r.api.call('undo.apply', { id });
+    expect(read(r.workspace, 'b.txt')).toBe('fixed\n');
+    await r.api.call('undo.apply', { id, redo: true });
+    expect(read(r.workspace, 'c.txt')).toBe('new\n');
+  });
+
   test('counts a change deep in an ignored folder that the set-up command made', async () => {
     const r = await repository({ files: { '.gitignore': 'data/\n' } });
     const value = 'mkdir -p data/db && echo seed > data/db/rows';
