@@ -1,9 +1,12 @@
+import { join } from 'node:path';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { secretsInFile } from '#core/platform/secret-values.ts';
 import { mask, Secrets } from '#core/platform/secrets.ts';
 import { byteLength, firstBytes, keepEnds, lastBytes } from '#core/platform/text.ts';
+import { SecretFiles } from '#core/policy/secret-files.ts';
 import { clip } from '#shared/format.ts';
+import { scratch } from '../support/scratch.ts';
 
 test('secret-named variables and headers are masked, and what only names a secret is not', () => {
   const secrets = new Secrets();
@@ -25,6 +28,25 @@ test('each line of a secret of several lines is masked in a numbered listing', (
   const secrets = new Secrets();
   secrets.add('-----BEGIN KEY-----\nAAAAB3NzaC1yc2EAAAAD\nAQABAAABgQC7vbqajDhA\n-----END KEY-----');
   expect(secrets.redact('2|AAAAB3NzaC1yc2EAAAAD\n3|AQABAAABgQC7vbqajDhA')).toBe(`2|${mask}\n3|${mask}`);
+});
+
+test('a secret is masked in an address, and in base64 wherever it begins', () => {
+  const secrets = new Secrets();
+  const value = 'x7Kq/92Lm+Pz04 w5Rt8=';
+  secrets.add(value);
+  expect(secrets.redact(`?key=${encodeURIComponent(value)}`)).toBe(`?key=${mask}`);
+  for (const user of ['me:', 'you:', 'them:']) {
+    const rest = secrets.redact(btoa(user + value)).split(mask);
+    expect(rest).toHaveLength(2);
+    expect(rest.join('').length).toBeLessThanOrEqual(12);
+  }
+});
+
+test('a subfolder of a repository learns the secrets of the folders beside it', async () => {
+  const top = scratch({ '.git/HEAD': '', 'web/a.ts': '', 'api/config/.env': 'DB_PASSWORD=x7Kq92LmPz04w5\n' });
+  const secrets = new Secrets();
+  await new SecretFiles(join(top, 'web'), secrets).catchUp();
+  expect(secrets.redact('x7Kq92LmPz04w5')).toBe(mask);
 });
 
 test('a stream is masked just as its whole text is, wherever it is split', async () => {

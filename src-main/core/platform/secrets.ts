@@ -35,9 +35,9 @@ export class Secrets {
   add(value: string): void {
     const secret = value.trim();
     if (secret.length < minSecretLength) return;
-    // Terminals and numbered listings take a value of several lines apart, and a program may print it inside JSON.
+    // Terminals and numbered listings take a value of several lines apart.
     const lines = secret.split(/\s*\n\s*/).filter((line) => !line.startsWith('-----'));
-    for (const form of [secret, ...lines, JSON.stringify(secret).slice(1, -1)]) {
+    for (const form of [secret, ...lines, ...encodingsOf(secret)]) {
       // A pattern can hold no text of 32 KB, so a longer one is masked piece by piece.
       for (const piece of form.match(/.{1,8000}/gs) ?? []) if (piece.length >= minSecretLength) this.#hide(piece, mask);
     }
@@ -135,6 +135,14 @@ export class Secrets {
     this.#index = { pattern, maxLength: texts[0]?.length ?? 0, byFirstCharacter };
     return this.#index;
   }
+}
+
+/** As programs print a value in JSON, in an address, and in base64, as in a `Basic` header or a Kubernetes secret. */
+function encodingsOf(secret: string): string[] {
+  const bytes = Buffer.from(secret);
+  // Base64 takes three bytes at a time, so what stands before the value decides which of three texts it becomes.
+  const base64 = [0, 1, 2].map((start) => bytes.toString('base64', start, bytes.length - ((bytes.length - start) % 3)));
+  return [JSON.stringify(secret).slice(1, -1), encodeURIComponent(secret.toWellFormed()), ...base64];
 }
 
 function inodeOf({ dev, ino }: Stats): string {

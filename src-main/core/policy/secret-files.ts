@@ -1,11 +1,13 @@
-import { type Dirent, existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { type Dirent, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { runGit } from '../git/run-git.ts';
+import { repositoryTop } from '../git/uncommitted.ts';
 import { decodeText } from '../platform/encoding.ts';
 import { secretsInAddresses, secretsInFile } from '../platform/secret-values.ts';
 import type { Secrets } from '../platform/secrets.ts';
+import { isInside } from '../workspace/paths.ts';
 import { isSecretFile, isTemplate } from './sensitive-paths.ts';
 
 const maxFileBytes = 256_000;
@@ -63,7 +65,7 @@ export class SecretFiles {
   }
 
   async #searchAll(): Promise<void> {
-    const folders = [this.#root];
+    const folders = [...new Set([this.#root, readableTop(this.#root)])];
     let [entries, spentMs] = [0, 0];
     for (let next = 0; next < folders.length && entries < maxEntries && !this.#isClosed; ) {
       await nextTurn();
@@ -72,8 +74,9 @@ export class SecretFiles {
         const folder = folders[next] ?? '';
         for (const entry of this.#scan(folder)) {
           entries++;
-          if (entry.isDirectory() && entry.name !== '.git' && !packageFolder.test(entry.name))
-            folders.push(join(folder, entry.name));
+          if (!entry.isDirectory() || entry.name === '.git' || packageFolder.test(entry.name)) continue;
+          const path = join(folder, entry.name);
+          if (path !== this.#root) folders.push(path);
         }
       }
       spentMs += performance.now() - startMs;
@@ -113,7 +116,7 @@ export class SecretFiles {
 
   /** A secret file that was committed and has since been renamed or changed still holds secrets. */
   async #readCommitted(): Promise<void> {
-    if (!foldersToTop(this.#root).some((folder) => existsSync(join(folder, '.git')))) return;
+    if (!repositoryTop(this.#root)) return;
     const options = { cwd: this.#root, timeoutMs: 10_000, maxBytes: 64e6 };
     const { stdout } = await runGit(['ls-tree', '-r', '-z', '--name-only', 'HEAD'], options);
     const names = stdout.toString().split('\0').filter(isSecretFile).slice(0, 50);
@@ -126,14 +129,15 @@ export class SecretFiles {
   }
 }
 
-/** `root`, and where it lies inside a repository, each folder up to that repository's top. */
-function foldersToTop(root: string): string[] {
-  const folders = [root];
-  for (let folder = root; !existsSync(join(folder, '.git')); folders.push(folder)) {
-    if (dirname(folder) === folder) return [root];
-    folder = dirname(folder);
-  }
-  return folders;
+/** `folder`, and where it lies inside a repository, each folder up to that repository's top. */
+function foldersToTop(folder: string, top = repositoryTop(folder) ?? folder): string[] {
+  return folder === top ? [folder] : [folder, ...foldersToTop(dirname(folder), top)];
+}
+
+/** Commands can read all of the repository around `root`, unless that is one of the whole home folder. */
+function readableTop(root: string): string {
+  const top = repositoryTop(root);
+  return top && !isInside(top, homedir()) ? top : root;
 }
 
 /** In a worktree or a submodule, `.git` is a file that says where the repository is. */
