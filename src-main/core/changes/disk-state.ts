@@ -1,8 +1,10 @@
 import * as fs from 'node:fs';
 import { dirname } from 'node:path';
+import { whenReleased } from '../platform/disk.ts';
+import { realPath } from '../platform/real-path.ts';
 import { sha256 } from '../platform/text.ts';
 import { maxEditableBytes } from '../workspace/file-content.ts';
-import { isReadOnly, realPath, removeTemporary, replaceUserFile, temporaryPath } from '../workspace/user-file.ts';
+import { isReadOnly, removeTemporary, replaceUserFile, temporaryPath } from '../workspace/user-file.ts';
 import {
   type FileState,
   folderHash,
@@ -75,7 +77,9 @@ export function putFile(
         });
         setMode(temporary, wanted.mode);
       }
-      fs.renameSync(temporary, file);
+      // Windows does not replace a read-only file.
+      if (process.platform === 'win32' && staysFile) fs.chmodSync(file, 0o666);
+      whenReleased(() => fs.renameSync(temporary, file));
     } finally {
       removeTemporary(file, sessionId);
     }

@@ -9,7 +9,9 @@ export function ignoreTest(root: string): (path: string, isFolder: boolean) => b
   const rulesByFolder = new Map<string, Ignore>();
   function rulesIn(folder: string): Ignore {
     const read = (): string => decodeText(readDisk(join(root, folder, '.gitignore')).content ?? null);
-    const rules = rulesByFolder.get(folder) ?? ignore({ ignorecase: false, allowRelativePaths: true }).add(read());
+    const rules =
+      rulesByFolder.get(folder) ??
+      ignore({ ignorecase: process.platform !== 'linux', allowRelativePaths: true }).add(read());
     rulesByFolder.set(folder, rules);
     return rules;
   }

@@ -6,8 +6,8 @@ import { describeChanges, describeFilesChanged } from '#shared/session/describe-
 import type { SessionFolder } from '../log/folder.ts';
 import type { Session } from '../log/session.ts';
 import { untilAborted } from '../platform/abort.ts';
+import { realPath } from '../platform/real-path.ts';
 import { isFolder } from '../workspace/paths.ts';
-import { realPath } from '../workspace/user-file.ts';
 import { copiesCapBytes, hasRoomFor } from './copies.ts';
 import { FileHistory } from './file-history.ts';
 import type { Author } from './found-changes.ts';

@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { BelayError } from '#shared/errors.ts';
 import { describeNotCovered } from '#shared/session/describe-changes.ts';
 import type { SessionFolder } from '../log/folder.ts';
-import { realPath } from '../workspace/user-file.ts';
+import { realPath } from '../platform/real-path.ts';
 import { readDisk } from './disk-state.ts';
 import { FileHistory, type Origin } from './file-history.ts';
 import { type Made, Timeline } from './timeline.ts';

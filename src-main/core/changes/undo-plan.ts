@@ -4,9 +4,9 @@ import type { UndoChoice } from '#shared/api/changes.ts';
 import { BelayError } from '#shared/errors.ts';
 import { count } from '#shared/format.ts';
 import { linesOf } from '../platform/line-diff.ts';
+import { realPath } from '../platform/real-path.ts';
 import { isGitInternal } from '../policy/sensitive-paths.ts';
 import { assertWorkspace } from '../workspace/paths.ts';
-import { realPath } from '../workspace/user-file.ts';
 import { netChange, revisionOf } from './changes.ts';
 import { readDisk } from './disk-state.ts';
 import {

@@ -5,8 +5,10 @@ import { BelayError, toFailure } from '#shared/errors.ts';
 import type { RestoredChange } from '#shared/events/index.ts';
 import type { SessionFolder } from '../log/folder.ts';
 import type { Session } from '../log/session.ts';
+import { whenReleased } from '../platform/disk.ts';
+import { realPath } from '../platform/real-path.ts';
 import { sha256 } from '../platform/text.ts';
-import { realPath, removeTemporary } from '../workspace/user-file.ts';
+import { removeTemporary } from '../workspace/user-file.ts';
 import { readCopy, saveCopy, syncCopies } from './copies.ts';
 import { putFile, readDisk, setMode } from './disk-state.ts';
 import { byKind, changeOf } from './file-history.ts';
@@ -136,8 +138,8 @@ async function carryOut(folder: SessionFolder, reversals: Reversal[], failures: 
   await each(reversals, ({ file, present }) => void (isFolderState(present) && setMode(file, open(present?.mode))));
   await each(reversals.filter(isRemovedFirst).reverse(), ({ file, present }) => {
     removeTemporary(file, folder.id);
-    if (isFolderState(present)) rmdirSync(file);
-    else if (sameState(readDisk(file).state, present)) unlinkSync(file);
+    if (isFolderState(present)) whenReleased(() => rmdirSync(file));
+    else if (sameState(readDisk(file).state, present)) whenReleased(() => unlinkSync(file));
     else return changedMeanwhile;
     return undefined;
   });

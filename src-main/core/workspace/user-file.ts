@@ -17,8 +17,6 @@ export interface Replacement {
   sessionId: string;
 }
 
-export { realPath };
-
 /** The name follows from the path, so that what a crash leaves behind can be found again. */
 export function temporaryPath(path: string, sessionId: string): string {
   return join(dirname(path), `.belay-${sha256(sessionId + basename(path)).slice(0, 16)}.tmp`);

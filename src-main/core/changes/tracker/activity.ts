@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { readdirSync, rmSync, statSync, utimes } from 'node:fs';
 import { join } from 'node:path';
 import { hasCode } from '#shared/errors.ts';
-import { ifPresent, parseIfIntact, readText, replaceFile } from '../../platform/disk.ts';
+import { ifPresent, parseIfIntact, readText, replaceFile, whenReleased } from '../../platform/disk.ts';
 
 /** That a session may be changing the root: with a command or a job, or at one `path` with `write` or `edit`. */
 export interface Activity {
@@ -48,7 +48,7 @@ export class Activities {
 
   end(sessionId: string): void {
     this.abandon(sessionId);
-    rmSync(join(this.#dir, sessionId), { force: true });
+    whenReleased(() => rmSync(join(this.#dir, sessionId), { force: true }));
   }
 
   /** Leaves it as a crash would, for changes that are not yet on the session's record. */

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
+import { realPath } from '../../platform/real-path.ts';
 import { isInside } from '../../workspace/paths.ts';
-import { realPath } from '../../workspace/user-file.ts';
 import { maxCopyBytes } from '../copies.ts';
 
 export interface TrackerLimits {

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, renameSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { tryLockFile } from '../../log/lock.ts';
-import { ifPresent, makePrivateFolder } from '../../platform/disk.ts';
+import { ifPresent, makePrivateFolder, whenReleased } from '../../platform/disk.ts';
 import { sha256 } from '../../platform/text.ts';
 import { Activities } from './activity.ts';
 
@@ -26,7 +26,8 @@ export function clearUnusedMirrors(home: string, capBytes = mirrorsCapBytes): vo
     const unlock = tryLockFile(join(dir, 'lock'));
     try {
       if (!unlock || new Activities(dir).list().length > 0) continue;
-      for (const name of readdirSync(dir)) if (name !== 'lock') rmSync(join(dir, name), { recursive: true });
+      for (const name of readdirSync(dir))
+        if (name !== 'lock') rmSync(join(dir, name), { maxRetries: 5, recursive: true });
       total -= bytes;
     } finally {
       unlock?.();
@@ -44,8 +45,9 @@ export function moveMirror(home: string, oldRoot: string, newRoot: string): void
   try {
     if (!unlocks.every(Boolean) || isNeeded(to)) return;
     // The journal goes first and comes last, so that a crash never leaves it beside another mirror's pack.
-    for (const name of ['journal', 'active']) rmSync(join(to, name), { recursive: true, force: true });
-    for (const name of ['pack', 'active', 'journal']) ifPresent(() => renameSync(join(from, name), join(to, name)));
+    for (const name of ['journal', 'active']) rmSync(join(to, name), { maxRetries: 5, recursive: true, force: true });
+    for (const name of ['pack', 'active', 'journal'])
+      ifPresent(() => whenReleased(() => renameSync(join(from, name), join(to, name))));
   } finally {
     for (const unlock of unlocks) unlock?.();
   }
