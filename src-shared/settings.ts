@@ -6,7 +6,7 @@ export const modeSchema = z.enum(['read-only', 'ask', 'edit', 'full']);
 export type Mode = z.infer<typeof modeSchema>;
 
 /** Per request. Absent means no limit. */
-const limitsSchema = z.object({
+export const limitsSchema = z.object({
   steps: z.number().int().positive().optional(),
   minutes: z.number().positive().optional(),
   costUsd: z.number().positive().optional(),

@@ -137,6 +137,8 @@ export const changeMethods = {
   'changes.list': takes({ id }).gives<SessionChanges>(),
   'changes.versions': takes({ ...span, path: z.string() }).gives<FileVersions>(),
   'changes.ofCall': takes({ id, callId }).gives<CallChanges>(),
+  /** The same for the whole session. */
+  'changes.diffs': takes({ id }).gives<CallChanges>(),
   'undo.preview': takes(undoChoice).gives<UndoPreview>(),
   /** Refused while the session runs. */
   'undo.apply': takes({ ...undoChoice, fingerprint: z.string().optional() }).gives<UndoOutcome>(),

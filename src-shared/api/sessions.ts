@@ -16,7 +16,7 @@ import type { Liveness } from '../session/calls.ts';
 import type { SessionState, SessionStatus } from '../session/state.ts';
 import type { UsageEvent } from '../session/usage.ts';
 import type { Wait } from '../session/wait.ts';
-import { modeSchema, ruleProblem } from '../settings.ts';
+import { limitsSchema, modeSchema, ruleProblem } from '../settings.ts';
 import type { CallChanges } from './changes.ts';
 import { callId, sessionId as id, takes } from './method.ts';
 
@@ -153,6 +153,10 @@ const sessionOptions = z.strictObject({
   sandboxOff: z.boolean().optional(),
   /** A connection that would ask is refused at once. */
   nobodyToAsk: z.boolean().optional(),
+  /** A call that would ask, and a question, are refused, and the run goes on. */
+  unattended: z.boolean().optional(),
+  /** Each takes the place of the same limit in the settings. */
+  limits: limitsSchema.optional(),
   /** Rules that hold beside the project's. */
   allow: z
     .array(
@@ -185,6 +189,7 @@ export const sessionMethods = {
   }).gives<{ id: string; dir: string }>(),
   /** The latest events, and `session.events` pushes from here on. Fails with `DamagedLog` until it is repaired. */
   'session.open': takes({ id }).gives<OpenedSession>(),
+  /** `id` may be any start of an id that only one session has. */
   'session.locate': takes({ id: z.string() }).gives<{ id: string; dir: string }>(),
   /** Runs the session with these options, and holds its lock until `session.leave`, so that no other writer gets in. */
   'session.claim': takes({ id, options: sessionOptions }).gives<{ state: SessionState; status: SessionStatus }>(),
@@ -241,6 +246,9 @@ export const sessionMethods = {
   'pin.retire': takes({ id, seq }).gives(),
   /** Retires every request that has had its answer, and gives their number. */
   'pin.retireAnswered': takes({ id }).gives<number>(),
+  /** What the user has typed in terminal conversations, newest first. */
+  'history.list': takes({}).gives<string[]>(),
+  'history.add': takes({ workspace: z.string(), text: z.string() }).gives(),
   'call.detail': takes({ id, callId }).gives<CallDetail>(),
   'attachment.read': takes({ id, artifact: z.string() }).gives<Uint8Array>(),
   'context.meter': takes({ id }).gives<{ model: BudgetMeter; router?: BudgetMeter }>(),

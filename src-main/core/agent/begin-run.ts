@@ -2,6 +2,7 @@ import { existsSync, readdirSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { BelayError } from '#shared/errors.ts';
 import type { Data } from '#shared/events/index.ts';
+import type { Limits } from '#shared/settings.ts';
 import type { ChangeRecorder } from '../changes/recorder.ts';
 import { configuredBudgets } from '../context/budget.ts';
 import { counterpartIn } from '../git/worktrees/record.ts';
@@ -40,6 +41,8 @@ export interface Services {
   /** Granted on the command line, for this run alone. */
   allow: string[];
   checkCommand: string | undefined;
+  limits?: Limits;
+  unattended?: boolean;
 }
 
 const listedEntries = 60;
@@ -135,7 +138,8 @@ export async function beginRun(open: OpenSession, services: Services, signal: Ab
     secretFiles: services.secretFiles,
     newShell: () => services.newShell(checkFolder),
     signal,
-    limits: settings.limits,
+    limits: { ...settings.limits, ...services.limits },
+    unattended: services.unattended ?? false,
     servers: () => {
       const problem = mcp?.problem();
       if (problem) throw new BelayError('BadConfig', problem);

@@ -39,6 +39,8 @@ export interface Run extends OpenSession {
   /** What the model is told about the MCP servers. */
   servers(): string;
   limits: Limits;
+  /** Nobody will answer an approval or a question. */
+  unattended: boolean;
   checkCommand: string | undefined;
   newShell(): Shell;
   signal: AbortSignal;

@@ -23,6 +23,10 @@ export function changeHandlers(belay: Belay): Handlers<typeof changeMethods> {
       (await versions(id)).fileVersions({ ...spanOf(belay, id), ...span }, path, belay.secrets),
     'changes.ofCall': async ({ id, callId }) =>
       (await versions(id)).callChanges({ ...spanOf(belay, id), callId }, belay.secrets),
+    'changes.diffs': async ({ id }) => {
+      await catchUp(belay, id);
+      return (await versions(id)).callChanges(spanOf(belay, id), belay.secrets);
+    },
     'undo.preview': ({ id, ...request }) => preview(belay, id, request),
     'undo.apply': ({ id, ...request }) => undo(belay, id, request),
     'workspace.files': ({ workspace, query }) => findFiles(workspace, query, maxSuggestedFiles),

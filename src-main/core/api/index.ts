@@ -18,6 +18,7 @@ import type { Client } from './client.ts';
 import { sessionHandlers } from './sessions.ts';
 
 export { readText } from '../platform/disk.ts';
+export { decodeText } from '../platform/encoding.ts';
 export { belayHome } from '../platform/settings.ts';
 
 export interface Connection {

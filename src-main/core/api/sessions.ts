@@ -13,6 +13,7 @@ import { listSessions, openSession } from './browse.ts';
 import { wholeOutput } from './call-output.ts';
 import type { Client } from './client.ts';
 import { exportMarkdown } from './export.ts';
+import { addToHistory, readHistory } from './history.ts';
 import { budgetMeters, callDetail, pastPrompt, usageAfter } from './inspect.ts';
 import { addPin, compactNow, deleteSession, forkSession, moveSession, retireAnswered, retirePin } from './manage.ts';
 import { untilNeeded } from './outcome.ts';
@@ -61,7 +62,10 @@ export function sessionHandlers(belay: Belay, client: Client): Handlers<typeof s
       feed.watch(id);
       return opened;
     },
-    'session.locate': ({ id }) => ({ id, dir: store.folder(id).dir }),
+    'session.locate': ({ id: start }) => {
+      const { id, dir } = store.locate(start);
+      return { id, dir };
+    },
     'session.claim': ({ id, options }) => {
       claim(belay.session(id), options);
       const state = belay.state(id);
@@ -114,6 +118,8 @@ export function sessionHandlers(belay: Belay, client: Client): Handlers<typeof s
     'pin.add': ({ id, text }) => addPin(belay, id, text),
     'pin.retireAnswered': ({ id }) => retireAnswered(belay, id),
     'pin.retire': ({ id, seq }) => retirePin(belay, id, seq),
+    'history.list': () => readHistory(belay.home),
+    'history.add': ({ workspace, text }) => addToHistory(belay, workspace, text),
     'call.detail': ({ id, callId }) => callDetail(store.folder(id), callId),
     'attachment.read': ({ id, artifact }) => {
       const bytes = store.folder(id).readArtifact(artifact);

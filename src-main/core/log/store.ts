@@ -39,6 +39,17 @@ export class SessionStore {
     throw new BelayError('NotFound', `There is no session ${id} in ${this.dir}.`);
   }
 
+  /** The one session whose id begins with `start`. */
+  locate(start: string): SessionFolder {
+    const ids = this.folders().flatMap(({ id, log }) => (start && id.startsWith(start) && existsSync(log) ? id : []));
+    if (ids.length <= 1) return this.folder(ids[0] ?? start);
+    const some = ids.slice(0, 5).join(', ');
+    throw new BelayError(
+      'BadRequest',
+      `${ids.length} sessions begin with ${start}, such as ${some}. Give more of the id.`,
+    );
+  }
+
   /** Everything that looks like a session. Its log may be missing or damaged. */
   folders(): SessionFolder[] {
     const names = ifPresent(() => readdirSync(this.dir)) ?? [];

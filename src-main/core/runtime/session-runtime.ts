@@ -201,7 +201,7 @@ export class SessionRuntime {
   async #services(state: SessionState, { shell, sandbox }: Pick<Services, 'shell' | 'sandbox'>): Promise<Services> {
     const host = this.#host;
     const { home, env } = host;
-    const { allow = [], checkCommand } = this.options;
+    const { allow = [], checkCommand, limits, unattended } = this.options;
     await host.learnSecrets(state.workspace);
     return {
       home,
@@ -213,6 +213,8 @@ export class SessionRuntime {
       newShell: (cwd) => this.processes.newShell(cwd),
       allow,
       checkCommand,
+      limits,
+      unattended,
       mcp: () => this.mcp(state.workspace),
       models: (signal) => this.models(state, signal),
     };

@@ -2,6 +2,7 @@ import type { ApprovalPreview } from '#shared/events/index.ts';
 import type { Secrets } from '../../platform/secrets.ts';
 import { sha256 } from '../../platform/text.ts';
 import { judge, type Verdict } from '../../policy/judge.ts';
+import { questionTool } from '../../tools/question.ts';
 import type { Run } from '../run.ts';
 import { identify, skipCall } from './pending.ts';
 import { failing, type PlannedCall } from './planned.ts';
@@ -15,6 +16,9 @@ export async function authorise(run: Run, planned: PlannedCall): Promise<Planned
     settle: () => skipCall(session, call, 'refused', text, plan),
   });
   if (planned.refusal) return refuse(planned.refusal);
+  if (run.unattended && call.tool === questionTool.name) {
+    return refuse('Not asked: this run is unattended. Decide for yourself, and say in your answer what you assumed.');
+  }
   const sandbox = plan.access.kind === 'command' ? await run.sandbox.forPolicy() : undefined;
   const verdict = await withUndoConcern(run, planned, await judge(plan.access, { ...run.policy(), sandbox }));
   if (verdict.kind === 'refuse') return refuse(verdict.reason);
@@ -42,6 +46,11 @@ export async function authorise(run: Run, planned: PlannedCall): Promise<Planned
 
   if (shown && covers(shown.preview, verdict, session.secrets)) return planned;
   const { reason, preview, rules } = verdict;
+  if (run.unattended) {
+    return refuse(
+      `Not run: it needs approval, and this run is unattended. ${reason} Go on without it, and say what is left.`,
+    );
+  }
   const approval = {
     ...identify(call, plan),
     reason: shown ? `What this would do has changed since you allowed it. ${reason}` : reason,
