@@ -27,7 +27,12 @@ export function builderConfig(): Configuration {
     ],
     // The system cannot load a library or start a program from inside the archive.
     asar: { smartUnpack: false },
-    asarUnpack: ['**/prebuilds/**', '**/node_modules/node-pty/**', '**/node_modules/@vscode/ripgrep-*/bin/**'],
+    asarUnpack: [
+      '**/node_modules/@napi-rs/keyring-*/*.node',
+      '**/prebuilds/**',
+      '**/node_modules/node-pty/**',
+      '**/node_modules/@vscode/ripgrep-*/bin/**',
+    ],
     extraResources: licenses(),
 
     // Cookie encryption stays off: there are no cookies, and it would ask for the keychain at every launch.

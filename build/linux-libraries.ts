@@ -15,6 +15,11 @@ export function ensureGh(): void {
   if (process.platform === 'linux' && !isOnPath('gh')) install(['gh']);
 }
 
+/** Stored keys are tested against a real keyring, on a bus of its own. */
+export function ensureKeyring(): void {
+  if (!['gnome-keyring-daemon', 'dbus-daemon', 'dbus-send'].every(isOnPath)) install(['gnome-keyring', 'dbus']);
+}
+
 /** Belay works without it, so a failure is only a warning. */
 export function ensureBubblewrap(): void {
   try {

@@ -29,7 +29,7 @@ export type Endpoint = z.infer<typeof endpointSchema>;
 const providerSchema = endpointSchema.extend({
   effort: z.enum(efforts).optional(),
   contextTokens: z.number().int().positive().optional(),
-  /** The variable that holds its key. The command line cannot read the keys that the window stores. */
+  /** The variable that holds its key. */
   keyVariable: z.string().optional(),
 });
 export type SavedProvider = z.infer<typeof providerSchema>;

@@ -6,18 +6,16 @@ import { dispatch } from '#shared/api/dispatch.ts';
 import type { Handlers } from '#shared/api/method.ts';
 import type { Reply } from '#shared/api/table.ts';
 import type { CoreProcess } from './core-process.ts';
-import type { KeyVault } from './key-vault.ts';
 
 interface Desktop {
   window: BrowserWindow;
   core: CoreProcess;
-  vault: KeyVault;
 }
 
 /** Left to itself, Electron opens every dialog in Downloads. */
 let lastPicked: string | undefined;
 
-export function serveDesktop({ window, core, vault }: Desktop, method: string, input: unknown): Promise<Reply> {
+export function serveDesktop({ window, core }: Desktop, method: string, input: unknown): Promise<Reply> {
   const handlers: Handlers<typeof desktopMethods> = {
     'desktop.pickFolder': async () => {
       const { filePaths } = await dialog.showOpenDialog(window, {
@@ -37,11 +35,6 @@ export function serveDesktop({ window, core, vault }: Desktop, method: string, i
     'desktop.openLink': ({ url }) => shell.openExternal(url),
     'desktop.setTheme': ({ theme }) => {
       nativeTheme.themeSource = theme;
-    },
-    'desktop.keys': () => vault.status(),
-    'desktop.setKey': ({ name, key }) => {
-      vault.set(name, key);
-      core.send({ kind: 'keys', byName: vault.byName });
     },
     'desktop.restartCore': () => core.start(),
   };

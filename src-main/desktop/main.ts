@@ -5,7 +5,7 @@ import envPaths from 'env-paths';
 import { messageOf } from '#shared/errors.ts';
 import { Activity } from './activity.ts';
 import { CoreProcess } from './core-process.ts';
-import { KeyVault } from './key-vault.ts';
+import { HeldKeys } from './held-keys.ts';
 import { installMenus } from './menu.ts';
 import { registerPageScheme, servePage } from './page.ts';
 import { bringForward, createWindow, push } from './window.ts';
@@ -18,7 +18,7 @@ function open(): void {
   const window = createWindow(built('preload/preload.cjs'));
   const page = window.webContents;
   const core = new CoreProcess(built('main/host.js'));
-  const vault = new KeyVault(join(home, 'keys.bin'));
+  const keys = new HeldKeys(join(home, 'keys.bin'));
   const activity = new Activity(window);
 
   // The core starts only once the page runs, so that it takes no processor from the first paint.
@@ -26,10 +26,10 @@ function open(): void {
   page.ipc.handle('call', async (_event, method: string, input: unknown) => {
     // Loaded on first use, which keeps the validator out of the launch.
     const { serveDesktop } = await import('./handlers.ts');
-    return serveDesktop({ window, core, vault }, method, input);
+    return serveDesktop({ window, core }, method, input);
   });
-  core.on('started', () => {
-    core.send({ kind: 'keys', byName: vault.byName });
+  core.on('started', async () => {
+    core.send({ kind: 'keys', byName: await keys.byName });
     core.connect(page);
   });
   core.on('stopped', (restarting) => {
@@ -38,6 +38,7 @@ function open(): void {
   });
   core.on('message', (message) => {
     if (message.kind === 'changed') activity.update(message.summary);
+    if (message.kind === 'keys') keys.update(message.byName);
     if (message.kind === 'start-sample') core.startSample(built('main/sample.js'));
   });
 

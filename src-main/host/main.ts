@@ -4,12 +4,12 @@ import type { MessagePortMain } from 'electron';
 import { belayHome, type Connection, openCore } from '#core/api/index.ts';
 import type { FromCore, ToCore } from '#shared/api/supervision.ts';
 import type { CoreMessage, Push } from '#shared/api/table.ts';
+import { messageOf } from '#shared/errors.ts';
 import { Sample } from './sample/sample.ts';
 import { answerRequests } from './serve.ts';
 import { answerProxy, askMainForProxies } from './system-proxy.ts';
 
 let page: { port: MessagePortMain; connection: Connection } | undefined;
-let keys: Record<string, string> = {};
 
 // A company's own authority is in the system's store. The packaged app's fuses erase NODE_EXTRA_CA_CERTS.
 setDefaultCACertificates([...getCACertificates(), ...getCACertificates('system')]);
@@ -20,7 +20,8 @@ const core = openCore({
   home,
   env: process.env,
   loginShell: true,
-  storedKey: (name) => keys[name],
+  storedKeysFirst: true,
+  onUnsavedKeys: (byName) => tellMain({ kind: 'keys', byName }),
 });
 const sample = new Sample(home, core, push, () => tellMain({ kind: 'start-sample' }));
 
@@ -52,8 +53,5 @@ process.parentPort.on('message', ({ data: order, ports: [port] }: { data: ToCore
   if (order.kind === 'sample' && port) sample.attach(port);
   if (order.kind === 'proxy') answerProxy(order);
   if (order.kind === 'quit') void core.close().finally(() => process.exit(0));
-  if (order.kind === 'keys') {
-    keys = order.byName;
-    for (const key of Object.values(keys)) core.addSecret(key);
-  }
+  if (order.kind === 'keys') core.adoptKeys(order.byName).catch((error) => console.error(messageOf(error)));
 });

@@ -23,7 +23,7 @@ export async function testAndSave(role: ModelRole, draft: Draft): Promise<Endpoi
   const test = await call('models.test', { role, endpoint: tried, key });
   if (test.problem) return test;
 
-  if (key) await call('desktop.setKey', { name: test.keyName, key });
+  if (key) await call('models.saveKey', { name: test.keyName, key });
   const endpoint = { ...tried, model: test.model };
   if (role === 'router') await changeSetting(['router'], endpoint);
   else await saveGenerator(endpoint);
@@ -41,6 +41,6 @@ async function saveGenerator(endpoint: Endpoint): Promise<void> {
 
 /** Removes a saved provider, or with no name the router, along with its key. */
 export async function removeEndpoint(name?: string): Promise<void> {
-  for (const unused of await call('models.remove', { name })) await call('desktop.setKey', { name: unused, key: '' });
+  await call('models.remove', { name });
   await reloadSettings();
 }

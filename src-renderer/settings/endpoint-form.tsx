@@ -193,11 +193,11 @@ function keyPlaceholder(preset: ProviderPreset | undefined): string {
 }
 
 function KeyHint({ preset }: { preset: ProviderPreset | undefined }): ReactNode {
-  const keys = useQuery('desktop.keys', {}).data;
-  if (!keys) return null;
+  const hasKeyring = useQuery('models.hasKeyring', {}).data;
+  if (hasKeyring === undefined) return null;
   return (
     <>
-      {keys.persistent
+      {hasKeyring
         ? 'Encrypted by your system, and sent only to the address below.'
         : 'This system has no keyring to encrypt it with, so it is kept only until Belay quits.'}{' '}
       {preset?.keyUrl && <Link href={preset.keyUrl}>Get a key</Link>}

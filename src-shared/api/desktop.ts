@@ -2,13 +2,6 @@ import * as z from 'zod';
 import type { CommandId } from '../commands.ts';
 import { takes } from './method.ts';
 
-export interface KeyStatus {
-  /** The names of the stored keys. The keys themselves never come back to the window. */
-  names: string[];
-  /** False where the system cannot encrypt them, so that they last only until Belay quits. */
-  persistent: boolean;
-}
-
 /** Served by Electron's main process. */
 export const desktopMethods = {
   'desktop.pickFolder': takes({}).gives<string | null>(),
@@ -17,9 +10,6 @@ export const desktopMethods = {
   'desktop.copy': takes({ text: z.string() }).gives(),
   'desktop.openLink': takes({ url: z.url({ protocol: /^https?$/ }) }).gives(),
   'desktop.setTheme': takes({ theme: z.enum(['system', 'light', 'dark']) }).gives(),
-  'desktop.keys': takes({}).gives<KeyStatus>(),
-  /** `name` comes from `models.test` or `models.remove`. An empty key removes the stored one. */
-  'desktop.setKey': takes({ name: z.string().min(1), key: z.string().trim() }).gives(),
   'desktop.restartCore': takes({}).gives(),
 };
 

@@ -134,8 +134,12 @@ export const modelMethods = {
   /** Changes the provider at this address, or adds one and makes it the default. */
   'models.save': takes({ endpoint: endpointSchema }).gives<ModelChoice>(),
   'models.setDefault': takes({ choice: modelChoiceSchema }).gives(),
-  /** Removes a saved provider, or with no name the router. Gives the names of the stored keys that it leaves unused. */
-  'models.remove': takes({ name: name.optional() }).gives<string[]>(),
+  /** Removes a saved provider, or with no name the router. The stored keys that it leaves unused go with it. */
+  'models.remove': takes({ name: name.optional() }).gives(),
+  /** `name` comes from `models.test`. A stored key never comes back to a front end. */
+  'models.saveKey': takes({ name, key: z.string().trim().min(1) }).gives(),
+  /** Without one, a saved key lasts only until Belay quits. */
+  'models.hasKeyring': takes({}).gives<boolean>(),
   /** Asks the usual ports of this machine for model servers. Only for when the user asks. */
   'models.findLocal': takes({}).gives<LocalServer[]>(),
   'models.catalog': takes({}).gives<CatalogStatus>(),

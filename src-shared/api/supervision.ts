@@ -7,6 +7,9 @@ export type ToCore =
   | { kind: 'proxy'; id: number; rule: string }
   | { kind: 'quit' };
 
-/** The core tells it how sessions stand, for notifications, sleep and the warning on quitting, and asks for the system's proxy. */
+/** The core tells it how sessions stand, for notifications, sleep and the warning on quitting, and which keys it could not save. It asks for the system's proxy. */
 export type FromCore =
-  { kind: 'changed'; summary: SessionSummary } | { kind: 'start-sample' } | { kind: 'proxy'; id: number; url: string };
+  | { kind: 'keys'; byName: Record<string, string> }
+  | { kind: 'changed'; summary: SessionSummary }
+  | { kind: 'start-sample' }
+  | { kind: 'proxy'; id: number; url: string };

@@ -63,22 +63,14 @@ test('a first run goes from the welcome screen through a real model test to an a
     (entry) => entry.isFile() && entry.name !== 'pack',
   );
   expect(files.filter((file) => readFileSync(join(file.parentPath, file.name)).includes(GENERATOR_KEY))).toEqual([]);
-});
 
-test('a key outlives a restart only where it is really encrypted, and the form says which', async ({ launch }) => {
-  const app = await launch({ models: 'none' });
-  const keys = () => app.page.evaluate(() => window.belay.invoke('desktop.keys', {}));
-  const stored = { name: app.standIn.url, key: GENERATOR_KEY };
-  await app.page.evaluate((stored) => window.belay.invoke('desktop.setKey', stored), stored);
-  const { value } = await keys();
-  expect(value).toEqual({ names: [app.standIn.url], persistent: expect.any(Boolean) });
-
+  // With no keyring, the key goes when Belay does, and the form says so.
   await app.restart();
-  expect((await keys()).value.names).toEqual(value.persistent ? [app.standIn.url] : []);
   await app.command('settings.open');
-  await expect(
-    app.page.getByText(value.persistent ? 'Encrypted by your system' : 'only until Belay quits'),
-  ).toBeVisible();
+  await app.page.getByRole('button', { name: /^Change 127/ }).click();
+  await expect(app.page.getByText('only until Belay quits')).toBeVisible();
+  await app.page.getByRole('button', { name: 'Test and save' }).click();
+  await expect(app.page.getByRole('dialog').getByRole('alert')).toContainText('wants an API key');
 });
 
 test('a dropped folder opens and is remembered, and a dropped file is refused', async ({ launch }) => {

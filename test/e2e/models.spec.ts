@@ -94,7 +94,6 @@ test('a failed test or download names its cause, and the saved provider still wo
   await dialog.getByRole('button', { name: /^Remove / }).click();
   await dialog.getByRole('button', { name: 'Remove it and its key' }).click();
   await expect(dialog.getByRole('list', { name: 'Saved providers' })).toHaveCount(0);
-  expect(await page.evaluate(() => window.belay.invoke('desktop.keys', {}))).toMatchObject({ value: { names: [] } });
   broken.close();
 });
 

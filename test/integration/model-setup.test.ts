@@ -4,9 +4,10 @@ import { parse } from 'jsonc-parser';
 import { expect, onTestFinished, test } from 'vitest';
 import { modelHandlers } from '#core/api/models.ts';
 import { profileFor } from '#core/models/profiles.ts';
-import { resolveModels } from '#core/models/setup/choice.ts';
+import { resolveModels, sourcesFor } from '#core/models/setup/choice.ts';
 import { findServers, presets, usualLocalServers } from '#core/models/setup/probe.ts';
-import { readSettings } from '#core/platform/settings.ts';
+import { KeyStore } from '#core/platform/key-store.ts';
+import { Secrets } from '#core/platform/secrets.ts';
 import { startJsonServer } from '../support/json-server.ts';
 import { standIn } from '../support/models.ts';
 import { scratch } from '../support/scratch.ts';
@@ -14,12 +15,14 @@ import { fail, GENERATOR_KEY, ROUTER_KEY, say, startStandIn } from '../support/s
 
 function setUp({ settings = '', env = {}, keys = {} } = {}) {
   const home = scratch(settings ? { 'settings.json': settings } : {});
-  const belay = { home, env, storedKey: (name) => keys[name] };
+  const belay = { home, env, keys: new KeyStore(home, new Secrets()) };
+  void belay.keys.adopt(keys);
   return {
     home,
+    keys: belay.keys,
     api: modelHandlers(belay),
     text: () => readFileSync(join(home, 'settings.json'), 'utf8'),
-    resolve: (choice?) => resolveModels({ ...belay, settings: readSettings(home), choice }),
+    resolve: async (choice?) => resolveModels({ ...(await sourcesFor(belay, { choice })), choice }),
   };
 }
 
@@ -131,8 +134,10 @@ test("a router's key and a model's key for one host stay apart, and an old share
   });
   const user = setUp({ settings, keys: { [host]: 'shared', [`router ${router}`]: 'new' } });
   expect(await user.resolve()).toMatchObject({ generator: { apiKey: 'shared' }, router: { apiKey: 'new' } });
-  expect(await user.api['models.remove']({})).toEqual([`router ${router}`]);
-  expect(await user.api['models.remove']({ name: 'openrouter' })).toEqual([`generator ${generator}`, host]);
+  await user.api['models.remove']({});
+  expect(user.keys.names()).toEqual([host]);
+  await user.api['models.remove']({ name: 'openrouter' });
+  expect(user.keys.names()).toEqual([]);
 });
 
 test('saving again keeps the options, and another address is another provider', async () => {

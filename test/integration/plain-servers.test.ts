@@ -3,8 +3,11 @@ import { expect, onTestFinished, test } from 'vitest';
 import { createGenerator } from '#core/models/generator.ts';
 import { resolveModels } from '#core/models/setup/choice.ts';
 import { testEndpoint } from '#core/models/setup/probe.ts';
+import { KeyStore } from '#core/platform/key-store.ts';
+import { Secrets } from '#core/platform/secrets.ts';
 import { startJsonServer } from '../support/json-server.ts';
 import { prompt, sources } from '../support/models.ts';
+import { scratch } from '../support/scratch.ts';
 
 // Servers that answer one path with events written by hand, and share nothing with the stand-in.
 
@@ -52,7 +55,9 @@ test('a server that refuses the output limit can be set up', async () => {
     else stream(response, chatEvents);
   });
   onTestFinished(server.close);
-  const { problem } = await testEndpoint(sources({}), 'generator', { baseUrl: `${server.url}/v1`, model: 'odd' });
+  const home = scratch();
+  const host = { home, env: {}, keys: new KeyStore(home, new Secrets()) };
+  const { problem } = await testEndpoint(host, 'generator', { baseUrl: `${server.url}/v1`, model: 'odd' });
   expect(problem).toBeUndefined();
 });
 

@@ -60,7 +60,14 @@ export class App {
     app.standIn = await startStandIn(script);
     app.home = home ?? scratch(settings ? { 'settings.json': JSON.stringify(settings) } : {});
     const modelEnv = { direct: app.standIn.env, routed: app.standIn.routedEnv, none: {} }[models];
-    app.#env = { ...withoutProfile(), BELAY_HOME: app.home, BELAY_SANDBOX: 'off', ...modelEnv, ...env };
+    app.#env = {
+      ...withoutProfile(),
+      BELAY_HOME: app.home,
+      BELAY_SANDBOX: 'off',
+      BELAY_KEYRING: 'off',
+      ...modelEnv,
+      ...env,
+    };
     app.#args = args;
     await app.start();
     if (files) await app.openFolder(scratch(files));

@@ -27,6 +27,7 @@ export async function startProject({ files, env: extra, settings, ...script }: P
     BELAY_HOME: home,
     // So that a test means the same where the sandbox cannot start. Its own tests turn it on.
     BELAY_SANDBOX: 'off',
+    BELAY_KEYRING: 'off',
     ...models,
     ...extra,
   };

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import type { doctorMethods, Finding } from '#shared/api/doctor.ts';
 import type { Handlers } from '#shared/api/method.ts';
 import { smallWindowAdvice } from '#shared/api/models.ts';
-import { hasCode, messageOf } from '#shared/errors.ts';
+import { messageOf } from '#shared/errors.ts';
 import { count } from '#shared/format.ts';
 import type { ModelRole } from '#shared/model-settings.ts';
 import { SessionFolder } from '../log/folder.ts';
@@ -12,7 +12,7 @@ import { checkModel } from '../models/setup/probe.ts';
 import { makePrivateFolder } from '../platform/disk.ts';
 import { childEnvironment } from '../platform/processes/environment.ts';
 import type { Secrets } from '../platform/secrets.ts';
-import { belayHome, readSettings } from '../platform/settings.ts';
+import { readSettings } from '../platform/settings.ts';
 import { Memory } from '../recall/memory.ts';
 import type { Belay } from '../runtime/belay.ts';
 import { availability, isSwitchedOff } from '../sandbox/availability.ts';
@@ -50,8 +50,8 @@ async function runChecks(belay: Belay): Promise<Finding[]> {
       remedy: 'Correct the file, or move it away to start afresh.',
       run: () => ok(`The mode is ${readSettings(home).mode}.`),
     },
-    { subject: 'Generator', run: () => checkRole('generator', env) },
-    { subject: 'Router', run: () => checkRole('router', env) },
+    { subject: 'Generator', run: () => checkRole(belay, 'generator') },
+    { subject: 'Router', run: () => checkRole(belay, 'router') },
     {
       subject: 'Shell',
       remedy: `Check that ${shellName()} is on the PATH. If it is: ${reinstall}`,
@@ -77,18 +77,12 @@ async function checkHome(home: string): Promise<Result> {
   return isShared ? note(`${home} is open to other users. To close it: chmod 700 "${home}"`) : ok(home);
 }
 
-async function checkRole(role: ModelRole, env: NodeJS.ProcessEnv): Promise<Result> {
-  try {
-    const home = belayHome(env);
-    const answer = await checkModel({ settings: readSettings(home), env, storedKey: () => undefined, home }, role);
-    if (!answer) return ok('None is configured, so the generator picks the tools.');
-    const text = `${answer.model} at ${answer.host} answered in ${answer.elapsedMs} ms.`;
-    const advice = smallWindowAdvice(answer.windowTokens);
-    return advice ? note(`${text}\n${advice}`) : ok(text);
-  } catch (error) {
-    if (!hasCode(error, 'MissingKey')) throw error;
-    return fail(`${messageOf(error)}\nThe command line cannot read keys that were saved in the window.`);
-  }
+async function checkRole(belay: Belay, role: ModelRole): Promise<Result> {
+  const answer = await checkModel(belay, role);
+  if (!answer) return ok('None is configured, so the generator picks the tools.');
+  const text = `${answer.model} at ${answer.host} answered in ${answer.elapsedMs} ms.`;
+  const advice = smallWindowAdvice(answer.windowTokens);
+  return advice ? note(`${text}\n${advice}`) : ok(text);
 }
 
 async function checkShell(folder: SessionFolder, env: NodeJS.ProcessEnv, secrets: Secrets): Promise<Result> {

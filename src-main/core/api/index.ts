@@ -32,8 +32,8 @@ export interface Connection {
 
 export interface Core {
   connect(onPush: (push: Push) => void, options?: { followsAll?: boolean }): Connection;
-  /** Masks a secret that the front end has come by, wherever it turns up. */
-  addSecret(value: string): void;
+  /** Takes in keys that the front end has held, saving them if it can, and masks every stored key. */
+  adoptKeys(byName: Record<string, string>): Promise<void>;
   /** Starts on the slow part of getting ready, which a first message would otherwise wait for. */
   warm(): void;
   /** Stops every run, and ends every shell, job, server and connection. */
@@ -74,7 +74,7 @@ export function openCore(options: BelayOptions): Core {
       connections.add(connection);
       return connection;
     },
-    addSecret: (value) => belay.secrets.add(value),
+    adoptKeys: (byName) => belay.keys.adopt(byName).then(() => belay.keys.maskAll()),
     warm: () => void belay.environment(),
     async close(): Promise<void> {
       await belay.close();

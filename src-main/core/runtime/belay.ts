@@ -7,6 +7,7 @@ import type { Session } from '../log/session.ts';
 import { readState } from '../log/state-cache.ts';
 import { SessionStore } from '../log/store.ts';
 import { McpHub } from '../mcp/hub.ts';
+import { KeyStore } from '../platform/key-store.ts';
 import { childEnvironment } from '../platform/processes/environment.ts';
 import { Secrets } from '../platform/secrets.ts';
 import { SecretFiles } from '../policy/secret-files.ts';
@@ -19,7 +20,10 @@ export interface BelayOptions {
   sessionsDir?: string;
   /** A double-clicked app has to ask the login shell for the user's environment. */
   loginShell?: boolean;
-  storedKey?(name: string): string | undefined;
+  /** In the window, a key that was saved for an address outranks an `LLM_API_KEY` that names none. */
+  storedKeysFirst?: boolean;
+  /** Hears of the keys that only this process has, whenever they change. */
+  onUnsavedKeys?(byName: Record<string, string>): void;
   /** For a session that is given none of its own. */
   sessionOptions?: SessionOptions;
 }
@@ -33,6 +37,8 @@ export class Belay implements RuntimeHost {
   readonly env: NodeJS.ProcessEnv;
   readonly sessionOptions: SessionOptions;
   readonly secrets = new Secrets();
+  readonly keys: KeyStore;
+  readonly variablesFirst: boolean;
   readonly store: SessionStore;
   readonly mcp: McpHub;
   readonly #options: BelayOptions;
@@ -48,6 +54,8 @@ export class Belay implements RuntimeHost {
     this.env = options.env;
     this.sessionOptions = options.sessionOptions ?? {};
     this.secrets.addNamed(options.env);
+    this.keys = new KeyStore(this.home, this.secrets, options.onUnsavedKeys);
+    this.variablesFirst = !options.storedKeysFirst;
     this.store = new SessionStore(options.sessionsDir ?? join(options.home, 'sessions'));
     this.mcp = new McpHub({
       home: this.home,
@@ -65,10 +73,6 @@ export class Belay implements RuntimeHost {
 
   tell(message: (listener: BelayListener) => void): void {
     for (const listener of this.#listeners) message(listener);
-  }
-
-  storedKey(name: string): string | undefined {
-    return this.#options.storedKey?.(name);
   }
 
   /** What commands and servers are started with. */

@@ -2,6 +2,7 @@ import type { SessionOptions } from '#shared/api/sessions.ts';
 import type { Failure } from '#shared/errors.ts';
 import type { LiveEvent } from '#shared/events/index.ts';
 import type { McpHub } from '../mcp/hub.ts';
+import type { ModelHost } from '../models/setup/sources.ts';
 import type { Secrets } from '../platform/secrets.ts';
 import type { SecretFiles } from '../policy/secret-files.ts';
 
@@ -15,15 +16,12 @@ export interface BelayListener {
 }
 
 /** What a session's runtime takes from the process that hosts it. */
-export interface RuntimeHost {
-  home: string;
-  env: NodeJS.ProcessEnv;
+export interface RuntimeHost extends ModelHost {
   sessionOptions: SessionOptions;
   secrets: Secrets;
   mcp: McpHub;
   environment(): Promise<Record<string, string>>;
   learnSecrets(workspace: string): Promise<void>;
   secretFiles(workspace: string): SecretFiles;
-  storedKey(name: string): string | undefined;
   tell(message: (listener: BelayListener) => void): void;
 }

@@ -11,8 +11,7 @@ import { Context } from '../context/context.ts';
 import type { SessionFolder } from '../log/folder.ts';
 import { type Observers, Session } from '../log/session.ts';
 import type { McpCatalog } from '../mcp/catalog.ts';
-import { resolveModels } from '../models/setup/choice.ts';
-import { readSettings } from '../platform/settings.ts';
+import { resolveModels, sourcesFor } from '../models/setup/choice.ts';
 import { Memory } from '../recall/memory.ts';
 import type { RuntimeHost } from './host.ts';
 import { SessionProcesses } from './session-processes.ts';
@@ -157,18 +156,8 @@ export class SessionRuntime {
   /** The models that the session uses. Their keys are masked from here on. */
   async models(state: SessionState, signal?: AbortSignal): ReturnType<typeof resolveModels> {
     const host = this.#host;
-    const { home, env } = host;
-    const { routerOff } = this.options;
-    const storedKey = (name: string): string | undefined => host.storedKey(name);
-    const models = await resolveModels({
-      settings: readSettings(home),
-      env,
-      storedKey,
-      home,
-      signal,
-      routerOff,
-      choice: state.model,
-    });
+    const wanted = { choice: state.model, routerOff: this.options.routerOff, signal };
+    const models = await resolveModels({ ...(await sourcesFor(host, wanted)), ...wanted });
     for (const config of [models.generator, models.router]) host.secrets.add(config?.apiKey ?? '');
     return models;
   }

@@ -12,6 +12,8 @@ export interface ModelSources {
   env: NodeJS.ProcessEnv;
   /** A key that the window has stored, by one of its `keyNames`. */
   storedKey(name: string): string | undefined;
+  /** A variable that may serve a provider outranks its stored key, so that a script never waits on the keyring. */
+  variablesFirst?: boolean;
   /** Where a refreshed catalog is kept. */
   home?: string;
 }
@@ -77,7 +79,7 @@ export function withKey(sources: ModelSources, provider: NamedProvider): Provide
   const [owner, another] = sources.env.LLM_BASE_URL?.trim() ? [] : ownersOf(envKey);
   const isOwn = owner && !another && originOf(owner.baseUrl) === originOf(provider.baseUrl);
   const stored = storedKey(sources, 'generator', provider.baseUrl);
-  const apiKey = ownVariable(sources, provider) ?? stored ?? (isOwn ? envKey : undefined);
+  const apiKey = ownVariable(sources, provider) ?? preferred(sources, stored, isOwn ? envKey : undefined);
   return { ...provider, apiKey, fromEnvironment: apiKey !== stored };
 }
 
@@ -105,9 +107,10 @@ function defaultProvider(sources: ModelSources, saved: NamedProvider[]): Provide
   const stored = storedKey(sources, 'generator', own?.baseUrl ?? baseUrl);
   const ownKey = ownVariable(sources, endpoint);
   const isAnothers = !envUrl && !named && belongsElsewhere(envKey, endpoint, sources.settings);
-  // A key that was saved for this very address outranks a variable that was set without it.
   const apiKey =
-    envUrl || !own ? (envKey ?? ownKey ?? stored) : (ownKey ?? stored ?? (isAnothers ? undefined : envKey));
+    envUrl || !own
+      ? (envKey ?? ownKey ?? stored)
+      : (ownKey ?? preferred(sources, stored, isAnothers ? undefined : envKey));
   return {
     ...endpoint,
     name: envUrl && addressOf(own?.baseUrl ?? '') !== addressOf(envUrl) ? environment : nameFor(endpoint, saved),
@@ -116,6 +119,11 @@ function defaultProvider(sources: ModelSources, saved: NamedProvider[]): Provide
     keyOwner: isAnothers ? owner?.id : undefined,
     fromEnvironment: Boolean(envUrl ?? envProvider ?? envModel ?? envApi) || apiKey !== stored,
   };
+}
+
+/** Chooses between a key that was saved for this very address and a variable that was set without one. */
+function preferred({ variablesFirst }: ModelSources, stored?: string, variable?: string): string | undefined {
+  return variablesFirst ? (variable ?? stored) : (stored ?? variable);
 }
 
 /** The key in a variable that is meant for this provider alone. */

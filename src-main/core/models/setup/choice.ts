@@ -12,6 +12,7 @@ import {
 } from '../config/config.ts';
 import { allProviders, type ModelSources, type Provider, withKey } from '../config/providers.ts';
 import { profiles } from '../profiles.ts';
+import { type ModelHost, sourcesWithKeyNames, sourcesWithKeys } from './sources.ts';
 
 interface Wanted {
   /** The session's own, which outranks the variables and the settings. */
@@ -19,6 +20,12 @@ interface Wanted {
   /** Direct mode, whatever is configured. */
   routerOff?: boolean;
   signal?: AbortSignal;
+}
+
+/** The sources, with the stored keys of the models in effect opened. */
+export async function sourcesFor(host: ModelHost, { choice, routerOff }: Wanted): Promise<ModelSources> {
+  const named = sourcesWithKeyNames(host);
+  return sourcesWithKeys(host, [routerOff ? undefined : routerConfig(named), await chosenProvider(named, choice)]);
 }
 
 /** The models in effect, ready for use, with the generator's window where that can be known. */

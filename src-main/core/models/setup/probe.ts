@@ -19,6 +19,7 @@ import { createRouter } from '../router.ts';
 import { RefusedOption } from '../transport/failures.ts';
 import { listedModels, pickModel } from './listing.ts';
 import { withLocalWindow } from './local-window.ts';
+import { type ModelHost, sourcesWithKeyNames, sourcesWithKeys } from './sources.ts';
 
 // Setting models up and finding out what is wrong with them, for the window and for `belay doctor`.
 
@@ -54,7 +55,7 @@ export function presets(): Record<ModelRole, ProviderPreset[]> {
 
 /** Tries an endpoint that may not be saved yet, with `key` or else with the one that its address already has. */
 export async function testEndpoint(
-  sources: ModelSources,
+  host: ModelHost,
   role: ModelRole,
   endpoint: Endpoint,
   key?: string,
@@ -63,6 +64,8 @@ export async function testEndpoint(
   const test: EndpointTest = { models: [], model: '', keyName: keyNames(role, endpoint.baseUrl)[0], elapsedMs: 0 };
   try {
     parseAddress(endpoint.baseUrl, role);
+    const users = key ? [] : [{ apiKey: keyInUse(sourcesWithKeyNames(host), role, endpoint) }];
+    const sources = await sourcesWithKeys(host, users);
     const apiKey = key || keyInUse(sources, role, endpoint);
     const first = await trialConfig(sources, role, endpoint, apiKey);
     // Some servers list nothing, and some list their models for any key, so only an answer is proof.
@@ -81,9 +84,11 @@ export async function testEndpoint(
 
 /** Has the model in effect for `role` answer a tiny prompt, and throws what is wrong. With no router, it gives nothing. */
 export async function checkModel(
-  sources: ModelSources,
+  host: ModelHost,
   role: ModelRole,
 ): Promise<{ model: string; host: string; elapsedMs: number; windowTokens?: number } | undefined> {
+  const named = sourcesWithKeyNames(host);
+  const sources = await sourcesWithKeys(host, [role === 'router' ? routerConfig(named) : allProviders(named)[0]]);
   const config = role === 'router' ? routerConfig(sources) : await generatorConfig(sources, allProviders(sources)[0]);
   if (!config) return undefined;
   const startedAt = performance.now();

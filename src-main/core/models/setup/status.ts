@@ -15,6 +15,7 @@ import {
 import { ownPrice } from '../spend.ts';
 import { chosenProvider } from './choice.ts';
 import { type ListedModel, listedModels, newestFirst } from './listing.ts';
+import { type ModelHost, sourcesWithKeyNames } from './sources.ts';
 
 // What a front end is told about the models. None of it holds a key.
 
@@ -37,7 +38,8 @@ export async function modelStatus(sources: ModelSources, choice?: ModelChoice): 
 }
 
 /** The models of every provider that can be used. Each provider's usual model leads, and the newest follow. */
-export async function modelOptions(sources: ModelSources, listed: boolean): Promise<ModelOptions> {
+export async function modelOptions(host: ModelHost, listed: boolean): Promise<ModelOptions> {
+  const sources = sourcesWithKeyNames(host);
   const problems: string[] = [];
   const note = (error: unknown): never[] => {
     problems.push(messageOf(error));
@@ -46,7 +48,9 @@ export async function modelOptions(sources: ModelSources, listed: boolean): Prom
   const usable = allProviders(sources).filter(({ apiKey, baseUrl }) => apiKey || !needsKey(baseUrl));
   const lists = usable.map(async (provider) => {
     const config = await generatorConfig(sources, provider);
-    return optionsAt(provider, config, listed ? await listedModels(config).catch(note) : []);
+    const list = async (): Promise<ListedModel[]> =>
+      listedModels({ ...config, apiKey: (await host.keys.get(config.apiKey ?? '')) ?? config.apiKey });
+    return optionsAt(provider, config, listed ? await list().catch(note) : []);
   });
   return { options: (await Promise.all(lists.map((list) => list.catch(note)))).flat(), problems };
 }
