@@ -5,7 +5,7 @@ import { formatBytes } from './format.ts';
 
 export const maxAttachments = 20;
 export const maxImageBytes = 5_000_000;
-const maxTextBytes = 20_000_000;
+export const maxTextBytes = 20_000_000;
 
 export function isImage(mime: string): boolean {
   return /^image\/(png|jpeg|gif|webp)$/.test(mime);

@@ -5,35 +5,44 @@ import { join } from 'node:path';
 import { type Connection, readText } from '#core/api/index.ts';
 import type { Decision } from '#shared/api/sessions.ts';
 import { parseFolderRule } from '#shared/grants.ts';
+import { describeApproval, describeRules } from '#shared/session/approval-text.ts';
 import { type Approval, planComments, type Wait } from '#shared/session/wait.ts';
 import { ruleProblem } from '#shared/settings.ts';
-import { describeApproval, describeRules } from './approval.ts';
-import type { Output } from './output.ts';
+import type { Keyboard } from './keyboard/keyboard.ts';
+import { withUsualTerminal } from './keyboard/keys.ts';
+
+/** Belay's own pauses are no questions: the user goes on when they like. */
+export function isQuestion(wait: Wait): boolean {
+  return wait.kind === 'approval' || wait.pause.reason === 'ask' || wait.pause.reason === 'plan';
+}
 
 /**
- * Asks what the session waits for, and passes the answer on. Silence is no answer: Ctrl-C or the end of input leaves it
- * waiting. Returns whether it was answered.
+ * Asks what the session waits for, and passes the answer on. The text of a question or a plan must be on the screen.
+ * Silence is no answer: Ctrl-C or the end of input leaves it waiting. Returns whether it was answered.
  */
-export async function askOnTerminal(api: Connection, id: string, wait: Wait, output: Output): Promise<boolean> {
-  if (wait.kind === 'approval') {
-    const decision = await askApproval(wait.approval, output);
-    if (decision) await api.call('session.decide', { id, ...decision });
-    return decision !== undefined;
-  }
-  const { reason, answers = [] } = wait.pause;
-  if (reason !== 'ask' && reason !== 'plan') return false;
-  output.note(`\n${wait.text}\n`);
-  if (reason === 'plan') return askPlan(api, id, wait.text, output);
+export function askOnTerminal(api: Connection, id: string, wait: Wait, keyboard: Keyboard): Promise<boolean> {
+  return keyboard.dialog(async () => {
+    if (wait.kind === 'approval') {
+      const decision = await askApproval(wait.approval, keyboard);
+      if (decision) await api.call('session.decide', { id, ...decision });
+      return decision !== undefined;
+    }
+    const { reason, answers = [] } = wait.pause;
+    if (reason === 'plan') return askPlan(api, id, wait.text, keyboard);
 
-  const prompt = answers.length > 0 ? 'A number, or your own answer: ' : 'Your answer: ';
-  const text = await readLine(prompt, (line) => (/^\d+$/.test(line) && answers[Number(line) - 1]) || line || undefined);
-  if (text) await api.call('session.send', { id, text });
-  return text !== undefined;
+    const prompt = answers.length > 0 ? 'A number, or your own answer: ' : 'Your answer: ';
+    const text = await keyboard.ask(
+      prompt,
+      (line) => (/^\d+$/.test(line) && answers[Number(line) - 1]) || line || undefined,
+    );
+    if (text) await api.call('session.send', { id, text });
+    return text !== undefined;
+  });
 }
 
 export async function askApproval(
   approval: Approval,
-  output: Output,
+  keyboard: Keyboard,
   signal?: AbortSignal,
 ): Promise<Decision | undefined> {
   const { call_id: callId, preview } = approval;
@@ -46,10 +55,10 @@ export async function askApproval(
     folders && 'f (give a folder instead)',
     'n [reason]',
   ];
-  output.note(`\n${describeApproval(approval)}`);
+  keyboard.output.note(`\n${describeApproval(approval)}`, preview.kind === 'write' ? 'diff' : 'yellow');
   for (;;) {
-    if (canSave) output.note(`"Always" saves for this project: ${describeRules(rules)}`);
-    const line = await readLine(
+    if (canSave) keyboard.output.note(`"Always" saves for this project: ${describeRules(rules)}`);
+    const line = await keyboard.ask(
       `Allow? ${choices.filter(Boolean).join(', ')}: `,
       (typed) => typed || undefined,
       signal,
@@ -62,43 +71,46 @@ export async function askApproval(
     if (canSave && /^(s(ession)?|a(lways)?)$/i.test(line)) {
       return { callId, approved: true, always: /^s/i.test(line) ? 'session' : 'project', rules };
     }
-    if (canSave && /^e(dit)?$/i.test(line)) rules = (await editRules(rules, output, signal)) ?? rules;
+    if (canSave && /^e(dit)?$/i.test(line)) rules = (await editRules(rules, keyboard, signal)) ?? rules;
     if (folders && /^f(older)?$/i.test(line)) {
       const read = (typed: string): string | undefined => {
         const path = parseFolderRule(`folder:${typed}`)?.path.replace(/^~/, homedir());
         if (!typed || (path && statSync(path, { throwIfNoEntry: false })?.isDirectory())) return typed;
-        output.note('There is no such folder. Give its full path, or nothing to go back.');
+        keyboard.output.note('There is no such folder. Give its full path, or nothing to go back.');
         return undefined;
       };
-      const folder = await readLine('Folder for this session (PATH, or PATH:read): ', read, signal, folders[0]);
+      const folder = await keyboard.ask('Folder for this session (PATH, or PATH:read): ', read, signal, folders[0]);
       if (folder) return { callId, approved: true, folder };
     }
   }
 }
 
 /** Each rule is put on the line, to be changed or erased. Gives nothing if none is left. */
-async function editRules(rules: string[], output: Output, signal?: AbortSignal): Promise<string[] | undefined> {
+async function editRules(rules: string[], keyboard: Keyboard, signal?: AbortSignal): Promise<string[] | undefined> {
   const edited: string[] = [];
   for (const rule of rules) {
     const read = (typed: string): string | undefined => {
       const problem = typed && typed !== rule && ruleProblem(typed, 'allow');
-      if (problem) output.note(problem);
+      if (problem) keyboard.output.note(problem);
       return problem ? undefined : typed;
     };
-    const line = await readLine('Rule: ', read, signal, rule);
+    const line = await keyboard.ask('Rule: ', read, signal, rule);
     if (line === undefined) return undefined;
     if (line) edited.push(line);
   }
   return edited.length > 0 ? edited : undefined;
 }
 
-async function askPlan(api: Connection, id: string, offered: string, output: Output): Promise<boolean> {
+async function askPlan(api: Connection, id: string, offered: string, keyboard: Keyboard): Promise<boolean> {
   for (let plan = offered; ; ) {
-    const line = await readLine('Approve? y, e (edit), or comments to send it back: ', (typed) => typed || undefined);
+    const line = await keyboard.ask(
+      'Approve? y, e (edit), or comments to send it back: ',
+      (typed) => typed || undefined,
+    );
     if (line === undefined) return false;
     if (/^e(dit)?$/i.test(line)) {
-      plan = editText(plan) ?? plan;
-      output.note(plan === offered ? 'The plan is unchanged.' : `\n${plan}\n`);
+      plan = withUsualTerminal(() => editText(plan)) ?? plan;
+      keyboard.output.note(plan === offered ? 'The plan is unchanged.' : `\n${plan}\n`);
       continue;
     }
     if (/^y(es)?$/i.test(line)) await api.call('session.approvePlan', { id, text: plan });
@@ -118,35 +130,5 @@ function editText(text: string): string | undefined {
     return (status === 0 && readText(join(folder, 'plan.md'))?.trim()) || undefined;
   } finally {
     rmSync(folder, { recursive: true, force: true });
-  }
-}
-
-/** Asks again until `read` makes something of a line. */
-async function readLine<Answer>(
-  prompt: string,
-  read: (line: string) => Answer | undefined,
-  signal?: AbortSignal,
-  prefilled = '',
-): Promise<Answer | undefined> {
-  const { createInterface } = await import('node:readline');
-  const lines = createInterface({ input: process.stdin, output: process.stderr, prompt, signal });
-  const close = (): void => lines.close();
-  process.once('SIGTERM', close);
-  // A paste brings several lines at once, and may end in the middle of one. They are all one answer.
-  const typed: string[] = [];
-  lines.on('line', (line) => typed.push(line));
-  try {
-    lines.prompt();
-    lines.write(prefilled);
-    for await (const _ of lines) {
-      if (typed.length === 0 || lines.line) continue;
-      const answer = read(typed.splice(0).join('\n').trim());
-      if (answer !== undefined) return answer;
-      lines.prompt();
-    }
-    return undefined;
-  } finally {
-    process.off('SIGTERM', close);
-    lines.close();
   }
 }

@@ -2,7 +2,8 @@ import { resolve } from 'node:path';
 import { belayHome, type Connection, openCore } from '#core/api/index.ts';
 import { toFailure } from '#shared/errors.ts';
 import { version } from '../../package.json' with { type: 'json' };
-import { help, type Options, parseOptions } from './options.ts';
+import { listSessions } from './list.ts';
+import { help, isConversation, parseOptions } from './options.ts';
 import { Output } from './output.ts';
 import { runSessionCommand } from './session-command.ts';
 
@@ -38,15 +39,9 @@ async function runCommand(args: string[], env: NodeJS.ProcessEnv, output: Output
     return 0;
   }
   const lists = options.list || options.search !== undefined;
-  return withCore(
-    async (api) => (lists ? list(api, options, output) : output.result(await runSessionCommand(api, options, output))),
-    options['sessions-dir'],
-  );
-}
-
-async function list(api: Connection, { search: query }: Options, output: Output): Promise<number> {
-  const found = query === undefined ? undefined : await api.call('sessions.search', { query });
-  const ids = found && new Set(found.map(({ id }) => id));
-  output.sessions((await api.call('sessions.list', {})).filter(({ id }) => ids?.has(id) ?? true));
-  return 0;
+  return withCore(async (api) => {
+    if (lists) return listSessions(api, options, output);
+    if (isConversation(options)) return (await import('./conversation/converse.ts')).converse(api, options, output);
+    return output.result(await runSessionCommand(api, options, output));
+  }, options['sessions-dir']);
 }

@@ -1,3 +1,4 @@
+import { isatty } from 'node:tty';
 import { parseArgs } from 'node:util';
 import { BelayError, messageOf } from '#shared/errors.ts';
 import { type Mode, modeSchema } from '#shared/settings.ts';
@@ -5,9 +6,11 @@ import { type Mode, modeSchema } from '#shared/settings.ts';
 export const help = `Belay: a coding agent that keeps your words and records every call before it acts.
 
 Usage
-  belay [options] "task"             start a session
-  belay --session ID ["follow-up"]   go on with a session, or show its saved answer
-  belay --list                       list sessions; --search WORDS filters them
+  belay [options]                    have a conversation; /help lists its commands
+  belay [options] "task"             do one task; piped input is attached, or is the task (up to 20 MB)
+  belay --continue ["follow-up"]     go on with this folder's latest session
+  belay --session ID ["follow-up"]   go on with a session, or show its saved answer; the start of an id will do
+  belay --list                       list sessions, this folder's first; --search WORDS filters them
   belay mcp --help                   manage MCP servers
   belay doctor                       check keys, servers, the shell, the sandbox and the data folder
 
@@ -26,11 +29,18 @@ Options
   --router off         let the generator pick the tools, even with a router configured
   --sandbox off        run commands on the machine itself, where they ask first
   --no-mcp             start no MCP servers
-  --json               write one event a line to stdout, closed by a result
+  --max-steps N        pause a request after this many steps
+  --max-usd N          pause a request once it has cost this much
   --sessions-dir PATH  keep sessions in this folder
   --help, --version
 
-With --session
+For scripts
+  --json               write one event a line to stdout, closed by a result with the usage and the cost
+  --unattended         refuse whatever would ask, and go on
+  --stdin              wait for piped input, however long it takes to begin
+  --no-stdin           leave stdin unread, as in a loop that reads it too
+
+With --session or --continue
   --approve, --deny    answer the pending approval or plan; text after --deny is the reason
   --edited FILE        with --approve, the plan as you have edited it
   --always             with --approve, save the rules that were shown for the project
@@ -57,6 +67,21 @@ Models are set in the app, or with LLM_API_KEY, LLM_BASE_URL and LLM_MODEL; TYPE
 `;
 
 export const worktreeEndings = ['merge', 'bring-back', 'discard'] as const;
+
+const noTaskOptions = [
+  'list',
+  'search',
+  'compact',
+  'undo',
+  'redo',
+  'export',
+  'approve',
+  'choose',
+  'bring-back',
+  'discard',
+];
+/** The text after `--deny` is a reason, and after `--merge` a commit's message. */
+const noMessageOptions = [...noTaskOptions, 'deny', 'merge'];
 
 const flag = { type: 'boolean' } as const;
 const text = { type: 'string' } as const;
@@ -91,6 +116,7 @@ const config = {
   options: {
     ...sessionOptions,
     session: text,
+    continue: flag,
     list: flag,
     search: text,
     workspace: text,
@@ -107,6 +133,11 @@ const config = {
     router: text,
     sandbox: text,
     'no-mcp': flag,
+    unattended: flag,
+    'max-steps': text,
+    'max-usd': text,
+    stdin: flag,
+    'no-stdin': flag,
     json: flag,
     'sessions-dir': text,
     help: { type: 'boolean', short: 'h' },
@@ -132,23 +163,35 @@ export function parseOptions(args: string[]): Options {
   }
 }
 
+export function canAsk({ unattended, stdin }: Options): boolean {
+  return !unattended && !stdin && isatty(0) && isatty(2);
+}
+
+/** Bare `belay` or `belay --continue`, with options that only say how to work. */
+export function isConversation(options: Options): boolean {
+  const isOneCommand = ['session', 'attach', 'personal', 'json', ...Object.keys(sessionOptions)].some(
+    (name) => name in options,
+  );
+  return !options.task && !isOneCommand && canAsk(options) && isatty(1);
+}
+
+export function takesPipedInput(options: Options): boolean {
+  return ![...noMessageOptions, 'no-stdin'].some((name) => name in options);
+}
+
 function findConflict(options: Options): string | undefined {
   const given = (...names: string[]): string[] => names.filter((name) => name in options).map((name) => `--${name}`);
   const [needsSession] = given(...Object.keys(sessionOptions));
-  const takesNoTask = given(
-    'list',
-    'search',
-    'compact',
-    'undo',
-    'redo',
-    'export',
-    'approve',
-    'choose',
-    'bring-back',
-    'discard',
-  );
+  const takesNoTask = given(...noTaskOptions);
   const actions = given('list', 'compact', 'undo', 'redo', 'export', 'approve', 'deny', 'choose', ...worktreeEndings);
-  if (needsSession && !options.session) return `${needsSession} needs --session`;
+  if (needsSession && !options.session && !options.continue) return `${needsSession} needs --session or --continue`;
+  if (options.session === '') return '--session needs an id';
+  if (options.session && options.continue) return '--session and --continue do not go together';
+  const [sendsNoMessage] = given(...noMessageOptions, 'no-stdin');
+  if (options.stdin && sendsNoMessage) return `--stdin and ${sendsNoMessage} do not go together`;
+  if (!/^0*[1-9]\d{0,8}$/.test(options['max-steps'] ?? '1')) return '--max-steps takes a whole number above 0';
+  const maxUsd = Number(options['max-usd'] ?? 1);
+  if (!(maxUsd > 0 && Number.isFinite(maxUsd))) return '--max-usd takes an amount above 0, such as 0.50';
   if (actions.length > 1) return `${actions.join(' and ')} do not go together`;
   if (takesNoTask.length > 0 && (options.task || options.attach)) return `${takesNoTask[0]} takes no task`;
   if (options.force && !options.undo && !options.redo) return '--force needs --undo or --redo';

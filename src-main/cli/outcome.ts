@@ -1,8 +1,9 @@
-import { describeReview } from '#shared/api/review-text.ts';
-import type { CallReview, Outcome } from '#shared/api/sessions.ts';
-import type { Pause } from '#shared/events/index.ts';
+import { describeInterrupted } from '#shared/api/review-text.ts';
+import type { Outcome } from '#shared/api/sessions.ts';
+import type { Pause, Worktree } from '#shared/events/index.ts';
+import { describeApproval, describeRules, visible } from '#shared/session/approval-text.ts';
 import { describeReceipt } from '#shared/session/receipt-text.ts';
-import { describeAnswers, describeApproval } from './approval.ts';
+import type { Approval } from '#shared/session/wait.ts';
 import type { Result } from './output.ts';
 
 const remedies: Record<string, string> = { WorkspaceMissing: ' --move PATH', WorktreeMissing: ' --worktree' };
@@ -48,18 +49,23 @@ export function resultOf(id: string, outcome: Outcome): Result {
   }
 }
 
-function describeInterrupted(reviewed: CallReview): string {
-  const { call, file, command, changes } = reviewed;
-  const diffTitle =
-    file?.verdict === 'changed_since' ? 'How the file differs from before the call' : 'The intended change';
+export function describeWorktree(id: string, { branch }: Worktree): string {
+  return `The work is on ${branch}. Next: belay --session ${id} --merge, --bring-back or --discard`;
+}
+
+/** The ways to answer from another command line. `again` is its start, which names the session. */
+function describeAnswers({ rules, preview }: Approval, again: string): string[] {
+  const folders = preview.kind === 'command' ? preview.outside?.folders : undefined;
+  const saving = [
+    `Always:  ${again} --approve --always   (saves ${describeRules(rules)})`,
+    '         --for-session in place of --always keeps it to this session, and --rule RULE saves another.',
+  ];
   return [
-    'A call was interrupted, and its outcome is unknown.',
-    `Attempted: ${call.data.tool} ${call.data.target}`,
-    ...(file?.diff || command ? [] : [JSON.stringify(reviewed.arguments, null, 2)]),
-    describeReview(reviewed),
-    ...(changes?.files ?? []).flatMap(({ diff }) => diff?.trimEnd() ?? []),
-    ...(file?.diff ? [`${diffTitle}:\n${file.diff.trimEnd()}`] : []),
-  ].join('\n');
+    `Allow:   ${again} --approve`,
+    ...(rules.length > 0 ? saving : []),
+    ...(folders ? [`Or give the sandbox a folder: ${again} --approve --folder ${visible(folders[0] ?? 'PATH')}`] : []),
+    `Refuse:  ${again} --deny ["reason"]`,
+  ];
 }
 
 function describePause(pause: Pause, again: string): string[] {

@@ -1,8 +1,9 @@
-import type { SessionSummary } from '#shared/api/sessions.ts';
 import type { Push } from '#shared/api/table.ts';
 import { type ErrorCode, hasCode } from '#shared/errors.ts';
 import type { LiveEvent } from '#shared/events/index.ts';
-import { describeProgress } from './progress.ts';
+import { describeProgress } from '#shared/session/progress-text.ts';
+import { type Sum, tallyUsage, type UsageEvent } from '#shared/session/usage.ts';
+import { paint, paintDiff, type Style } from './paint.ts';
 
 export interface Result {
   status: 'completed' | 'compacted' | 'needs_input' | 'blocked' | 'cancelled';
@@ -12,10 +13,21 @@ export interface Result {
   footer?: string[];
 }
 
+const spendingKinds = ['model_started', 'usage', 'explore_usage'];
+
 /** stdout is the payload: the answer, or with `--json` one event a line. Everything else goes to stderr. */
 export class Output {
   session: { id: string; dir: string } | undefined;
   onEvent: ((event: LiveEvent) => void) | undefined;
+  /** Shows an event to a person. */
+  show = (event: LiveEvent): void => {
+    const line = describeProgress(event);
+    if (line) this.note(line);
+  };
+  /** Takes what would go to stderr, while a line is being edited there. */
+  screen: ((text: string) => void) | undefined;
+  readonly #spent: UsageEvent[] = [];
+  #isMidLine = false;
   readonly #json: boolean;
   #written: Promise<void> | undefined;
   #failure: Error | undefined;
@@ -48,8 +60,24 @@ export class Output {
     return false;
   }
 
-  note(text: string): void {
-    process.stderr.write(`${harmless(text)}\n`);
+  /** Whole lines. */
+  note(text: string, style?: Style | 'diff'): void {
+    const plain = harmless(text);
+    const painted = style === 'diff' ? paintDiff(plain) : style ? paint(style, plain) : plain;
+    this.#write(`${this.#isMidLine ? '\n' : ''}${painted}\n`);
+  }
+
+  /** The next piece of a text that is still arriving. */
+  stream(piece: string): void {
+    // A line's CR and LF may come in two pieces.
+    const text = harmless(piece.replace(/\r$/, ''));
+    if (text) this.#write(text);
+  }
+
+  #write(text: string): void {
+    this.#isMidLine = !text.endsWith('\n');
+    if (this.screen) this.screen(text);
+    else process.stderr.write(text);
   }
 
   push({ push, payload }: Push): void {
@@ -58,36 +86,23 @@ export class Output {
   }
 
   #event(event: LiveEvent): void {
-    const line = this.#json ? undefined : describeProgress(event);
-    if (line) this.note(line);
     if (this.#json) this.payload(JSON.stringify(event));
+    else this.show(event);
+    if (this.#json && spendingKinds.includes(event.kind)) this.#spent.push(event as UsageEvent);
     this.onEvent?.(event);
-  }
-
-  sessions(summaries: SessionSummary[]): void {
-    const rows = summaries.map(({ id, workspace, worktree, title, status }) => ({
-      session_id: id,
-      status,
-      workspace,
-      ...(worktree && { branch: worktree.branch }),
-      title,
-    }));
-    if (this.#json) this.#closingEvent('sessions', rows);
-    else if (rows.length === 0) this.note('No sessions.');
-    else
-      this.payload(rows.map((row) => Object.values({ ...row, status: row.status.padEnd(11) }).join('  ')).join('\n'));
   }
 
   /** Returns the exit code. */
   result({ status, summary, error, footer = [] }: Result): number {
     const isAnswer = status !== 'blocked' && status !== 'cancelled';
     if (this.#json) {
-      this.#closingEvent('result', {
+      this.closingEvent('result', {
         session_id: this.session?.id ?? null,
         status,
         summary,
         session_dir: this.session?.dir ?? null,
         error,
+        usage: usageOf(this.#spent),
       });
     } else if (isAnswer) this.payload(summary);
     if (!isAnswer) this.note(summary);
@@ -95,7 +110,7 @@ export class Output {
     return status === 'completed' || status === 'compacted' ? 0 : 2;
   }
 
-  #closingEvent(kind: string, data: unknown): void {
+  closingEvent(kind: string, data: unknown): void {
     this.payload(
       JSON.stringify({
         version: 1,
@@ -107,6 +122,20 @@ export class Output {
       }),
     );
   }
+}
+
+/** What this command's prompts used. A figure that none of them reported is null, and never zero. */
+function usageOf(events: UsageEvent[]): object {
+  const { requests, input, output, cache, costUsd } = tallyUsage(events, false).total;
+  const known = ({ value, unknown }: Sum): number | null => (unknown > 0 && value === 0 ? null : value);
+  return {
+    prompts: requests,
+    input_tokens: known(input),
+    cached_tokens: requests > 0 && cache.of === 0 ? null : cache.hits,
+    output_tokens: known(output),
+    cost_usd: known(costUsd),
+    complete: input.unknown + output.unknown + costUsd.unknown === 0,
+  };
 }
 
 /** Control characters are spelled out, so that a command cannot hide or redraw part of itself in an approval. */

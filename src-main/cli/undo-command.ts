@@ -7,8 +7,14 @@ import type { Result } from './output.ts';
 /**
  * Undoes the latest turn that still has changes, or redoes the one that was undone last. A turn of which nothing can be
  * reversed is reported and passed over. `force` overwrites conflicts, and includes changes that may be the user's.
+ * `spell` gives the command for `undo` or `redo`, as the user would type it.
  */
-export async function undoLatest(api: Connection, id: string, { redo = false, force = false }): Promise<Result> {
+export async function undoLatest(
+  api: Connection,
+  id: string,
+  { redo = false, force = false },
+  spell = (action: string): string => `belay --session ${id} --${action}`,
+): Promise<Result> {
   const { turns, notCovered } = await api.call('changes.list', { id });
   const candidates = redo
     ? turns.filter(({ undoneAt }) => undoneAt).sort((a, b) => (b.undoneAt ?? 0) - (a.undoneAt ?? 0))
@@ -39,13 +45,11 @@ export async function undoLatest(api: Connection, id: string, { redo = false, fo
     mayForce ||= !force && files.some((file) => file.isConflict || file.unsure);
     if (restored.length > 0 || skipped.length === 0) break;
   }
-  const [again, back] = redo ? ['--redo', '--undo'] : ['--undo', '--redo'];
+  const [again, back] = redo ? ['redo', 'undo'] : ['undo', 'redo'];
   return {
     status: isWhole ? 'completed' : 'needs_input',
     summary: lines.map(printable).join('\n'),
-    footer: mayForce
-      ? [`To overwrite those too: belay --session ${id} ${again} --force   (${back} brings them back)`]
-      : [],
+    footer: mayForce ? [`To overwrite those too: ${spell(again)} --force   (${back} brings them back)`] : [],
   };
 }
 

@@ -19,3 +19,17 @@ export function describeReview({ known, unknown, command, changes }: CallReview)
     ...(output ? [`Output so far:\n${output}`] : []),
   ].join('\n');
 }
+
+export function describeInterrupted(reviewed: CallReview): string {
+  const { call, file, command, changes } = reviewed;
+  const diffTitle =
+    file?.verdict === 'changed_since' ? 'How the file differs from before the call' : 'The intended change';
+  return [
+    'A call was interrupted, and its outcome is unknown.',
+    `Attempted: ${call.data.tool} ${call.data.target}`,
+    ...(file?.diff || command ? [] : [JSON.stringify(reviewed.arguments, null, 2)]),
+    describeReview(reviewed),
+    ...(changes?.files ?? []).flatMap(({ diff }) => diff?.trimEnd() ?? []),
+    ...(file?.diff ? [`${diffTitle}:\n${file.diff.trimEnd()}`] : []),
+  ].join('\n');
+}

@@ -1,4 +1,5 @@
 import type { ApprovalPreview } from '../events/index.ts';
+import { oneLine } from '../format.ts';
 import type { Approval } from './wait.ts';
 
 // What the window and the command line say about an approval.
@@ -38,4 +39,43 @@ export function reasonBeyondParts({ preview, reason }: Approval): string {
 /** Spells out the characters that hide or reorder text, so that what is approved is what was read. */
 export function visible(text: string): string {
   return text.replace(/(?![\n\t]|\r\n)[\p{Cc}\p{Cf}]/gu, (hidden) => `\\u{${hidden.codePointAt(0)?.toString(16)}}`);
+}
+
+export function describeApproval(approval: Approval): string {
+  const { preview } = approval;
+  const concerns = listedParts(preview).flatMap(({ text, concern }) =>
+    concern ? `  ${oneLine(text, 100)}: ${concern}` : [],
+  );
+  const heading = `Approval needed: ${reasonBeyondParts(approval) || 'These parts cannot run unasked.'}`;
+  return visible([heading, describePreview(preview), ...new Set(concerns)].join('\n'));
+}
+
+function describePreview(preview: ApprovalPreview): string {
+  switch (preview.kind) {
+    case 'read':
+      return `Read ${preview.path}`;
+    case 'write':
+      return `Write ${preview.path}\n${preview.diff.trimEnd()}`;
+    case 'command': {
+      const { command, cwd, outside } = preview;
+      if (!outside) return `Run in ${cwd}\n$ ${command}`;
+      const variables = Object.entries(outside.variables).map(([name, value]) => `With ${name}=${value}`);
+      return [
+        `The agent's reason: ${outside.reason}`,
+        `Run outside the sandbox, in ${cwd}`,
+        ...variables,
+        `$ ${command}`,
+      ].join('\n');
+    }
+    case 'input':
+      return `Type ${JSON.stringify(preview.text)} into ${preview.command}`;
+    case 'host':
+      return `Connect to ${preview.host}:${preview.port}\n$ ${preview.command}`;
+    case 'mcp':
+      return `Call ${preview.tool} with ${JSON.stringify(preview.arguments, null, 2)}`;
+  }
+}
+
+export function describeRules(rules: string[]): string {
+  return visible(rules.map((rule) => JSON.stringify(rule)).join(', '));
 }

@@ -42,6 +42,7 @@ describe('a task', () => {
       status: 'completed',
       summary: 'Fixed the sum.',
       session_dir: sessionDir(),
+      usage: expect.objectContaining({ prompts: log('usage').length }),
     });
     const { artifact, status, exit_code } = log('tool_finished').at(-1).data;
     expect([status, exit_code]).toEqual(['ok', 0]);

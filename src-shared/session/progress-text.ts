@@ -1,9 +1,9 @@
-import type { LiveEvent } from '#shared/events/index.ts';
-import { formatBytes, oneLine } from '#shared/format.ts';
-import { describeFilesChanged } from '#shared/session/describe-changes.ts';
-import { worktreeNotes } from '#shared/session/git-text.ts';
+import type { LiveEvent } from '../events/index.ts';
+import { formatBytes, oneLine } from '../format.ts';
+import { describeFilesChanged } from './describe-changes.ts';
+import { worktreeNotes } from './git-text.ts';
 
-/** One line about an event, for a person watching the terminal. Most events have none. */
+/** One line about an event, for a person who follows the run as text. Most events have none. */
 export function describeProgress({ kind, data }: LiveEvent): string | undefined {
   switch (kind) {
     case 'session':

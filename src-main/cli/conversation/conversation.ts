@@ -1,0 +1,199 @@
+import { resolve } from 'node:path';
+import type { Connection } from '#core/api/index.ts';
+import type { Outcome } from '#shared/api/sessions.ts';
+import { BelayError, hasCode, messageOf } from '#shared/errors.ts';
+import { count, oneLine } from '#shared/format.ts';
+import { currentRequests } from '#shared/session/intent.ts';
+import type { SessionState } from '#shared/session/state.ts';
+import { askOnTerminal, isQuestion } from '../ask.ts';
+import type { Keyboard } from '../keyboard/keyboard.ts';
+import { messagePrompt } from '../keyboard/keyboard.ts';
+import { canRedraw } from '../keyboard/keys.ts';
+import { shortId } from '../list.ts';
+import type { Options } from '../options.ts';
+import { describeWorktree } from '../outcome.ts';
+import type { Output } from '../output.ts';
+import { paint } from '../paint.ts';
+import { sessionOptions, startSession, warnAboutServers } from '../session-setup.ts';
+import { askReview } from './review.ts';
+import { Transcript } from './transcript.ts';
+
+const workingPrompt = canRedraw ? paint('dim', 'Working… Ctrl-C stops it. ') : undefined;
+
+/** Takes the user's lines in turn, and follows each run. The session is locked only while a line is being acted on. */
+export class Conversation {
+  readonly api: Connection;
+  readonly keyboard: Keyboard;
+  readonly output: Output;
+  /** Until there is a session, a command such as `/mode` changes only these. */
+  readonly options: Options;
+  id: string | undefined;
+  workspace: string;
+  isWorking = false;
+  readonly #transcript: Transcript;
+  readonly #onLine: (text: string) => Promise<void>;
+  #isBusy = false;
+  /** Ctrl-C may come before the run that it is meant for has begun. */
+  #isStopWanted = false;
+  #hasCheckedServers = false;
+
+  constructor(api: Connection, options: Options, keyboard: Keyboard, onLine: (text: string) => Promise<void>) {
+    this.api = api;
+    this.options = options;
+    this.keyboard = keyboard;
+    this.output = keyboard.output;
+    this.workspace = resolve(options.workspace ?? '.');
+    this.#onLine = onLine;
+    this.#transcript = new Transcript(api, this.output);
+    this.output.show = (event) => this.#transcript.add(event);
+    keyboard.onInterrupt = () => this.#interrupt();
+  }
+
+  /** Does `first`, then whatever the user types, until they leave. */
+  async run(first: () => Promise<void>): Promise<void> {
+    for (let action = first; ; ) {
+      this.#isBusy = true;
+      await action().catch((error) => this.#showError(error));
+      if (this.id) await this.api.call('session.leave', { id: this.id });
+      await this.#transcript.printed();
+      this.#isBusy = this.#isStopWanted = false;
+      const text = await this.keyboard.message(messagePrompt);
+      if (text === undefined) return;
+      action = () => this.#onLine(text);
+    }
+  }
+
+  /** Takes the session's lock, and gives its state. */
+  async claim(): Promise<SessionState> {
+    if (!this.id) throw new BelayError('BadRequest', 'There is no session yet. Your first message starts one.');
+    const { state } = await this.api.call('session.claim', { id: this.id, options: sessionOptions(this.options) });
+    this.workspace = state.workspace;
+    return state;
+  }
+
+  /** `typed` goes back on the line if the message is refused. */
+  async send(text: string, typed = text): Promise<void> {
+    const { api, output } = this;
+    try {
+      if (this.id) {
+        await this.claim();
+        await api.call('session.send', { id: this.id, text, steering: this.isWorking });
+      } else this.id = (await startSession(api, this.options, { text, attachments: [] }, output)).id;
+    } catch (error) {
+      this.keyboard.restore([typed]);
+      throw error;
+    }
+    if (this.isWorking) output.note('Queued for the next step.', 'dim');
+    else await this.#follow(this.id);
+  }
+
+  /** Goes on with no new message, or asks again what the session waits for. `choice` answers a router pause. */
+  async retry(choice?: string): Promise<void> {
+    const { id, wait } = await this.claim();
+    const isReviewed = (await this.api.call('session.review', { id })).length === 0;
+    if (isReviewed && !(wait && isQuestion(wait))) await this.api.call('session.resume', { id, choice });
+    await this.#follow(id);
+  }
+
+  /** Shows where the session stands, and asks what it waits for. */
+  async recap(): Promise<void> {
+    const { id, title, requests, ending } = await this.claim();
+    this.output.note(`Session ${shortId(id)}: ${title}`, 'dim');
+    this.output.note(`> ${oneLine(requests.at(-1)?.text ?? '', 300)}`);
+    if (ending?.kind === 'final') this.#transcript.showEnding(ending.data);
+    await this.#follow(id);
+  }
+
+  /** Ends the session's jobs, and says how to come back to it. */
+  async leave(): Promise<void> {
+    const { api, id, output } = this;
+    if (!id) return;
+    const jobs = (await api.call('jobs.list', { id })).filter(({ running }) => running);
+    await Promise.all(jobs.map((job) => api.call('jobs.stop', { id, jobId: job.id })));
+    if (jobs.length > 0) output.note(`Stopped ${count(jobs.length, 'job')}.`, 'dim');
+    const worktree = (await api.call('sessions.list', {})).find((session) => session.id === id)?.worktree;
+    if (worktree) output.note(describeWorktree(shortId(id), worktree), 'dim');
+    await api.call('session.leave', { id });
+    this.id = undefined;
+  }
+
+  async #follow(id: string): Promise<void> {
+    for (;;) {
+      const outcome = await this.#untilNeeded(id);
+      await this.#transcript.printed();
+      if (this.keyboard.hasEnded || !(await this.#respond(id, outcome))) break;
+    }
+    if (this.#hasCheckedServers || this.options['no-mcp'] || this.keyboard.hasEnded) return;
+    this.#hasCheckedServers = true;
+    await warnAboutServers(this.api, this.workspace, this.output);
+  }
+
+  /** Waits for the run, and meanwhile acts on what the user enters. */
+  async #untilNeeded(id: string): Promise<Outcome> {
+    const { api, keyboard } = this;
+    this.isWorking = true;
+    try {
+      if (this.#isStopWanted) await api.call('session.stop', { id });
+      // A line may start a new run just as the last one ends, so the wait begins again after each.
+      for (;;) {
+        const ended = new AbortController();
+        const outcome = api.call('session.untilNeeded', { id });
+        void Promise.allSettled([outcome]).then(() => ended.abort());
+        const text = await keyboard.message(workingPrompt, ended.signal);
+        if (keyboard.hasEnded) await api.call('session.stop', { id, keepApproval: true });
+        if (text === undefined) return await outcome;
+        await this.#onLine(text).catch((error) => this.#showError(error));
+      }
+    } finally {
+      this.isWorking = this.#isStopWanted = false;
+    }
+  }
+
+  /** Returns whether the session is at work again. */
+  async #respond(id: string, outcome: Outcome): Promise<boolean> {
+    const { api, keyboard, output } = this;
+    if (outcome.kind === 'answer') return false;
+    if (outcome.kind === 'review') {
+      if (await askReview(api, id, outcome, keyboard)) {
+        if (currentRequests(await this.claim()).length > 0) await api.call('session.resume', { id });
+        return true;
+      }
+      output.note('The session takes no message until then. /retry asks again, and /undo reverses the turn.', 'dim');
+    } else if (outcome.kind === 'failure') {
+      output.note(outcome.message, 'red');
+      output.note('/retry tries again.', 'dim');
+    } else if (outcome.kind === 'stopped') {
+      output.note('Stopped. /retry goes on.', 'dim');
+    } else if (!isQuestion(outcome.wait)) {
+      const tools = outcome.wait.kind === 'pause' ? outcome.wait.pause.options : undefined;
+      output.note(`Reply, or go on with /retry${tools ? ` ${[...tools, 'any'].join('|')}` : ''}.`, 'dim');
+    } else if (await askOnTerminal(api, id, outcome.wait, keyboard)) return true;
+    else if (keyboard.hasEnded) return false;
+    else if (outcome.wait.kind === 'approval') {
+      await api.call('session.stop', { id });
+      return true;
+    } else output.note('Your next message answers it, and /retry asks again.', 'dim');
+
+    // What was typed for a run that has not gone as expected is the user's to send again, or not.
+    const { queue } = await this.claim();
+    const queued = queue.filter(({ attachments, held }) => !attachments && !held);
+    for (const message of queued) await api.call('queue.remove', { id, queueId: message.id });
+    keyboard.restore(queued.map(({ text }) => text));
+    return false;
+  }
+
+  #interrupt(): void {
+    const { id } = this;
+    if (this.#isBusy) this.#isStopWanted = true;
+    else if (this.keyboard.takeTyped().length > 0) return;
+    else this.output.note('Ctrl-D or /exit leaves.', 'dim');
+    // A command can outlast its run, so there may be one to stop at the prompt too.
+    if (id) this.api.call('session.stop', { id }).catch((error) => this.#showError(error));
+  }
+
+  #showError(error: unknown): void {
+    this.output.note(messageOf(error), 'red');
+    if (hasCode(error, 'DamagedLog')) this.output.note(`To repair it: belay --session ${this.id} --repair`);
+    if (hasCode(error, 'NeedsReview')) this.output.note('/retry shows it.', 'dim');
+  }
+}

@@ -1,0 +1,39 @@
+import { readFileSync, statSync } from 'node:fs';
+import { basename } from 'node:path';
+import { decodeText } from '#core/api/index.ts';
+import type { NewAttachment } from '#shared/api/sessions.ts';
+import { assertAttachmentFits } from '#shared/attachments.ts';
+import { BelayError } from '#shared/errors.ts';
+import { formatBytes } from '#shared/format.ts';
+import { type Options, takesPipedInput } from './options.ts';
+import type { Output } from './output.ts';
+import { readPipedInput } from './piped-input.ts';
+
+export interface Message {
+  text: string;
+  attachments: NewAttachment[];
+}
+
+/** What a command line has to say to the agent, if anything. Piped input is attached to the task, or is the task. */
+export async function readMessage(options: Options, output: Output): Promise<Message | undefined> {
+  let text = options.task;
+  const attachments = (options.attach ?? []).map(readAttachment);
+  const piped = takesPipedInput(options) ? await readPipedInput(output, options.stdin ?? false) : undefined;
+  const pipedText = piped && !text ? decodeText(piped) : undefined;
+  // An image is no task.
+  if (pipedText && !pipedText.includes('\0')) text = pipedText.trim();
+  else if (piped) {
+    attachments.push({ name: 'stdin', data: new Uint8Array(piped) });
+    output.note(`Attached ${formatBytes(piped.length)} of piped input.`);
+  }
+  return text || attachments.length > 0 ? { text, attachments } : undefined;
+}
+
+function readAttachment(path: string): NewAttachment {
+  const entry = statSync(path, { throwIfNoEntry: false });
+  if (!entry) throw new BelayError('NotFound', `There is no file at ${path} to attach.`);
+  if (entry.isDirectory()) throw new BelayError('BadRequest', `${path} is a folder, and a file is needed.`);
+  // Before it is read, so that a log of gigabytes is refused at once.
+  assertAttachmentFits(basename(path), 'text/plain', entry.size);
+  return { name: basename(path), data: readFileSync(path) };
+}
