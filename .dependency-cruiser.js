@@ -8,7 +8,7 @@ const layers = {
     ['agent'],
     ['context'],
     ['tools'],
-    ['changes', 'mcp', 'skills', 'recall', 'models'],
+    ['changes', 'mcp', 'skills', 'recall', 'models', 'web'],
     ['sandbox'],
     ['shell'],
     ['policy'],

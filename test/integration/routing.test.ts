@@ -76,7 +76,7 @@ describe('a routed step', () => {
       status: 'completed',
       summary: 'Four.',
     });
-    expect(standIn.routerRequests[0].labels).toEqual(['read', 'grep', 'glob', 'bash', 'ask', 'done']);
+    expect(standIn.routerRequests[0].labels).toEqual(['read', 'grep', 'glob', 'bash', 'fetch', 'ask', 'done']);
   });
 });
 

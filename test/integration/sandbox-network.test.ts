@@ -57,7 +57,7 @@ test('the command waits for the answer, beyond its time limit, and "once" ends w
 
   const results = await done;
   expect(results[0]).toBe('served\nserved\n[exit 0]');
-  expect(results[1]).toMatch(/That is production.*did not allow host:localhost/s);
+  expect(results[1]).toMatch(/did not allow host:localhost.*That is production/s);
   expect(hits).toEqual(['/a', '/b']);
   expect(project.log('approval_decided').map(({ data }) => data.approved)).toEqual([true, false]);
 });

@@ -71,7 +71,7 @@ export async function beginRun(open: OpenSession, services: Services, signal: Ab
   const checkFolder = counterpartIn(home, workspace, (!services.checkCommand && saved.checkFolder) || project);
   const skills = findSkills(workspace, home);
   const mcp = services.mcp();
-  const toolbox = new Toolbox({ shell, memory, skills, mcp, state: session.state });
+  const toolbox = new Toolbox({ shell, sandbox, memory, skills, mcp, state: session.state });
 
   const personal = personalPlaces(services, settings);
   const configured = configuredBudgets(env, settings.contextBytes);

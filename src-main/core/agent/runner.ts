@@ -54,6 +54,8 @@ export function closeLooseEnds(open: OpenSession): void {
   const { session } = open;
   for (const { id: call_id, tool, target } of underwayCalls(session.state).filter(({ effect }) => effect === 'none')) {
     const text = 'Belay was interrupted during this call. It had no effect, and can be made again.';
+    for (const asked of session.state.connections?.filter(({ for_call }) => for_call === call_id) ?? [])
+      session.append('connection_withdrawn', { call_id: asked.call_id });
     session.append('tool_finished', { call_id, tool, target, status: 'error', exit_code: null, text, arguments: {} });
   }
   if (!session.state.calls.some(({ state }) => state === 'approved')) {

@@ -1,3 +1,4 @@
+import type { LookupFunction } from 'node:net';
 import { Readable } from 'node:stream';
 import type { Dispatcher } from 'undici';
 import { untilAborted } from './abort.ts';
@@ -17,6 +18,8 @@ const pools = new Map<string, { dispatcher: Dispatcher; usedAt: number }>();
 interface HttpInit extends RequestInit {
   /** Called for "102 Processing", by which a server says that it is at work on a slow answer. */
   onProcessing?(): void;
+  /** Says where a direct connection goes. That connection is the request's own, and is never used again. */
+  lookup?: LookupFunction;
 }
 
 /**
@@ -25,12 +28,12 @@ interface HttpInit extends RequestInit {
  */
 export async function httpFetch(
   address: string | URL,
-  { signal, onProcessing, ...init }: HttpInit = {},
+  { signal, onProcessing, lookup, ...init }: HttpInit = {},
 ): Promise<Response> {
   const url = new URL(address);
   const request = new Request(url, init);
   const body = request.body && Buffer.from(await request.arrayBuffer());
-  const dispatcher = await dispatcherFor(url);
+  const dispatcher = await dispatcherFor(url, lookup);
   try {
     const sent = dispatcher.request({
       origin: url.origin,
@@ -39,6 +42,7 @@ export async function httpFetch(
       headers: { 'user-agent': 'belay', ...Object.fromEntries(request.headers) },
       body,
       signal,
+      reset: lookup && true,
       onInfo: () => onProcessing?.(),
     });
     // undici does not notice an abort while it connects, or waits for a proxy.
@@ -60,10 +64,11 @@ function toResponse({ statusCode: status, headers, body }: Dispatcher.ResponseDa
   return new Response(null, { status, headers: pairs });
 }
 
-async function dispatcherFor(url: URL): Promise<Dispatcher> {
+async function dispatcherFor(url: URL, lookup: LookupFunction | undefined): Promise<Dispatcher> {
   const [proxy, { Agent, ProxyAgent }] = await Promise.all([proxyFor(url), import('undici')]);
   // undici parses HTTP with WebAssembly.
   if (pools.size === 0) tuneEngine();
+  if (lookup && !proxy) return new Agent({ connect: { lookup } });
   const pool = pools.get(proxy);
   const fresh = pool && Date.now() - pool.usedAt <= idleMs;
   // Closing lets the requests that are under way finish.

@@ -18,6 +18,8 @@ export interface ConnectionOptions {
 export interface Asker {
   callId: string;
   text: string;
+  /** What the user is told, in place of what a command could do. */
+  risk?: string;
 }
 
 interface Question {
@@ -28,6 +30,8 @@ interface Question {
   answer: Promise<boolean | undefined>;
   settle(approved: boolean | undefined): void;
   approved?: boolean;
+  /** What the user wrote with a refusal. */
+  reason?: string;
   isOpen: boolean;
 }
 
@@ -49,19 +53,23 @@ export class Connections {
 
   isGranted(destination: Destination): boolean {
     const { mode, allow } = this.#options.policy();
-    return !this.#denyingRule(destination) && (mode === 'full' || allow.some((rule) => namesHost(rule, destination)));
+    return !this.denyingRule(destination) && (mode === 'full' || allow.some((rule) => namesHost(rule, destination)));
   }
 
+  /** For a command. The model is told of a refusal with the command's result. */
   async permit(destination: Destination, asker: Asker): Promise<boolean> {
-    if (this.isGranted(destination)) return true;
+    const why = await this.refusal(destination, asker);
+    if (why && this.#remarks.size < maxOpenQuestions)
+      this.#remarks.add(`The sandbox refused a connection to ${nameOf(destination)}. ${why}`);
+    return !why;
+  }
+
+  /** Why the connection may not be made, if it may not. Where no rule decides, it waits for the user. */
+  async refusal(destination: Destination, asker: Asker): Promise<string | undefined> {
+    if (this.isGranted(destination)) return undefined;
     const rule = hostRule(destination);
-    const refuse = (why: string): false => {
-      if (this.#remarks.size < maxOpenQuestions)
-        this.#remarks.add(`The sandbox refused a connection to ${nameOf(destination)}. ${why}`);
-      return false;
-    };
-    const denying = this.#denyingRule(destination);
-    if (denying) return refuse(`The user's rules deny ${denying}. Do not try to reach it in another way.`);
+    const denying = this.denyingRule(destination);
+    if (denying) return `The user's rules deny ${denying}. Do not try to reach it in another way.`;
     let question = this.#questions.find(({ rules }) => rules.some((asked) => namesHost(asked, destination)));
     if (
       !question &&
@@ -69,27 +77,25 @@ export class Connections {
     ) {
       const rules = registriesWith(destination, this.#options.root)?.rules ?? [rule];
       const flags = rules.map((name) => `--allow ${name}`).join(' ');
-      return refuse(
-        `Nobody can be asked now. It needs the rule ${rule}: tell the user, who can run belay with ${flags}`,
-      );
+      return `Nobody can be asked now. It needs the rule ${rule}: tell the user, who can run belay with ${flags}`;
     }
     try {
       question ??= this.#ask(destination, asker);
       const approved = await question.answer;
-      if (approved === undefined) return refuse(`The command ended before the user had answered for ${rule}.`);
-      return approved || refuse(`The user did not allow ${rule}. Go on without it, or say why it is needed.`);
+      if (approved === undefined) return `The command ended before the user had answered for ${rule}.`;
+      const reason = question.reason ? ` Their reason: ${question.reason}` : '';
+      return approved
+        ? undefined
+        : `The user did not allow ${rule}. Go on without it, or say why it is needed.${reason}`;
     } catch (error) {
-      return refuse(`It needs the rule ${rule}, and the user could not be asked: ${messageOf(error)}`);
+      return `It needs the rule ${rule}, and the user could not be asked: ${messageOf(error)}`;
     }
   }
 
   /** Takes the user's answer, if it is to a connection. */
   decided({ call_id, approved, reason }: Data<'approval_decided'>): void {
     const question = this.#questions.find(({ id, isOpen }) => id === call_id && isOpen);
-    if (question && !approved && reason)
-      this.#remarks.add(`The user's reason for refusing ${question.rules[0]}: ${reason}`);
-    if (question) question.approved = approved;
-    question?.settle(approved);
+    if (question) Object.assign(question, { approved, reason }).settle(approved);
   }
 
   /** The answers that a call is waiting for. */
@@ -124,7 +130,7 @@ export class Connections {
     return remarks;
   }
 
-  #denyingRule(destination: Destination): string | undefined {
+  denyingRule(destination: Destination): string | undefined {
     return this.#options.policy().deny.find((rule) => namesHost(rule, destination));
   }
 
@@ -145,7 +151,9 @@ export class Connections {
       for_call: asker.callId,
       tool: 'connection',
       target: nameOf(destination),
-      reason: `It waits to connect to ${what}. It could send anything that it can read, and what it does there cannot be undone.`,
+      reason:
+        asker.risk ??
+        `It waits to connect to ${what}. It could send anything that it can read, and what it does there cannot be undone.`,
       preview: {
         kind: 'host',
         host,

@@ -92,6 +92,13 @@ export class Sandbox implements Confinement {
     return (await this.#prepared)?.system.ports() ?? [];
   }
 
+  /** Whether a connection needs no question: a rule allows it, or it goes to one of the session's own servers. */
+  async isOpenTo(destination: Destination): Promise<boolean> {
+    if (this.connections.isGranted(destination)) return true;
+    if (hostName(destination.host) !== 'localhost' || this.connections.denyingRule(destination)) return false;
+    return (await this.ports()).includes(destination.port);
+  }
+
   async placeFor({ callId, text, folder }: Asker & { folder: string }): Promise<Place | undefined> {
     const judged = this.#judged;
     this.#judged = undefined;
@@ -197,8 +204,7 @@ export class Sandbox implements Confinement {
   }
 
   async #permit(destination: Destination): Promise<boolean> {
-    if (this.connections.isGranted(destination)) return true;
-    if (hostName(destination.host) === 'localhost' && (await this.ports()).includes(destination.port)) return true;
+    if (await this.isOpenTo(destination)) return true;
     // Which process connects is not known, so it is put down to the latest command that is still running.
     const asker = this.#running.at(-1);
     return asker !== undefined && this.connections.permit(destination, asker);

@@ -4,9 +4,11 @@ import type { SessionState } from '#shared/session/state.ts';
 import type { McpCatalog } from '../mcp/catalog.ts';
 import type { FunctionSpec } from '../models/model.ts';
 import type { Memory } from '../recall/memory.ts';
+import type { Sandbox } from '../sandbox/sandbox.ts';
 import type { Shell } from '../shell/shell.ts';
 import type { Skill } from '../skills/skills.ts';
 import { bashTool } from './bash.ts';
+import { fetchTool } from './fetch.ts';
 import { editTool } from './files/edit.ts';
 import { readTool } from './files/read.ts';
 import { writeTool } from './files/write.ts';
@@ -40,11 +42,19 @@ export class Toolbox {
 
   constructor({
     shell,
+    sandbox,
     memory,
     skills,
     mcp,
     state,
-  }: { state: SessionState; shell: Shell; memory: Memory; skills: Skill[]; mcp: McpCatalog | undefined }) {
+  }: {
+    state: SessionState;
+    shell: Shell;
+    sandbox: Sandbox;
+    memory: Memory;
+    skills: Skill[];
+    mcp: McpCatalog | undefined;
+  }) {
     this.#mcp = mcp;
     this.#tools = [
       readTool,
@@ -54,6 +64,7 @@ export class Toolbox {
       writeTool,
       bashTool(shell),
       processTool(shell),
+      fetchTool(sandbox),
       recallTool(memory),
       noteTool,
       questionTool,

@@ -45,7 +45,15 @@ export function Dock(): ReactNode {
 function Decision(): ReactNode {
   const status = useStatus();
   const approval = useSession(({ state }) => pendingApproval(state));
-  const connection = useSession(({ state, heldElsewhere }) => (heldElsewhere ? undefined : state.connections?.[0]));
+  // A crash ends a fetch with no review, and its question is withdrawn only when the session goes on.
+  const isAsked = status !== 'interrupted';
+  const connection = useSession(({ state, heldElsewhere }) =>
+    heldElsewhere
+      ? undefined
+      : state.connections?.find(
+          ({ for_call }) => isAsked || state.calls.find(({ id }) => id === for_call)?.effect !== 'none',
+        ),
+  );
   const ending = useSession(({ state }) => state.ending);
   // Its command waits meanwhile, so it comes before a call that has not started.
   if (connection && status !== 'review') return <Approval key={connection.call_id} approval={connection} />;

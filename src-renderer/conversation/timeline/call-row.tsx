@@ -3,6 +3,7 @@ import {
   FilePlus,
   FileText,
   FolderSearch,
+  Globe,
   History,
   ListChecks,
   type LucideIcon,
@@ -12,6 +13,7 @@ import {
   Plug,
   Search,
   SquareTerminal,
+  Telescope,
   Wrench,
 } from 'lucide-react';
 import { memo, type ReactNode } from 'react';
@@ -40,6 +42,8 @@ const icons = new Map<string, LucideIcon>([
   ['grep', Search],
   ['glob', FolderSearch],
   ['recall', History],
+  ['fetch', Globe],
+  ['explore', Telescope],
   ['note', NotebookPen],
   ['question', MessageCircleQuestion],
   ['plan', ListChecks],

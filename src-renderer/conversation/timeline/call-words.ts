@@ -12,6 +12,8 @@ const verbsByTool = new Map<string, Verbs>([
   ['grep', ['search for', 'Searching for', 'Searched for']],
   ['glob', ['list', 'Listing', 'Listed']],
   ['recall', ['recall', 'Recalling', 'Recalled']],
+  ['fetch', ['fetch', 'Fetching', 'Fetched']],
+  ['explore', ['explore', 'Exploring', 'Explored']],
   ['note', ['update its note', 'Updating its note', 'Updated its note']],
   ['question', ['ask', 'Asking', 'Asked']],
   ['plan', ['offer a plan', 'Offering a plan', 'Offered a plan']],
