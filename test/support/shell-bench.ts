@@ -8,10 +8,16 @@ import type { JsonObject, TransientData } from '#shared/events/index.ts';
 import { idsInside } from './bubblewrap.ts';
 import { plainSandbox } from './plain-sandbox.ts';
 import { scratch } from './scratch.ts';
+import { plainEnvironment } from './systems.ts';
 import { toolBench } from './tool-context.ts';
 
 /** A real shell in a new workspace, closed when the test ends. */
-export function shellBench(files: Record<string, string> = {}, env: NodeJS.ProcessEnv = {}, sandboxed = false) {
+export function shellBench(
+  files: Record<string, string> = {},
+  env: NodeJS.ProcessEnv = {},
+  sandboxed = false,
+  dialect?: 'powershell',
+) {
   const workspace = scratch(files);
   const { context, call } = toolBench(workspace);
   const lateEnds: [string, number | null][] = [];
@@ -25,11 +31,12 @@ export function shellBench(files: Record<string, string> = {}, env: NodeJS.Proce
     onShown();
   };
   const environment = () =>
-    childEnvironment({ PATH: process.env.PATH, HOME: home, ...env }, { login: false, onWarning: () => {} });
+    childEnvironment({ ...plainEnvironment(home), ...env }, { login: false, onWarning: () => {} });
   const sandbox = sandboxed ? plainSandbox(workspace, context.folder.dir, environment) : undefined;
   const shell = new Shell({
     ...context,
     environment,
+    dialect,
     onLateEnd: (callId, exitCode) => lateEnds.push([callId, exitCode]),
     onJobEnd: (end) => jobEnds.push(end),
     onJobsChanged: () => listeners.onJobsChanged(),

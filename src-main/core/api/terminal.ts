@@ -30,10 +30,9 @@ export function terminalHandlers(belay: Belay, client: Client): Handlers<typeof 
   }
 
   async function open(terminalId: string, cwd: string, size: { columns: number; rows: number }): Promise<UserTerminal> {
-    const [pty, environment] = await Promise.all([import('node-pty'), belay.environment()]);
-    return new UserTerminal(pty, {
+    return UserTerminal.open({
       cwd,
-      environment,
+      environment: await belay.environment(),
       ...size,
       show(raw): number {
         // Piece by piece, since holding back what might become a secret would swallow the echo of typing.

@@ -9,6 +9,7 @@ import type { Place } from './place.ts';
 import { changesBetween, noChanges } from './redefined.ts';
 import { CommandProcesses, ShellProcesses } from './shell-processes.ts';
 import type { NativePty } from './terminal.ts';
+import { Turns } from './turns.ts';
 
 /** A driver that is ready for a request. */
 interface Driver {
@@ -35,6 +36,7 @@ export class BashInterpreter {
   cwd: string;
   readonly #options: InterpreterOptions;
   readonly #processes = new ShellProcesses();
+  readonly #turns = new Turns();
   #bash: BashProcess | undefined;
   #driver: Driver | undefined;
   /** While parked: the script that brings the state back. */
@@ -42,7 +44,6 @@ export class BashInterpreter {
   /** The shell ended between two commands, and no result has said so. */
   #lostUnseen = false;
   #lastExitCode = 0;
-  #queue: Promise<unknown> = Promise.resolve();
 
   constructor(options: InterpreterOptions, place: Place | undefined) {
     this.#options = options;
@@ -59,7 +60,7 @@ export class BashInterpreter {
   }
 
   run(launch: Launch): Promise<Execution> {
-    return this.#inTurn(async () => {
+    return this.#turns.take(async () => {
       const { bash, process: driver } = await this.#ready();
       if (this.#lostUnseen) {
         this.#lostUnseen = false;
@@ -104,7 +105,7 @@ export class BashInterpreter {
   }
 
   changes(): Promise<ShellChanges> {
-    return this.#inTurn(async () => {
+    return this.#turns.take(async () => {
       if (!this.#driver && !this.#saved) return noChanges;
       const { bash, pristine } = await this.#ready();
       const { kind, fields } = await bash.ask(['describe']);
@@ -116,7 +117,7 @@ export class BashInterpreter {
   }
 
   park(): Promise<void> {
-    return this.#inTurn(async () => {
+    return this.#turns.take(async () => {
       if (this.#processes.commands.size > 0) return;
       await this.#save();
       await this.#end();
@@ -125,7 +126,7 @@ export class BashInterpreter {
 
   /** Hands the state over to another bash. The jobs stay. */
   leave(): Promise<ShellState> {
-    return this.#inTurn(async () => {
+    return this.#turns.take(async () => {
       await this.#save();
       await this.#driver?.bash.ask(['quit']);
       const state = {
@@ -147,7 +148,7 @@ export class BashInterpreter {
   }
 
   values(names: string[]): Promise<Record<string, string>> {
-    return this.#inTurn(async () => {
+    return this.#turns.take(async () => {
       if (names.length === 0 || (!this.#driver && !this.#saved)) return {};
       const { fields } = this.#absorb(await (await this.#ready()).bash.ask(['values'], '', names.join(' ')));
       // Each is `name=value`.
@@ -161,14 +162,7 @@ export class BashInterpreter {
   async close(): Promise<void> {
     // Out of turn, in case the driver has stopped answering.
     await this.#bash?.close();
-    await this.#inTurn(() => this.#end());
-  }
-
-  /** The driver takes one request at a time. */
-  #inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
-    const result = this.#queue.then(work);
-    this.#queue = Promise.allSettled([result]);
-    return result;
+    await this.#turns.take(() => this.#end());
   }
 
   async #save(): Promise<void> {

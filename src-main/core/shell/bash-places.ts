@@ -10,7 +10,6 @@ const maxIdlePlaces = 1;
  * job stays where it was started.
  */
 export class BashPlaces implements Interpreter {
-  readonly alive = true;
   readonly #options: InterpreterOptions;
   #current: BashInterpreter | undefined;
   /** The one that was left last comes last. */

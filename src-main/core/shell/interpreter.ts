@@ -69,7 +69,6 @@ export interface Execution {
 /** A lasting shell process of one dialect. It takes one request at a time. */
 export interface Interpreter {
   readonly cwd: string;
-  readonly alive: boolean;
   /** Resolves once the command has started. If it rejects, nothing ran. */
   run(launch: Launch): Promise<Execution>;
   /** Undefined while no command has run. */
@@ -77,7 +76,7 @@ export interface Interpreter {
   /** The values of those variables that commands have set. */
   values?(names: string[]): Promise<Record<string, string>>;
   /** Ends its processes if nothing is running. The next request carries on with the same state. */
-  park?(): Promise<void>;
+  park(): Promise<void>;
   close(): Promise<void>;
 }
 

@@ -12,15 +12,18 @@ import { BashPlaces } from './bash-places.ts';
 import { Command, type NewCommand } from './command.ts';
 import type { Confinement } from './confinement.ts';
 import type { Interpreter, ShellChanges } from './interpreter.ts';
-import { PowerShellInterpreter, powerShellEdition } from './powershell.ts';
+import { PowerShellInterpreter } from './powershell-interpreter.ts';
+import { powerShellEdition } from './powershell-process.ts';
 import { noChanges } from './redefined.ts';
 import { elapsed, resultOf, type Verdict, verdictOn } from './report.ts';
 
-export const dialect = process.platform === 'win32' ? 'powershell' : 'bash';
+type Dialect = 'bash' | 'powershell';
+
+const systemDialect: Dialect = process.platform === 'win32' ? 'powershell' : 'bash';
 
 /** What the model is told that it is writing for. */
 export function shellName(): string {
-  if (dialect === 'powershell') return powerShellEdition(process.env).name;
+  if (systemDialect === 'powershell') return powerShellEdition(process.env).name;
   return process.platform === 'darwin' ? 'bash (may be 3.2, with BSD tools)' : 'bash';
 }
 
@@ -29,6 +32,8 @@ export interface ShellOptions {
   folder: SessionFolder;
   secrets: Secrets;
   environment(): Promise<Environment>;
+  /** By default the system's. */
+  dialect?: Dialect;
   sandbox?: Confinement;
   /** A command that a call reported as running has ended while no call waited for it. */
   onLateEnd(callId: string, exitCode: number | null): void;
@@ -40,6 +45,7 @@ export interface ShellOptions {
 
 /** A session's lasting shell, with its one foreground command and its background jobs. */
 export class Shell {
+  readonly dialect: Dialect;
   readonly #stoppedByUser = new Set<string>();
   readonly #options: ShellOptions;
   #starting: Promise<Interpreter> | undefined;
@@ -52,6 +58,7 @@ export class Shell {
   readonly #jobs = new Map<string, Command>();
 
   constructor(options: ShellOptions) {
+    this.dialect = options.dialect ?? systemDialect;
     this.#options = options;
     this.#reportedCwd = options.workspace;
   }
@@ -70,7 +77,7 @@ export class Shell {
 
   async changes(): Promise<ShellChanges> {
     if (this.commandRunning) return { variables: [], redefines: () => true };
-    return (this.#interpreter?.alive && (await this.#interpreter.changes())) || noChanges;
+    return (await this.#interpreter?.changes()) ?? noChanges;
   }
 
   async values(names: string[]): Promise<Record<string, string>> {
@@ -196,7 +203,7 @@ export class Shell {
 
   /** Ends the shell's processes unless a command or a job is running. The next command carries on where it left off. */
   async park(): Promise<void> {
-    await this.#interpreter?.park?.();
+    await this.#interpreter?.park();
   }
 
   /** Ends the shell and all that it started. A later command starts a new one in the workspace. */
@@ -225,7 +232,7 @@ export class Shell {
   }
 
   #ready(): Promise<Interpreter> {
-    if (this.#interpreter?.alive) return Promise.resolve(this.#interpreter);
+    if (this.#interpreter) return Promise.resolve(this.#interpreter);
     this.#starting ??= this.#start().finally(() => (this.#starting = undefined));
     return this.#starting;
   }
@@ -234,10 +241,8 @@ export class Shell {
     const { workspace, folder, secrets } = this.#options;
     const environment = await this.environment();
     secrets.addNamed(environment);
-    this.#interpreter =
-      dialect === 'bash'
-        ? new BashPlaces({ root: workspace, records: folder.terminal, environment })
-        : await PowerShellInterpreter.start(existsSync(this.cwd) ? this.cwd : workspace, environment);
+    const options = { root: workspace, records: folder.terminal, environment };
+    this.#interpreter = this.dialect === 'bash' ? new BashPlaces(options) : new PowerShellInterpreter(options);
     return this.#interpreter;
   }
 

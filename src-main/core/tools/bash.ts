@@ -3,7 +3,7 @@ import { ToolError } from '#shared/errors.ts';
 import type { ToolResult } from '../log/call.ts';
 import { interruptKey, keysFor, keysNamedBy } from '../shell/keys.ts';
 import { noChanges } from '../shell/redefined.ts';
-import { dialect, type Shell, shellName } from '../shell/shell.ts';
+import { type Shell, shellName } from '../shell/shell.ts';
 import { usesShellState, variablesToCarry } from '../shell/shell-state.ts';
 import { printedFiles, printingParts } from './printed-source.ts';
 import { withoutOwnDirectory } from './slips.ts';
@@ -50,7 +50,7 @@ async function planCommand(shell: Shell, call: Input, context: ToolContext): Pro
   if (!reset) shell.refuseIfBusy();
   const changes = reset ? noChanges : await shell.changes();
   const environment = await shell.environment();
-  const usesState = !reset && (await usesShellState(command, dialect, environment, changes));
+  const usesState = !reset && (await usesShellState(command, shell.dialect, environment, changes));
   const reason = call.outside_sandbox?.trim();
   const outside =
     reason && (await shell.isSandboxed())
@@ -62,7 +62,7 @@ async function planCommand(shell: Shell, call: Input, context: ToolContext): Pro
     access: {
       kind: 'command',
       command,
-      shell: dialect,
+      shell: shell.dialect,
       cwd: reset ? context.workspace : shell.cwd,
       redefined: async (names) => names.filter(changes.redefines),
       stops: () => (reset ? shell.running() : []),

@@ -15,8 +15,9 @@ const systemSecrets = '/etc/shadow /etc/shadow- /etc/gshadow /etc/gshadow- /etc/
 /** The options come through this socket, so that `pgrep -f` does not find every path among them. */
 const optionsSocket = 25;
 const { inward, outward } = bridgeSockets;
+/** The sockets are closed in a step of their own, because bash 3.2 passes on copies of what `exec PROGRAM` closes. */
 const startBridge = `/usr/bin/env -i ELECTRON_RUN_AS_NODE=1 "$1" -e "$BELAY_BRIDGE" </dev/null >/dev/null 20>&- 21>&- &
-unset BELAY_BRIDGE; shift; exec "$@" ${inward}>&- ${outward}>&-`;
+unset BELAY_BRIDGE; shift; exec ${inward}>&- ${outward}>&-; exec "$@"`;
 
 /** The sandbox on Linux. It uses nothing that bubblewrap 0.8 lacks. */
 export class Bubblewrap implements SystemSandbox {
