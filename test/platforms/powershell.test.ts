@@ -75,6 +75,7 @@ test('an idle shell is parked with its state, which a job has too, unless it hol
   }
   await run(`"job $(g 2) $env:SET $(Split-Path -Leaf $PWD)"; Start-Sleep 60`, { background: true });
   await printed(/job f2 set sub/);
+  expect(living(shell.pids)).toHaveLength(2);
 
   const holds = [
     ['$file = Get-Item tools.psm1', 'Remove-Variable file'],

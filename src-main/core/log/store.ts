@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
-import { constants, existsSync, readdirSync, rmSync, statSync } from 'node:fs';
-import { cp, rename, rm, writeFile } from 'node:fs/promises';
+import { constants, existsSync, readdirSync, renameSync, rmSync, statSync } from 'node:fs';
+import { cp, rm, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { BelayError } from '#shared/errors.ts';
-import { ifPresent, privateFile } from '../platform/disk.ts';
+import { ifPresent, privateFile, whenReleased } from '../platform/disk.ts';
 import { SessionFolder } from './folder.ts';
 import { lockSession } from './lock.ts';
 import { readLines } from './log-reader.ts';
@@ -70,7 +70,7 @@ export class SessionStore {
       const temporary = `${target.log}.tmp`;
       await writeFile(temporary, forkedLog(source, target.id, beforeSeq), { ...privateFile, flush: true });
       // Last, because a folder without a log is not yet a session.
-      await rename(temporary, target.log);
+      whenReleased(() => renameSync(temporary, target.log));
       return target;
     } catch (error) {
       await rm(target.dir, { recursive: true, force: true });
@@ -91,11 +91,11 @@ export class SessionStore {
     const folder = this.folder(id);
     const unlock = lockSession(folder);
     try {
-      rmSync(folder.log);
+      whenReleased(() => rmSync(folder.log));
     } finally {
       unlock();
     }
-    rmSync(folder.dir, { recursive: true, force: true });
+    rmSync(folder.dir, { recursive: true, force: true, maxRetries: 5 });
   }
 
   #newFolder(): SessionFolder {

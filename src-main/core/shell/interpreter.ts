@@ -69,6 +69,8 @@ export interface Execution {
 /** A lasting shell process of one dialect. It takes one request at a time. */
 export interface Interpreter {
   readonly cwd: string;
+  /** Its own processes, where a command's processes carry no marker and can be found only below these. */
+  readonly pids?: number[];
   /** Resolves once the command has started. If it rejects, nothing ran. */
   run(launch: Launch): Promise<Execution>;
   /** Undefined while no command has run. */

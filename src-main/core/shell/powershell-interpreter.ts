@@ -20,6 +20,7 @@ export class PowerShellInterpreter implements Interpreter {
   readonly #options: InterpreterOptions;
   readonly #turns = new Turns();
   #process: PowerShellProcess | undefined;
+  readonly #jobs = new Set<PowerShellProcess>();
   /** While parked. */
   #saved: { script: string; changes: ShellChanges } | undefined;
   #isBusy = false;
@@ -30,13 +31,19 @@ export class PowerShellInterpreter implements Interpreter {
     this.cwd = options.root;
   }
 
+  get pids(): number[] {
+    return [this.#process, ...this.#jobs].flatMap((shell) => (shell?.alive ? shell.pid : []));
+  }
+
   run(launch: Launch): Promise<Execution> {
     return this.#turns.take(async () => {
       await this.#assertAsLeft();
       if (launch.background) {
         const job = await this.#start((await this.#process?.save())?.script ?? this.#saved?.script);
+        this.#jobs.add(job);
         const execution = job.run(launch);
-        return { ...execution, ended: execution.ended.finally(() => job.close()) };
+        const ended = execution.ended.finally(() => job.close()).finally(() => this.#jobs.delete(job));
+        return { ...execution, ended };
       }
       const shell = this.#process ?? (await this.#start(this.#saved?.script));
       this.#process = shell;
@@ -73,7 +80,7 @@ export class PowerShellInterpreter implements Interpreter {
 
   async close(): Promise<void> {
     // Out of turn, in case the driver has stopped answering.
-    await this.#process?.close();
+    await Promise.all([this.#process, ...this.#jobs].map((shell) => shell?.close()));
     await this.#turns.take(async () => this.#process?.close());
   }
 

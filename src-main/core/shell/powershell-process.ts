@@ -93,6 +93,10 @@ export class PowerShellProcess {
     }
   }
 
+  get pid(): number {
+    return this.#child.pid;
+  }
+
   get alive(): boolean {
     return this.#child.alive;
   }

@@ -67,6 +67,11 @@ export class Shell {
     return this.#interpreter?.cwd ?? this.#options.workspace;
   }
 
+  /** On Windows, the processes below which all that commands started is found. */
+  get pids(): number[] {
+    return this.#interpreter?.pids ?? [];
+  }
+
   get commandRunning(): boolean {
     return this.runningCommand !== undefined;
   }
