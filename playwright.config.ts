@@ -1,9 +1,13 @@
+import { availableParallelism } from 'node:os';
 import { defineConfig } from '@playwright/test';
+import { screenIsVirtual } from './test/support/screen.ts';
 
 export default defineConfig({
   testDir: 'test/e2e',
-  // The windows share one screen, and with it the keyboard focus.
-  workers: 1,
+  // Windows on a real screen share the keyboard focus, so they take turns. Virtual screens are one for each worker.
+  workers: screenIsVirtual ? Math.min(availableParallelism() + 1, 8) : 1,
+  globalSetup: './test/support/temporary-folder.ts',
+  fullyParallel: true,
   timeout: 120_000,
   expect: { timeout: 20_000 },
   forbidOnly: true,

@@ -1,12 +1,17 @@
+import { readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { AxeBuilder } from '@axe-core/playwright';
 import { _electron, test as base, type ElectronApplication, expect, type Page } from '@playwright/test';
+import type Axe from 'axe-core';
 import type { CommandId } from '#shared/commands.ts';
 import { scratch } from './scratch.ts';
+import { screenIsVirtual, startScreen } from './screen.ts';
 import { type StandIn, type StandInOptions, startStandIn } from './stand-in/index.ts';
 
 export { expect };
+
+/** In the page, once `expectAccessible` has put it there. */
+declare const axe: typeof Axe;
 
 export const projectRoot = join(import.meta.dirname, '../..');
 const themes = ['light', 'dark'] as const;
@@ -158,13 +163,18 @@ export class App {
 
   /** Runs axe on what is on screen, in both themes. */
   async expectAccessible() {
+    if (await this.page.evaluate(() => typeof axe === 'undefined')) {
+      await this.page.evaluate(readFileSync(new URL(import.meta.resolve('axe-core/axe.min.js')), 'utf8'));
+    }
     for (const theme of themes) {
       await this.setTheme(theme);
-      // Electron cannot open the extra page that axe's default mode uses.
-      const { violations } = await new AxeBuilder({ page: this.page }).setLegacyMode().analyze();
-      const found = violations.flatMap(({ id, nodes }) =>
-        nodes.map((node) => `${id}: ${node.html}\n${node.failureSummary}`),
-      );
+      const found = await this.page.evaluate(async () => {
+        // Every rule still runs. Describing each element that passes would take longer than checking it.
+        const { violations } = await axe.run({ resultTypes: ['violations'] });
+        return violations.flatMap(({ id, nodes }) =>
+          nodes.map((node) => `${id}: ${node.html}\n${node.failureSummary}`),
+        );
+      });
       expect(found, `axe in the ${theme} theme`).toEqual([]);
     }
   }
@@ -184,7 +194,16 @@ export class App {
   }
 }
 
-export const test = base.extend<{ launch: typeof App.launch }>({
+export const test = base.extend<{ launch: typeof App.launch }, { ownScreen: undefined }>({
+  ownScreen: [
+    // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern.
+    async ({}, use, { parallelIndex }) => {
+      const release = screenIsVirtual ? await startScreen(parallelIndex) : undefined;
+      await use(undefined);
+      await release?.();
+    },
+    { scope: 'worker', auto: true },
+  ],
   // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern.
   launch: async ({}, use) => {
     const apps: App[] = [];
