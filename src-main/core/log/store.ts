@@ -1,7 +1,17 @@
 import { randomBytes } from 'node:crypto';
-import { constants, existsSync, readdirSync, renameSync, rmSync, statSync } from 'node:fs';
-import { cp, rm, writeFile } from 'node:fs/promises';
-import { basename, join } from 'node:path';
+import {
+  accessSync,
+  chmodSync,
+  constants,
+  existsSync,
+  lstatSync,
+  readdirSync,
+  renameSync,
+  rmSync,
+  type Stats,
+} from 'node:fs';
+import { cp, writeFile } from 'node:fs/promises';
+import { basename, join, relative, sep } from 'node:path';
 import { BelayError } from '#shared/errors.ts';
 import { ifPresent, privateFile, whenReleased } from '../platform/disk.ts';
 import { SessionFolder } from './folder.ts';
@@ -65,7 +75,8 @@ export class SessionStore {
       await cp(source.dir, target.dir, {
         recursive: true,
         mode: constants.COPYFILE_FICLONE,
-        filter: (path) => path === source.dir || !notForked.test(basename(path)),
+        verbatimSymlinks: true,
+        filter: (path) => isForked(source, path),
       });
       const temporary = `${target.log}.tmp`;
       await writeFile(temporary, forkedLog(source, target.id, beforeSeq), { ...privateFile, flush: true });
@@ -73,18 +84,15 @@ export class SessionStore {
       whenReleased(() => renameSync(temporary, target.log));
       return target;
     } catch (error) {
-      await rm(target.dir, { recursive: true, force: true });
+      removeAll(target.dir);
       throw error;
     }
   }
 
   bytes(id: string): number {
-    const entries = readdirSync(this.folder(id).dir, { recursive: true, withFileTypes: true });
-    const files = entries.filter((entry) => entry.isFile());
-    return files.reduce(
-      (sum, file) => sum + (ifPresent(() => statSync(join(file.parentPath, file.name)).size) ?? 0),
-      0,
-    );
+    let bytes = 0;
+    for (const { stats } of entriesIn(this.folder(id).dir)) if (stats.isFile()) bytes += stats.size;
+    return bytes;
   }
 
   delete(id: string): void {
@@ -95,12 +103,44 @@ export class SessionStore {
     } finally {
       unlock();
     }
-    rmSync(folder.dir, { recursive: true, force: true, maxRetries: 5 });
+    removeAll(folder.dir);
   }
 
   #newFolder(): SessionFolder {
     return new SessionFolder(join(this.dir, randomBytes(16).toString('hex')));
   }
+}
+
+// A session's `tmp` is the sandbox's /tmp. It can hold anything: sockets, links that lead out, and closed folders.
+
+function isForked({ dir }: SessionFolder, path: string): boolean {
+  if (!relative(dir, path).startsWith(`tmp${sep}`)) return path === dir || !notForked.test(basename(path));
+  const stats = lstatSync(path, { throwIfNoEntry: false });
+  return !!stats && (stats.isSymbolicLink() || ((stats.isFile() || stats.isDirectory()) && canOpen(path, stats)));
+}
+
+function canOpen(path: string, stats: Stats): boolean {
+  try {
+    accessSync(path, constants.R_OK | (stats.isDirectory() ? constants.X_OK : 0));
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** Each folder comes before what is in it. No link is followed. */
+function* entriesIn(folder: string): Generator<{ path: string; stats: Stats }> {
+  for (const name of ifPresent(() => readdirSync(folder)) ?? []) {
+    const path = join(folder, name);
+    const stats = lstatSync(path, { throwIfNoEntry: false });
+    if (stats) yield { path, stats };
+    if (stats?.isDirectory() && canOpen(path, stats)) yield* entriesIn(path);
+  }
+}
+
+function removeAll(folder: string): void {
+  for (const { path, stats } of entriesIn(folder)) if (stats.isDirectory()) chmodSync(path, 0o700);
+  rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
 }
 
 /** The start of a log under another session's id, in pieces. Lines are not parsed as events, so unknown fields stay. */
