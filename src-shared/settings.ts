@@ -39,6 +39,19 @@ const savedProjectSchema = z.object({
 /** One project's entry in `settings.json`. */
 export type SavedProject = z.infer<typeof savedProjectSchema>;
 
+const projectsSchema = z.record(z.string(), savedProjectSchema);
+
+/** What a project's move did to the settings, so that a move to the wrong folder can be put right. */
+export const projectMoveSchema = z.object({
+  from: z.string(),
+  to: z.string(),
+  /** Those of the old place and of the folders in and around it, as they were. */
+  settings: projectsSchema,
+  /** What each new place did not have before. */
+  given: projectsSchema,
+});
+export type ProjectMove = z.infer<typeof projectMoveSchema>;
+
 /** What holds in a project, with all that comes from the projects around it. */
 export interface ProjectSettings extends SavedProject {
   /** Where the check command runs: the folder of the project that names it. */
@@ -65,7 +78,7 @@ export const settingsSchema = z.object({
   theme: z.enum(['system', 'light', 'dark']).default('system'),
   /** The command that opens a file, such as `code --goto {file}:{line}`. Without it, a known editor is looked for. */
   editor: z.string().optional(),
-  workspaces: z.record(z.string(), savedProjectSchema).default({}),
+  workspaces: projectsSchema.default({}),
 });
 export type Settings = z.infer<typeof settingsSchema>;
 

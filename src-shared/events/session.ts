@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { modelChoiceSchema } from '../model-settings.ts';
-import { modeSchema } from '../settings.ts';
+import { modeSchema, projectMoveSchema } from '../settings.ts';
 import { receipt } from './changes.ts';
 import { attachment, flag, number, text } from './fields.ts';
 import { worktree } from './git.ts';
@@ -20,6 +20,8 @@ export const sessionEvents = {
     worktree: worktree.optional(),
     /** The work so far did not come along, because its worktree was discarded. */
     discarded: z.boolean().optional(),
+    /** The user pointed the session at this folder. */
+    move: projectMoveSchema.optional(),
   }),
   mode_changed: z.object({ mode: modeSchema }),
   /** While planning, the session is read-only, and a request ends with a plan. */

@@ -2,7 +2,8 @@ import { mkdirSync, readFileSync, renameSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, expect, test, vi } from 'vitest';
 import { readSettings } from '#core/platform/settings.ts';
-import { allowRules, moveProject, projectHolding, projectSettings } from '#core/workspace/project.ts';
+import { moveProject } from '#core/workspace/move-project.ts';
+import { allowRules, projectHolding, projectSettings } from '#core/workspace/project.ts';
 import { scratch } from '../support/scratch.ts';
 
 afterEach(() => vi.unstubAllEnvs());

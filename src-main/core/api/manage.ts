@@ -3,13 +3,16 @@ import { BelayError } from '#shared/errors.ts';
 import { answeredRequests, currentRequests, pinnedRequests } from '#shared/session/intent.ts';
 import { placeOf, underwayCalls } from '#shared/session/state.ts';
 import { pendingApproval } from '#shared/session/wait.ts';
+import type { ProjectMove } from '#shared/settings.ts';
 import { moveMirror } from '../changes/tracker/storage.ts';
 import { compact } from '../context/compaction.ts';
+import { readEvents } from '../log/log-reader.ts';
+import type { Session } from '../log/session.ts';
 import { realPath } from '../platform/real-path.ts';
 import type { Belay } from '../runtime/belay.ts';
 import { CommandRecord } from '../shell/command-record.ts';
-import { assertWorkspace } from '../workspace/paths.ts';
-import { moveProject } from '../workspace/project.ts';
+import { correctMove, moveProject } from '../workspace/move-project.ts';
+import { assertWorkspace, isFolder } from '../workspace/paths.ts';
 import { assertNotElsewhere, summarise } from './browse.ts';
 import { assertIdle, assertRoomFor } from './work.ts';
 
@@ -56,10 +59,24 @@ export async function moveSession(belay: Belay, id: string, path: string): Promi
   if (belay.state(id).worktree) return (await import('./worktrees.ts')).moveWorktree(belay, id, workspace);
   await belay.session(id).processes.closeShell();
   await belay.session(id).write((session) => {
-    moveProject(belay.home, session.state.project, workspace);
+    if (session.state.project === workspace) return;
+    const move = moveSettings(belay.home, session, workspace);
     moveMirror(belay.home, session.state.workspace, workspace);
-    session.append('workspace_moved', { workspace });
+    session.append('workspace_moved', { workspace, move });
   });
+}
+
+/** A session that was pointed at a folder and leaves it while it is still there was pointed at the wrong one. */
+function moveSettings(home: string, { folder, state }: Session, to: string): ProjectMove | undefined {
+  let earlier: ProjectMove | undefined;
+  let hasWorkedThere = false;
+  for (const { kind, data } of readEvents(folder)) {
+    if (kind === 'workspace_moved') [earlier, hasWorkedThere] = [data.move, false];
+    if (kind === 'run_started') hasWorkedThere = true;
+  }
+  if (!earlier || !isFolder(state.project)) return moveProject(home, state.project, to);
+  // After work there it may be a real place of the project, which must not lose a protection.
+  return correctMove(home, earlier, to, { keepsDenyRules: hasWorkedThere });
 }
 
 /** A new session with all that came before the request `beforeSeq`. The workspace's files stay as they are now. */
@@ -88,6 +105,10 @@ export async function forkSession(belay: Belay, id: string, beforeSeq?: number):
       session.append('workspace_moved', placeOf(state));
     // These are the user's present choices, and going back in the conversation must not widen what may run.
     if (state.mode && state.mode !== session.state.mode) session.append('mode_changed', { mode: state.mode });
+    if (state.planning && !session.state.planning) session.append('planning_changed', { on: true });
+    for (const rule of session.state.rules ?? []) {
+      if (!state.rules?.includes(rule)) session.append('rule_revoked', { rule });
+    }
     if (state.model && !isDeepStrictEqual(state.model, session.state.model))
       session.append('model_changed', state.model);
     session.append('forked', { from_session: id, before_seq });

@@ -4,6 +4,7 @@ import { BelayError } from '#shared/errors.ts';
 import { uncertainCalls } from '#shared/session/state.ts';
 import { isBehind } from '../changes/recorder.ts';
 import type { Span } from '../changes/span.ts';
+import { asUsersAction } from '../changes/users-action.ts';
 import { isLocked } from '../log/lock.ts';
 import type { Belay } from '../runtime/belay.ts';
 import { removeTemporary } from '../workspace/user-file.ts';
@@ -30,7 +31,8 @@ export function undo(belay: Belay, id: string, choice: UndoChoice): Promise<Undo
     runtime.write(async (session) => {
       assertIdle();
       const [{ applyUndo }] = await Promise.all([import('../changes/undo.ts'), catchUp(belay, id)]);
-      return applyUndo(session, { ...spanOf(belay, id), ...choice }, assertIdle);
+      const place = { home: belay.home, sessionsDir: belay.store.dir, root: session.state.workspace };
+      return asUsersAction(place, id, () => applyUndo(session, { ...spanOf(belay, id), ...choice }, assertIdle));
     }),
   );
 }

@@ -7,6 +7,7 @@ import { BelayError } from '#shared/errors.ts';
 import type { Data, GitOutcome } from '#shared/events/index.ts';
 import { placeOf, type SessionState } from '#shared/session/state.ts';
 import { mirrorDirOf } from '../changes/tracker/storage.ts';
+import { asUsersAction } from '../changes/users-action.ts';
 import { createWorktree, followProject, restoreWorktree } from '../git/worktrees/create.ts';
 import { endWorktree } from '../git/worktrees/end.ts';
 import { recordAt, saveRecord, type WorktreeRecord } from '../git/worktrees/record.ts';
@@ -14,8 +15,9 @@ import { describeWork } from '../git/worktrees/work.ts';
 import { makePrivateFolder } from '../platform/disk.ts';
 import { readSettings } from '../platform/settings.ts';
 import type { Belay } from '../runtime/belay.ts';
+import { moveProject } from '../workspace/move-project.ts';
 import { assertWorkspace } from '../workspace/paths.ts';
-import { moveProject, projectSettings } from '../workspace/project.ts';
+import { projectSettings } from '../workspace/project.ts';
 import { listSessions } from './browse.ts';
 import { act, asUser, forLog, gitIn, withGit } from './git-actions.ts';
 
@@ -48,14 +50,17 @@ export async function end(
   { ending, fingerprint, message }: { ending: WorktreeEnding; fingerprint: string; message?: string },
 ): Promise<GitOutcome> {
   const record = recordOf(belay, belay.state(id));
+  const checkout = { home: belay.home, sessionsDir: belay.store.dir, root: record.project };
   return act(belay, id, ending, (git, { title }) =>
     holdingSessions(belay, record, (moveAll) =>
-      endWorktree(git, record, {
-        ending,
-        fingerprint,
-        message: message ?? (title || record.branch),
-        vacate: () => moveAll({ workspace: record.project, discarded: ending === 'discard' || undefined }),
-      }),
+      asUsersAction(checkout, id, () =>
+        endWorktree(git, record, {
+          ending,
+          fingerprint,
+          message: message ?? (title || record.branch),
+          vacate: () => moveAll({ workspace: record.project, discarded: ending === 'discard' || undefined }),
+        }),
+      ),
     ),
   );
 }
