@@ -1,6 +1,7 @@
 import { app, type BrowserWindow, dialog, Notification, powerSaveBlocker } from 'electron';
 import type { SessionSummary } from '#shared/api/sessions.ts';
 import { count } from '#shared/format.ts';
+import { isExploration } from '#shared/session/exploration.ts';
 import { bringForward, push } from './window.ts';
 
 const news: Partial<Record<SessionSummary['status'], string>> = {
@@ -24,6 +25,7 @@ export class Activity {
   }
 
   update({ id, title, status }: SessionSummary): void {
+    if (isExploration(id)) return;
     if (status === 'working') {
       this.#working.add(id);
       this.#notifications.get(id)?.close();

@@ -1,4 +1,5 @@
 import { type ReactNode, useEffect } from 'react';
+import { originOf } from '#shared/session/exploration.ts';
 import { WorktreeChoice } from '../git/worktree-choice.tsx';
 import { useFolderName } from '../state/folders.ts';
 import { useWorkspace } from '../state/layout-store.ts';
@@ -9,6 +10,7 @@ import { Boundary, lazily } from '../ui/states.tsx';
 import { attachDropped } from './composer/attach.ts';
 import { Composer } from './composer/composer.tsx';
 import styles from './conversation.module.css';
+import { ExplorationBar } from './exploration-bar.tsx';
 import { InterruptionHint, McpHint, PersonalHint } from './hints.tsx';
 import parts from './parts/parts.module.css';
 import './streams.ts';
@@ -20,22 +22,31 @@ const Review = lazily(async () => (await import('./review/review.tsx')).Review);
 
 export function Conversation(): ReactNode {
   const isNew = useSession(({ id }) => id === null);
-  const needsReview = useStatus() === 'review';
+  const parentId = useSession(({ id }) => originOf(id)?.sessionId);
+  const needsReview = useStatus() === 'review' && !parentId;
   return (
     // biome-ignore lint/a11y/noStaticElementInteractions: the composer has a button for attaching too.
-    <div className={styles.conversation} data-new={isNew || undefined} onDrop={attachDropped}>
+    <div className={styles.conversation} data-new={isNew || undefined} onDrop={parentId ? undefined : attachDropped}>
       <div className={styles.main}>
         <Boundary>{isNew ? <NewSession /> : needsReview ? <Review timeline={<Timeline />} /> : <Timeline />}</Boundary>
       </div>
       <div className={classes(parts.column, styles.foot)}>
-        <Boundary>{!isNew && <Dock />}</Boundary>
-        <Composer />
-        {isNew && <WorktreeChoice />}
-        {isNew && <InterruptionHint />}
-        {isNew && <PersonalHint />}
-        <McpHint isNew={isNew} />
+        {parentId ? <ExplorationBar parentId={parentId} /> : <Controls isNew={isNew} />}
       </div>
     </div>
+  );
+}
+
+function Controls({ isNew }: { isNew: boolean }): ReactNode {
+  return (
+    <>
+      <Boundary>{!isNew && <Dock />}</Boundary>
+      <Composer />
+      {isNew && <WorktreeChoice />}
+      {isNew && <InterruptionHint />}
+      {isNew && <PersonalHint />}
+      <McpHint isNew={isNew} />
+    </>
   );
 }
 

@@ -1,5 +1,6 @@
 import type { RefObject } from 'react';
 import { flushSync } from 'react-dom';
+import { isExploration } from '#shared/session/exploration.ts';
 import { runCommand, useCommand } from '../state/commands.ts';
 import { call } from '../state/connection.ts';
 import { chooseFolder, enterFolder } from '../state/folders.ts';
@@ -22,7 +23,7 @@ import { useSessions } from '../state/sessions-store.ts';
 export function useFrameCommands(search: RefObject<HTMLInputElement | null>): void {
   const workspace = useProject();
   const isSample = useIsSample();
-  const hasSession = useSession(({ id }) => id !== null);
+  const isChangeable = useSession(({ id }) => id !== null && !isExploration(id));
   const isReadable = useSession(({ id, phase }) => id !== null && phase === 'ready');
   const showsSidebar = useShowsSidebar();
   const isInspectorOpen = useLayout(({ inspector }) => inspector !== null);
@@ -41,11 +42,11 @@ export function useFrameCommands(search: RefObject<HTMLInputElement | null>): vo
   useCommand('sample.start', startSample);
   useCommand('settings.open', () => openSettings('models'));
 
-  useCommand('session.compact', () => call('session.compact', { id: current().id }), isReadable);
-  useCommand('session.rename', () => askTo('rename', current()), isReadable);
-  useCommand('session.fork', () => forkSession(current()), isReadable);
+  useCommand('session.compact', () => call('session.compact', { id: current().id }), isReadable && isChangeable);
+  useCommand('session.rename', () => askTo('rename', current()), isReadable && isChangeable);
+  useCommand('session.fork', () => forkSession(current()), isReadable && isChangeable);
   useCommand('session.export', () => exportSession(current()), isReadable);
-  useCommand('session.delete', () => askTo('delete', current()), hasSession);
+  useCommand('session.delete', () => askTo('delete', current()), isChangeable);
 
   useCommand('palette.open', () => useLayout.setState({ palette: layout().palette ? null : 'commands' }));
   useCommand('file.find', () => useLayout.setState({ palette: 'files' }), workspace !== null);

@@ -9,6 +9,7 @@ import {
   SquareTerminal,
 } from 'lucide-react';
 import { type ReactNode, useEffect } from 'react';
+import { isExploration } from '#shared/session/exploration.ts';
 import { BranchMenu } from '../git/branch-menu.tsx';
 import { isMac, runCommand, shortcutLabel } from '../state/commands.ts';
 import { startIn, useFolderName, useRecentFolders } from '../state/folders.ts';
@@ -31,6 +32,7 @@ export function TitleRow({ showsSidebar }: { showsSidebar: boolean }): ReactNode
   const isTerminalOpen = useLayout((layout) => layout.terminalOpen);
   const isInspectorOpen = useLayout((layout) => layout.inspector !== null);
   const workspace = useProject();
+  const explores = isExploration(id);
   const isSample = useIsSample();
   const session = id ? { id, title: ownTitle || listedTitle || '' } : undefined;
   const title = session ? titleOf(session) : workspace ? 'New session' : 'Welcome';
@@ -51,15 +53,16 @@ export function TitleRow({ showsSidebar }: { showsSidebar: boolean }): ReactNode
       <h1 className={id || workspace ? styles.title : 'visually-hidden'} title={title}>
         {title}
       </h1>
+      {explores && <span className={styles.badge}>Exploration</span>}
       {isSample && (
         <span className={styles.badge} title="A script plays the model. The tools, the files and the record are real.">
           Sample
         </span>
       )}
       <span className={styles.gap} />
-      <BranchMenu />
+      {!explores && <BranchMenu />}
       {id && !isTerminalOpen && <RunningJobs id={id} />}
-      {session && (
+      {session && !explores && (
         <Menu items={sessionMenu(session)} trigger={<IconButton icon={Ellipsis} label="Session actions" />} />
       )}
       {workspace && (

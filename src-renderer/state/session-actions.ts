@@ -1,6 +1,7 @@
 import { Download, FolderInput, GitFork, Pencil, Trash2 } from 'lucide-react';
 import { create } from 'zustand';
 import type { SessionSummary } from '#shared/api/sessions.ts';
+import { originOf } from '#shared/session/exploration.ts';
 import type { MenuItem } from './commands.ts';
 import { call } from './connection.ts';
 import { discardDrafts } from './drafts.ts';
@@ -60,7 +61,8 @@ export async function exportSession(session: Named): Promise<void> {
 
 export async function deleteSession({ id }: Named): Promise<void> {
   await call('session.delete', { id });
-  if (useSession.getState().id === id) openSession(null);
+  const open = useSession.getState().id;
+  if (open === id || originOf(open)?.sessionId === id) openSession(null);
   discardDrafts(id);
   await reloadSessions();
 }

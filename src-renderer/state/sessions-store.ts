@@ -1,6 +1,7 @@
 import { create } from 'zustand';
 import type { SessionSummary } from '#shared/api/sessions.ts';
 import { type Failure, toFailure } from '#shared/errors.ts';
+import { isExploration } from '#shared/session/exploration.ts';
 import { call, onPush, onReconnect } from './connection.ts';
 import { openSession, refreshSession, useSession } from './session-store.ts';
 import { dismissFailuresOf, toast } from './toast.ts';
@@ -34,6 +35,7 @@ function newestFirst(sessions: SessionSummary[]): SessionSummary[] {
 }
 
 onPush('session.changed', ({ summary, failure }) => {
+  if (isExploration(summary.id)) return;
   if (failure) toast(failure.message, 'broken', summary.id);
   else if (summary.status === 'working') dismissFailuresOf(summary.id);
   const open = useSession.getState();

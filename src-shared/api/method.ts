@@ -19,6 +19,7 @@ export type Handlers<Table extends Record<string, MethodSpec>> = {
     : never;
 };
 
-export const sessionId = z.string().regex(/^[0-9a-f]{32}$/);
+/** The second part is an exploration's. */
+export const sessionId = z.string().regex(/^[0-9a-f]{32}(-[0-9a-f]{16})?$/);
 /** Call ids name files in the session folder, so they cannot hold a path. */
 export const callId = z.string().regex(/^[\w-]{1,128}$/);

@@ -118,6 +118,13 @@ export const callEvents = {
     /** The same for calls with the same arguments and result. */
     digest: text.optional(),
   }),
+  /** How far the exploration that this call began has come. */
+  explore_progress: z.object({
+    call_id: text,
+    calls: number,
+    latest: z.object({ tool: text, target: text }).optional(),
+    ended: flag,
+  }),
   /** A foreground command that was left running has ended while no call waited for it. */
   command_ended: z.object({ call_id: text, exit_code: number.nullable() }),
   /** `by` is absent when the job ended by itself. `restart`: it went with the process that had started it. */

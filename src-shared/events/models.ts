@@ -93,6 +93,16 @@ export const modelEvents = {
     /** SHA-256 of the body that the generator was sent, to check a rebuilt one against. */
     prompt_hash: text.optional(),
   }),
+  /** One prompt of the exploration that the call `call_id` began. The exploration's own log has the `usage` event. */
+  explore_usage: z.object({
+    call_id: text,
+    provider: text,
+    model: text.nullish(),
+    tokens: tokens.optional(),
+    cost_usd: number.nullish(),
+    /** It failed or was stopped before any usage was reported. */
+    unanswered: flag,
+  }),
   retry: z.object({ stage: text, attempt: number, delay_ms: number, message: text }),
   /** A reply could not be used, and the next request says why. */
   repair: z.object({ problem: text }),

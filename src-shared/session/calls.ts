@@ -41,6 +41,7 @@ export interface Call {
   change?: FileChange;
   /** What the tracker saw it change. */
   changedPaths?: string[];
+  exploration?: Data<'explore_progress'>;
   /** What the user wrote on acknowledging that the outcome is unknown. */
   userNote?: string;
 }
@@ -135,6 +136,8 @@ function changedBy(event: SessionEvent, find: (id: string) => Call | undefined):
         changedPaths: [...new Set([...changedPaths, ...paths])],
       }));
     }
+    case 'explore_progress':
+      return ifOpen(event.data.call_id, () => ({ exploration: event.data }));
     case 'command_ended':
     case 'job_ended': {
       const { call_id, exit_code: exitCode } = event.data;

@@ -1,6 +1,6 @@
 import type { Data, EventOf } from '../events/index.ts';
 
-export type UsageEvent = EventOf<'user' | 'model_started' | 'usage' | 'compaction' | 'budget'>;
+export type UsageEvent = EventOf<'user' | 'model_started' | 'usage' | 'explore_usage' | 'compaction' | 'budget'>;
 
 /** The sum of what was reported. `unknown` counts the requests that reported nothing, which are not zeros. */
 export interface Sum {
@@ -46,6 +46,7 @@ const stageLabels = new Map([
   ['completion_review', 'Review'],
   ['arguments', 'Working'],
   ['summary', 'Answering'],
+  ['explore', 'Exploring'],
 ]);
 
 export function stageLabel(stage: string): string {
@@ -71,6 +72,7 @@ export function tallyUsage(events: UsageEvent[], isRunning: boolean): SessionUsa
   };
   for (const event of events) {
     if (event.kind === 'usage') record(event.data);
+    else if (event.kind === 'explore_usage') record({ ...event.data, stage: 'explore' });
     else if (unanswered && (event.kind === 'user' || event.kind === 'model_started')) record(unanswered);
     if (event.kind === 'model_started') unanswered = event.data;
     if (event.kind === 'user' && !event.data.steering) {

@@ -76,7 +76,16 @@ describe('a routed step', () => {
       status: 'completed',
       summary: 'Four.',
     });
-    expect(standIn.routerRequests[0].labels).toEqual(['read', 'grep', 'glob', 'bash', 'fetch', 'ask', 'done']);
+    expect(standIn.routerRequests[0].labels).toEqual([
+      'read',
+      'grep',
+      'glob',
+      'bash',
+      'explore',
+      'fetch',
+      'ask',
+      'done',
+    ]);
   });
 });
 

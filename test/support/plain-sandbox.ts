@@ -10,6 +10,7 @@ export function plainSandbox(root: string, session: string, environment: () => P
     project: root,
     belayHome: home,
     session,
+    sessionsDir: home,
     environment,
     isSwitchedOff: () => false,
     warn: (message) => assert.fail(message),

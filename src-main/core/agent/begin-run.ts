@@ -1,11 +1,14 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
+import type { Coverage } from '#shared/api/changes.ts';
 import { BelayError } from '#shared/errors.ts';
 import type { Data } from '#shared/events/index.ts';
+import { parseFolderRule } from '#shared/grants.ts';
 import type { Limits } from '#shared/settings.ts';
 import type { ChangeRecorder } from '../changes/recorder.ts';
 import { configuredBudgets } from '../context/budget.ts';
 import { counterpartIn } from '../git/worktrees/record.ts';
+import type { ToolResult } from '../log/call.ts';
 import type { McpCatalog } from '../mcp/catalog.ts';
 import { cacheTermsOf } from '../models/cache-terms.ts';
 import { createGenerator } from '../models/generator.ts';
@@ -19,6 +22,8 @@ import type { Shell } from '../shell/shell.ts';
 import { findCommands } from '../skills/commands.ts';
 import { personalPlaces } from '../skills/personal.ts';
 import { findSkills } from '../skills/skills.ts';
+import type { Explore } from '../tools/explore.ts';
+import type { Network } from '../tools/fetch.ts';
 import { Toolbox } from '../tools/toolbox.ts';
 import { assertWorkspace } from '../workspace/paths.ts';
 import { projectSettings } from '../workspace/project.ts';
@@ -35,6 +40,8 @@ export interface Services {
   mcp(): McpCatalog | undefined;
   shell: Shell;
   sandbox: Sandbox;
+  parent: Run | undefined;
+  explore(parent: Run, task: string, callId: string): Promise<ToolResult>;
   changes: ChangeRecorder;
   secretFiles: SecretFiles;
   newShell(cwd: string): Shell;
@@ -50,7 +57,7 @@ const listedEntries = 60;
 /** Reads the settings and the workspace, and records all of it that the models will be shown. */
 export async function beginRun(open: OpenSession, services: Services, signal: AbortSignal): Promise<Run> {
   const { session, context, memory } = open;
-  const { home, env, shell, sandbox, changes } = services;
+  const { home, env, shell, sandbox, changes, parent } = services;
   const { workspace, project, worktree } = session.state;
   if (worktree && !existsSync(worktree.folder)) {
     throw new BelayError(
@@ -66,12 +73,17 @@ export async function beginRun(open: OpenSession, services: Services, signal: Ab
   const generator = createGenerator(models.generator);
   const router = models.router && createRouter(models.router);
   const saved = projectSettings(settings, project);
-  const checkCommand = services.checkCommand ?? saved.checkCommand;
+  const checkCommand = parent ? undefined : (services.checkCommand ?? saved.checkCommand);
   // The check of a project around this one runs in that project's folder.
   const checkFolder = counterpartIn(home, workspace, (!services.checkCommand && saved.checkFolder) || project);
   const skills = findSkills(workspace, home);
   const mcp = services.mcp();
-  const toolbox = new Toolbox({ shell, sandbox, memory, skills, mcp, state: session.state });
+  // An exploration fetches from where its parent already may.
+  const network: Network = parent
+    ? { connections: sandbox.connections, isOpenTo: (destination) => parent.sandbox.isOpenTo(destination) }
+    : sandbox;
+  const explore: Explore = (task, callId) => services.explore(run, task, callId);
+  const toolbox = new Toolbox({ shell, network, explore, memory, skills, mcp, state: session.state });
 
   const personal = personalPlaces(services, settings);
   const configured = configuredBudgets(env, settings.contextBytes);
@@ -107,10 +119,13 @@ export async function beginRun(open: OpenSession, services: Services, signal: Ab
       mode,
       workspace,
       home,
-      allow: [...allow, ...services.allow, ...(session.state.rules ?? [])],
+      // An exploration's commands get no host, at which they could have an effect.
+      allow: parent
+        ? parent.policy().allow.filter(parseFolderRule)
+        : [...allow, ...services.allow, ...(session.state.rules ?? [])],
       deny,
       changedByAgent,
-      coverage: () => changes.coverage(),
+      coverage: () => (parent ? nothingToCover() : changes.coverage()),
       isLinkedSecret: (path) => session.secrets.isFile(path),
     };
   };
@@ -126,8 +141,9 @@ export async function beginRun(open: OpenSession, services: Services, signal: Ab
   updateSetup();
   await changes.beforeRequest(session);
 
-  return {
+  const run: Run = {
     ...open,
+    parent,
     generator,
     strategy: router ? new Routed(router, routing) : direct,
     isOutdated: () => session.state.model !== modelChoice || session.state.planning !== planning,
@@ -154,9 +170,15 @@ export async function beginRun(open: OpenSession, services: Services, signal: Ab
       ),
     whileWaiting: () => {
       memory.indexSoon();
-      changes.warmSoon();
+      if (!parent) changes.warmSoon();
     },
   };
+  return run;
+}
+
+/** An exploration cannot write, so it needs no copy for undo. */
+export async function nothingToCover(): Promise<Coverage> {
+  return { isCovered: true, leftOut: [] };
 }
 
 function listWorkspace(workspace: string): Data<'run_started'>['workspace_entries'] {

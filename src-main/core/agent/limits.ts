@@ -1,6 +1,6 @@
 import type { Limits } from '#shared/settings.ts';
 import type { Ending, Run } from './run.ts';
-import type { Spent, Totals } from './spent.ts';
+import type { Spending, Totals } from './spent.ts';
 
 const warnAtShares = [0.9, 0.7];
 const limitNames: Record<keyof Limits, (limit: number) => string> = {
@@ -19,7 +19,7 @@ type Limited = Pick<Run, 'session' | 'limits' | 'signal'>;
  */
 export async function withinLimits(
   run: Limited,
-  spent: Spent,
+  spent: Spending,
   step: () => Promise<Ending | undefined>,
 ): Promise<Ending | undefined> {
   const pause = checkLimits(run, spent.totals);

@@ -35,7 +35,8 @@ export async function work(run: Run): Promise<void> {
     await updateSituation(run);
     if (expandRequests(run)) continue;
     await updateView(run);
-    const ending = await withinLimits(run, progress.spent, async () => guardLoop(run) ?? strategy.decide(run));
+    const spent = run.parent ? progress.spent.within(run.parent.progress.spent) : progress.spent;
+    const ending = await withinLimits(run, spent, async () => guardLoop(run) ?? strategy.decide(run));
     // Many models write their plan as an answer. One that was begun before planning was switched on is no plan.
     if (ending) await finish(run, planning ? { pause: { reason: 'plan' }, ...ending } : ending);
   }

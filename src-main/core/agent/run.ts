@@ -23,6 +23,8 @@ export interface OpenSession {
 
 /** All that one run works with. */
 export interface Run extends OpenSession {
+  /** In an exploration: the run that waits for its answer. */
+  parent: Run | undefined;
   generator: Generator;
   strategy: Strategy;
   /** The user has changed something that is settled when a run begins, such as the model. */

@@ -1,3 +1,4 @@
+import { isExploration } from '#shared/session/exploration.ts';
 import { sessionInstructions, steadyBytes } from '../context/instruction-files.ts';
 import { recordSetup } from '../context/setup.ts';
 import type { FunctionSpec } from '../models/model.ts';
@@ -38,7 +39,12 @@ export function setupKeeper({ session, context }: OpenSession, sources: Sources)
       ...files.map(({ text }) => text),
       describeSkills(skills),
     ];
-    const setup = { instructions: instructions({ routed }), tools, project: about.filter(Boolean).join('\n\n') };
+    const explores = isExploration(session.state.id);
+    const setup = {
+      instructions: instructions({ routed, explores }),
+      tools,
+      project: about.filter(Boolean).join('\n\n'),
+    };
     recordSetup(session, setup, files, context.recordedSetup);
   };
 }

@@ -1,4 +1,4 @@
-import type { SessionEvent } from '#shared/events/index.ts';
+import type { Data, SessionEvent } from '#shared/events/index.ts';
 import type { SessionState } from '#shared/session/state.ts';
 import type { Limits } from '#shared/settings.ts';
 
@@ -7,6 +7,11 @@ export interface Totals extends Required<Limits> {
   warnedAt: number;
   /** A model that answered at an unknown cost, and whether it reported its tokens. */
   unpriced?: { model: string; counted: boolean };
+}
+
+export interface Spending {
+  totals: Totals;
+  minutesAt(time: number): number;
 }
 
 const nothing = (): Totals => ({ steps: 0, minutes: 0, costUsd: 0, warnedAt: 0 });
@@ -29,12 +34,14 @@ export class Spent {
       case 'final':
         if (event.data.pause?.reason === 'limit') this.totals = nothing();
         break;
-      case 'usage': {
-        const { cost_usd: cost, model, provider, tokens } = event.data;
-        if (typeof cost === 'number') totals.costUsd += cost;
-        else totals.unpriced = { model: model ?? provider, counted: Boolean(tokens?.input && tokens.output !== null) };
+      case 'usage':
+        this.#addCost(event.data);
         break;
-      }
+      case 'explore_usage':
+        if (event.data.unanswered) break;
+        this.#addCost(event.data);
+        totals.steps++;
+        break;
       case 'notice':
         totals.warnedAt = event.data.share ?? totals.warnedAt;
         break;
@@ -47,5 +54,18 @@ export class Spent {
   /** `time` is in seconds, as in the log. */
   minutesAt(time: number): number {
     return this.totals.minutes + (time - (this.#lastTimeInRun ?? time)) / 60;
+  }
+
+  /** What an exploration is held to: all that its `parent` has spent, with its own warnings. */
+  within(parent: Spent): Spending {
+    return {
+      totals: { ...parent.totals, warnedAt: this.totals.warnedAt },
+      minutesAt: (time) => parent.minutesAt(time),
+    };
+  }
+
+  #addCost({ cost_usd: cost, model, provider, tokens }: Data<'usage' | 'explore_usage'>): void {
+    if (typeof cost === 'number') this.totals.costUsd += cost;
+    else this.totals.unpriced = { model: model ?? provider, counted: Boolean(tokens?.input && tokens.output !== null) };
   }
 }

@@ -1,6 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
 import type { OpenedSession, SessionSummary } from '#shared/api/sessions.ts';
 import { BelayError, hasCode, toFailure } from '#shared/errors.ts';
+import { isExploration, originOf } from '#shared/session/exploration.ts';
 import { type SessionState, type SessionStatus, statusOf, underwayCalls } from '#shared/session/state.ts';
 import type { SessionFolder } from '../log/folder.ts';
 import { isLocked } from '../log/lock.ts';
@@ -30,7 +31,7 @@ export function listSessions(belay: Belay): SessionSummary[] {
 export function summarise(belay: Belay, folder: SessionFolder, exists = isInReach): SessionSummary {
   try {
     const summary = summariseIntact(belay, folder);
-    return { ...summary, workspaceMissing: !exists(summary.project) };
+    return { ...summary, workspaceMissing: !isExploration(folder.id) && !exists(summary.project) };
   } catch (error) {
     if (toFailure(error).code === 'Storage') return summariseUnreadable(folder);
     if (!hasCode(error, 'DamagedLog', 'BadRequest')) throw error;
@@ -59,7 +60,12 @@ export function openSession(belay: Belay, id: string): OpenedSession {
   const state = belay.stateOf(folder);
   const heldElsewhere = isHeldElsewhere(belay, folder, state);
   const live = heldElsewhere ? { running: true, commandRunning: false } : belay.liveness(id);
-  return { ...readPage(folder), state, live, heldElsewhere, workspaceMissing: !isInReach(state.project) };
+  const opened = { ...readPage(folder), live, heldElsewhere };
+  const origin = originOf(id);
+  if (!origin) return { ...opened, state, workspaceMissing: !isInReach(state.project) };
+  // The files that an exploration names are wherever its parent has moved to.
+  const { workspace, project } = belay.state(origin.sessionId);
+  return { ...opened, state: { ...state, workspace, project }, workspaceMissing: false };
 }
 
 export function assertNotElsewhere(belay: Belay, id: string): void {

@@ -49,7 +49,13 @@ class UsageLog {
     const { kind } = event;
     // The provider's own report is as large as all the rest, and `tokens` says the same.
     if (kind === 'usage') this.events.push({ ...event, data: { ...event.data, usage: null } });
-    if (kind === 'user' || kind === 'model_started' || kind === 'compaction' || kind === 'budget')
+    if (
+      kind === 'user' ||
+      kind === 'explore_usage' ||
+      kind === 'model_started' ||
+      kind === 'compaction' ||
+      kind === 'budget'
+    )
       this.events.push(event);
   }
 }

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { BelayError } from '#shared/errors.ts';
+import { isExploration } from '#shared/session/exploration.ts';
 import { answeredRequests, currentRequests, pinnedRequests } from '#shared/session/intent.ts';
 import { placeOf, underwayCalls } from '#shared/session/state.ts';
 import { pendingApproval } from '#shared/session/wait.ts';
@@ -81,6 +82,7 @@ function moveSettings(home: string, { folder, state }: Session, to: string): Pro
 
 /** A new session with all that came before the request `beforeSeq`. The workspace's files stay as they are now. */
 export async function forkSession(belay: Belay, id: string, beforeSeq?: number): Promise<string> {
+  if (isExploration(id)) throw new BelayError('BadRequest', 'An exploration is forked with the session that began it.');
   const state = belay.state(id);
   const { requests, seq, title } = state;
   assertNotElsewhere(belay, id);

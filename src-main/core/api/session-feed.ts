@@ -1,6 +1,7 @@
 import type { SessionSummary } from '#shared/api/sessions.ts';
 import { hasCode } from '#shared/errors.ts';
 import type { LiveEvent } from '#shared/events/index.ts';
+import { isExploration } from '#shared/session/exploration.ts';
 import type { Belay } from '../runtime/belay.ts';
 import { summarise } from './browse.ts';
 import type { Client } from './client.ts';
@@ -33,7 +34,7 @@ function repliesInProgress(belay: Belay): Map<string, Delta[]> {
   return streamed;
 }
 
-/** Pushes every session's status to a front end, and the events of the sessions that it watches. */
+/** Pushes every session's status to a front end, and the events of the sessions that it watches. Of an exploration it hears only while it watches it. */
 export function sessionFeed(belay: Belay, client: Client): { watch(id: string): void; leave(id: string): void } {
   const { push } = client;
   const watched = new Map<string, LogWatch>();
@@ -41,6 +42,8 @@ export function sessionFeed(belay: Belay, client: Client): { watch(id: string): 
   const summaries = new Map<string, SessionSummary>();
   const batches = new Map<string, LiveEvent[]>();
   const streamed = client.followsAll ? undefined : repliesInProgress(belay);
+
+  const isHidden = (id: string): boolean => isExploration(id) && !watched.has(id);
 
   function flush(): void {
     for (const [id, events] of batches) push('session.events', { id, events });
@@ -72,10 +75,12 @@ export function sessionFeed(belay: Belay, client: Client): { watch(id: string): 
     {
       event: (event) => {
         const id = event.session_id;
+        if (isHidden(id)) return;
         if (client.followsAll) return push('session.events', { id, events: [event] });
         if (watched.has(id)) enqueue(event);
       },
       changed: (id, failure) => {
+        if (isHidden(id)) return;
         // A status must not overtake the events that led to it.
         flush();
         watched.get(id)?.catchUp();

@@ -1,6 +1,7 @@
 import type { Handlers } from '#shared/api/method.ts';
 import type { EventPage, SessionOptions, sessionMethods } from '#shared/api/sessions.ts';
 import { BelayError } from '#shared/errors.ts';
+import { isExploration } from '#shared/session/exploration.ts';
 import { statusOf } from '#shared/session/state.ts';
 import { isLocked } from '../log/lock.ts';
 import { readPage } from '../log/log-reader.ts';
@@ -57,7 +58,7 @@ export function sessionHandlers(belay: Belay, client: Client): Handlers<typeof s
     'session.open': ({ id }) => {
       const folder = store.folder(id);
       // A writer sets a torn tail aside and logs that, which is how the user gets to know.
-      if (hasTornTail(folder) && !isLocked(folder)) belay.session(id).acquire().release();
+      if (!isExploration(id) && hasTornTail(folder) && !isLocked(folder)) belay.session(id).acquire().release();
       const opened = openSession(belay, id);
       feed.watch(id);
       return opened;

@@ -126,7 +126,7 @@ export async function answerWait(
     if (runtime.live.running) throw new BelayError('BadRequest', 'The session is already working.');
     assertReviewed(belay, session.state);
     answer(session.state.wait, open);
-    runtime.start(choice);
+    runtime.start({ choice });
   });
 }
 

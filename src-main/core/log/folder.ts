@@ -1,5 +1,6 @@
 import { readFileSync, writeFileSync } from 'node:fs';
-import { basename, join, win32 } from 'node:path';
+import { basename, dirname, join, win32 } from 'node:path';
+import { explorationId } from '#shared/session/exploration.ts';
 import { ifPresent, makePrivateFolder, privateFile } from '../platform/disk.ts';
 import { readEnds } from './capped-file.ts';
 
@@ -7,6 +8,10 @@ import { readEnds } from './capped-file.ts';
 export class SessionFolder {
   readonly dir: string;
   readonly id: string;
+  /** The folder of all sessions. */
+  readonly sessionsDir: string;
+  /** It has a folder like this one for each exploration, named after the call that began it. */
+  readonly explorations: string;
   readonly log: string;
   /** Commands' raw output, exit codes and process identities. */
   readonly terminal: string;
@@ -14,9 +19,12 @@ export class SessionFolder {
   readonly copies: string;
   readonly index: string;
 
-  constructor(dir: string) {
+  /** `parent` is given for an exploration. */
+  constructor(dir: string, parent?: SessionFolder) {
     this.dir = dir;
-    this.id = basename(dir);
+    this.id = parent ? explorationId(parent.id, basename(dir)) : basename(dir);
+    this.sessionsDir = parent?.sessionsDir ?? dirname(dir);
+    this.explorations = join(dir, 'explorations');
     this.log = join(dir, 'events.jsonl');
     this.terminal = join(dir, 'terminal');
     this.copies = join(dir, 'copies');
@@ -25,6 +33,10 @@ export class SessionFolder {
 
   create(): void {
     for (const folder of [join(this.dir, 'artifacts'), this.terminal, this.copies]) makePrivateFolder(folder);
+  }
+
+  exploration(callId: string): SessionFolder {
+    return new SessionFolder(join(this.explorations, callId), this);
   }
 
   /** Only the file name counts: JevSeek stored absolute paths, and no reference may lead out of the folder. */

@@ -10,9 +10,10 @@ import {
   rmSync,
   type Stats,
 } from 'node:fs';
-import { cp, writeFile } from 'node:fs/promises';
-import { basename, join, relative, sep } from 'node:path';
+import { cp, readFile, writeFile } from 'node:fs/promises';
+import { basename, dirname, join, relative, sep } from 'node:path';
 import { BelayError } from '#shared/errors.ts';
+import { originOf } from '#shared/session/exploration.ts';
 import { ifPresent, privateFile, whenReleased } from '../platform/disk.ts';
 import { SessionFolder } from './folder.ts';
 import { lockSession } from './lock.ts';
@@ -44,8 +45,10 @@ export class SessionStore {
   }
 
   folder(id: string): SessionFolder {
-    const folder = new SessionFolder(join(this.dir, id));
-    if (idPattern.test(id) && existsSync(folder.log)) return folder;
+    const { sessionId = id, callId } = originOf(id) ?? {};
+    const session = new SessionFolder(join(this.dir, sessionId));
+    const folder = callId ? session.exploration(callId) : session;
+    if (idPattern.test(sessionId) && existsSync(folder.log)) return folder;
     throw new BelayError('NotFound', `There is no session ${id} in ${this.dir}.`);
   }
 
@@ -78,6 +81,7 @@ export class SessionStore {
         verbatimSymlinks: true,
         filter: (path) => isForked(source, path),
       });
+      await forkExplorations(source, target);
       const temporary = `${target.log}.tmp`;
       await writeFile(temporary, forkedLog(source, target.id, beforeSeq), { ...privateFile, flush: true });
       // Last, because a folder without a log is not yet a session.
@@ -113,7 +117,9 @@ export class SessionStore {
 
 // A session's `tmp` is the sandbox's /tmp. It can hold anything: sockets, links that lead out, and closed folders.
 
-function isForked({ dir }: SessionFolder, path: string): boolean {
+function isForked({ dir, explorations }: SessionFolder, path: string): boolean {
+  // An exploration never runs again, so it has no use for its own.
+  if (basename(path) === 'tmp' && dirname(dirname(path)) === explorations) return false;
   if (!relative(dir, path).startsWith(`tmp${sep}`)) return path === dir || !notForked.test(basename(path));
   const stats = lstatSync(path, { throwIfNoEntry: false });
   return !!stats && (stats.isSymbolicLink() || ((stats.isFile() || stats.isDirectory()) && canOpen(path, stats)));
@@ -141,6 +147,16 @@ function* entriesIn(folder: string): Generator<{ path: string; stats: Stats }> {
 function removeAll(folder: string): void {
   for (const { path, stats } of entriesIn(folder)) if (stats.isDirectory()) chmodSync(path, 0o700);
   rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+}
+
+/** Their logs are not parsed, so that a damaged one cannot stand in the way. */
+async function forkExplorations(source: SessionFolder, target: SessionFolder): Promise<void> {
+  for (const callId of ifPresent(() => readdirSync(target.explorations)) ?? []) {
+    const [from, to] = [source.exploration(callId), target.exploration(callId)];
+    if (!existsSync(from.log)) continue;
+    const log = await readFile(from.log, 'utf8');
+    await writeFile(to.log, log.replaceAll(`"session_id":"${from.id}"`, `"session_id":"${to.id}"`), privateFile);
+  }
 }
 
 /** The start of a log under another session's id, in pieces. Lines are not parsed as events, so unknown fields stay. */

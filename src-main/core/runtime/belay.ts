@@ -1,7 +1,11 @@
 import { join } from 'node:path';
 import type { SessionOptions } from '#shared/api/sessions.ts';
+import { BelayError } from '#shared/errors.ts';
 import type { Liveness } from '#shared/session/calls.ts';
+import { isExploration } from '#shared/session/exploration.ts';
 import type { SessionState } from '#shared/session/state.ts';
+import type { Run } from '../agent/run.ts';
+import type { ToolResult } from '../log/call.ts';
 import type { SessionFolder } from '../log/folder.ts';
 import type { Session } from '../log/session.ts';
 import { readState } from '../log/state-cache.ts';
@@ -102,6 +106,8 @@ export class Belay implements RuntimeHost {
 
   /** The owner of a session, for whatever writes to it or runs in it. */
   session(id: string): SessionRuntime {
+    if (isExploration(id))
+      throw new BelayError('BadRequest', 'An exploration can only be read. Use the session that began it.');
     return this.#use(this.#runtimes.get(id) ?? new SessionRuntime(this, this.store.folder(id)));
   }
 
@@ -122,6 +128,29 @@ export class Belay implements RuntimeHost {
       }
       return runtime;
     });
+  }
+
+  async explore(parent: Run, task: string, callId: string): Promise<ToolResult> {
+    const { RollUp, runExploration } = await import('./exploration.ts');
+    const { folder } = parent.session;
+    const child = new SessionRuntime(this, folder.exploration(callId));
+    child.options = {
+      ...this.session(folder.id).options,
+      routerOff: true,
+      noMcp: true,
+      nobodyToAsk: true,
+      unattended: true,
+    };
+    const rollUp = new RollUp(parent.session, callId);
+    const ended = new AbortController();
+    this.listen({ event: (event) => event.session_id === child.id && rollUp.apply(event) }, ended.signal);
+    this.#runtimes.set(child.id, child);
+    try {
+      return await runExploration(child, parent, task);
+    } finally {
+      ended.abort();
+      this.#runtimes.delete(child.id);
+    }
   }
 
   state(id: string): SessionState {

@@ -1,6 +1,8 @@
 import type { SessionOptions } from '#shared/api/sessions.ts';
 import type { Failure } from '#shared/errors.ts';
 import type { LiveEvent } from '#shared/events/index.ts';
+import type { Run } from '../agent/run.ts';
+import type { ToolResult } from '../log/call.ts';
 import type { McpHub } from '../mcp/hub.ts';
 import type { ModelHost } from '../models/setup/sources.ts';
 import type { Secrets } from '../platform/secrets.ts';
@@ -23,5 +25,7 @@ export interface RuntimeHost extends ModelHost {
   environment(): Promise<Record<string, string>>;
   learnSecrets(workspace: string): Promise<void>;
   secretFiles(workspace: string): SecretFiles;
+  /** Runs the exploration that the call `callId` of `parent` asks for. */
+  explore(parent: Run, task: string, callId: string): Promise<ToolResult>;
   tell(message: (listener: BelayListener) => void): void;
 }

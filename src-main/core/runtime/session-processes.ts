@@ -1,9 +1,10 @@
-import { dirname } from 'node:path';
 import type { SessionOptions } from '#shared/api/sessions.ts';
 import { toFailure } from '#shared/errors.ts';
 import type { Data, EventKind } from '#shared/events/index.ts';
 import type { Liveness } from '#shared/session/calls.ts';
+import { isExploration } from '#shared/session/exploration.ts';
 import type { SessionState } from '#shared/session/state.ts';
+import { nothingToCover } from '../agent/begin-run.ts';
 import type { OpenSession } from '../agent/run.ts';
 import { ChangeRecorder, isBehind } from '../changes/recorder.ts';
 import type { SessionFolder } from '../log/folder.ts';
@@ -59,7 +60,7 @@ export class SessionProcesses {
     void this.#changes?.close();
     const { folder } = this.#owner;
     const hasBackgroundWork = (): boolean => this.#owner.live.commandRunning || this.#hasJobs;
-    const sessionsDir = dirname(folder.dir);
+    const { sessionsDir } = folder;
     this.#changes = new ChangeRecorder({ home: this.#host.home, sessionsDir, root, folder, hasBackgroundWork });
     return this.#changes;
   }
@@ -130,16 +131,19 @@ export class SessionProcesses {
 
   #newSandbox({ workspace: root, project }: SessionState): Sandbox {
     const host = this.#host;
+    const { folder } = this.#owner;
+    const explores = isExploration(folder.id);
     return new Sandbox({
       root,
       project,
       belayHome: host.home,
-      session: this.#owner.folder.dir,
+      session: folder.dir,
+      sessionsDir: folder.sessionsDir,
       environment: () => host.environment(),
       isSwitchedOff: () => isSwitchedOff(host.env, this.#owner.options),
-      warn: (message) => host.tell((listener) => listener.warning?.(message)),
+      warn: (message) => explores || host.tell((listener) => listener.warning?.(message)),
       canAsk: () => !this.#owner.options.nobodyToAsk,
-      coverage: () => this.changes(root).coverage(),
+      coverage: () => (explores ? nothingToCover() : this.changes(root).coverage()),
       log: (kind, data) => this.#owner.append(kind, data),
     });
   }

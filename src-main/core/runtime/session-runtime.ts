@@ -5,7 +5,7 @@ import type { Liveness } from '#shared/session/calls.ts';
 import type { SessionState } from '#shared/session/state.ts';
 import type { Services } from '../agent/begin-run.ts';
 import { Progress } from '../agent/progress.ts';
-import type { OpenSession } from '../agent/run.ts';
+import type { OpenSession, Run } from '../agent/run.ts';
 import { runSession } from '../agent/runner.ts';
 import { Context } from '../context/context.ts';
 import type { SessionFolder } from '../log/folder.ts';
@@ -94,14 +94,14 @@ export class SessionRuntime {
     await this.write((session) => session.append(kind, data));
   }
 
-  /** Starts the loop. `choice` answers a router pause. */
-  start(choice?: string): void {
+  /** Starts the loop. `choice` answers a router pause, and `parent` is the run for which this session explores. */
+  start({ choice, parent }: { choice?: string; parent?: Run } = {}): void {
     const run = { stop: new AbortController(), ended: Promise.resolve<Failure | undefined>(undefined) };
     this.#run = run;
     run.ended = this.write(async (session, open) => {
       try {
         const { isNew: shellIsNew, ...processes } = await this.processes.beginRun(open);
-        const services = await this.#services(session.state, processes);
+        const services = await this.#services(session.state, { ...processes, parent });
         return await runSession(open, services, { signal: run.stop.signal, choice, shellIsNew });
       } finally {
         this.#run = undefined;
@@ -187,7 +187,10 @@ export class SessionRuntime {
     return { session, context, progress, memory: new Memory(folder) };
   }
 
-  async #services(state: SessionState, { shell, sandbox }: Pick<Services, 'shell' | 'sandbox'>): Promise<Services> {
+  async #services(
+    state: SessionState,
+    { shell, sandbox, parent }: Pick<Services, 'shell' | 'sandbox' | 'parent'>,
+  ): Promise<Services> {
     const host = this.#host;
     const { home, env } = host;
     const { allow = [], checkCommand, limits, unattended } = this.options;
@@ -197,6 +200,8 @@ export class SessionRuntime {
       env,
       shell,
       sandbox,
+      parent,
+      explore: (run, task, callId) => host.explore(run, task, callId),
       changes: this.processes.changes(state.workspace),
       secretFiles: host.secretFiles(state.workspace),
       newShell: (cwd) => this.processes.newShell(cwd),

@@ -16,6 +16,7 @@ export interface Folders {
   project: string;
   belayHome: string;
   session: string;
+  sessionsDir: string;
 }
 
 export interface Prepared extends Surroundings, Omit<ToolSettings, 'mounts' | 'gitFiles'> {
@@ -24,13 +25,13 @@ export interface Prepared extends Surroundings, Omit<ToolSettings, 'mounts' | 'g
 
 /** Works out, once for a session, what all of its commands see. `home` is the user's, as their environment names it. */
 export async function prepareSurroundings(
-  { root, project, belayHome, session }: Folders,
+  { root, project, belayHome, session, sessionsDir }: Folders,
   home: string,
   environment: Environment,
   gateway: Gateway,
 ): Promise<Prepared> {
   const system = await openSystemSandbox(environment, temporaryFolder(session), gateway);
-  const records = [belayHome, join(session, '..')].map((path) => realpathSync(path));
+  const records = [belayHome, sessionsDir].map((path) => realpathSync(path));
   const folder = join(realpathSync(belayHome), 'sandbox', sha256(project).slice(0, 16));
   const { gitFiles, ...tools } = await prepareTools(folder, environment, { home, root });
   const realHome = resolved(home) ?? home;

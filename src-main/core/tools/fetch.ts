@@ -9,7 +9,7 @@ import { webAddress } from '../web/address.ts';
 import { defineTool, type Tool, type ToolContext } from './tool.ts';
 
 /** Where the session may connect. The same rules hold whether or not its commands are confined. */
-type Network = Pick<Sandbox, 'isOpenTo' | 'connections'>;
+export type Network = Pick<Sandbox, 'isOpenTo' | 'connections'>;
 
 const maxPageBytes = 24_000;
 /** For the line that says how to read on. */

@@ -1,9 +1,8 @@
 import * as z from 'zod';
-import type { ToolResult } from '../log/call.ts';
-import { keepEnds } from '../platform/text.ts';
 import { readSkillFile, skillInstructions, skillNamed } from '../skills/load-skill.ts';
 import type { Skill } from '../skills/skills.ts';
-import { defineTool, type Tool, type ToolContext } from './tool.ts';
+import { bounded } from './bounded.ts';
+import { defineTool, type Tool } from './tool.ts';
 
 export function skillTool(getSkills: () => Skill[]): Tool {
   return defineTool({
@@ -28,10 +27,4 @@ export function skillTool(getSkills: () => Skill[]): Tool {
       };
     },
   });
-}
-
-function bounded(content: string, { callId, folder, secrets, resultBytes }: ToolContext): ToolResult {
-  const whole = secrets.redact(content);
-  const text = keepEnds(whole, resultBytes, 'recall has the whole result');
-  return { status: 'ok', text, ...(text !== whole && { full_output: folder.writeArtifact(`${callId}.txt`, whole) }) };
 }

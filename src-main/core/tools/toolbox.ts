@@ -1,14 +1,15 @@
 import { ToolError } from '#shared/errors.ts';
 import type { JsonObject } from '#shared/events/index.ts';
+import { isExploration } from '#shared/session/exploration.ts';
 import type { SessionState } from '#shared/session/state.ts';
 import type { McpCatalog } from '../mcp/catalog.ts';
 import type { FunctionSpec } from '../models/model.ts';
 import type { Memory } from '../recall/memory.ts';
-import type { Sandbox } from '../sandbox/sandbox.ts';
 import type { Shell } from '../shell/shell.ts';
 import type { Skill } from '../skills/skills.ts';
 import { bashTool } from './bash.ts';
-import { fetchTool } from './fetch.ts';
+import { type Explore, exploreTool } from './explore.ts';
+import { fetchTool, type Network } from './fetch.ts';
 import { editTool } from './files/edit.ts';
 import { readTool } from './files/read.ts';
 import { writeTool } from './files/write.ts';
@@ -33,6 +34,8 @@ interface Call {
 type RemoteTool = ReturnType<McpCatalog['shortlist']>[number];
 
 const shortlistLength = 8;
+/** An exploration changes nothing, asks nothing, and starts no other. */
+const exploringTools = ['read', 'grep', 'glob', 'bash', 'process', 'fetch', 'recall', 'note', 'skill'];
 
 /** The tools of one run. Their order is the same for every session, because they begin the cached prefix. */
 export class Toolbox {
@@ -42,7 +45,8 @@ export class Toolbox {
 
   constructor({
     shell,
-    sandbox,
+    network,
+    explore,
     memory,
     skills,
     mcp,
@@ -50,13 +54,14 @@ export class Toolbox {
   }: {
     state: SessionState;
     shell: Shell;
-    sandbox: Sandbox;
+    network: Network;
+    explore: Explore;
     memory: Memory;
     skills: Skill[];
     mcp: McpCatalog | undefined;
   }) {
     this.#mcp = mcp;
-    this.#tools = [
+    const tools = [
       readTool,
       grepTool,
       globTool,
@@ -64,7 +69,8 @@ export class Toolbox {
       writeTool,
       bashTool(shell),
       processTool(shell),
-      fetchTool(sandbox),
+      exploreTool(explore),
+      fetchTool(network),
       recallTool(memory),
       noteTool,
       questionTool,
@@ -74,6 +80,7 @@ export class Toolbox {
       mcpSearchTool(mcp),
       mcpCallTool(mcp),
     ];
+    this.#tools = isExploration(state.id) ? tools.filter(({ name }) => exploringTools.includes(name)) : tools;
   }
 
   /** What the generator is offered: the tools that can be used. A call to another still gets that tool's own refusal. */

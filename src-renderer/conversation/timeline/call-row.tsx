@@ -27,6 +27,7 @@ import { Elapsed, formatSeconds } from '../parts/elapsed.tsx';
 import { useOutputTail } from '../parts/output.tsx';
 import { CallDetail } from './call-detail.tsx';
 import { countLooks, verbOf, withoutCd } from './call-words.ts';
+import { ExplorationLink } from './exploration-link.tsx';
 import { Line, type Tone } from './line.tsx';
 import type { RowOf, ShownCall } from './rows.ts';
 import styles from './timeline.module.css';
@@ -120,6 +121,7 @@ const CallLine = memo(({ call }: { call: ShownCall }) => {
       toggle={{ id, isOpen }}
     >
       {isPrinting && <LiveOutput callId={id} lineCount={isOpen ? liveLines * 3 : liveLines} />}
+      {call.exploration && <ExplorationLink callId={id} progress={call.exploration} isRunning={state === 'running'} />}
       {isOpen && <CallDetail call={call} state={state} />}
     </Line>
   );

@@ -52,6 +52,11 @@ export function verbOf(call: Call, state: CallState): string {
   return stateLabels[state] ?? (state === 'running' ? doing : done);
 }
 
+/** Such as "Reading", for a call of which only the tool is known. */
+export function doingWords(tool: string): string {
+  return verbsByTool.get(tool)?.[1] ?? 'Running';
+}
+
 function verbsOf({ tool, effect, started, result, state }: Call): Verbs {
   if (tool !== 'bash') return verbsByTool.get(tool) ?? ['call', 'Calling', 'Called'];
   if (started?.data.check) return ['check with', 'Checking with', 'Checked with'];

@@ -1,6 +1,7 @@
 import { Pencil } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { EventOf } from '#shared/events/index.ts';
+import { isExploration } from '#shared/session/exploration.ts';
 import { IconButton } from '../../ui/button.tsx';
 import { classes } from '../../ui/classes.ts';
 import { LinkedText } from '../../ui/file-link.tsx';
@@ -12,9 +13,11 @@ import { useView } from './view-store.ts';
 
 export function RequestRow({ event }: { event: EventOf<'user'> }): ReactNode {
   const { text, attachments, steering } = event.data;
+  const isTask = isExploration(event.session_id);
   return (
-    <article className={styles.request} aria-label="Your message">
+    <article className={styles.request} aria-label={isTask ? 'The task' : 'Your message'}>
       <div className={styles.bubble}>
+        {isTask && <small>The task, from the agent</small>}
         {steering && <small>Added while the agent worked</small>}
         {text && (
           <Scrollable className={styles.words} data-searched="">
@@ -25,12 +28,14 @@ export function RequestRow({ event }: { event: EventOf<'user'> }): ReactNode {
       </div>
       <div className={classes(styles.onHover, styles.requestActions)}>
         <CopyButton label="Copy the message" text={text} />
-        <IconButton
-          size="small"
-          icon={Pencil}
-          label="Edit and resend"
-          onClick={() => useView.setState({ resending: event })}
-        />
+        {!isTask && (
+          <IconButton
+            size="small"
+            icon={Pencil}
+            label="Edit and resend"
+            onClick={() => useView.setState({ resending: event })}
+          />
+        )}
       </div>
     </article>
   );

@@ -53,7 +53,7 @@ export async function withUndoConcern(run: Run, planned: PlannedCall, verdict: V
     const problem = changes.knownProblem;
     return problem ? { ...verdict, reason: `${verdict.reason} It cannot be undone. ${problem}` } : verdict;
   }
-  const isUnseen = runsUnseen(run, { ...planned, unprompted: verdict.unprompted });
+  const isUnseen = !run.parent && runsUnseen(run, { ...planned, unprompted: verdict.unprompted });
   const problem = isUnseen && (await changes.diskProblem(session, planned.call.call_id, signal));
   if (!problem) return verdict;
   const preview = { kind: 'command', command: access.command, cwd: access.cwd } as const;
@@ -65,8 +65,10 @@ export async function withUndoConcern(run: Run, planned: PlannedCall, verdict: V
   };
 }
 
-/** Waiting for a command has no effect of its own, but the command goes on working meanwhile. */
-function mayChangeAnything({ session }: Run, { call, plan: { access } }: PlannedCall): boolean {
+function mayChangeAnything({ session, parent }: Run, { call, plan: { access } }: PlannedCall): boolean {
+  // An exploration's commands cannot write, so whatever changes meanwhile is someone else's work.
+  if (parent) return false;
+  // Waiting for a command has no effect of its own, but the command goes on working meanwhile.
   const isWait = call.tool === 'bash' && underwayCalls(session.state).some(({ effect }) => effect === 'command');
   return access.kind === 'command' || access.kind === 'input' || access.kind === 'mcp' || isWait;
 }
