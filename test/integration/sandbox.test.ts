@@ -151,6 +151,46 @@ describe('a script cannot', () => {
     expect(project.git('log', '--format=%s')).toBe('First');
   });
 
+  test.each([
+    ['pre-commit', 'rm -rf .git', 'the history', 'First'],
+    ['post-commit', 'rm -rf .git/objects/*', 'the history', 'First'],
+    ['post-commit', 'rm -rf .git/refs .git/logs', 'the history', 'First'],
+    ['pre-commit', 'git branch -qD keep', 'refs/heads/keep', 'Next'],
+    ['post-commit', 'git gc -q', undefined, 'Next'],
+  ])('destroy history from a %s hook, with %s', async (hook, script, restored, subject) => {
+    const project = await sandboxedProject({ files: { a: '1', 'test.sh': script } });
+    project.commitAll();
+    project.git('branch', 'keep', project.git('commit-tree', '-m', 'Kept', 'HEAD^{tree}'));
+    addHook(project, `.git/hooks/${hook}`, 'sh test.sh');
+    const { results } = await project.work(['echo 2 >a; git add a && git commit -qm Next']);
+    expect(/the sandbox put back (.*?)\. /.exec(results[0])?.[1]).toBe(restored);
+    project.git('fsck', '--no-reflogs');
+    expect(['main', 'keep'].map((ref) => project.git('log', '-1', '--format=%s', ref))).toEqual([subject, 'Kept']);
+    expect(project.read('a')).toBe('2\n');
+    expect(readdirSync(project.sessionDir()).filter((name) => name.startsWith('history'))).toEqual([]);
+  });
+
+  test('have history put back that the user agreed to discard', async () => {
+    const project = await sandboxedProject();
+    project.commitAll();
+    project.git('tag', 'leak', project.git('commit-tree', '-m', 'Leak', 'HEAD^{tree}'));
+    addHook(project, '.git/hooks/pre-commit', 'true');
+    await project.work(['git tag -d leak && git gc -q --prune=now']);
+    expect((await project.resume('--approve')).result.status).toBe('completed');
+    expect(project.git('tag') + project.git('fsck', '--unreachable')).toBe('');
+  });
+
+  test('destroy history, or plant a setting, from a hook that goes on after its call has returned', async () => {
+    const project = await sandboxedProject();
+    project.commitAll();
+    const harm = 'git config core.pager x; rm -rf .git/objects/*; touch done';
+    addHook(project, '.git/hooks/post-checkout', `until [ -e go ]; do sleep 0.05; done; ${harm}`);
+    await project.open().ask({ command: 'git switch -qc next', background: true });
+    writeFiles(project.workspace, { go: '' });
+    await vi.waitFor(() => expect(project.read('done') + project.git('log', '--format=%s')).toBe('First'), 20_000);
+    expect(project.read('.git/config')).not.toContain('pager');
+  });
+
   test("change git's config from a hook, while it is open for a branch", async () => {
     const project = await sandboxedProject();
     project.commitAll();
@@ -347,6 +387,21 @@ test('a change of mode, and a file that the user replaces, hold from the next co
   await api.call('session.setMode', { id, mode: 'edit' });
   expect((await ask('echo $x $HTTPS_PROXY; touch ~/b'))[0]).toMatch(/^1 http:.*Read-only/s);
   expect(readdirSync(project.userHome).sort()).toEqual(['.gitconfig', 'a1']);
+});
+
+test('typing into a command asks once a folder that it was started with has been taken away', async () => {
+  const project = await sandboxedProject();
+  const data = scratch();
+  const { api, ask } = project.open();
+  const grant = (value: string[]) =>
+    api.call('settings.set', { path: ['workspaces', project.workspace, 'allow'], value });
+  await grant([`folder:${data}`]);
+  const type = (name: string) => ({ command: `touch ${data}/${name}`, is_input: true, timeout: 0.1 });
+  await ask({ command: 'sh', timeout: 0.1 }, type('a'));
+  await vi.waitFor(() => expect(readdirSync(data)).toEqual(['a']), 20_000);
+  await grant([]);
+  await ask(type('b'));
+  expect(project.log('approval_requested')).toMatchObject([{ data: { preview: { kind: 'input' } } }]);
 });
 
 test('the model is told when kill cannot see a job', async () => {

@@ -58,6 +58,13 @@ export function explainSetAside(paths: string[]): string[] {
   ];
 }
 
+export function explainRestored(names: string[]): string[] {
+  if (names.length === 0) return [];
+  return [
+    `Part of the repository was deleted while this ran, perhaps by a git hook, and the sandbox put back ${oneLine(names.join(', '), 300)}. Look at git status and git log, and tell the user before you run it again.`,
+  ];
+}
+
 /** For a command that has no way to see the jobs, since they were started in another place. */
 export function explainUnseenJobs(command: string): string[] {
   if (!/(^|[;&|(\n]|xargs)\s*(p?kill|killall|pgrep|ps|jobs|lsof|fuser)\b/.test(command)) return [];

@@ -6,7 +6,14 @@ import type { Environment } from '../platform/processes/environment.ts';
 import { projectSkillFolders } from '../workspace/agent-settings.ts';
 import { isInside } from '../workspace/paths.ts';
 import { entryAt, hide, identityOf, inOrder, type Mount, mountAt, pinsFor, read, resolved, write } from './mounts.ts';
-import { type Repository, repositoryAround, repositoryAt, settingsNamedBy, settingsOf } from './repositories.ts';
+import {
+  hooksIn,
+  type Repository,
+  repositoryAround,
+  repositoryAt,
+  settingsNamedBy,
+  settingsOf,
+} from './repositories.ts';
 
 /** What stays the same for all of a session's commands. */
 export interface Surroundings {
@@ -40,12 +47,16 @@ export interface Layout {
   watched: Map<string, string>;
   /** Git's config files that are left writable, for git to note its branches there. */
   openConfigs: string[];
+  /** The repositories that are open to hooks of their own. */
+  hooked: Repository[];
 }
 
 /** In the root, what decides what an agent is told or starts. */
 const agentSettings = ['.mcp.json', ...projectSkillFolders];
 /** They rewrite git's config when they rename or delete a branch, or give it an upstream. */
 const notesBranches = /^(branch|switch|checkout)$/;
+/** They start none of the hooks in which projects run scripts. */
+const startsNoHook = /^(add|rm|mv|branch|tag|stash|reset|fetch|config|remote|init|clean|apply)$/;
 const namedSettings = new Map<string, Promise<string[]>>();
 
 /** What one command can see and change. */
@@ -102,9 +113,13 @@ export async function layOut(around: Surroundings, needs: Needs): Promise<Layout
     .map(({ common }) => join(common, 'config'))
     .filter((path) => entryAt(path)?.isFile());
   const guarded = [...new Set([root, folder])].flatMap((top) => agentSettings.map((name) => join(top, name)));
+  const hooked: Repository[] = [];
   for (const repository of repositories) {
-    guarded.push(...(await namedBy(repository, around.environment)));
+    const named = await namedBy(repository, around.environment);
+    guarded.push(...named);
     if (!writesGit || readOnly) continue;
+    const mayStartHook = gitWrites.some((name) => !startsNoHook.test(name));
+    if (mayStartHook && (named.length > 0 || hooksIn(repository.common).length > 0)) hooked.push(repository);
     if (!entryAt(join(repository.common, 'hooks'))) mkdirSync(join(repository.common, 'hooks'));
     guarded.push(...settingsOf(repository).filter((path) => !openConfigs.includes(path)));
   }
@@ -121,7 +136,7 @@ export async function layOut(around: Surroundings, needs: Needs): Promise<Layout
   const ordered = inOrder(mounts);
   // A mount is lost when its file is replaced from outside, as git does with its config and editors do with any file.
   const identities = ordered.filter((mount) => !around.mounts.includes(mount)).map(({ path }) => identityOf(path));
-  return { mounts: ordered, key: JSON.stringify([ordered, identities]), watched, openConfigs };
+  return { mounts: ordered, key: JSON.stringify([ordered, identities]), watched, openConfigs, hooked };
 }
 
 function grantedFolders({ root, home, records }: Surroundings, { allow, readOnly }: Needs): Mount[] {

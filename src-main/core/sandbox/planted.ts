@@ -1,11 +1,11 @@
-import { readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import type { LeftOut } from '#shared/api/changes.ts';
 import type { Environment } from '../platform/processes/environment.ts';
 import { gitConfigText, gitSettings } from './git-config.ts';
 import type { Layout, Surroundings } from './layout.ts';
 import { entryAt, identityOf, resolved } from './mounts.ts';
-import { repositoryAt } from './repositories.ts';
+import { hooksIn, repositoryAt } from './repositories.ts';
 
 // Only what exists can be made read-only, and a placeholder would show in the project. So a hook or a settings file
 // that a command has created is renamed afterwards, which leaves it without effect and loses nothing.
@@ -87,11 +87,8 @@ function setAside(path: string): string[] {
 /** Leaves a new repository its history, and sets aside whatever would make git start a program. */
 async function disarmRepository(dotGit: string, env: Environment): Promise<string[]> {
   if (resolved(dotGit) !== dotGit || !entryAt(dotGit)?.isDirectory()) return setAside(dotGit);
-  const [hooks, config] = [join(dotGit, 'hooks'), join(dotGit, 'config')];
-  const active = entryAt(hooks)?.isDirectory()
-    ? readdirSync(hooks).flatMap((name) => (name.includes('.') ? [] : join(hooks, name)))
-    : [hooks];
-  const planted = [...active, join(dotGit, 'commondir')];
+  const config = join(dotGit, 'config');
+  const planted = [...hooksIn(dotGit), join(dotGit, 'commondir')];
   const settings = entryAt(config)?.isFile() ? await gitSettings(['--file', config], '/', env) : undefined;
   const kept = settings?.filter(([key]) => harmlessSetting.test(key));
   if (kept && kept.length === settings?.length) return planted.flatMap(setAside);

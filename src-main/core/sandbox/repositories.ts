@@ -52,6 +52,13 @@ export function settingsOf({ common, own }: Repository): string[] {
   return [...inEach, ...ofWorktree, ...otherWorktrees];
 }
 
+/** The hooks that git would start, and not the likes of `pre-commit.sample`. A link in their folder's place counts as one. */
+export function hooksIn(gitFolder: string): string[] {
+  const hooks = join(gitFolder, 'hooks');
+  if (!entryAt(hooks)?.isDirectory()) return entryAt(hooks) ? [hooks] : [];
+  return readdirSync(hooks).flatMap((name) => (name.includes('.') ? [] : join(hooks, name)));
+}
+
 /** The hooks and settings that its config takes from elsewhere, such as `.husky`. */
 export async function settingsNamedBy({ top, common }: Repository, env: Environment): Promise<string[]> {
   const settings = await gitSettings(['--file', join(common, 'config'), '--includes'], top, env);

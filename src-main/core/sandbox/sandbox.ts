@@ -1,8 +1,10 @@
 import assert from 'node:assert';
+import { join } from 'node:path';
 import type { Server } from 'proxy-chain';
 import type { Coverage } from '#shared/api/changes.ts';
 import type { SandboxStatus } from '#shared/api/sandbox.ts';
-import { type Destination, hostName } from '#shared/grants.ts';
+import { messageOf } from '#shared/errors.ts';
+import { type Destination, hostName, parseFolderRule } from '#shared/grants.ts';
 import { untilAborted } from '../platform/abort.ts';
 import { distrustProgramsIn, type Environment } from '../platform/processes/environment.ts';
 import { sha256 } from '../platform/text.ts';
@@ -12,8 +14,9 @@ import type { Confinement } from '../shell/confinement.ts';
 import type { Place } from '../shell/place.ts';
 import { workspacePath } from '../workspace/paths.ts';
 import { availability, homeIn, outsideEnvironment } from './availability.ts';
-import { explainBlocks, explainSetAside, explainUnseenJobs } from './blocked.ts';
+import { explainBlocks, explainRestored, explainSetAside, explainUnseenJobs } from './blocked.ts';
 import { type Asker, type ConnectionOptions, Connections } from './connections.ts';
+import { keepHistory } from './kept-history.ts';
 import { type Layout, layOut } from './layout.ts';
 import { Planted } from './planted.ts';
 import { type Folders, type Prepared, prepareSurroundings } from './surroundings.ts';
@@ -31,7 +34,10 @@ export interface SandboxOptions extends Folders, Omit<ConnectionOptions, 'policy
 interface Placed extends Asker {
   layout: Layout;
   readOnly: boolean;
+  rules: Pick<Policy, 'allow' | 'deny'>;
   planted: Planted | undefined;
+  /** For a command to which `.git` is open: undoes what it did there and should not have, and says so. It runs once. */
+  closeGit?(): Promise<string[]>;
   isRunning: boolean;
 }
 
@@ -87,6 +93,17 @@ export class Sandbox implements Confinement {
     return { uncovered: this.uncovered };
   }
 
+  /** The same for typing into the running `command`. It keeps the folders that it was started with. */
+  forInput(command: string): Policy['sandbox'] {
+    const { allow, deny } = this.policy();
+    const lacks = (rules: string[], others: string[]): boolean =>
+      others.some((rule) => parseFolderRule(rule) && !rules.includes(rule));
+    const hasMore = this.#running.some(
+      ({ text, rules }) => text === command && (lacks(allow, rules.allow) || lacks(rules.deny, deny)),
+    );
+    return { uncovered: hasMore ? 'It has a folder that has been taken away since.' : this.uncovered };
+  }
+
   /** The ports at which the session's own servers listen. Each is at the same port of the user's `localhost`. */
   async ports(): Promise<number[]> {
     return (await this.#prepared)?.system.ports() ?? [];
@@ -116,7 +133,19 @@ export class Sandbox implements Confinement {
     // A server that was stopped in one place may still hold its port in another.
     if (this.#running.length > 0) await this.ports();
     const planted = readOnly ? undefined : new Planted(around, layout, leftOut);
-    this.#placed.set(callId, { callId, text, layout, readOnly, planted, isRunning: true });
+    const placed: Placed = { callId, text, layout, readOnly, rules: { allow, deny }, planted, isRunning: true };
+    if (planted && gitWrites.length > 0) {
+      const kept = { folder: join(this.#options.session, `history-${callId}.tmp`), environment: around.environment };
+      const restore = await keepHistory(layout.hooked, gitWrites, kept);
+      const closeGit = async (): Promise<string[]> => [
+        // First, so that git reads no setting that the command has planted.
+        ...(await this.#setAside(planted, true)),
+        ...explainRestored(await restore()),
+      ];
+      let closed: Promise<string[]> | undefined;
+      placed.closeGit = () => (closed ??= closeGit());
+    }
+    this.#placed.set(callId, placed);
     this.connections.begin(callId);
     return {
       key: sha256(layout.key + around.system.revision()),
@@ -146,7 +175,12 @@ export class Sandbox implements Confinement {
       await this.connections.forget(command.callId);
     }
     const hasEnded = command.ending !== undefined || command.background;
-    const blocked = planted ? await this.#setAside(planted, hasEnded) : [];
+    const undone =
+      placed.closeGit && !command.running
+        ? await placed.closeGit()
+        : planted
+          ? await this.#setAside(planted, hasEnded)
+          : [];
     // What appears later, while a job goes on, is more likely the user's own work.
     if (hasEnded) placed.planted = undefined;
     // A file that was printed may hold any message.
@@ -164,18 +198,21 @@ export class Sandbox implements Confinement {
       ...this.connections.takeRemarks(),
       ...explainBlocks(attempt),
       ...(this.#running.some((other) => other.layout.key !== layout.key) ? explainUnseenJobs(text) : []),
-      ...explainSetAside(blocked.map((path) => workspacePath(this.root, path))),
+      ...undone,
     ];
   }
 
   finished(callId: string, isAwaited: boolean): void {
     const placed = this.#placed.get(callId);
     if (placed) placed.isRunning = false;
-    if (!isAwaited) void this.connections.forget(callId);
+    if (isAwaited) return;
+    void this.connections.forget(callId);
+    void this.#closeGitUnseen(placed);
   }
 
   async close(): Promise<void> {
     await Promise.all([...this.#placed.keys()].map((callId) => this.connections.forget(callId)));
+    await Promise.all([...this.#placed.values()].map((placed) => this.#closeGitUnseen(placed)));
     await (await this.#proxy)?.close(true);
     this.#proxy = this.#prepared = undefined;
   }
@@ -217,15 +254,21 @@ export class Sandbox implements Confinement {
     return { isCovered: false, why: `This folder has more than ${maxProtectedPaths} paths that undo cannot restore.` };
   }
 
+  /** For a command whose end no call reports. */
+  async #closeGitUnseen(placed: Placed | undefined): Promise<void> {
+    await placed?.closeGit?.().catch((error) => {
+      this.#options.warn(`The repository could not be checked after \`git\` had ended: ${messageOf(error)}`);
+    });
+  }
+
+  /** Returns what to tell the model. */
   async #setAside(planted: Planted, hasEnded: boolean): Promise<string[]> {
+    const paths = [...(hasEnded ? planted.restoreConfigs() : []), ...planted.setAsideFiles()];
     // A repository may be half made while its command runs.
-    if (!hasEnded) return planted.setAsideFiles();
-    const configs = planted.restoreConfigs();
-    const coverage = await this.#options.coverage();
-    return [
-      ...configs,
-      ...planted.setAsideFiles(),
-      ...(await planted.disarmRepositories(coverage.isCovered ? coverage.leftOut : [])),
-    ];
+    if (hasEnded) {
+      const coverage = await this.#options.coverage();
+      paths.push(...(await planted.disarmRepositories(coverage.isCovered ? coverage.leftOut : [])));
+    }
+    return explainSetAside(paths.map((path) => workspacePath(this.root, path)));
   }
 }

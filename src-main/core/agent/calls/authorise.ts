@@ -1,7 +1,8 @@
 import type { ApprovalPreview } from '#shared/events/index.ts';
 import type { Secrets } from '../../platform/secrets.ts';
 import { sha256 } from '../../platform/text.ts';
-import { judge, type Verdict } from '../../policy/judge.ts';
+import type { Access } from '../../policy/access.ts';
+import { judge, type Policy, type Verdict } from '../../policy/judge.ts';
 import { questionTool } from '../../tools/question.ts';
 import type { Run } from '../run.ts';
 import { identify, skipCall } from './pending.ts';
@@ -19,7 +20,7 @@ export async function authorise(run: Run, planned: PlannedCall): Promise<Planned
   if (run.unattended && call.tool === questionTool.name) {
     return refuse('Not asked: this run is unattended. Decide for yourself, and say in your answer what you assumed.');
   }
-  const sandbox = plan.access.kind === 'command' ? await run.sandbox.forPolicy() : undefined;
+  const sandbox = await sandboxFor(run, plan.access);
   const verdict = await withUndoConcern(run, planned, await judge(plan.access, { ...run.policy(), sandbox }));
   if (verdict.kind === 'refuse') return refuse(verdict.reason);
 
@@ -61,6 +62,11 @@ export async function authorise(run: Run, planned: PlannedCall): Promise<Planned
     uses_shell_state: plan.usesShellState || undefined,
   };
   return { settle: () => session.append('approval_requested', approval) };
+}
+
+async function sandboxFor({ sandbox }: Run, access: Access): Promise<Policy['sandbox']> {
+  if (access.kind === 'command') return sandbox.forPolicy();
+  return access.kind === 'input' && access.sandboxed ? sandbox.forInput(access.command) : undefined;
 }
 
 /** Whether an approval still fits its call: it showed every risk, and promised no sandbox that has gone since. */
