@@ -169,14 +169,18 @@ export function canAsk({ unattended, stdin }: Options): boolean {
 
 /** Bare `belay` or `belay --continue`, with options that only say how to work. */
 export function isConversation(options: Options): boolean {
-  const isOneCommand = ['session', 'attach', 'personal', 'json', ...Object.keys(sessionOptions)].some(
-    (name) => name in options,
-  );
+  const isOneCommand = hasAny(options, ['session', 'attach', 'personal', 'json', ...Object.keys(sessionOptions)]);
   return !options.task && !isOneCommand && canAsk(options) && isatty(1);
 }
 
+/** An action on a session, such as `--repair`, has no task for the input to stand in for. */
 export function takesPipedInput(options: Options): boolean {
-  return ![...noMessageOptions, 'no-stdin'].some((name) => name in options);
+  const isAction = !options.task && !options.stdin && hasAny(options, Object.keys(sessionOptions));
+  return !isAction && !hasAny(options, [...noMessageOptions, 'no-stdin']);
+}
+
+function hasAny(options: Options, names: string[]): boolean {
+  return names.some((name) => name in options);
 }
 
 function findConflict(options: Options): string | undefined {

@@ -7,7 +7,7 @@ export function paint(style: Style, text: string): string {
   return process.stderr.isTTY && process.stderr.hasColors() ? styleText(style, text, { validateStream: false }) : text;
 }
 
-const diffStyles: Record<string, Style> = { '+': 'green', '-': 'red', '@': 'cyan' };
+const diffStyles: Record<string, Style> = { '+': 'green', '-': 'red' };
 
 export function paintDiff(diff: string): string {
   return diff.replace(/^[-+@].*/gm, (line) => paint(diffStyles[line.charAt(0)] ?? 'dim', line));

@@ -1,4 +1,6 @@
 import { fstatSync } from 'node:fs';
+import { isatty } from 'node:tty';
+import { readText } from '#core/api/index.ts';
 import { maxTextBytes } from '#shared/attachments.ts';
 import { BelayError } from '#shared/errors.ts';
 import { formatBytes } from '#shared/format.ts';
@@ -11,8 +13,13 @@ const sayWaitingAfterMs = 300;
  * so unless the input is `expected`, it has only so long to begin.
  */
 export async function readPipedInput(output: Output, expected: boolean): Promise<Buffer | undefined> {
+  if (!expected && isatty(0)) return undefined;
   const stats = fstatSync(0);
   if (!expected && (stats.isCharacterDevice() || stats.isDirectory())) return undefined;
+  if (!expected && stats.isFile() && isPartlyRead()) {
+    output.note('stdin is a file that another program is reading, so it is left alone. Use --stdin to read the rest.');
+    return undefined;
+  }
   const { stdin } = process;
   // A shell's pipeline that someone is watching. Node gives its children sockets, and never a FIFO.
   const isWatched = stats.isFIFO() && process.stderr.isTTY;
@@ -46,4 +53,9 @@ export async function readPipedInput(output: Output, expected: boolean): Promise
   }
   const input = Buffer.concat(chunks);
   return input.toString().trim() ? input : undefined;
+}
+
+/** As in `while read name; do belay "Fix $name"; done < list`. Only Linux tells where a file's reader stands. */
+function isPartlyRead(): boolean {
+  return process.platform === 'linux' && /^pos:\s+[1-9]/.test(readText('/proc/self/fdinfo/0') ?? '');
 }

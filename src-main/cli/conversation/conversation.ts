@@ -2,12 +2,12 @@ import { resolve } from 'node:path';
 import type { Connection } from '#core/api/index.ts';
 import type { Outcome } from '#shared/api/sessions.ts';
 import { BelayError, hasCode, messageOf } from '#shared/errors.ts';
+import type { Worktree } from '#shared/events/index.ts';
 import { count, oneLine } from '#shared/format.ts';
 import { currentRequests } from '#shared/session/intent.ts';
 import type { SessionState } from '#shared/session/state.ts';
 import { askOnTerminal, isQuestion } from '../ask.ts';
-import type { Keyboard } from '../keyboard/keyboard.ts';
-import { messagePrompt } from '../keyboard/keyboard.ts';
+import { type Keyboard, messagePrompt } from '../keyboard/keyboard.ts';
 import { canRedraw } from '../keyboard/keys.ts';
 import { shortId } from '../list.ts';
 import type { Options } from '../options.ts';
@@ -32,6 +32,9 @@ export class Conversation {
   isWorking = false;
   readonly #transcript: Transcript;
   readonly #onLine: (text: string) => Promise<void>;
+  #worktree: Worktree | undefined;
+  /** A command that waits for the run's end, and the lines entered after it. */
+  readonly #deferred: string[] = [];
   #isBusy = false;
   /** Ctrl-C may come before the run that it is meant for has begun. */
   #isStopWanted = false;
@@ -57,8 +60,8 @@ export class Conversation {
       if (this.id) await this.api.call('session.leave', { id: this.id });
       await this.#transcript.printed();
       this.#isBusy = this.#isStopWanted = false;
-      const text = await this.keyboard.message(messagePrompt);
-      if (text === undefined) return;
+      const text = this.#deferred.shift() ?? (await this.keyboard.message(messagePrompt));
+      if (text === undefined || this.keyboard.hasEnded) return;
       action = () => this.#onLine(text);
     }
   }
@@ -68,6 +71,7 @@ export class Conversation {
     if (!this.id) throw new BelayError('BadRequest', 'There is no session yet. Your first message starts one.');
     const { state } = await this.api.call('session.claim', { id: this.id, options: sessionOptions(this.options) });
     this.workspace = state.workspace;
+    this.#worktree = state.worktree;
     return state;
   }
 
@@ -75,16 +79,21 @@ export class Conversation {
   async send(text: string, typed = text): Promise<void> {
     const { api, output } = this;
     try {
-      if (this.id) {
-        await this.claim();
-        await api.call('session.send', { id: this.id, text, steering: this.isWorking });
-      } else this.id = (await startSession(api, this.options, { text, attachments: [] }, output)).id;
+      const isFirst = !this.id;
+      this.id ??= (await startSession(api, this.options, { text, attachments: [] }, output)).id;
+      await this.claim();
+      if (!isFirst) await api.call('session.send', { id: this.id, text, steering: this.isWorking });
     } catch (error) {
       this.keyboard.restore([typed]);
       throw error;
     }
     if (this.isWorking) output.note('Queued for the next step.', 'dim');
     else await this.#follow(this.id);
+  }
+
+  defer(line: string): void {
+    this.#deferred.push(line);
+    this.output.note('That waits until the agent has finished.', 'dim');
   }
 
   /** Goes on with no new message, or asks again what the session waits for. `choice` answers a router pause. */
@@ -111,10 +120,9 @@ export class Conversation {
     const jobs = (await api.call('jobs.list', { id })).filter(({ running }) => running);
     await Promise.all(jobs.map((job) => api.call('jobs.stop', { id, jobId: job.id })));
     if (jobs.length > 0) output.note(`Stopped ${count(jobs.length, 'job')}.`, 'dim');
-    const worktree = (await api.call('sessions.list', {})).find((session) => session.id === id)?.worktree;
-    if (worktree) output.note(describeWorktree(shortId(id), worktree), 'dim');
+    if (this.#worktree) output.note(describeWorktree(shortId(id), this.#worktree), 'dim');
     await api.call('session.leave', { id });
-    this.id = undefined;
+    this.id = this.#worktree = undefined;
   }
 
   async #follow(id: string): Promise<void> {
@@ -142,7 +150,8 @@ export class Conversation {
         const text = await keyboard.message(workingPrompt, ended.signal);
         if (keyboard.hasEnded) await api.call('session.stop', { id, keepApproval: true });
         if (text === undefined) return await outcome;
-        await this.#onLine(text).catch((error) => this.#showError(error));
+        if (this.#deferred.length > 0) this.defer(text);
+        else await this.#onLine(text).catch((error) => this.#showError(error));
       }
     } finally {
       this.isWorking = this.#isStopWanted = false;
@@ -178,7 +187,7 @@ export class Conversation {
     const { queue } = await this.claim();
     const queued = queue.filter(({ attachments, held }) => !attachments && !held);
     for (const message of queued) await api.call('queue.remove', { id, queueId: message.id });
-    keyboard.restore(queued.map(({ text }) => text));
+    keyboard.restore([...queued.map(({ text }) => text), ...this.#deferred.splice(0)]);
     return false;
   }
 

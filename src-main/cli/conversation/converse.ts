@@ -43,7 +43,7 @@ export async function converse(api: Connection, options: Options, output: Output
   }
 
   let exitCode = 0;
-  process.on('SIGINT', () => keyboard.onInterrupt());
+  process.on('SIGINT', () => keyboard.interrupt());
   for (const signal of ['SIGTERM', 'SIGHUP']) {
     process.once(signal, () => {
       exitCode = 2;
@@ -55,7 +55,9 @@ export async function converse(api: Connection, options: Options, output: Output
     conversation.run(async () => {
       if (greeting) output.note(greeting, 'dim');
       if (named) await applyChanges(api, options, await conversation.claim());
-      if (!options['no-mcp']) await api.call('mcp.load', { workspace: conversation.workspace });
+      // A server's prompts are commands, so it has to run. A worktree's servers start once it is made.
+      if (!options['no-mcp'] && (named || !options.worktree))
+        await api.call('mcp.load', { workspace: conversation.workspace });
       learnNames();
       if (named) await conversation.recap();
     }),

@@ -4,8 +4,9 @@ import { builtInCommands, type Command } from './commands.ts';
 import type { Conversation } from './conversation.ts';
 
 const keys = [
-  'Enter sends, also while the agent works. Alt-Enter adds a line, Up recalls a message and Tab completes a command.',
-  '@path gives the agent a file. Ctrl-C stops a run.',
+  'Enter sends, also while the agent works, and Ctrl-C stops it.',
+  'Alt-Enter adds a line, Up recalls a message, and Tab completes a command.',
+  '@path gives the agent a file.',
 ];
 
 /** Belay's own come first, and keep their names. The others are sent as messages, as the window sends them. */
@@ -57,8 +58,6 @@ export async function takeLine(conversation: Conversation, line: string): Promis
     const remedy = '/help lists them. To send this as a message, begin it with a space.';
     throw new BelayError('BadRequest', `There is no command /${name}. ${remedy}`);
   }
-  if (command.needsRest && conversation.isWorking) {
-    throw new BelayError('BadRequest', `/${name} has to wait until the agent has finished. Ctrl-C stops it.`);
-  }
-  await command.run(conversation, given.trim(), line);
+  if (command.needsRest && conversation.isWorking) conversation.defer(line);
+  else await command.run(conversation, given.trim(), line);
 }

@@ -55,6 +55,8 @@ export class Transcript {
     if (kind === 'user') this.#streamed = '';
     if (kind === 'approval_requested' && data.preview.kind === 'write') this.#previewed = data.call_id;
     if (kind === 'session' || (kind === 'tool_started' && handoverTools.includes(data.tool))) return;
+    // Its evidence has just been shown.
+    if (kind === 'tool_uncertain') return;
     if (kind === 'tool_finished') await this.#showResult(event.session_id, data);
     const line = describeProgress(event);
     if (line) this.#output.note(line, kind === 'tool_started' ? 'cyan' : 'dim');

@@ -49,14 +49,25 @@ export class Keyboard {
       () => this.end(),
     );
     this.output.screen = (text) => this.#print(text);
+    const redraw = (): void => {
+      this.#hide();
+      this.#draw();
+    };
+    process.stderr.on('resize', redraw);
     try {
       return await action();
     } finally {
-      this.#draft.hide();
+      process.stderr.off('resize', redraw);
+      this.#hide();
       this.output.screen = undefined;
       this.#release();
       this.#release = undefined;
     }
+  }
+
+  /** Does what Ctrl-C would. */
+  interrupt(): void {
+    this.#press({ ctrl: true, name: 'c' });
   }
 
   /** Nothing more is read: what waits for a message or an answer gets none. */
@@ -68,7 +79,7 @@ export class Keyboard {
   /** The user's next message. Without a `prompt`, the line is shown only once they type. */
   async message(prompt: string | undefined, signal?: AbortSignal): Promise<string | undefined> {
     this.#prompt = prompt;
-    if (this.#entered.length === 0) this.#draw();
+    this.#draw();
     const hasOne = await this.#until(() => this.#entered.length > 0, signal);
     this.#prompt = undefined;
     this.#draw();
@@ -138,7 +149,7 @@ export class Keyboard {
     if (!this.#release) return;
     const editor = this.#question?.editor ?? this.#draft;
     const key = typeof input === 'string' ? '' : `${input.ctrl ? 'ctrl-' : ''}${input.name}`;
-    if (key === 'ctrl-z') this.#suspend(editor);
+    if (key === 'ctrl-z') this.#suspend();
     else if (key === 'ctrl-c' || (key === 'ctrl-d' && !editor.text)) this.#cancel(key === 'ctrl-d');
     else {
       this.#show(editor, this.#question?.prompt ?? messagePrompt);
@@ -156,9 +167,9 @@ export class Keyboard {
   }
 
   /** In raw mode the terminal does not do this itself. It would signal the whole group too. */
-  #suspend(editor: LineEditor): void {
+  #suspend(): void {
     if (process.platform === 'win32') return;
-    editor.hide();
+    this.#hide();
     withUsualTerminal(() => process.kill(0, 'SIGTSTP'));
   }
 
@@ -167,8 +178,7 @@ export class Keyboard {
     const end = this.#question || this.#draft.text ? all.lastIndexOf('\n') + 1 : all.length;
     this.#held = all.slice(end);
     if (end === 0) return;
-    this.#question?.editor.hide();
-    this.#draft.hide();
+    this.#hide();
     process.stderr.write(all.slice(0, end));
     this.#isMidLine = all[end - 1] !== '\n';
     this.#draw();
@@ -177,12 +187,18 @@ export class Keyboard {
   /** Shows the line that should be at the bottom now, if any. */
   #draw(): void {
     if (!this.#release) return;
+    const isFree = !this.#isMidLine && !this.#isInDialog && this.#entered.length === 0;
     if (this.#question) {
       this.#draft.hide();
       this.#show(this.#question.editor, this.#question.prompt);
     } else if (this.#draft.text) this.#show(this.#draft, messagePrompt);
-    else if (this.#prompt && !this.#isMidLine && !this.#isInDialog) this.#show(this.#draft, this.#prompt);
+    else if (this.#prompt && isFree) this.#show(this.#draft, this.#prompt);
     else this.#draft.hide();
+  }
+
+  #hide(): void {
+    this.#question?.editor.hide();
+    this.#draft.hide();
   }
 
   #show(editor: LineEditor, prompt: string): void {

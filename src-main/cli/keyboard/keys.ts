@@ -27,8 +27,10 @@ export function readKeys(onInput: (input: Input) => void, onEnd: () => void): ()
     if (keys.length === 1 && keys[0]?.sequence === '\x03') isPasting = false;
     for (const [index, key] of keys.entries()) {
       const { name, sequence = '' } = key;
-      if (name === 'paste-start' || name === 'paste-end') isPasting = name === 'paste-start';
-      else if (isPasting || (index <= lastPrintable && /^[\P{Cc}\r\n\t]+$/u.test(sequence))) text += sequence;
+      if (name === 'paste-start' || name === 'paste-end') {
+        sendText();
+        isPasting = name === 'paste-start';
+      } else if (isPasting || (index <= lastPrintable && /^[\P{Cc}\r\n\t]+$/u.test(sequence))) text += sequence;
       else {
         sendText();
         onInput(key);

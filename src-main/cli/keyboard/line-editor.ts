@@ -1,6 +1,6 @@
 import { type Completer, clearScreenDown, createInterface, cursorTo, type Interface, moveCursor } from 'node:readline';
 import { PassThrough, Writable } from 'node:stream';
-import { count } from '#shared/format.ts';
+import { count, oneLine } from '#shared/format.ts';
 import { canRedraw, type Input } from './keys.ts';
 
 export interface EditorOptions {
@@ -54,7 +54,7 @@ export class LineEditor {
   press(input: Input): void {
     if (typeof input === 'string') this.#lines.write(this.#fold(input));
     else if (input.meta && (input.name === 'return' || input.name === 'enter')) this.#lines.write(lineBreak);
-    else this.#lines.write(undefined, input);
+    else if (input.name !== 'backspace' || !this.#eraseLabel()) this.#lines.write(undefined, input);
   }
 
   /** The cursor must be at the start of an empty row, unless the line is shown already. */
@@ -79,17 +79,29 @@ export class LineEditor {
     clearScreenDown(process.stderr);
   }
 
+  /** Part of a label would be sent as it reads, so Backspace takes all of it. Returns whether there was one. */
+  #eraseLabel(): boolean {
+    const { line, cursor } = this.#lines;
+    const label = [...this.#pastes.keys()].find((each) => line.endsWith(each, cursor));
+    if (!label) return false;
+    this.hide();
+    const start = cursor - label.length;
+    Object.assign(this.#lines, { line: line.slice(0, start) + line.slice(cursor), cursor: start });
+    return true;
+  }
+
   #fold(text: string): string {
     const isPlain = !/[^\P{Cc}\n]|[↵\u2028\u2029]/u.test(text);
     if (isPlain && text.length <= maxShownLength) return text.replaceAll('\n', lineBreak);
-    const label = `[paste ${this.#pastes.size + 1}: ${count(text.trimEnd().split('\n').length, 'line')}]`;
+    const start = oneLine(text.slice(0, 200).replace(/[\p{C}\]↵]/gu, ' '), 30);
+    const label = `[#${this.#pastes.size + 1}, ${count(text.trimEnd().split('\n').length, 'line')}: ${start}]`;
     this.#pastes.set(label, text);
     return label;
   }
 
   #unfold(line: string): string {
-    // As in `Why does this fail?↵[paste 1: 40 lines]`.
-    return line.replace(/↵|\[paste \d+: \d+ lines?\]/g, (mark) =>
+    // As in `Why does this fail?↵[#1, 40 lines: TypeError: x is not a function]`.
+    return line.replace(/↵|\[#\d+, [^\]↵]*\]/g, (mark) =>
       mark === lineBreak ? '\n' : (this.#pastes.get(mark) ?? mark),
     );
   }

@@ -1,0 +1,51 @@
+import { stripVTControlCharacters } from 'node:util';
+import { spawn } from 'node-pty';
+import { onTestFinished } from 'vitest';
+import { cliPath, type Project } from './belay.ts';
+
+/** The built `belay` on a real terminal. */
+export function onTerminal({ workspace, env }: Pick<Project, 'workspace' | 'env'>, ...args: string[]) {
+  const terminal = spawn(process.execPath, [cliPath, ...args], { cwd: workspace, env, cols: 200, name: 'xterm' });
+  let [raw, seen, hasEnded] = ['', 0, false];
+  let onChange = () => {};
+  terminal.onData((text) => {
+    raw += text;
+    onChange();
+  });
+  const ended = new Promise<number>((resolve) => {
+    terminal.onExit(({ exitCode }) => {
+      hasEnded = true;
+      onChange();
+      resolve(exitCode);
+    });
+  });
+  const text = () => stripVTControlCharacters(raw).replaceAll('\r', '');
+  onTestFinished(({ task }) => {
+    if (task.result?.state === 'fail') console.log(text());
+    if (!hasEnded) terminal.kill();
+  });
+
+  /** Waits for each text in turn, after all that was waited for before. */
+  async function shows(...texts: string[]) {
+    for (const wanted of texts) {
+      while (!text().includes(wanted, seen)) {
+        if (hasEnded) throw new Error(`belay ended without showing "${wanted}".`);
+        await new Promise<void>((resolve) => (onChange = resolve));
+      }
+      seen = text().indexOf(wanted, seen) + wanted.length;
+    }
+  }
+
+  return {
+    ended,
+    shows,
+    text,
+    raw: () => raw,
+    kill: (signal: string) => terminal.kill(signal),
+    /** Presses keys, and waits for what they should bring. */
+    type(keys: string, ...texts: string[]) {
+      terminal.write(keys);
+      return shows(...texts);
+    },
+  };
+}
