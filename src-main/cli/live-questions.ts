@@ -3,6 +3,7 @@ import { messageOf } from '#shared/errors.ts';
 import type { EventOf } from '#shared/events/index.ts';
 import { askApproval } from './ask.ts';
 import type { Keyboard } from './keyboard/keyboard.ts';
+import { askForInput } from './mcp-input.ts';
 
 /** Asks what comes up while a command runs on, such as a connection that it waits for. Returns what ends that. */
 export function askLiveQuestions(api: Connection, keyboard: Keyboard): () => void {
@@ -32,6 +33,8 @@ export function askLiveQuestions(api: Connection, keyboard: Keyboard): () => voi
   output.onEvent = (event) => {
     if (event.kind === 'connection_requested') begin(event.data.call_id, (signal) => askConnection(event, signal));
     if (event.kind === 'connection_withdrawn') open.get(event.data.call_id)?.abort();
+    if (event.kind === 'input_requested') begin(event.data.id, (signal) => askForInput(api, event, keyboard, signal));
+    if (event.kind === 'input_answered') open.get(event.data.id)?.abort();
   };
   return () => {
     output.onEvent = undefined;

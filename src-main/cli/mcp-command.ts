@@ -10,10 +10,13 @@ const help = `Usage: belay mcp COMMAND
 
   add NAME [--env NAME=VALUE]... -- PROGRAM [ARGUMENT]...
   add NAME URL [--header "Name: value"]... [--transport sse]
+               [--client-id ID [--client-secret SECRET]] [--callback-port PORT]
   add [NAME] FILE [--input ID=VALUE]...
                             A config from Claude, Cursor or VS Code. FILE may be - for stdin, or the JSON itself.
   list [--json]             The configured servers. Nothing is started.
   check [NAME] [--json]     Start the servers, and show their tools or what went wrong.
+  login NAME                Sign in to a server through the browser ($BROWSER, if set).
+  logout NAME
   remove NAME
   disable NAME [TOOL]       Switch off a server, or one of its tools.
   enable NAME [TOOL]
@@ -28,6 +31,9 @@ const options = {
   header: { type: 'string', short: 'H', multiple: true },
   input: { type: 'string', multiple: true },
   transport: { type: 'string', short: 't' },
+  'client-id': { type: 'string' },
+  'client-secret': { type: 'string' },
+  'callback-port': { type: 'string' },
   workspace: { type: 'string' },
   json: { type: 'boolean' },
   help: { type: 'boolean', short: 'h' },
@@ -40,6 +46,8 @@ const wordCounts = new Map(
     add: [0, Number.POSITIVE_INFINITY],
     list: [0, 0],
     check: [0, 1],
+    login: [1, 1],
+    logout: [1, 1],
     remove: [1, 1],
     enable: [1, 2],
     disable: [1, 2],
@@ -64,7 +72,9 @@ export async function runMcpCommand(api: Connection, args: string[], output: Out
     }
     const folder = flags.workspace ?? '.';
     if (!existsSync(folder)) throw new BelayError('NotFound', `The workspace ${folder} does not exist.`);
-    const { text, failed } = await run(api, realpathSync(folder), command, words, flags);
+    const { text, failed } = await (command === 'login'
+      ? logIn(api, { workspace: realpathSync(folder), name: words[0] ?? '' }, output)
+      : run(api, realpathSync(folder), command, words, flags));
     output.report(text);
     return failed ? 2 : 0;
   } catch (error) {
@@ -89,6 +99,10 @@ async function run(
       const next = `Added. To try ${added.length > 1 ? 'them' : 'it'}: belay mcp check`;
       return { text: [...servers.map(describeServer), next].join('\n') };
     }
+    case 'logout': {
+      const { revoked } = await api.call('mcp.signOut', { workspace, name });
+      return { text: `Signed out of ${name}.${revoked ? '' : ' The service may still list Belay among your apps.'}` };
+    }
     case 'remove':
       await api.call('mcp.remove', { name });
       return { text: `Removed ${name}.` };
@@ -111,6 +125,25 @@ async function run(
   };
 }
 
+async function logIn(
+  api: Connection,
+  which: { workspace: string; name: string },
+  output: Output,
+): Promise<{ text: string; failed?: boolean }> {
+  const { url, opened } = await api.call('mcp.signIn', which);
+  output.note(
+    `${opened ? 'Sign in at the page that has opened in your browser' : 'Open this page to sign in'}:\n${url}`,
+  );
+  await api.call('mcp.awaitSignIn', which);
+  const servers = (await api.call('mcp.status', { workspace: which.workspace })).servers.filter(
+    ({ name }) => name === which.name,
+  );
+  return {
+    text: [`Signed in to ${which.name}.`, ...servers.map(describeServer)].join('\n'),
+    failed: servers.some(({ state }) => state === 'failed'),
+  };
+}
+
 async function configFrom(words: string[], flags: Flags): Promise<{ text: string; name?: string }> {
   const last = words.at(-1) ?? '-';
   const isConfigFile = words.length === 1 ? existsSync(last) : /\.jsonc?$/.test(last);
@@ -126,7 +159,9 @@ async function configFrom(words: string[], flags: Flags): Promise<{ text: string
   const env = pairs(flags.env, '=', '--env');
   const headers = pairs(flags.header, ':', '--header');
   if (/^https?:\/\//i.test(command) && args.length === 0) {
-    return { name, text: JSON.stringify({ type: flags.transport, url: command, headers, env }) };
+    const { 'client-id': clientId, 'client-secret': clientSecret, 'callback-port': callbackPort } = flags;
+    const oauth = (clientId ?? clientSecret ?? callbackPort) && { clientId, clientSecret, callbackPort };
+    return { name, text: JSON.stringify({ type: flags.transport, url: command, headers, env, oauth }) };
   }
   // The server will be started from elsewhere, and what was typed must keep its meaning.
   const namesFileHere = (word: string): boolean => /^(?![/\\~]|\w:|\.$).*[./\\]/.test(word) && existsSync(word);

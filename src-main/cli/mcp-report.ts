@@ -9,11 +9,15 @@ export function describeStatus({ file, servers, problems, workspaceFile }: McpSt
   return lines.join('\n') || `No servers are configured in ${file}. To add one: belay mcp add --help`;
 }
 
-export function describeServer({ name, scope, state, target, error, stderr, notes, tools }: McpServerStatus): string {
+export function describeServer(server: McpServerStatus): string {
+  const { name, scope, state, signIn, target, error, stderr, notes, tools, prompts, resources } = server;
   const facts = [
     scope === 'workspace' && scope,
-    state !== 'idle' && state,
+    signIn === 'needed' ? 'needs a sign-in' : state !== 'idle' && state,
+    signIn === 'done' && 'signed in',
     state === 'ready' && count(tools.length, 'tool'),
+    prompts > 0 && count(prompts, 'prompt'),
+    resources > 0 && count(resources, 'resource'),
   ];
   const label = facts.filter(Boolean).join(', ');
   return [

@@ -26,10 +26,12 @@ export function McpHint({ isNew }: { isNew: boolean }): ReactNode {
   useEffect(() => onPush('mcp.changed', reload), [reload]);
   if (!status) return null;
 
-  const failed = status.servers.filter(({ state }) => state === 'failed');
+  const failed = status.servers.filter(({ state, signIn }) => state === 'failed' && signIn !== 'needed');
+  const locked = status.servers.find(({ signIn }) => signIn === 'needed');
   const hint = (text: string, action: string): ReactNode => (
     <Hint icon={<Plug />} text={text} action={action} onClick={() => openSettings('mcp')} />
   );
+  if (locked) return hint(`The MCP server “${locked.name}” needs a sign-in.`, 'Open Settings');
   if (failed.length > 0) {
     const which = failed.length === 1 ? `The MCP server “${failed[0]?.name}”` : count(failed.length, 'MCP server');
     return hint(`${which} failed.`, 'See why');

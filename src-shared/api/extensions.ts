@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { inputAnswer } from '../events/input.ts';
 import type { OtherAgent } from '../settings.ts';
 import { takes } from './method.ts';
 
@@ -44,7 +45,14 @@ export interface McpServerStatus extends McpLaunchView {
   scope: 'user' | 'workspace' | 'session';
   /** `idle`: it starts when it is next needed. */
   state: 'idle' | 'starting' | 'ready' | 'failed' | 'off';
+  /** Why it failed, or why one that is ready needs a new sign-in. */
   error?: string;
+  signIn?: 'needed' | 'done';
+  /** The page of a sign-in that waits for the browser. */
+  signInPage?: string;
+  /** How many it lists. */
+  prompts: number;
+  resources: number;
   /** The end of what the program wrote to stderr. */
   stderr: string;
   /** Such as a field that is ignored. */
@@ -84,7 +92,15 @@ const pasted = {
 
 export const extensionMethods = {
   'skills.list': takes({ workspace: z.string() }).gives<SkillSummary[]>(),
-  'commands.list': takes({ workspace: z.string() }).gives<CommandSummary[]>(),
+  /**
+   * The prompt files, and the prompts of the MCP servers that have started. With `startServers` they are started, and
+   * given a few seconds. With a session's `id`, its own servers and its `noMcp` count.
+   */
+  'commands.list': takes({
+    workspace: z.string(),
+    id: z.string().optional(),
+    startServers: z.boolean().optional(),
+  }).gives<CommandSummary[]>(),
   'personal.list': takes({}).gives<PersonalSource[]>(),
   /** Reads the config files again and starts what is new in them, now and after each later edit. */
   'mcp.load': takes({ workspace }).gives(),
@@ -100,6 +116,17 @@ export const extensionMethods = {
   'mcp.add': takes({ workspace, ...pasted }).gives<string[]>(),
   'mcp.remove': takes(server).gives(),
   'mcp.restart': takes(server).gives(),
+  /** Opens the browser on the server's sign-in page. `opened` is false where there is no browser to start. */
+  'mcp.signIn': takes(server).gives<{ url: string; opened: boolean }>(),
+  /** Waits for that sign-in and connects again. False if it was cancelled. */
+  'mcp.awaitSignIn': takes(server).gives<boolean>(),
+  'mcp.cancelSignIn': takes(server).gives(),
+  /** Deletes the tokens. `revoked`: the service has taken them back too. */
+  'mcp.signOut': takes(server).gives<{ revoked: boolean }>(),
+  /** The known resources that suit what was typed after `@`, each as it is mentioned: `server:uri`. */
+  'mcp.resources': takes({ workspace, query: z.string() }).gives<{ mention: string; description: string }[]>(),
+  /** Answers the `input_requested` event `inputId` of the session `id`. Accepting a `url` opens the browser on it. */
+  'mcp.answer': takes({ id: z.string(), inputId: z.string(), ...inputAnswer.shape }).gives<{ opened: boolean }>(),
   /** Switches the server, or only its `tool`. */
   'mcp.switch': takes({ ...server, tool: z.string().optional(), enabled: z.boolean() }).gives(),
   /** Agrees to the workspace's file with the hash that was shown. Null takes the agreement back. */

@@ -5,7 +5,9 @@ export function serverWarnings({ problems, servers, workspaceFile }: McpStatus):
   const isUnused = workspaceFile && workspaceFile.trust !== 'agreed';
   return [
     ...problems,
-    ...servers.flatMap(({ name, error }) => (error ? `The MCP server ${name} failed: ${error}` : [])),
+    ...servers.flatMap(({ name, error, signIn }) =>
+      error ? `The MCP server ${name} ${signIn === 'needed' ? 'refused access.' : 'failed:'} ${error}` : [],
+    ),
     ...(isUnused ? [`${workspaceFile.path} was not used, as you have not agreed to it. See belay mcp --help.`] : []),
   ];
 }

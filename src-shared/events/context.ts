@@ -34,6 +34,7 @@ export const contextEvents = {
       'command',
       'recalled',
       'servers',
+      'server_instructions',
       'loop',
       'limit',
       'check',
@@ -48,10 +49,12 @@ export const contextEvents = {
     text,
     /** The instruction file or the prompt file. */
     path: path.optional(),
-    /** Why the model does not get all of that instruction file. */
+    /** Why the model does not get all of that instruction file, or none of that command's prompt. */
     problem: text.optional(),
     /** For a command: the seq of the request that named it. */
     request: number.optional(),
+    /** The MCP server whose instructions these are. */
+    server: text.optional(),
     /** For a limit: the share that was used up. */
     share: number.optional(),
   }),

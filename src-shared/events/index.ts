@@ -4,6 +4,7 @@ import { type ChangeTransients, changeEvents } from './changes.ts';
 import { contextEvents } from './context.ts';
 import { number, text } from './fields.ts';
 import { gitEvents } from './git.ts';
+import { inputEvents } from './input.ts';
 import { type ModelTransients, modelEvents } from './models.ts';
 import { routingEvents } from './routing.ts';
 import { sessionEvents } from './session.ts';
@@ -13,6 +14,7 @@ export type * from './calls.ts';
 export type * from './changes.ts';
 export type * from './fields.ts';
 export type * from './git.ts';
+export type * from './input.ts';
 export type * from './models.ts';
 export type * from './pause.ts';
 
@@ -24,6 +26,7 @@ const eventData = {
   ...changeEvents,
   ...contextEvents,
   ...gitEvents,
+  ...inputEvents,
 };
 
 /** Events that are shown as they happen and never stored. */

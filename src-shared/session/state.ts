@@ -3,6 +3,7 @@ import { oneLine } from '../format.ts';
 import type { ModelChoice } from '../model-settings.ts';
 import type { Mode } from '../settings.ts';
 import { applyToCalls, type Call, isUnderway, type Liveness, type StartedCall, stateNow } from './calls.ts';
+import { type InputRequest, inputsAfter } from './input.ts';
 import { applyToIntent, type Intent } from './intent.ts';
 import { applyToReceipt, emptyReceipt } from './receipt.ts';
 import { connectionsAfter, type Wait, waitAfter } from './wait.ts';
@@ -39,6 +40,8 @@ export interface SessionState extends Intent {
   rules?: string[];
   /** The connections that commands wait to be allowed, oldest first. */
   connections?: Data<'connection_requested'>[];
+  /** The questions of MCP servers that wait for an answer, oldest first. */
+  inputs?: InputRequest[];
   /** The calls that have not ended. */
   calls: Call[];
   receipt: Receipt;
@@ -83,6 +86,7 @@ export function applyEvent(state: SessionState, event: SessionEvent): void {
   if (state.connections || event.kind === 'connection_requested') {
     state.connections = connectionsAfter(state.connections ?? [], event);
   }
+  if (state.inputs || event.kind === 'input_requested') state.inputs = inputsAfter(state.inputs ?? [], event);
   switch (event.kind) {
     case 'session':
     case 'workspace_moved':

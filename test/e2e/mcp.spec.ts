@@ -3,7 +3,8 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type App, expect, test } from '../support/app.ts';
 import { conversation } from '../support/conversation.ts';
-import { everythingServer, oddServer } from '../support/mcp.ts';
+import { hostedTracker } from '../support/hosted-mcp.ts';
+import { browserCommand, everythingServer, oddServer } from '../support/mcp.ts';
 import { scratch } from '../support/scratch.ts';
 import { call, say } from '../support/stand-in/index.ts';
 
@@ -44,19 +45,19 @@ test('a pasted config is tested, added, switched and removed, and its secret is 
   );
   await page.getByLabel('Tracker token').fill(token);
   await button('Test').click();
-  await expect(page.getByRole('region', { name: 'Add a server' })).toContainText('12 of 13 tools');
+  await expect(page.getByRole('region', { name: 'Add a server' })).toContainText('15 of 16 tools');
   await expect(button('Add')).toBeInViewport();
   await app.expectAccessible();
 
   await button('Add').click();
-  await expect(row('everything')).toContainText('12 of 13 tools');
+  await expect(row('everything')).toContainText('15 of 16 tools');
   await expect(row('everything')).toContainText('ignores "autoApprove"');
   await expect(row('tracker')).toContainText('exited with code 1');
   await expect(row('tracker')).toContainText('Login failed for');
   await button('Details of tracker').click();
   await button('Details of everything').click();
   await toggle('echo').click();
-  await expect(row('everything')).toContainText('11 of 13 tools');
+  await expect(row('everything')).toContainText('14 of 16 tools');
   expect(saved()).toContain(token);
   expect(await page.content()).not.toContain(token);
   await app.expectAccessible();
@@ -149,4 +150,53 @@ test('a server that fails is named under the message box, with a way to its caus
   await app.expectAccessible();
   await app.page.getByRole('button', { name: 'See why' }).click();
   await expect(app.page.getByRole('listitem', { name: 'tracker' })).toContainText('No such team');
+});
+
+test('a hosted server is signed in to, gives a command and a resource, asks a question, and is signed out of', async ({
+  launch,
+}) => {
+  const tracker = await hostedTracker({ signIn: true });
+  const app = await launch({
+    home: homeWith({ tracker: { url: tracker.url } }),
+    files: {},
+    env: { BROWSER: browserCommand },
+    replies: [call('mcp_call', { tool: 'mcp.tracker.release' }), say('Released.')],
+  });
+  const { page } = app;
+  const { button, row } = await openPane(app);
+  await expect(row('tracker')).toContainText('Needs a sign-in');
+  await app.expectAccessible();
+  await button('Sign in').click();
+  await expect(row('tracker')).toContainText('4 tools');
+  await button('Close').click();
+
+  const composer = page.getByRole('textbox', { name: /message/i });
+  await composer.pressSequentially('/tri');
+  await page.getByRole('option', { name: /tracker:triage/ }).click();
+  await composer.pressSequentially('42 @gui');
+  await page.getByRole('option', { name: /docs:..guide/ }).click();
+  await composer.press('Enter');
+
+  await expect(conversation(page).panel('Call this')).toContainText('docs://guide');
+  await button('Allow once').click();
+  await expect(conversation(page).panel('Call this')).toContainText('release');
+  await button('Allow once').click();
+  const question = page.getByRole('region', { name: 'The MCP server “tracker” asks you' });
+  await question.getByRole('button', { name: 'Send' }).click();
+  await expect(question).toContainText('Title is needed.');
+  await question.getByLabel('Title').fill('Spring');
+  await question.getByLabel('Linux').check();
+  await app.expectAccessible();
+  await question.getByLabel('Title').press('Enter');
+  await expect(conversation(page).answer).toContainText('Released.');
+  const seen = JSON.stringify(app.standIn.requests.at(-1)?.prompt).replaceAll('\\', '');
+  expect(seen).toMatch(
+    /Triage issue 42.*Label crashes.*"title":"Spring","percent":10,"channel":"beta","systems":\["Linux"\]/,
+  );
+
+  await openPane(app);
+  await button('Details of tracker').click();
+  await button('Sign out').click();
+  await expect(row('tracker')).toContainText('Needs a sign-in');
+  await tracker.close();
 });

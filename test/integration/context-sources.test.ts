@@ -3,7 +3,7 @@ import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { compactNow } from '#core/api/manage.ts';
-import { expandCommand } from '#core/skills/commands.ts';
+import { fillIn, parseCommand } from '#core/skills/commands.ts';
 import { project } from '../support/project.ts';
 import { scratch } from '../support/scratch.ts';
 import { edit, occurrences, read, source, sources } from '../support/sources.ts';
@@ -188,7 +188,7 @@ describe('a message', () => {
     ['$2, $1, $3.', `don't "two words"`, `two words, don't, .`],
     ['$TITLE in $HOME for $1.50', 'TITLE="Fix the build"', 'Fix the build in $HOME for $1.50'],
   ])('fills %s with %s', (body, given, prompt) => {
-    expect(expandCommand(`/c ${given}`, () => [{ name: 'c', path: 'c.md', body }])?.prompt).toBe(prompt);
+    expect(fillIn(body, parseCommand(`/c ${given}`))).toBe(prompt);
   });
 });
 

@@ -114,7 +114,7 @@ test('headers are sent, and a refusal names the remedy without the token', async
     { env: { DOCS: 'tok-0123456789abcdef' } },
   );
   await mcp.catalog.settled();
-  expect(seen).toEqual(['Bearer tok-0123456789abcdef', 'Bearer tok-0123456789abcdef']);
+  expect(new Set(seen)).toEqual(new Set(['Bearer tok-0123456789abcdef']));
   expect(mcp.status('docs')?.error).toMatch(/HTTP 401.*"headers"/);
   expect(mcp.status('echo')?.error).toContain(mask);
   expect(JSON.stringify(mcp.hub.status(mcp.workspace))).not.toContain('0123456789');

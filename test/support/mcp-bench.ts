@@ -3,6 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { McpHub } from '#core/mcp/hub.ts';
+import { KeyStore } from '#core/platform/key-store.ts';
 import { childEnvironment } from '#core/platform/processes/environment.ts';
 import { mcpCallTool, mcpSearchTool } from '#core/tools/mcp.ts';
 import type { JsonObject } from '#shared/events/index.ts';
@@ -17,6 +18,7 @@ export function mcpBench(mcpServers: object, { env = {}, workspace = scratch(), 
   const changes = new EventEmitter();
   const hub = new McpHub({
     home,
+    keys: new KeyStore(home, bench.context.secrets),
     secrets: bench.context.secrets,
     environment: () => childEnvironment({ PATH: process.env.PATH, ...env }, { login: false, onWarning: console.error }),
     onChange: () => changes.emit('change'),

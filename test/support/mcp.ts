@@ -14,9 +14,14 @@ const published = (name: string) => fromHere(`../../node_modules/@modelcontextpr
 
 export const everythingServer = { command: process.execPath, args: [published('server-everything'), 'stdio'] };
 
-export function filesystemServer(folder: string) {
-  return { command: process.execPath, args: [published('server-filesystem'), folder] };
+export function filesystemServer(...folders: string[]) {
+  return { command: process.execPath, args: [published('server-filesystem'), ...folders] };
 }
+
+export const trackerServer = { command: process.execPath, args: [fromHere('tracker-server.ts')] };
+
+/** For `BROWSER`. */
+export const browserCommand = `"${process.execPath}" "${fromHere('browser.ts')}"`;
 
 /** server-everything behind a port of this machine. */
 export async function everythingOverHttp(transport: 'streamableHttp' | 'sse', wantedPort?: number) {

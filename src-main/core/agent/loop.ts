@@ -33,7 +33,7 @@ export async function work(run: Run): Promise<void> {
     const { planning } = session.state;
     deliverSteering(session);
     await updateSituation(run);
-    if (expandRequests(run)) continue;
+    if (await expandRequests(run)) continue;
     await updateView(run);
     const spent = run.parent ? progress.spent.within(run.parent.progress.spent) : progress.spent;
     const ending = await withinLimits(run, spent, async () => guardLoop(run) ?? strategy.decide(run));

@@ -22,6 +22,10 @@ export async function updateView(run: Run): Promise<void> {
   const servers = session.secrets.redact(run.servers());
   if (servers && servers !== context.standing.get('servers'))
     session.append('notice', { topic: 'servers', text: servers });
+  const redact = (text: string): string => session.secrets.redact(text);
+  for (const [server, text] of run.toolbox.mcp?.newInstructions(context.serverInstructions, redact) ?? []) {
+    session.append('notice', { topic: 'server_instructions', server, text });
+  }
   fitToBudget(session, context);
   await addRecalledPages(run);
 }

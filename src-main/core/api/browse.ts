@@ -48,7 +48,9 @@ function summariseIntact(belay: Belay, folder: SessionFolder): LogSummary {
   const own =
     state.connections?.length && belay.runtimeOf(id)?.processes.shell
       ? 'approval'
-      : statusOf(state, belay.liveness(id));
+      : state.inputs?.length && belay.liveness(id).running
+        ? 'question'
+        : statusOf(state, belay.liveness(id));
   const status: SessionStatus = isHeldElsewhere(belay, folder, state) ? 'working' : own;
   const summary = { id, project, workspace, worktree, title, status, createdAt, updatedAt };
   if (stamp && !hasOpenWork(state)) settled.set(folder.dir, { stamp, summary });

@@ -38,6 +38,8 @@ export function compact(session: Session, context: Context, reason: CompactionRe
   const all = room.left;
   const answer = latestAnswer(context, room.part(all * 0.7));
   const standing = [...context.standing.values()].map((text) => room.part(all / 8).fit(text));
+  const forServers = room.part(all / 8);
+  standing.push(...[...context.serverInstructions.values()].map((text) => forServers.fit(text)));
   const note = noteSection(state, room.part(all / 4));
   const unseen = unseenResults(before, room.part(room.left * 0.85));
   const images = recentRequests(state)

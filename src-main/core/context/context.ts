@@ -38,6 +38,8 @@ export class Context {
   lastCheck: EventOf<'tool_finished'> | undefined;
   /** What Belay has said that still holds after a compaction, by subject. */
   readonly standing = new Map<'situation' | 'servers' | 'no_images', string>();
+  /** What the model was last told of each MCP server's own instructions. */
+  readonly serverInstructions = new Map<string, string>();
   /** The subfolders' instruction files that are in view, with the hash of their text. */
   nestedInstructions = new Map<string, string>();
   /** What the generator has been told to do, until it does it. */
@@ -111,7 +113,8 @@ export class Context {
           this.nestedInstructions = new Map(event.data.instructions.map(({ path, hash }) => [path, hash]));
         break;
       case 'notice': {
-        const { topic, path = '', text } = event.data;
+        const { topic, path = '', server = '', text } = event.data;
+        if (topic === 'server_instructions') this.serverInstructions.set(server, text);
         if (topic === 'instructions') this.nestedInstructions.set(path, sha256(text));
         if (topic === 'servers' || topic === 'no_images') this.standing.set(topic, text);
         if (['loop', 'limit', 'check'].includes(topic)) this.warnings.push(text);

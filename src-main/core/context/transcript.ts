@@ -217,7 +217,7 @@ export function isCheckpoint(event: SessionEvent): boolean {
 
 /** Whether the head will hold it after a compaction. */
 function isLasting({ topic }: Data<'notice'>): boolean {
-  return ['instructions', 'command', 'servers', 'no_images'].includes(topic);
+  return ['instructions', 'command', 'servers', 'server_instructions', 'no_images'].includes(topic);
 }
 
 export function attachmentExcerpts(

@@ -1,81 +1,125 @@
+import { basename } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
-import { Client } from '@modelcontextprotocol/sdk/client/index.js';
-import { SSEClientTransport, SseError } from '@modelcontextprotocol/sdk/client/sse.js';
-import { StreamableHTTPClientTransport, StreamableHTTPError } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
-import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
-import { ErrorCode, McpError, ToolListChangedNotificationSchema } from '@modelcontextprotocol/sdk/types.js';
-import { CfWorkerJsonSchemaValidator } from '@modelcontextprotocol/sdk/validation/cfworker';
+import { pathToFileURL } from 'node:url';
+import {
+  Client,
+  type FetchLike,
+  ProtocolError,
+  type RequestOptions,
+  SdkError,
+  SdkErrorCode,
+  SseError,
+  StreamableHTTPClientTransport,
+  type Tool,
+  type Transport,
+  UrlElicitationRequiredError,
+} from '@modelcontextprotocol/client';
+import { CfWorkerJsonSchemaValidator } from '@modelcontextprotocol/client/validators/cf-worker';
 import * as z from 'zod';
-import { hasCode, messageOf } from '#shared/errors.ts';
 import type { JsonObject } from '#shared/events/index.ts';
 import manifest from '../../../package.json' with { type: 'json' };
 import { httpFetch } from '../platform/http.ts';
 import type { Launch } from './entry.ts';
-import { type RemoteTool, toRemoteTools } from './remote-tool.ts';
+import { explain, isUnreachable, statusOf } from './failures.ts';
+import { type Connect, reachAddress, reachProgram } from './handshake.ts';
+import { Listing } from './listing.ts';
+import type { Account } from './oauth/account.ts';
+import { type Challenge, fetchAs, SignInNeeded, TokenUnavailable } from './oauth/tokens.ts';
+import type { Offer } from './offer.ts';
+import { type Caller, OpenCall } from './open-call.ts';
 import { StdioTransport } from './stdio.ts';
 
-// All that needs the SDK is behind this file, which is loaded only once a server is to start.
+// The SDK is loaded through this file, and only once a server is to start.
 
-export type CallOutcome =
+export type RemoteCall =
+  | { method: 'tools/call'; params: { name: string; arguments: JsonObject }; schema: JsonObject }
+  | { method: 'prompts/get'; params: { name: string; arguments: Record<string, string> } }
+  | { method: 'resources/read'; params: { uri: string } };
+
+export type CallOutcome = (
   | { kind: 'answered'; answer: JsonObject }
-  /** The server answered with an error, or the request certainly never reached it. */
+  /** The server answered with an error, or the call certainly never reached it. */
   | { kind: 'failed'; reason: string }
-  | { kind: 'unknown'; reason: string };
+  | { kind: 'unknown'; reason: string }
+) & { remarks?: string[] };
 
-export interface ConnectionEvents {
+export interface ConnectionOptions {
+  /** For a server at which the user may sign in. */
+  account?: Account;
+  /** The folder to work in, given the root of the session whose call is waiting. Absent if the server gets no roots. */
+  root?(ofCaller: string | undefined): string | undefined;
   onStderr(piece: string): void;
-  /** The whole list: before `open` returns, and again whenever the server announces a change. */
-  onTools(tools: RemoteTool[]): void;
+  /** Each part that is learnt: before `open` returns, and again whenever the server announces a change. */
+  onOffer(part: Partial<Offer>): void;
+  /** Returns what to tell the user. */
+  onSignInNeeded(challenge: Challenge): string;
   /** The other side ended the connection. */
   onLost(reason: string): void;
 }
 
 /** `npx` may have to download the server first. */
 const startTimeoutMs = 180_000;
-const maxListedTools = 5000;
+const probeTimeoutMs = 15_000;
 const goodbyeMs = 500;
-/** The SDK's own schemas would refuse a whole list for one odd tool, and a result after its tool has run. */
-const toolPage = z.object({ tools: z.array(z.unknown()), nextCursor: z.string().nullish() });
+/** A server does not say when it has taken in its roots, and until then it refuses their files. */
+const rootsDelayMs = 250;
+/** The longest that a timer can run. `OpenCall` keeps the real limit. */
+const neverMs = 2 ** 31 - 1;
+/** The SDK's own schemas would refuse an odd result after its tool has run. */
 const anyResult = z.record(z.string(), z.unknown());
 
 export class Connection {
-  readonly #events: ConnectionEvents;
-  #client = newClient();
+  readonly #options: ConnectionOptions;
+  readonly #calls = new Set<OpenCall>();
+  #client?: Client;
   #transport?: Transport;
   #endedBecause?: string;
   #pinging = false;
-  #listing?: Promise<void>;
-  #nextListing?: Promise<void>;
+  #rootsTakenIn?: Promise<void>;
+  /** The SSE transport keeps only the message of what `fetch` throws. */
+  #refusal?: unknown;
 
-  constructor(events: ConnectionEvents) {
-    this.#events = events;
+  constructor(options: ConnectionOptions) {
+    this.#options = options;
   }
 
+  /** Throws an error whose message names the remedy. */
   async open(launch: Launch): Promise<void> {
-    await this.#reach(launch);
-    this.#client.setNotificationHandler(ToolListChangedNotificationSchema, () => this.#refreshTools());
-    await this.#refreshTools();
+    const connect: Connect = (transport, mode) => this.#connect(transport, mode);
+    try {
+      if (launch.transport === 'stdio') await reachProgram(launch, this.#options.onStderr, connect);
+      else await reachAddress(launch, this.#fetchFor(launch), connect);
+    } catch (error) {
+      const isMissing = statusOf(error) === 404 && !this.#refusal;
+      if (isMissing) throw new Error('There is no MCP server at this address (HTTP 404). Check its path.');
+      throw new Error(this.#explain(this.#refusal ?? error));
+    }
+    await new Listing(this.#client as Client, this.#options.onOffer).start().catch((error) => {
+      throw new Error(this.#explain(error));
+    });
   }
 
-  async call(name: string, input: JsonObject, timeoutMs: number, stop: AbortSignal): Promise<CallOutcome> {
-    // The SDK never lets go of a signal, and would cancel finished calls when the run is stopped later.
-    const call = new AbortController();
-    const cancel = (): void => call.abort();
-    stop.addEventListener('abort', cancel);
+  async call(remote: RemoteCall, timeoutMs: number, caller: Caller): Promise<CallOutcome> {
+    await this.#rootsTakenIn;
+    if (caller.signal.aborted) return { kind: 'failed', reason: 'It was stopped before anything was sent.' };
+    const call = new OpenCall(caller, timeoutMs);
+    this.#calls.add(call);
     try {
-      // Progress is reported only to a caller that listens for it.
-      const options = { signal: call.signal, timeout: timeoutMs, resetTimeoutOnProgress: true, onprogress: () => {} };
-      const answer = await this.#client.request(
-        { method: 'tools/call', params: { name, arguments: input } },
-        anyResult,
-        options,
-      );
-      return { kind: 'answered', answer };
+      const answer = await this.#send(remote, {
+        signal: call.signal,
+        timeout: neverMs,
+        onprogress: () => call.heard(),
+      });
+      return { kind: 'answered', answer, remarks: [...call.remarks] };
     } catch (error) {
-      if (stop.aborted) return { kind: 'unknown', reason: 'It was stopped before the server answered.' };
-      return this.#outcomeOf(error, timeoutMs);
+      if (caller.signal.aborted) return { kind: 'unknown', reason: 'It was stopped before the server answered.' };
+      if (call.timedOut) return { kind: 'unknown', reason: `The server was silent for ${timeoutMs / 1000} s.` };
+      const outcome =
+        error instanceof UrlElicitationRequiredError ? await visitPages(error, call) : this.#outcomeOf(error);
+      return { ...outcome, remarks: [...call.remarks] };
     } finally {
-      stop.removeEventListener('abort', cancel);
+      this.#calls.delete(call);
+      await call.end();
     }
   }
 
@@ -93,118 +137,122 @@ export class Connection {
     await transport?.close();
   }
 
-  /** A failure to start, in words that name the remedy. */
-  explain(error: unknown): string {
-    const status = statusOf(error);
-    if (status === 401 || status === 403) {
-      return `The server refused access (HTTP ${status}). Put a valid token in its "headers"; Belay does not sign in through a browser.`;
-    }
-    if (status === 404 && !this.#listing) return 'There is no MCP server at this address (HTTP 404). Check its path.';
-    if (isTimeout(error)) return 'The server did not answer in time.';
-    if (this.#transport instanceof StdioTransport && this.#transport.ending) return this.#transport.ending;
-    return error instanceof TypeError && error.cause
-      ? `The server could not be reached (${causeOf(error)}).`
-      : messageOf(error);
+  #fetchFor({ url, oauth }: Exclude<Launch, { transport: 'stdio' }>): FetchLike {
+    const { account } = this.#options;
+    if (!account) return httpFetch;
+    const fetch = fetchAs(account, url, oauth || {});
+    return (target, init) =>
+      fetch(target, init).catch((error) => {
+        if (isRefusal(error)) this.#refusal = error;
+        throw error;
+      });
   }
 
-  async #connect(transport: Transport): Promise<void> {
-    const client = this.#client;
+  async #connect(transport: Transport, mode: 'legacy' | 'auto'): Promise<void> {
+    // Another way in would be refused just the same.
+    if (this.#refusal) throw this.#refusal;
+    await this.#transport?.close();
+    if (this.#endedBecause) throw new Error(this.#endedBecause);
+    const isProgram = transport instanceof StdioTransport;
+    const client = this.#newClient(mode, isProgram ? startTimeoutMs : probeTimeoutMs);
+    this.#client = client;
     this.#transport = transport;
     // An SSE stream that never names its endpoint is not covered by the timeout of a request.
     const overdue = delay(startTimeoutMs, undefined, { ref: false }).then(() => {
-      throw new McpError(ErrorCode.RequestTimeout, 'Request timed out');
+      throw new SdkError(SdkErrorCode.RequestTimeout, 'Request timed out');
     });
     await Promise.race([client.connect(transport, { timeout: startTimeoutMs }), overdue]);
-    client.onclose = () => this.#lose(transport instanceof StdioTransport ? transport.ending : undefined);
-    if (!(transport instanceof StdioTransport)) client.onerror = (error) => void this.#checkAlive(error);
+    client.onclose = () => this.#lose(isProgram ? transport.ending : undefined);
+    if (!isProgram) client.onerror = (error) => void this.#checkAlive(client, error);
   }
 
-  async #reach(launch: Launch): Promise<void> {
-    if (launch.transport === 'stdio') return this.#connect(new StdioTransport(launch, this.#events.onStderr));
-    const [url, options] = [new URL(launch.url), { requestInit: { headers: launch.headers }, fetch: httpFetch }];
-    if (launch.transport === 'sse') return this.#connect(new SSEClientTransport(url, options));
-    try {
-      await this.#connect(new StreamableHTTPClientTransport(url, options));
-    } catch (error) {
-      if (this.#endedBecause || ![400, 404, 405].includes(statusOf(error))) throw error;
-      this.#client = newClient();
-      // When both fail, the first answer says more about what is wrong.
-      await this.#connect(new SSEClientTransport(url, options)).catch(() => Promise.reject(error));
-    }
-  }
-
-  /** One listing runs at a time, and all the changes announced meanwhile share the next. */
-  #refreshTools(): Promise<void> {
-    this.#nextListing ??= Promise.allSettled([this.#listing]).then(() => {
-      this.#nextListing = undefined;
-      this.#listing = this.#listTools().then(this.#events.onTools);
-      return this.#listing;
+  #newClient(mode: 'legacy' | 'auto', timeoutMs: number): Client {
+    const { root } = this.#options;
+    const client = new Client(
+      { name: 'belay', version: manifest.version },
+      {
+        capabilities: { elicitation: { form: {}, url: {} }, ...(root && { roots: {} }) },
+        versionNegotiation: { mode, probe: { timeoutMs } },
+        jsonSchemaValidator: new CfWorkerJsonSchemaValidator(),
+      },
+    );
+    client.setRequestHandler(
+      'elicitation/create',
+      ({ params }, { mcpReq }) => this.#waitingCall()?.elicit(params, mcpReq.signal) ?? { action: 'decline' },
+    );
+    if (!root) return client;
+    client.setRequestHandler('roots/list', () => {
+      const folder = root(this.#waitingCall()?.caller.workspace);
+      this.#rootsTakenIn = delay(rootsDelayMs);
+      return { roots: folder ? [{ uri: pathToFileURL(folder).href, name: basename(folder) }] : [] };
     });
-    return this.#nextListing;
+    return client;
   }
 
-  async #listTools(): Promise<RemoteTool[]> {
-    if (!this.#client.getServerCapabilities()?.tools) return [];
-    const listed: unknown[] = [];
-    const cursors = new Set<string>();
-    let cursor: string | undefined;
-    do {
-      cursors.add(cursor ?? '');
-      const page = await this.#client.request({ method: 'tools/list', params: { cursor } }, toolPage);
-      if (listed.length + page.tools.length + cursors.size > maxListedTools) {
-        throw new Error(`It lists more than ${maxListedTools} tools.`);
-      }
-      listed.push(...page.tools);
-      cursor = page.nextCursor ?? undefined;
-    } while (cursor && !cursors.has(cursor));
-    return toRemoteTools(listed);
+  /**
+   * The call that a server's question belongs to. Since revision 2026-07-28 the SDK reports progress on that call just
+   * before. Older revisions do not say, and the one that was heard of last is the best guess.
+   */
+  #waitingCall(): OpenCall | undefined {
+    return [...this.#calls].sort((a, b) => b.heardAt - a.heardAt)[0];
+  }
+
+  #send(remote: RemoteCall, options: RequestOptions): Promise<JsonObject> {
+    const client = this.#client as Client;
+    if (remote.method !== 'tools/call' || client.getProtocolEra() !== 'modern') {
+      return client.request({ method: remote.method, params: remote.params }, anyResult, options);
+    }
+    // This revision repeats some arguments as HTTP headers, and the tool's schema says which.
+    const toolDefinition = { name: remote.params.name, inputSchema: remote.schema } as Tool;
+    return client.callTool(remote.params, { ...options, toolDefinition });
   }
 
   /** Over HTTP the SDK reports a broken stream and then leaves its calls waiting for their timeout. */
-  async #checkAlive(error: Error): Promise<void> {
+  async #checkAlive(client: Client, error: Error): Promise<void> {
     if (error instanceof SseError) return this.#lose();
-    if (this.#pinging) return;
+    if (this.#pinging || isRefusal(error)) return;
     this.#pinging = true;
-    await this.#client.ping().catch((failure) => failure instanceof McpError || this.#lose());
+    const ping = client.getProtocolEra() === 'modern' ? client.discover() : client.ping();
+    await ping.catch((failure) => failure instanceof ProtocolError || isRefusal(failure) || this.#lose());
     this.#pinging = false;
   }
 
   #lose(reason = 'The connection to the server was lost.'): void {
     if (this.#endedBecause) return;
     this.#endedBecause = reason;
-    this.#events.onLost(reason);
+    this.#options.onLost(reason);
   }
 
-  #outcomeOf(error: unknown, timeoutMs: number): CallOutcome {
+  #explain(error: unknown): string {
+    if (error instanceof SignInNeeded) return this.#options.onSignInNeeded(error.challenge);
+    const ending =
+      this.#transport instanceof StdioTransport && !(error instanceof ProtocolError) && this.#transport.ending;
+    return ending || explain(error);
+  }
+
+  #outcomeOf(error: unknown): CallOutcome {
     const status = statusOf(error);
-    const refused = error instanceof Error && hasCode(error.cause, 'ECONNREFUSED', 'ENOTFOUND');
-    if (refused || (status >= 400 && status < 500 && status !== 408)) {
+    if (isRefusal(error) || isUnreachable(error) || (status >= 400 && status < 500 && status !== 408)) {
       // 400 and 404 are how a restarted server says that it has forgotten the session.
-      if (refused || status === 400 || status === 404) this.#lose();
-      return { kind: 'failed', reason: `The call was not run, so it can be made again. ${this.explain(error)}` };
+      if (isUnreachable(error) || status === 400 || status === 404) this.#lose();
+      return { kind: 'failed', reason: `The call was not run, so it can be made again. ${this.#explain(error)}` };
     }
-    if (isTimeout(error)) return { kind: 'unknown', reason: `The server was silent for ${timeoutMs / 1000} s.` };
-    // Servers use the code of "connection closed" for errors of their own, so the code alone does not tell.
-    if (this.#endedBecause) return { kind: 'unknown', reason: this.#endedBecause };
-    return { kind: error instanceof McpError ? 'failed' : 'unknown', reason: this.explain(error) };
+    if (error instanceof ProtocolError) return { kind: 'failed', reason: explain(error) };
+    return { kind: 'unknown', reason: this.#endedBecause ?? this.#explain(error) };
   }
 }
 
-function newClient(): Client {
-  return new Client(
-    { name: 'belay', version: manifest.version },
-    { jsonSchemaValidator: new CfWorkerJsonSchemaValidator() },
-  );
+function isRefusal(error: unknown): boolean {
+  return error instanceof SignInNeeded || error instanceof TokenUnavailable;
 }
 
-function isTimeout(error: unknown): boolean {
-  return error instanceof McpError && error.code === ErrorCode.RequestTimeout && /timed? ?out/i.test(error.message);
-}
-
-function statusOf(error: unknown): number {
-  return ((error instanceof StreamableHTTPError || error instanceof SseError) && error.code) || 0;
-}
-
-function causeOf({ cause }: Error): string {
-  return messageOf(cause instanceof AggregateError ? cause.errors[0] : cause);
+/** The server will run the call only once the user has been to these pages. */
+async function visitPages({ elicitations }: UrlElicitationRequiredError, call: OpenCall): Promise<CallOutcome> {
+  for (const page of elicitations) {
+    const { action } = await call.elicit({ ...page, mode: 'url' });
+    if (action !== 'accept') return { kind: 'failed', reason: 'The call was not run: it needs a step in the browser.' };
+  }
+  const reason =
+    'The call was not run. The user has been sent to a page: make it again once they say that they are done.';
+  return { kind: 'failed', reason };
 }

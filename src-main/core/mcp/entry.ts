@@ -8,7 +8,16 @@ import { isObject } from '../platform/json.ts';
 export type Launch =
   | { transport: 'stdio'; command: string; args: string[]; env: Record<string, string>; envFile?: string; cwd?: string }
   /** `http` falls back to `sse` when the server turns it down. */
-  | { transport: 'http' | 'sse'; url: string; headers: Record<string, string> };
+  | { transport: 'http' | 'sse'; url: string; headers: Record<string, string>; oauth?: OAuthClient | false };
+
+/** What an entry may say about its sign-in. With no `clientId`, Belay registers itself. */
+export interface OAuthClient {
+  clientId?: string;
+  clientSecret?: string;
+  /** Separated by spaces. */
+  scopes?: string;
+  redirectUri?: string;
+}
 
 export interface Entry {
   name: string;
@@ -61,7 +70,34 @@ const localEntry = z.object({
   envFile: z.string('must be a path').optional(),
   cwd: z.string('must be a path').optional(),
 });
-const remoteEntry = z.object({ ...common, url: z.string('must be an address').trim(), headers: pairs });
+const scopeList = z.union([z.string(), texts.transform((list) => list.join(' '))], 'must be text or a list').optional();
+const oauthFields = z.object(
+  {
+    clientId: scalar.optional(),
+    clientSecret: scalar.optional(),
+    scopes: scopeList,
+    scope: scopeList,
+    callbackPort: z.coerce.number('must be a port').int('must be a port').min(1).max(65_535).optional(),
+    redirectUri: z
+      .string('must be an address')
+      .regex(/^http:\/\/(localhost|127\.0\.0\.1|\[::1\]):\d{1,5}(\/|$)/, 'must be like http://localhost:8765/callback')
+      .optional(),
+  },
+  'must be an object, or false',
+);
+const oauthClient = oauthFields.transform(
+  ({ scope, scopes = scope, callbackPort, redirectUri, ...client }): OAuthClient => ({
+    ...client,
+    scopes,
+    redirectUri: redirectUri ?? (callbackPort ? `http://localhost:${callbackPort}/callback` : undefined),
+  }),
+);
+const remoteEntry = z.object({
+  ...common,
+  url: z.string('must be an address').trim(),
+  headers: pairs,
+  oauth: z.preprocess((value) => (typeof value === 'boolean' ? undefined : value), oauthClient.optional()),
+});
 
 export function looksLikeEntry(value: unknown): boolean {
   if (!isObject(value)) return false;
@@ -88,6 +124,10 @@ export function parseEntry(name: string, raw: unknown): Entry {
   }
 
   const ignored = Object.keys(fields).filter((field) => !Object.hasOwn(schema.shape, field));
+  if (transport !== 'stdio' && isObject(fields.oauth)) {
+    const unknown = Object.keys(fields.oauth).filter((field) => !Object.hasOwn(oauthFields.shape, field));
+    ignored.push(...unknown.map((field) => `oauth.${field}`));
+  }
   if (ignored.length > 0) entry.notes.push(`Belay ignores ${ignored.map((field) => `"${field}"`).join(', ')}.`);
   if (data.timeout) {
     // Some clients count seconds, up to an hour, and others milliseconds.
@@ -96,10 +136,9 @@ export function parseEntry(name: string, raw: unknown): Entry {
   }
   entry.disabledTools = data.disabledTools;
   if ('url' in data) {
-    return {
-      ...entry,
-      launch: { transport: transport === 'sse' ? 'sse' : 'http', url: data.url, headers: data.headers },
-    };
+    const { url, headers } = data;
+    const oauth = fields.oauth === false ? false : data.oauth;
+    return { ...entry, launch: { transport: transport === 'sse' ? 'sse' : 'http', url, headers, oauth } };
   }
   const [command, ...first] = typeof data.command === 'string' ? [data.command] : data.command;
   const { args, env, envFile, cwd } = data;

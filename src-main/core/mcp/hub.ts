@@ -5,8 +5,10 @@ import { distrustProgramsIn } from '../platform/processes/environment.ts';
 import { McpCatalog } from './catalog.ts';
 import { type Config, readConfig } from './config.ts';
 import { type Entry, parseEntry } from './entry.ts';
+import type { Ask } from './inputs.ts';
 import { describeLaunch, learnPlainTokens, learnSecrets, needsWorkspace } from './launch.ts';
 import { McpServer, type Placed, type ServerServices } from './server.ts';
+import { SignIns } from './sign-ins.ts';
 
 export type { McpCatalog } from './catalog.ts';
 
@@ -15,8 +17,12 @@ type Servers = Map<string, McpServer>;
 /** The servers of workspaces used less recently are stopped until they are needed again. */
 const maxRunningWorkspaces = 4;
 
-/** All the MCP servers of one core. The user's are shared by every session, unless an entry refers to the workspace. */
+/**
+ * All the MCP servers of one core. The user's are shared by every session. One whose entry refers to the workspace, or
+ * that asks for its roots, runs once for each workspace.
+ */
 export class McpHub {
+  readonly signIns: SignIns;
   readonly #home: string;
   readonly #services: ServerServices;
   readonly #shared: Servers = new Map();
@@ -25,31 +31,40 @@ export class McpHub {
   readonly #ofSession = new Map<string, Servers>();
   /** Servers that are on trial, or on their way out. */
   readonly #passing = new Set<McpServer>();
+  /** The names of the user's servers that have asked for their roots. */
+  readonly #rooted = new Set<string>();
   #closed = false;
 
-  constructor({ home, ...services }: ServerServices & { home: string }) {
-    this.#home = home;
-    this.#services = services;
+  constructor(services: ServerServices) {
+    this.#home = services.home;
+    this.#services = { ...services, onRoot: (server, root) => this.#keepTo(server, root) };
+    this.signIns = new SignIns(services);
   }
 
   /** Reads the config again and starts, in the background, whatever is not running. */
-  forWorkspace(workspace: string | undefined, ofSession?: Servers): McpCatalog {
+  forWorkspace(workspace: string | undefined, ofSession?: Servers, ask?: Ask): McpCatalog {
     const own = this.#ofWorkspace.get(workspace) ?? new Map();
     this.#ofWorkspace.delete(workspace);
     this.#ofWorkspace.set(workspace, own);
     this.reload(workspace);
     for (const server of this.#serversOf(workspace, ofSession)) {
-      if (workspace !== undefined || !own.has(server.config.entry.name)) void server.start();
+      server.wantedIn = workspace;
+      if (workspace !== undefined || !refersToWorkspace(server.config.entry)) void server.start();
     }
     const withServers = [...this.#ofWorkspace.values()].filter((servers) => servers.size > 0);
     for (const server of withServers.slice(0, -maxRunningWorkspaces).flatMap((servers) => [...servers.values()])) {
       if (server.state === 'ready' && server.callsInFlight === 0) void server.stop();
     }
-    return new McpCatalog(() => this.#serversOf(workspace, ofSession));
+    return new McpCatalog(() => this.#serversOf(workspace, ofSession), ask);
+  }
+
+  /** The servers as they are. It starts nothing. */
+  known(workspace: string | undefined, sessionId = ''): McpCatalog {
+    return new McpCatalog(() => this.#serversOf(workspace, this.#ofSession.get(sessionId)));
   }
 
   /** The same, with the session's own servers in place of any others of their names. */
-  forSession(id: string, workspace: string, entries: Record<string, unknown>): McpCatalog {
+  forSession(id: string, workspace: string, entries: Record<string, unknown>, ask: Ask): McpCatalog {
     const own: Servers = this.#ofSession.get(id) ?? new Map();
     this.#ofSession.set(id, own);
     const place = { folder: workspace, workspace, isLiteral: true };
@@ -59,7 +74,7 @@ export class McpHub {
       return { entry, scope: 'session', place };
     });
     this.#match(own, wanted);
-    return this.forWorkspace(workspace, own);
+    return this.forWorkspace(workspace, own, ask);
   }
 
   async forgetSession(id: string): Promise<void> {
@@ -78,7 +93,7 @@ export class McpHub {
       const users = user.entries.map((entry) => this.#placed(entry, 'user', folder));
       const agreed = file?.trust === 'agreed' ? file.entries : [];
       for (const { launch } of file?.entries ?? []) if (launch) learnPlainTokens(this.#services.secrets, launch);
-      const bound = users.filter(({ entry }) => entry.launch && needsWorkspace(entry.launch));
+      const bound = users.filter(({ entry }) => this.#isBound(entry));
       this.#match(
         this.#shared,
         users.filter((placed) => !bound.includes(placed)),
@@ -94,20 +109,27 @@ export class McpHub {
     const servers = this.#serversOf(workspace);
     return {
       file: user.path,
-      servers: servers.map((server) => server.status()),
-      problems: [user.error, file?.error, new McpCatalog(() => servers).problem()].flatMap((problem) => problem ?? []),
+      servers: servers.map((server) => ({ ...server.status(), signInPage: this.signIns.pageOf(server) })),
+      problems: [user.error, file?.error, this.known(workspace).problem()].flatMap((problem) => problem ?? []),
       workspaceFile: file && !file.error ? describeWorkspaceFile(file) : undefined,
     };
   }
 
-  /** Settles once the server is ready or has failed. */
-  async restart(workspace: string | undefined, name: string): Promise<void> {
+  /** Reads the config again, and gives the server of that name. */
+  find(workspace: string | undefined, name: string): McpServer {
     this.reload(workspace);
     const server = this.#serversOf(workspace).find(({ config }) => config.entry.name === name);
     if (!server) throw new BelayError('NotFound', `There is no server named "${name}".`);
-    if (workspace === undefined && !this.#shared.has(name)) {
+    if (workspace === undefined && refersToWorkspace(server.config.entry)) {
       throw new BelayError('BadRequest', `"${name}" refers to the workspace, so open a folder first.`);
     }
+    server.wantedIn = workspace;
+    return server;
+  }
+
+  /** Settles once the server is ready or has failed. */
+  async restart(workspace: string | undefined, name: string): Promise<void> {
+    const server = this.find(workspace, name);
     void server.reset();
     await server.start();
   }
@@ -117,6 +139,7 @@ export class McpHub {
     const trials = entries.map(async (entry) => {
       const server = new McpServer(this.#placed(entry, 'user', workspace), this.#services);
       this.#passing.add(server);
+      server.wantedIn = workspace;
       await server.start();
       const status = server.status();
       await this.#retire(server);
@@ -145,9 +168,27 @@ export class McpHub {
     return [...servers].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, server]) => server);
   }
 
+  #isBound(entry: Entry): boolean {
+    return refersToWorkspace(entry) || this.#rooted.has(entry.name);
+  }
+
+  /** A server remembers its roots, so a shared one that has asked goes on as that workspace's own. */
+  #keepTo(server: McpServer, root: string | undefined): void {
+    const { name } = server.config.entry;
+    if (this.#shared.get(name) !== server) return;
+    this.#rooted.add(name);
+    const own = this.#ofWorkspace.get(root);
+    if (own && !own.has(name)) {
+      this.#shared.delete(name);
+      own.set(name, server);
+      server.config = this.#placed(server.config.entry, 'user', root);
+    }
+    for (const workspace of this.#ofWorkspace.keys()) this.reload(workspace);
+  }
+
   #placed(entry: Entry, scope: Placed['scope'], workspace: string | undefined): Placed {
     if (workspace) distrustProgramsIn(workspace);
-    const bound = scope === 'workspace' || (entry.launch && needsWorkspace(entry.launch));
+    const bound = scope === 'workspace' || this.#isBound(entry);
     const place = {
       folder: (scope === 'workspace' && workspace) || this.#home,
       workspace: bound ? workspace : undefined,
@@ -175,9 +216,13 @@ export class McpHub {
     this.#passing.add(server);
     // A call that was planned earlier may still hold it, and must not start it again.
     server.reconfigure({ ...server.config, entry: { ...server.config.entry, enabled: false } });
-    await server.stop();
+    await Promise.all([server.stop(), this.signIns.cancel(server)]);
     this.#passing.delete(server);
   }
+}
+
+function refersToWorkspace({ launch }: Entry): boolean {
+  return launch !== undefined && needsWorkspace(launch);
 }
 
 function describeWorkspaceFile({

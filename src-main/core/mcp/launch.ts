@@ -1,10 +1,11 @@
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, resolve, sep } from 'node:path';
 import { parseEnv } from 'node:util';
 import type { McpLaunchView } from '#shared/api/extensions.ts';
 import { BelayError } from '#shared/errors.ts';
-import { readText } from '../platform/disk.ts';
+import { ifReadable, readText } from '../platform/disk.ts';
+import { isWebAddress } from '../platform/processes/browser.ts';
 import { isSecretName } from '../platform/secret-values.ts';
 import type { Secrets } from '../platform/secrets.ts';
 import type { Launch } from './entry.ts';
@@ -29,6 +30,23 @@ export function needsWorkspace(launch: Launch): boolean {
   return /\$\{workspace(Folder|Root)/.test(JSON.stringify(launch)) || meansWorkspaceByDot(launch);
 }
 
+/**
+ * A program whose last argument is a folder has been told where to work. The official filesystem server would drop that
+ * folder for any roots that it is given.
+ */
+export function takesRoots(launch: Launch): boolean {
+  const last = launch.transport === 'stdio' ? launch.args.at(-1) : undefined;
+  if (launch.transport !== 'stdio' || !last) return true;
+  // A bare word such as `stdio` or `serve` is no path, whatever folders happen to be there.
+  return !/^\.|[/\\]/.test(last) || !ifReadable(() => statSync(resolve(launch.cwd ?? '', last)))?.isDirectory();
+}
+
+/** An entry with a token of its own is never sent another. */
+export function takesSignIn(launch: Launch): boolean {
+  if (launch.transport === 'stdio' || launch.oauth === false) return false;
+  return !Object.keys(launch.headers).some((name) => name.toLowerCase() === 'authorization');
+}
+
 /** Throws when a variable is unset or a path is missing. */
 export function resolveLaunch(written: Launch, place: Place, environment: Environment): Launch {
   const launch = expandAll(written, place, environment, (kind, name) => {
@@ -42,7 +60,7 @@ export function resolveLaunch(written: Launch, place: Place, environment: Enviro
     );
   });
   if (launch.transport !== 'stdio') {
-    if (/^https?:\/\//i.test(launch.url) && URL.canParse(launch.url)) return launch;
+    if (isWebAddress(launch.url)) return launch;
     throw new BelayError('BadConfig', '"url" must be an address that begins with http:// or https://.');
   }
   const cwd = resolve((meansWorkspaceByDot(launch) && place.workspace) || place.folder, launch.cwd ?? '.');
@@ -78,7 +96,10 @@ export function describeLaunch(written: Launch): McpLaunchView {
   const launch = mapSecrets(written, (value) => (mustShow(value) ? value : hidden));
   const lines = (pairs: Record<string, string>, between: string): string[] =>
     Object.entries(pairs).map(([name, value]) => `${quoted(name)}${between}${quoted(value, true)}`);
-  if (launch.transport !== 'stdio') return { target: quoted(launch.url), details: lines(launch.headers, ': ') };
+  if (launch.transport !== 'stdio') {
+    const oauth = Object.entries(launch.oauth || {}).flatMap(([name, value]) => (value ? [[name, value]] : []));
+    return { target: quoted(launch.url), details: lines({ ...launch.headers, ...Object.fromEntries(oauth) }, ': ') };
+  }
   const { command, args, cwd, envFile, env } = launch;
   return {
     target: [command, ...args].map((word) => quoted(word)).join(' '),
@@ -143,7 +164,13 @@ function mapSecrets(launch: Launch, change: (value: string) => string): Launch {
     Object.fromEntries(
       Object.entries(pairs).map(([name, value]) => [name, isSecretName(name) ? change(value) : inText(value)]),
     );
-  if (launch.transport !== 'stdio') return { ...launch, url: inText(launch.url), headers: inPairs(launch.headers) };
+  if (launch.transport !== 'stdio') {
+    const oauth = launch.oauth && {
+      ...launch.oauth,
+      clientSecret: launch.oauth.clientSecret && change(launch.oauth.clientSecret),
+    };
+    return { ...launch, url: inText(launch.url), headers: inPairs(launch.headers), oauth };
+  }
   const args = launch.args.map((word, index) => {
     const flag = launch.args[index - 1] ?? '';
     return /^--[\w-]+$/.test(flag) && isSecretName(flag) && /^[^-\s]\S*$/.test(word) ? change(word) : inText(word);

@@ -31,6 +31,14 @@ const objectSchema = z.looseObject(
   'it is not an object',
 );
 
+/** Stands for the reading of a server's resources. No real tool has a slash in its name. */
+export const resourceReader = toRemoteTool({
+  name: 'resources/read',
+  title: '',
+  description: 'Read a resource of this server by its URI.',
+  inputSchema: { type: 'object', properties: { uri: { type: 'string' } }, required: ['uri'] },
+});
+
 /** A tool that Belay cannot use is kept, with its problem, and does no harm to the others. */
 export function toRemoteTools(listed: unknown[]): RemoteTool[] {
   const tools = listed.flatMap((item) => listedTool.safeParse(item).data ?? []).map(toRemoteTool);

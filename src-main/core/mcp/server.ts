@@ -2,23 +2,27 @@ import { isAbsolute } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { stripVTControlCharacters } from 'node:util';
 import type { McpServerStatus } from '#shared/api/extensions.ts';
-import { messageOf } from '#shared/errors.ts';
-import type { JsonObject } from '#shared/events/index.ts';
+import { BelayError, messageOf } from '#shared/errors.ts';
 import { oneLine } from '#shared/format.ts';
 import { withTrustedPath } from '../platform/processes/environment.ts';
 import { isSecretName } from '../platform/secret-values.ts';
-import { mask, type Secrets } from '../platform/secrets.ts';
+import { mask } from '../platform/secrets.ts';
 import { lastBytes } from '../platform/text.ts';
-import type { CallOutcome, Connection } from './connection.ts';
+import type { CallOutcome, Connection, ConnectionOptions, RemoteCall } from './connection.ts';
 import type { Entry, Launch } from './entry.ts';
-import { describeLaunch, learnSecrets, type Place, resolveLaunch } from './launch.ts';
-import type { RemoteTool } from './remote-tool.ts';
+import { describeLaunch, learnSecrets, type Place, resolveLaunch, takesRoots, takesSignIn } from './launch.ts';
+import { Account, type AccountServices } from './oauth/account.ts';
+import type { Challenge } from './oauth/tokens.ts';
+import type { Offer } from './offer.ts';
+import type { Caller } from './open-call.ts';
+import { type RemoteTool, resourceReader } from './remote-tool.ts';
 
-export interface ServerServices {
-  secrets: Secrets;
+export interface ServerServices extends AccountServices {
   /** The user's environment, as commands get it. */
   environment(): Promise<Record<string, string>>;
   onChange(): void;
+  /** The server has been told this root, and may keep to it from now on. */
+  onRoot?(server: McpServer, root: string | undefined): void;
 }
 
 export interface Placed {
@@ -27,6 +31,7 @@ export interface Placed {
   place: Place;
 }
 
+const nothing: Offer = { tools: [], prompts: [] };
 const stderrBytes = 4000;
 /** Loading the SDK blocks for tens of milliseconds, so the first model request is given time to leave. */
 const headStartMs = 100;
@@ -35,12 +40,18 @@ let sdkIsLoaded = false;
 /** One configured server, through all its starts and stops. At most one copy of it runs. */
 export class McpServer {
   config: Placed;
-  /** They outlast a lost connection, which the next call opens again. */
-  tools: RemoteTool[] = [];
+  /** It outlasts a lost connection, which the next call opens again. */
+  offer = nothing;
   state: 'idle' | 'starting' | 'ready' | 'failed' = 'idle';
   /** Why it last failed to start. It stays while another start is tried. */
   startError?: string;
   callsInFlight = 0;
+  /** The workspace that needed it last. */
+  wantedIn?: string;
+  /** Known once its address is. */
+  account?: Account;
+  /** Set while it wants the user to sign in. */
+  challenge?: Challenge;
 
   readonly #services: ServerServices;
   #lostBecause?: string;
@@ -58,7 +69,10 @@ export class McpServer {
 
   get enabledTools(): RemoteTool[] {
     const { enabled, disabledTools } = this.config.entry;
-    return this.tools.filter(({ name, problem }) => enabled && !problem && !disabledTools.includes(name));
+    const { tools, resources } = this.offer;
+    return [...tools, ...(resources ? [resourceReader] : [])].filter(
+      ({ name, problem }) => enabled && !problem && !disabledTools.includes(name),
+    );
   }
 
   get error(): string | undefined {
@@ -79,7 +93,7 @@ export class McpServer {
       this.#set('starting');
       const life = this.#life.signal;
       const stopped = new Promise((resolve) => life.addEventListener('abort', resolve));
-      this.#started = Promise.race([this.#connect(launch, life), stopped]);
+      this.#started = Promise.race([this.#connect(life), stopped]);
     }
     await this.#started;
     // It was restarted in the meantime.
@@ -99,20 +113,50 @@ export class McpServer {
 
   /** Stops it, and forgets what was known of it. */
   reset(): Promise<void> {
-    this.tools = [];
-    this.startError = undefined;
+    this.offer = nothing;
+    this.startError = this.challenge = this.account = undefined;
     return this.stop();
   }
 
-  async call(tool: string, input: JsonObject, signal: AbortSignal): Promise<CallOutcome> {
+  async call(remote: RemoteCall, caller: Caller): Promise<CallOutcome> {
     if (!this.#connection || this.state !== 'ready')
       return { kind: 'failed', reason: 'The call was not run: the server is not connected.' };
     this.callsInFlight++;
     try {
-      return await this.#connection.call(tool, input, this.config.entry.timeoutMs, signal);
+      const { challenge } = this;
+      const outcome = await this.#connection.call(remote, this.config.entry.timeoutMs, caller);
+      // The user has signed in from another process, or has gone on to calls that need no more access.
+      if (challenge && outcome.kind === 'answered') this.setChallenge(undefined);
+      return outcome;
     } finally {
       this.callsInFlight--;
     }
+  }
+
+  setChallenge(challenge: Challenge | undefined): void {
+    this.challenge = challenge;
+    this.#services.onChange();
+  }
+
+  /** Its launch as it can run, with the secrets in it masked from here on. Throws when the entry is at fault. */
+  async resolve(): Promise<{ launch: Launch; account?: Account }> {
+    const { secrets, environment } = this.#services;
+    const inherited = await environment();
+    const { entry, scope, place } = this.config;
+    if (!entry.launch) throw new BelayError('BadConfig', `${entry.name}: ${entry.error}`);
+    const launch = resolveLaunch(entry.launch, place, inherited);
+    secrets.addNamed(inherited);
+    learnSecrets(secrets, launch, place, inherited);
+    if (launch.transport !== 'stdio') {
+      this.account = takesSignIn(launch) ? new Account(launch.url, this.#services) : undefined;
+      return { launch, account: this.account };
+    }
+    // A server gets the user's PATH, proxies and the like, but only those credentials that its entry hands it.
+    // The project's own servers run its code anyway, and may need its `.venv/bin`.
+    const harmless = Object.entries(scope === 'workspace' ? inherited : withTrustedPath(inherited)).filter(
+      ([name, value]) => secrets.redact(value.trim()) !== mask && (!isSecretName(name) || isAbsolute(value)),
+    );
+    return { launch: { ...launch, env: { ...Object.fromEntries(harmless), ...launch.env } } };
   }
 
   status(): McpServerStatus {
@@ -126,10 +170,13 @@ export class McpServer {
       state,
       target: redact(target),
       details: details.map(redact),
-      error: state === 'failed' ? (this.error ?? this.#lostBecause) : undefined,
+      error: state === 'failed' ? (this.error ?? this.#lostBecause) : this.challenge && this.#signInAdvice(),
+      signIn: this.challenge ? 'needed' : this.account?.isSignedIn ? 'done' : undefined,
+      prompts: this.offer.prompts.length,
+      resources: this.offer.resources?.length ?? 0,
       stderr: stripVTControlCharacters(this.#stderr).trim(),
       notes: entry.notes,
-      tools: this.tools.map(({ name, description, problem }) => ({
+      tools: this.offer.tools.map(({ name, description, problem }) => ({
         name,
         description: oneLine(redact(description), 300),
         enabled: !entry.disabledTools.includes(name),
@@ -138,58 +185,67 @@ export class McpServer {
     };
   }
 
-  async #connect(written: Launch, life: AbortSignal): Promise<void> {
-    const { secrets, environment } = this.#services;
-    let connection: Connection | undefined;
+  async #connect(life: AbortSignal): Promise<void> {
     this.#stderr = '';
     try {
       if (!sdkIsLoaded) await delay(headStartMs, undefined, { signal: life });
       sdkIsLoaded = true;
-      const [{ Connection }, inherited] = await Promise.all([import('./connection.ts'), environment(), this.#stopped]);
+      const [{ Connection }, { launch, account }] = await Promise.all([
+        import('./connection.ts'),
+        this.resolve(),
+        this.#stopped,
+      ]);
       if (life.aborted) return;
-      const launch = this.#prepare(written, inherited);
-      const masking = secrets.stream();
-      connection = new Connection({
-        onStderr: (piece) => {
-          this.#stderr = lastBytes(this.#stderr + masking.push(piece), stderrBytes);
-        },
-        onTools: (tools) => {
-          if (life.aborted) return;
-          this.tools = tools;
-          this.#services.onChange();
-        },
-        onLost: (reason) => {
-          if (life.aborted) return;
-          if (this.state === 'starting') this.startError = reason;
-          this.#lostBecause = reason;
-          void this.stop('failed');
-        },
-      });
-      this.#connection = connection;
-      await connection.open(launch);
+      const offer = { ...nothing };
+      const root = takesRoots(launch) ? (ofCaller?: string) => this.#root(ofCaller) : undefined;
+      this.#connection = new Connection({ account, root, ...this.#listeners(offer, life) });
+      await this.#connection.open(launch);
       if (life.aborted) return;
-      this.startError = undefined;
+      this.offer = offer;
+      this.startError = this.challenge = undefined;
       this.#set('ready');
     } catch (error) {
       if (life.aborted) return;
-      this.tools = [];
-      this.startError = oneLine(secrets.redact(connection?.explain(error) ?? messageOf(error)), 500);
+      this.offer = nothing;
+      this.startError = oneLine(this.#services.secrets.redact(messageOf(error)), 500);
+      if (this.startError !== this.#signInAdvice()) this.challenge = undefined;
       void this.stop('failed');
     }
   }
 
-  #prepare(written: Launch, inherited: Record<string, string>): Launch {
-    const { secrets } = this.#services;
-    const launch = resolveLaunch(written, this.config.place, inherited);
-    secrets.addNamed(inherited);
-    learnSecrets(secrets, launch, this.config.place, inherited);
-    if (launch.transport !== 'stdio') return launch;
-    // A server gets the user's PATH, proxies and the like, but only those credentials that its entry hands it.
-    // The project's own servers run its code anyway, and may need its `.venv/bin`.
-    const harmless = Object.entries(this.config.scope === 'workspace' ? inherited : withTrustedPath(inherited)).filter(
-      ([name, value]) => secrets.redact(value.trim()) !== mask && (!isSecretName(name) || isAbsolute(value)),
-    );
-    return { ...launch, env: { ...Object.fromEntries(harmless), ...launch.env } };
+  #listeners(offer: Offer, life: AbortSignal): ConnectionOptions {
+    const masking = this.#services.secrets.stream();
+    return {
+      onStderr: (piece) => {
+        this.#stderr = lastBytes(this.#stderr + masking.push(piece), stderrBytes);
+      },
+      onOffer: (part) => {
+        Object.assign(offer, part);
+        if (this.offer === offer) this.#services.onChange();
+      },
+      onSignInNeeded: (challenge) => {
+        if (!life.aborted) this.setChallenge(challenge);
+        return this.#signInAdvice();
+      },
+      onLost: (reason) => {
+        if (life.aborted) return;
+        if (this.state === 'starting') this.startError = reason;
+        this.#lostBecause = reason;
+        void this.stop('failed');
+      },
+    };
+  }
+
+  #root(ofCaller: string | undefined): string | undefined {
+    const root = ofCaller ?? this.config.place.workspace ?? this.wantedIn;
+    this.#services.onRoot?.(this, root);
+    return root;
+  }
+
+  #signInAdvice(): string {
+    const { name } = this.config.entry;
+    const needed = this.challenge?.error === 'insufficient_scope' ? 'a new sign-in with more access' : 'a sign-in';
+    return `It needs ${needed}. Use Settings, or run: belay mcp login ${/^[\w.-]+$/.test(name) ? name : JSON.stringify(name)}`;
   }
 
   #set(state: McpServer['state']): void {

@@ -35,4 +35,5 @@ export type Access =
    * `sandboxed`: that command runs in the sandbox.
    */
   | { kind: 'input'; text: string; command: string; stops?: true; sandboxed?: true }
-  | { kind: 'mcp'; tool: string; arguments: JsonObject };
+  /** `onlyReads`: it reads a resource, which by the protocol has no effect. */
+  | { kind: 'mcp'; tool: string; arguments: JsonObject; onlyReads?: boolean };

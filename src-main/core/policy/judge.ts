@@ -83,14 +83,16 @@ async function judgeInput({ text, command, stops, sandboxed }: AccessOf<'input'>
   };
 }
 
-function judgeMcp({ tool, arguments: input }: AccessOf<'mcp'>, policy: Policy): Verdict {
+function judgeMcp({ tool, arguments: input, onlyReads }: AccessOf<'mcp'>, policy: Policy): Verdict {
   const rule = policy.deny.find((candidate) => namesTool(candidate, tool));
   if (rule) return denied(rule);
-  if (policy.mode === 'read-only') return refusedAsReadOnly('MCP tools cannot be called.');
+  if (policy.mode === 'read-only' && !onlyReads) return refusedAsReadOnly('MCP tools cannot be called.');
   if (policy.mode === 'full' || policy.allow.some((candidate) => namesTool(candidate, tool))) return run;
   return {
     kind: 'ask',
-    reason: 'Belay cannot tell what an MCP tool does, and cannot undo it.',
+    reason: onlyReads
+      ? 'The address goes to the server, and what it holds goes to the model.'
+      : 'Belay cannot tell what an MCP tool does, and cannot undo it.',
     preview: { kind: 'mcp', tool, arguments: input },
     rules: [tool],
   };

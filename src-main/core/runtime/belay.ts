@@ -63,6 +63,7 @@ export class Belay implements RuntimeHost {
     this.store = new SessionStore(options.sessionsDir ?? join(options.home, 'sessions'));
     this.mcp = new McpHub({
       home: this.home,
+      keys: this.keys,
       secrets: this.secrets,
       environment: () => this.environment(),
       onChange: () => this.tell((listener) => listener.mcpChanged?.()),

@@ -11,7 +11,9 @@ import { Context } from '../context/context.ts';
 import type { SessionFolder } from '../log/folder.ts';
 import { type Observers, Session } from '../log/session.ts';
 import type { McpCatalog } from '../mcp/catalog.ts';
+import { Inputs } from '../mcp/inputs.ts';
 import { resolveModels, sourcesFor } from '../models/setup/choice.ts';
+import { openInBrowser } from '../platform/processes/browser.ts';
 import { Memory } from '../recall/memory.ts';
 import type { RuntimeHost } from './host.ts';
 import { SessionProcesses } from './session-processes.ts';
@@ -31,6 +33,7 @@ type Action<Result> = (session: Session, open: OpenSession) => Result | Promise<
 export class SessionRuntime {
   readonly folder: SessionFolder;
   readonly processes: SessionProcesses;
+  readonly inputs: Inputs;
   options: SessionOptions;
   readonly #host: RuntimeHost;
   /** It outlasts the lock, and is taken up again if the log has not changed meanwhile. */
@@ -46,6 +49,11 @@ export class SessionRuntime {
     this.folder = folder;
     this.options = host.sessionOptions;
     this.processes = new SessionProcesses(host, this);
+    this.inputs = new Inputs({
+      canAsk: () => !this.options.nobodyToAsk && !this.options.unattended,
+      log: (kind, data) => this.append(kind, data),
+      openPage: async (url) => openInBrowser(url, await host.environment()),
+    });
   }
 
   get id(): string {
@@ -150,7 +158,7 @@ export class SessionRuntime {
   /** The session's MCP servers. Those that are not running start in the background. */
   mcp(workspace: string): McpCatalog | undefined {
     const { noMcp, mcpServers = {} } = this.options;
-    return noMcp ? undefined : this.#host.mcp.forSession(this.id, workspace, mcpServers);
+    return noMcp ? undefined : this.#host.mcp.forSession(this.id, workspace, mcpServers, this.inputs.ask);
   }
 
   /** The models that the session uses. Their keys are masked from here on. */

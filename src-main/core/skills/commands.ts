@@ -15,6 +15,12 @@ export interface Command extends CommandSummary {
   body: string;
 }
 
+export interface TypedCommand {
+  name: string;
+  given: string;
+  words: string[];
+}
+
 const projectFolders = ['.belay/commands', '.claude/commands', '.cursor/commands', '.github/prompts'];
 
 /** By name. Where two share one, the workspace's wins over the user's. */
@@ -27,24 +33,20 @@ export function findCommands(workspace: string, personalFolders: string[]): Comm
   return [...byName.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
 }
 
-/** The command that a message begins with, and its prompt with the arguments filled in. */
-export function expandCommand(
-  message: string,
-  commands: () => Command[],
-): { path: string; prompt: string } | undefined {
+/** The name that a message begins with, and what follows it: as it was typed, and as words. */
+export function parseCommand(message: string): TypedCommand | undefined {
   // `/review src/a.ts`, `/git:commit`, or as Codex has it, `/prompts:review`
   const [, name, given = ''] = /^\s*\/(?:prompts:)?([^\s/]+)(?:\s+(.*))?$/s.exec(message) ?? [];
-  const command = name ? commands().find((each) => each.name === name) : undefined;
-  return command && { path: command.path, prompt: fillIn(command.body, given.trim()) };
-}
-
-/** `$ARGUMENTS` is all that was typed, `$1` to `$9` are its words, and `$FILE` is the value of `FILE=a.ts`. */
-function fillIn(body: string, given: string): string {
   // A word may hold quoted parts, as in `TITLE="Fix the build"`. An apostrophe inside one is no quote.
   const quoted = /"([^"]*)"|(?<!\w)'([^']*)'/g;
   const words = (given.match(new RegExp(`(?:${quoted.source}|\\S)+`, 'g')) ?? []).map((word) =>
     word.replace(quoted, '$1$2'),
   );
+  return name ? { name, given: given.trim(), words } : undefined;
+}
+
+/** `$ARGUMENTS` is all that was typed, `$1` to `$9` are its words, and `$FILE` is the value of `FILE=a.ts`. */
+export function fillIn(body: string, { given, words }: TypedCommand): string {
   return body.replace(
     /\$(?:([1-9])(?!\d|[.,]\d)|([A-Z][A-Z\d_]*))/g,
     (placeholder, position?: string, name?: string) => {

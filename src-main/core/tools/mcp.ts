@@ -5,6 +5,8 @@ import type { JsonObject } from '#shared/events/index.ts';
 import { oneLine } from '#shared/format.ts';
 import type { ToolResult } from '../log/call.ts';
 import { type CatalogTool, McpCatalog } from '../mcp/catalog.ts';
+import type { CallOutcome } from '../mcp/connection.ts';
+import { resourceReader } from '../mcp/remote-tool.ts';
 import { shapeResult } from '../mcp/result.ts';
 import { untilAborted } from '../platform/abort.ts';
 import { isObject } from '../platform/json.ts';
@@ -21,6 +23,7 @@ const timeoutMs = 5000;
 const searchBytes = 4000;
 const maxSchemas = 4;
 const maxNames = 30;
+const maxResources = 10;
 
 export function mcpSearchTool(catalog = noServers): Tool {
   return defineTool({
@@ -71,7 +74,8 @@ async function search(
   { signal, secrets, resultBytes }: ToolContext,
 ): Promise<ToolResult> {
   await untilAborted(Promise.race([catalog.settled(), delay(timeoutMs, undefined, { ref: false })]), signal);
-  if (catalog.search(query).length === 0) await untilAborted(catalog.settled(), signal);
+  if (catalog.search(query).length + catalog.resources(query).length === 0)
+    await untilAborted(catalog.settled(), signal);
   if (signal.aborted) return stopped;
   assertUsable(catalog);
 
@@ -94,6 +98,7 @@ async function search(
     const more = others.length > maxNames ? ` and ${others.length - maxNames} more` : '';
     lines.push(`Search a name for its schema: ${others.slice(0, maxNames).join(', ')}${more}`);
   }
+  lines.push(...describeResources(catalog, query, found));
   for (const [id, { state, error }] of catalog.servers()) {
     if (error || state === 'starting')
       lines.push(error ? `${id} is unavailable: ${error}` : `${id} is still starting.`);
@@ -101,26 +106,58 @@ async function search(
   return { status: 'ok', text: keepEnds(secrets.redact(lines.join('\n\n')), resultBytes) };
 }
 
+/** Those that match the query. A search for the reader itself lists its server's. */
+function describeResources(catalog: McpCatalog, query: string, [best]: CatalogTool[]): string[] {
+  const isAsked = best?.name === resourceReader.name;
+  const ofServer = isAsked
+    ? catalog.resources().filter(({ serverId }) => catalog.servers().get(serverId) === best.server)
+    : [];
+  const named = [...catalog.resources(query), ...ofServer].map(
+    ({ serverId, uri, description }) =>
+      `mcp.${serverId}.${resourceReader.name} ${oneLine(uri, 500)} ${oneLine(description, 160)}`,
+  );
+  const lines = [...new Set(named)];
+  const shown = lines.slice(0, isAsked ? maxNames : maxResources);
+  const more = lines.length > shown.length ? [`and ${lines.length - shown.length} more`] : [];
+  return shown.length > 0 ? [['Resources. Call the tool with {"uri": …}:', ...shown, ...more].join('\n')] : [];
+}
+
 async function planCall(catalog: McpCatalog, name: string, input: JsonObject, context: ToolContext): Promise<Plan> {
   const tool = await readyTool(catalog, name, input, context.signal);
   if (!tool) return { target: name, access: { kind: 'none' }, run: async () => stopped };
   const { fullName } = tool;
+  const onlyReads = tool.name === resourceReader.name;
   return {
     tool: fullName,
     target: oneLine(context.secrets.stringify(input).replace(/^\{\}$/, ''), 200),
-    access: { kind: 'mcp', tool: fullName, arguments: input },
+    access: { kind: 'mcp', tool: fullName, arguments: input, onlyReads },
     async run(): Promise<ToolResult> {
       // While an approval waited, the server may have ended or the tool been switched off.
       const current = await readyTool(catalog, fullName, input, context.signal);
       if (!current) return stopped;
-      const outcome = await current.server.call(current.name, input, context.signal);
-      if (outcome.kind === 'answered') return shapeResult(outcome.answer, context);
-      const reason = oneLine(context.secrets.redact(outcome.reason), 2000);
-      if (outcome.kind === 'failed') return { status: 'error', text: reason };
-      const text = `The outcome of ${fullName} is unknown. ${reason} It was not sent again, and only the server can tell whether it took effect.`;
-      return { status: 'unknown', text, ...(context.signal.aborted && { cancelled: true }) };
+      const outcome = await catalog.call(
+        current.server,
+        onlyReads
+          ? { method: 'resources/read', params: { uri: String(input.uri) } }
+          : { method: 'tools/call', params: { name: current.name, arguments: input }, schema: current.schema },
+        context,
+      );
+      const result = resultOf(outcome, fullName, onlyReads, context);
+      return { ...result, text: [result.text, ...(outcome.remarks ?? []).map((remark) => `[${remark}]`)].join('\n') };
     },
   };
+}
+
+function resultOf(outcome: CallOutcome, name: string, onlyReads: boolean, context: ToolContext): ToolResult {
+  if (outcome.kind === 'answered') {
+    const resources = [outcome.answer.contents ?? []].flat().map((resource) => ({ resource }));
+    return shapeResult(onlyReads ? { content: resources } : outcome.answer, context);
+  }
+  const reason = oneLine(context.secrets.redact(outcome.reason), 2000);
+  const cancelled = context.signal.aborted && { cancelled: true };
+  if (outcome.kind === 'failed' || onlyReads) return { status: 'error', text: reason, ...cancelled };
+  const text = `The outcome of ${name} is unknown. ${reason} It was not sent again, and only the server can tell whether it took effect.`;
+  return { status: 'unknown', text, ...cancelled };
 }
 
 /** The tool, once its server is connected and `input` is known to fit. Undefined after Stop. */
@@ -143,7 +180,7 @@ async function readyTool(
     if (problem) throw new ToolError(problem);
     return tool;
   }
-  const unusable = server?.tools.find((other) => other.name === rest.join('.'));
+  const unusable = server?.offer.tools.find((other) => other.name === rest.join('.'));
   if (unusable) throw new ToolError(`${name} cannot be called. ${unusable.problem ?? 'The user has switched it off.'}`);
   const near = catalog
     .search(name.replace(/^mcp\./, ''))

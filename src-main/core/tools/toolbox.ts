@@ -40,7 +40,7 @@ const exploringTools = ['read', 'grep', 'glob', 'bash', 'process', 'fetch', 'rec
 /** The tools of one run. Their order is the same for every session, because they begin the cached prefix. */
 export class Toolbox {
   readonly #tools: Tool[];
-  readonly #mcp: McpCatalog | undefined;
+  readonly mcp: McpCatalog | undefined;
   #shortlist: RemoteTool[] = [];
 
   constructor({
@@ -60,7 +60,7 @@ export class Toolbox {
     skills: Skill[];
     mcp: McpCatalog | undefined;
   }) {
-    this.#mcp = mcp;
+    this.mcp = mcp;
     const tools = [
       readTool,
       grepTool,
@@ -92,7 +92,7 @@ export class Toolbox {
 
   /** What the router may choose from now: the tools that apply, then the MCP tools that suit `request` best. */
   routable(request: string, situation: Situation): { name: string; hint: string }[] {
-    this.#shortlist = this.#mcp?.shortlist(request, shortlistLength) ?? [];
+    this.#shortlist = this.mcp?.shortlist(request, shortlistLength) ?? [];
     return [
       ...this.#tools
         .filter((tool) => !tool.aside && (tool.usable?.(situation) ?? true) && (tool.applies?.(situation) ?? true))

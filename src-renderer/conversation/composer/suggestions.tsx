@@ -1,5 +1,6 @@
 import { BookOpen, FileText } from 'lucide-react';
-import { type ComponentProps, type KeyboardEvent, type ReactNode, useId, useState } from 'react';
+import { type ComponentProps, type KeyboardEvent, type ReactNode, useEffect, useId, useState } from 'react';
+import { onPush } from '../../state/connection.ts';
 import { useQuery } from '../../state/use-query.ts';
 import styles from './composer.module.css';
 
@@ -19,7 +20,7 @@ interface Suggestions {
 
 const shown = 8;
 
-/** Offers files after `@`, and commands and skills after a `/` that begins the message. */
+/** Offers files and MCP resources after `@`, and commands and skills after a `/` that begins the message. */
 export function useSuggestions(
   workspace: string,
   beforeCaret: string,
@@ -86,7 +87,12 @@ function useMatches(workspace: string, word: string): Suggestion[] | undefined {
   const isFile = word[0] === '@';
   const fresh = useQuery('workspace.files', isFile ? { workspace, query } : null).data;
   const skills = useQuery('skills.list', word[0] === '/' ? { workspace } : null).data;
-  const commands = useQuery('commands.list', word[0] === '/' ? { workspace } : null).data;
+  // The servers would start with the message anyway, and what they offer joins the list as they do.
+  const [serverChanges, setServerChanges] = useState(0);
+  useQuery('mcp.load', word ? { workspace } : null);
+  useEffect(() => onPush('mcp.changed', () => setServerChanges((times) => times + 1)), []);
+  const commands = useQuery('commands.list', word[0] === '/' ? { workspace } : null, serverChanges).data;
+  const resources = useQuery('mcp.resources', isFile ? { workspace, query } : null, serverChanges).data ?? [];
   // The list stays up between two keystrokes.
   const [paths, setPaths] = useState(fresh);
   if (fresh !== paths && (fresh || !isFile)) setPaths(fresh);
@@ -102,9 +108,12 @@ function useMatches(workspace: string, word: string): Suggestion[] | undefined {
       ...skills.map(({ name, description }) => ({ label: name, hint: description, text: `Use the ${name} skill: ` })),
     ].filter(({ label }) => label.toLowerCase().includes(query.toLowerCase()));
   }
-  return paths?.map((path) => {
+  const files = paths?.map((path) => {
     const slash = path.lastIndexOf('/');
     const text = /\s/.test(path) ? `@"${path}" ` : `@${path} `;
     return { label: path.slice(slash + 1), hint: path.slice(0, slash + 1), text };
   });
+  return files?.concat(
+    resources.map(({ mention, description }) => ({ label: mention, hint: description, text: `@${mention} ` })),
+  );
 }

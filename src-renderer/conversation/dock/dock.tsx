@@ -21,6 +21,7 @@ import styles from './dock.module.css';
 import { Panel } from './panel.tsx';
 import { PlanDecision } from './plan.tsx';
 import { Question } from './question.tsx';
+import { ServerQuestion } from './server-question.tsx';
 
 const settledInModels: string[] = [
   'MissingKey',
@@ -54,9 +55,11 @@ function Decision(): ReactNode {
           ({ for_call }) => isAsked || state.calls.find(({ id }) => id === for_call)?.effect !== 'none',
         ),
   );
+  const input = useSession(({ state, heldElsewhere }) => (heldElsewhere ? undefined : state.inputs?.[0]));
   const ending = useSession(({ state }) => state.ending);
   // Its command waits meanwhile, so it comes before a call that has not started.
   if (connection && status !== 'review') return <Approval key={connection.call_id} approval={connection} />;
+  if (input && status === 'working') return <ServerQuestion key={input.id} request={input} />;
   if (status === 'working' || status === 'review') return null;
   if (approval) return <Approval key={approval.call_id} approval={approval} />;
   if (status === 'interrupted') {

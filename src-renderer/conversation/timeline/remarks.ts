@@ -33,6 +33,7 @@ const fallbackTexts: Record<Data<'router_fallback'>['action'], string | undefine
 const noticeTexts: Partial<Record<Data<'notice'>['topic'], string>> = {
   instructions: 'Loaded the instructions in',
   command: 'Used the prompt in',
+  server_instructions: 'Passed on what an MCP server says about its tools',
   recalled: 'Brought back earlier results that bear on this request',
   outside_changes: 'Told the agent about files that changed outside its calls',
   loop: 'Warned the agent that it is repeating itself',
@@ -141,6 +142,14 @@ export function remarkOn(event: SessionEvent): Remark | undefined {
       const { rules, for_session } = event.data;
       const text = `You allowed ${rules.join(', ')} for this ${for_session ? 'session' : 'project'}`;
       return rules.length > 0 ? { topic: 'info', text } : undefined;
+    }
+    case 'input_answered': {
+      const { server, action, arguments: values = {} } = event.data;
+      const verb = { accept: 'answered', decline: 'declined', cancel: 'dismissed', withdrawn: 'did not answer' }[
+        action
+      ];
+      const detail = Object.entries(values).map(([name, value]) => `${name}: ${value}`);
+      return { topic: 'info', text: `You ${verb} a question from ${server}`, detail: detail.join('\n') || undefined };
     }
     case 'rule_revoked':
       return { topic: 'info', text: `You revoked ${event.data.rule}` };

@@ -6,10 +6,17 @@ import styles from './mcp.module.css';
 
 // The parts of a server's status that saved servers, trials and a workspace's file show alike.
 
-export function ServerState({ server: { state, tools } }: { server: McpServerStatus }): ReactNode {
+export function ServerState({ server: { state, signIn, tools } }: { server: McpServerStatus }): ReactNode {
   const inUse = tools.filter(({ enabled, problem }) => enabled && !problem).length;
   const ready = `${inUse < tools.length ? `${inUse} of ` : ''}${count(tools.length, 'tool')}`;
   const label = { idle: 'Starts when needed', starting: 'Starting', ready, failed: 'Failed', off: 'Off' }[state];
+  if (signIn === 'needed') {
+    return (
+      <span className={styles.state} data-state="needs-you" role="status">
+        Needs a sign-in
+      </span>
+    );
+  }
   return (
     <span className={styles.state} data-state={state} role="status">
       {state === 'starting' && <Spinner />}
@@ -26,7 +33,7 @@ export function LaunchLines({ target, details }: McpLaunchView): ReactNode {
 export function ServerTrouble({ server }: { server: McpServerStatus }): ReactNode {
   return (
     <>
-      {server.error && <p className={styles.error}>{server.error}</p>}
+      {server.error && server.signIn !== 'needed' && <p className={styles.error}>{server.error}</p>}
       {server.error && <ServerOutput server={server} />}
       {server.notes.length > 0 && <p className={styles.meta}>{server.notes.join(' ')}</p>}
     </>

@@ -1,6 +1,7 @@
-import { ChevronDown, ChevronUp, RotateCw, Trash2 } from 'lucide-react';
+import { ChevronDown, ChevronUp, LogOut, RotateCw, Trash2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { McpServerStatus } from '#shared/api/extensions.ts';
+import { count } from '#shared/format.ts';
 import { call } from '../../state/connection.ts';
 import { attempt } from '../../state/toast.ts';
 import { Button, IconButton } from '../../ui/button.tsx';
@@ -8,11 +9,17 @@ import { Dialog } from '../../ui/dialog.tsx';
 import { Switch } from '../../ui/fields.tsx';
 import styles from './mcp.module.css';
 import { LaunchLines, ServerOutput, ServerState, ServerTrouble } from './server-report.tsx';
+import { SignIn } from './sign-in.tsx';
 
 export function ServerRow({ server, workspace }: { server: McpServerStatus; workspace?: string }): ReactNode {
   const [isOpen, setOpen] = useState(false);
   const [isRemoving, setRemoving] = useState(false);
-  const { name, scope, state, tools } = server;
+  const { name, scope, state, signIn, tools, prompts, resources } = server;
+  const facts = [
+    signIn === 'done' && 'You are signed in.',
+    prompts > 0 && `${count(prompts, 'prompt')}: type / in a message.`,
+    resources > 0 && `${count(resources, 'resource')}: type @ in a message.`,
+  ].filter(Boolean);
   const which = { workspace, name };
 
   return (
@@ -40,15 +47,24 @@ export function ServerRow({ server, workspace }: { server: McpServerStatus; work
       </div>
       <div className={styles.body}>
         <ServerTrouble server={server} />
+        <SignIn server={server} workspace={workspace} />
         {isOpen && (
           <>
             {server.target && <LaunchLines {...server} />}
             {!server.error && <ServerOutput server={server} />}
-            {scope === 'user' && (
-              <Button size="small" icon={Trash2} onClick={() => setRemoving(true)}>
-                Remove
-              </Button>
-            )}
+            {facts.length > 0 && <p className={styles.meta}>{facts.join(' ')}</p>}
+            <div className={styles.buttons}>
+              {signIn === 'done' && (
+                <Button size="small" icon={LogOut} onClick={() => attempt(call('mcp.signOut', which))}>
+                  Sign out
+                </Button>
+              )}
+              {scope === 'user' && (
+                <Button size="small" icon={Trash2} onClick={() => setRemoving(true)}>
+                  Remove
+                </Button>
+              )}
+            </div>
             {tools.length > 0 && (
               <ul className={styles.tools} aria-label={`Tools of ${name}`}>
                 {tools.map(({ name: tool, description, enabled, problem }) => (
@@ -73,7 +89,7 @@ export function ServerRow({ server, workspace }: { server: McpServerStatus; work
       {isRemoving && (
         <Dialog
           title={`Remove ${name}?`}
-          description="Its entry is deleted, with any token in it. Switching it off keeps both."
+          description="Its entry is deleted, with any token or sign-in. Switching it off keeps both."
           onClose={() => setRemoving(false)}
           actions={
             <>

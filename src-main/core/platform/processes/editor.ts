@@ -42,7 +42,7 @@ export async function openInEditor(
 }
 
 /** `"my editor" -n` gives `my editor` and `-n`. A backslash is plain, as in a Windows path. */
-function wordsOf(command: string): string[] {
+export function wordsOf(command: string): string[] {
   const words = command.match(/(?:"[^"]*"|'[^']*'|\S)+/g) ?? [];
   return words.map((word) => word.replace(/"([^"]*)"|'([^']*)'/g, '$1$2'));
 }

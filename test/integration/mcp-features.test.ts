@@ -1,0 +1,160 @@
+// biome-ignore-all lint/suspicious/noTemplateCurlyInString: config files write their variables this way.
+import { existsSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
+import { pathToFileURL } from 'node:url';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { mcpCallTool } from '#core/tools/mcp.ts';
+import type { ProjectOptions } from '../support/belay.ts';
+import { frontEnd } from '../support/front-end.ts';
+import { hostedTracker } from '../support/hosted-mcp.ts';
+import { everythingServer, filesystemServer, oddServer, trackerServer } from '../support/mcp.ts';
+import { mcpBench } from '../support/mcp-bench.ts';
+import { scratch } from '../support/scratch.ts';
+import { call, say } from '../support/stand-in/index.ts';
+import { toolBench } from '../support/tool-context.ts';
+
+const mcpCall = (tool: string, input = {}) => call('mcp_call', { tool, arguments: input });
+
+async function hosted() {
+  const server = await hostedTracker();
+  onTestFinished(server.close);
+  return { url: server.url };
+}
+
+async function withServers(mcpServers: object, options: ProjectOptions) {
+  const p = await frontEnd(options);
+  const configure = (servers: object) =>
+    writeFileSync(join(p.home, 'mcp.json'), JSON.stringify({ mcpServers: servers }));
+  configure(mcpServers);
+  const question = (index: number) => vi.waitUntil(() => p.log('input_requested')[index]?.data, 30_000);
+  return { ...p, configure, question };
+}
+
+test('servers that speak only revision 2026-07-28 work over HTTP and stdio, with roots and header arguments', async () => {
+  const mcp = mcpBench({ web: await hosted(), local: trackerServer });
+  for (const server of ['web', 'local']) {
+    expect((await mcp.call(`mcp.${server}.whoami`, { region: 'north' })).text).toContain('north');
+    expect((await mcp.call(`mcp.${server}.where`)).text).toContain(pathToFileURL(mcp.workspace).href);
+  }
+});
+
+test('a server that takes roots works in each session’s own root, and one that was given a folder keeps it', async () => {
+  const [first, second, notes] = ['first', 'second', 'notes'].map((text) => scratch({ 'a.txt': text }));
+  const mcp = mcpBench({ files: filesystemServer(), notes: filesystemServer(notes) }, { workspace: first });
+  const other = mcpCallTool(mcp.hub.forWorkspace(second));
+  const file = (folder: string) => ({ path: join(folder, 'a.txt') });
+  const readInSecond = (folder: string) =>
+    toolBench(second).call(other, { tool: 'mcp.files.read_text_file', arguments: file(folder) });
+  await mcp.catalog.settled();
+  expect((await readInSecond(second)).text).toBe('second');
+  expect((await mcp.call('mcp.files.read_text_file', file(first))).text).toBe('first');
+  expect((await readInSecond(first)).text).toContain('Access denied');
+  expect((await mcp.call('mcp.notes.read_text_file', file(notes))).text).toBe('notes');
+  expect((await mcp.call('mcp.notes.read_text_file', file(first))).text).toContain('Access denied');
+});
+
+test('instructions, resources and prompts reach the model, and the cached prefix stays', async () => {
+  const other = oddServer({ tools: [{ name: 'list' }] }).entry;
+  const p = await withServers(
+    { tracker: await hosted(), other },
+    {
+      replies: [
+        call('mcp_search', { query: 'label issues' }),
+        mcpCall('mcp.tracker.resources/read', { uri: 'docs://guide' }),
+        ...['One.', 'Two.', 'Three.', 'Four.', 'Five.'].map(say),
+      ],
+    },
+  );
+  const id = await p.begin('How do we label?');
+  const send = (text: string) => p.api.call('session.send', { id, text }).then(() => p.outcome(id));
+  await p.outcome(id);
+  expect(p.seen()).toContain('mcp.tracker.resources/read docs://guide guide. How we label issues');
+  expect(p.seen()).toContain('Label crashes as P1.');
+  expect(await p.api.call('commands.list', { workspace: p.workspace })).toEqual([
+    { name: 'tracker:triage', description: 'Triage an issue', argumentHint: '<issue> [note]' },
+  ]);
+
+  await send('/tracker:triage 42 as (@tracker:docs://guide) says');
+  expect(p.seen()).toContain('Triage issue 42. Note: as (@tracker:docs://guide) says.');
+  expect(p.log('tool_finished').at(-1).data).toMatchObject({ status: 'ok', target: '{"uri":"docs://guide"}' });
+  await send('/tracker:triage');
+  expect(p.seen()).toContain('could not be used. It needs "issue"');
+  const bodies = p.standIn.requests.map(({ body }) => body);
+  for (const [index, { messages, tools }] of bodies.slice(0, -1).entries()) {
+    expect([bodies[index + 1].messages.slice(0, messages.length), bodies[index + 1].tools]).toEqual([messages, tools]);
+  }
+
+  const timesTold = () => p.seen().split('Search before you file an issue.').length - 1;
+  expect(timesTold()).toBe(1);
+  await p.api.call('session.compact', { id });
+  await send('Again');
+  expect(timesTold()).toBe(1);
+  p.configure({ other });
+  await send('And again');
+  expect(p.seen()).toContain('tracker said about its tools no longer applies');
+});
+
+test('a question keeps its call alive past the timeout, takes only fitting answers, and is withdrawn by Stop', async () => {
+  const release = mcpCall('mcp.tracker.release');
+  const p = await withServers(
+    { tracker: { ...(await hosted()), timeout: 2 } },
+    { replies: [release, release, release] },
+  );
+  const id = await p.begin('Release it');
+  const { id: inputId, ...asked } = await p.question(0);
+  const accept = (values: object) => p.api.call('mcp.answer', { id, inputId, action: 'accept', values });
+  expect(asked).toMatchObject({ server: 'tracker', message: 'How should 2.0 be released?' });
+  expect((await p.api.call('sessions.list', {}))[0].status).toBe('question');
+  await expect(accept({ percent: 101, systems: ['BeOS'] })).rejects.toThrow(
+    'Title is needed. Share of users must be at most 100. Systems must be some of Linux, macOS, Windows.',
+  );
+  // What is tested is that no timeout comes, so there is no event to wait for.
+  await delay(2100);
+  await accept({ title: 'Spring', unasked: 1 });
+
+  await p.api.call('mcp.answer', { id, inputId: (await p.question(1)).id, action: 'decline' });
+  await p.question(2);
+  expect(p.seen()).toContain('{"title":"Spring","percent":10,"channel":"beta","announce":false}');
+  expect(p.seen()).toContain('and they declined');
+  await p.api.call('session.stop', { id });
+  expect(p.log('input_answered').map(({ data }) => data.action)).toEqual(['accept', 'decline', 'withdrawn']);
+});
+
+test('an older server’s page opens only once the user agrees, and with nobody to ask its form is declined', async () => {
+  const folder = scratch({ 'browser.cjs': "require('fs').writeFileSync(__dirname + '/opened', process.argv[2])" });
+  const page = (url: string) => mcpCall('mcp.all.trigger-url-elicitation', { url });
+  const p = await withServers(
+    { all: everythingServer },
+    {
+      env: { BROWSER: `"${process.execPath}" "${join(folder, 'browser.cjs')}"` },
+      replies: [
+        page('file:///page.html'),
+        page('http://127.0.0.1/pay?a=1&b=2'),
+        say('Paid.'),
+        mcpCall('mcp.all.trigger-elicitation-request'),
+        say('No.'),
+      ],
+    },
+  );
+  const id = await p.begin('Pay');
+  const asked = await p.question(0);
+  expect([asked.url, existsSync(join(folder, 'opened'))]).toEqual(['http://127.0.0.1/pay?a=1&b=2', false]);
+  expect(await p.api.call('mcp.answer', { id, inputId: asked.id, action: 'accept' })).toEqual({ opened: true });
+  await p.outcome(id);
+  await vi.waitUntil(() => existsSync(join(folder, 'opened')), 30_000);
+  expect(p.seen()).toMatch(/no web page.*User completed/s);
+
+  await p.outcome(await p.begin('Ask me', { claim: { nobodyToAsk: true } }));
+  expect(p.seen()).toMatch(/User declined.*Nobody can be asked/s);
+});
+
+test('a session’s own servers are taken literally, and no other session sees them', async () => {
+  const { entry } = oddServer({ tools: [{ name: 'env', does: 'environment' }] });
+  const env = mcpCall('mcp.editor.env');
+  const p = await withServers({}, { replies: [env, say('One.'), env, say('Two.')] });
+  await p.outcome(await p.begin('Go', { claim: { mcpServers: { editor: { ...entry, env: { A: '${PLAIN}' } } } } }));
+  expect(p.seen()).toContain('"A":"${PLAIN}"');
+  await p.outcome(await p.begin('Go'));
+  expect(p.seen()).toContain('No MCP server is connected');
+});
