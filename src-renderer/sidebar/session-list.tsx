@@ -2,6 +2,7 @@ import { ChevronRight, Ellipsis, Plus } from 'lucide-react';
 import { type KeyboardEvent, type ReactNode, useEffect, useMemo, useRef, useState } from 'react';
 import { flushSync } from 'react-dom';
 import { VList, type VListHandle } from 'virtua';
+import { originOf } from '#shared/session/exploration.ts';
 import { call } from '../state/connection.ts';
 import { startIn } from '../state/folders.ts';
 import { useLayout } from '../state/layout-store.ts';
@@ -21,7 +22,7 @@ const searchDelayMs = 150;
 export function SessionList({ query }: { query: string }): ReactNode {
   const { sessions, failure, unread } = useSessions();
   const collapsed = useLayout((layout) => layout.collapsedFolders);
-  const openId = useSession((session) => session.id);
+  const openId = useSession(({ id }) => originOf(id)?.sessionId ?? id);
   const excerpts = useSearch(query, sessions);
   const rows = useMemo(
     () => rowsOf(sessions ?? [], { collapsed, noticed: [openId, ...unread], excerpts }),

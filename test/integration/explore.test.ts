@@ -43,7 +43,7 @@ test("three explorations of Belay's own source run side by side, and only their 
     }),
   });
   cpSync('src-main/core', p.workspace, { recursive: true });
-  const { code, events } = await p.run('Map it.');
+  const { code, events, result } = await p.run('Map it.');
   expect(code).toBe(0);
 
   const [before, after] = [p.standIn.requests[0], p.standIn.requests.at(-1)];
@@ -77,6 +77,8 @@ test("three explorations of Belay's own source run side by side, and only their 
   );
   const sum = own.reduce((a, b) => a + b);
   expect(total).toMatchObject({ requests: 11, costUsd: { value: expect.closeTo(sum, 9), unknown: 0 } });
+
+  expect(result.usage.cost_usd).toBeCloseTo(sum, 9);
 
   expect(new Set(events.flatMap((event) => event.session_id ?? []))).toEqual(new Set([p.sessionId()]));
   expect((await p.run('--list')).result).toHaveLength(1);

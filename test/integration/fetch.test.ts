@@ -16,6 +16,7 @@ import { htmlToMarkdown } from '#core/web/markdown.ts';
 import { frontEnd } from '../support/front-end.ts';
 import { pdfOf } from '../support/pdf.ts';
 import { project } from '../support/project.ts';
+import { startProxy } from '../support/proxy.ts';
 import { scratch } from '../support/scratch.ts';
 import { redirect, serve, startSite } from '../support/site.ts';
 import { call, calls, say } from '../support/stand-in/index.ts';
@@ -155,6 +156,7 @@ test('what cannot be read ends in an error that names the cause, and its connect
     '/cut': (_, response) => response.writeHead(200, { 'content-length': 99 }).write('half', () => response.destroy()),
     '/garbled': serve('text/html', 'not gzip', { 'content-encoding': 'gzip' }),
     '/pdf': serve('application/pdf', '%PDF-1.4 broken'),
+    '/odd': (_, response) => response.writeHead(999).write('no'),
     '/slow': (_, response) => response.write('a start'),
   });
   const { get } = bench(site.rule);
@@ -168,6 +170,8 @@ test('what cannot be read ends in an error that names the cause, and its connect
     file: /redirects to, file:.*not an http/,
     cut: /failed: /,
     garbled: /failed: incorrect header/,
+    odd: /failed: .*status/,
+    [`long?${'a'.repeat(2000)}`]: /1900 characters/,
     missing: /HTTP 404.\n# No such page/,
   };
   for (const [path, text] of Object.entries(errors))
@@ -222,6 +226,18 @@ test('a name is looked up once and only when granted, and a public one may not l
     '64:ff9b::cb00:7107',
   ];
   expect([...inside, ...outside].filter(isPrivateAddress)).toEqual(inside);
+});
+
+test("the user's proxy is used, also for a name that only it can look up", async () => {
+  const site = await startSite({ '/': 'Through' });
+  const proxy = await startProxy('http', site.url);
+  onTestFinished(proxy.close);
+  vi.stubEnv('HTTP_PROXY', `http://${proxy.host}`);
+  const { text } = bench('host:docs.example.test');
+  expect(await text('http://docs.example.test/')).toMatch(/private address/);
+  vi.mocked(lookup).mockRejectedValueOnce(new Error('getaddrinfo ENOTFOUND'));
+  expect(await text('http://docs.example.test/')).toContain('Through');
+  expect(proxy.asked).toEqual(['docs.example.test:80']);
 });
 
 test('an address that holds a secret is never sent, however it is encoded, and a page that holds one is masked', async () => {

@@ -14,6 +14,8 @@ export type Network = Pick<Sandbox, 'isOpenTo' | 'connections'>;
 const maxPageBytes = 24_000;
 /** For the line that says how to read on. */
 const footerBytes = 120;
+/** The user is shown all of an address before it is sent. */
+const maxAddressLength = 1900;
 const errorPageLength = 600;
 const risk = 'The agent wants to read this page. The host sees the whole address, and the model sees the answer.';
 
@@ -29,6 +31,8 @@ export function fetchTool(network: Network): Tool {
     correct: ({ prompt: _, ...input }) => input,
     plan({ url: given, offset = 0 }, context) {
       const url = webAddress(given, context.secrets);
+      if (url.href.length > maxAddressLength)
+        throw new ToolError(`An address may have ${maxAddressLength} characters.`);
       return { target: url.href, access: { kind: 'none' }, run: () => fetchPage(url, offset, network, context) };
     },
   });
