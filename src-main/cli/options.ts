@@ -11,6 +11,7 @@ Usage
   belay --continue ["follow-up"]     go on with this folder's latest session
   belay --session ID ["follow-up"]   go on with a session, or show its saved answer; the start of an id will do
   belay --list                       list sessions, this folder's first; --search WORDS filters them
+  belay acp                          serve an editor over the Agent Client Protocol
   belay mcp --help                   manage MCP servers
   belay doctor                       check keys, servers, the shell, the sandbox and the data folder
 

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { everythingServer } from '../support/mcp.ts';
 import { project } from '../support/project.ts';
 import { onTerminal } from '../support/pty.ts';
 import { call, fail, hang, say } from '../support/stand-in/index.ts';
@@ -133,6 +134,7 @@ test('an interrupted call is reviewed in place, a failure is retried, and a job 
       bash(waitFor('go')),
       say('Tidied.'),
       say('Afresh.'),
+      say('Sunny.'),
     ],
   });
   const crashed = p.start('--json', '--mode', 'full', 'Work');
@@ -140,6 +142,7 @@ test('an interrupted call is reviewed in place, a failure is retried, and a job 
   crashed.child.kill('SIGKILL');
   await crashed.ended;
   const id = p.sessionId();
+  writeFileSync(join(p.home, 'mcp.json'), JSON.stringify({ mcpServers: { demo: everythingServer } }));
 
   const belay = onTerminal(p, '--continue');
   await belay.shows('its outcome is unknown', 'began', 'Acknowledge and go on?');
@@ -166,6 +169,8 @@ test('an interrupted call is reviewed in place, a failure is retried, and a job 
   await belay.type('/new\r', 'Stopped 1 job.', prompt);
   await belay.type('/etc/hosts is a path\r', 'Afresh.', prompt);
   expect([p.standIn.requests.at(-1).body.model, p.seen().includes('Tidied.')]).toEqual(['deepseek-v4-pro', false]);
+  await belay.type('/demo:args-prompt Lisbon\r', 'Sunny.', prompt);
+  expect(p.seen()).toContain('weather in Lisbon');
   await belay.type(`/resume ${id.slice(0, 8)}\r`, 'Tidied.', prompt);
   await belay.type('/nothing\r', 'There is no command /nothing.', prompt);
   await belay.type('/exit\r');

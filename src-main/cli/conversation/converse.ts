@@ -55,9 +55,6 @@ export async function converse(api: Connection, options: Options, output: Output
     conversation.run(async () => {
       if (greeting) output.note(greeting, 'dim');
       if (named) await applyChanges(api, options, await conversation.claim());
-      // A server's prompts are commands, so it has to run. A worktree's servers start once it is made.
-      if (!options['no-mcp'] && (named || !options.worktree))
-        await api.call('mcp.load', { workspace: conversation.workspace });
       learnNames();
       if (named) await conversation.recap();
     }),

@@ -10,9 +10,12 @@ const keys = [
 ];
 
 /** Belay's own come first, and keep their names. The others are sent as messages, as the window sends them. */
-export async function allCommands({ api, workspace }: Conversation): Promise<Command[]> {
+export async function allCommands(
+  { api, workspace, options }: Conversation,
+  waitForServers = true,
+): Promise<Command[]> {
   const [prompts, skills] = await Promise.all([
-    api.call('commands.list', { workspace }),
+    api.call('commands.list', { workspace, startServers: waitForServers && !options['no-mcp'] }),
     api.call('skills.list', { workspace }),
   ]);
   const commands: Command[] = [
@@ -52,7 +55,8 @@ export async function takeLine(conversation: Conversation, line: string): Promis
   const [, name, given = ''] = /^\/(?:prompts:)?([^\s/]*)(?:\s+(.*))?$/s.exec(line) ?? [];
   if (name === undefined) return conversation.send(line.trim());
   const isNamed = (command: Command): boolean => command.name === (name || 'help');
-  const command = ownCommands.find(isNamed) ?? (await allCommands(conversation)).find(isNamed);
+  // A server's prompt is named as in `/tracker:triage`, and only that is worth waiting for.
+  const command = ownCommands.find(isNamed) ?? (await allCommands(conversation, name.includes(':'))).find(isNamed);
   if (!command) {
     if (given) conversation.keyboard.restore([line]);
     const remedy = '/help lists them. To send this as a message, begin it with a space.';
