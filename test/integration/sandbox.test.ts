@@ -354,6 +354,51 @@ describe('ordinary work asks nothing', () => {
   });
 });
 
+describe('git is not left half-way by a file that it cannot write', () => {
+  test.each([
+    ['the rest of the repository', 'other', 'web'],
+    ["the agent's settings", '.mcp.json', '.'],
+    ['skills that only the other branch has', '.claude/skills/a/SKILL.md', '.'],
+  ])('in %s', async (_, path, folder) => {
+    const project = await sandboxedProject({ files: { 'web/a': '1', other: '1', '.mcp.json': '{}' } });
+    project.commitAll();
+    for (const [branch, changed] of [
+      ['plain', 'web/a'],
+      ['dev', path],
+    ]) {
+      project.git('switch', '-qc', branch);
+      writeFiles(project.workspace, { [changed]: '{ }' });
+      project.git('add', '-A');
+      project.git('commit', '-qm', branch);
+    }
+    project.git('switch', '-q', 'main');
+    const refused = ['git switch dev', 'git checkout -b next dev', 'git merge dev', 'git cherry-pick dev'];
+    const steps = [...refused, 'git switch -q plain', { command: 'git switch -q dev', outside_sandbox: 'To switch' }];
+    const { results } = await project.work(steps, '--workspace', folder);
+    for (const text of results.slice(0, -1))
+      expect(text).toMatch(new RegExp(`^Nothing was run.*${path}.*outside_sandbox`));
+    expect(project.git('status', '-sb')).toBe('## plain');
+    await project.resume('--approve');
+    expect(project.git('status', '-sb')).toBe('## dev');
+  });
+
+  test("among the user's edits, or else the model is told how to mend it", async () => {
+    const project = await sandboxedProject({ files: { 'web/a': '1', other: '1' } });
+    project.commitAll();
+    writeFiles(project.workspace, { other: 'mine', 'web/a': '2' });
+    const steps = [
+      'git stash',
+      'git reset --hard',
+      'git stash push -qm Own a && git stash pop -q',
+      'git -C .. checkout .',
+    ];
+    const { results } = await project.work(steps, '--workspace', 'web');
+    expect(results.map((text) => text.startsWith('Nothing was run'))).toEqual([true, true, false, false]);
+    expect(results[3]).toContain('Git has left the files');
+    expect([project.read('other'), project.git('stash', 'list')]).toEqual(['mine', '']);
+  });
+});
+
 test('read-only mode runs what it cannot parse, and nothing changes', async () => {
   const project = await sandboxedProject({ files: { 'a.js': 'let a = ;\n', 'b.txt': '1 2\n3 4\n' } });
   project.commitAll();

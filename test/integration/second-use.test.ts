@@ -78,3 +78,14 @@ test.each(['undo', 'merge', 'bring_back'] as const)(
     );
   },
 );
+
+test.skipIf(!bubblewrapWorks)("a fork does not ask about a connection that the original's job waits for", async () => {
+  const project = await sandboxedProject();
+  const { api, ask, next } = project.open();
+  await ask({ command: 'until [ -e go ]; do sleep 0.05; done; curl -s http://shop.invalid', background: true });
+  const asked = next('connection_requested');
+  writeFileSync(join(project.workspace, 'go'), '');
+  await asked;
+  const fork = await api.call('session.fork', { id: project.sessionId() });
+  expect((await api.call('session.open', fork)).state.connections).toEqual([]);
+});

@@ -97,6 +97,8 @@ export async function forkSession(belay: Belay, id: string, beforeSeq?: number):
   const fork = await belay.store.fork(id, before_seq);
   await belay.session(fork.id).write((session) => {
     for (const queued of session.state.queue) session.append('unqueued', { id: queued.id });
+    // The commands that wait for these belong to the original.
+    for (const { call_id } of session.state.connections ?? []) session.append('connection_withdrawn', { call_id });
     // A command that was still running at that point has usually ended since, and then there is nothing to review.
     for (const { id: call_id } of underwayCalls(session.state)) {
       const exit = new CommandRecord(fork, call_id).exit();

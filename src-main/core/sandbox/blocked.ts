@@ -25,6 +25,8 @@ const noNetwork =
 /** What signing, ssh and a private remote say without the user's keys */
 const noKeys =
   /failed to sign|couldn't load public key|could not read (username|password)|cannot connect to the docker/i;
+/** Git goes on after these, and may even succeed. */
+const halfCheckout = /^error: unable to (unlink old|create file) /m;
 /** `/etc/x`, `~/x`, `$HOME/x` and `../x`, also in `unix:///run/x` */
 const pathInText = /(?<![\w.~/-])(?:~|\$HOME|\.\.)?\/[^\s'"`:,;()<>|&’]+/g;
 
@@ -37,6 +39,9 @@ export function explainBlocks(attempt: Attempt): string[] {
   const variables = withheld.filter((name) => `${command}\n${output}`.includes(name));
   const facts = [
     refused.length > 0 && describeWrite(refused.join('\n'), readOnly),
+    refused.length > 0 &&
+      halfCheckout.test(output) &&
+      'Git has left the files that it names as they were, so they now look edited. Do not commit them: bring them up to date with git restore.',
     hidden.length > 0 &&
       `The sandbox hides ${hidden
         .slice(0, 3)
@@ -56,6 +61,11 @@ export function explainSetAside(paths: string[]): string[] {
   return [
     `The sandbox blocked ${paths.join(', ')}, which would take effect outside it, and added ".blocked" to the name. ${howToAsk}`,
   ];
+}
+
+export function explainCheckout(paths: string[]): string {
+  const names = oneLine(paths.slice(0, 5).join(', '), 300) + (paths.length > 5 ? ' and others' : '');
+  return `Nothing was run. Git would have to change ${names}, which the sandbox protects, and would stop half-way. ${howToAsk}`;
 }
 
 export function explainRestored(names: string[]): string[] {

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { Server } from 'proxy-chain';
 import type { Coverage } from '#shared/api/changes.ts';
 import type { SandboxStatus } from '#shared/api/sandbox.ts';
-import { messageOf } from '#shared/errors.ts';
+import { messageOf, ToolError } from '#shared/errors.ts';
 import { type Destination, hostName, parseFolderRule } from '#shared/grants.ts';
 import { untilAborted } from '../platform/abort.ts';
 import { distrustProgramsIn, type Environment } from '../platform/processes/environment.ts';
@@ -14,7 +14,7 @@ import type { Confinement } from '../shell/confinement.ts';
 import type { Place } from '../shell/place.ts';
 import { workspacePath } from '../workspace/paths.ts';
 import { availability, homeIn, outsideEnvironment } from './availability.ts';
-import { explainBlocks, explainRestored, explainSetAside, explainUnseenJobs } from './blocked.ts';
+import { explainBlocks, explainCheckout, explainRestored, explainSetAside, explainUnseenJobs } from './blocked.ts';
 import { type Asker, type ConnectionOptions, Connections } from './connections.ts';
 import { keepHistory } from './kept-history.ts';
 import { type Layout, layOut } from './layout.ts';
@@ -130,6 +130,10 @@ export class Sandbox implements Confinement {
         : [];
     const leftOut = coverage.isCovered ? coverage.leftOut : [];
     const layout = await layOut(around, { readOnly, gitWrites, folder, leftOut, allow, deny });
+    const inTheWay =
+      gitWrites.length > 0 ? await (await import('./checkouts.ts')).protectedFilesOf(text, around, layout) : [];
+    if (inTheWay.length > 0)
+      throw new ToolError(explainCheckout(inTheWay.map((path) => workspacePath(this.root, path))));
     // A server that was stopped in one place may still hold its port in another.
     if (this.#running.length > 0) await this.ports();
     const planted = readOnly ? undefined : new Planted(around, layout, leftOut);

@@ -15,8 +15,14 @@ const changesNothing =
 /** They change only the files that they name. */
 const changesWhatItNames = oneOf('cp mv rm rmdir ln chmod tee sed awk sort uniq');
 
+export interface GitCall {
+  options: string[];
+  subcommand: string;
+  rest: string[];
+}
+
 /** `git -C web -c a=b commit -m x` has the options `-C web -c a=b`, the subcommand `commit` and the rest. */
-export function splitGitCall(args: string[]): { options: string[]; subcommand: string; rest: string[] } {
+export function splitGitCall(args: string[]): GitCall {
   const takesValue = /^(-[Cc]|--(git-dir|work-tree|namespace|config-env))$/;
   const at = args.findIndex((arg, index) => !isFlag(arg) && !takesValue.test(args[index - 1] ?? ''));
   if (at < 0) return { options: args, subcommand: '', rest: [] };
@@ -27,6 +33,12 @@ export function splitGitCall(args: string[]): { options: string[]; subcommand: s
 export async function gitWritesIn(command: string): Promise<string[]> {
   if (!command.includes('git')) return [];
   return (await partsOf(command)).flatMap((part) => gitWrite(wordsOf(part)) ?? []);
+}
+
+export async function gitCallsIn(command: string): Promise<GitCall[]> {
+  return (await partsOf(command))
+    .map((part) => gitArguments(wordsOf(part)))
+    .flatMap((args) => (args ? splitGitCall(args) : []));
 }
 
 /** The first part that may run code which Belay cannot see into, such as a script. */
