@@ -47,7 +47,8 @@ export interface McpServerStatus extends McpLaunchView {
   state: 'idle' | 'starting' | 'ready' | 'failed' | 'off';
   /** Why it failed, or why one that is ready needs a new sign-in. */
   error?: string;
-  signIn?: 'needed' | 'done';
+  /** `possible`: it has not asked for one, but may give more with one. */
+  signIn?: 'needed' | 'done' | 'possible';
   /** The page of a sign-in that waits for the browser. */
   signInPage?: string;
   /** How many it lists. */
@@ -104,7 +105,8 @@ export const extensionMethods = {
   'personal.list': takes({}).gives<PersonalSource[]>(),
   /** Reads the config files again and starts what is new in them, now and after each later edit. */
   'mcp.load': takes({ workspace }).gives(),
-  'mcp.status': takes({ workspace }).gives<McpStatus>(),
+  /** With a session's `id`, its own servers are among them. */
+  'mcp.status': takes({ workspace, id: z.string().optional() }).gives<McpStatus>(),
   /** The same, after reading the config files again. It starts nothing. */
   'mcp.list': takes({ workspace }).gives<McpStatus>(),
   /** The same, once the servers, or the one that is named, have started or failed. */

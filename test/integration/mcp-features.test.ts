@@ -10,6 +10,7 @@ import { frontEnd } from '../support/front-end.ts';
 import { hostedTracker } from '../support/hosted-mcp.ts';
 import { everythingServer, filesystemServer, oddServer, trackerServer } from '../support/mcp.ts';
 import { mcpBench } from '../support/mcp-bench.ts';
+import { onTerminal } from '../support/pty.ts';
 import { scratch } from '../support/scratch.ts';
 import { call, say } from '../support/stand-in/index.ts';
 import { toolBench } from '../support/tool-context.ts';
@@ -46,9 +47,8 @@ test('a server that takes roots works in each session’s own root, and one that
   const file = (folder: string) => ({ path: join(folder, 'a.txt') });
   const readInSecond = (folder: string) =>
     toolBench(second).call(other, { tool: 'mcp.files.read_text_file', arguments: file(folder) });
-  await mcp.catalog.settled();
-  expect((await readInSecond(second)).text).toBe('second');
-  expect((await mcp.call('mcp.files.read_text_file', file(first))).text).toBe('first');
+  const both = await Promise.all([mcp.call('mcp.files.read_text_file', file(first)), readInSecond(second)]);
+  expect(both.map(({ text }) => text)).toEqual(['first', 'second']);
   expect((await readInSecond(first)).text).toContain('Access denied');
   expect((await mcp.call('mcp.notes.read_text_file', file(notes))).text).toBe('notes');
   expect((await mcp.call('mcp.notes.read_text_file', file(first))).text).toContain('Access denied');
@@ -121,6 +121,26 @@ test('a question keeps its call alive past the timeout, takes only fitting answe
   expect(p.log('input_answered').map(({ data }) => data.action)).toEqual(['accept', 'decline', 'withdrawn']);
 });
 
+test('on a terminal a form is asked field by field, and Ctrl-C gives up only the question', async () => {
+  const release = mcpCall('mcp.tracker.release');
+  const p = await withServers({ tracker: await hosted() }, { replies: [release, release, say('Released.')] });
+  const terminal = onTerminal(p, '--mode', 'full', 'Release it');
+  await terminal.shows('“tracker” asks you', 'How should 2.0 be released?', 'Answer? y, n:');
+  await terminal.type('y\r', 'Title:');
+  await terminal.type('\r', 'Title is needed.', 'Title:');
+  await terminal.type('Spring\r', 'Share of users [10]:');
+  await terminal.type('2.5\r', 'must be a whole number', '[10]:');
+  await terminal.type('25\r', '2. stable', 'Channel [beta]:');
+  await terminal.type('2\r', 'optional):');
+  await terminal.type('linux, 3\r', 'Announce it (y, n) [n]:');
+  await terminal.type('y\r', 'Answer? y, n:');
+  await terminal.type('\x03', 'Released.');
+  expect([await terminal.ended, p.log('input_answered').map(({ data }) => data.arguments ?? data.action)]).toEqual([
+    0,
+    [{ title: 'Spring', percent: 25, channel: 'stable', systems: ['Linux', 'Windows'], announce: true }, 'cancel'],
+  ]);
+});
+
 test('an older server’s page opens only once the user agrees, and with nobody to ask its form is declined', async () => {
   const folder = scratch({ 'browser.cjs': "require('fs').writeFileSync(__dirname + '/opened', process.argv[2])" });
   const page = (url: string) => mcpCall('mcp.all.trigger-url-elicitation', { url });
@@ -153,7 +173,11 @@ test('a session’s own servers are taken literally, and no other session sees t
   const { entry } = oddServer({ tools: [{ name: 'env', does: 'environment' }] });
   const env = mcpCall('mcp.editor.env');
   const p = await withServers({}, { replies: [env, say('One.'), env, say('Two.')] });
-  await p.outcome(await p.begin('Go', { claim: { mcpServers: { editor: { ...entry, env: { A: '${PLAIN}' } } } } }));
+  const id = await p.begin('Go', { claim: { mcpServers: { editor: { ...entry, env: { A: '${PLAIN}' } } } } });
+  await p.outcome(id);
+  expect((await p.api.call('mcp.status', { workspace: p.workspace, id })).servers).toMatchObject([
+    { scope: 'session' },
+  ]);
   expect(p.seen()).toContain('"A":"${PLAIN}"');
   await p.outcome(await p.begin('Go'));
   expect(p.seen()).toContain('No MCP server is connected');

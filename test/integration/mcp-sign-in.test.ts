@@ -151,3 +151,21 @@ test('a sign-in ignores a visit with another state, can be cancelled, and says w
   }
   await expect(api.call('mcp.signIn', { name: 'local' })).rejects.toThrow('is a local program');
 });
+
+test('a refusal over SSE asks for a sign-in too, and a refused key is named as the cause', async () => {
+  const { url } = await hosted();
+  const mcp = mcpBench({ sse: { type: 'sse', url }, keyed: { url, headers: { 'X-API-Key': 'wrong' } } });
+  await mcp.catalog.settled();
+  expect(mcp.status('sse')?.signIn).toBe('needed');
+  expect(mcp.status('keyed')).toMatchObject({ signIn: undefined, error: expect.stringContaining('"headers"') });
+});
+
+test('the wish for more access stays on show until the refused call has worked', async () => {
+  const mcp = await signedIn({ url: (await hosted()).url });
+  await mcp.call('mcp.tracker.close_issue');
+  expect([(await mcp.call('mcp.tracker.whoami')).status, mcp.status('tracker')?.signIn]).toEqual(['ok', 'needed']);
+  const server = mcp.hub.find(mcp.workspace, 'tracker');
+  await mcp.hub.signIns.begin(server);
+  await mcp.hub.signIns.ended(server);
+  expect([(await mcp.call('mcp.tracker.close_issue')).status, mcp.status('tracker')?.signIn]).toEqual(['ok', 'done']);
+});

@@ -31,7 +31,7 @@ export function extensionHandlers(belay: Belay, client: Client): Handlers<typeof
   belay.listen({ mcpChanged: () => client.push('mcp.changed', {}) }, client.signal);
 
   function load(workspace: string | undefined): void {
-    if (keepsServersRunning) mcp.forWorkspace(workspace);
+    if (keepsServersRunning && !belay.sessionOptions.noMcp) mcp.forWorkspace(workspace);
     client.push('mcp.changed', {});
   }
 
@@ -78,7 +78,7 @@ export function extensionHandlers(belay: Belay, client: Client): Handlers<typeof
       await (name ? mcp.restart(workspace, name) : mcp.forWorkspace(workspace).settled());
       return mcp.status(workspace);
     },
-    'mcp.status': ({ workspace }) => mcp.status(workspace),
+    'mcp.status': ({ workspace, id }) => mcp.status(workspace, id),
     'mcp.inputs': ({ text }) => inputsOf(text),
     'mcp.test': ({ workspace, ...pasted }) =>
       mcp.test(

@@ -149,6 +149,7 @@ export class McpCatalog {
    * only lacked a sign-in.
    */
   async settled(): Promise<void> {
+    const before = this.all();
     const starting = [...this.servers().values()].filter(
       ({ state, error, challenge, config }) =>
         (state === 'starting' && (!error || challenge)) ||
@@ -156,5 +157,6 @@ export class McpCatalog {
         (state === 'idle' && config.place.workspace),
     );
     await Promise.all(starting.map((server) => server.start()));
+    if (this.all().some((server) => !before.includes(server))) await this.settled();
   }
 }

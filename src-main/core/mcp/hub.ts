@@ -104,13 +104,13 @@ export class McpHub {
     }
   }
 
-  status(workspace: string | undefined): McpStatus {
+  status(workspace: string | undefined, sessionId?: string): McpStatus {
     const { user, workspace: file } = readConfig(this.#home, workspace);
-    const servers = this.#serversOf(workspace);
+    const catalog = this.known(workspace, sessionId);
     return {
       file: user.path,
-      servers: servers.map((server) => ({ ...server.status(), signInPage: this.signIns.pageOf(server) })),
-      problems: [user.error, file?.error, this.known(workspace).problem()].flatMap((problem) => problem ?? []),
+      servers: catalog.all().map((server) => ({ ...server.status(), signInPage: this.signIns.pageOf(server) })),
+      problems: [user.error, file?.error, catalog.problem()].flatMap((problem) => problem ?? []),
       workspaceFile: file && !file.error ? describeWorkspaceFile(file) : undefined,
     };
   }

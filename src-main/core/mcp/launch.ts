@@ -41,10 +41,12 @@ export function takesRoots(launch: Launch): boolean {
   return !/^\.|[/\\]/.test(last) || !ifReadable(() => statSync(resolve(launch.cwd ?? '', last)))?.isDirectory();
 }
 
-/** An entry with a token of its own is never sent another. */
+/** An entry with a key among its headers is refused for that key, unless it has `oauth` as well. */
 export function takesSignIn(launch: Launch): boolean {
   if (launch.transport === 'stdio' || launch.oauth === false) return false;
-  return !Object.keys(launch.headers).some((name) => name.toLowerCase() === 'authorization');
+  const names = Object.keys(launch.headers);
+  if (names.some((name) => name.toLowerCase() === 'authorization')) return false;
+  return launch.oauth !== undefined || !names.some(isSecretName);
 }
 
 /** Throws when a variable is unset or a path is missing. */

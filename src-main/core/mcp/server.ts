@@ -55,6 +55,7 @@ export class McpServer {
 
   readonly #services: ServerServices;
   #lostBecause?: string;
+  #refusedCall?: string;
   #stderr = '';
   #connection?: Connection;
   /** Each stop begins a new one, so that what an earlier start finds out later is dropped. */
@@ -125,8 +126,10 @@ export class McpServer {
     try {
       const { challenge } = this;
       const outcome = await this.#connection.call(remote, this.config.entry.timeoutMs, caller);
-      // The user has signed in from another process, or has gone on to calls that need no more access.
-      if (challenge && outcome.kind === 'answered') this.setChallenge(undefined);
+      const name = 'name' in remote.params ? remote.params.name : remote.params.uri;
+      if (this.challenge !== challenge) this.#refusedCall = name;
+      // What was refused works now, so the user has signed in from another process.
+      else if (challenge && outcome.kind === 'answered' && name === this.#refusedCall) this.setChallenge(undefined);
       return outcome;
     } finally {
       this.callsInFlight--;
@@ -171,7 +174,7 @@ export class McpServer {
       target: redact(target),
       details: details.map(redact),
       error: state === 'failed' ? (this.error ?? this.#lostBecause) : this.challenge && this.#signInAdvice(),
-      signIn: this.challenge ? 'needed' : this.account?.isSignedIn ? 'done' : undefined,
+      signIn: this.challenge ? 'needed' : this.account && (this.account.isSignedIn ? 'done' : 'possible'),
       prompts: this.offer.prompts.length,
       resources: this.offer.resources?.length ?? 0,
       stderr: stripVTControlCharacters(this.#stderr).trim(),
@@ -237,7 +240,7 @@ export class McpServer {
   }
 
   #root(ofCaller: string | undefined): string | undefined {
-    const root = ofCaller ?? this.config.place.workspace ?? this.wantedIn;
+    const root = ofCaller ?? this.wantedIn ?? this.config.place.workspace;
     this.#services.onRoot?.(this, root);
     return root;
   }

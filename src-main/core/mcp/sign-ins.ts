@@ -97,8 +97,7 @@ export class SignIns {
     const { launch, account } = await server.resolve();
     if (launch.transport !== 'stdio' && account)
       return { address: launch.url, configured: launch.oauth || {}, account };
-    const why =
-      launch.transport === 'stdio' ? 'is a local program' : 'has an "Authorization" header, or "oauth": false';
+    const why = launch.transport === 'stdio' ? 'is a local program' : 'has a key in its "headers", or "oauth": false';
     throw new BelayError('BadRequest', `${server.config.entry.name} ${why}, so there is no sign-in to it.`);
   }
 }

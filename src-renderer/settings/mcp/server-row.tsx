@@ -47,7 +47,7 @@ export function ServerRow({ server, workspace }: { server: McpServerStatus; work
       </div>
       <div className={styles.body}>
         <ServerTrouble server={server} />
-        <SignIn server={server} workspace={workspace} />
+        <SignIn server={server} workspace={workspace} isOpen={isOpen} />
         {isOpen && (
           <>
             {server.target && <LaunchLines {...server} />}

@@ -8,8 +8,15 @@ import { Button } from '../../ui/button.tsx';
 import { Spinner } from '../../ui/states.tsx';
 import styles from './mcp.module.css';
 
+interface SignInProps {
+  server: McpServerStatus;
+  workspace?: string;
+  /** The server's details are shown, and with them a sign-in that it has not asked for. */
+  isOpen: boolean;
+}
+
 /** Offers the sign-in that a server needs, and follows it while the user is in their browser. */
-export function SignIn({ server, workspace }: { server: McpServerStatus; workspace?: string }): ReactNode {
+export function SignIn({ server, workspace, isOpen }: SignInProps): ReactNode {
   const { name, state, signIn, signInPage } = server;
   const which = { workspace, name };
   const [isBusy, setBusy] = useState(false);
@@ -42,7 +49,8 @@ export function SignIn({ server, workspace }: { server: McpServerStatus; workspa
       </div>
     );
   }
-  if (signIn !== 'needed') return null;
+  const isNeeded = signIn === 'needed';
+  if (!isNeeded && !(isOpen && signIn === 'possible')) return null;
   return (
     <>
       {failure && (
@@ -51,10 +59,18 @@ export function SignIn({ server, workspace }: { server: McpServerStatus; workspa
         </p>
       )}
       <div className={styles.buttons}>
-        <Button size="small" variant="primary" icon={LogIn} disabled={isBusy} onClick={begin}>
+        <Button
+          size="small"
+          variant={isNeeded ? 'primary' : 'secondary'}
+          icon={LogIn}
+          disabled={isBusy}
+          onClick={begin}
+        >
           Sign in
         </Button>
-        <p className={styles.meta}>{state === 'ready' && 'A call needed more access. '}This opens your browser.</p>
+        <p className={styles.meta}>
+          {isNeeded && state === 'ready' && 'A call needed more access. '}This opens your browser.
+        </p>
       </div>
     </>
   );
