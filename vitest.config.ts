@@ -1,6 +1,7 @@
 import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 import { BaseSequencer, type TestSpecification } from 'vitest/node';
+import { filesLeftOut } from './test/support/systems.ts';
 
 /** Vitest starts with the largest files. The crash test is small but takes longest, and would end the run alone. */
 class CrashTestFirst extends BaseSequencer {
@@ -13,7 +14,9 @@ class CrashTestFirst extends BaseSequencer {
 export default defineConfig({
   assetsInclude: ['**/*.wasm'],
   test: {
-    include: ['test/{unit,integration}/**/*.test.ts'],
+    // Elsewhere, `npm run test:powershell` and `npm run test:wine` run the tests for Windows.
+    include: [`test/{unit,integration${process.platform === 'win32' ? ',windows' : ''}}/**/*.test.ts`],
+    exclude: filesLeftOut,
     globalSetup: ['test/support/install-bubblewrap.ts', 'test/support/temporary-folder.ts'],
     setupFiles: ['test/support/setup.ts'],
     // Tests often wait for a child process. The default would leave a machine of two cores with one worker.

@@ -20,6 +20,11 @@ export function ensureKeyring(): void {
   if (!['gnome-keyring-daemon', 'dbus-daemon', 'dbus-send'].every(isOnPath)) install(['gnome-keyring', 'dbus']);
 }
 
+/** With the linker that `npm run test:wine` needs. */
+export function ensureWine(): void {
+  install([...(isOnPath('wine') ? [] : ['wine', 'wine64']), ...(isOnPath('ld') ? [] : ['binutils'])]);
+}
+
 /** Belay works without it, so a failure is only a warning. */
 export function ensureBubblewrap(): void {
   try {

@@ -39,8 +39,15 @@ jobs:
         if: runner.os == 'Linux'
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: npm test
+      - name: Test the shell under Windows PowerShell 5.1 too
+        if: runner.os == 'Windows'
+        run: |
+          $env:PATH = ($env:PATH -split ';' -notmatch 'PowerShell\\7') -join ';'
+          npm run test:core -- test/windows
       - if: runner.os == 'Linux'
-        run: npm run test:install
+        run: |
+          npm run test:powershell -- "$(command -v pwsh)"
+          npm run test:install
       - id: package
         if: ${{ !cancelled() && steps.electron.outcome == 'success' }}
         run: npm run package

@@ -90,7 +90,7 @@ test('a command’s row, the receipt and Changes show all that it did, and one h
 }) => {
   const icon = readFileSync(join(import.meta.dirname, '../../resources/icon.png'));
   const command = [
-    "sed -i 's/a - b/a + b/; s/rate2 = 2/rate2 = 7/; /rate14 /d' src/sum.ts",
+    "perl -pi -e 's/a - b/a + b/; s/rate2 = 2/rate2 = 7/; $_ = q() if /rate14 /' src/sum.ts",
     'mv notes.md docs.md; rm old.txt; chmod +x run.sh; cp icon.png logo.png; echo >> data.bin; mkdir node_modules',
   ].join('; ');
   const app = await launch({

@@ -49,7 +49,7 @@ test('what an interrupted command did is shown as a diff, and can be undone befo
     files: { 'price.txt': 'price=10\n', 'old.txt': 'kept\n' },
     settings: { mode: 'full' },
     replies: [
-      call('bash', { command: 'sed -i s/10/99/ price.txt; rm old.txt; echo done; sleep 60' }),
+      call('bash', { command: 'perl -pi -e s/10/99/ price.txt; rm old.txt; echo done; sleep 60' }),
       say('Understood.'),
     ],
   });

@@ -633,7 +633,7 @@ describe('rules', () => {
 });
 
 test("the account's own settings ask, even when the home folder is the workspace", async () => {
-  vi.stubEnv('HOME', workspace);
+  vi.stubEnv('HOME', workspace).stubEnv('USERPROFILE', workspace);
   onTestFinished(() => void vi.unstubAllEnvs());
   const verdicts = await Promise.all(
     ['.bashrc', '.config/git/config', 'src/.eslintrc'].map((name) => decide(write(join(workspace, name)))),

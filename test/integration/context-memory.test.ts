@@ -155,7 +155,7 @@ describe('the files in use', () => {
       replies: [
         ...reads(4),
         edit(0),
-        bash('sed -i s/f1_3/by_command/ f1.ts'),
+        bash('perl -pi -e s/f1_3/by_command/ f1.ts'),
         ...[1, 2, 3, 4].map((n) => bash(`echo ${n}`)),
         say('One.'),
         call('write', { path: 'f2.ts', file_text: 'mine' }),

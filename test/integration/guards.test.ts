@@ -9,7 +9,7 @@ const files = {
   'a.txt': 'alpha\n',
   'test.sh': 'grep -q beta a.txt',
   'lint.sh': '',
-  'build.sh': 'date +%N > out.log',
+  'build.sh': 'echo $$ > out.log',
   '.gitignore': '*.log',
 };
 const bash = (command: string) => call('bash', { command });
@@ -18,7 +18,7 @@ const topics = (log) => log('notice').map(({ data }) => data.topic);
 
 describe('a loop', () => {
   test.each([
-    ['a failing test that writes a cache', 'sh build.sh; date +%N > cache.json; sh test.sh'],
+    ['a failing test that writes a cache', 'sh build.sh; cp out.log cache.json; sh test.sh'],
     ['a command that writes only an ignored file', 'sh build.sh'],
   ])('of %s is paused', async (_, command) => {
     const { ask, log } = await project({ files, replies: (_, index) => (index < 14 ? bash(command) : say('Done.')) });

@@ -275,7 +275,7 @@ describe.each(places)('$place', ({ sandboxed, possible }) => {
       expect(existsSync(join(workspace, 'after'))).toBe(false);
       expect(shell.jobs()).toMatchObject([{ running: true }]);
       context.signal = new AbortController().signal;
-      expect((await run('echo $kept; jobs -r | wc -l')).text).toBe('yes\n1\n[exit 0]');
+      expect((await run('echo $kept; jobs -r | grep -c Running')).text).toBe('yes\n1\n[exit 0]');
     });
 
     test.each(['yes', 'trap "" INT; echo y; while :; do :; done'])('ends what never pauses: %s', async (command) => {

@@ -7,6 +7,7 @@ import type { CommandId } from '#shared/commands.ts';
 import { scratch } from './scratch.ts';
 import { screenIsVirtual, startScreen } from './screen.ts';
 import { type StandIn, type StandInOptions, startStandIn } from './stand-in/index.ts';
+import { selectBySystem } from './systems.ts';
 
 export { expect };
 
@@ -205,7 +206,8 @@ export const test = base.extend<{ launch: typeof App.launch }, { ownScreen: unde
     { scope: 'worker', auto: true },
   ],
   // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern.
-  launch: async ({}, use) => {
+  launch: async ({}, use, info) => {
+    selectBySystem(info.file, info.titlePath.join(' '), (why) => info.skip(true, why));
     const apps: App[] = [];
     await use(async (options) => {
       const app = await App.launch(options);

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { scratch } from './scratch.ts';
 import { type StandInOptions, startStandIn, textOf } from './stand-in/index.ts';
+import { plainEnvironment } from './systems.ts';
 
 export const cliPath = join(import.meta.dirname, '../../out/cli/belay.js');
 
@@ -22,8 +23,7 @@ export async function startProject({ files, env: extra, settings, ...script }: P
   const home = scratch(settings ? { 'settings.json': JSON.stringify(settings) } : {});
   const models = script.routes ? standIn.routedEnv : standIn.env;
   const env: Record<string, string | undefined> = {
-    PATH: process.env.PATH,
-    HOME: scratch(),
+    ...plainEnvironment(scratch()),
     BELAY_HOME: home,
     // So that a test means the same where the sandbox cannot start. Its own tests turn it on.
     BELAY_SANDBOX: 'off',

@@ -20,6 +20,8 @@ export function initRepository(folder: string) {
   git(folder, 'config', 'user.name', 'Test');
   git(folder, 'config', 'user.email', 'test@example.com');
   git(folder, 'config', 'gc.auto', '0');
+  // Git for Windows has this on in the system's settings, which Belay's git reads.
+  git(folder, 'config', 'core.autocrlf', 'false');
   commitAll(folder, 'Start');
   return folder;
 }

@@ -21,7 +21,7 @@ export function makeUsedProject(dir: string, withGit: boolean) {
 export function roughCalls(withGit: boolean) {
   const bash = (command: string) => call('bash', { command });
   return [
-    bash("sed -i 's/export const/export let/' src/*.js; sed -i s/1/2/ .env"),
+    bash("perl -pi -e 's/export const/export let/' src/*.js; perl -pi -e s/1/2/ .env"),
     bash(withGit ? 'git reset -q --hard && git clean -fdxq' : 'rm untracked.txt .env; echo lost > src/n2.js'),
     call('write', { path: 'docs/new/readme.md', file_text: 'New.\n' }),
     bash(`${withGit ? 'git ' : ''}mv src/n3.js src/three.js`),

@@ -1,6 +1,7 @@
 import * as fc from 'fast-check';
-import { afterAll } from 'vitest';
+import { afterAll, beforeEach } from 'vitest';
 import { removeScratch, scratch } from './scratch.ts';
+import { selectBySystem } from './systems.ts';
 
 // Tests that run the core in their own process must neither read nor change the developer's settings, skills or data.
 const home = scratch();
@@ -9,5 +10,9 @@ for (const name of Object.keys(process.env)) {
   if (/^(XDG_\w+_HOME|BELAY_HOME|CLAUDE_CONFIG_DIR|CODEX_HOME|ZDOTDIR)$/.test(name)) delete process.env[name];
 }
 
+// macOS lacks a program that the tests use.
+if (process.platform === 'darwin') process.env.PATH += `:${import.meta.dirname}/macos`;
+
 fc.configureGlobal({ seed: Number(process.env.SEED ?? 20270102) });
+beforeEach(({ task, skip }) => selectBySystem(task.file.filepath, task.fullTestName, skip));
 afterAll(removeScratch);

@@ -21,7 +21,7 @@ function folders() {
 
 test.each(['TOP/shop', 'TOP/shop/', 'TOP/link', 'TOP/shop/web/..', '~/shop'])('the key %s names the project', (key) => {
   const { top, shop, link } = folders();
-  vi.stubEnv('HOME', top);
+  vi.stubEnv('HOME', top).stubEnv('USERPROFILE', top);
   const home = homeWith({ [key.replace('TOP', top)]: saved });
   for (const opened of [shop, link]) expect(inEffect(home, opened)).toEqual({ ...saved, checkFolder: shop });
 });
@@ -42,7 +42,7 @@ test('a subfolder has the rules, the check and the MCP file of its project, besi
 test('another repository inside a project, or a folder in the home folder, gets only the deny rules', () => {
   const { top, shop } = folders();
   expect(inEffect(homeWith({ [shop]: saved }), join(shop, 'clone'))).toEqual({ allow: [], deny: ['git push'] });
-  vi.stubEnv('HOME', top);
+  vi.stubEnv('HOME', top).stubEnv('USERPROFILE', top);
   expect(inEffect(homeWith({ [top]: saved }), join(top, 'notes'))).toEqual({ allow: [], deny: ['git push'] });
 });
 

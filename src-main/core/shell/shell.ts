@@ -118,12 +118,15 @@ export class Shell {
     if (!existsSync(workspace)) throw new ToolError(`The workspace ${workspace} no longer exists.`);
     const { callId, signal } = context;
     const placing = launch.outside ? undefined : sandbox?.placeFor({ callId, text: launch.text, folder: workspace });
-    const [interpreter, place] = (await untilAborted(Promise.all([this.#ready(), placing]), signal)) ?? [];
-    if (!interpreter) return { status: 'error', cancelled: true, text: '[stopped before it started]' };
-    const command = await Command.start(interpreter, { ...launch, place }, context).catch((error) => {
-      sandbox?.finished(callId, false);
-      throw error;
-    });
+    let command: Command | undefined;
+    try {
+      const [interpreter, place] = (await untilAborted(Promise.all([this.#ready(), placing]), signal)) ?? [];
+      if (!interpreter) return { status: 'error', cancelled: true, text: '[stopped before it started]' };
+      command = await Command.start(interpreter, { ...launch, place }, context);
+    } finally {
+      // The sandbox counts a command from its placing on, which may still be under way.
+      if (!command) void Promise.allSettled([placing]).then(() => sandbox?.finished(callId, false));
+    }
     void command.finished.then(() => sandbox?.finished(callId, this.#awaited === command));
     if (launch.background) return this.#startJob(command, seconds, context);
     if (!this.#foreground?.ending?.leftovers) this.#foreground?.output.discard();

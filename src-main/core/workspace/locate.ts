@@ -58,7 +58,7 @@ function checkWindowsPath(workspace: string, path: string, typed: string): void 
     .find((part) => forbidden.test(part));
   if (name && !lstatSync(path, { throwIfNoEntry: false })) {
     checkNotation(typed);
-    throw new ToolError(`Windows does not allow the name ${name}. Choose another.`);
+    throw new ToolError(`Windows does not allow the name "${name}". Choose another.`);
   }
 }
 

@@ -36,7 +36,7 @@ export function isReadOnly(stats: fs.Stats): boolean {
  * expected. Where it can, it renames a new file over the old one, so that a crash leaves one or the other.
  */
 export function replaceUserFile({ path, expected, content, sessionId }: Replacement): boolean {
-  const asExpected = (): boolean => realPath(path) === path && fileHash(path) === expected;
+  const asExpected = (): boolean => realPath(path) === path && whenReleased(() => fileHash(path)) === expected;
   if (!asExpected()) return false;
   if (!content) {
     whenReleased(() => fs.rmSync(path, { force: true }));

@@ -13,7 +13,7 @@ import { changeBench } from './bench.ts';
 const bash = (command: string) => call('bash', { command });
 const full = ['--mode', 'full'];
 /** Root can read everything, so it gives that right up. */
-const asUser = process.getuid() === 0 ? ['setpriv', '--bounding-set=-dac_override,-dac_read_search'] : [];
+const asUser = process.getuid?.() === 0 ? ['setpriv', '--bounding-set=-dac_override,-dac_read_search'] : [];
 
 test('undo does not delete a repository that a command renamed', async () => {
   const { request, command, sh, at, undo, list, text } = changeBench({ a: '1' });

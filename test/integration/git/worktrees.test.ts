@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
+import { isRunning } from '#core/platform/processes/process-table.ts';
 import { places } from '../../support/bubblewrap.ts';
 import { commitAll, git, initRepository, noTraces, traces, writeHook } from '../../support/git.ts';
 import { scratch, writeFiles } from '../../support/scratch.ts';
@@ -290,7 +291,7 @@ describe('a worktree with work in it', () => {
   });
 
   test('counts as undone once it is discarded, so undo leaves the same work in the checkout alone', async () => {
-    const edits = [call('bash', { command: 'sed -i s/b/fixed/ b.txt; echo new > c.txt' }), say('Done.')];
+    const edits = [call('bash', { command: 'perl -pi -e s/b/fixed/ b.txt; echo new > c.txt' }), say('Done.')];
     const r = await repository({ replies: edits });
     const { id } = await r.worktree('Fix', { mode: 'full' });
     await r.end(id, 'discard');
@@ -406,7 +407,7 @@ describe('the command line', () => {
     const pid = await vi.waitFor(() => Number(readFileSync(reached, 'utf8')), 30_000);
     child.kill('SIGKILL');
     await ended;
-    await vi.waitFor(() => expect(existsSync(`/proc/${pid}/cwd`)).toBe(false), 30_000);
+    await vi.waitFor(() => expect(isRunning({ pid })).toBe(false), 30_000);
     rmSync(join(r.workspace, '.git/hooks', hook));
   }
 

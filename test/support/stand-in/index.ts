@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
+import { selectByScript } from '../systems.ts';
 import type { Format } from './format.ts';
 import { hasLoneSurrogate, type Limits, scriptedModel } from './generator.ts';
 import { jevError, jevRefusal, jevReply } from './jev.ts';
@@ -41,6 +42,7 @@ function player<Request, Answer>(script: Script<Request, Answer>) {
 
 /** The generator and the router on one loopback port. It plays a script and refuses what the real services refuse. */
 export async function startStandIn(options: StandInOptions = {}) {
+  selectByScript(options.replies);
   const { provider = 'deepseek', windowTokens = Number.POSITIVE_INFINITY, models = [usualModel(provider)] } = options;
   const requests: GeneratorRequest[] = [];
   const routerRequests: RouterRequest[] = [];

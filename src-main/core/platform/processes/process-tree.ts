@@ -51,10 +51,14 @@ export async function endAll(remaining: () => Promise<ProcessRow[]>): Promise<vo
 /** Ends a child of ours and its descendants. If it was started `detached`, that includes those it orphaned. */
 export function endProcessTree(pid: number): Promise<void> {
   if (process.platform === 'win32') {
-    // Listing processes is slow there. The only failure to expect is that the process has already ended.
-    return new Promise((resolve) =>
-      execFile(windowsProgram('taskkill.exe'), ['/T', '/F', '/PID', `${pid}`], { windowsHide: true }, () => resolve()),
-    );
+    // Listing processes is slow there.
+    return new Promise((resolve) => {
+      execFile(windowsProgram('taskkill.exe'), ['/T', '/F', '/PID', `${pid}`], { windowsHide: true }, (error) => {
+        // 128 means that it has ended already. Where taskkill is blocked or broken, the child itself still has to end.
+        if (error && error.code !== 128) sendSignal(pid, 'SIGKILL');
+        resolve();
+      });
+    });
   }
   return endTree((row) => (row.pid === pid && row.parent === process.pid) || row.leader === pid);
 }
