@@ -117,7 +117,7 @@ test('a command’s row, the receipt and Changes show all that it did, and one h
 
   await converse(app, 'Tidy up', 'Tidied.');
   await expect(receipt).toContainText(/6 files changed\..*node_modules changed, with no copy/);
-  await row(/Ran sed.*6 files changed/).click();
+  await row(/Ran perl.*6 files changed/).click();
   await expect(timeline).toContainText('notes.md → docs.md');
   await button(receipt, 'Review or undo').click();
   await expect(pane).toContainText(/Moved from notes.md.*644 → 755.*node_modules \(installed packages\)/);
