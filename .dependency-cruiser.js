@@ -8,7 +8,7 @@ const layers = {
     ['agent'],
     ['context'],
     ['tools'],
-    ['changes', 'mcp', 'skills', 'recall', 'models', 'web'],
+    ['changes', 'mcp', 'skills', 'recall', 'models', 'preview', 'web'],
     ['sandbox'],
     ['shell'],
     ['policy'],
@@ -19,7 +19,7 @@ const layers = {
   'src-renderer': [
     ['frame'],
     ['conversation', 'inspector', 'palette', 'settings', 'sidebar', 'welcome'],
-    ['git'],
+    ['git', 'preview'],
     ['changes', 'terminal'],
     ['ui'],
     ['state'],

@@ -40,6 +40,7 @@ const table = {
   'terminal.toggle': { title: 'Toggle terminal', menu: 'View', shortcut: 'Mod+J', overTerminal: true },
   'inspector.toggle': { title: 'Toggle inspector', menu: 'View', shortcut: 'Mod+I' },
   'inspector.changes': { title: 'Show changes', menu: 'View', shortcut: 'Mod+D' },
+  'inspector.preview': { title: 'Show the preview', menu: 'View', shortcut: 'Mod+Shift+B' },
   'inspector.intent': { title: 'Show pinned intent', menu: 'View', shortcut: 'Mod+Shift+P' },
   'inspector.request': { title: 'Show what the model saw', menu: 'View', shortcut: 'Mod+Shift+M' },
   'inspector.usage': { title: 'Show usage', menu: 'View', shortcut: 'Mod+Shift+U' },

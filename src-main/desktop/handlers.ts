@@ -6,16 +6,19 @@ import { dispatch } from '#shared/api/dispatch.ts';
 import type { Handlers } from '#shared/api/method.ts';
 import type { Reply } from '#shared/api/table.ts';
 import type { CoreProcess } from './core-process.ts';
+import type { Pages } from './preview/pages.ts';
 
 interface Desktop {
   window: BrowserWindow;
   core: CoreProcess;
+  /** Absent until a page has been previewed. */
+  pages: Pages | undefined;
 }
 
 /** Left to itself, Electron opens every dialog in Downloads. */
 let lastPicked: string | undefined;
 
-export function serveDesktop({ window, core }: Desktop, method: string, input: unknown): Promise<Reply> {
+export function serveDesktop({ window, core, pages }: Desktop, method: string, input: unknown): Promise<Reply> {
   const handlers: Handlers<typeof desktopMethods> = {
     'desktop.pickFolder': async () => {
       const { filePaths } = await dialog.showOpenDialog(window, {
@@ -36,6 +39,8 @@ export function serveDesktop({ window, core }: Desktop, method: string, input: u
     'desktop.setTheme': ({ theme }) => {
       nativeTheme.themeSource = theme;
     },
+    'desktop.placePage': ({ id, box, isCovered }) => pages?.place(id, box, isCovered),
+    'desktop.picturePage': ({ id }) => pages?.picture(id),
     'desktop.restartCore': () => core.start(),
   };
   return dispatch(desktopMethods, handlers, method, input);

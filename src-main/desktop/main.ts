@@ -8,6 +8,8 @@ import { CoreProcess } from './core-process.ts';
 import { HeldKeys } from './held-keys.ts';
 import { installMenus } from './menu.ts';
 import { registerPageScheme, servePage } from './page.ts';
+import type { Pages } from './preview/pages.ts';
+import { restrictChromium } from './preview/switches.ts';
 import { bringForward, createWindow, push } from './window.ts';
 
 const home = resolve(process.env.BELAY_HOME || envPaths('belay', { suffix: '' }).data);
@@ -20,13 +22,14 @@ function open(): void {
   const core = new CoreProcess(built('main/host.js'));
   const keys = new HeldKeys(join(home, 'keys.bin'));
   const activity = new Activity(window);
+  let pages: Promise<Pages> | undefined;
 
   // The core starts only once the page runs, so that it takes no processor from the first paint.
   page.ipc.on('connect', () => (core.isRunning ? core.connect(page) : core.start()));
   page.ipc.handle('call', async (_event, method: string, input: unknown) => {
     // Loaded on first use, which keeps the validator out of the launch.
     const { serveDesktop } = await import('./handlers.ts');
-    return serveDesktop({ window, core }, method, input);
+    return serveDesktop({ window, core, pages: await pages }, method, input);
   });
   core.on('started', async () => {
     core.send({ kind: 'keys', byName: await keys.byName });
@@ -39,6 +42,10 @@ function open(): void {
   core.on('message', (message) => {
     if (message.kind === 'changed') activity.update(message.summary);
     if (message.kind === 'keys') keys.update(message.byName);
+    if (message.kind === 'page') {
+      pages ??= import('./preview/pages.ts').then(({ Pages }) => new Pages(window, core));
+      void pages.then((loaded) => loaded.serve(message));
+    }
     if (message.kind === 'start-sample') core.startSample(built('main/sample.js'));
   });
 
@@ -80,6 +87,7 @@ try {
   // Windows shows notifications only for the id of a shortcut: the installer's `appId`, or else the program's path.
   if (process.platform === 'win32') app.setAppUserModelId(app.isPackaged ? 'app.belay.desktop' : process.execPath);
   registerPageScheme();
+  restrictChromium();
   // Spares building Electron's default menu, which ours replaces.
   Menu.setApplicationMenu(null);
   if (app.requestSingleInstanceLock()) void app.whenReady().then(open);

@@ -5,6 +5,7 @@ import { belayHome, type Connection, openCore } from '#core/api/index.ts';
 import type { FromCore, ToCore } from '#shared/api/supervision.ts';
 import type { CoreMessage, Push } from '#shared/api/table.ts';
 import { messageOf } from '#shared/errors.ts';
+import { browser, hearOfPage } from './browser.ts';
 import { Sample } from './sample/sample.ts';
 import { answerRequests } from './serve.ts';
 import { answerProxy, askMainForProxies } from './system-proxy.ts';
@@ -20,6 +21,7 @@ const core = openCore({
   home,
   env: process.env,
   loginShell: true,
+  browser,
   storedKeysFirst: true,
   onUnsavedKeys: (byName) => tellMain({ kind: 'keys', byName }),
 });
@@ -52,6 +54,7 @@ process.parentPort.on('message', ({ data: order, ports: [port] }: { data: ToCore
   if (order.kind === 'window' && port) servePage(port);
   if (order.kind === 'sample' && port) sample.attach(port);
   if (order.kind === 'proxy') answerProxy(order);
+  if (order.kind === 'page-reply' || order.kind === 'page-event') hearOfPage(order);
   if (order.kind === 'quit') void core.close().finally(() => process.exit(0));
   if (order.kind === 'keys') core.adoptKeys(order.byName).catch((error) => console.error(messageOf(error)));
 });

@@ -58,6 +58,7 @@ export function useFrameCommands(search: RefObject<HTMLInputElement | null>): vo
     isReadable || isInspectorOpen,
   );
   useCommand('inspector.changes', () => inspect({ tab: 'changes' }), isReadable);
+  useCommand('inspector.preview', () => inspect({ tab: 'preview' }), isReadable);
   useCommand('inspector.intent', () => inspect({ tab: 'intent' }), isReadable);
   useCommand('inspector.request', () => inspect({ tab: 'request' }), isReadable);
   useCommand('inspector.usage', () => inspect({ tab: 'usage' }), isReadable);

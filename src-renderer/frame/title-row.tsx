@@ -11,6 +11,7 @@ import {
 import { type ReactNode, useEffect } from 'react';
 import { isExploration } from '#shared/session/exploration.ts';
 import { BranchMenu } from '../git/branch-menu.tsx';
+import { PreviewOffer } from '../preview/offer.tsx';
 import { isMac, runCommand, shortcutLabel } from '../state/commands.ts';
 import { startIn, useFolderName, useRecentFolders } from '../state/folders.ts';
 import { useLayout, useProject } from '../state/layout-store.ts';
@@ -61,6 +62,7 @@ export function TitleRow({ showsSidebar }: { showsSidebar: boolean }): ReactNode
       )}
       <span className={styles.gap} />
       {!explores && <BranchMenu />}
+      {id && <PreviewOffer id={id} />}
       {id && !isTerminalOpen && <RunningJobs id={id} />}
       {session && !explores && (
         <Menu items={sessionMenu(session)} trigger={<IconButton icon={Ellipsis} label="Session actions" />} />

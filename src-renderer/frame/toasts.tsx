@@ -9,10 +9,11 @@ import styles from './frame.module.css';
 export function Toasts(): ReactNode {
   const toasts = useToasts();
   const showsSidebar = useShowsSidebar();
-  const showsInspector = useLayout(({ inspector }) => inspector !== null);
+  // The previewed page stands still under a toast.
+  const showsInspector = useLayout(({ inspector }) => inspector !== null && inspector.tab !== 'preview');
   const place = showsSidebar ? 'sidebar' : showsInspector ? 'inspector' : 'title';
   return (
-    <section className={styles.toasts} data-place={place} aria-label="Messages" aria-live="polite">
+    <section className={styles.toasts} data-place={place} data-floating aria-label="Messages" aria-live="polite">
       {toasts.map((toast) => (
         <div key={toast.text} className={styles.toast}>
           <Notice

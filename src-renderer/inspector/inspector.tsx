@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import { type InspectorView, inspect, useLayout } from '../state/layout-store.ts';
 import { useSession } from '../state/session-store.ts';
 import { IconButton } from '../ui/button.tsx';
-import { Boundary } from '../ui/states.tsx';
+import { Boundary, lazily } from '../ui/states.tsx';
 import { Tabs } from '../ui/tabs.tsx';
 import { CallPane } from './call/call-pane.tsx';
 import { ChangesPane } from './changes/changes-pane.tsx';
@@ -12,12 +12,15 @@ import { IntentPane } from './intent/intent-pane.tsx';
 import { RequestPane } from './request/request-pane.tsx';
 import { UsagePane } from './usage/usage-pane.tsx';
 
+const PreviewPane = lazily(async () => (await import('../preview/preview-pane.tsx')).PreviewPane);
+
 const tabs: { value: InspectorView['tab']; label: string }[] = [
   { value: 'changes', label: 'Changes' },
   { value: 'call', label: 'Call' },
   { value: 'intent', label: 'Intent' },
   { value: 'request', label: 'Prompt' },
   { value: 'usage', label: 'Usage' },
+  { value: 'preview', label: 'Preview' },
 ];
 
 const fileTab = { value: 'file', label: 'File' } as const;
@@ -43,6 +46,7 @@ export function Inspector(): ReactNode {
         {id && view.tab === 'intent' && <IntentPane id={id} />}
         {id && view.tab === 'request' && <RequestPane id={id} seq={view.seq} />}
         {id && view.tab === 'usage' && <UsagePane id={id} />}
+        {id && view.tab === 'preview' && <PreviewPane id={id} />}
         {view.tab === 'file' && file && <FilePane key={file.path} place={file} />}
       </Boundary>
     </Tabs>

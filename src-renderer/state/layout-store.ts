@@ -12,6 +12,7 @@ export type InspectorView =
   | { tab: 'intent' }
   | { tab: 'request'; seq?: number }
   | { tab: 'usage' }
+  | { tab: 'preview' }
   | { tab: 'file' };
 
 export type SettingsPage =

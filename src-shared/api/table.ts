@@ -7,6 +7,7 @@ import { type ExtensionPushes, extensionMethods } from './extensions.ts';
 import { fileMethods } from './files.ts';
 import { gitMethods } from './git.ts';
 import { modelMethods } from './models.ts';
+import { type PreviewPushes, previewMethods } from './preview.ts';
 import type { sampleMethods } from './sample.ts';
 import { sandboxMethods } from './sandbox.ts';
 import { type SessionPushes, sessionMethods } from './sessions.ts';
@@ -24,11 +25,13 @@ export const coreMethods = {
   ...extensionMethods,
   ...terminalMethods,
   ...sandboxMethods,
+  ...previewMethods,
   ...doctorMethods,
 };
 export type CoreMethod = keyof typeof coreMethods;
 export type CorePushes = SessionPushes &
   TerminalPushes &
+  PreviewPushes &
   ExtensionPushes & {
     'core.warning': { message: string };
     /** The log of the session on screen was changed from outside, as by the command line. */

@@ -17,7 +17,7 @@ export function approvalTitle(preview: ApprovalPreview): string {
     case 'host':
       return preview.registry ? `Connect to the ${preview.registry} registry?` : 'Allow this connection?';
     case 'mcp':
-      return 'Call this tool?';
+      return preview.tool === 'browser' ? 'Do this on the page?' : 'Call this tool?';
   }
 }
 

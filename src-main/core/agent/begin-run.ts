@@ -17,6 +17,7 @@ import type { resolveModels } from '../models/setup/choice.ts';
 import { readSettings } from '../platform/settings.ts';
 import type { Policy } from '../policy/judge.ts';
 import type { SecretFiles } from '../policy/secret-files.ts';
+import type { Preview } from '../preview/preview.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import type { Shell } from '../shell/shell.ts';
 import { findCommands } from '../skills/commands.ts';
@@ -40,6 +41,7 @@ export interface Services {
   mcp(): McpCatalog | undefined;
   shell: Shell;
   sandbox: Sandbox;
+  preview: Preview | undefined;
   parent: Run | undefined;
   explore(parent: Run, task: string, callId: string): Promise<ToolResult>;
   changes: ChangeRecorder;
@@ -57,7 +59,7 @@ const listedEntries = 60;
 /** Reads the settings and the workspace, and records all of it that the models will be shown. */
 export async function beginRun(open: OpenSession, services: Services, signal: AbortSignal): Promise<Run> {
   const { session, context, memory } = open;
-  const { home, env, shell, sandbox, changes, parent } = services;
+  const { home, env, shell, sandbox, preview, changes, parent } = services;
   const { workspace, project, worktree } = session.state;
   if (worktree && !existsSync(worktree.folder)) {
     throw new BelayError(
@@ -83,7 +85,7 @@ export async function beginRun(open: OpenSession, services: Services, signal: Ab
     ? { connections: sandbox.connections, isOpenTo: (destination) => parent.sandbox.isOpenTo(destination) }
     : sandbox;
   const explore: Explore = (task, callId) => services.explore(run, task, callId);
-  const toolbox = new Toolbox({ shell, network, explore, memory, skills, mcp, state: session.state });
+  const toolbox = new Toolbox({ shell, preview, network, explore, memory, skills, mcp, state: session.state });
 
   const personal = personalPlaces(services, settings);
   const configured = configuredBudgets(env, settings.contextBytes);
@@ -130,6 +132,7 @@ export async function beginRun(open: OpenSession, services: Services, signal: Ab
     };
   };
   sandbox.policy = policy;
+  preview?.servers.follow(shell, sandbox);
   const updateSetup = setupKeeper(open, {
     routed: Boolean(router),
     checkCommand,

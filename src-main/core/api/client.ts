@@ -1,4 +1,5 @@
 import type { CorePushes } from '#shared/api/table.ts';
+import { BelayError, ToolError } from '#shared/errors.ts';
 
 /** One front end, as the handlers see it. */
 export interface Client {
@@ -9,4 +10,13 @@ export interface Client {
   signal: AbortSignal;
   /** For what has to be ended then. */
   onClose(end: () => unknown): void;
+}
+
+/** The shell and the preview word their refusals for the model; here they answer the user. */
+export async function asRequest<Result>(work: () => Result | Promise<Result>): Promise<Result> {
+  try {
+    return await work();
+  } catch (error) {
+    throw error instanceof ToolError ? new BelayError('BadRequest', error.message) : error;
+  }
 }

@@ -7,6 +7,7 @@ import { fileMethods } from '#shared/api/files.ts';
 import { gitMethods } from '#shared/api/git.ts';
 import type { Handlers, MethodSpec } from '#shared/api/method.ts';
 import { modelMethods } from '#shared/api/models.ts';
+import { previewMethods } from '#shared/api/preview.ts';
 import { sandboxMethods } from '#shared/api/sandbox.ts';
 import { sessionMethods } from '#shared/api/sessions.ts';
 import { settingsMethods } from '#shared/api/settings.ts';
@@ -20,6 +21,7 @@ import { sessionHandlers } from './sessions.ts';
 export { readText } from '../platform/disk.ts';
 export { decodeText } from '../platform/encoding.ts';
 export { belayHome } from '../platform/settings.ts';
+export type { Browser } from '../preview/browser.ts';
 
 export interface Connection {
   /** Rejects with a `BelayError`. */
@@ -62,6 +64,7 @@ const parts = [
   part(extensionMethods, async () => (await import('./extensions.ts')).extensionHandlers),
   part(terminalMethods, async () => (await import('./terminal.ts')).terminalHandlers),
   part(sandboxMethods, async () => (await import('./sandbox.ts')).sandboxHandlers),
+  part(previewMethods, async () => (await import('./preview.ts')).previewHandlers),
   part(doctorMethods, async () => (await import('./doctor.ts')).doctorHandlers),
 ];
 

@@ -8,7 +8,7 @@ import { readTerminal } from '../shell/command-record.ts';
 import type { Shell } from '../shell/shell.ts';
 import { UserTerminal } from '../shell/user-terminal.ts';
 import { isFolder } from '../workspace/paths.ts';
-import type { Client } from './client.ts';
+import { asRequest, type Client } from './client.ts';
 
 export function terminalHandlers(belay: Belay, client: Client): Handlers<typeof terminalMethods> {
   const { push } = client;
@@ -77,13 +77,4 @@ export function terminalHandlers(belay: Belay, client: Client): Handlers<typeof 
         command.write(text);
       }),
   };
-}
-
-/** The shell words its refusals for the model; here they answer the user. */
-async function asRequest<Result>(work: () => Result | Promise<Result>): Promise<Result> {
-  try {
-    return await work();
-  } catch (error) {
-    throw error instanceof ToolError ? new BelayError('BadRequest', error.message) : error;
-  }
 }

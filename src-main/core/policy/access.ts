@@ -1,4 +1,5 @@
 import type { JsonObject } from '#shared/events/index.ts';
+import type { Destination } from '#shared/grants.ts';
 
 /**
  * What a call would touch, as its tool declares it. Paths are absolute, with links resolved.
@@ -35,5 +36,15 @@ export type Access =
    * `sandboxed`: that command runs in the sandbox.
    */
   | { kind: 'input'; text: string; command: string; stops?: true; sandboxed?: true }
+  /**
+   * A click, typing or a key on the previewed page. `isConfined`: its server runs in the sandbox.
+   * Without a `deed`, the page of a server that is not the session's own is opened.
+   */
+  | {
+      kind: 'page';
+      url: string;
+      destination: Destination;
+      deed?: { target: string; text?: string; isConfined: boolean };
+    }
   /** `onlyReads`: it reads a resource, which by the protocol has no effect. */
   | { kind: 'mcp'; tool: string; arguments: JsonObject; onlyReads?: boolean };

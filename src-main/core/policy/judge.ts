@@ -1,6 +1,7 @@
 import { workspacePath } from '../workspace/paths.ts';
 import type { Access } from './access.ts';
 import { placeConcern } from './commands/places.ts';
+import { judgePage } from './judge-page.ts';
 import { denyingRule, isAllowed, looseWords, namesTool } from './rules.ts';
 import { configuresAgent } from './sensitive-paths.ts';
 import { denied, type Policy, refusedAsReadOnly, run, stopConcern, type Verdict } from './verdict.ts';
@@ -20,6 +21,8 @@ export async function judge(access: Access, policy: Policy): Promise<Verdict> {
       return judgeWrite(access, policy);
     case 'input':
       return judgeInput(access, policy);
+    case 'page':
+      return judgePage(access, policy);
     case 'mcp':
       return judgeMcp(access, policy);
     case 'command':

@@ -15,6 +15,7 @@ import { KeyStore } from '../platform/key-store.ts';
 import { childEnvironment } from '../platform/processes/environment.ts';
 import { Secrets } from '../platform/secrets.ts';
 import { SecretFiles } from '../policy/secret-files.ts';
+import type { Browser } from '../preview/browser.ts';
 import type { BelayListener, RuntimeHost } from './host.ts';
 import { type Place, SessionRuntime } from './session-runtime.ts';
 
@@ -24,6 +25,8 @@ export interface BelayOptions {
   sessionsDir?: string;
   /** A double-clicked app has to ask the login shell for the user's environment. */
   loginShell?: boolean;
+  /** Without one there is no preview, and no `browser` tool. */
+  browser?: Browser;
   /** In the window, a key that was saved for an address outranks an `LLM_API_KEY` that names none. */
   storedKeysFirst?: boolean;
   /** Hears of the keys that only this process has, whenever they change. */
@@ -43,6 +46,7 @@ export class Belay implements RuntimeHost {
   readonly secrets = new Secrets();
   readonly keys: KeyStore;
   readonly variablesFirst: boolean;
+  readonly browser: Browser | undefined;
   readonly store: SessionStore;
   readonly mcp: McpHub;
   readonly #options: BelayOptions;
@@ -56,6 +60,7 @@ export class Belay implements RuntimeHost {
     this.#options = options;
     this.home = options.home;
     this.env = options.env;
+    this.browser = options.browser;
     this.sessionOptions = options.sessionOptions ?? {};
     this.secrets.addNamed(options.env);
     this.keys = new KeyStore(this.home, this.secrets, options.onUnsavedKeys);

@@ -7,12 +7,14 @@ import type { McpHub } from '../mcp/hub.ts';
 import type { ModelHost } from '../models/setup/sources.ts';
 import type { Secrets } from '../platform/secrets.ts';
 import type { SecretFiles } from '../policy/secret-files.ts';
+import type { Browser } from '../preview/browser.ts';
 
 export interface BelayListener {
   event?(event: LiveEvent): void;
   /** A session's run began or ended, or it was written to. `failure` is one that its log could not take. */
   changed?(id: string, failure?: Failure): void;
   jobsChanged?(id: string): void;
+  previewChanged?(id: string): void;
   mcpChanged?(): void;
   warning?(message: string): void;
 }
@@ -21,6 +23,7 @@ export interface BelayListener {
 export interface RuntimeHost extends ModelHost {
   sessionOptions: SessionOptions;
   secrets: Secrets;
+  browser: Browser | undefined;
   mcp: McpHub;
   environment(): Promise<Record<string, string>>;
   learnSecrets(workspace: string): Promise<void>;

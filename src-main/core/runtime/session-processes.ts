@@ -9,6 +9,7 @@ import type { OpenSession } from '../agent/run.ts';
 import { ChangeRecorder, isBehind } from '../changes/recorder.ts';
 import type { SessionFolder } from '../log/folder.ts';
 import type { Session } from '../log/session.ts';
+import { Preview } from '../preview/preview.ts';
 import { isSwitchedOff } from '../sandbox/availability.ts';
 import { Sandbox } from '../sandbox/sandbox.ts';
 import { Shell } from '../shell/shell.ts';
@@ -26,6 +27,8 @@ interface Owner {
 
 /** What runs in a session and can outlast a run: its shell and jobs, their sandbox, and the record of their changes. */
 export class SessionProcesses {
+  /** The page of the session's servers, where the front end has a browser. */
+  readonly preview: Preview | undefined;
   readonly #host: RuntimeHost;
   readonly #owner: Owner;
   #shell: Shell | undefined;
@@ -38,6 +41,9 @@ export class SessionProcesses {
   constructor(host: RuntimeHost, owner: Owner) {
     this.#host = host;
     this.#owner = owner;
+    const { browser, secrets } = host;
+    const onChange = (): void => host.tell((listener) => listener.previewChanged?.(owner.folder.id));
+    this.preview = browser && new Preview({ browser, secrets, folder: owner.folder, onChange });
   }
 
   /** Absent until the session has run here. */
@@ -92,6 +98,7 @@ export class SessionProcesses {
   }
 
   async close(): Promise<void> {
+    await this.preview?.close();
     await this.closeShell();
     await this.#changes?.close();
     this.#changes = undefined;

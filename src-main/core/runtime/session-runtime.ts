@@ -210,6 +210,7 @@ export class SessionRuntime {
       sandbox,
       parent,
       explore: (run, task, callId) => host.explore(run, task, callId),
+      preview: this.processes.preview,
       changes: this.processes.changes(state.workspace),
       secretFiles: host.secretFiles(state.workspace),
       newShell: (cwd) => this.processes.newShell(cwd),

@@ -1,9 +1,9 @@
 import { realpathSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, dirname } from 'node:path';
-import { runProgram } from '../platform/processes/launch.ts';
 import { processTable } from '../platform/processes/process-table.ts';
 import type { Wrapper } from '../shell/place.ts';
+import { macListeners } from './listeners.ts';
 import { hide, type Mount, mountAt, read, write } from './mounts.ts';
 import type { Gateway, SystemSandbox } from './system.ts';
 
@@ -73,14 +73,9 @@ export class Seatbelt implements SystemSandbox {
   }
 
   async #listeners(): Promise<{ port: number; isOwn: boolean }[]> {
-    const listing = await runProgram('/usr/sbin/lsof', ['-nP', '-iTCP', '-sTCP:LISTEN', '-Fpn'], { cwd: '/' });
     const marker = `BELAY_CONFINED=${basename(this.temporary.path)}`;
     const own = (await processTable()).filter((row) => row.hasMarker(marker)).map(({ pid }) => pid);
-    // `p412\nf5\nn127.0.0.1:3000\n` is process 412, listening at port 3000.
-    return `${listing.stdout}`.split(/^p/m).flatMap((entry) => {
-      const isOwn = own.includes(Number.parseInt(entry, 10));
-      return [...entry.matchAll(/^n.*:(\d+)$/gm)].map(([, port]) => ({ port: Number(port), isOwn }));
-    });
+    return (await macListeners()).map(({ pid, port }) => ({ port, isOwn: own.includes(pid) }));
   }
 }
 

@@ -4,10 +4,13 @@ import { isExploration } from '#shared/session/exploration.ts';
 import type { SessionState } from '#shared/session/state.ts';
 import type { McpCatalog } from '../mcp/catalog.ts';
 import type { FunctionSpec } from '../models/model.ts';
+import type { Preview } from '../preview/preview.ts';
 import type { Memory } from '../recall/memory.ts';
 import type { Shell } from '../shell/shell.ts';
 import type { Skill } from '../skills/skills.ts';
 import { bashTool } from './bash.ts';
+import { browserTool } from './browser.ts';
+import { browserActionIn } from './browser-slips.ts';
 import { type Explore, exploreTool } from './explore.ts';
 import { fetchTool, type Network } from './fetch.ts';
 import { editTool } from './files/edit.ts';
@@ -45,6 +48,7 @@ export class Toolbox {
 
   constructor({
     shell,
+    preview,
     network,
     explore,
     memory,
@@ -54,6 +58,7 @@ export class Toolbox {
   }: {
     state: SessionState;
     shell: Shell;
+    preview: Preview | undefined;
     network: Network;
     explore: Explore;
     memory: Memory;
@@ -71,6 +76,7 @@ export class Toolbox {
       processTool(shell),
       exploreTool(explore),
       fetchTool(network),
+      ...(preview ? [browserTool(preview)] : []),
       recallTool(memory),
       noteTool,
       questionTool,
@@ -123,6 +129,8 @@ export class Toolbox {
 
   /** The call that a model meant, as it will run. */
   correct({ tool: name, arguments: input }: Call): Call {
+    const action = this.#find('browser') && browserActionIn(name);
+    if (action) return this.correct({ tool: 'browser', arguments: { action, ...input } });
     // As in `Write`, `functions.read`, `default_api:bash` or `read<|channel|>commentary`.
     const tool = this.#find(
       name

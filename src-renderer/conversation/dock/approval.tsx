@@ -141,7 +141,9 @@ function GrantEditor({ grant, problem, onChange }: EditorProps): ReactNode {
           ? 'The command stays in the sandbox, which gets this folder. Undo does not cover it. End it with :read to allow reading only.'
           : grant.lines.some(isGrant)
             ? 'Commands may connect to these hosts until you revoke that in Settings.'
-            : 'Until you revoke it in Settings, a rule allows every command that begins with its words. After “exact:” it allows that command alone.'}
+            : grant.lines.some((line) => line.startsWith('page:'))
+              ? 'The agent may click and type on that server’s pages until you revoke that in Settings.'
+              : 'Until you revoke it in Settings, a rule allows every command that begins with its words. After “exact:” it allows that command alone.'}
       </p>
       {grant.lines.map((line, index) => (
         <TextField

@@ -1,4 +1,5 @@
 import {
+  AppWindow,
   BookOpen,
   FilePlus,
   FileText,
@@ -30,6 +31,7 @@ import { countLooks, verbOf, withoutCd } from './call-words.ts';
 import { ExplorationLink } from './exploration-link.tsx';
 import { Line, type Tone } from './line.tsx';
 import type { RowOf, ShownCall } from './rows.ts';
+import { StoredAttachments } from './stored-attachments.tsx';
 import styles from './timeline.module.css';
 import { useIsOpen, useView } from './view-store.ts';
 
@@ -48,6 +50,7 @@ const icons = new Map<string, LucideIcon>([
   ['note', NotebookPen],
   ['question', MessageCircleQuestion],
   ['plan', ListChecks],
+  ['browser', AppWindow],
   ['skill', BookOpen],
   ['mcp_search', Plug],
 ]);
@@ -122,6 +125,7 @@ const CallLine = memo(({ call }: { call: ShownCall }) => {
     >
       {isPrinting && <LiveOutput callId={id} lineCount={isOpen ? liveLines * 3 : liveLines} />}
       {call.exploration && <ExplorationLink callId={id} progress={call.exploration} isRunning={state === 'running'} />}
+      {!isOpen && tool === 'browser' && call.result?.images && <StoredAttachments attachments={call.result.images} />}
       {isOpen && <CallDetail call={call} state={state} />}
     </Line>
   );

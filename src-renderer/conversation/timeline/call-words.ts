@@ -19,6 +19,7 @@ const verbsByTool = new Map<string, Verbs>([
   ['plan', ['offer a plan', 'Offering a plan', 'Offered a plan']],
   ['skill', ['load the skill', 'Loading the skill', 'Loaded the skill']],
   ['mcp_search', ['find tools for', 'Finding tools for', 'Found tools for']],
+  ['browser', ['use the page:', 'Using the page:', 'Used the page:']],
   ['process', ['manage jobs:', 'Managing jobs:', 'Managed jobs:']],
 ]);
 const stateLabels: Partial<Record<CallState, string>> = {

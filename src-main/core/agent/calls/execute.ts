@@ -20,6 +20,7 @@ const effects: Record<Access['kind'], Effect> = {
   write: 'file',
   command: 'command',
   input: 'input',
+  page: 'remote',
   mcp: 'remote',
 };
 

@@ -70,5 +70,5 @@ function mayChangeAnything({ session, parent }: Run, { call, plan: { access } }:
   if (parent) return false;
   // Waiting for a command has no effect of its own, but the command goes on working meanwhile.
   const isWait = call.tool === 'bash' && underwayCalls(session.state).some(({ effect }) => effect === 'command');
-  return access.kind === 'command' || access.kind === 'input' || access.kind === 'mcp' || isWait;
+  return ['command', 'input', 'page', 'mcp'].includes(access.kind) || isWait;
 }

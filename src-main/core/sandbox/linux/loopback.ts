@@ -1,9 +1,9 @@
 import type { ChildProcess } from 'node:child_process';
-import { readFile } from 'node:fs/promises';
 import * as http2 from 'node:http2';
 import { connect, createServer, type Server } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { hostName } from '#shared/grants.ts';
+import { linuxSocketTable } from '../listeners.ts';
 import type { Gateway } from '../system.ts';
 import { type BridgeReport, bridgeSockets, type Endpoint, splice } from './bridge.ts';
 
@@ -63,11 +63,7 @@ export class Loopback {
   }
 
   async #compare(): Promise<void> {
-    // Where IPv6 is switched off, its table is missing.
-    const tables = await Promise.all(
-      ['tcp', 'tcp6'].map((name) => readFile(`/proc/net/${name}`, 'utf8').catch(() => '')),
-    );
-    const services = listenersIn(tables.join('')).filter((endpoint) => !this.#relays.has(endpoint));
+    const services = listenersIn(await linuxSocketTable()).filter((endpoint) => !this.#relays.has(endpoint));
     const { table, gates } = await this.#setGates([proxyEndpoint, ...services]);
     const servers = listenersIn(table).filter((endpoint) => !gates.includes(endpoint));
     for (const [endpoint, relay] of this.#relays) {

@@ -1,0 +1,228 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import type { Server } from 'proxy-chain';
+import type { PageEvent, PageOrder, PageState } from '#shared/api/preview.ts';
+import { ToolError } from '#shared/errors.ts';
+import { clip } from '#shared/format.ts';
+import type { Destination } from '#shared/grants.ts';
+import type { PageSize } from '#shared/page.ts';
+import type { SessionFolder } from '../log/folder.ts';
+import { untilAborted } from '../platform/abort.ts';
+import type { Secrets } from '../platform/secrets.ts';
+import { startProxy } from '../sandbox/proxy.ts';
+import type { Browser, Send } from './browser.ts';
+import { PageConsole } from './console.ts';
+import { Input } from './input.ts';
+import { Outline } from './outline.ts';
+import { Picker } from './picker.ts';
+
+interface PageOptions {
+  browser: Browser;
+  folder: SessionFolder;
+  secrets: Secrets;
+  size: PageSize;
+  permit(destination: Destination): Promise<boolean>;
+  onChange(): void;
+}
+
+interface Frame {
+  id: string;
+  parentId?: string;
+  url: string;
+  urlFragment?: string;
+  unreachableUrl?: string;
+}
+
+const answerMs = 15_000;
+const probeMs = 3000;
+/** A dev server may compile a page when it is first asked for it. */
+const loadMs = 30_000;
+const quietMs = 250;
+/** A page that polls or streams is never quiet. */
+const requestsMs = 3000;
+
+/** A page in the front end's browser, driven through the DevTools protocol. All its connections pass our proxy. */
+export class Page {
+  readonly console: PageConsole;
+  readonly outline: Outline;
+  readonly input: Input;
+  readonly picker: Picker;
+  url: string | undefined;
+  readonly #options: PageOptions;
+  readonly #proxy: Server;
+  readonly #requests = new Set<string>();
+  #frameId = '';
+  #size: PageSize = 'desktop';
+  #isLoading = false;
+  /** It crashed, hangs or closed itself. */
+  #isLost = false;
+  #problem: string | undefined;
+  #activeAt = 0;
+
+  static async create(options: PageOptions): Promise<Page> {
+    const page = new Page(options, await startProxy(options.permit));
+    try {
+      await page.#start();
+      return page;
+    } catch (error) {
+      await page.close();
+      throw error;
+    }
+  }
+
+  private constructor(options: PageOptions, proxy: Server) {
+    this.#options = options;
+    this.#proxy = proxy;
+    this.console = new PageConsole(options.secrets, options.onChange);
+    this.outline = new Outline(this.#send, options.secrets);
+    this.input = new Input(this.#send);
+    this.picker = new Picker(this.#send, options.secrets);
+  }
+
+  get state(): PageState {
+    return {
+      url: clip(this.#options.secrets.redact(this.url ?? ''), 2000),
+      size: this.#size,
+      isLoading: this.#isLoading,
+      problem: this.#problem,
+      console: this.console.entries,
+    };
+  }
+
+  /** Resolves once the server has begun to answer, or has taken long over it. */
+  async go(url: string): Promise<void> {
+    // Going to the same address with a `#` would only scroll.
+    const [method, params] = url === this.url && !this.#problem ? ['Page.reload', {}] : ['Page.navigate', { url }];
+    this.url ??= url;
+    this.#options.onChange();
+    await untilAborted(this.#order({ action: 'send', method, params }), AbortSignal.timeout(loadMs));
+  }
+
+  async back(): Promise<void> {
+    type History = { currentIndex: number; entries: { id: number; url: string }[] };
+    const { currentIndex, entries } = await this.#send<History>('Page.getNavigationHistory');
+    const previous = entries[currentIndex - 1];
+    if (!previous?.url.startsWith('http')) throw new ToolError('There is no earlier page.');
+    await this.#send('Page.navigateToHistoryEntry', { entryId: previous.id });
+  }
+
+  async resize(size: PageSize): Promise<void> {
+    await this.#ask({ action: 'resize', size });
+    this.#size = size;
+    this.#options.onChange();
+  }
+
+  async screenshot(): Promise<Buffer> {
+    return Buffer.from(await this.#ask<string>({ action: 'screenshot' }), 'base64');
+  }
+
+  /** Waits until the page has loaded and its requests have ended, or for as long as that is worth it. */
+  async settle(signal: AbortSignal): Promise<void> {
+    const startedAt = Date.now();
+    let loadedAt = startedAt;
+    while (!signal.aborted && !this.#isLost && Date.now() - startedAt < loadMs) {
+      await delay(50);
+      const now = Date.now();
+      if (this.#isLoading) loadedAt = now;
+      const isQuiet = this.#requests.size === 0 && now - Math.max(loadedAt, this.#activeAt) >= quietMs;
+      if (isQuiet) return;
+      if (now - loadedAt < requestsMs) continue;
+      // So that the next call does not wait for the same requests again.
+      this.#requests.clear();
+      return;
+    }
+  }
+
+  /** A page in an endless loop cannot even be loaded again. */
+  async responds(): Promise<boolean> {
+    const probe = this.#order({ action: 'send', method: 'Runtime.evaluate', params: { expression: '0' } });
+    return !this.#isLost && Boolean(await untilAborted(probe, AbortSignal.timeout(probeMs)).catch(() => false));
+  }
+
+  async close({ keepsStorage = false } = {}): Promise<void> {
+    this.picker.finish();
+    await Promise.allSettled([
+      untilAborted(this.#order({ action: 'close', keepsStorage }), AbortSignal.timeout(answerMs)),
+    ]);
+    await this.#proxy.close(true);
+  }
+
+  async #start(): Promise<void> {
+    const { browser, folder, size } = this.#options;
+    const ofFrames = { ...this.console.listeners, ...this.#requestListeners() };
+    const all = { ...ofFrames, ...this.#pageListeners(), ...this.picker.listeners };
+    browser.listen(folder.id, ({ method, params, isNested }: PageEvent) => {
+      const listeners: Record<string, (params: never) => void> = isNested ? ofFrames : all;
+      listeners[method]?.(params as never);
+    });
+    await this.#ask({ action: 'create', proxyPort: this.#proxy.port, events: Object.keys(all) });
+    this.#frameId = (await this.#send<{ frameTree: { frame: Frame } }>('Page.getFrameTree')).frameTree.frame.id;
+    await this.resize(size);
+  }
+
+  #requestListeners(): Record<string, (request: { requestId: string; type?: string }) => void> {
+    const end = ({ requestId }: { requestId: string }): void => {
+      if (this.#requests.delete(requestId)) this.#activeAt = Date.now();
+    };
+    return {
+      'Network.requestWillBeSent': ({ requestId, type }) => type !== 'EventSource' && this.#requests.add(requestId),
+      'Network.loadingFinished': end,
+      'Network.loadingFailed': end,
+    };
+  }
+
+  #pageListeners(): Record<string, (params: never) => void> {
+    const ofMainFrame = (change: (url: string) => unknown) => (event: { frameId: string; url: string }) => {
+      if (event.frameId !== this.#frameId) return;
+      change(event.url);
+      this.#options.onChange();
+    };
+    return {
+      'Page.frameStartedLoading': ofMainFrame(() => (this.#isLoading = true)),
+      'Page.frameStoppedLoading': ofMainFrame(() => (this.#isLoading = false)),
+      'Page.navigatedWithinDocument': ofMainFrame((url) => (this.url = url)),
+      'Page.frameNavigated': ({ frame }: { frame: Frame }) => frame.parentId || this.#arrive(frame),
+      'Inspector.targetCrashed': () => this.#lose('The page has crashed.'),
+      'Inspector.detached': () => this.#lose('The page has closed itself.'),
+    };
+  }
+
+  #arrive({ id, url, urlFragment = '', unreachableUrl }: Frame): void {
+    this.#frameId = id;
+    const address = unreachableUrl ?? url + urlFragment;
+    const isWebPage = address.startsWith('http');
+    if (isWebPage) this.url = address;
+    this.#problem = isWebPage
+      ? unreachableUrl && 'The page could not be loaded. Its server may have stopped, or be out of reach.'
+      : 'The page left for an address that the preview does not open, such as a file.';
+    this.#requests.clear();
+    this.console.clear();
+    this.outline.forget();
+    this.picker.finish();
+    this.#options.onChange();
+  }
+
+  #lose(problem: string): void {
+    this.#isLost = true;
+    this.#isLoading = false;
+    this.#problem = problem;
+    this.picker.finish();
+    this.#options.onChange();
+  }
+
+  readonly #send: Send = (method, params = {}) => this.#ask({ action: 'send', method, params });
+
+  async #ask<Result>(order: PageOrder): Promise<Result> {
+    if (this.#isLost) throw new ToolError(`${this.#problem} Open it again.`);
+    const answered = this.#order(order).then((value) => ({ value: value as Result }));
+    const answer = await untilAborted(answered, AbortSignal.timeout(answerMs));
+    if (answer) return answer.value;
+    if (this.#isLoading)
+      throw new Error('The page has not finished loading. Its server may be slow, or a script in an endless loop.');
+    this.#lose('The page does not respond. A script may be in an endless loop.');
+    throw new Error(`${this.#problem} Open it again.`);
+  }
+
+  #order(order: PageOrder): Promise<unknown> {
+    return this.#options.browser.order(this.#options.folder.id, order);
+  }
+}
