@@ -62,7 +62,8 @@ export default {
       'processes-stay-apart',
       'The core and each front end know nothing of the other front ends.',
       { path: '^src-main/([^/]+)/' },
-      { path: '^src-main/', pathNot: '^src-main/($1|core)/' },
+      // The command line starts `belay acp`.
+      { path: '^src-main/', pathNot: ['^src-main/($1|core)/', '^src-main/acp/serve\\.ts$'] },
     ),
     forbid(
       'desktop-has-no-agent',

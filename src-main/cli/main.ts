@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { belayHome, type Connection, openCore } from '#core/api/index.ts';
-import { toFailure } from '#shared/errors.ts';
+import { BelayError, toFailure } from '#shared/errors.ts';
 import { version } from '../../package.json' with { type: 'json' };
 import { listSessions } from './list.ts';
 import { help, isConversation, parseOptions } from './options.ts';
@@ -27,6 +27,11 @@ async function runCommand(args: string[], env: NodeJS.ProcessEnv, output: Output
     }
   }
 
+  // A task may begin with the word too.
+  if (args[0] === 'acp' && (args[1]?.startsWith('-') ?? true)) {
+    if (args.length === 1) return (await import('../acp/serve.ts')).serveEditor(env);
+    throw new BelayError('BadRequest', 'belay acp takes no options. The editor chooses the folder, mode and model.');
+  }
   if (args[0] === 'mcp') {
     return withCore(async (api) => (await import('./mcp-command.ts')).runMcpCommand(api, args.slice(1), output));
   }

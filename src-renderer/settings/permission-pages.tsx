@@ -1,5 +1,6 @@
 import { FolderOpen } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { describeSandbox, modeOptions } from '#shared/api/mode-text.ts';
 import { BelayError } from '#shared/errors.ts';
 import { ruleProblem, type Settings } from '#shared/settings.ts';
 import { useGitStatus } from '../git/git-store.ts';
@@ -7,7 +8,6 @@ import { call } from '../state/connection.ts';
 import { useFieldDraft } from '../state/drafts.ts';
 import { chooseFolder, useFolderName } from '../state/folders.ts';
 import { useProject } from '../state/layout-store.ts';
-import { describeSandbox, modeOptions } from '../state/modes.ts';
 import { useSession } from '../state/session-store.ts';
 import { changeSetting } from '../state/settings-store.ts';
 import { attempt } from '../state/toast.ts';

@@ -176,6 +176,8 @@ export const sessionMethods = {
   'sessions.search': takes({ query: z.string() }).gives<{ id: string; excerpt: string }[]>(),
   /** Makes a session and starts on its first message. If the message is refused, no session is left behind. */
   'session.start': takes({
+    /** For a front end that has to name the session before its first message. */
+    id: id.optional(),
     workspace: z.string(),
     mode: modeSchema.optional(),
     model: modelChoiceSchema.optional(),

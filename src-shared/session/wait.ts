@@ -9,6 +9,17 @@ export type Wait =
   /** The agent's question or plan, or a pause of Belay's own. */
   | { kind: 'pause'; text: string; pause: Pause };
 
+export const pauseTitles: Record<Pause['reason'], string> = {
+  ask: 'The agent has a question',
+  plan: 'The plan is ready',
+  unsure: 'The router is unsure',
+  router_unavailable: 'The router cannot be used',
+  loop: 'The agent is repeating itself',
+  limit: 'A limit was reached',
+  blocked: 'The agent needs something from you',
+  check_failed: 'The check still fails',
+};
+
 export function waitAfter(wait: Wait | undefined, event: SessionEvent): Wait | undefined {
   switch (event.kind) {
     case 'approval_requested':

@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
@@ -86,7 +87,7 @@ describe.runIf(canStartKeyring)('with a real keyring', () => {
     expect(await open(home).get('a')).toBe('entered-again');
   });
 
-  test('the command asks the keyring only when no variable gives the key', async () => {
+  test('the command asks the keyring only when no variable gives the key, and Ctrl-C ends the wait', async () => {
     const keyring = await useKeyring();
     const project = await startProject({ replies: [say('Done.')], env: keyring.env });
     onTestFinished(project.close);
@@ -102,5 +103,12 @@ describe.runIf(canStartKeyring)('with a real keyring', () => {
     expect(project.standIn.requests[0].headers.authorization).toBe(`Bearer ${GENERATOR_KEY}`);
     project.env.LLM_API_KEY = undefined;
     expect((await project.run('Hello')).result).toMatchObject({ summary: expect.stringContaining('Unlock it') });
+
+    keyring.hang();
+    const waiting = project.start('--json', 'Hello');
+    const helpers = () => spawnSync('pgrep', ['-P', `${waiting.child.pid}`, '-f', 'AsyncEntry']).stdout.toString();
+    await expect.poll(helpers, { timeout: 30_000 }).not.toBe('');
+    waiting.child.kill('SIGINT');
+    expect((await waiting.ended).result.status).toBe('cancelled');
   });
 });

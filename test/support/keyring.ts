@@ -33,6 +33,8 @@ export async function startKeyring() {
     env: { DBUS_SESSION_BUS_ADDRESS: address, BELAY_KEYRING: 'on' },
     lock: () => execFileSync('dbus-send', [...call, `${service}.Lock`, login], { env }),
     freeze: () => daemon.kill('SIGSTOP'),
+    /** No call returns from here on, as while an unlock prompt is left open. */
+    hang: () => bus.kill('SIGSTOP'),
     thaw: () => daemon.kill('SIGCONT'),
     close() {
       daemon.kill('SIGKILL');

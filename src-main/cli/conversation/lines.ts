@@ -1,5 +1,6 @@
 import { BelayError } from '#shared/errors.ts';
 import { oneLine } from '#shared/format.ts';
+import { skillRequest } from '#shared/skill-request.ts';
 import { builtInCommands, type Command } from './commands.ts';
 import type { Conversation } from './conversation.ts';
 
@@ -26,8 +27,7 @@ export async function allCommands(
     ...skills.map(
       (skill): Command => ({
         ...skill,
-        run: (conversation, given, typed) =>
-          conversation.send(`Use the ${skill.name} skill${given ? `: ${given}` : '.'}`, typed),
+        run: (conversation, given, typed) => conversation.send(skillRequest(skill.name, given), typed),
       }),
     ),
   ];

@@ -47,12 +47,30 @@ export function sessionHandlers(belay: Belay, client: Client): Handlers<typeof s
   return {
     'sessions.list': () => listSessions(belay),
     'sessions.search': ({ query }) => searchSessions(belay, query),
-    'session.start': async ({ workspace, worktree, mode, model, pins, planning, claim: options, ...message }) => {
+    'session.start': async ({
+      id: named,
+      workspace,
+      worktree,
+      mode,
+      model,
+      pins,
+      planning,
+      claim: options,
+      ...message
+    }) => {
       const prepare = (runtime: SessionRuntime): void => options && claim(runtime, options);
       const inWorktree: NewSession['inWorktree'] = worktree
         ? async (project, begin) => (await import('./worktrees.ts')).inNewWorktree(belay, project, message.text, begin)
         : undefined;
-      const id = await startSession(belay, workspace, message, { mode, model, pins, planning, inWorktree, prepare });
+      const id = await startSession(belay, workspace, message, {
+        id: named,
+        mode,
+        model,
+        pins,
+        planning,
+        inWorktree,
+        prepare,
+      });
       return { id, dir: store.folder(id).dir };
     },
     'session.open': ({ id }) => {

@@ -20,6 +20,7 @@ import { assertWorkspace } from '../workspace/paths.ts';
 // The ways in which a user sets a session to work. Each returns once the run has begun.
 
 export interface NewSession {
+  id?: string;
   mode?: Mode;
   model?: ModelChoice;
   pins?: string[];
@@ -38,7 +39,7 @@ export async function startSession(
   belay: Belay,
   path: string,
   message: NewMessage,
-  { mode, model, pins = [], planning, inWorktree, prepare }: NewSession,
+  { id, mode, model, pins = [], planning, inWorktree, prepare }: NewSession,
 ): Promise<string> {
   assertWorkspace(path);
   const project = realPath(path);
@@ -47,7 +48,7 @@ export async function startSession(
   assertIntentFits(emptyState(''), { budget: new Budget(), start: { bytes: 0 } }, [message.text, ...pins]);
   await belay.learnSecrets(project);
   const begin = (workspace: string, worktree?: Data<'worktree_created'>): string =>
-    belay.create({ workspace, project: worktree && project }, (session, created) => {
+    belay.create({ id, workspace, project: worktree && project }, (session, created) => {
       if (mode) session.append('mode_changed', { mode });
       if (worktree) session.append('worktree_created', worktree);
       if (model) session.append('model_changed', model);

@@ -34,8 +34,9 @@ export class SessionStore {
   }
 
   /** Has `fill` make a new session. If it fails, as on a full disk, no part of one is left. */
-  create<Result>(fill: (folder: SessionFolder) => Result): Result {
-    const folder = this.#newFolder();
+  create<Result>(fill: (folder: SessionFolder) => Result, id?: string): Result {
+    const folder = this.#newFolder(id);
+    if (existsSync(folder.dir)) throw new BelayError('BadRequest', `There is already a session ${folder.id}.`);
     try {
       return fill(folder);
     } catch (error) {
@@ -110,8 +111,8 @@ export class SessionStore {
     removeAll(folder.dir);
   }
 
-  #newFolder(): SessionFolder {
-    return new SessionFolder(join(this.dir, randomBytes(16).toString('hex')));
+  #newFolder(id = randomBytes(16).toString('hex')): SessionFolder {
+    return new SessionFolder(join(this.dir, id));
   }
 }
 

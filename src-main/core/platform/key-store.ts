@@ -34,6 +34,7 @@ export class KeyStore {
   /** Those that last only as long as this process. */
   readonly #unsaved = new Map<string, string>();
   readonly #answers = new Map<string, Promise<KeyringAnswer>>();
+  readonly #closed = new AbortController();
 
   constructor(home: string, secrets: Secrets, onUnsaved?: (byName: Record<string, string>) => void) {
     this.#folder = join(home, 'keys');
@@ -52,7 +53,7 @@ export class KeyStore {
 
   /** Whether there is a keyring to encrypt with. */
   async isPersistent(): Promise<boolean> {
-    return (await askKeyring({})).state !== 'absent';
+    return (await askKeyring({}, this.#closed.signal)).state !== 'absent';
   }
 
   /** The key is masked from here on. */
@@ -106,6 +107,11 @@ export class KeyStore {
     }
   }
 
+  /** Stops waiting for the keyring, so that the process can exit. */
+  close(): void {
+    this.#closed.abort();
+  }
+
   async #open(entry: z.infer<typeof sealedSchema>): Promise<string> {
     const answer = await this.#read(entry.item);
     const failure = (cause: string): BelayError =>
@@ -137,7 +143,7 @@ export class KeyStore {
   #read(item: string, password?: string): Promise<KeyringAnswer> {
     const asked =
       this.#answers.get(item) ??
-      askKeyring({ item, password }).then((answer) => {
+      askKeyring({ item, password }, this.#closed.signal).then((answer) => {
         if (answer.state === 'open' && answer.password) this.#maskThoseOf(item, answer.password);
         else this.#answers.delete(item);
         return answer;

@@ -23,12 +23,12 @@ export type KeyringAnswer =
 const timeoutMs = 60_000;
 const silent: KeyringAnswer = { state: 'locked', reason: 'it did not answer' };
 
-export async function askKeyring(question: Question): Promise<KeyringAnswer> {
+export async function askKeyring(question: Question, signal: AbortSignal): Promise<KeyringAnswer> {
   if (process.env.BELAY_KEYRING === 'off') return { state: 'absent', reason: 'BELAY_KEYRING is off' };
   const require = createRequire(import.meta.url);
   try {
     const library = require.resolve('@napi-rs/keyring');
-    if (!process.versions.electron) return await askInChild(library, question);
+    if (!process.versions.electron) return await askInChild(library, question, signal);
     // The packaged app cannot run a script, and its main process kills a core that does not quit.
     return (await untilAborted(ask(require(library), question), AbortSignal.timeout(timeoutMs))) ?? silent;
   } catch (error) {
@@ -37,7 +37,7 @@ export async function askKeyring(question: Question): Promise<KeyringAnswer> {
 }
 
 /** A call that waits on an unlock prompt cannot be cancelled, and Node does not exit until it returns. A child can be ended. */
-async function askInChild(library: string, question: Question): Promise<KeyringAnswer> {
+async function askInChild(library: string, question: Question, signal: AbortSignal): Promise<KeyringAnswer> {
   const script = `(${ask})(require(process.argv[1]), JSON.parse(fs.readFileSync(0, 'utf8')))
     .then((answer) => console.log(JSON.stringify(answer)))`;
   const names = /^(DBUS_SESSION_BUS_ADDRESS|XDG_RUNTIME_DIR|HOME|SystemRoot)$/i;
@@ -47,6 +47,7 @@ async function askInChild(library: string, question: Question): Promise<KeyringA
     env: env as Record<string, string>,
     input: JSON.stringify(question),
     timeoutMs,
+    signal,
   });
   if (exitCode) throw new Error(/^\w*Error: (.*)/m.exec(stderr)?.[1] ?? stderr);
   return exitCode === null ? silent : JSON.parse(stdout.toString());

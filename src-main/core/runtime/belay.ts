@@ -123,7 +123,10 @@ export class Belay implements RuntimeHost {
   }
 
   /** Makes a session, and holds it open while `begin` gives it its first events. */
-  create(place: Place, begin: (session: Session, runtime: SessionRuntime) => void): SessionRuntime {
+  create(
+    { id, ...place }: Place & { id?: string },
+    begin: (session: Session, runtime: SessionRuntime) => void,
+  ): SessionRuntime {
     return this.store.create((folder) => {
       const runtime = new SessionRuntime(this, folder);
       const { session, release } = runtime.acquire(place);
@@ -133,7 +136,7 @@ export class Belay implements RuntimeHost {
         release();
       }
       return runtime;
-    });
+    }, id);
   }
 
   async explore(parent: Run, task: string, callId: string): Promise<ToolResult> {
@@ -175,6 +178,7 @@ export class Belay implements RuntimeHost {
   async close(): Promise<void> {
     for (const files of this.#secretFiles.values()) files.close();
     await Promise.all([...this.#runtimes.values()].map((runtime) => runtime.dispose()));
+    this.keys.close();
     await this.mcp.close();
   }
 

@@ -1,8 +1,8 @@
 import { Shield, ShieldAlert, ShieldCheck, ShieldOff } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { describeSandbox, modeOptions } from '#shared/api/mode-text.ts';
 import type { Mode } from '#shared/settings.ts';
 import { useWorkspace } from '../../state/layout-store.ts';
-import { describeSandbox, modeOptions } from '../../state/modes.ts';
 import { useSession } from '../../state/session-store.ts';
 import { useQuery } from '../../state/use-query.ts';
 import { Select } from '../../ui/menu.tsx';

@@ -1,7 +1,8 @@
-import type { Data, Pause, SessionEvent } from '#shared/events/index.ts';
+import { modeOptions } from '#shared/api/mode-text.ts';
+import type { Data, SessionEvent } from '#shared/events/index.ts';
 import { count, formatBytes } from '#shared/format.ts';
 import { worktreeNotes } from '#shared/session/git-text.ts';
-import { modeOptions } from '../../state/modes.ts';
+import { pauseTitles } from '#shared/session/wait.ts';
 
 /** Something that Belay or the user did, told in one quiet line. */
 export interface Remark {
@@ -14,16 +15,6 @@ export interface Remark {
   probabilities?: Record<string, number>;
 }
 
-export const pauseTitles: Record<Pause['reason'], string> = {
-  ask: 'The agent has a question',
-  plan: 'The plan is ready',
-  unsure: 'The router is unsure',
-  router_unavailable: 'The router cannot be used',
-  loop: 'The agent is repeating itself',
-  limit: 'A limit was reached',
-  blocked: 'The agent needs something from you',
-  check_failed: 'The check still fails',
-};
 const fallbackTexts: Record<Data<'router_fallback'>['action'], string | undefined> = {
   without_excerpts: 'Asked the router again, without output excerpts',
   generator: 'The model chose in place of the router',

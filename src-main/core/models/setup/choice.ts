@@ -1,5 +1,6 @@
 import { BelayError } from '#shared/errors.ts';
 import type { ModelChoice } from '#shared/model-settings.ts';
+import { untilAborted } from '../../platform/abort.ts';
 import { isLocal } from '../../platform/http-proxy.ts';
 import { catalogEntry, catalogModels, type Place } from '../catalog/catalog.ts';
 import { findRow, rowOf } from '../config/address.ts';
@@ -23,9 +24,14 @@ interface Wanted {
 }
 
 /** The sources, with the stored keys of the models in effect opened. */
-export async function sourcesFor(host: ModelHost, { choice, routerOff }: Wanted): Promise<ModelSources> {
+export async function sourcesFor(host: ModelHost, { choice, routerOff, signal }: Wanted): Promise<ModelSources> {
   const named = sourcesWithKeyNames(host);
-  return sourcesWithKeys(host, [routerOff ? undefined : routerConfig(named), await chosenProvider(named, choice)]);
+  const users = [routerOff ? undefined : routerConfig(named), await chosenProvider(named, choice)];
+  const opened = sourcesWithKeys(host, users);
+  // Stop must not wait for a keyring that waits for its password.
+  if (signal) await untilAborted(opened, signal);
+  signal?.throwIfAborted();
+  return opened;
 }
 
 /** The models in effect, ready for use, with the generator's window where that can be known. */

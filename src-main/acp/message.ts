@@ -1,0 +1,89 @@
+import { isAbsolute, relative, sep } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import type { AvailableCommand, ContentBlock } from '@agentclientprotocol/sdk';
+import type { NewAttachment } from '#shared/api/sessions.ts';
+import { BelayError } from '#shared/errors.ts';
+import { clip } from '#shared/format.ts';
+import { skillRequest } from '#shared/skill-request.ts';
+import type { Place } from './place.ts';
+
+const ownCommands = [
+  { name: 'continue', description: 'Go on after a stop, a pause or an error' },
+  { name: 'compact', description: 'Make the context smaller. The whole log is kept.' },
+] as const;
+
+export type Message = { text: string; attachments: NewAttachment[] } | (typeof ownCommands)[number]['name'];
+
+/** Of two with one name, the first is meant. */
+export async function availableCommands(
+  { api, id, workspace }: Place,
+  startServers: boolean,
+): Promise<AvailableCommand[]> {
+  const [prompts, skills] = await Promise.all([
+    api.call('commands.list', { workspace, id, startServers }),
+    api.call('skills.list', { workspace }),
+  ]);
+  const all: AvailableCommand[] = [
+    ...ownCommands,
+    ...prompts.map(({ name, description, argumentHint: hint }) => ({ name, description, input: { hint } })),
+    ...skills.map(({ name, description }) => ({ name, description, input: { hint: 'what to do' } })),
+  ];
+  return all.filter(({ name }, index) => all.findIndex((other) => other.name === name) === index);
+}
+
+export async function readPrompt({ api, workspace }: Place, blocks: ContentBlock[]): Promise<Message> {
+  const attachments: NewAttachment[] = [];
+  let text = '';
+  for (const [index, block] of blocks.entries()) {
+    const { words = '', attachment } = readBlock(block, workspace);
+    if (attachment) attachments.push(attachment);
+    // An editor cuts a sentence into blocks around each mention.
+    const isApart = !text || !words || /\s$/.test(text) || /^\s/.test(words);
+    text += (isApart ? '' : block.type === 'text' && blocks[index - 1]?.type === 'text' ? '\n' : ' ') + words;
+  }
+
+  // As in "/review src/a.ts"
+  const [, name, rest = ''] = /^\/(\S+)\s*(.*)$/s.exec(text.trim()) ?? [];
+  if (!name) return { text, attachments };
+  const own = ownCommands.find((command) => command.name === name);
+  if (own && (rest || attachments.length > 0)) throw new BelayError('BadRequest', `/${name} takes nothing after it.`);
+  if (own) return own.name;
+  const has = async (list: 'commands.list' | 'skills.list'): Promise<boolean> =>
+    (await api.call(list, { workspace })).some((each) => each.name === name);
+  const isSkill = (await has('skills.list')) && !(await has('commands.list'));
+  return { text: isSkill ? skillRequest(name, rest) : text, attachments };
+}
+
+function readBlock(block: ContentBlock, workspace: string): { words?: string; attachment?: NewAttachment } {
+  switch (block.type) {
+    case 'text':
+      return { words: block.text };
+    case 'image':
+      return { attachment: { name: 'Image', data: Buffer.from(block.data, 'base64') } };
+    case 'resource': {
+      // Its text may be a selection or not yet saved, so it is sent as the editor gave it.
+      const { resource } = block;
+      const file = fileAt(resource.uri, workspace);
+      const name = clip(file ? `${file.path}${file.lines}` : resource.uri, 400);
+      const data = 'text' in resource ? Buffer.from(resource.text) : Buffer.from(resource.blob, 'base64');
+      return { words: name, attachment: { name, data } };
+    }
+    case 'resource_link': {
+      // A mention is read by an ordinary call, so the approval rules hold for it.
+      const file = fileAt(block.uri, workspace);
+      return { words: file ? `@"${file.path}"${file.lines}` : `${block.name} (${block.uri})` };
+    }
+    case 'audio':
+      throw new BelayError('BadRequest', 'Belay cannot take audio. Send text, files or images.');
+  }
+}
+
+/** `file:///shop/src/a.ts#L3:9` is `src/a.ts` and `#L3:9` in the workspace `/shop`. */
+function fileAt(uri: string, workspace: string): { path: string; lines: string } | undefined {
+  const url = URL.parse(uri);
+  if (url?.protocol !== 'file:' || (url.host && process.platform !== 'win32')) return undefined;
+  const full = fileURLToPath(url);
+  const inside = relative(workspace, full) || '.';
+  const isOutside = inside.split(sep)[0] === '..' || isAbsolute(inside);
+  return { path: isOutside ? full : inside.replaceAll(sep, '/'), lines: url.hash };
+}

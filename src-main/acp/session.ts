@@ -1,0 +1,198 @@
+import { once } from 'node:events';
+import type {
+  ContentBlock,
+  LoadSessionResponse,
+  PromptResponse,
+  SetSessionConfigOptionResponse,
+  StopReason,
+} from '@agentclientprotocol/sdk';
+import { serverWarnings } from '#shared/api/mcp-text.ts';
+import type { Outcome, SessionOptions } from '#shared/api/sessions.ts';
+import { BelayError, type ErrorCode } from '#shared/errors.ts';
+import type { LiveEvent } from '#shared/events/index.ts';
+import { statusOf } from '#shared/session/state.ts';
+import { type Choices, changeChoice, describeChoices, saveChoices } from './choices.ts';
+import { LiveQuestions } from './live-questions.ts';
+import { availableCommands, type Message, readPrompt } from './message.ts';
+import type { Place } from './place.ts';
+import { askAboutOutcome, askAboutReviews } from './questions.ts';
+import { Transcript } from './transcript.ts';
+
+/** A session as an editor drives it. It is locked only during a prompt, so the window can take a turn between two. */
+export class EditorSession {
+  isStored: boolean;
+  readonly #place: Place;
+  readonly #options: SessionOptions;
+  readonly #transcript: Transcript;
+  readonly #questions: LiveQuestions;
+  readonly #warnedOf = new Set<string>();
+  /** Until the session is stored. */
+  #draft: Choices = {};
+  /** What the editor was last told. */
+  #shown = { choices: '', commands: '' };
+  #turn: { cancel: AbortController; ended: Promise<unknown> } | undefined;
+
+  constructor(place: Place, options: SessionOptions, isStored: boolean) {
+    this.isStored = isStored;
+    this.#place = place;
+    this.#options = options;
+    this.#transcript = new Transcript(place);
+    this.#questions = new LiveQuestions(place, (text) => this.#transcript.notice(text));
+  }
+
+  /** The answer to making or loading the session. */
+  async introduce(): Promise<LoadSessionResponse> {
+    const described = await describeChoices(this.#place, await this.#choices());
+    this.#shown = { choices: JSON.stringify(described), commands: '' };
+    // An editor drops updates for a session that it does not know yet.
+    setImmediate(() => this.offerCommands(true));
+    return described;
+  }
+
+  async replay(): Promise<void> {
+    const { api, editor, id } = this.#place;
+    this.#transcript.replay((await api.call('session.page', { id, downToSeq: 1 })).events);
+    const { state, live, heldElsewhere } = await api.call('session.open', { id });
+    if (heldElsewhere) this.#transcript.notice('Another Belay window or command is working in this session.');
+    else if (['approval', 'review', 'interrupted'].includes(statusOf(state, live))) {
+      this.#transcript.notice('This session has unfinished work. Send /continue to go on with it.');
+    }
+    await editor.told();
+  }
+
+  receive(event: LiveEvent): void {
+    this.#transcript.apply(event);
+    this.#questions.apply(event);
+    if (event.kind === 'plan_approved') void this.#showChoices().catch(console.error);
+  }
+
+  /** MCP servers have prompts too. They can take seconds to start, so no other update waits for this one. */
+  offerCommands(startServers = false): void {
+    availableCommands(this.#place, startServers).then((commands) => {
+      if (this.#shown.commands === JSON.stringify(commands)) return;
+      this.#shown.commands = JSON.stringify(commands);
+      this.#place.editor.tell({ sessionUpdate: 'available_commands_update', availableCommands: commands });
+    }, console.error);
+  }
+
+  async configure(option: string, value: string): Promise<SetSessionConfigOptionResponse> {
+    const before = await this.#choices();
+    const after = await changeChoice(this.#place, before, option, value);
+    if (this.isStored) await saveChoices(this.#place, before, after);
+    else this.#draft = after;
+    return { configOptions: (await this.#showChoices()).configOptions };
+  }
+
+  async rename(title: string): Promise<{ title: string }> {
+    const { api, id } = this.#place;
+    if (!this.isStored) throw new BelayError('BadRequest', 'A session can be named once it has a message.');
+    await api.call('session.rename', { id, title });
+    return { title };
+  }
+
+  /** `dropped` aborts when the editor goes away. A call that waits for approval can then be answered elsewhere. */
+  async prompt(blocks: ContentBlock[], dropped: AbortSignal): Promise<PromptResponse> {
+    // An editor may send the next prompt without waiting for the one that it has cancelled.
+    if (this.#turn?.cancel.signal.aborted) await this.settled();
+    if (this.#turn) throw new BelayError('BadRequest', 'The session is working. Cancel that prompt first.');
+    const { api, editor, id } = this.#place;
+    const cancel = new AbortController();
+    const signal = AbortSignal.any([cancel.signal, dropped]);
+    const stop = (): Promise<void> => api.call('session.stop', { id, keepApproval: !cancel.signal.aborted });
+    const answered = this.#answer(blocks, signal, stop).finally(async () => {
+      if (this.isStored) await api.call('session.leave', { id });
+      await editor.told();
+      this.#turn = undefined;
+    });
+    this.#turn = { cancel, ended: Promise.allSettled([answered]) };
+    const stopReason = await answered;
+    return { stopReason: signal.aborted ? 'cancelled' : stopReason };
+  }
+
+  async cancel(): Promise<void> {
+    this.#turn?.cancel.abort();
+    await this.settled();
+  }
+
+  async settled(): Promise<void> {
+    await this.#turn?.ended;
+  }
+
+  async #answer(blocks: ContentBlock[], signal: AbortSignal, stop: () => Promise<void>): Promise<StopReason> {
+    const { api, id } = this.#place;
+    const message = await readPrompt(this.#place, blocks);
+    if (!(await this.#begin(message, signal))) return 'end_turn';
+    const stopped = once(signal, 'abort').then(() => undefined);
+    for (let resume = message === 'continue'; !signal.aborted; resume = false) {
+      const outcome = await Promise.race([stopped, api.call('session.untilNeeded', { id, resume })]);
+      const answer = outcome && (await askAboutOutcome(this.#place, outcome, signal));
+      if (answer === 'cancelled') break;
+      if (outcome && answer === 'unanswered') return this.#end(outcome);
+    }
+    await stop();
+    return 'cancelled';
+  }
+
+  /** Passes the message on. Returns whether there is work to follow. */
+  async #begin(message: Message, signal: AbortSignal): Promise<boolean> {
+    const { api, editor, id, workspace } = this.#place;
+    const options = this.#options;
+    if (!this.isStored) {
+      if (typeof message === 'string')
+        throw new BelayError('BadRequest', 'The session is empty. Send a message first.');
+      // With no model to answer, the user would be left with a failed session for each try.
+      const { generator, router } = await api.call('models.status', { choice: this.#draft.model });
+      const problem = generator.problem ?? router?.problem;
+      if (problem) throw new BelayError(problem.code, `${problem.message} Belay's window has the model settings.`);
+      await api.call('session.start', { id, workspace, claim: options, ...this.#draft, ...message });
+      this.isStored = true;
+      const { title } = (await api.call('session.open', { id })).state;
+      editor.tell({ sessionUpdate: 'session_info_update', title });
+      return true;
+    }
+    const { status } = await api.call('session.claim', { id, options });
+    // The window may have changed them meanwhile.
+    await this.#showChoices();
+    if (message === 'continue') return true;
+    const reviews = status === 'review' ? await api.call('session.review', { id }) : [];
+    if (reviews.length > 0 && !(await askAboutReviews(this.#place, { reviews }, signal))) {
+      this.#transcript.notice('Your message was not sent, since the interrupted call has to be acknowledged first.');
+      return false;
+    }
+    if (message === 'compact') await api.call('session.compact', { id });
+    else await api.call('session.send', { id, ...message, overrule: true });
+    return message !== 'compact';
+  }
+
+  async #end(outcome: Outcome): Promise<StopReason> {
+    const { api, id, workspace } = this.#place;
+    for (const warning of serverWarnings(await api.call('mcp.status', { workspace, id }))) {
+      if (!this.#warnedOf.has(warning)) this.#transcript.notice(warning);
+      this.#warnedOf.add(warning);
+    }
+    this.offerCommands();
+    if (outcome.kind === 'failure') throw new BelayError(outcome.code as ErrorCode, outcome.message);
+    if (outcome.kind === 'stopped') return 'cancelled';
+    const isAtLimit = outcome.kind === 'wait' && outcome.wait.kind === 'pause' && outcome.wait.pause.reason === 'limit';
+    return isAtLimit ? 'max_turn_requests' : 'end_turn';
+  }
+
+  async #choices(): Promise<Choices> {
+    const { api, id } = this.#place;
+    if (!this.isStored) return this.#draft;
+    const { mode, model, planning } = (await api.call('session.open', { id })).state;
+    return { mode, model, planning };
+  }
+
+  /** Older editors know only modes, and newer ones only options, so both are kept up to date. */
+  async #showChoices(): ReturnType<typeof describeChoices> {
+    const { editor } = this.#place;
+    const described = await describeChoices(this.#place, await this.#choices());
+    if (JSON.stringify(described) !== this.#shown.choices) {
+      this.#shown.choices = JSON.stringify(described);
+      editor.tell({ sessionUpdate: 'current_mode_update', currentModeId: described.modes.currentModeId });
+      editor.tell({ sessionUpdate: 'config_option_update', configOptions: described.configOptions });
+    }
+    return described;
+  }
+}
