@@ -2,10 +2,9 @@
 // As much of Windows and macOS as Linux can show. See docs/install.md.
 import assert from 'node:assert/strict';
 import { execFileSync, spawnSync } from 'node:child_process';
-import { existsSync, symlinkSync } from 'node:fs';
-import { delimiter, join, resolve } from 'node:path';
+import { existsSync } from 'node:fs';
+import { basename, delimiter, dirname, join, resolve } from 'node:path';
 import envPaths from 'env-paths';
-import { scratch } from '../support/scratch.ts';
 import { runUnderWine } from './wine.ts';
 
 const cache = join(envPaths('belay', { suffix: '' }).cache, 'platforms');
@@ -28,10 +27,9 @@ function fromConda(spec: string, program: string) {
 /** Runs the tests with the program that the user named, or else conda-forge's, first on the PATH. */
 function runWith(program: string, spec: string, tests: string[]) {
   const path = args[0] ? resolve(process.env.INIT_CWD ?? '.', args[0]) : fromConda(spec, program);
+  assert(basename(path) === program, `The file has to be named ${program}.`);
   console.log(execFileSync(path, ['--version'], { encoding: 'utf8' }).split('\n')[0]);
-  const bin = scratch();
-  symlinkSync(path, join(bin, program));
-  const env = { ...process.env, PATH: bin + delimiter + process.env.PATH };
+  const env = { ...process.env, PATH: dirname(path) + delimiter + process.env.PATH };
   return spawnSync(process.execPath, [...vitest, ...tests], { env, stdio: 'inherit' }).status ?? 1;
 }
 

@@ -41,6 +41,7 @@ export const needs: Need[] = [
       ['integration/processes.test.ts'],
       ['integration/terminal.test.ts'],
       ['integration/crash.test.ts'],
+      ['e2e/dock.spec.ts', 'an approval takes no keys'],
       [
         'integration/approval.test.ts',
         'runs unprompted',
@@ -74,9 +75,10 @@ export const needs: Need[] = [
   },
   {
     system: 'POSIX',
-    why: 'Windows has no file modes, no pipes among files, no ulimit, and fewer characters for names.',
+    why: 'Windows has no file modes, no pipes among files and no ulimit, and allows less in a name or a command line.',
     tests: [
       ['integration/changes/undo-properties.test.ts'],
+      ['integration/cli.test.ts', 'bad input 7'],
       ['integration/file-viewer.test.ts', 'nothing is reached but'],
       ['integration/files/edit.test.ts', 'is kept, and nothing is left beside'],
       ['integration/files/read.test.ts', 'pipes are refused'],

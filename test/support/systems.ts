@@ -28,6 +28,16 @@ export function selectByScript(replies: unknown) {
     skipCurrentTest?.('It needs POSIX: its commands are written for bash.');
 }
 
+/** The same for a reply that a script's source did not show. Vitest counts the test as skipped however it then ends. */
+export function isLeftOutFor(reply: unknown) {
+  try {
+    selectByScript(reply);
+    return false;
+  } catch {
+    return true;
+  }
+}
+
 /** What programs need in order to start, with `home` as the user's home folder, and nothing else of whoever runs the tests. */
 export function plainEnvironment(home: string): Record<string, string | undefined> {
   if (process.platform !== 'win32') return { PATH: process.env.PATH, HOME: home };

@@ -9,7 +9,7 @@ test.each(needs.flatMap(({ tests }) => tests))(
   (file, ...titles) => {
     const source = readFileSync(join(import.meta.dirname, '..', file), 'utf8');
     // A title such as `takes it: %s` is filled in from a table.
-    const isThere = (title: string) => title.split(/: |" /).every((part) => source.includes(part));
+    const isThere = (title: string) => title.split(/: |" | \d/).every((part) => source.includes(part));
     expect(titles.filter((title) => !isThere(title))).toEqual([]);
   },
 );

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
-import { selectByScript } from '../systems.ts';
+import { isLeftOutFor, selectByScript } from '../systems.ts';
 import type { Format } from './format.ts';
 import { hasLoneSurrogate, type Limits, scriptedModel } from './generator.ts';
 import { jevError, jevRefusal, jevReply } from './jev.ts';
@@ -37,7 +37,10 @@ export type StandIn = Awaited<ReturnType<typeof startStandIn>>;
 
 function player<Request, Answer>(script: Script<Request, Answer>) {
   let index = 0;
-  return async (request: Request) => (Array.isArray(script) ? script[index++] : script(request, index++));
+  return async (request: Request) => {
+    const answer = await (Array.isArray(script) ? script[index++] : script(request, index++));
+    return isLeftOutFor(answer) ? undefined : answer;
+  };
 }
 
 /** The generator and the router on one loopback port. It plays a script and refuses what the real services refuse. */
