@@ -74,6 +74,17 @@ test('a slip with one possible meaning runs with that meaning, and is logged as 
       call('write', '{"path": "d.json", "content": {"id": 12345678901234567890}}'),
       ['write', { path: 'd.json', file_text: '{"id": 12345678901234567890}' }],
     ],
+    [call('read_file', { absolute_path: 'a.txt', offset: 2, limit: 1 }), lines([2, 2])],
+    [call('run_shell_command', { command: 'pwd', description: 'Where' }), ['bash', { command: 'pwd' }]],
+    [call('str_replace_editor', { command: 'view', path: 'a.txt', view_range: [1, 2] }), lines([1, 2])],
+    [
+      call('str_replace_editor', { command: 'create', path: 'e', file_text: 'x' }),
+      ['write', { path: 'e', file_text: 'x' }],
+    ],
+    [
+      call('str_replace_editor', { command: 'str_replace', path: 'e', old_str: 'x', new_str: 'y' }),
+      ['edit', { path: 'e', old_str: 'x', new_str: 'y' }],
+    ],
     [call('process', { action: 'LIST' }), ['process', { action: 'list' }]],
   ];
   const p = await project({ files, replies: [...slips.map(([slip]) => slip), say('Done.')] });
@@ -107,6 +118,7 @@ describe('a call with no single meaning', () => {
       call('bash', '{"command": "touch made'),
       call('bash', ''),
       call('fly', { to: 'the moon' }),
+      call('str_replace_editor', { command: 'insert', path: 'made', insert_line: 0, new_str: 'x' }),
       call('write', { path: 'made', file_path: 'other', file_text: '' }),
       call('write', { path: 'made', file_text: { a: 1 } }),
       call('bash', { command: 'touch made', workdir: '..' }),

@@ -5,9 +5,44 @@ import { isObject, parseJson } from '../platform/json.ts';
 // Models carry the habits of other agents. Where a slip has one possible meaning it gets that meaning, which spares a
 // round trip. Anything else is left as it is, for the tool's schema to refuse by name.
 
+/** What other agents call our tools. */
+const otherToolNames: Record<string, string[]> = {
+  read: ['read_file', 'view', 'view_file', 'open_file', 'ls', 'list_dir', 'list_directory', 'list_files'],
+  write: ['write_file', 'write_to_file', 'create', 'create_file'],
+  edit: ['edit_file', 'multi_edit', 'replace', 'str_replace', 'search_replace', 'replace_string_in_file'],
+  bash: [
+    'shell',
+    'shell_command',
+    'run_shell_command',
+    'run_command',
+    'run_terminal_cmd',
+    'run_in_terminal',
+    'execute_bash',
+    'execute_command',
+    'exec_command',
+  ],
+  grep: ['grep_search', 'search_file_content'],
+  glob: ['find_files', 'glob_file_search'],
+  question: ['ask_user', 'ask_user_question', 'ask_followup_question'],
+  plan: ['exit_plan_mode'],
+  fetch: ['web_fetch'],
+};
+/** Each does the work of three of our tools, and its `command` says which. */
+const editors = ['str_replace_editor', 'str_replace_based_edit_tool', 'file_editor'];
 /** What other agents call our arguments. Case, `_` and `-` are ignored, so `file_path` covers `filePath`. */
 const otherNames: Record<string, string[]> = {
-  path: ['file_path', 'file', 'file_name', 'absolute_path', 'target_file', 'directory', 'dir', 'dir_path', 'folder'],
+  path: [
+    'file_path',
+    'file',
+    'file_name',
+    'absolute_path',
+    'target_file',
+    'directory',
+    'dir',
+    'dir_path',
+    'folder',
+    'target_directory',
+  ],
   file_text: ['content', 'contents', 'file_content', 'text'],
   old_str: ['old_string', 'old_text', 'old'],
   new_str: ['new_string', 'new_text', 'new'],
@@ -46,6 +81,17 @@ const wrappers = ['arguments', 'args', 'input', 'parameters', 'params', 'propert
 const maxTimeoutSeconds = 3600;
 
 const plain = (name: string): string => name.toLowerCase().replace(/[_-]/g, '');
+
+/** Our name for the tool that a model called, as with `Write`, `functions.read`, `read<|channel|>commentary` or `read_file`. */
+export function correctToolName(given: string, { command }: JsonObject): string {
+  const name = given
+    .trim()
+    .replace(/^(functions?|tools?|default_api)[.:]|<\|.*/g, '')
+    .toLowerCase();
+  const isAmong = (names: string[], wanted: string): boolean => names.map(plain).includes(plain(wanted));
+  const meant = isAmong(editors, name) && usualValues.command?.includes(command) ? String(command) : name;
+  return Object.entries(otherToolNames).find(([, others]) => isAmong(others, meant))?.[0] ?? name;
+}
 
 /** The arguments as the tool with this JSON Schema takes them. */
 export function correctSlips(schema: JsonObject, given: JsonObject): JsonObject {

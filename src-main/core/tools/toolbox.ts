@@ -25,7 +25,7 @@ import { recallTool } from './recall.ts';
 import { globTool } from './search/glob.ts';
 import { grepTool } from './search/grep.ts';
 import { skillTool } from './skill.ts';
-import { correctSlips } from './slips.ts';
+import { correctSlips, correctToolName } from './slips.ts';
 import type { Plan, Situation, Tool, ToolContext } from './tool.ts';
 
 /** A call as the generator makes it. An MCP tool is reached through `mcp_call`. */
@@ -131,13 +131,7 @@ export class Toolbox {
   correct({ tool: name, arguments: input }: Call): Call {
     const action = this.#find('browser') && browserActionIn(name);
     if (action) return this.correct({ tool: 'browser', arguments: { action, ...input } });
-    // As in `Write`, `functions.read`, `default_api:bash` or `read<|channel|>commentary`.
-    const tool = this.#find(
-      name
-        .trim()
-        .replace(/^(functions?|tools?|default_api)[.:]|<\|.*/g, '')
-        .toLowerCase(),
-    );
+    const tool = this.#find(correctToolName(name, input));
     if (!tool)
       return name.startsWith('mcp.') ? this.correct(this.callFor(name, input)) : { tool: name, arguments: input };
     const corrected = correctSlips(tool.parameters, input);
