@@ -89,3 +89,18 @@ test.skipIf(!bubblewrapWorks)("a fork does not ask about a connection that the o
   const fork = await api.call('session.fork', { id: project.sessionId() });
   expect((await api.call('session.open', fork)).state.connections).toEqual([]);
 });
+
+test.skipIf(!bubblewrapWorks).each([
+  [['git stash', 'git stash pop'], 'needs_input'],
+  [['git stash && git stash pop'], 'needs_input'],
+  [['echo 2 >a', 'git stash', 'git stash pop', 'git stash && git stash pop'], 'completed'],
+])("%j leaves the user's own stash alone", async (steps, status) => {
+  const project = await sandboxedProject({ files: { a: '1' } });
+  project.commitAll();
+  writeFileSync(join(project.workspace, 'a'), 'mine');
+  project.env.GIT_COMMITTER_DATE = '2020-01-01T00:00:00Z';
+  project.git('stash', '-m', 'Mine');
+  delete project.env.GIT_COMMITTER_DATE;
+  expect((await project.work(steps)).result.status).toBe(status);
+  expect(project.git('stash', 'list', '--format=%s')).toBe('On main: Mine');
+});

@@ -127,6 +127,7 @@ export async function beginRun(open: OpenSession, services: Services, signal: Ab
         : [...allow, ...services.allow, ...(session.state.rules ?? [])],
       deny,
       changedByAgent,
+      startedAt: session.state.createdAt,
       coverage: () => (parent ? nothingToCover() : changes.coverage()),
       isLinkedSecret: (path) => session.secrets.isFile(path),
     };

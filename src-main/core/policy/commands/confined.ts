@@ -5,7 +5,7 @@ import { nearestRealPath } from '../../platform/real-path.ts';
 import { commandsWithin, isFlag, looseWords, programName, withoutWrappers } from '../rules.ts';
 import { isGitInternal, isSecretFile } from '../sensitive-paths.ts';
 import type { Policy } from '../verdict.ts';
-import { discardConcerns } from './discards.ts';
+import { discardConcerns, stashConcern } from './discards.ts';
 import type { Finding } from './finding.ts';
 import { gitWrite, gitWritesIn, opaquePartOf } from './git-writes.ts';
 import { expand, isFolder, literal, type Part, possiblePaths, type Word, wordsOf } from './parts.ts';
@@ -21,13 +21,16 @@ const showsNoContent = /^(ls|stat|test|git (check-ignore|ls-files|status)) /;
 
 export async function judgeConfined(parts: Part[], cwd: string, policy: Policy): Promise<Finding[]> {
   const directories = new Set([cwd]);
-  const isGitOpen = parts.map(wordsOf).some(gitWrite);
+  const commands = parts.map(wordsOf);
+  const isGitOpen = commands.some(gitWrite);
   const findings: Finding[] = [];
-  for (const part of parts) {
+  for (const [index, part] of parts.entries()) {
     const words = wordsOf(part);
     const [losses, exposures] = [new Set<string>(), new Set<string>()];
     for (const directory of [...directories].slice(-maxDirectories)) {
       for (const loss of await discardConcerns(words, directory, policy, { canUndo: true })) losses.add(loss);
+      const popped = await stashConcern(words, commands.slice(0, index), directory, policy);
+      if (popped) losses.add(popped);
       const harm = isGitOpen && harmToGit(part, directory);
       if (harm) losses.add(harm);
       const exposure = await exposureOf(part, directory, policy);

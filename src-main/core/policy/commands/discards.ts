@@ -48,6 +48,33 @@ export async function discardConcerns(
   return [...new Set(concerns.filter((concern) => concern !== undefined))];
 }
 
+/**
+ * Models stash, test and pop. When there was nothing to stash, that pops an older stash of the user's into the work,
+ * and no undo makes it a stash again. `earlier` has the words of the line's commands before this one.
+ */
+export async function stashConcern(
+  words: string[],
+  earlier: string[][],
+  cwd: string,
+  policy: Policy,
+): Promise<string | undefined> {
+  const stashCall = ([name, ...args]: string[]): GitCall | undefined => {
+    const call = programName(name) === 'git' ? readGitCall(args, cwd) : undefined;
+    return call?.subcommand === 'stash' ? call : undefined;
+  };
+  const { operands: [action, which = '0'] = [], directory = cwd } = stashCall(words) ?? {};
+  if (action !== 'pop' || !isFolder(directory)) return undefined;
+  const push = earlier
+    .map(stashCall)
+    .find((call) => call && !/^(list|show|pop|apply|drop)$/.test(call.operands[0] ?? ''));
+  const untracked = push?.has('-u', '--include-untracked') ? [] : ['-uno'];
+  if (push && (await changedFiles(policy, directory, untracked)).length > 0) return undefined;
+  const stash = /^\d+$/.test(which) ? `stash@{${which}}` : which;
+  const [madeAt] = (await listGitNames('rev-list', ['-1', '--timestamp', stash, '--'], directory)) ?? [];
+  const isOlder = madeAt && Number.parseInt(madeAt, 10) < Math.floor(policy.startedAt ?? 0);
+  return isOlder ? 'It takes a stash that is older than this session, and then discards it.' : undefined;
+}
+
 interface GitCall extends ReturnType<typeof splitGitCall> {
   directory: string;
   operands: string[];
