@@ -3,7 +3,7 @@ import type { Data, TrackedChange } from '#shared/events/index.ts';
 import type { SessionFolder } from '../log/folder.ts';
 import { sha256 } from '../platform/text.ts';
 import { hasRoomFor, saveCopy, syncCopies } from './copies.ts';
-import { byKind, changeOf, FileHistory } from './file-history.ts';
+import { byKind, changeOf, FileHistory, type Step } from './file-history.ts';
 import { type FileState, isFolderState, sameContent, sameState } from './file-state.ts';
 import { ignoreTest } from './ignored.ts';
 import { Contents, countLines } from './merge.ts';
@@ -46,11 +46,16 @@ export function findChanges(
   const { stepsByPath } = FileHistory.of(folder);
   return [...foundAt.values()].flatMap((found) => {
     const own = stepsByPath.get(found.path)?.findLast(({ seq, status }) => seq > sinceSeq && status !== 'failed');
-    if (own && sameContent(own.after, found.after)) return [];
+    if (own && (sameContent(own.after, found.after) || (!found.after && mayHaveMadeWay(own)))) return [];
     return sameState(own ? own.after : found.before, found.after)
       ? []
       : { ...found, before: own ? own.after : found.before };
   });
+}
+
+/** An undo that turns a file into a folder, or the reverse, removes the one first. A crash can leave it at that. */
+function mayHaveMadeWay({ status, before, after }: Step): boolean {
+  return status === 'unconfirmed' && !!before && !!after && isFolderState(before) !== isFolderState(after);
 }
 
 /**

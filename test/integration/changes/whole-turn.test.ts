@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { changeHandlers } from '#core/api/changes.ts';
@@ -176,4 +176,24 @@ test('a command waits for the mirror, shows that it does, and can be stopped bef
   const { result } = await running.ended;
   unlock();
   expect([result.status, log('tool_started'), existsSync(join(workspace, 'a'))]).toEqual(['cancelled', [], false]);
+});
+
+test('an undo that is cut off between removing a file and making the folder that it replaced can be finished', async () => {
+  const { workspace, start, resume, log, sessionDir } = await project({
+    files: { 'media/a': '1' },
+    replies: [bash('rm -r media; echo now a file > media'), bash('sleep 60')],
+  });
+  const before = treeOf(workspace);
+  const running = start('--json', ...full, 'Tidy up');
+  await running.printedLines(2, '"tool_started"');
+  running.child.kill('SIGKILL');
+  await running.ended;
+  await resume('--undo');
+  // What a kill at that moment leaves.
+  const kept = log().slice(0, log('undo')[0].seq);
+  writeFileSync(join(sessionDir(), 'events.jsonl'), kept.map((event) => `${JSON.stringify(event)}\n`).join(''));
+  rmSync(join(workspace, 'media'), { recursive: true });
+
+  const { result } = await resume('--undo');
+  expect([result.status, treeOf(workspace)], result.summary).toEqual(['completed', before]);
 });
