@@ -57,10 +57,9 @@ export class CappedFile {
     clearTimeout(this.#timer);
     this.#timer = undefined;
     const kept = this.#tail?.subarray(0, this.#tailSize) ?? Buffer.alloc(0);
-    // 10xxxxxx continues a character, and 11110xxx begins one that takes two UTF-16 units.
+    // 10xxxxxx continues a character.
     const tail = kept.subarray(kept.findIndex((byte) => (byte & 0xc0) !== 0x80));
-    let gap = this.#lengthAfterHead;
-    for (const byte of tail) if ((byte & 0xc0) !== 0x80) gap -= byte >= 0xf0 ? 2 : 1;
+    const gap = this.#lengthAfterHead - tail.toString().length;
     const marker = gap > 0 ? `\r\n${omitted(`${gap} characters`)}\r\n` : '';
     this.#attempt(() => {
       // By its path, since Windows refuses to cut a file through a descriptor that appends.
