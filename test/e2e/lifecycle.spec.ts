@@ -22,9 +22,9 @@ test('a reload and a new core mid-run show each event once, and leave nothing sp
   await expect(session.getByText('a.txt')).toHaveCount(1);
   expect(await keepsAwake(app)).toBe(true);
 
-  await app.killCore();
+  // The message goes by itself, on a busy machine before the new core is up.
+  await Promise.all([app.killCore(), expect(app.page.getByText('was restarted')).toBeVisible()]);
   await expect(mark(app, 'Interrupted')).toBeVisible();
-  await expect(app.page.getByText('was restarted')).toBeVisible();
   expect(await keepsAwake(app)).toBe(false);
 
   await app.send('Go on');
