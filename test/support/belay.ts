@@ -25,6 +25,7 @@ export async function startProject({ files, env: extra, settings, ...script }: P
   const env: Record<string, string | undefined> = {
     ...plainEnvironment(scratch()),
     BELAY_HOME: home,
+    TMPDIR: process.env.TMPDIR,
     // So that a test means the same where the sandbox cannot start. Its own tests turn it on.
     BELAY_SANDBOX: 'off',
     BELAY_KEYRING: 'off',
