@@ -1,5 +1,6 @@
 import { X } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { isExploration } from '#shared/session/exploration.ts';
 import { type InspectorView, inspect, useLayout } from '../state/layout-store.ts';
 import { useSession } from '../state/session-store.ts';
 import { IconButton } from '../ui/button.tsx';
@@ -23,18 +24,24 @@ const tabs: { value: InspectorView['tab']; label: string }[] = [
   { value: 'preview', label: 'Preview' },
 ];
 
+/** The others are for changing a session, and an exploration can only be read. */
+const explorationTabs = tabs.filter(({ value }) => ['call', 'request', 'usage'].includes(value));
+
 const fileTab = { value: 'file', label: 'File' } as const;
 
 export function Inspector(): ReactNode {
-  const view = useLayout((layout) => layout.inspector);
+  const wanted = useLayout((layout) => layout.inspector);
   const id = useSession((session) => session.id);
   const file = useLayout((layout) => layout.file);
-  if (!view) return null;
+  if (!wanted) return null;
+  const offered = [...(isExploration(id) ? explorationTabs : id ? tabs : []), ...(file ? [fileTab] : [])];
+  const view: InspectorView =
+    isExploration(id) && !offered.some(({ value }) => value === wanted.tab) ? { tab: 'call' } : wanted;
   return (
     <Tabs
       label="Inspector views"
       value={view.tab}
-      tabs={[...(id ? tabs : []), ...(file ? [fileTab] : [])]}
+      tabs={offered}
       onChange={(tab) => inspect({ tab })}
       actions={<IconButton icon={X} label="Close the inspector" command="inspector.toggle" />}
     >

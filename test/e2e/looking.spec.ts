@@ -35,6 +35,12 @@ test('explorations show their progress, open and lead back, and count in the usa
   await expect(page.getByRole('article', { name: 'Answer' })).toContainText('It is rounded in');
   await expect(button('Stop it')).toHaveCount(0);
   await expect(page.locator('[data-row]', { hasText: 'Find' })).toHaveCount(0);
+  await app.command('inspector.toggle');
+  await expect(page.getByRole('tablist', { name: 'Inspector views' }).getByRole('tab')).toHaveText([
+    'Call',
+    'Prompt',
+    'Usage',
+  ]);
   await app.expectAccessible();
 
   await button('Back to the session').click();
@@ -43,7 +49,7 @@ test('explorations show their progress, open and lead back, and count in the usa
   await question.getByRole('button', { name: /^Allow once/ }).click();
   await expect(page.getByRole('article', { name: 'Answer' })).toContainText('rounded twice');
   await button(/^Fetched/).click();
-  await expect(page.getByText('# Rounding')).toBeVisible();
+  await expect(page.getByTestId('conversation').getByText('# Rounding')).toBeVisible();
   await app.command('inspector.usage');
   await expect(page.getByText('7 model requests')).toBeVisible();
   await expect(page.getByRole('rowheader', { name: 'Exploring ×4' })).toBeVisible();

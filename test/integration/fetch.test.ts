@@ -3,6 +3,7 @@ import { lookup } from 'node:dns/promises';
 import { once } from 'node:events';
 import { cpSync, existsSync, readdirSync, readFileSync } from 'node:fs';
 import type { RequestListener } from 'node:http';
+import { userInfo } from 'node:os';
 import { join } from 'node:path';
 import { brotliCompressSync, gzipSync } from 'node:zlib';
 import { afterEach, beforeEach, expect, onTestFinished, test, vi } from 'vitest';
@@ -71,7 +72,9 @@ async function sharesOf(folder: string, files: string[]) {
 
 test("npm's manual keeps every heading, block of code and table, and gains little beyond its words", async () => {
   // npm tells the commands that it runs where it is.
-  const npm = execSync('npm exec --offline --call "node -p process.env.npm_execpath"', { encoding: 'utf8' });
+  const npm = execSync('npm exec --offline --no-update-notifier --call "node -p process.env.npm_execpath"', {
+    encoding: 'utf8',
+  });
   const manual = join(npm.trim(), '../../docs/output/commands');
   const shares = await sharesOf(manual, readdirSync(manual));
   expect(shares.length).toBeGreaterThan(50);
@@ -79,7 +82,12 @@ test("npm's manual keeps every heading, block of code and table, and gains littl
   for (const { ofPage, words } of shares) expect(ofPage).toBeLessThan(Math.max(1 / 3, words * 1.25));
 });
 
-const rustDocs = join(String(spawnSync('rustc', ['--print', 'sysroot']).stdout).trim(), 'share/doc/rust/html/std');
+// Tests have a scratch home, and the toolchain is in the real one.
+const env = { RUSTUP_HOME: join(userInfo().homedir, '.rustup'), RUSTUP_AUTO_INSTALL: '0', ...process.env };
+const rustDocs = join(
+  String(spawnSync('rustc', ['--print', 'sysroot'], { env }).stdout).trim(),
+  'share/doc/rust/html/std',
+);
 test.runIf(existsSync(rustDocs))(
   "so does Rust's reference, where it is installed, and every page is under a third",
   async () => {

@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
-import { frontEnd } from '../support/front-end.ts';
+import { expect, onTestFinished, test } from 'vitest';
+import { openCore } from '#core/api/index.ts';
 import { everythingServer } from '../support/mcp.ts';
 import { project } from '../support/project.ts';
 import { call, say } from '../support/stand-in/index.ts';
@@ -16,16 +16,26 @@ test("a limit on a text's length holds, but stays out of the schemas, where it b
 });
 
 test('the first prompt stays under 10 KB with every tool listed', async () => {
-  const f = await frontEnd({
+  const f = await project({
     env: { BELAY_SANDBOX: '' },
     files: { '.agents/skills/release/SKILL.md': '---\nname: release\ndescription: Publish a version.\n---\nTag it.' },
     replies: [say('A plan.')],
   });
   writeFileSync(join(f.home, 'mcp.json'), JSON.stringify({ mcpServers: { everything: everythingServer } }));
-  await f.outcome(await f.begin('Add a flag.', { mode: 'edit', planning: true }));
+  // Having a browser lists the tool. No page is opened.
+  const core = openCore({ home: f.home, env: f.env, browser: {} });
+  onTestFinished(() => core.close());
+  const api = core.connect(() => {});
+  const { id } = await api.call('session.start', { workspace: f.workspace, text: 'Add a flag.', planning: true });
+  await api.call('session.untilNeeded', { id });
   const [{ body, raw }] = f.standIn.requests;
-  expect(body.tools.map((tool) => tool.function.name).join(' ')).toBe(
-    'read grep glob edit write bash process explore fetch recall note question plan skill mcp_search mcp_call',
+  expect(
+    body.tools
+      .map((tool) => tool.function.name)
+      .sort()
+      .join(' '),
+  ).toBe(
+    'bash browser edit explore fetch glob grep mcp_call mcp_search note plan process question read recall skill write',
   );
   expect(Buffer.byteLength(raw)).toBeLessThan(10_000);
 });
