@@ -253,6 +253,10 @@ test('without the sandbox: the pane, the modes, a hidden page and an interrupted
   await expect(page.locator('[data-row]:focus')).toBeVisible();
 
   // Whatever floats above the pane stays in sight, and the page follows the window.
+  await button('Phone width').hover();
+  await expectShown(false);
+  await composer.hover();
+  await expectShown(true);
   await app.command('settings.open');
   await expectShown(false);
   await expect(page.locator('[data-page] img')).toBeAttached();
@@ -320,5 +324,6 @@ test('without the sandbox: the pane, the modes, a hidden page and an interrupted
   await app.killCore();
   await expect.poll(() => pageViews(app)).toEqual([]);
   await expect(page.getByText('Whether the server received it')).toBeVisible();
+  await expect(page.getByText(/click button “Hang”\s+\{/)).toBeVisible();
   await expect(page.getByText('When this session starts a server')).toBeVisible();
 });

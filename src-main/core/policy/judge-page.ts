@@ -11,7 +11,8 @@ export function judgePage({ destination, url, deed }: Extract<Access, { kind: 'p
   if (!deed) {
     return {
       kind: 'ask',
-      reason: 'This session did not start that server. It stays reachable until the page is closed, and what it shows is sent to the model.',
+      reason:
+        'This session did not start that server. It stays reachable until the page is closed, and what it shows is sent to the model.',
       preview: { kind: 'host', ...destination, command: `browser open ${url}` },
       rules: [host],
     };

@@ -128,7 +128,7 @@ async function planDeed(
       page.picker.finish();
       const unknown = (why: string): ToolResult => ({
         status: 'unknown',
-        text: `The outcome of "${target}" is unknown. ${why} It was not tried again.`,
+        text: `The outcome of this is unknown: ${target}. ${why} It was not tried again.`,
         ...(context.signal.aborted && { cancelled: true }),
       });
       try {

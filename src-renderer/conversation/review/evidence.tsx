@@ -34,7 +34,7 @@ export function Evidence({ review, onChange }: { review: CallReview; onChange():
   const { tool, target } = started.data;
   const attempted =
     effect === 'remote'
-      ? `${tool}\n${JSON.stringify(review.arguments, null, 2)}`
+      ? `${tool === 'browser' ? target : tool}\n${JSON.stringify(review.arguments, null, 2)}`
       : String(review.arguments.command ?? target);
   return (
     <div className={styles.evidence}>
