@@ -62,6 +62,7 @@ export const needs: Need[] = [
       ['integration/changes/undo.test.ts'],
       ['integration/changes/odd-files.test.ts'],
       ['integration/changes/whole-turn.test.ts', 'a turn of shell work', 'the review of a killed command'],
+      ['integration/damaged-log.test.ts'],
       ['integration/evaluation.test.ts'],
       ['integration/launch.test.ts'],
       ['integration/project-settings.test.ts'],

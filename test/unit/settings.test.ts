@@ -1,5 +1,5 @@
 import { readFileSync, symlinkSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { expect, test } from 'vitest';
 import { changeSetting, readSettings } from '#core/platform/settings.ts';
 import { isAllowed } from '#core/policy/rules.ts';
@@ -32,7 +32,8 @@ test('a file that is a link stays one', () => {
 });
 
 const loading = (text: string) => () => readSettings(scratch({ 'settings.json': text }));
-const withRule = (kind: string, rule: string) => JSON.stringify({ workspaces: { '/shop': { [kind]: [rule] } } });
+const shop = resolve('/shop');
+const withRule = (kind: string, rule: string) => JSON.stringify({ workspaces: { [shop]: { [kind]: [rule] } } });
 
 test.each([
   ['{"Mode": "ask"}', /Mode: there is no such setting. Did you mean "mode"\?/],
@@ -66,13 +67,13 @@ test.each([
     (rule) => ['allow', rule],
   ),
 ])('the %s rule %j loads', (kind, rule) => {
-  expect(loading(withRule(kind, rule))().workspaces['/shop'][kind]).toEqual([rule]);
+  expect(loading(withRule(kind, rule))().workspaces[shop][kind]).toEqual([rule]);
 });
 
 test.each(['touch *', 'npm run test:*', 'expr 1 < 2', 'tmux new ; split', './build(1).sh', './ci/*.sh', 'mcp.sh*'])(
   'the allow rule %j, which 0.1.0 could save, loads and covers its own words alone',
   (rule) => {
-    const { allow } = loading(withRule('allow', rule))().workspaces['/shop'];
+    const { allow } = loading(withRule('allow', rule))().workspaces[shop];
     const words = rule.split(' ');
     expect([isAllowed(allow, words), isAllowed(allow, words.with(-1, 'other'))]).toEqual([true, false]);
   },
@@ -97,7 +98,7 @@ test('every setting that 0.1.0 wrote or documented loads, in a file as people sa
     mode: 'ask',
     limits: { steps: 5, minutes: 1.5, costUsd: 2 },
     theme: 'dark',
-    workspaces: { '/shop': { allow: ['npm test'], deny: ['git push'], checkCommand: 'make', trustedMcpHash: '' } },
+    workspaces: { [shop]: { allow: ['npm test'], deny: ['git push'], checkCommand: 'make', trustedMcpHash: '' } },
   };
   const text = JSON.stringify({ $schema: 'x', '//': 'mine', ...settings }, null, 2).replaceAll('\n', '\r\n');
   expect(loading(`\uFEFF// comment\r\n${text}`)()).toMatchObject(settings);
