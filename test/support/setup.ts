@@ -12,6 +12,9 @@ for (const name of Object.keys(process.env)) {
   if (/^(XDG_\w+_HOME|BELAY_HOME|CLAUDE_CONFIG_DIR|CODEX_HOME|ZDOTDIR)$/.test(name)) delete process.env[name];
 }
 
+// No test may reach a keyring that it did not start.
+process.env.BELAY_KEYRING = 'off';
+
 // macOS lacks a program that the tests use.
 if (process.platform === 'darwin') process.env.PATH += `:${import.meta.dirname}/macos`;
 
