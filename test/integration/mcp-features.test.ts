@@ -8,7 +8,7 @@ import { mcpCallTool } from '#core/tools/mcp.ts';
 import type { ProjectOptions } from '../support/belay.ts';
 import { frontEnd } from '../support/front-end.ts';
 import { hostedTracker } from '../support/hosted-mcp.ts';
-import { everythingServer, filesystemServer, oddServer, trackerServer } from '../support/mcp.ts';
+import { everythingOverHttp, everythingServer, filesystemServer, oddServer, trackerServer } from '../support/mcp.ts';
 import { mcpBench } from '../support/mcp-bench.ts';
 import { onTerminal } from '../support/pty.ts';
 import { scratch } from '../support/scratch.ts';
@@ -119,6 +119,30 @@ test('a question keeps its call alive past the timeout, takes only fitting answe
   expect(p.seen()).toContain('and they declined');
   await p.api.call('session.stop', { id });
   expect(p.log('input_answered').map(({ data }) => data.action)).toEqual(['accept', 'decline', 'withdrawn']);
+});
+
+test('with two sessions calling one older server at once, each gets its own question', async () => {
+  const web = await everythingOverHttp('streamableHttp');
+  onTestFinished(web.stop);
+  const mcp = mcpBench({ web: { url: web.url } });
+  await mcp.catalog.settled();
+  const server = mcp.hub.find(mcp.workspace, 'web');
+  const asked: string[] = [];
+  const callAs = (session: string) =>
+    server.call(
+      {
+        method: 'tools/call',
+        params: { name: 'trigger-url-elicitation', arguments: { url: `http://127.0.0.1/${session}` } },
+        schema: {},
+      },
+      {
+        workspace: mcp.workspace,
+        signal: mcp.context.signal,
+        ask: async ({ url }) => void asked.push(`${session}: ${url}`),
+      },
+    );
+  await Promise.all(['a', 'b'].map(callAs));
+  expect(asked.sort()).toEqual(['a: http://127.0.0.1/a', 'b: http://127.0.0.1/b']);
 });
 
 test('on a terminal a form is asked field by field, and Ctrl-C gives up only the question', async () => {

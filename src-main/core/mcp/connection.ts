@@ -1,3 +1,4 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
 import { basename } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
@@ -68,6 +69,9 @@ const neverMs = 2 ** 31 - 1;
 /** The SDK's own schemas would refuse an odd result after its tool has run. */
 const anyResult = z.record(z.string(), z.unknown());
 
+/** The call whose reply the SDK is reading. */
+const readingFor = new AsyncLocalStorage<OpenCall>();
+
 export class Connection {
   readonly #options: ConnectionOptions;
   readonly #calls = new Set<OpenCall>();
@@ -105,11 +109,8 @@ export class Connection {
     const call = new OpenCall(caller, timeoutMs);
     this.#calls.add(call);
     try {
-      const answer = await this.#send(remote, {
-        signal: call.signal,
-        timeout: neverMs,
-        onprogress: () => call.heard(),
-      });
+      const options = { signal: call.signal, timeout: neverMs, onprogress: () => call.heard() };
+      const answer = await readingFor.run(call, () => this.#send(remote, options));
       return { kind: 'answered', answer, remarks: [...call.remarks] };
     } catch (error) {
       if (caller.signal.aborted) return { kind: 'unknown', reason: 'It was stopped before the server answered.' };
@@ -190,11 +191,13 @@ export class Connection {
   }
 
   /**
-   * The call that a server's question belongs to. Since revision 2026-07-28 the SDK reports progress on that call just
-   * before. Older revisions do not say, and the one that was heard of last is the best guess.
+   * The call that a server's question belongs to. Over HTTP, and since revision 2026-07-28, it comes in that call's
+   * reply. An older program does not say, so the best guess is the latest call that has no question open yet.
    */
   #waitingCall(): OpenCall | undefined {
-    return [...this.#calls].sort((a, b) => b.heardAt - a.heardAt)[0];
+    const reading = readingFor.getStore();
+    if (reading && this.#calls.has(reading)) return reading;
+    return [...this.#calls].sort((a, b) => Number(a.isAsking) - Number(b.isAsking) || b.heardAt - a.heardAt)[0];
   }
 
   #send(remote: RemoteCall, options: RequestOptions): Promise<JsonObject> {

@@ -32,7 +32,7 @@ export class OpenCall {
     this.caller = caller;
     caller.signal.addEventListener('abort', this.#cancel);
     this.#timer = setTimeout(() => {
-      if (this.#questions.size > 0) return;
+      if (this.isAsking) return;
       this.timedOut = true;
       this.#cancel();
     }, timeoutMs);
@@ -40,6 +40,10 @@ export class OpenCall {
 
   get signal(): AbortSignal {
     return this.#over.signal;
+  }
+
+  get isAsking(): boolean {
+    return this.#questions.size > 0;
   }
 
   heard(): void {
