@@ -43,8 +43,12 @@ export function describeProgress({ kind, data }: LiveEvent): string | undefined 
       return data.problems?.join('\n') || undefined;
     case 'notice':
       return data.topic === 'command' ? `Used the prompt in ${data.path}.` : data.problem;
-    case 'compaction':
-      return `Compacted the context from ${formatBytes(data.bytes_before ?? 0)} to ${formatBytes(data.bytes_after ?? 0)}.`;
+    case 'compaction': {
+      const { bytes_before: before = 0, bytes_after: after = 0 } = data;
+      return after < before && formatBytes(after) !== formatBytes(before)
+        ? `Compacted the context from ${formatBytes(before)} to ${formatBytes(after)}.`
+        : `Compacted the context, which had nothing to spare. It takes ${formatBytes(after)}.`;
+    }
     case 'budget':
       return data.reason === 'configured' ? undefined : `The context budget is now ${formatBytes(data.model)}.`;
     case 'log_repaired':
