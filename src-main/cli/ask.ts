@@ -4,6 +4,7 @@ import { homedir, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { type Connection, readText } from '#core/api/index.ts';
 import type { Decision } from '#shared/api/sessions.ts';
+import type { Pause } from '#shared/events/index.ts';
 import { parseFolderRule } from '#shared/grants.ts';
 import { describeApproval, describeRules } from '#shared/session/approval-text.ts';
 import { type Approval, planComments, type Wait } from '#shared/session/wait.ts';
@@ -13,7 +14,11 @@ import { withUsualTerminal } from './keyboard/keys.ts';
 
 /** Belay's own pauses are no questions: the user goes on when they like. */
 export function isQuestion(wait: Wait): boolean {
-  return wait.kind === 'approval' || wait.pause.reason === 'ask' || wait.pause.reason === 'plan';
+  return wait.kind === 'approval' || isAsking(wait.pause);
+}
+
+export function isAsking({ reason }: Pause): boolean {
+  return reason === 'ask' || reason === 'plan';
 }
 
 /**
@@ -109,7 +114,7 @@ async function askPlan(api: Connection, id: string, offered: string, keyboard: K
     );
     if (line === undefined) return false;
     if (/^e(dit)?$/i.test(line)) {
-      plan = withUsualTerminal(() => editText(plan)) ?? plan;
+      plan = withUsualTerminal((fd) => editText(plan, fd)) ?? plan;
       keyboard.output.note(plan === offered ? 'The plan is unchanged.' : `\n${plan}\n`);
       continue;
     }
@@ -120,13 +125,13 @@ async function askPlan(api: Connection, id: string, offered: string, keyboard: K
 }
 
 /** Opens the user's editor. Gives nothing if that fails or the text is emptied. */
-function editText(text: string): string | undefined {
+function editText(text: string, terminalFd: number): string | undefined {
   const folder = mkdtempSync(join(tmpdir(), 'belay-'));
   try {
     writeFileSync(join(folder, 'plan.md'), text);
     // The variable may hold arguments, as in "code --wait", so a shell has to read it.
     const editor = process.env.VISUAL || process.env.EDITOR || (process.platform === 'win32' ? 'notepad' : 'vi');
-    const { status } = spawnSync(`${editor} plan.md`, { cwd: folder, shell: true, stdio: [0, 2, 2] });
+    const { status } = spawnSync(`${editor} plan.md`, { cwd: folder, shell: true, stdio: [terminalFd, 2, 2] });
     return (status === 0 && readText(join(folder, 'plan.md'))?.trim()) || undefined;
   } finally {
     rmSync(folder, { recursive: true, force: true });

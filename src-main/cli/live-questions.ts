@@ -25,9 +25,11 @@ export function askLiveQuestions(api: Connection, keyboard: Keyboard): () => voi
     const id = event.session_id;
     const decision = await askApproval(event.data, keyboard, signal);
     if (signal.aborted) return output.note('That connection is no longer wanted.');
-    await api.call('session.decide', { id, ...(decision ?? { callId: event.data.call_id, approved: false }) });
-    // Ctrl-C at the question means what it means at any other time.
+    // Ctrl-C means what it means at any other time. A refusal before it would let the command go on to its next part.
     if (!decision) await api.call('session.stop', { id });
+    // Stop withdraws the question, unless it is a job's.
+    if (signal.aborted) return;
+    await api.call('session.decide', { id, ...(decision ?? { callId: event.data.call_id, approved: false }) });
   }
 
   output.onEvent = (event) => {

@@ -5,9 +5,8 @@ import type { NewAttachment } from '#shared/api/sessions.ts';
 import { assertAttachmentFits } from '#shared/attachments.ts';
 import { BelayError } from '#shared/errors.ts';
 import { formatBytes } from '#shared/format.ts';
-import { type Options, takesPipedInput } from './options.ts';
+import type { Options } from './options.ts';
 import type { Output } from './output.ts';
-import { readPipedInput } from './piped-input.ts';
 
 export interface Message {
   text: string;
@@ -15,10 +14,22 @@ export interface Message {
 }
 
 /** What a command line has to say to the agent, if anything. Piped input is attached to the task, or is the task. */
-export async function readMessage(options: Options, output: Output): Promise<Message | undefined> {
-  let text = options.task;
-  const attachments = (options.attach ?? []).map(readAttachment);
-  const piped = takesPipedInput(options) ? await readPipedInput(output, options.stdin ?? false) : undefined;
+export function readMessage(options: Options, piped: Buffer | undefined, output: Output): Message | undefined {
+  return withPipedInput(options.task, (options.attach ?? []).map(readAttachment), piped, output);
+}
+
+/** Piped input that came after the task had been sent. */
+export function lateMessage({ task }: Options, piped: Buffer | undefined, output: Output): Message | undefined {
+  return piped && withPipedInput(task && 'Here is the piped input for that task.', [], piped, output);
+}
+
+function withPipedInput(
+  task: string,
+  attachments: NewAttachment[],
+  piped: Buffer | undefined,
+  output: Output,
+): Message | undefined {
+  let text = task;
   const pipedText = piped && !text ? decodeText(piped) : undefined;
   // An image is no task.
   if (pipedText && !pipedText.includes('\0')) text = pipedText.trim();

@@ -2,6 +2,7 @@ import { isatty } from 'node:tty';
 import { parseArgs } from 'node:util';
 import { BelayError, messageOf } from '#shared/errors.ts';
 import { type Mode, modeSchema } from '#shared/settings.ts';
+import { hasTerminal } from './terminal.ts';
 
 export const help = `Belay: a coding agent that keeps your words and records every call before it acts.
 
@@ -149,6 +150,8 @@ const config = {
 export type Options = Omit<ReturnType<typeof parseArgs<typeof config>>['values'], 'mode'> & {
   mode?: Mode;
   task: string;
+  /** Piped input has been read to its end. */
+  wasPiped?: boolean;
 };
 
 export function parseOptions(args: string[]): Options {
@@ -164,8 +167,10 @@ export function parseOptions(args: string[]): Options {
   }
 }
 
-export function canAsk({ unattended, stdin }: Options): boolean {
-  return !unattended && !stdin && isatty(0) && isatty(2);
+/** After `git show | belay "…"` the keyboard is free again. With `--json`, a program has piped it and expects no question. */
+export function canAsk({ unattended, stdin, json, wasPiped }: Options): boolean {
+  if (unattended || !isatty(2)) return false;
+  return isatty(0) ? !stdin : Boolean(wasPiped) && !json && hasTerminal();
 }
 
 /** Bare `belay` or `belay --continue`, with options that only say how to work. */

@@ -1,15 +1,17 @@
 import { resolve } from 'node:path';
 import { type Connection, readText } from '#core/api/index.ts';
+import type { Outcome } from '#shared/api/sessions.ts';
 import { BelayError, hasCode, messageOf } from '#shared/errors.ts';
 import type { SessionState } from '#shared/session/state.ts';
 import { pendingApproval, pendingPlan } from '#shared/session/wait.ts';
 import type { Attend } from './attend.ts';
 import { namedSession } from './list.ts';
-import { type Message, readMessage } from './message.ts';
+import { lateMessage, type Message, readMessage } from './message.ts';
 import { canAsk, type Options, worktreeEndings } from './options.ts';
 import { describeWorktree, resultOf } from './outcome.ts';
 import type { Output, Result } from './output.ts';
 import { choosePersonal, personalOffer } from './personal.ts';
+import { openPipedInput, type PipedInput } from './piped-input.ts';
 import { applyChanges, sessionOptions, startSession, warnAboutServers } from './session-setup.ts';
 
 interface Command {
@@ -18,6 +20,8 @@ interface Command {
   options: Options;
   output: Output;
   message?: Message;
+  /** Piped input that had not begun in time, and may still come. */
+  late?: PipedInput;
   /** Present when there is somebody to ask. */
   attend?: Attend;
 }
@@ -30,11 +34,23 @@ export async function runSessionCommand(api: Connection, options: Options, outpu
       return { status: 'completed', summary };
   }
   const named = await namedSession(api, options);
-  const message = await readMessage(options, output);
+  const input = openPipedInput(options, output);
+  try {
+    const piped = await input?.inTime();
+    const message = readMessage(options, piped, output);
+    const late = input?.isLate ? input : undefined;
+    return await runInSession({ api, options: { ...options, wasPiped: Boolean(piped) }, output, message, late }, named);
+  } finally {
+    input?.close();
+  }
+}
+
+async function runInSession(given: Omit<Command, 'id'>, named: Output['session']): Promise<Result> {
+  const { api, options, output, message } = given;
   const attend = canAsk(options) ? (await import('./attend.ts')).attending(api, output) : undefined;
   output.session = named ?? (message && (await startSession(api, options, message, output)));
   if (!output.session) throw new BelayError('BadRequest', 'Give a task, or a session to go on with. See belay --help.');
-  const command = { api, id: output.session.id, options, output, message, attend };
+  const command = { ...given, id: output.session.id, attend };
   try {
     return await (named ? continueSession(command) : follow(command));
   } catch (error) {
@@ -120,10 +136,36 @@ function answerPlan(api: Connection, id: string, { deny, edited }: Options, comm
   return api.call('session.approvePlan', { id, text });
 }
 
-async function follow({ api, id, options, output, attend }: Command, resume = false): Promise<Result> {
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'])
-    process.once(signal, () => void api.call('session.stop', { id, keepApproval: true }));
-  const outcome = await (attend ? attend(id, resume) : api.call('session.untilNeeded', { id, resume }));
+/** Late input joins the run at its next step. An answer that came sooner waits for input that has begun. */
+async function untilNeeded({ api, id, options, output, attend, late }: Command, resume: boolean): Promise<Outcome> {
+  if (attend) return attend(id, resume);
+  const sent = late?.whole.then(async (piped) => {
+    const message = lateMessage(options, piped, output);
+    if (message) await api.call('session.send', { id, ...message, steering: true });
+    return message;
+  });
+  // The work must not go on without input that was refused.
+  sent?.catch(() => api.call('session.stop', { id, keepApproval: true }));
+  const outcome = await api.call('session.untilNeeded', { id, resume });
+  if (!late) return outcome;
+  if (outcome.kind !== 'answer' || !late.hasBegun) late.close();
+  await late.untilEnded();
+  if (await sent) return api.call('session.untilNeeded', { id });
+  if (!late.hasBegun || !late.isClosed) return outcome;
+  output.note('The piped input had not ended, so it was not sent.');
+  return outcome.kind === 'answer' ? { kind: 'stopped' } : outcome;
+}
+
+async function follow(command: Command, resume = false): Promise<Result> {
+  const { api, id, options, output, late } = command;
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
+    process.once(signal, () => {
+      // The same Ctrl-C ends the program that writes it, so what has come is only a part.
+      late?.close();
+      void api.call('session.stop', { id, keepApproval: true });
+    });
+  }
+  const outcome = await untilNeeded(command, resume);
   const { workspace, worktree } = (await api.call('session.claim', { id, options: sessionOptions(options) })).state;
   if (!options['no-mcp']) await warnAboutServers(api, workspace, output);
   const offer = options.session || options.continue ? undefined : await personalOffer(api);

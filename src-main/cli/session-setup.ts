@@ -17,10 +17,12 @@ export async function startSession(
   options: Options,
   message: Message,
   output: Output,
+  id?: string,
 ): Promise<{ id: string; dir: string }> {
   const workspace = resolve(options.workspace ?? '.');
   if (process.stderr.isTTY) await mentionWorktree(api, realPathOf(workspace), options, output);
   return api.call('session.start', {
+    id,
     workspace,
     mode: options.mode,
     model: await modelChoice(api, options, undefined),

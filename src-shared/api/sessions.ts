@@ -250,7 +250,8 @@ export const sessionMethods = {
   'pin.retireAnswered': takes({ id }).gives<number>(),
   /** What the user has typed in terminal conversations, newest first. */
   'history.list': takes({}).gives<string[]>(),
-  'history.add': takes({ workspace: z.string(), text: z.string() }).gives(),
+  /** The line is deleted with the session, which need not have begun yet. */
+  'history.add': takes({ id, workspace: z.string(), text: z.string() }).gives(),
   'call.detail': takes({ id, callId }).gives<CallDetail>(),
   'attachment.read': takes({ id, artifact: z.string() }).gives<Uint8Array>(),
   'context.meter': takes({ id }).gives<{ model: BudgetMeter; router?: BudgetMeter }>(),

@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { cpSync, existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { cliPath, type Project } from '../support/belay.ts';
 import { project } from '../support/project.ts';
 import { scratch } from '../support/scratch.ts';
@@ -43,6 +43,23 @@ describe('piped input', () => {
   test('that never comes does not hold up the task', async () => {
     const p = await project({ replies: [say('Done.')] });
     expect(await withStdin(p, 'Work').ended).toEqual({ code: 0, stderr: expect.stringContaining('Nothing came') });
+  });
+
+  test('that begins late joins the work, and the answer waits for its end', async () => {
+    const p = await project({
+      replies: async (_request, index) => {
+        if (index > 0) return say('Reviewed.');
+        await new Promise((written) => belay.child.stdin.write('+first\n', written));
+        return say('I see no diff.');
+      },
+    });
+    const belay = withStdin(p, '--json', 'Review this diff');
+    let stdout = '';
+    belay.child.stdout.on('data', (text) => (stdout += text));
+    await vi.waitUntil(() => stdout.includes('"kind":"final"'), 40_000);
+    expect((await belay.pipe('+second\n')).code).toBe(0);
+    expect(JSON.parse(stdout.trim().split('\n').at(-1)).data.summary).toBe('Reviewed.');
+    expect(p.seen()).toMatch(/\+first.*\+second/s);
   });
 
   test('that is too large or not text starts nothing', async () => {

@@ -1,9 +1,12 @@
-import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { openCore } from '#core/api/index.ts';
+import { bubblewrapWorks } from '../support/bubblewrap.ts';
 import { everythingServer } from '../support/mcp.ts';
 import { project } from '../support/project.ts';
-import { onTerminal } from '../support/pty.ts';
+import { onTerminal, onTerminalUnder } from '../support/pty.ts';
+import { startService } from '../support/sandboxed.ts';
 import { call, fail, hang, say } from '../support/stand-in/index.ts';
 
 const [ctrlC, ctrlD, up] = ['\x03', '\x04', '\x1b[A'];
@@ -64,7 +67,7 @@ test('three turns, with an approval, a question and a Ctrl-C', async () => {
   expect(belay.raw()).toContain('\x1b[32m+exports.sum');
   expect(belay.raw()).not.toContain('\x1b]0;from');
   const history = join(p.home, 'history.json');
-  expect(JSON.parse(readFileSync(history, 'utf8')).at(-1)).toMatch(/^Fix the sum\.\nMy token is \[secret/);
+  expect(JSON.parse(readFileSync(history, 'utf8')).at(-1).text).toMatch(/^Fix the sum\.\nMy token is \[secret/);
   if (process.platform !== 'win32') expect(statSync(history).mode & 0o777).toBe(0o600);
 
   const again = onTerminal({ ...p, env: { ...p.env, NO_COLOR: '1' } }, '--continue');
@@ -175,7 +178,55 @@ test('an interrupted call is reviewed in place, a failure is retried, and a job 
   await belay.type('/nothing\r', 'There is no command /nothing.', prompt);
   await belay.type('/exit\r');
   expect(await belay.ended).toBe(0);
+
+  const core = openCore({ home: p.home, env: p.env });
+  onTestFinished(() => core.close());
+  const api = core.connect(() => {});
+  const kept = async () => (await api.call('history.list', {})).filter((line) => /Hello|hosts|Lisbon/.test(line));
+  expect(await kept()).toHaveLength(3);
+  const other = (await api.call('sessions.list', {})).find((session) => session.id !== id);
+  await api.call('session.delete', { id: other.id });
+  expect(await kept()).toEqual(['Hello']);
 });
+
+test('after piped input, approvals and plans are still answered in place, unless a program reads the events', async () => {
+  const p = await project({
+    env: { EDITOR: 'read -r step; echo "$step" >' },
+    replies: [call('plan', { text: '1. Guess' }), bash('mkdir made'), say('Done.'), bash('mkdir other')],
+  });
+  const pipeline = ['sh', '-c', 'echo "+added line" | "$@"', 'sh'];
+  const belay = onTerminalUnder(pipeline, p, '--plan', 'Review this');
+  await belay.shows('1. Guess', 'Approve?');
+  await belay.type('e\r', '\n');
+  await vi.waitUntil(() => belay.raw().includes('\x1b[?2004l'), 30_000);
+  await belay.type('2. Look\r', 'Approve?');
+  await belay.type('y\r', 'Allow?');
+  await belay.type('y\r', 'Done.');
+  expect([await belay.ended, existsSync(join(p.workspace, 'made'))]).toEqual([0, true]);
+  expect(p.seen()).toMatch(/\+added line.*2\. Look/s);
+  expect(await onTerminalUnder(pipeline, p, '--json', 'Review this').ended).toBe(2);
+});
+
+test.runIf(bubblewrapWorks)(
+  'a connection is asked about in the middle of its command, which Ctrl-C there ends',
+  async () => {
+    const { hits, port } = await startService();
+    const get = (name: string) => bash(`curl -sS http://127.0.0.1:${port}/${name}; : > ${name}`);
+    const p = await project({
+      env: { BELAY_SANDBOX: '' },
+      replies: [get('first'), call('question', { text: 'Once more?' }), get('second')],
+    });
+    const belay = onTerminal(p);
+    await belay.shows('/help', prompt);
+    await belay.type('Fetch\r', `Connect to localhost:${port}`, 'Allow?');
+    await belay.type('y\r', '│ served', 'Your answer: ');
+    await belay.type('Yes\r', 'Allow?');
+    await belay.type(ctrlC, 'Stopped.', prompt);
+    expect([hits, readdirSync(p.workspace)]).toEqual([['/first'], ['first']]);
+    expect(p.log('approval_decided')).toHaveLength(1);
+    expect(belay.text()).not.toMatch(/Last command|waiting/);
+  },
+);
 
 test('with no model, it says what to do', async () => {
   const belay = onTerminal(await project({ env: { LLM_API_KEY: '', LLM_BASE_URL: '', LLM_MODEL: '' } }));

@@ -3,9 +3,15 @@ import { spawn } from 'node-pty';
 import { onTestFinished } from 'vitest';
 import { cliPath, type Project } from './belay.ts';
 
+type Place = Pick<Project, 'workspace' | 'env'>;
+
 /** The built `belay` on a real terminal. */
-export function onTerminal({ workspace, env }: Pick<Project, 'workspace' | 'env'>, ...args: string[]) {
-  const terminal = spawn(process.execPath, [cliPath, ...args], { cwd: workspace, env, cols: 200, name: 'xterm' });
+export const onTerminal = (project: Place, ...args: string[]) => onTerminalUnder([], project, ...args);
+
+/** The same through `wrapper`, such as a shell's pipeline. */
+export function onTerminalUnder(wrapper: string[], { workspace, env }: Place, ...args: string[]) {
+  const [program, ...rest] = [...wrapper, process.execPath, cliPath, ...args];
+  const terminal = spawn(program, rest, { cwd: workspace, env, cols: 200, name: 'xterm' });
   let [raw, seen, hasEnded] = ['', 0, false];
   let onChange = () => {};
   terminal.onData((text) => {

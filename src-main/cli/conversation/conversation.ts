@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import type { Connection } from '#core/api/index.ts';
+import { type Connection, newSessionId } from '#core/api/index.ts';
 import type { Outcome } from '#shared/api/sessions.ts';
 import { BelayError, hasCode, messageOf } from '#shared/errors.ts';
 import type { Worktree } from '#shared/events/index.ts';
@@ -28,6 +28,8 @@ export class Conversation {
   /** Until there is a session, a command such as `/mode` changes only these. */
   readonly options: Options;
   id: string | undefined;
+  /** The id that the first message will give its session. */
+  nextId = newSessionId();
   workspace: string;
   isWorking = false;
   readonly #transcript: Transcript;
@@ -80,7 +82,7 @@ export class Conversation {
     const { api, output } = this;
     try {
       const isFirst = !this.id;
-      this.id ??= (await startSession(api, this.options, { text, attachments: [] }, output)).id;
+      this.id ??= (await startSession(api, this.options, { text, attachments: [] }, output, this.nextId)).id;
       await this.claim();
       if (!isFirst) await api.call('session.send', { id: this.id, text, steering: this.isWorking });
     } catch (error) {
@@ -123,6 +125,7 @@ export class Conversation {
     if (this.#worktree) output.note(describeWorktree(shortId(id), this.#worktree), 'dim');
     await api.call('session.leave', { id });
     this.id = this.#worktree = undefined;
+    this.nextId = newSessionId();
   }
 
   async #follow(id: string): Promise<void> {

@@ -27,8 +27,9 @@ export async function converse(api: Connection, options: Options, output: Output
   const keyboard = new Keyboard(output, { history: await api.call('history.list', {}), completer });
   let remembered: Promise<unknown> = Promise.resolve();
   const conversation: Conversation = new Conversation(api, options, keyboard, (text) => {
+    const id = conversation.id ?? conversation.nextId;
     remembered = remembered
-      .then(() => api.call('history.add', { workspace, text }))
+      .then(() => api.call('history.add', { id, workspace, text }))
       .catch((error) => output.note(`The history could not be saved: ${messageOf(error)}`, 'dim'));
     return takeLine(conversation, text).finally(learnNames);
   });

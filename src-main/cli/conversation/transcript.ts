@@ -4,6 +4,7 @@ import type { Data, LiveEvent } from '#shared/events/index.ts';
 import { clip, count } from '#shared/format.ts';
 import { describeProgress } from '#shared/session/progress-text.ts';
 import { describeReceipt } from '#shared/session/receipt-text.ts';
+import { isAsking } from '../ask.ts';
 import type { Output } from '../output.ts';
 
 const maxDiffLines = 40;
@@ -38,10 +39,11 @@ export class Transcript {
     return this.#printed;
   }
 
-  showEnding({ summary, receipt }: Data<'final'>): void {
+  showEnding({ summary, receipt, pause }: Data<'final'>): void {
     this.#say(summary);
     this.#streamed = '';
-    const lines = describeReceipt(receipt);
+    // The work goes on after a question or a plan, and its answer has the whole receipt.
+    const lines = pause && isAsking(pause) ? [] : describeReceipt(receipt);
     if (lines.length > 0) this.#output.note(`\n${lines.join('\n')}`, 'dim');
     this.#output.note('');
   }

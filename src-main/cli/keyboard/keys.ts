@@ -1,4 +1,6 @@
 import { emitKeypressEvents, type Key } from 'node:readline';
+import { isatty, ReadStream } from 'node:tty';
+import { openTerminal } from '../terminal.ts';
 
 /** Text that was typed or pasted, or a key that does something. */
 export type Input = string | Key;
@@ -6,9 +8,14 @@ export type Input = string | Key;
 /** A dumb terminal, such as an editor's output pane, prints escape sequences as they are. */
 export const canRedraw = process.env.TERM !== 'dumb';
 
+/** Where the keys are being read. */
+let source: { stream: ReadStream; fd: number };
+
 /** Takes the terminal's keys one by one, with each paste as one text. Returns what gives the terminal back. */
 export function readKeys(onInput: (input: Input) => void, onEnd: () => void): () => void {
-  const { stdin } = process;
+  const fd = isatty(0) ? 0 : openTerminal();
+  const stream = fd === 0 ? process.stdin : new ReadStream(fd);
+  source = { stream, fd };
   let arrived: Key[] = [];
   let text = '';
   let isPasting = false;
@@ -44,29 +51,31 @@ export function readKeys(onInput: (input: Input) => void, onEnd: () => void): ()
   }
 
   const release = (): void => setRaw(false);
-  emitKeypressEvents(stdin);
-  stdin.on('keypress', onKeypress).on('end', onEnd).on('error', onEnd).resume();
+  emitKeypressEvents(stream);
+  stream.on('keypress', onKeypress).on('end', onEnd).on('error', onEnd).resume();
   setRaw(true);
   process.once('exit', release);
   return () => {
     release();
     process.off('exit', release);
-    stdin.off('keypress', onKeypress).off('end', onEnd).off('error', onEnd).pause();
+    stream.off('keypress', onKeypress).off('end', onEnd).off('error', onEnd).pause();
+    // Only stdin stops reading when it is paused.
+    if (fd !== 0) stream.destroy();
   };
 }
 
-/** Runs `action` with the terminal in its usual mode, as another program expects it. */
-export function withUsualTerminal<Result>(action: () => Result): Result {
+/** Runs `action` with the terminal in its usual mode, as another program expects it. `fd` is for that program's stdin. */
+export function withUsualTerminal<Result>(action: (fd: number) => Result): Result {
   setRaw(false);
   try {
-    return action();
+    return action(source.fd);
   } finally {
     setRaw(true);
   }
 }
 
 function setRaw(on: boolean): void {
-  process.stdin.setRawMode(on);
+  source.stream.setRawMode(on);
   // Bracketed paste, with which the terminal marks the start and the end of pasted text.
   if (canRedraw) process.stderr.write(on ? '\x1b[?2004h' : '\x1b[?2004l');
 }

@@ -18,6 +18,7 @@ import { Belay, type BelayOptions } from '../runtime/belay.ts';
 import type { Client } from './client.ts';
 import { sessionHandlers } from './sessions.ts';
 
+export { newSessionId } from '../log/store.ts';
 export { readText } from '../platform/disk.ts';
 export { decodeText } from '../platform/encoding.ts';
 export { belayHome } from '../platform/settings.ts';

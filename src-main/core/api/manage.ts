@@ -15,6 +15,7 @@ import { CommandRecord } from '../shell/command-record.ts';
 import { correctMove, moveProject } from '../workspace/move-project.ts';
 import { assertWorkspace, isFolder } from '../workspace/paths.ts';
 import { assertNotElsewhere, summarise } from './browse.ts';
+import { removeFromHistory } from './history.ts';
 import { assertIdle, assertRoomFor } from './work.ts';
 
 // Changes to a session that start no run.
@@ -127,4 +128,5 @@ export async function deleteSession(belay: Belay, id: string): Promise<void> {
     await (await import('./worktrees.ts')).releaseWorktree(belay, id);
   await belay.session(id).processes.closeShell();
   belay.store.delete(id);
+  removeFromHistory(belay.home, id);
 }

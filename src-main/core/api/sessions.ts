@@ -137,8 +137,8 @@ export function sessionHandlers(belay: Belay, client: Client): Handlers<typeof s
     'pin.add': ({ id, text }) => addPin(belay, id, text),
     'pin.retireAnswered': ({ id }) => retireAnswered(belay, id),
     'pin.retire': ({ id, seq }) => retirePin(belay, id, seq),
-    'history.list': () => readHistory(belay.home),
-    'history.add': ({ workspace, text }) => addToHistory(belay, workspace, text),
+    'history.list': () => readHistory(belay.home).map(({ text }) => text),
+    'history.add': ({ id, workspace, text }) => addToHistory(belay, workspace, { text, session: id }),
     'call.detail': ({ id, callId }) => callDetail(store.folder(id), callId),
     'attachment.read': ({ id, artifact }) => {
       const bytes = store.folder(id).readArtifact(artifact);

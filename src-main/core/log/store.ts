@@ -25,6 +25,10 @@ const idPattern = /^[0-9a-f]{32}$/;
 const notForked = /^(events\.|memory\.sqlite3|state\.json)|\.(lock|tmp)$/;
 const pieceLength = 256_000;
 
+export function newSessionId(): string {
+  return randomBytes(16).toString('hex');
+}
+
 /** A folder of sessions. */
 export class SessionStore {
   readonly dir: string;
@@ -111,7 +115,7 @@ export class SessionStore {
     removeAll(folder.dir);
   }
 
-  #newFolder(id = randomBytes(16).toString('hex')): SessionFolder {
+  #newFolder(id = newSessionId()): SessionFolder {
     return new SessionFolder(join(this.dir, id));
   }
 }
