@@ -52,8 +52,7 @@ test('a first run goes from the welcome screen through a real model test to an a
   await expect(page.getByText('Your sessions will be listed here.')).toBeVisible();
 
   // The next core is given the key too.
-  await app.killCore();
-  await expect(page.getByText('was restarted')).toBeVisible();
+  await Promise.all([app.killCore(), expect(page.getByText('was restarted')).toBeVisible()]);
   await app.send('What is in key.txt?');
   await expect(page.getByText('Hello from the model.')).toBeVisible();
 

@@ -86,7 +86,7 @@ test('quitting mid-run asks first, and the run goes on unless the user agrees', 
 test('a second launch hands over to the first and leaves', async ({ launch }) => {
   const app = await launch();
   await app.electron.evaluate(({ BrowserWindow }) => BrowserWindow.getAllWindows()[0].hide());
-  const env = { ...process.env, BELAY_HOME: app.home };
+  const { env } = app;
   const second = spawn(process.env.ELECTRON_EXEC_PATH, [projectRoot], { env, stdio: 'ignore' });
   expect(await once(second, 'exit')).toEqual([0, null]);
   const shown = () =>
@@ -96,7 +96,7 @@ test('a second launch hands over to the first and leaves', async ({ launch }) =>
 
 test('a session that the command line is running is read-only here, and says why', async ({ launch }) => {
   const app = await launch({ files: {}, replies: [hang()] });
-  const env = { ...process.env, ...app.standIn.env, BELAY_HOME: app.home };
+  const { env } = app;
   const cli = spawn(process.execPath, [`${projectRoot}/out/cli/belay.js`, 'From the terminal'], {
     env,
     cwd: app.workspace,

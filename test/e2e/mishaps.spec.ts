@@ -15,7 +15,7 @@ test('work that the command line does in the open session shows as it happens', 
   await app.send('first');
   await expect(app.page.getByText('From the window.')).toBeVisible();
   const [id] = readdirSync(join(app.home, 'sessions'));
-  const env = { ...process.env, ...app.standIn.env, BELAY_HOME: app.home };
+  const { env } = app;
   const ended = once(spawn(process.execPath, [cliPath, '--session', id, 'second'], { env, stdio: 'ignore' }), 'exit');
   const held = app.page.getByText('Another Belay process is working');
   await expect(held).toBeVisible().finally(release.resolve);
@@ -29,7 +29,7 @@ test('a command line that is killed in the open session leaves its call for revi
   await app.send('first');
   await expect(app.page.getByText('From the window.')).toBeVisible();
   const [id] = readdirSync(join(app.home, 'sessions'));
-  const env = { ...process.env, ...app.standIn.env, BELAY_HOME: app.home };
+  const { env } = app;
   const cli = spawn(process.execPath, [cliPath, '--session', id, '--mode', 'full', 'second'], { env, stdio: 'ignore' });
   await expect(app.page.getByRole('button', { name: /^Running sleep 60/ }))
     .toBeVisible()

@@ -31,13 +31,17 @@ export interface LaunchOptions extends StandInOptions {
   args?: string[];
 }
 
-/** Starts the built app with none of the developer's own keys, servers or data. */
+/** This process's environment, with none of the developer's own keys or servers. */
+function inheritedEnv() {
+  const kept = Object.entries(process.env).filter(([name]) => !/^(LLM|DEEPSEEK|DS|TYPESAFE|JEV)_/.test(name));
+  return Object.fromEntries(kept) as Record<string, string>;
+}
+
 function startElectron(env: Record<string, string>, args: string[] = []) {
-  const inherited = Object.entries(process.env).filter(([name]) => !/^(LLM|DEEPSEEK|DS|TYPESAFE|JEV)_/.test(name));
   return _electron.launch({
     executablePath: process.env.ELECTRON_EXEC_PATH,
     args: [projectRoot, ...args, ...(process.platform === 'linux' ? ['--disable-gpu'] : [])],
-    env: { ...(Object.fromEntries(inherited) as Record<string, string>), ...env },
+    env,
     colorScheme: null,
   });
 }
@@ -57,7 +61,8 @@ export class App {
   workspace = '';
   /** Console errors and uncaught exceptions of the page. Any that are left at the end fail the test. */
   errors: string[] = [];
-  #env: Record<string, string> = {};
+  /** The app's whole environment, also for a command that is to work beside it. */
+  env: Record<string, string> = {};
   #args: string[] = [];
   #isRunning = false;
 
@@ -66,7 +71,8 @@ export class App {
     app.standIn = await startStandIn(script);
     app.home = home ?? scratch(settings ? { 'settings.json': JSON.stringify(settings) } : {});
     const modelEnv = { direct: app.standIn.env, routed: app.standIn.routedEnv, none: {} }[models];
-    app.#env = {
+    app.env = {
+      ...inheritedEnv(),
       ...withoutProfile(),
       BELAY_HOME: app.home,
       BELAY_SANDBOX: 'off',
@@ -81,7 +87,7 @@ export class App {
   }
 
   async start() {
-    this.electron = await startElectron(this.#env, this.#args);
+    this.electron = await startElectron(this.env, this.#args);
     this.#isRunning = true;
     this.electron.once('close', () => {
       this.#isRunning = false;
