@@ -1,14 +1,10 @@
-import { existsSync, realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Connection } from '#core/api/index.ts';
+import { realFolder } from '#core/api/index.ts';
 import type { SessionSummary } from '#shared/api/sessions.ts';
 import { BelayError } from '#shared/errors.ts';
 import type { Options } from './options.ts';
 import type { Output } from './output.ts';
-
-export function realPathOf(path: string): string {
-  return existsSync(path) ? realpathSync.native(path) : resolve(path);
-}
 
 export function shortId(id: string): string {
   return id.slice(0, 8);
@@ -16,7 +12,7 @@ export function shortId(id: string): string {
 
 /** A folder's sessions include those that work in its worktrees. */
 function isIn(folder: string): (session: SessionSummary) => boolean {
-  const real = realPathOf(folder);
+  const real = realFolder(folder);
   return ({ project, workspace }) => project === real || workspace === real;
 }
 

@@ -1,11 +1,11 @@
 import { resolve } from 'node:path';
 import type { Connection } from '#core/api/index.ts';
+import { realFolder } from '#core/api/index.ts';
 import { serverWarnings } from '#shared/api/mcp-text.ts';
 import type { SessionOptions } from '#shared/api/sessions.ts';
 import { BelayError } from '#shared/errors.ts';
 import type { ModelChoice } from '#shared/model-settings.ts';
 import type { SessionState } from '#shared/session/state.ts';
-import { realPathOf } from './list.ts';
 import type { Message } from './message.ts';
 import { canAsk, type Options } from './options.ts';
 import type { Output } from './output.ts';
@@ -20,7 +20,7 @@ export async function startSession(
   id?: string,
 ): Promise<{ id: string; dir: string }> {
   const workspace = resolve(options.workspace ?? '.');
-  if (process.stderr.isTTY) await mentionWorktree(api, realPathOf(workspace), options, output);
+  if (process.stderr.isTTY) await mentionWorktree(api, realFolder(workspace), options, output);
   return api.call('session.start', {
     id,
     workspace,
@@ -56,7 +56,7 @@ export async function applyChanges(api: Connection, options: Options, state: Ses
   const workspace = options.move ?? state.project;
   if (
     options.workspace &&
-    ![realPathOf(workspace), state.worktree && state.workspace].includes(realPathOf(options.workspace))
+    ![realFolder(workspace), state.worktree && state.workspace].includes(realFolder(options.workspace))
   ) {
     throw new BelayError(
       'BadRequest',

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { globSync, readFileSync } from 'node:fs';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { delimiter, dirname, join, relative } from 'node:path';
+import { delimiter, dirname, join, relative, sep } from 'node:path';
 import { scratch } from '../support/scratch.ts';
 import { jevReply } from '../support/stand-in/jev.ts';
 import type { Agent } from './agents.ts';
@@ -165,7 +165,7 @@ export async function trial(agent: Agent, { files, expected, turns }: Workload):
 export function assertFiles(agent: Agent, workspace: string, expected: Record<string, string>) {
   const found = globSync('**', { cwd: workspace, withFileTypes: true })
     .filter((entry) => entry.isFile())
-    .map((entry) => relative(workspace, join(entry.parentPath, entry.name)));
+    .map((entry) => relative(workspace, join(entry.parentPath, entry.name)).replaceAll(sep, '/'));
   const isRight = (path: string) =>
     found.includes(path) && readFileSync(join(workspace, path), 'utf8') === expected[path];
   const wrong = [...new Set([...found, ...Object.keys(expected)])].filter((path) => !isRight(path));

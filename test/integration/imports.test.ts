@@ -18,7 +18,8 @@ test('lint refuses an import past the API, a cycle between folders and a folder 
     'src-main/core/platform/text.ts': "await import('../log/reader.ts');",
   });
   const config = ['--config', join(root, '.dependency-cruiser.js')];
-  const { status, stdout } = spawnSync(join(root, 'node_modules/.bin/depcruise'), [...config, 'src-main'], {
+  const depcruise = join(root, 'node_modules/dependency-cruiser/bin/dependency-cruiser.mjs');
+  const { status, stdout } = spawnSync(process.execPath, [depcruise, ...config, 'src-main'], {
     cwd,
     encoding: 'utf8',
   });

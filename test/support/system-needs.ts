@@ -34,14 +34,16 @@ export const needs: Need[] = [
   },
   {
     system: 'POSIX',
-    why: 'it is about bash. PowerShell has its tests in test/windows.',
+    why: 'it is about bash, or about what bash did. PowerShell has its tests in test/windows.',
     tests: [
       ['integration/shell.test.ts'],
       ['integration/shell-approval.test.ts'],
       ['integration/processes.test.ts'],
       ['integration/terminal.test.ts'],
       ['integration/crash.test.ts'],
+      ['integration/stored-format.test.ts'],
       ['e2e/dock.spec.ts', 'an approval takes no keys'],
+      ['e2e/preview.spec.ts', 'without the sandbox: the pane'],
       [
         'integration/approval.test.ts',
         'runs unprompted',

@@ -21,7 +21,7 @@ import { sessionHandlers } from './sessions.ts';
 export { newSessionId } from '../log/store.ts';
 export { readText } from '../platform/disk.ts';
 export { decodeText } from '../platform/encoding.ts';
-export { belayHome } from '../platform/settings.ts';
+export { belayHome, realFolder } from '../platform/settings.ts';
 export type { Browser } from '../preview/browser.ts';
 
 export interface Connection {
