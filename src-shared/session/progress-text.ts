@@ -42,7 +42,7 @@ export function describeProgress({ kind, data }: LiveEvent): string | undefined 
     case 'setup':
       return data.problems?.join('\n') || undefined;
     case 'notice':
-      return data.topic === 'command' ? `Used the prompt in ${data.path}.` : data.problem;
+      return data.problem ?? (data.topic === 'command' ? `Used the prompt in ${data.path}.` : undefined);
     case 'compaction': {
       const { bytes_before: before = 0, bytes_after: after = 0 } = data;
       return after < before && formatBytes(after) !== formatBytes(before)

@@ -49,6 +49,11 @@ const stageLabels = new Map([
   ['explore', 'Exploring'],
 ]);
 
+/** Whether it is the conversation that was sent, and not a router's question, a commit message or a prompt of JevSeek's. */
+export function isConversationPrompt(data: Data<'model_started'>): data is typeof data & { bytes: number } {
+  return !data.question && data.bytes !== undefined;
+}
+
 export function stageLabel(stage: string): string {
   return stageLabels.get(stage) ?? stage;
 }
@@ -91,7 +96,7 @@ function contextPoints(events: UsageEvent[]): ContextPoint[] {
     const { kind, data, seq } = event;
     if (kind === 'budget') budget = data.model;
     compacted ||= compactsContext(event);
-    if (kind !== 'model_started' || data.question || data.bytes === undefined) continue;
+    if (kind !== 'model_started' || !isConversationPrompt(data)) continue;
     points.push({ seq, bytes: data.bytes, budget, compacted });
     compacted = false;
   }
@@ -123,11 +128,8 @@ function addTo(tally: Tally, { tokens, cost_usd }: Pick<Data<'usage'>, 'tokens' 
   return tally;
 }
 
-const compact = new Intl.NumberFormat('en', { notation: 'compact', maximumSignificantDigits: 3 });
-const smallAmount = new Intl.NumberFormat('en', { maximumSignificantDigits: 2 });
-
 export function formatTokens(sum: Sum): string {
-  return formatSum(sum, compact.format(sum.value));
+  return formatSum(sum, sum.value.toLocaleString('en', { notation: 'compact', maximumSignificantDigits: 3 }));
 }
 
 export function exactTokens(sum: Sum): string {
@@ -139,7 +141,9 @@ export function exactCacheHits({ cache }: Tally): string {
 }
 
 export function formatCost(sum: Sum): string {
-  return formatSum(sum, `$${sum.value < 0.1 ? smallAmount.format(sum.value) : sum.value.toFixed(2)}`);
+  const { value } = sum;
+  const amount = value < 0.1 ? value.toLocaleString('en', { maximumSignificantDigits: 2 }) : value.toFixed(2);
+  return formatSum(sum, `$${amount}`);
 }
 
 export function formatCacheHits({ cache }: Tally): string {

@@ -1,10 +1,12 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: config files write their variables this way.
+
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { mcpCallTool } from '#core/tools/mcp.ts';
+import { describeProgress } from '#shared/session/progress-text.ts';
 import type { ProjectOptions } from '../support/belay.ts';
 import { frontEnd } from '../support/front-end.ts';
 import { hostedTracker } from '../support/hosted-mcp.ts';
@@ -80,6 +82,7 @@ test('instructions, resources and prompts reach the model, and the cached prefix
   expect(p.log('tool_finished').at(-1).data).toMatchObject({ status: 'ok', target: '{"uri":"docs://guide"}' });
   await send('/tracker:triage');
   expect(p.seen()).toContain('could not be used. It needs "issue"');
+  expect(describeProgress(p.log('notice').at(-1))).toContain('/tracker:triage could not be used');
   const bodies = p.standIn.requests.map(({ body }) => body);
   for (const [index, { messages, tools }] of bodies.slice(0, -1).entries()) {
     expect([bodies[index + 1].messages.slice(0, messages.length), bodies[index + 1].tools]).toEqual([messages, tools]);

@@ -6,7 +6,7 @@ import type { Run } from './run.ts';
 
 /** One model request under the retry policy, with every attempt, wait and cost on record. */
 export function askModel<Answer extends { spend: Spend }>(
-  run: Pick<Run, 'session' | 'signal' | 'whileWaiting'>,
+  run: Pick<Run, 'session' | 'signal'> & { whileWaiting?(): void },
   started: Data<'model_started'>,
   send: () => Promise<Answer>,
 ): Promise<Answer> {
@@ -14,7 +14,7 @@ export function askModel<Answer extends { spend: Spend }>(
   const { provider, stage } = started;
   const attempt = async (): Promise<Answer> => {
     const { time } = session.append('model_started', started);
-    run.whileWaiting();
+    run.whileWaiting?.();
     const record = (spend: Spend): unknown =>
       session.append('usage', { provider, stage, seconds: Math.round(Date.now() - time * 1000) / 1000, ...spend });
     const answer = await send().catch((error) => {

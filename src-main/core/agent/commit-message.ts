@@ -5,7 +5,7 @@ import { patchOf, startOf } from '../git/diff.ts';
 import type { Git } from '../git/repository.ts';
 import type { Session } from '../log/session.ts';
 import type { GeneratorConfig } from '../models/config/config.ts';
-import { createGenerator } from '../models/generator.ts';
+import { createGenerator, generateAlone } from '../models/generator.ts';
 import type { Prompt } from '../models/model.ts';
 import { keepEnds } from '../platform/text.ts';
 import { isSecretFile } from '../policy/sensitive-paths.ts';
@@ -36,12 +36,8 @@ export async function draftCommitMessage(
   };
   const signal = git.signal ?? new AbortController().signal;
   const { provider, model } = generator.wire;
-  const ignore = (): void => undefined;
-  const reply = await askModel(
-    { session, signal, whileWaiting: ignore },
-    { provider, model, stage: 'commit_message' },
-    () => generator.generate(prompt, { signal, onText: ignore, onProgress: ignore }),
-  );
+  const started = { provider, model, stage: 'commit_message' };
+  const reply = await askModel({ session, signal }, started, () => generateAlone(generator, prompt, signal));
   // Some models fence the message all the same.
   const message = reply.text.trim().replace(/^```\w*\n([\s\S]*)\n```$/, '$1');
   if (!message) throw new BelayError('MalformedReply', 'The model gave no commit message. Ask again, or write one.');

@@ -126,7 +126,7 @@ export async function deleteSession(belay: Belay, id: string): Promise<void> {
   assertIdle(belay, id);
   if (summarise(belay, belay.store.folder(id)).worktree)
     await (await import('./worktrees.ts')).releaseWorktree(belay, id);
-  await belay.session(id).processes.closeShell();
+  await belay.session(id).dispose();
   belay.store.delete(id);
   removeFromHistory(belay.home, id);
 }

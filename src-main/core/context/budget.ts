@@ -1,5 +1,6 @@
 import { BelayError } from '#shared/errors.ts';
 import type { Data, SessionEvent } from '#shared/events/index.ts';
+import { isConversationPrompt } from '#shared/session/usage.ts';
 import { maxContextBytes } from '#shared/settings.ts';
 
 /** The sizes that the user has set. Without one for the generator, it follows the model. */
@@ -34,8 +35,8 @@ export class Budget {
   recorded: Data<'budget'> = { ...usualBytes, reason: 'configured' };
   #configuredAt = 0;
   #grownTo = 0;
-  /** Learnt from the provider's overflow error. It holds for one model. */
-  #cappedAt = Infinity;
+  /** Learnt from the provider's overflow error. It holds until the model or its known window changes. */
+  #cap: { bytes: number; windowTokens: number | undefined } | undefined;
   #modelName = '';
   #bytesPerToken = 4;
   #lastPromptBytes = 0;
@@ -60,17 +61,18 @@ export class Budget {
         this.recorded = event.data;
         if (event.data.reason === 'configured') this.#configuredAt = event.data.model;
         if (event.data.reason === 'grown') this.#grownTo = event.data.model;
-        if (event.data.reason === 'window') this.#cappedAt = event.data.model;
+        if (event.data.reason === 'window')
+          this.#cap = { bytes: event.data.model, windowTokens: event.data.window_tokens };
         break;
       case 'model_changed':
         this.recorded = { ...this.recorded, window_tokens: undefined };
         break;
       case 'run_started':
-        if (event.data.model !== this.#modelName) this.#cappedAt = Infinity;
+        if (event.data.model !== this.#modelName) this.#cap = undefined;
         this.#modelName = event.data.model;
         break;
       case 'model_started':
-        this.#lastPromptBytes = event.data.question ? 0 : (event.data.bytes ?? 0);
+        this.#lastPromptBytes = isConversationPrompt(event.data) ? event.data.bytes : 0;
         break;
       case 'usage': {
         const ratio = this.#lastPromptBytes / (event.data.tokens?.input ?? 0);
@@ -97,7 +99,8 @@ export class Budget {
   /** Where the window is not known, a larger size that the user has named is taken at their word. */
   #largestFor(windowTokens: number | undefined, named: number): number {
     const inWindow = this.#shareOf(windowTokens || assumedWindowTokens, windowShares.largest);
-    return Math.min(windowTokens ? inWindow : Math.max(inWindow, named), this.#cappedAt, maxContextBytes);
+    const cap = this.#cap && this.#cap.windowTokens === windowTokens ? this.#cap.bytes : Infinity;
+    return Math.min(windowTokens ? inWindow : Math.max(inWindow, named), cap, maxContextBytes);
   }
 
   #shareOf(windowTokens: number | undefined, share: number): number {

@@ -1,5 +1,6 @@
 import type { Data, EventOf, SessionEvent, Turns, Wire } from '#shared/events/index.ts';
 import type { SessionState } from '#shared/session/state.ts';
+import { isConversationPrompt } from '#shared/session/usage.ts';
 import type { SessionFolder } from '../log/folder.ts';
 import type { FunctionSpec, Message, Prompt } from '../models/model.ts';
 import { byteLength, sha256 } from '../platform/text.ts';
@@ -81,11 +82,7 @@ export class Context {
         this.#start = undefined;
         break;
       case 'run_started':
-        this.blind &&= this.wire?.model === event.data.model;
-        if (!this.blind) this.standing.delete('no_images');
-        if (this.wire?.model !== event.data.model) this.turns = undefined;
-        if (this.wire?.model !== event.data.model || this.wire.effort !== event.data.wire?.effort)
-          this.refusedOptions = undefined;
+        this.#forgetRefusals(event.data);
         this.wire = event.data.wire;
         this.situationMayDiffer = true;
         this.listing ||= describeListing(event.data);
@@ -96,7 +93,7 @@ export class Context {
         this.refusedImages = event.data.refused_images ?? this.refusedImages;
         this.turns = event.data.turns ?? this.turns;
         this.refusedOptions = event.data.refused_options ?? this.refusedOptions;
-        if (!event.data.question) this.lastPrompt = event;
+        if (isConversationPrompt(event.data)) this.lastPrompt = event;
         this.situationMayDiffer = false;
         break;
       case 'situation':
@@ -195,6 +192,16 @@ export class Context {
       description: spec ? `${tool}: ${spec.description}` : tool,
       parameters: this.selection?.schema ?? spec?.parameters ?? {},
     };
+  }
+
+  /** What a server has refused says nothing of another model, nor its options of another effort. */
+  #forgetRefusals({ model, wire }: Data<'run_started'>): void {
+    const isSameModel = this.wire?.model === model && this.wire.provider === wire?.provider;
+    if (!isSameModel || this.wire?.effort !== wire?.effort) this.refusedOptions = undefined;
+    if (isSameModel) return;
+    this.blind = false;
+    this.standing.delete('no_images');
+    this.turns = undefined;
   }
 
   #endStep(): void {

@@ -3,6 +3,7 @@ import { isImage } from '#shared/attachments.ts';
 import type { Attachment, Data, EventOf, SessionEvent, Wire } from '#shared/events/index.ts';
 import { formatBytes } from '#shared/format.ts';
 import { listSome } from '#shared/session/describe-changes.ts';
+import { isConversationPrompt } from '#shared/session/usage.ts';
 import { isSpoken } from '#shared/session/wait.ts';
 import { readArguments, readResult } from '../log/call-record.ts';
 import type { SessionFolder } from '../log/folder.ts';
@@ -110,8 +111,7 @@ export class Transcript {
         this.#sent = undefined;
         break;
       case 'model_started':
-        // JevSeek logs no `reply`, so only Belay's own generator prompts, which have `bytes`, mark a place.
-        this.#sent = event.data.question || event.data.bytes === undefined ? undefined : this.#entries.length;
+        this.#sent = isConversationPrompt(event.data) ? this.#entries.length : undefined;
         this.#frozen = this.#entries.length;
         this.#compactedSinceSent = false;
         break;

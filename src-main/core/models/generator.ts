@@ -8,7 +8,7 @@ import type { GenerateOptions, Generation, Generator, Prompt, ReplyBlock } from 
 import { profileFor } from './profiles.ts';
 import { spendOf } from './spend.ts';
 import { exchange, type Line } from './transport/exchange.ts';
-import { interrupted, ModelFailure, nameOf, Objection, PromptTooLong } from './transport/failures.ts';
+import { interrupted, ModelFailure, nameOf, Objection, PromptTooLong, RefusedOption } from './transport/failures.ts';
 import { truncationCheck } from './truncation.ts';
 
 type Read = Reply & { text: string; thoughts: string; impliedTag?: string | undefined; promptHash?: string };
@@ -21,7 +21,7 @@ export function createGenerator(config: GeneratorConfig): Generator {
     const { api = 'chat' } = config.wire;
     const asJson = prompt.toolChoice === 'forced' && api === 'chat' && profileFor(config).force === 'json_schema';
     // Arguments are never shown as an answer, even when they arrive as text.
-    const read = await receive(config, prompt, asJson ? { ...options, onText: () => undefined } : options, impliedTag);
+    const read = await receive(config, prompt, asJson ? { ...options, onText: undefined } : options, impliedTag);
     impliedTag = read.impliedTag;
     const spend = { ...(await spendOf(config, read.model, read.usage)), prompt_hash: read.promptHash };
     try {
@@ -38,6 +38,15 @@ export function createGenerator(config: GeneratorConfig): Generator {
   }
 
   return { wire: config.wire, windowTokens: config.windowTokens, vision: config.vision, generate };
+}
+
+/** Answers a prompt that belongs to no conversation. An option that the server refuses is left out. */
+export async function generateAlone(generator: Generator, prompt: Prompt, signal: AbortSignal): Promise<Generation> {
+  const { refusedOptions = [] } = prompt;
+  return generator.generate(prompt, { signal }).catch((error) => {
+    if (!(error instanceof RefusedOption) || refusedOptions.includes(error.option)) throw error;
+    return generateAlone(generator, { ...prompt, refusedOptions: [...refusedOptions, error.option] }, signal);
+  });
 }
 
 /** The JSON that is sent for `prompt`. */
@@ -58,7 +67,7 @@ async function receive(
 ): Promise<Read> {
   const format = await formatOf(config.wire);
   const show: Listener = (kind, piece) => {
-    if (kind === 'text') options.onText(piece);
+    if (kind === 'text') options.onText?.(piece);
     if (kind === 'reasoning') options.onReasoning?.(piece);
   };
   const splitter = new ThoughtSplitter(show, impliedTag);
@@ -79,7 +88,7 @@ async function receive(
         if (kind === 'text') splitter.push(piece);
         else show(kind, piece);
         characters += piece.length;
-        options.onProgress(characters);
+        options.onProgress?.(characters);
       }),
     );
     return { ...reply, ...splitter.end(), promptHash };

@@ -54,10 +54,10 @@ export interface Generation {
 
 export interface GenerateOptions {
   signal: AbortSignal;
-  onText(piece: string): void;
+  onText?(piece: string): void;
   onReasoning?(piece: string): void;
   /** The characters of text, reasoning and arguments so far. */
-  onProgress(characters: number): void;
+  onProgress?(characters: number): void;
 }
 
 /** One attempt per call; a failure is a `BelayError`, and an abort throws the signal's reason. */

@@ -1,4 +1,3 @@
-import assert from 'node:assert';
 import { join } from 'node:path';
 import type { Server } from 'proxy-chain';
 import type { Coverage } from '#shared/api/changes.ts';
@@ -50,7 +49,9 @@ export class Sandbox implements Confinement {
   /** Also for whatever else connects on the session's behalf. */
   readonly connections: Connections;
   /** Each run sets it. It stays afterwards, for the jobs. */
-  policy: () => Policy = () => assert.fail('No run has begun.');
+  policy: () => Policy = () => {
+    throw new Error('No run has begun.');
+  };
   /** Why undo did not cover the root at the latest command. */
   uncovered: string | undefined;
   readonly #options: SandboxOptions;

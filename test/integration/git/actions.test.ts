@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { addRemote, commitAll, git, writeHook } from '../../support/git.ts';
 import { scratch, writeFiles } from '../../support/scratch.ts';
-import { call, hang, say } from '../../support/stand-in/index.ts';
+import { call, fail, hang, say } from '../../support/stand-in/index.ts';
 import { lines, repository } from './bench.ts';
 
 test('a folder outside git, or one that its repository ignores, has no status', async () => {
@@ -194,7 +194,8 @@ test('a hook that hangs can be stopped, and a session at work takes no action', 
 });
 
 test('the model drafts a message from the chosen files, without secret ones, and its usage is logged', async () => {
-  const r = await repository({ replies: [say('Done.'), say('```\nRound the total\n```'), say('Again.')] });
+  const refusal = fail(400, { error: { message: 'Unrecognized request argument supplied: max_tokens' } });
+  const r = await repository({ replies: [say('Done.'), refusal, say('```\nRound the total\n```'), say('Again.')] });
   const { id } = await r.session();
   writeFiles(r.workspace, {
     'a.txt': lines([1, 'rounded']),

@@ -1,6 +1,5 @@
 import type { EndpointTest, LocalServer, ProviderPreset } from '#shared/api/models.ts';
 import { toFailure } from '#shared/errors.ts';
-import type { RequestOption } from '#shared/events/models.ts';
 import type { Endpoint, ModelRole } from '#shared/model-settings.ts';
 import { settingsSchema } from '#shared/settings.ts';
 import { addressOf, keyNames, originOf, parseAddress } from '../config/address.ts';
@@ -12,11 +11,10 @@ import {
   routerConfig,
 } from '../config/config.ts';
 import { allProviders, type ModelSources, needsKey, withKey } from '../config/providers.ts';
-import { createGenerator } from '../generator.ts';
+import { createGenerator, generateAlone } from '../generator.ts';
 import type { Prompt, Question } from '../model.ts';
 import { type Host, type Profile, profiles, routerHosts } from '../profiles.ts';
 import { createRouter } from '../router.ts';
-import { RefusedOption } from '../transport/failures.ts';
 import { listedModels, pickModel } from './listing.ts';
 import { withLocalWindow } from './local-window.ts';
 import { type ModelHost, sourcesWithKeyNames, sourcesWithKeys } from './sources.ts';
@@ -103,20 +101,11 @@ async function windowOf(config: GeneratorConfig | RouterConfig): Promise<number 
 }
 
 /** Has the model answer a tiny prompt, and throws what is wrong if it does not. */
-async function answerOnce(
-  config: GeneratorConfig | RouterConfig,
-  refusedOptions: RequestOption[] = [],
-): Promise<unknown> {
+async function answerOnce(config: GeneratorConfig | RouterConfig): Promise<unknown> {
   assertUsable(config);
   if (!('wire' in config)) return createRouter(config).decide(testQuestion, unstoppable);
   const wire = { ...config.wire, thinking: false, effort: 'off' as const, max_output_tokens: 32 };
-  const ignore = (): void => undefined;
-  const generator = createGenerator({ ...config, timeoutMs: testTimeoutMs, wire });
-  const options = { signal: unstoppable, onText: ignore, onProgress: ignore };
-  return generator.generate({ ...testPrompt, refusedOptions }, options).catch((error) => {
-    if (!(error instanceof RefusedOption) || refusedOptions.includes(error.option)) throw error;
-    return answerOnce(config, [...refusedOptions, error.option]);
-  });
+  return generateAlone(createGenerator({ ...config, timeoutMs: testTimeoutMs, wire }), testPrompt, unstoppable);
 }
 
 /** Which of `candidates` are running. No key is sent. */
