@@ -25,7 +25,12 @@ function open(): void {
   let pages: Promise<Pages> | undefined;
 
   // The core starts only once the page runs, so that it takes no processor from the first paint.
-  page.ipc.on('connect', () => (core.isRunning ? core.connect(page) : core.start()));
+  page.ipc.on('connect', async () => {
+    if (!core.isRunning) return core.start();
+    // A core that reported its keys before it had the old ones would seem to have saved them.
+    await keys.byName;
+    core.connect(page);
+  });
   page.ipc.handle('call', async (_event, method: string, input: unknown) => {
     // Loaded on first use, which keeps the validator out of the launch.
     const { serveDesktop } = await import('./handlers.ts');

@@ -87,6 +87,27 @@ describe.runIf(canStartKeyring)('with a real keyring', () => {
     expect(await open(home).get('a')).toBe('entered-again');
   });
 
+  test('held keys are reported as unsaved until they are on disk, and replace older files of their names', async () => {
+    const keyring = await useKeyring();
+    const home = scratch();
+    await open(home).set('a', 'older-key', inMemory);
+    const held = { a: 'newer-key', b: 'of-no-provider' };
+    const reports = [];
+    const adopting = () => new KeyStore(home, new Secrets(), (unsaved) => reports.push(unsaved));
+    keyring.lock();
+    const locked = adopting();
+    await expect(locked.adopt(held)).rejects.toThrow('was not saved');
+    keyring.close();
+    await adopting().adopt(held);
+    expect([await locked.get('a'), reports.splice(0)]).toEqual(['newer-key', [held, held]]);
+
+    // This one cannot open the older file.
+    await useKeyring();
+    await adopting().adopt(held);
+    expect(reports).toEqual([{ b: held.b }, {}, {}]);
+    expect([await open(home).get('a'), await open(home).get('b')]).toEqual([held.a, held.b]);
+  });
+
   test('the command asks the keyring only when no variable gives the key, and Ctrl-C ends the wait', async () => {
     const keyring = await useKeyring();
     const project = await startProject({ replies: [say('Done.')], env: keyring.env });

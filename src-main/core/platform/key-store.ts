@@ -82,17 +82,20 @@ export class KeyStore {
     this.#tellUnsaved();
   }
 
-  /** Takes in the keys that it lacks. They can be used at once, and stay in memory if they cannot be saved. */
+  /**
+   * Takes in keys that were held elsewhere. They can be used at once, and stay in memory if they cannot be saved. Each
+   * replaces a file of its name: it would not be held had it been saved there, and the file may no longer open.
+   */
   async adopt(byName: Record<string, string>): Promise<void> {
-    const lacking = Object.entries(byName).filter(([name]) => !this.has(name));
-    for (const [name, value] of lacking) {
+    const held = Object.entries(byName);
+    for (const [name, value] of held) {
       this.#secrets.add(value);
       this.#unsaved.set(name, value);
     }
     try {
-      const master = lacking.length > 0 ? await this.#masterKey() : undefined;
+      const master = held.length > 0 ? await this.#masterKey() : undefined;
       // The user may have replaced or removed one while the keyring was being unlocked.
-      for (const [name, value] of master ? lacking : []) {
+      for (const [name, value] of master ? held : []) {
         if (this.#unsaved.get(name) === value) await this.set(name, value, { withoutKeyring: 'memory' });
       }
     } finally {
