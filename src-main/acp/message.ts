@@ -7,12 +7,17 @@ import { clip } from '#shared/format.ts';
 import { skillRequest } from '#shared/skill-request.ts';
 import type { Place } from './place.ts';
 
+const force = { hint: '--force, to overwrite conflicts' };
 const ownCommands = [
   { name: 'continue', description: 'Go on after a stop, a pause or an error' },
   { name: 'compact', description: 'Make the context smaller. The whole log is kept.' },
+  { name: 'undo', description: "Reverse the last turn's file changes", input: force },
+  { name: 'redo', description: 'Reverse the last undo', input: force },
 ] as const;
 
-export type Message = { text: string; attachments: NewAttachment[] } | (typeof ownCommands)[number]['name'];
+export type Message =
+  | { command?: undefined; text: string; attachments: NewAttachment[] }
+  | { command: (typeof ownCommands)[number]['name']; given: string };
 
 /** Of two with one name, the first is meant. */
 export async function availableCommands(
@@ -46,8 +51,9 @@ export async function readPrompt({ api, workspace }: Place, blocks: ContentBlock
   const [, name, rest = ''] = /^\/(\S+)\s*(.*)$/s.exec(text.trim()) ?? [];
   if (!name) return { text, attachments };
   const own = ownCommands.find((command) => command.name === name);
-  if (own && (rest || attachments.length > 0)) throw new BelayError('BadRequest', `/${name} takes nothing after it.`);
-  if (own) return own.name;
+  if (own && ((rest && !('input' in own)) || attachments.length > 0))
+    throw new BelayError('BadRequest', `/${name} takes nothing after it.`);
+  if (own) return { command: own.name, given: rest };
   const has = async (list: 'commands.list' | 'skills.list'): Promise<boolean> =>
     (await api.call(list, { workspace })).some((each) => each.name === name);
   const isSkill = (await has('skills.list')) && !(await has('commands.list'));

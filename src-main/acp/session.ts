@@ -8,6 +8,7 @@ import type {
 } from '@agentclientprotocol/sdk';
 import { serverWarnings } from '#shared/api/mcp-text.ts';
 import type { Outcome, SessionOptions } from '#shared/api/sessions.ts';
+import { undoCommand } from '#shared/api/undo-latest.ts';
 import { BelayError, type ErrorCode } from '#shared/errors.ts';
 import type { LiveEvent } from '#shared/events/index.ts';
 import { statusOf } from '#shared/session/state.ts';
@@ -30,6 +31,7 @@ export class EditorSession {
   #draft: Choices = {};
   /** What the editor was last told. */
   #shown = { choices: '', commands: '' };
+  #lastInOrder: Promise<unknown> = Promise.resolve();
   #turn: { cancel: AbortController; ended: Promise<unknown> } | undefined;
 
   constructor(place: Place, options: SessionOptions, isStored: boolean) {
@@ -38,6 +40,10 @@ export class EditorSession {
     this.#options = options;
     this.#transcript = new Transcript(place);
     this.#questions = new LiveQuestions(place, (text) => this.#transcript.notice(text));
+  }
+
+  get isWorking(): boolean {
+    return this.#turn !== undefined;
   }
 
   /** The answer to making or loading the session. */
@@ -49,10 +55,12 @@ export class EditorSession {
     return described;
   }
 
-  async replay(): Promise<void> {
-    const { api, editor, id } = this.#place;
+  /** `folder` is the one that the editor has open. */
+  async replay(folder: string): Promise<void> {
+    const { api, editor, id, workspace } = this.#place;
     this.#transcript.replay((await api.call('session.page', { id, downToSeq: 1 })).events);
     const { state, live, heldElsewhere } = await api.call('session.open', { id });
+    if (workspace !== folder) this.#transcript.notice(`This session reads and changes its worktree, ${workspace}.`);
     if (heldElsewhere) this.#transcript.notice('Another Belay window or command is working in this session.');
     else if (['approval', 'review', 'interrupted'].includes(statusOf(state, live))) {
       this.#transcript.notice('This session has unfinished work. Send /continue to go on with it.');
@@ -66,6 +74,12 @@ export class EditorSession {
     if (event.kind === 'plan_approved') void this.#showChoices().catch(console.error);
   }
 
+  /** Each warning is given once. */
+  warn(warning: string): void {
+    if (!this.#warnedOf.has(warning)) this.#transcript.notice(warning);
+    this.#warnedOf.add(warning);
+  }
+
   /** MCP servers have prompts too. They can take seconds to start, so no other update waits for this one. */
   offerCommands(startServers = false): void {
     availableCommands(this.#place, startServers).then((commands) => {
@@ -76,10 +90,12 @@ export class EditorSession {
   }
 
   async configure(option: string, value: string): Promise<SetSessionConfigOptionResponse> {
-    const before = await this.#choices();
-    const after = await changeChoice(this.#place, before, option, value);
-    if (this.isStored) await saveChoices(this.#place, before, after);
-    else this.#draft = after;
+    await this.#inOrder(async () => {
+      const before = await this.#choices();
+      const after = await changeChoice(this.#place, before, option, value);
+      if (this.isStored) await saveChoices(this.#place, before, after);
+      else this.#draft = after;
+    });
     return { configOptions: (await this.#showChoices()).configOptions };
   }
 
@@ -92,18 +108,21 @@ export class EditorSession {
 
   /** `dropped` aborts when the editor goes away. A call that waits for approval can then be answered elsewhere. */
   async prompt(blocks: ContentBlock[], dropped: AbortSignal): Promise<PromptResponse> {
-    // An editor may send the next prompt without waiting for the one that it has cancelled.
-    if (this.#turn?.cancel.signal.aborted) await this.settled();
-    if (this.#turn) throw new BelayError('BadRequest', 'The session is working. Cancel that prompt first.');
+    if (this.#turn && !this.#turn.cancel.signal.aborted)
+      throw new BelayError('BadRequest', 'The session is working. Cancel that prompt first.');
     const { api, editor, id } = this.#place;
     const cancel = new AbortController();
     const signal = AbortSignal.any([cancel.signal, dropped]);
-    const stop = (): Promise<void> => api.call('session.stop', { id, keepApproval: !cancel.signal.aborted });
-    const answered = this.#answer(blocks, signal, stop).finally(async () => {
-      if (this.isStored) await api.call('session.leave', { id });
-      await editor.told();
-      this.#turn = undefined;
-    });
+    const stop = (): Promise<void> =>
+      api.call('session.stop', { id, keepApproval: dropped.aborted && !cancel.signal.aborted });
+    // An editor may send the next prompt without waiting for the one that it has cancelled.
+    const answered = this.settled()
+      .then(() => this.#answer(blocks, signal, stop))
+      .finally(async () => {
+        if (this.isStored) await api.call('session.leave', { id });
+        await editor.told();
+        if (this.#turn?.cancel === cancel) this.#turn = undefined;
+      });
     this.#turn = { cancel, ended: Promise.allSettled([answered]) };
     const stopReason = await answered;
     return { stopReason: signal.aborted ? 'cancelled' : stopReason };
@@ -121,9 +140,10 @@ export class EditorSession {
   async #answer(blocks: ContentBlock[], signal: AbortSignal, stop: () => Promise<void>): Promise<StopReason> {
     const { api, id } = this.#place;
     const message = await readPrompt(this.#place, blocks);
-    if (!(await this.#begin(message, signal))) return 'end_turn';
+    const hasWork = await (this.isStored ? this.#goOn(message, signal) : this.#inOrder(() => this.#start(message)));
+    if (!hasWork) return 'end_turn';
     const stopped = once(signal, 'abort').then(() => undefined);
-    for (let resume = message === 'continue'; !signal.aborted; resume = false) {
+    for (let resume = message.command === 'continue'; !signal.aborted; resume = false) {
       const outcome = await Promise.race([stopped, api.call('session.untilNeeded', { id, resume })]);
       const answer = outcome && (await askAboutOutcome(this.#place, outcome, signal));
       if (answer === 'cancelled') break;
@@ -133,43 +153,56 @@ export class EditorSession {
     return 'cancelled';
   }
 
-  /** Passes the message on. Returns whether there is work to follow. */
-  async #begin(message: Message, signal: AbortSignal): Promise<boolean> {
+  /** Stores the session with its first message. */
+  async #start(message: Message): Promise<boolean> {
     const { api, editor, id, workspace } = this.#place;
-    const options = this.#options;
-    if (!this.isStored) {
-      if (typeof message === 'string')
-        throw new BelayError('BadRequest', 'The session is empty. Send a message first.');
-      // With no model to answer, the user would be left with a failed session for each try.
-      const { generator, router } = await api.call('models.status', { choice: this.#draft.model });
-      const problem = generator.problem ?? router?.problem;
-      if (problem) throw new BelayError(problem.code, `${problem.message} Belay's window has the model settings.`);
-      await api.call('session.start', { id, workspace, claim: options, ...this.#draft, ...message });
-      this.isStored = true;
-      const { title } = (await api.call('session.open', { id })).state;
-      editor.tell({ sessionUpdate: 'session_info_update', title });
-      return true;
-    }
-    const { status } = await api.call('session.claim', { id, options });
+    if (message.command) throw new BelayError('BadRequest', 'The session is empty. Send a message first.');
+    // With no model to answer, the user would be left with a failed session for each try.
+    const { generator, router } = await api.call('models.status', { choice: this.#draft.model });
+    const problem = generator.problem ?? router?.problem;
+    if (problem) throw new BelayError(problem.code, `${problem.message} Belay's window has the model settings.`);
+    await api.call('session.start', { id, workspace, claim: this.#options, ...this.#draft, ...message });
+    this.isStored = true;
+    const { title } = (await api.call('session.open', { id })).state;
+    editor.tell({ sessionUpdate: 'session_info_update', title });
+    return true;
+  }
+
+  /** Passes a later message on. Returns whether there is work to follow. */
+  async #goOn(message: Message, signal: AbortSignal): Promise<boolean> {
+    const { api, id } = this.#place;
+    const { state, status } = await this.#inOrder(() => api.call('session.claim', { id, options: this.#options }));
     // The window may have changed them meanwhile.
     await this.#showChoices();
-    if (message === 'continue') return true;
+    if (message.command === 'continue') {
+      const isDone = status === 'resting' && state.ending?.kind === 'final' && state.queue.length === 0;
+      if (isDone) this.#transcript.notice('There is no unfinished work. Send a message.');
+      return !isDone;
+    }
+    if (message.command === 'undo' || message.command === 'redo') {
+      this.#transcript.report(await undoCommand(api, id, message.command, message.given));
+      return false;
+    }
     const reviews = status === 'review' ? await api.call('session.review', { id }) : [];
     if (reviews.length > 0 && !(await askAboutReviews(this.#place, { reviews }, signal))) {
       this.#transcript.notice('Your message was not sent, since the interrupted call has to be acknowledged first.');
       return false;
     }
-    if (message === 'compact') await api.call('session.compact', { id });
+    if (message.command) await api.call('session.compact', { id });
     else await api.call('session.send', { id, ...message, overrule: true });
-    return message !== 'compact';
+    return !message.command;
+  }
+
+  /** Editors do not wait for one choice before they send the next, or a prompt. */
+  #inOrder<Result>(work: () => Promise<Result>): Promise<Result> {
+    const result = this.#lastInOrder.then(work);
+    this.#lastInOrder = Promise.allSettled([result]);
+    return result;
   }
 
   async #end(outcome: Outcome): Promise<StopReason> {
     const { api, id, workspace } = this.#place;
-    for (const warning of serverWarnings(await api.call('mcp.status', { workspace, id }))) {
-      if (!this.#warnedOf.has(warning)) this.#transcript.notice(warning);
-      this.#warnedOf.add(warning);
-    }
+    for (const warning of serverWarnings(await api.call('mcp.status', { workspace, id }))) this.warn(warning);
     this.offerCommands();
     if (outcome.kind === 'failure') throw new BelayError(outcome.code as ErrorCode, outcome.message);
     if (outcome.kind === 'stopped') return 'cancelled';

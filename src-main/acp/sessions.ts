@@ -11,7 +11,7 @@ import type {
 import type { Connection, Core } from '#core/api/index.ts';
 import type { SessionOptions } from '#shared/api/sessions.ts';
 import type { Push } from '#shared/api/table.ts';
-import { BelayError } from '#shared/errors.ts';
+import { BelayError, hasCode } from '#shared/errors.ts';
 import { Editor, type Peer } from './editor.ts';
 import { EditorSession } from './session.ts';
 
@@ -51,7 +51,7 @@ export class Sessions {
     }
     await known?.cancel();
     const session = this.#add(id, state.workspace, mcpServers, true);
-    await session.replay();
+    await session.replay(folder);
     return session.introduce();
   }
 
@@ -82,14 +82,18 @@ export class Sessions {
   }
 
   async close(id: string): Promise<void> {
-    await this.cancel(id);
+    const session = this.#open.get(id);
+    await session?.cancel();
     this.#open.delete(id);
+    if (session?.isStored) await this.#api.call('session.close', { id });
   }
 
   async delete(id: string): Promise<void> {
-    const session = this.#open.get(id);
     await this.close(id);
-    if (session?.isStored ?? true) await this.#api.call('session.delete', { id });
+    await this.#api.call('session.delete', { id }).catch((error) => {
+      // An editor also keeps threads that never had a message, and those that were deleted in the window.
+      if (!hasCode(error, 'NotFound')) throw error;
+    });
   }
 
   /** Resolves when no prompt is being answered. */
@@ -113,7 +117,10 @@ export class Sessions {
   #receive({ push, payload }: Push): void {
     if (push === 'session.events') for (const event of payload.events) this.#open.get(payload.id)?.receive(event);
     if (push === 'mcp.changed') for (const session of this.#open.values()) session.offerCommands();
-    if (push === 'core.warning') console.error(payload.message);
+    if (push === 'core.warning') {
+      console.error(payload.message);
+      for (const session of this.#open.values()) if (session.isWorking) session.warn(payload.message);
+    }
   }
 }
 

@@ -68,8 +68,13 @@ export class Transcript {
   /** Something that Belay itself has to say. */
   notice(text: string): void {
     const [title = '', ...rest] = text.split('\n');
-    if (!this.#place.editor.capabilities.session?.notices) this.#paragraph('agent_message_chunk', fenced(text), true);
+    if (!this.#place.editor.capabilities.session?.notices) this.report(text);
     else this.#tell({ sessionUpdate: 'notice', severity: 'info', title, description: rest.join('\n') || null });
+  }
+
+  /** The same, as part of the conversation, where it stays. */
+  report(text: string): void {
+    this.#paragraph('agent_message_chunk', fenced(text), true);
   }
 
   #tell(update: SessionUpdate): void {
@@ -100,7 +105,7 @@ export class Transcript {
   #showEnding(final: Data<'final'>): void {
     const { summary, pause, receipt, status } = final;
     if (isSpoken(final)) this.#showReply(summary, reasoningOf(final));
-    else this.#paragraph('agent_message_chunk', fenced(summary), true);
+    else this.report(summary);
     if (pause?.reason === 'plan') this.#showPlan(summary, 'steps');
     // Belay does not know which steps of a plan were done, so the list is taken down and not ticked off.
     if (status === 'completed' && this.#hasPlan) {
@@ -108,7 +113,7 @@ export class Transcript {
       this.#tell({ sessionUpdate: 'plan', entries: [] });
     }
     const lines = describeReceipt(receipt);
-    if (lines.length > 0) this.#paragraph('agent_message_chunk', fenced(lines.join('\n')), true);
+    if (lines.length > 0) this.report(lines.join('\n'));
   }
 
   #showRequest({ text, attachments = [] }: Data<'user'>): void {

@@ -198,6 +198,8 @@ export const sessionMethods = {
   /** Waits until the user is needed. With `resume`, a session that has work left and waits for nobody is set going first. */
   'session.untilNeeded': takes({ id, resume: z.boolean().default(false) }).gives<Outcome>(),
   'session.leave': takes({ id }).gives(),
+  /** Leaves it, and ends its run, its shell, its jobs and the servers that are its own. */
+  'session.close': takes({ id }).gives(),
   'session.page': takes({ id, before: z.number().int().optional(), downToSeq: seq.optional() }).gives<EventPage>(),
   /** Every text of the session that holds the query, in order. */
   'session.find': takes({ id, query: z.string().min(1) }).gives<Matches[]>(),

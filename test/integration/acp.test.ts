@@ -2,31 +2,18 @@ import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { expect, onTestFinished, test } from 'vitest';
-import { type ProjectOptions, startProject } from '../support/belay.ts';
+import { expect, test } from 'vitest';
 import { bubblewrapWorks } from '../support/bubblewrap.ts';
-import { startEditor } from '../support/editor.ts';
+import { setUpEditor } from '../support/editor.ts';
 import { everythingServer } from '../support/mcp.ts';
 import { startService } from '../support/sandboxed.ts';
 import { scratch } from '../support/scratch.ts';
 import { call, fail, hang, say, thinking } from '../support/stand-in/index.ts';
 
-async function setUp(options: ProjectOptions, editorOptions?: Parameters<typeof startEditor>[1]) {
-  const project = await startProject(options);
-  const open = async (given = editorOptions) => {
-    const editor = await startEditor(project, given);
-    onTestFinished(async () => void (await editor.close()));
-    return editor;
-  };
-  const editor = await open();
-  onTestFinished(project.close);
-  return { project, editor, open };
-}
-
 const pixel = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==';
 
 test('a task streams, asks, shows diffs and a receipt, and loads again as it was shown', async () => {
-  const { project, editor, open } = await setUp(
+  const { project, editor, open } = await setUpEditor(
     {
       files: { 'my notes.txt': 'one\ntwo\n', '.claude/commands/tidy.md': 'Tidy $ARGUMENTS up.' },
       settings: { mode: 'full' },
@@ -47,7 +34,7 @@ test('a task streams, asks, shows diffs and a receipt, and loads again as it was
   expect([modes.currentModeId, configOptions.map(({ id }) => id)]).toEqual(['full', ['mode', 'model', 'effort']]);
   await editor.until(() => editor.of('available_commands_update')[0]);
   const commands = editor.of('available_commands_update')[0].availableCommands;
-  expect(commands.map(({ name }) => name)).toEqual(['continue', 'compact', 'tidy']);
+  expect(commands.map(({ name }) => name)).toEqual(['continue', 'compact', 'undo', 'redo', 'tidy']);
   await editor.agent.request('session/set_mode', { sessionId, modeId: 'ask' });
   await editor.agent.request('session/set_config_option', { sessionId, configId: 'effort', value: 'max' });
   expect(existsSync(join(project.home, 'sessions', sessionId))).toBe(false);
@@ -110,7 +97,9 @@ test('a task streams, asks, shows diffs and a receipt, and loads again as it was
 test('a cancel stops a reply, a command or an approval, and a closed editor leaves the approval for later', async () => {
   const touch = call('bash', { command: 'touch made.txt' });
   const slow = call('bash', { command: 'echo begun; sleep 600' });
-  const { project, editor, open } = await setUp({ replies: [hang(say('Let me')), slow, touch, touch, say('Made.')] });
+  const { project, editor, open } = await setUpEditor({
+    replies: [hang(say('Let me')), slow, touch, touch, say('Made.')],
+  });
   const { sessionId } = await editor.create();
   const cancelled = async (text: string, begun: () => unknown) => {
     const answered = editor.prompt(sessionId, text);
@@ -138,7 +127,7 @@ test('a cancel stops a reply, a command or an approval, and a closed editor leav
 });
 
 test('after a crash, the next message waits until the interrupted call is acknowledged', async () => {
-  const { project, editor, open } = await setUp({
+  const { project, editor, open } = await setUpEditor({
     settings: { mode: 'full' },
     replies: [call('bash', { command: 'echo ran >> runs.txt; echo begun; sleep 600' }), say('Looked.')],
   });
@@ -163,7 +152,7 @@ test('after a crash, the next message waits until the interrupted call is acknow
 test('a question is a form, a plan is a permission request, and approving it leaves the plan mode', async () => {
   const plan = (text: string) => call('plan', { text });
   const question = call('question', { text: 'Which colour?', options: ['Red', 'Blue'] });
-  const { project, editor } = await setUp(
+  const { project, editor } = await setUpEditor(
     {
       replies: [
         question,
@@ -200,7 +189,7 @@ test('a question is a form, a plan is a permission request, and approving it lea
 });
 
 test('an unsure router asks for a tool, and a failure is an error that /continue gets past', async () => {
-  const { project, editor } = await setUp(
+  const { project, editor } = await setUpEditor(
     {
       files: { 'a.txt': 'a' },
       routes: [{ write: 0.3, read: 0.25, bash: 0.25, done: 0.2 }, 'done', 'complete', 'done', 'complete'],
@@ -223,7 +212,7 @@ test('an unsure router asks for a tool, and a failure is an error that /continue
 test("the editor's servers serve their session alone, and their questions are forms", async () => {
   const use = (tool: string, input = {}) => call('mcp_call', { tool: `mcp.theirs.${tool}`, arguments: input });
   const echo = use('echo', { message: 'hello' });
-  const { project, editor } = await setUp(
+  const { project, editor } = await setUpEditor(
     {
       settings: { mode: 'full' },
       replies: [echo, use('trigger-elicitation-request'), say('Asked.'), echo, say('No.')],
@@ -259,7 +248,7 @@ test("the editor's servers serve their session alone, and their questions are fo
 test.runIf(bubblewrapWorks)('a connection that a command waits for is a permission request', async () => {
   const { port, hits } = await startService();
   const get = (path: string) => call('bash', { command: `curl -sS --noproxy '' http://localhost:${port}/${path}` });
-  const { editor } = await setUp(
+  const { editor } = await setUpEditor(
     { env: { BELAY_SANDBOX: 'on' }, replies: [get('refused'), get('allowed'), say('Fetched.')] },
     { picks: ['deny', 'allow'] },
   );
@@ -270,7 +259,7 @@ test.runIf(bubblewrapWorks)('a connection that a command waits for is a permissi
 
 test('with no model, a prompt says what to do and leaves no session', async () => {
   const env = { LLM_BASE_URL: '', LLM_API_KEY: '' };
-  const { project, editor } = await setUp({ env });
+  const { project, editor } = await setUpEditor({ env });
   await expect(editor.create({ cwd: 'relative' })).rejects.toMatchObject({ code: -32602 });
   await expect(editor.prompt((await editor.create()).sessionId, 'Hello')).rejects.toThrow(/no API key.*LLM_API_KEY/);
   expect(existsSync(join(project.home, 'sessions'))).toBe(false);

@@ -2,17 +2,31 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { Readable, Writable } from 'node:stream';
 import { type ClientCapabilities, client, ndJsonStream, PROTOCOL_VERSION } from '@agentclientprotocol/sdk';
-import { cliPath, type Project } from './belay.ts';
+import { onTestFinished } from 'vitest';
+import { cliPath, type Project, type ProjectOptions, startProject } from './belay.ts';
 
 interface EditorOptions {
   capabilities?: ClientCapabilities;
-  /** The option to pick for each permission request in turn. One that is left over is never answered. */
+  /** The option to pick for each permission request in turn, or `cancelled`. One that is left over is never answered. */
   picks?: string[];
   forms?: object[];
 }
 
+/** A project and an editor that end with the test. `open` starts another editor. */
+export async function setUpEditor(options: ProjectOptions, editorOptions?: EditorOptions) {
+  const project = await startProject(options);
+  const open = async (given = editorOptions) => {
+    const editor = await startEditor(project, given);
+    onTestFinished(async () => void (await editor.close()));
+    return editor;
+  };
+  const editor = await open();
+  onTestFinished(project.close);
+  return { project, editor, open };
+}
+
 /** The SDK's client, talking to the built `belay acp`. */
-export async function startEditor(project: Project, { capabilities, picks = [], forms = [] }: EditorOptions = {}) {
+async function startEditor(project: Project, { capabilities, picks = [], forms = [] }: EditorOptions = {}) {
   const child = spawn(process.execPath, [cliPath, 'acp'], { env: project.env });
   const printed = { stdout: '', stderr: '' };
   child.stderr.on('data', (piece) => (printed.stderr += piece));
@@ -30,6 +44,7 @@ export async function startEditor(project: Project, { capabilities, picks = [], 
     .onRequest('session/request_permission', ({ params }) => {
       note(asked, params);
       const optionId = picks.shift();
+      if (optionId === 'cancelled') return { outcome: { outcome: 'cancelled' } };
       return optionId ? { outcome: { outcome: 'selected', optionId } } : new Promise(() => {});
     })
     .onRequest('elicitation/create', ({ params }) => {

@@ -1,3 +1,4 @@
+import { undoCommand } from '#shared/api/undo-latest.ts';
 import { BelayError } from '#shared/errors.ts';
 import { count, formatBytes, oneLine } from '#shared/format.ts';
 import { efforts } from '#shared/model-settings.ts';
@@ -5,7 +6,6 @@ import { exactCacheHits, exactTokens, formatCost, tallyUsage } from '#shared/ses
 import { modeSchema } from '#shared/settings.ts';
 import { describeSession, sessionsIn, shortId } from '../list.ts';
 import { modelChoice } from '../session-setup.ts';
-import { undoLatest } from '../undo-command.ts';
 import type { Conversation } from './conversation.ts';
 
 export interface Command {
@@ -36,14 +36,14 @@ export const builtInCommands: Command[] = [
     argumentHint: '[--force]',
     description: "Reverse the last turn's file changes",
     needsRest: true,
-    run: (conversation, given) => undo(conversation, given, false),
+    run: (conversation, given) => undo(conversation, 'undo', given),
   },
   {
     name: 'redo',
     argumentHint: '[--force]',
     description: 'Reverse the last undo',
     needsRest: true,
-    run: (conversation, given) => undo(conversation, given, true),
+    run: (conversation, given) => undo(conversation, 'redo', given),
   },
   {
     name: 'retry',
@@ -123,12 +123,9 @@ async function diff(conversation: Conversation): Promise<void> {
   for (const line of notCovered) output.note(line);
 }
 
-async function undo(conversation: Conversation, given: string, redo: boolean): Promise<void> {
-  if (given && given !== '--force') throw bad('This takes only --force, which overwrites conflicts.');
+async function undo(conversation: Conversation, name: 'undo' | 'redo', given: string): Promise<void> {
   const { id } = await conversation.claim();
-  const choice = { redo, force: Boolean(given) };
-  const { summary, footer = [] } = await undoLatest(conversation.api, id, choice, (action) => `/${action}`);
-  conversation.output.note([summary, ...footer].join('\n'));
+  conversation.output.note(await undoCommand(conversation.api, id, name, given));
 }
 
 async function usage(conversation: Conversation): Promise<void> {

@@ -92,6 +92,10 @@ export function sessionHandlers(belay: Belay, client: Client): Handlers<typeof s
     },
     'session.untilNeeded': ({ id, resume: goOn }) => untilNeeded(belay, id, goOn),
     'session.leave': ({ id }) => leave(id),
+    'session.close': async ({ id }) => {
+      leave(id);
+      await belay.closeSession(id);
+    },
     'session.page': ({ id, before, downToSeq }) => {
       const pages: EventPage[] = [readPage(store.folder(id), before)];
       for (

@@ -174,6 +174,13 @@ export class Belay implements RuntimeHost {
     return this.#runtimes.get(id)?.live ?? { running: false, commandRunning: false };
   }
 
+  async closeSession(id: string): Promise<void> {
+    const runtime = this.#runtimes.get(id);
+    await runtime?.dispose();
+    // It may have been taken up again meanwhile.
+    if (runtime?.isIdle && this.#runtimes.get(id) === runtime) this.#runtimes.delete(id);
+  }
+
   /** Stops every run, and ends every shell, job and server. */
   async close(): Promise<void> {
     for (const files of this.#secretFiles.values()) files.close();

@@ -1,8 +1,27 @@
-import type { Connection } from '#core/api/index.ts';
-import { BelayError } from '#shared/errors.ts';
-import { oneLine } from '#shared/format.ts';
-import { printable } from '#shared/session/describe-changes.ts';
-import type { Result } from './output.ts';
+import { BelayError } from '../errors.ts';
+import { oneLine } from '../format.ts';
+import { printable } from '../session/describe-changes.ts';
+import type { CoreMethod, Input, Output } from './table.ts';
+
+interface Api {
+  call<Name extends CoreMethod>(method: Name, input: Input<Name>): Promise<Output<Name>>;
+}
+
+interface UndoReport {
+  status: 'completed' | 'needs_input';
+  summary: string;
+  footer: string[];
+}
+
+/** `/undo` or `/redo`, with what the user typed after it. Gives what to show them. */
+export async function undoCommand(api: Api, id: string, name: 'undo' | 'redo', given: string): Promise<string> {
+  if (given && given !== '--force') {
+    throw new BelayError('BadRequest', 'This takes only --force, which overwrites conflicts.');
+  }
+  const choice = { redo: name === 'redo', force: Boolean(given) };
+  const { summary, footer } = await undoLatest(api, id, choice, (action) => `/${action}`);
+  return [summary, ...footer].join('\n');
+}
 
 /**
  * Undoes the latest turn that still has changes, or redoes the one that was undone last. A turn of which nothing can be
@@ -10,11 +29,11 @@ import type { Result } from './output.ts';
  * `spell` gives the command for `undo` or `redo`, as the user would type it.
  */
 export async function undoLatest(
-  api: Connection,
+  api: Api,
   id: string,
   { redo = false, force = false },
   spell = (action: string): string => `belay --session ${id} --${action}`,
-): Promise<Result> {
+): Promise<UndoReport> {
   const { turns, notCovered } = await api.call('changes.list', { id });
   const candidates = redo
     ? turns.filter(({ undoneAt }) => undoneAt).sort((a, b) => (b.undoneAt ?? 0) - (a.undoneAt ?? 0))
@@ -54,7 +73,7 @@ export async function undoLatest(
 }
 
 /** A later turn that changed only what has no copy is passed over, and must not seem to be the one that is undone. */
-async function notCoveredAfter(api: Connection, id: string, turn: number): Promise<string[]> {
+async function notCoveredAfter(api: Api, id: string, turn: number): Promise<string[]> {
   const own = await api.call('undo.preview', { id, turn });
   const withLater = await api.call('undo.preview', { id, since: turn });
   return withLater.notCovered.filter((line) => !own.notCovered.includes(line));
