@@ -69,6 +69,12 @@ export function emptyState(id: string): SessionState {
   };
 }
 
+export function stateAfter(id: string, events: Iterable<SessionEvent>): SessionState {
+  const state = emptyState(id);
+  for (const event of events) applyEvent(state, event);
+  return state;
+}
+
 /** Changes `state` in place, so that a step costs the same however long the session is. */
 export function applyEvent(state: SessionState, event: SessionEvent): void {
   // A page from disk overlaps the live feed, so an event can arrive twice.

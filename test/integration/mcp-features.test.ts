@@ -208,4 +208,7 @@ test('a session’s own servers are taken literally, and no other session sees t
   expect(p.seen()).toContain('"A":"${PLAIN}"');
   await p.outcome(await p.begin('Go'));
   expect(p.seen()).toContain('No MCP server is connected');
+  await p.api.call('session.leave', { id });
+  await p.api.call('session.delete', { id });
+  expect((await p.api.call('mcp.status', { workspace: p.workspace, id })).servers).toEqual([]);
 });

@@ -1,8 +1,7 @@
 import { expect, test } from 'vitest';
-import { confidence } from '#core/models/confidence.ts';
 import { type RouterConfig, routerConfig } from '#core/models/config/config.ts';
 import type { Question } from '#core/models/model.ts';
-import { createRouter, routerBody } from '#core/models/router.ts';
+import { confidence, createRouter, routerBody } from '#core/models/router.ts';
 import { sources, standIn } from '../support/models.ts';
 import { fail, firewall, hang, type StandInOptions } from '../support/stand-in/index.ts';
 

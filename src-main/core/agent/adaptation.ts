@@ -82,12 +82,8 @@ export class Adaptation {
       imagesOf(entries.slice(from)).filter(({ artifact }) => !this.#refusedBefore.includes(artifact));
     if (context.blind || inView(0).length === 0) return false;
     // The server has taken those that came before its last reply, unless the model has changed.
-    const unseen = inView(
-      Math.max(
-        0,
-        entries.findLastIndex(({ kind }) => kind === 'exchange'),
-      ),
-    );
+    const lastReply = entries.findLastIndex(({ kind }) => kind === 'exchange');
+    const unseen = inView(Math.max(0, lastReply));
     this.#untried ??= setsOf(unseen.length > 0 ? unseen : inView(0));
     this.#leftOut = (!all && this.#untried.shift()) || [];
     this.fields.refused_images = [...this.#refusedBefore, ...this.#leftOut.map(({ artifact }) => artifact)];

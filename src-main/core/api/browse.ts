@@ -21,21 +21,18 @@ const settled = new Map<string, { stamp: string; summary: LogSummary }>();
 
 /** Newest first. A damaged session is listed as such, and hides no other. */
 export function listSessions(belay: Belay): SessionSummary[] {
-  const known = new Map<string, boolean>();
-  const exists = (workspace: string): boolean =>
-    known.get(workspace) ?? (known.set(workspace, isInReach(workspace)).get(workspace) as boolean);
-  const summaries = belay.store.folders().flatMap((folder) => ifPresent(() => summarise(belay, folder, exists)) ?? []);
+  const summaries = belay.store.folders().flatMap((folder) => ifPresent(() => summarise(belay, folder)) ?? []);
   return summaries.sort((a, b) => b.createdAt - a.createdAt);
 }
 
-export function summarise(belay: Belay, folder: SessionFolder, exists = isInReach): SessionSummary {
+export function summarise(belay: Belay, folder: SessionFolder): SessionSummary {
   try {
     const summary = summariseIntact(belay, folder);
-    return { ...summary, workspaceMissing: !isExploration(folder.id) && !exists(summary.project) };
+    return { ...summary, workspaceMissing: !isExploration(folder.id) && !isInReach(summary.project) };
   } catch (error) {
     if (toFailure(error).code === 'Storage') return summariseUnreadable(folder);
     if (!hasCode(error, 'DamagedLog', 'BadRequest')) throw error;
-    return summariseDamaged(folder, exists);
+    return summariseDamaged(folder);
   }
 }
 
@@ -45,16 +42,19 @@ function summariseIntact(belay: Belay, folder: SessionFolder): LogSummary {
   if (known && known.stamp === stamp) return known.summary;
   const state = belay.stateOf(folder);
   const { id, project, workspace, worktree, title, createdAt, updatedAt } = state;
-  const own =
-    state.connections?.length && belay.runtimeOf(id)?.processes.shell
-      ? 'approval'
-      : state.inputs?.length && belay.liveness(id).running
-        ? 'question'
-        : statusOf(state, belay.liveness(id));
-  const status: SessionStatus = isHeldElsewhere(belay, folder, state) ? 'working' : own;
+  const status = statusHere(belay, folder, state);
   const summary = { id, project, workspace, worktree, title, status, createdAt, updatedAt };
   if (stamp && !hasOpenWork(state)) settled.set(folder.dir, { stamp, summary });
   return summary;
+}
+
+/** The log's status, corrected by what is alive: in another process, or in this one and waiting for the user. */
+function statusHere(belay: Belay, folder: SessionFolder, state: SessionState): SessionStatus {
+  const live = belay.liveness(state.id);
+  if (isHeldElsewhere(belay, folder, state)) return 'working';
+  if (state.connections?.length && belay.runtimeOf(state.id)?.processes.shell) return 'approval';
+  if (state.inputs?.length && live.running) return 'question';
+  return statusOf(state, live);
 }
 
 export function openSession(belay: Belay, id: string): OpenedSession {
@@ -108,9 +108,17 @@ function summariseUnreadable({ id, dir }: SessionFolder): SessionSummary {
   };
 }
 
-function summariseDamaged(folder: SessionFolder, exists: (workspace: string) => boolean): SessionSummary {
+function summariseDamaged(folder: SessionFolder): SessionSummary {
   const { project, workspace, title } = stateOfDamaged(folder);
   const { birthtimeMs, mtimeMs } = statSync(folder.log);
   const times = { createdAt: birthtimeMs / 1000, updatedAt: mtimeMs / 1000 };
-  return { id: folder.id, project, workspace, title, status: 'damaged', ...times, workspaceMissing: !exists(project) };
+  return {
+    id: folder.id,
+    project,
+    workspace,
+    title,
+    status: 'damaged',
+    ...times,
+    workspaceMissing: !isInReach(project),
+  };
 }

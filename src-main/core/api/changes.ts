@@ -1,31 +1,32 @@
 import type { changeMethods, SessionChanges } from '#shared/api/changes.ts';
 import type { Handlers } from '#shared/api/method.ts';
+import { listFiles, listTurns } from '../changes/changes.ts';
 import { copiesCapBytes, measureCopies } from '../changes/copies.ts';
 import { FileHistory } from '../changes/file-history.ts';
 import { changedIn, notCoveredIn } from '../changes/span.ts';
 import { measureMirrors, mirrorsCapBytes } from '../changes/tracker/storage.ts';
+import { callChanges, fileVersions } from '../changes/versions.ts';
+import type { Secrets } from '../platform/secrets.ts';
 import type { Belay } from '../runtime/belay.ts';
 import { findFiles } from '../workspace/workspace-files.ts';
 import { catchUp, preview, spanOf, undo } from './undo.ts';
 
 const maxSuggestedFiles = 30;
 
-// What compares texts is imported on demand, so that the diff library stays out of start-up.
 export function changeHandlers(belay: Belay): Handlers<typeof changeMethods> {
-  async function versions(id: string): Promise<typeof import('../changes/versions.ts')> {
-    // After a restart, a session's changes can be opened before anything has run in its workspace.
+  /** After a restart, a session's changes can be opened before anything has run in its workspace. */
+  async function secretsOf(id: string): Promise<Secrets> {
     await belay.learnSecrets(belay.state(id).workspace);
-    return import('../changes/versions.ts');
+    return belay.secrets;
   }
   return {
     'changes.list': ({ id }) => listChanges(belay, id),
     'changes.versions': async ({ id, path, ...span }) =>
-      (await versions(id)).fileVersions({ ...spanOf(belay, id), ...span }, path, belay.secrets),
-    'changes.ofCall': async ({ id, callId }) =>
-      (await versions(id)).callChanges({ ...spanOf(belay, id), callId }, belay.secrets),
+      fileVersions({ ...spanOf(belay, id), ...span }, path, await secretsOf(id)),
+    'changes.ofCall': async ({ id, callId }) => callChanges({ ...spanOf(belay, id), callId }, await secretsOf(id)),
     'changes.diffs': async ({ id }) => {
       await catchUp(belay, id);
-      return (await versions(id)).callChanges(spanOf(belay, id), belay.secrets);
+      return callChanges(spanOf(belay, id), await secretsOf(id));
     },
     'undo.preview': ({ id, ...request }) => preview(belay, id, request),
     'undo.apply': ({ id, ...request }) => undo(belay, id, request),
@@ -34,7 +35,7 @@ export function changeHandlers(belay: Belay): Handlers<typeof changeMethods> {
 }
 
 async function listChanges(belay: Belay, id: string): Promise<SessionChanges> {
-  const [{ listFiles, listTurns }] = await Promise.all([import('../changes/changes.ts'), catchUp(belay, id)]);
+  await catchUp(belay, id);
   const span = spanOf(belay, id);
   const all = changedIn(span);
   return {

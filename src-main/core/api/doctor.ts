@@ -8,6 +8,7 @@ import { messageOf } from '#shared/errors.ts';
 import { count } from '#shared/format.ts';
 import type { ModelRole } from '#shared/model-settings.ts';
 import { SessionFolder } from '../log/folder.ts';
+import { lockSession } from '../log/lock.ts';
 import { checkModel } from '../models/setup/probe.ts';
 import { makePrivateFolder } from '../platform/disk.ts';
 import { childEnvironment } from '../platform/processes/environment.ts';
@@ -71,7 +72,7 @@ async function runChecks(belay: Belay): Promise<Finding[]> {
 
 async function checkHome(home: string): Promise<Result> {
   makePrivateFolder(home);
-  const { lockSession } = await import('../log/lock.ts');
+
   await inTrialSession(home, async (folder) => lockSession(folder)());
   const isShared = process.platform !== 'win32' && (statSync(home).mode & 0o077) !== 0;
   return isShared ? note(`${home} is open to other users. To close it: chmod 700 "${home}"`) : ok(home);

@@ -3,6 +3,9 @@ import type { FileVersions } from '#shared/api/changes.ts';
 import type { Comparison, GitChanges, gitMethods } from '#shared/api/git.ts';
 import type { Handlers } from '#shared/api/method.ts';
 import { BelayError, messageOf } from '#shared/errors.ts';
+import { draftCommitMessage } from '../agent/commit-message.ts';
+import { readDisk } from '../changes/disk-state.ts';
+import { showVersions } from '../changes/versions.ts';
 import { commit } from '../git/commit.ts';
 import { listChanges, readVersion, startOf } from '../git/diff.ts';
 import { openPullRequest, push } from '../git/publish.ts';
@@ -57,7 +60,6 @@ export function gitHandlers(belay: Belay): Handlers<typeof gitMethods> {
     'git.versions': async ({ id, against, ...file }) => versions(belay, ...(await compare(id, against)), file),
     'git.draftMessage': ({ id, paths }) =>
       withGit(belay, id, async (git, session) => {
-        const { draftCommitMessage } = await import('../agent/commit-message.ts');
         const { generator } = await belay.session(id).models(session.state, git.signal);
         return draftCommitMessage(session, generator, await gitIn(belay, git.cwd, { signal: git.signal }), paths);
       }),
@@ -80,10 +82,6 @@ async function versions(
   start: string,
   file: { path: string; from?: string },
 ): Promise<FileVersions> {
-  const [{ showVersions }, { readDisk }] = await Promise.all([
-    import('../changes/versions.ts'),
-    import('../changes/disk-state.ts'),
-  ]);
   const path = join(git.cwd, file.path);
   if (![path, join(git.cwd, file.from ?? '')].every((one) => isInside(git.cwd, one))) {
     throw new BelayError('NotFound', `${file.path} is not in the workspace.`);

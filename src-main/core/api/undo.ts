@@ -4,6 +4,7 @@ import { BelayError } from '#shared/errors.ts';
 import { uncertainCalls } from '#shared/session/state.ts';
 import { isBehind } from '../changes/recorder.ts';
 import type { Span } from '../changes/span.ts';
+import { applyUndo, previewUndo } from '../changes/undo.ts';
 import { asUsersAction } from '../changes/users-action.ts';
 import { isLocked } from '../log/lock.ts';
 import type { Belay } from '../runtime/belay.ts';
@@ -15,7 +16,7 @@ export function spanOf(belay: Belay, id: string): Span {
 }
 
 export async function preview(belay: Belay, id: string, choice: UndoChoice): Promise<UndoPreview> {
-  const [{ previewUndo }] = await Promise.all([import('../changes/undo.ts'), catchUp(belay, id)]);
+  await catchUp(belay, id);
   return previewUndo({ ...spanOf(belay, id), ...choice });
 }
 
@@ -30,7 +31,7 @@ export function undo(belay: Belay, id: string, choice: UndoChoice): Promise<Undo
   return runtime.inTurn(() =>
     runtime.write(async (session) => {
       assertIdle();
-      const [{ applyUndo }] = await Promise.all([import('../changes/undo.ts'), catchUp(belay, id)]);
+      await catchUp(belay, id);
       const place = { home: belay.home, sessionsDir: belay.store.dir, root: session.state.workspace };
       return asUsersAction(place, id, () => applyUndo(session, { ...spanOf(belay, id), ...choice }, assertIdle));
     }),

@@ -1,10 +1,10 @@
-import { join } from 'node:path';
 import type { Data } from '#shared/events/index.ts';
 import { recentRequests } from '#shared/session/intent.ts';
 import type { Session } from '../log/session.ts';
-import { replaceFile } from '../platform/disk.ts';
 import { sha256 } from '../platform/text.ts';
+import { imagesAmong } from './attachments.ts';
 import { fullShare } from './budget.ts';
+import { compactionMethod, writeCheckpoint } from './checkpoint.ts';
 import type { Context } from './context.ts';
 import { describeConversation, fitAnswers, newestThatFit, stillPinned } from './conversation.ts';
 import { callsOf, type Entry, filesInView, imageBytes } from './entries.ts';
@@ -14,7 +14,6 @@ import { describePins, pinnedBytes } from './intent.ts';
 import { latestCalls, unseenResults } from './kept-tail.ts';
 import { Room, sumOfBytes, textBytes } from './room.ts';
 import { takeSnapshots } from './snapshots.ts';
-import { compactionMethod, imagesAmong } from './transcript.ts';
 
 export type CompactionReason = NonNullable<Data<'compaction'>['reason']>;
 
@@ -28,7 +27,7 @@ const carriedShares = { usual: 0.65, tight: 0.3 };
 
 /** Replaces the generator's view with a new head and the latest calls. Code decides what stays; no model is asked. */
 export function compact(session: Session, context: Context, reason: CompactionReason): void {
-  const { state, folder, secrets } = session;
+  const { state } = session;
   const { transcript, conversation, briefing, budget } = context;
   const before = transcript.entries;
 
@@ -109,8 +108,7 @@ export function compact(session: Session, context: Context, reason: CompactionRe
     ...tail,
   ];
 
-  const checkpoint = `context-${state.seq + 1}.json`;
-  replaceFile(join(folder.dir, checkpoint), secrets.stringify({ through: state.seq, entries }));
+  const checkpoint = writeCheckpoint(session, entries);
   const stillInView = filesInView(entries);
   session.append('compaction', {
     audience: 'model',

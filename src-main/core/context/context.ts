@@ -6,10 +6,11 @@ import type { FunctionSpec, Message, Prompt } from '../models/model.ts';
 import { byteLength, sha256 } from '../platform/text.ts';
 import { Briefing } from './briefing.ts';
 import { Budget } from './budget.ts';
+import { isCheckpoint } from './checkpoint.ts';
 import { Conversation } from './conversation.ts';
 import { Ledger } from './ledger.ts';
 import { readSetup, type Setup } from './setup.ts';
-import { isCheckpoint, Transcript } from './transcript.ts';
+import { Transcript } from './transcript.ts';
 import { WorkingSet } from './working-set.ts';
 
 /** The only function of a routed repair attempt. */

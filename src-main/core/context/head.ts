@@ -2,12 +2,12 @@ import { oneLine } from '#shared/format.ts';
 import { currentRequests, recentRequests } from '#shared/session/intent.ts';
 import type { SessionState } from '#shared/session/state.ts';
 import { readResult } from '../log/call-record.ts';
+import { attachmentExcerpts } from './attachments.ts';
 import type { Context } from './context.ts';
 import { type Said, said } from './conversation.ts';
 import { callsOf, type Entry } from './entries.ts';
 import { describeRow } from './ledger.ts';
 import { type Room, textBytes } from './room.ts';
-import { attachmentExcerpts } from './transcript.ts';
 
 // The smaller sections of the head that a compaction freezes. Each takes what it can of the room that it is given.
 

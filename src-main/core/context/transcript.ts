@@ -1,19 +1,14 @@
-import { join, win32 } from 'node:path';
-import { isImage } from '#shared/attachments.ts';
 import type { Attachment, Data, EventOf, SessionEvent, Wire } from '#shared/events/index.ts';
-import { formatBytes } from '#shared/format.ts';
 import { listSome } from '#shared/session/describe-changes.ts';
 import { isConversationPrompt } from '#shared/session/usage.ts';
 import { isSpoken } from '#shared/session/wait.ts';
 import { readArguments, readResult } from '../log/call-record.ts';
 import type { SessionFolder } from '../log/folder.ts';
 import type { Message } from '../models/model.ts';
-import { parseIfIntact, readText } from '../platform/disk.ts';
-import { keepEnds } from '../platform/text.ts';
+import { attachmentExcerpts, imagesAmong } from './attachments.ts';
+import { isCheckpoint, readCheckpoint } from './checkpoint.ts';
 import { type CallResult, type Entry, type Exchange, entryBytes, imagesOf, toMessages } from './entries.ts';
 import { type LoggedReply, originalOf } from './original-reply.ts';
-
-const attachmentExcerptBytes = 8000;
 
 /** What the generator sees after the instructions: the latest checkpoint, then everything since, appended. */
 export class Transcript {
@@ -208,42 +203,9 @@ export class Transcript {
   }
 }
 
-export const compactionMethod = 'ledger';
-
-/** JevSeek's compactions have checkpoints of another shape, so they are passed over. */
-export function isCheckpoint(event: SessionEvent): boolean {
-  return event.kind === 'compaction' && event.data.method === compactionMethod && event.data.bytes_after !== undefined;
-}
-
 /** Whether the head will hold it after a compaction. */
 function isLasting({ topic }: Data<'notice'>): boolean {
   return ['instructions', 'command', 'servers', 'server_instructions', 'no_images'].includes(topic);
-}
-
-export function attachmentExcerpts(
-  folder: SessionFolder,
-  request: { seq: number; attachments: Attachment[] },
-): string[] {
-  const { seq, attachments } = request;
-  return attachments
-    .filter(({ mime }) => !isImage(mime))
-    .map(({ name, bytes, artifact }) => {
-      const content = folder.readArtifact(artifact)?.toString() ?? '';
-      const excerpt = keepEnds(
-        content,
-        attachmentExcerptBytes / attachments.length,
-        `recall record_seq=${seq} pages it`,
-      );
-      return `[Attachment ${name}, ${formatBytes(bytes)}]\n${excerpt}`;
-    });
-}
-
-export function imagesAmong(attachments: Attachment[] = []): Attachment[] {
-  return attachments.filter(({ mime }) => isImage(mime));
-}
-
-function readCheckpoint(folder: SessionFolder, name: string): Entry[] | undefined {
-  return (parseIfIntact(readText(join(folder.dir, win32.basename(name)))) as { entries: Entry[] } | undefined)?.entries;
 }
 
 function withPointer(text: string, { seq, data }: EventOf<'tool_finished'>): string {

@@ -1,7 +1,7 @@
-import { closeSync, openSync, readSync, statSync, truncateSync, writeFileSync } from 'node:fs';
+import { closeSync, openSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { setImmediate } from 'node:timers/promises';
 import { formatBytes } from '#shared/format.ts';
-import { ifPresent, privateFile } from '../platform/disk.ts';
+import { ifPresent, privateFile, readPart } from '../platform/disk.ts';
 import { byteLength, firstBytes, lastBytes, omitted } from '../platform/text.ts';
 
 const headBytes = 60_000_000;
@@ -81,16 +81,16 @@ export class CappedFile {
 /** The last `bytes` of a file, from the first whole character. */
 export function readEnd(path: string, bytes: number): string {
   const start = Math.max(0, statSync(path).size - bytes);
-  const text = readBytes(path, start, bytes).toString();
+  const text = readPart(path, start, bytes).toString();
   return start > 0 ? text.replace(/^\uFFFD+/, '') : text;
 }
 
 /** The start and end of a file in about `maxBytes`, with a marker between them. */
 export function readEnds(path: string, maxBytes: number): string {
   const { size } = statSync(path);
-  if (size <= maxBytes) return readBytes(path, 0, size).toString();
+  if (size <= maxBytes) return readPart(path, 0, size).toString();
   const half = Math.floor(maxBytes / 2);
-  const start = readBytes(path, 0, half)
+  const start = readPart(path, 0, half)
     .toString()
     .replace(/\uFFFD$/, '');
   return `${start}\n${omitted(formatBytes(size - 2 * half))}\n${readEnd(path, half)}`;
@@ -106,7 +106,7 @@ export async function readCappedEnd(
 ): Promise<{ text: string; end: number } | undefined> {
   const decoder = new TextDecoder('utf-8', { ignoreBOM: true });
   const lengthOf = (start: number, bytes: number): number =>
-    decoder.decode(readBytes(path, start, bytes), { stream: true }).length;
+    decoder.decode(readPart(path, start, bytes), { stream: true }).length;
   let length = 0;
   let counted = 0;
   // Only the head never changes. What follows it is counted in one step with reading the text, so the two agree.
@@ -117,17 +117,7 @@ export async function readCappedEnd(
   }
   return ifPresent(() => {
     length += lengthOf(counted, statSync(path).size - counted);
-    const gap = gapMarker.exec(readBytes(path, headBytes - 4, 64).toString());
+    const gap = gapMarker.exec(readPart(path, headBytes - 4, 64).toString());
     return { text: readEnd(path, maxBytes), end: gap ? length - gap[0].length + Number(gap[1]) : length };
   });
-}
-
-function readBytes(path: string, start: number, bytes: number): Buffer {
-  const fd = openSync(path, 'r');
-  try {
-    const buffer = Buffer.allocUnsafe(bytes);
-    return buffer.subarray(0, readSync(fd, buffer, 0, bytes, start));
-  } finally {
-    closeSync(fd);
-  }
 }

@@ -1,7 +1,8 @@
-import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
+import { closeSync, fstatSync, openSync } from 'node:fs';
 import type { EventPage } from '#shared/api/sessions.ts';
 import { BelayError } from '#shared/errors.ts';
 import { parseEvent, type SessionEvent } from '#shared/events/index.ts';
+import { readBlock } from '../platform/disk.ts';
 import type { SessionFolder } from './folder.ts';
 
 const blockBytes = 256 * 1024;
@@ -79,11 +80,6 @@ export function parseLine(text: string): SessionEvent | undefined {
     // Callers know the line's number, and report it.
     return undefined;
   }
-}
-
-function readBlock(fd: number, position: number, size: number): Buffer {
-  const block = Buffer.allocUnsafe(size);
-  return block.subarray(0, readSync(fd, block, 0, size, position));
 }
 
 /** A record of a later format is not damage, and recovery must not drop it. */

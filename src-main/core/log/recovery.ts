@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, rmSync, statSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Data, type EventKind, parseEvent, type SessionEvent } from '#shared/events/index.ts';
-import { applyEvent, emptyState, placeOf, type SessionState } from '#shared/session/state.ts';
+import { applyEvent, placeOf, type SessionState, stateAfter } from '#shared/session/state.ts';
 import { replaceFile } from '../platform/disk.ts';
 import { readEnd } from './capped-file.ts';
 import type { SessionFolder } from './folder.ts';
@@ -34,7 +34,7 @@ export function clearLeftovers({ dir }: SessionFolder): void {
 /** Where a damaged session stands, by all that can still be read. It changes nothing. */
 export function stateOfDamaged(folder: SessionFolder): SessionState {
   const events = [...readLines(folder)].flatMap(({ text }) => recordsIn(text)).flatMap((text) => parseLine(text) ?? []);
-  const state = fold(folder, events);
+  const state = stateAfter(folder.id, events);
   for (const lost of lostChoices(folder, events)) {
     applyEvent(state, { version: 1, session_id: folder.id, seq: state.seq + 1, time: state.updatedAt, ...lost });
   }
@@ -96,7 +96,7 @@ function recordsIn(line: string): string[] {
 function lostChoices(folder: SessionFolder, events: SessionEvent[]): NewEvent[] {
   const cached = lastCachedState(folder);
   if (!cached) return [];
-  const { workspace, worktree, title, mode } = fold(folder, events);
+  const { workspace, worktree, title, mode } = stateAfter(folder.id, events);
   const lost: NewEvent[] = [];
   if (cached.workspace && (cached.workspace !== workspace || (cached.worktree && !worktree))) {
     lost.push({ kind: 'workspace_moved', data: placeOf(cached) });
@@ -130,12 +130,6 @@ function lostCallSteps(folder: SessionFolder, events: SessionEvent[]): NewEvent[
     const text = 'Not run: the record of this call was damaged.';
     return [{ kind: 'call_skipped', data: { ...call, reason: 'not_run', text } }];
   });
-}
-
-function fold(folder: SessionFolder, events: SessionEvent[]): SessionState {
-  const state = emptyState(folder.id);
-  for (const event of events) applyEvent(state, event);
-  return state;
 }
 
 function keep(folder: SessionFolder, label: string, content: Buffer): string {

@@ -1,7 +1,7 @@
 import { readFileSync, type Stats, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { toFailure } from '#shared/errors.ts';
-import { applyEvent, emptyState, type SessionState } from '#shared/session/state.ts';
+import { type SessionState, stateAfter } from '#shared/session/state.ts';
 import { replaceFile } from '../platform/disk.ts';
 import type { SessionFolder } from './folder.ts';
 import { readEvents } from './log-reader.ts';
@@ -15,8 +15,7 @@ export function readState(folder: SessionFolder): SessionState {
   const log = statSync(folder.log);
   const cached = readCache(folder);
   if (cached?.key === stampOf(log)) return cached.state;
-  const state = emptyState(folder.id);
-  for (const event of readEvents(folder)) applyEvent(state, event);
+  const state = stateAfter(folder.id, readEvents(folder));
   cacheState(folder, state, log);
   return state;
 }

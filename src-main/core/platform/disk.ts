@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { closeSync, mkdirSync, openSync, readFileSync, readSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { type ParseError, parse, printParseErrorCode, visit } from 'jsonc-parser';
 import { BelayError, hasCode } from '#shared/errors.ts';
@@ -44,6 +44,22 @@ function readBytes(path: string): Buffer<ArrayBuffer> | undefined {
     // Node's own message does not say which path it was.
     if (hasCode(error, 'EISDIR')) throw new BelayError('BadRequest', `${path} is a folder, and a file is needed.`);
     throw error;
+  }
+}
+
+/** At most `length` bytes of an open file, from `start`. */
+export function readBlock(fd: number, start: number, length: number): Buffer {
+  const block = Buffer.allocUnsafe(length);
+  return block.subarray(0, readSync(fd, block, 0, length, start));
+}
+
+/** The same, of the file at `path`. */
+export function readPart(path: string, start: number, length: number): Buffer {
+  const fd = openSync(path, 'r');
+  try {
+    return readBlock(fd, start, length);
+  } finally {
+    closeSync(fd);
   }
 }
 

@@ -1,10 +1,11 @@
-import { closeSync, openSync, readSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
+import { isImage } from '#shared/attachments.ts';
 import type { SessionEvent } from '#shared/events/index.ts';
 import { oneLine } from '#shared/format.ts';
 import { readResult } from '../log/call-record.ts';
 import type { SessionFolder } from '../log/folder.ts';
 import { parseLine, readLines } from '../log/log-reader.ts';
-import { ifPresent } from '../platform/disk.ts';
+import { ifPresent, readPart } from '../platform/disk.ts';
 
 export const provenances = {
   request: 'instruction',
@@ -39,7 +40,7 @@ export function recordOf(folder: SessionFolder, event: SessionEvent): PastRecord
   switch (event.kind) {
     case 'user': {
       const attached = (event.data.attachments ?? [])
-        .filter(({ mime }) => !mime.startsWith('image/'))
+        .filter(({ mime }) => !isImage(mime))
         .flatMap(({ name, artifact }) => [
           `\n\n[Attachment: ${name}]\n`,
           fileOf(folder, artifact) ?? '[It is missing.]',
@@ -94,26 +95,17 @@ export function readExcerpt(record: PastRecord, offset: number, bytes: number): 
   return { text: block.toString('utf8', from, to), start: offset + from, end: offset + to };
 }
 
-function readRange({ pieces, bytes }: PastRecord, offset: number, length: number): Buffer {
-  const block = Buffer.alloc(Math.max(0, Math.min(length, bytes - offset)));
-  let filled = 0;
-  let skip = offset;
+function readRange({ pieces }: PastRecord, offset: number, length: number): Buffer {
+  const parts: Buffer[] = [];
+  let pieceStart = 0;
   for (const piece of pieces) {
-    const wanted = Math.min(block.length - filled, piece.length - skip);
-    if (wanted > 0) filled += copy(piece, skip, block.subarray(filled, filled + wanted));
-    skip = Math.max(0, skip - piece.length);
+    const from = Math.max(0, offset - pieceStart);
+    const to = Math.min(piece.length, offset + length - pieceStart);
+    if (from < to)
+      parts.push(Buffer.isBuffer(piece) ? piece.subarray(from, to) : readPart(piece.path, from, to - from));
+    pieceStart += piece.length;
   }
-  return block;
-}
-
-function copy(piece: Piece, position: number, target: Buffer): number {
-  if (Buffer.isBuffer(piece)) return piece.copy(target, 0, position);
-  const fd = openSync(piece.path, 'r');
-  try {
-    return readSync(fd, target, 0, target.length, position);
-  } finally {
-    closeSync(fd);
-  }
+  return Buffer.concat(parts);
 }
 
 function fileOf(folder: SessionFolder, reference: string): Piece | undefined {

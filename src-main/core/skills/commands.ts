@@ -7,7 +7,7 @@ import { isGitInternal, isSecretFile } from '../policy/sensitive-paths.ts';
 import { isInside, workspacePath } from '../workspace/paths.ts';
 import { field, splitFrontMatter } from './front-matter.ts';
 import { markdownFilesIn } from './personal.ts';
-import { maxSkillFileBytes } from './skills.ts';
+import { firstOfEachName, maxSkillFileBytes } from './skills.ts';
 
 /** A Markdown prompt file, which the user sends as `/name arguments`. */
 export interface Command extends CommandSummary {
@@ -29,8 +29,7 @@ export function findCommands(workspace: string, personalFolders: string[]): Comm
     ...projectFolders.flatMap((folder) => commandsIn(join(workspace, folder), workspace)),
     ...personalFolders.flatMap((folder) => commandsIn(folder, undefined)),
   ];
-  const byName = new Map(commands.toReversed().map((command) => [command.name, command]));
-  return [...byName.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
+  return firstOfEachName(commands);
 }
 
 /** The name that a message begins with, and what follows it: as it was typed, and as words. */

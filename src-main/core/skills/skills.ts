@@ -29,7 +29,12 @@ export function findSkills(workspace: string, home: string): Skill[] {
       .filter(({ folder }) => isInside(realpathSync(workspace), folder)),
     ...[join(home, 'skills'), ...skillClients.map((name) => join(homedir(), name, 'skills'))].flatMap(skillsIn),
   ];
-  const byName = new Map(skills.toReversed().map((skill) => [skill.name, skill]));
+  return firstOfEachName(skills);
+}
+
+/** Sorted by name. */
+export function firstOfEachName<Named extends { name: string }>(all: Named[]): Named[] {
+  const byName = new Map(all.toReversed().map((each) => [each.name, each]));
   return [...byName.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
 }
 
@@ -45,7 +50,6 @@ export function describeSkills(skills: Skill[]): string {
 }
 
 function skillsIn(folder: string): Skill[] {
-  if (!ifReadable(() => statSync(folder, { throwIfNoEntry: false }))) return [];
   const names = ifReadable(() => readdirSync(folder)) ?? [];
   return names.sort().flatMap((name) => ifReadable(() => readSkill(join(folder, name), name)) ?? []);
 }

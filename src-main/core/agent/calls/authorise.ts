@@ -5,7 +5,7 @@ import type { Access } from '../../policy/access.ts';
 import { judge, type Policy, type Verdict } from '../../policy/judge.ts';
 import { questionTool } from '../../tools/question.ts';
 import type { Run } from '../run.ts';
-import { identify, skipCall } from './pending.ts';
+import { identify, isApproved, skipCall } from './pending.ts';
 import { failing, type PlannedCall } from './planned.ts';
 import { withUndoConcern } from './track-changes.ts';
 
@@ -24,8 +24,7 @@ export async function authorise(run: Run, planned: PlannedCall): Promise<Planned
   const verdict = await withUndoConcern(run, planned, await judge(plan.access, { ...run.policy(), sandbox }));
   if (verdict.kind === 'refuse') return refuse(verdict.reason);
 
-  const isApproved = session.state.calls.some(({ id, state }) => id === call.call_id && state === 'approved');
-  const shown = isApproved ? progress.lastApproval : undefined;
+  const shown = isApproved(session, call) ? progress.lastApproval : undefined;
   if ((plan.usesShellState || shown?.uses_shell_state) && progress.shellLostSinceReply) {
     const text =
       'Not run: the shell has been replaced since you wrote this, and it may rely on variables or functions of the old one. Set them again in the same command.';

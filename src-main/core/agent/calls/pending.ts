@@ -29,6 +29,10 @@ export function pendingCalls({ session, progress }: Pick<OpenSession, 'session' 
   return progress.proposed.filter(({ call_id }) => ids.has(call_id));
 }
 
+export function isApproved({ state }: Session, { call_id }: ProposedCall): boolean {
+  return state.calls.some((call) => call.id === call_id && call.state === 'approved');
+}
+
 export function skipCall(
   session: Session,
   call: ProposedCall,

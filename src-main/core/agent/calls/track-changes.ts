@@ -7,6 +7,7 @@ import { foldersAbove } from '../../changes/file-state.ts';
 import type { ToolResult } from '../../log/call.ts';
 import type { Verdict } from '../../policy/judge.ts';
 import type { Run } from '../run.ts';
+import { isApproved } from './pending.ts';
 import type { CallObserver, PlannedCall } from './planned.ts';
 
 /** Puts on record what a call does to files, and which checks it runs. */
@@ -40,8 +41,7 @@ export const trackChanges: CallObserver = {
 
 /** A command that may change files, and that the user has neither been shown nor named as the check. */
 function runsUnseen({ session }: Run, { call, plan, unprompted, check }: PlannedCall): boolean {
-  const isApproved = session.state.calls.some(({ id, state }) => id === call.call_id && state === 'approved');
-  return plan.access.kind === 'command' && !unprompted && !check && !isApproved;
+  return plan.access.kind === 'command' && !unprompted && !check && !isApproved(session, call);
 }
 
 /** A command says when it could not be undone. If that is because the disk is full, it asks whatever the mode. */

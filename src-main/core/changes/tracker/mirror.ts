@@ -3,7 +3,7 @@ import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import type { LeftOutReason, MirrorPosition } from '#shared/events/index.ts';
-import { parseIfIntact, privateFile } from '../../platform/disk.ts';
+import { parseIfIntact, privateFile, readBlock } from '../../platform/disk.ts';
 import { sha256 } from '../../platform/text.ts';
 import type { FileState } from '../file-state.ts';
 import { Pace } from '../pace.ts';
@@ -80,7 +80,7 @@ export class Mirror {
     );
     this.#pack = fs.openSync(join(this.#dir, 'pack'), fs.constants.O_RDWR | fs.constants.O_CREAT, privateFile.mode);
     const packBytes = fs.fstatSync(this.#pack).size;
-    const id = read(this.#journal, 0, idLength).toString();
+    const id = readBlock(this.#journal, 0, idLength).toString();
     const isNew = id !== this.#id || packBytes < this.packBytes;
     this.packBytes = packBytes;
     if (isNew) this.#forget(id);
@@ -108,7 +108,7 @@ export class Mirror {
     const [folder, name] = split(path);
     const span = this.#folders.get(folder)?.get(name);
     if (!span) return undefined;
-    const text = this.#unwritten.get(span.offset) ?? read(this.#journal, span.offset, span.length).toString();
+    const text = this.#unwritten.get(span.offset) ?? readBlock(this.#journal, span.offset, span.length).toString();
     return JSON.parse(text).after;
   }
 
@@ -126,7 +126,7 @@ export class Mirror {
 
   /** Undefined where the entry was left out, or the pack is damaged. */
   content({ offset, size = 0, hash }: Entry): Buffer | undefined {
-    const content = offset === undefined ? undefined : read(this.#pack, offset, size);
+    const content = offset === undefined ? undefined : readBlock(this.#pack, offset, size);
     return content && sha256(content) === hash ? content : undefined;
   }
 
@@ -220,11 +220,6 @@ export function split(path: string): [folder: string, name: string] {
   return [path.slice(0, Math.max(0, slash)), path.slice(slash + 1)];
 }
 
-function read(fd: number, offset: number, length: number): Buffer {
-  const buffer = Buffer.allocUnsafe(length);
-  return buffer.subarray(0, fs.readSync(fd, buffer, 0, length, offset));
-}
-
 function write(fd: number, offset: number, bytes: Buffer): void {
   for (let done = 0; done < bytes.length; ) done += fs.writeSync(fd, bytes, done, bytes.length - done, offset + done);
 }
@@ -232,7 +227,7 @@ function write(fd: number, offset: number, bytes: Buffer): void {
 /** Complete lines only. None is as long as a chunk. */
 function* readLines(fd: number, from: number): Generator<Buffer> {
   for (let offset = from; ; ) {
-    const chunk = read(fd, offset, chunkBytes);
+    const chunk = readBlock(fd, offset, chunkBytes);
     let start = 0;
     for (let end = chunk.indexOf(10); end >= 0; end = chunk.indexOf(10, start)) {
       yield chunk.subarray(start, end);

@@ -1,7 +1,7 @@
-import { createHash } from 'node:crypto';
 import type { Wire } from '#shared/events/index.ts';
 import type { Effort } from '#shared/model-settings.ts';
 import { efforts as allEfforts } from '#shared/model-settings.ts';
+import { sha256 } from '../../platform/text.ts';
 import type { Message, Prompt, ReplyBlock } from '../model.ts';
 
 // What every format needs in order to send a conversation that any number of models have had a part in.
@@ -25,7 +25,7 @@ export function blocksFor(wire: Wire, { text, calls, blocks, madeBy }: Message &
 /** Requests with the same key go to the machine that has their start in its cache. */
 export function cacheKeyOf({ messages }: Prompt): string {
   const start = JSON.stringify(messages.slice(0, 2).map(({ text }) => text));
-  return createHash('sha256').update(start).digest('hex').slice(0, 32);
+  return sha256(start).slice(0, 32);
 }
 
 /** The nearest level that the model takes. `default` thinks at the provider's level, and undefined says nothing. */
