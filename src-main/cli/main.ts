@@ -1,3 +1,4 @@
+import './schema-config.ts';
 import { resolve } from 'node:path';
 import { belayHome, type Connection, openCore } from '#core/api/index.ts';
 import { BelayError, toFailure } from '#shared/errors.ts';

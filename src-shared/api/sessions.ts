@@ -189,7 +189,7 @@ export const sessionMethods = {
     claim: sessionOptions.optional(),
     ...message,
   }).gives<{ id: string; dir: string }>(),
-  /** The latest events, and `session.events` pushes from here on. Fails with `DamagedLog` until it is repaired. */
+  /** The latest events, and `session.events` pushes from here on. Fails with `DamagedLog` until it is recovered. */
   'session.open': takes({ id }).gives<OpenedSession>(),
   /** `id` may be any start of an id that only one session has. */
   'session.locate': takes({ id: z.string() }).gives<{ id: string; dir: string }>(),
@@ -257,7 +257,7 @@ export const sessionMethods = {
   'call.detail': takes({ id, callId }).gives<CallDetail>(),
   'attachment.read': takes({ id, artifact: z.string() }).gives<Uint8Array>(),
   'context.meter': takes({ id }).gives<{ model: BudgetMeter; router?: BudgetMeter }>(),
-  /** The request that the `model_started` event `seq` sent. */
+  /** The prompt that the `model_started` event `seq` sent. */
   'context.prompt': takes({ id, seq }).gives<PastPrompt>(),
 };
 

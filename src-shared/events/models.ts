@@ -104,7 +104,7 @@ export const modelEvents = {
     unanswered: flag,
   }),
   retry: z.object({ stage: text, attempt: number, delay_ms: number, message: text }),
-  /** A reply could not be used, and the next request says why. */
+  /** A reply could not be used, and the next prompt says why. */
   repair: z.object({ problem: text }),
 };
 

@@ -2,7 +2,7 @@ import type { Data, EventOf } from '../events/index.ts';
 
 export type UsageEvent = EventOf<'user' | 'model_started' | 'usage' | 'explore_usage' | 'compaction' | 'budget'>;
 
-/** The sum of what was reported. `unknown` counts the requests that reported nothing, which are not zeros. */
+/** The sum of what was reported. `unknown` counts the prompts that reported nothing, which are not zeros. */
 export interface Sum {
   value: number;
   unknown: number;
@@ -13,7 +13,7 @@ export interface Tally {
   input: Sum;
   output: Sum;
   costUsd: Sum;
-  /** Cache hits, and the input of the requests that reported theirs. */
+  /** Cache hits, and the input of the prompts that reported theirs. */
   cache: { hits: number; of: number };
 }
 
@@ -23,7 +23,7 @@ export interface TurnUsage {
   stages: Map<string, Tally>;
 }
 
-/** One request to the generator. */
+/** One prompt to the generator. */
 export interface ContextPoint {
   seq: number;
   bytes: number;
@@ -58,7 +58,7 @@ export function stageLabel(stage: string): string {
   return stageLabels.get(stage) ?? stage;
 }
 
-/** A request that failed or was stopped may have been billed, so it counts as unknown. One in flight does not count. */
+/** A prompt that failed or was stopped may have been billed, so it counts as unknown. One in flight does not count. */
 export function tallyUsage(events: UsageEvent[], isRunning: boolean): SessionUsage {
   const usage: SessionUsage = {
     total: emptyTally(),

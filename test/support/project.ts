@@ -15,7 +15,7 @@ export async function project(options?: ProjectOptions) {
   /** Sends a message through the core, and returns once its run has begun. */
   async function begin(text: string, { mode = 'full', attachments = [], steering = false } = {}) {
     if (id) await send(belay, id, { text, attachments }, steering ? 'steer' : 'queue');
-    else id = await startSession(belay, started.workspace, { text, attachments }, { mode });
+    else id = await startSession(belay, { workspace: started.workspace, text, attachments, mode });
   }
   /** Waits for the run, and returns what ended it. */
   async function ending() {

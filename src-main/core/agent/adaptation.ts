@@ -7,7 +7,7 @@ import { Objection, PromptTooLong, RefusedOption } from '../models/transport/fai
 import type { Run } from './run.ts';
 
 const overflowLimit = 2;
-/** Up to this many suspect images, every combination is tried. A refused request costs nothing. */
+/** Up to this many suspect images, every combination is tried. A refused prompt costs nothing. */
 const combinedImages = 3;
 
 /** Changes one prompt until the server takes it. Each change is logged, so the prompt can be rebuilt. */

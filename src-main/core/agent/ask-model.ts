@@ -4,7 +4,7 @@ import { ModelFailure } from '../models/transport/failures.ts';
 import { withRetries } from '../models/transport/retry.ts';
 import type { Run } from './run.ts';
 
-/** One model request under the retry policy, with every attempt, wait and cost on record. */
+/** Sends one prompt under the retry policy, with every attempt, wait and cost on record. */
 export function askModel<Answer extends { spend: Spend }>(
   run: Pick<Run, 'session' | 'signal'> & { whileWaiting?(): void },
   started: Data<'model_started'>,

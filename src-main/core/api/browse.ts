@@ -1,5 +1,5 @@
 import { existsSync, statSync } from 'node:fs';
-import type { OpenedSession, SessionSummary } from '#shared/api/sessions.ts';
+import type { EventPage, OpenedSession, SessionSummary } from '#shared/api/sessions.ts';
 import { BelayError, hasCode, toFailure } from '#shared/errors.ts';
 import { isExploration, originOf } from '#shared/session/exploration.ts';
 import { type SessionState, type SessionStatus, statusOf, underwayCalls } from '#shared/session/state.ts';
@@ -121,4 +121,15 @@ function summariseDamaged(folder: SessionFolder): SessionSummary {
     ...times,
     workspaceMissing: !isInReach(project),
   };
+}
+
+/** One page of events, or as many as it takes to reach `downToSeq`. */
+export function readPages(folder: SessionFolder, before: number | undefined, downToSeq = Infinity): EventPage {
+  let page = readPage(folder, before);
+  const pages = [page];
+  while (page.before && (page.events[0]?.seq ?? 0) > downToSeq) {
+    page = readPage(folder, page.before);
+    pages.unshift(page);
+  }
+  return { events: pages.flatMap(({ events }) => events), before: page.before };
 }

@@ -9,7 +9,6 @@ import type { Session } from '../log/session.ts';
 import { distrustProgramsIn, withTrustedPath } from '../platform/processes/environment.ts';
 import { keepEnds } from '../platform/text.ts';
 import type { Belay } from '../runtime/belay.ts';
-import { assertIdle } from './work.ts';
 
 // How the user's own git actions are run: one at a time in a session, on the record, and so that they can be stopped.
 
@@ -58,7 +57,7 @@ export function withGit<Result>(
   const runtime = belay.session(id);
   return runtime.inTurn(() =>
     runtime.write(async (session) => {
-      assertIdle(belay, id);
+      belay.assertIdle(id);
       await belay.learnSecrets(session.state.workspace);
       return asUser(belay, id, session.state.workspace, (git) => work(git, session));
     }),

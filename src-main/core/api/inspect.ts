@@ -81,7 +81,7 @@ export async function callDetail(folder: SessionFolder, callId: string): Promise
   };
 }
 
-/** The request that the `model_started` event `seq` sent, rebuilt from the log. */
+/** The prompt that the `model_started` event `seq` sent, rebuilt from the log. */
 export async function pastPrompt(folder: SessionFolder, seq: number): Promise<PastPrompt> {
   const { context, started, compactions } = replayOf(folder, seq);
   if (started?.seq !== seq) throw new BelayError('NotFound', `Event ${seq} is not a model request.`);

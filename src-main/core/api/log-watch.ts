@@ -20,7 +20,7 @@ export class LogWatch {
       if (!isOurs() && this.catchUp()) onChange();
     };
     try {
-      // The folder is watched because a repair replaces the file.
+      // The folder is watched because recovery replaces the file.
       this.#watcher = watch(folder.dir, (_kind, name) => {
         if (name === basename(folder.log) && !this.#timer && !isOurs()) this.#timer = setTimeout(look, settleMs);
       }).on('error', () => this.close());

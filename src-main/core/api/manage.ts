@@ -16,7 +16,7 @@ import { correctMove, moveProject } from '../workspace/move-project.ts';
 import { assertWorkspace, isFolder } from '../workspace/paths.ts';
 import { assertNotElsewhere, summarise } from './browse.ts';
 import { removeFromHistory } from './history.ts';
-import { assertIdle, assertRoomFor } from './work.ts';
+import { assertRoomFor } from './work.ts';
 
 // Changes to a session that start no run.
 
@@ -55,7 +55,7 @@ export function compactNow(belay: Belay, id: string): Promise<void> {
 }
 
 export async function moveSession(belay: Belay, id: string, path: string): Promise<void> {
-  assertIdle(belay, id);
+  belay.assertIdle(id);
   assertWorkspace(path);
   const workspace = realPath(path);
   if (belay.state(id).worktree) return (await import('./worktrees.ts')).moveWorktree(belay, id, workspace);
@@ -87,7 +87,7 @@ export async function forkSession(belay: Belay, id: string, beforeSeq?: number):
   const state = belay.state(id);
   const { requests, seq, title } = state;
   assertNotElsewhere(belay, id);
-  if (beforeSeq === undefined) assertIdle(belay, id);
+  if (beforeSeq === undefined) belay.assertIdle(id);
   else if (!requests.some((request) => request.seq === beforeSeq))
     throw new BelayError('NotFound', `Event ${beforeSeq} is not a request.`);
   const before_seq = beforeSeq ?? seq + 1;
@@ -123,7 +123,7 @@ export async function forkSession(belay: Belay, id: string, beforeSeq?: number):
 }
 
 export async function deleteSession(belay: Belay, id: string): Promise<void> {
-  assertIdle(belay, id);
+  belay.assertIdle(id);
   if (summarise(belay, belay.store.folder(id)).worktree)
     await (await import('./worktrees.ts')).releaseWorktree(belay, id);
   await belay.session(id).dispose();

@@ -1,16 +1,15 @@
 import type { Handlers } from '#shared/api/method.ts';
-import type { EventPage, SessionOptions, sessionMethods } from '#shared/api/sessions.ts';
+import type { SessionOptions, sessionMethods } from '#shared/api/sessions.ts';
 import { BelayError } from '#shared/errors.ts';
 import { isExploration } from '#shared/session/exploration.ts';
 import { statusOf } from '#shared/session/state.ts';
 import { isLocked } from '../log/lock.ts';
-import { readPage } from '../log/log-reader.ts';
 import { hasTornTail, recoverLog } from '../log/recovery.ts';
 import type { Belay } from '../runtime/belay.ts';
 import type { SessionRuntime } from '../runtime/session-runtime.ts';
 import { stopSurvivors } from '../shell/command-record.ts';
 import { decide, revokeRule, stop } from './approvals.ts';
-import { listSessions, openSession } from './browse.ts';
+import { listSessions, openSession, readPages } from './browse.ts';
 import { wholeOutput } from './call-output.ts';
 import type { Client } from './client.ts';
 import { exportMarkdown } from './export.ts';
@@ -22,7 +21,7 @@ import { editQueued } from './queue.ts';
 import { acknowledge, review } from './recover.ts';
 import { excerptOfOutput, findInSession, searchSessions } from './search.ts';
 import { sessionFeed } from './session-feed.ts';
-import { approvePlan, type NewSession, resume, send, startSession } from './work.ts';
+import { approvePlan, resume, send, startSession } from './work.ts';
 
 export function sessionHandlers(belay: Belay, client: Client): Handlers<typeof sessionMethods> {
   const feed = sessionFeed(belay, client);
@@ -47,30 +46,8 @@ export function sessionHandlers(belay: Belay, client: Client): Handlers<typeof s
   return {
     'sessions.list': () => listSessions(belay),
     'sessions.search': ({ query }) => searchSessions(belay, query),
-    'session.start': async ({
-      id: named,
-      workspace,
-      worktree,
-      mode,
-      model,
-      pins,
-      planning,
-      claim: options,
-      ...message
-    }) => {
-      const prepare = (runtime: SessionRuntime): void => options && claim(runtime, options);
-      const inWorktree: NewSession['inWorktree'] = worktree
-        ? async (project, begin) => (await import('./worktrees.ts')).inNewWorktree(belay, project, message.text, begin)
-        : undefined;
-      const id = await startSession(belay, workspace, message, {
-        id: named,
-        mode,
-        model,
-        pins,
-        planning,
-        inWorktree,
-        prepare,
-      });
+    'session.start': async ({ claim: options, ...wanted }) => {
+      const id = await startSession(belay, wanted, (runtime) => options && claim(runtime, options));
       return { id, dir: store.folder(id).dir };
     },
     'session.open': ({ id }) => {
@@ -96,17 +73,7 @@ export function sessionHandlers(belay: Belay, client: Client): Handlers<typeof s
       leave(id);
       await belay.closeSession(id);
     },
-    'session.page': ({ id, before, downToSeq }) => {
-      const pages: EventPage[] = [readPage(store.folder(id), before)];
-      for (
-        let [page] = pages;
-        page?.before && (page.events[0]?.seq ?? 0) > (downToSeq ?? Number.POSITIVE_INFINITY);
-        [page] = pages
-      ) {
-        pages.unshift(readPage(store.folder(id), page.before));
-      }
-      return { events: pages.flatMap(({ events }) => events), before: pages[0]?.before ?? null };
-    },
+    'session.page': ({ id, before, downToSeq }) => readPages(store.folder(id), before, downToSeq),
     'session.find': ({ id, query }) => findInSession(belay, id, query),
     'call.excerpt': ({ id, ...wanted }) => excerptOfOutput(belay, id, wanted),
     'call.output': ({ id, callId }) => wholeOutput(store.folder(id), belay.secrets, callId),

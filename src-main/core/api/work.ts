@@ -1,11 +1,10 @@
 import { randomUUID } from 'node:crypto';
+import type { Input } from '#shared/api/table.ts';
 import { BelayError } from '#shared/errors.ts';
 import type { Data } from '#shared/events/index.ts';
-import type { ModelChoice } from '#shared/model-settings.ts';
 import { currentRequests } from '#shared/session/intent.ts';
 import { emptyState, type SessionState, uncertainCalls } from '#shared/session/state.ts';
 import { pendingApproval, pendingPlan, type Wait } from '#shared/session/wait.ts';
-import type { Mode } from '#shared/settings.ts';
 import { skipPending } from '../agent/calls/pending.ts';
 import { deliverAll, deliverNext, type NewMessage, readMessage, storeMessage } from '../agent/requests.ts';
 import type { OpenSession } from '../agent/run.ts';
@@ -19,27 +18,13 @@ import { assertWorkspace } from '../workspace/paths.ts';
 
 // The ways in which a user sets a session to work. Each returns once the run has begun.
 
-export interface NewSession {
-  id?: string;
-  mode?: Mode;
-  model?: ModelChoice;
-  pins?: string[];
-  planning?: boolean;
-  /** Makes the worktree that it works in, and calls `begin` there. */
-  inWorktree?(
-    project: string,
-    begin: (workspace: string, created: Data<'worktree_created'>) => string,
-  ): Promise<string>;
-  /** Called before its first run starts. */
-  prepare?(runtime: SessionRuntime): void;
-}
+type NewSession = Omit<Input<'session.start'>, 'claim'> & NewMessage;
 
-/** Makes a session for its first message. A message that is refused leaves no session behind. */
+/** Makes a session for its first message, and calls `prepare` before it runs. A refused message leaves no session. */
 export async function startSession(
   belay: Belay,
-  path: string,
-  message: NewMessage,
-  { id, mode, model, pins = [], planning, inWorktree, prepare }: NewSession,
+  { id, workspace: path, worktree: wantsWorktree, mode, model, pins = [], planning, ...message }: NewSession,
+  prepare?: (runtime: SessionRuntime) => void,
 ): Promise<string> {
   assertWorkspace(path);
   const project = realPath(path);
@@ -58,7 +43,8 @@ export async function startSession(
       prepare?.(created);
       created.start();
     }).id;
-  return inWorktree ? inWorktree(project, begin) : begin(project);
+  if (!wantsWorktree) return begin(project);
+  return (await import('./worktrees.ts')).inNewWorktree(belay, project, message.text, begin);
 }
 
 /**
@@ -160,8 +146,4 @@ function assertReviewed(belay: Belay, state: SessionState): void {
     'NeedsReview',
     'A call was interrupted, and its outcome is unknown. Review and acknowledge it first.',
   );
-}
-
-export function assertIdle(belay: Belay, id: string): void {
-  if (belay.liveness(id).running) throw new BelayError('BadRequest', 'The session is working. Stop it first.');
 }

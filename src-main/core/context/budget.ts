@@ -9,7 +9,7 @@ export interface ConfiguredBudgets {
   router: number;
 }
 
-/** A request is compacted when it passes this share of the budget. */
+/** The view is compacted when it passes this share of the budget. */
 export const fullShare = 0.85;
 const usualBytes = { model: 400_000, router: 24_000 };
 const maxRouterBytes = 28_000;
@@ -90,7 +90,7 @@ export class Budget {
     return Math.min(Math.max(start, grownTo), this.#largestFor(windowTokens, start));
   }
 
-  /** The budget after the provider refused a request of `bytes` as too long. */
+  /** The budget after the provider refused a prompt of `bytes` as too long. */
   afterOverflow(bytes: number, windowTokens: number | undefined): number {
     const guess = Math.max(minModelBytes * 2, Math.floor(bytes * 0.8));
     return Math.min(this.model, guess, this.#shareOf(windowTokens, windowShares.afterOverflow));

@@ -48,7 +48,7 @@ export class Context {
   selection: Data<'selection'> | undefined;
   /** What was wrong with its replies to the current request. */
   repairs: string[] = [];
-  /** The frozen head says something that no longer holds, so the next request starts with a compaction. */
+  /** The frozen head says something that no longer holds, so a compaction comes before the next prompt. */
   stale = false;
   /** This model takes no images. */
   blind = false;
@@ -152,7 +152,7 @@ export class Context {
     return this.#start;
   }
 
-  /** The size of the generator's next request. */
+  /** The size of the generator's next prompt. */
   get bytes(): number {
     return this.start.bytes + this.transcript.bytes() + byteLength(JSON.stringify(this.repairs.at(-1) ?? ''));
   }
@@ -163,7 +163,7 @@ export class Context {
     return choice === 'any' || closingChoices.includes(choice ?? '') ? undefined : choice;
   }
 
-  /** The generator's next request. Only a repair attempt departs from "the previous request, and more". */
+  /** The generator's next prompt. Only a repair departs from "the previous prompt, and more". */
   prompt(): Prompt {
     const { instructions, project, tools } = this.start;
     const messages: Message[] = [

@@ -68,7 +68,7 @@ export function imagesOf(entries: Entry[]): Attachment[] {
   );
 }
 
-/** What an entry adds to a request. */
+/** What an entry adds to a prompt. */
 export function entryBytes(entry: Entry): number {
   let images = 0;
   const messages = render(entry, ({ mime }) => {

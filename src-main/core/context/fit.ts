@@ -16,7 +16,7 @@ const minDeadBytes = 60_000;
 /** About what the ledger and the latest calls take. */
 const recordBytes = 8000;
 
-/** Brings the generator's next request within its budget, and drops the dead part of the view once that pays. */
+/** Brings the generator's next prompt within its budget, and drops the dead part of the view once that pays. */
 export function fitToBudget(session: Session, context: Context): void {
   const { budget } = context;
   const { state } = session;
@@ -37,7 +37,7 @@ export function fitToBudget(session: Session, context: Context): void {
   );
 }
 
-/** The provider found the request too long, whatever the budget said. */
+/** The provider found the prompt too long, whatever the budget said. */
 export function shrinkBudget(session: Session, { budget, bytes }: Context, windowTokens: number | undefined): void {
   session.append('budget', { ...budget.recorded, model: budget.afterOverflow(bytes, windowTokens), reason: 'window' });
 }

@@ -3,7 +3,7 @@ import { byteLength, keepEnds } from '../platform/text.ts';
 /** A text that would be cut to less than this is left out. */
 const minBytes = 200;
 
-/** What a paragraph adds to a request, with its escapes and the blank line after it. */
+/** What a paragraph adds to a prompt, with its escapes and the blank line after it. */
 export function textBytes(text: string): number {
   return byteLength(JSON.stringify(text)) + 2;
 }

@@ -19,7 +19,7 @@ export class Transcript {
   readonly #sizes = new WeakMap<Entry, number>();
   readonly #messages = new WeakMap<Entry, { hidden: string; messages: Message[] }>();
   #wire: Wire | undefined;
-  /** How many entries the latest request held. */
+  /** How many entries the latest prompt held. */
   #sent: number | undefined;
   /** The same, also once it has been answered or has failed. */
   #frozen = 0;

@@ -16,6 +16,7 @@ import { childEnvironment } from '../platform/processes/environment.ts';
 import { Secrets } from '../platform/secrets.ts';
 import { SecretFiles } from '../policy/secret-files.ts';
 import type { Browser } from '../preview/browser.ts';
+import { RollUp, runExploration } from './exploration.ts';
 import type { BelayListener, RuntimeHost } from './host.ts';
 import { type Place, SessionRuntime } from './session-runtime.ts';
 
@@ -140,7 +141,6 @@ export class Belay implements RuntimeHost {
   }
 
   async explore(parent: Run, task: string, callId: string): Promise<ToolResult> {
-    const { RollUp, runExploration } = await import('./exploration.ts');
     const { folder } = parent.session;
     const child = new SessionRuntime(this, folder.exploration(callId));
     child.options = {
@@ -179,6 +179,10 @@ export class Belay implements RuntimeHost {
     await runtime?.dispose();
     // It may have been taken up again meanwhile.
     if (runtime?.isIdle && this.#runtimes.get(id) === runtime) this.#runtimes.delete(id);
+  }
+
+  assertIdle(id: string): void {
+    if (this.liveness(id).running) throw new BelayError('BadRequest', 'The session is working. Stop it first.');
   }
 
   /** Stops every run, and ends every shell, job and server. */

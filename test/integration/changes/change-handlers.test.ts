@@ -22,7 +22,7 @@ test("the agent's edit cannot be undone while the session works, and can after a
   const options = { home: scratch(), env: server.env };
   const [first, restarted] = [new Belay(options), new Belay(options)];
   onTestFinished(() => first.close());
-  const id = await startSession(first, workspace, { text: 'Count up.', attachments: [] }, {});
+  const id = await startSession(first, { workspace, text: 'Count up.', attachments: [] });
   await Promise.race([edited.promise, first.session(id).ended()]);
   const undo = { id, redo: false, overwrite: [] };
   await expect(changeHandlers(first)['undo.apply'](undo)).rejects.toThrow(/is working/);
