@@ -24,6 +24,11 @@ async function signedIn(entry: object) {
   return mcp;
 }
 
+test('a server that works without a sign-in takes one too, though its token comes with `"scope": null`', async () => {
+  const mcp = await signedIn({ url: (await hosted({ signIn: false })).url });
+  expect((await mcp.call('mcp.tracker.whoami')).text).toContain('Bearer ');
+});
+
 test('on the command line a server asks for a sign-in, later for a wider one, and is signed out of', async () => {
   const tracker = await hosted();
   const use = (tool: string) => [call('mcp_call', { tool: `mcp.tracker.${tool}` }), say('Done.')];

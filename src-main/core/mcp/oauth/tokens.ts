@@ -9,6 +9,7 @@ import {
 } from '@modelcontextprotocol/client';
 import { messageOf } from '#shared/errors.ts';
 import { httpFetch } from '../../platform/http.ts';
+import { isObject, parseJson } from '../../platform/json.ts';
 import type { OAuthClient } from '../entry.ts';
 import type { Account, Grant } from './account.ts';
 
@@ -36,8 +37,18 @@ const renewEarlyMs = 30_000;
 const finalRefusals = ['invalid_grant', 'invalid_client', 'unauthorized_client', 'invalid_request', 'invalid_token'];
 
 /** For the authorization server. It gets none of the entry's headers. */
-export const authorityFetch: FetchLike = (url, init) =>
-  httpFetch(url, { ...init, signal: AbortSignal.timeout(timeoutMs) });
+export const authorityFetch: FetchLike = async (url, init) => {
+  const response = await httpFetch(url, { ...init, signal: AbortSignal.timeout(timeoutMs) });
+  if (!response.headers.get('content-type')?.includes('json') || !response.body) return response;
+  const text = await response.text();
+  const body = parseJson(text);
+  if (!isObject(body)) return new Response(text, response);
+  // Some write `"scope": null` for a field that they do not have, and the SDK would refuse the whole answer.
+  return new Response(
+    JSON.stringify(body, (_name, value) => value ?? undefined),
+    response,
+  );
+};
 
 /** A `fetch` that sends the account's token to its server, and renews it when it has run out or is refused. */
 export function fetchAs(account: Account, address: string, configured: OAuthClient): FetchLike {
