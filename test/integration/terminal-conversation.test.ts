@@ -138,6 +138,7 @@ test('an interrupted call is reviewed in place, a failure is retried, and a job 
       say('Tidied.'),
       say('Afresh.'),
       say('Sunny.'),
+      say('Begun anew.'),
     ],
   });
   const crashed = p.start('--json', '--mode', 'full', 'Work');
@@ -176,8 +177,6 @@ test('an interrupted call is reviewed in place, a failure is retried, and a job 
   expect(p.seen()).toContain('weather in Lisbon');
   await belay.type(`/resume ${id.slice(0, 8)}\r`, 'Tidied.', prompt);
   await belay.type('/nothing\r', 'There is no command /nothing.', prompt);
-  await belay.type('/exit\r');
-  expect(await belay.ended).toBe(0);
 
   const core = openCore({ home: p.home, env: p.env });
   onTestFinished(() => core.close());
@@ -187,6 +186,12 @@ test('an interrupted call is reviewed in place, a failure is retried, and a job 
   const other = (await api.call('sessions.list', {})).find((session) => session.id !== id);
   await api.call('session.delete', { id: other.id });
   expect(await kept()).toEqual(['Hello']);
+  await api.call('session.delete', { id });
+  await belay.type('Still there?\r', 'This session has been deleted.');
+  await belay.type('\r', 'Begun anew.', prompt);
+  expect(existsSync(p.sessionDir(id))).toBe(false);
+  await belay.type('/exit\r');
+  expect(await belay.ended).toBe(0);
 });
 
 test('after piped input, approvals and plans are still answered in place, unless a program reads the events', async () => {

@@ -71,7 +71,12 @@ export class Conversation {
   /** Takes the session's lock, and gives its state. */
   async claim(): Promise<SessionState> {
     if (!this.id) throw new BelayError('BadRequest', 'There is no session yet. Your first message starts one.');
-    const { state } = await this.api.call('session.claim', { id: this.id, options: sessionOptions(this.options) });
+    const claim = { id: this.id, options: sessionOptions(this.options) };
+    const { state } = await this.api.call('session.claim', claim).catch((error) => {
+      if (!hasCode(error, 'NotFound')) throw error;
+      this.#forget();
+      throw new BelayError('NotFound', `${messageOf(error)} Your next message starts a new one.`);
+    });
     this.workspace = state.workspace;
     this.#worktree = state.worktree;
     return state;
@@ -124,6 +129,10 @@ export class Conversation {
     if (jobs.length > 0) output.note(`Stopped ${count(jobs.length, 'job')}.`, 'dim');
     if (this.#worktree) output.note(describeWorktree(shortId(id), this.#worktree), 'dim');
     await api.call('session.leave', { id });
+    this.#forget();
+  }
+
+  #forget(): void {
     this.id = this.#worktree = undefined;
     this.nextId = newSessionId();
   }

@@ -1,5 +1,6 @@
+import { existsSync } from 'node:fs';
 import type { SessionOptions } from '#shared/api/sessions.ts';
-import { type Failure, toFailure } from '#shared/errors.ts';
+import { BelayError, type Failure, toFailure } from '#shared/errors.ts';
 import type { Data, EventKind } from '#shared/events/index.ts';
 import type { Liveness } from '#shared/session/calls.ts';
 import type { SessionState } from '#shared/session/state.ts';
@@ -75,7 +76,11 @@ export class SessionRuntime {
 
   /** Takes the lock, or shares it within this process. With `create`, the session is a new one. */
   acquire(create?: Place): OpenSession & { release(): void } {
-    if (this.#holders === 0) this.#open = this.#reopen() ?? this.#load(create);
+    if (this.#holders === 0) {
+      // Another window or command may have deleted it, and opening it would bring back an empty one.
+      if (!create && !existsSync(this.folder.log)) throw new BelayError('NotFound', 'This session has been deleted.');
+      this.#open = this.#reopen() ?? this.#load(create);
+    }
     const open = this.#open as OpenSession;
     this.#holders++;
     const release = (): void => {
