@@ -1,5 +1,4 @@
 import { statSync } from 'node:fs';
-import { setImmediate } from 'node:timers/promises';
 import type { Excerpt, Matches } from '#shared/api/sessions.ts';
 import { BelayError } from '#shared/errors.ts';
 import type { SessionEvent } from '#shared/events/index.ts';
@@ -8,32 +7,22 @@ import type { SessionFolder } from '../log/folder.ts';
 import { parseLine, readEvents, readLines } from '../log/log-reader.ts';
 import { stampOf } from '../log/state-cache.ts';
 import { ifPresent } from '../platform/disk.ts';
+import { Pace } from '../platform/pace.ts';
 import type { Belay } from '../runtime/belay.ts';
 import { listSessions } from './browse.ts';
 import { outputPieces } from './call-output.ts';
 
 // Searching all sessions, and finding within one.
 
-const sliceMs = 20;
 const excerptLines = 6;
 const excerptReach = 800;
 /** By session folder. Each keystroke searches again, and most logs have not changed since the last. */
 const conversations = new Map<string, { stamp: string; texts: string[] }>();
 
-/** A search reads many files, and runs share its thread. Await the returned function often. */
-function turnTaker(): () => Promise<void> {
-  let since = performance.now();
-  return async () => {
-    if (performance.now() - since < sliceMs) return;
-    await setImmediate();
-    since = performance.now();
-  };
-}
-
 /** The sessions whose title, requests and answers hold every word of the query. */
 export async function searchSessions(belay: Belay, query: string): Promise<{ id: string; excerpt: string }[]> {
   const words = query.toLowerCase().split(/\s+/).filter(Boolean);
-  const takeTurns = turnTaker();
+  const pace = new Pace();
   const sessions = listSessions(belay);
   const folders = new Map(belay.store.folders().map((folder) => [folder.id, folder]));
   const found = [];
@@ -43,7 +32,7 @@ export async function searchSessions(belay: Belay, query: string): Promise<{ id:
     const texts = [...(ifPresent(() => conversationOf(folder)) ?? []), title];
     const excerpts = words.map((word) => excerptOf(texts, word));
     if (excerpts[0] && !excerpts.includes(undefined)) found.push({ id, excerpt: excerpts[0] });
-    await takeTurns();
+    await pace.yieldIfDue();
   }
   return found;
 }
@@ -73,7 +62,7 @@ function excerptOf(texts: string[], word: string): string | undefined {
 
 export async function findInSession(belay: Belay, id: string, query: string): Promise<Matches[]> {
   const folder = belay.store.folder(id);
-  const takeTurns = turnTaker();
+  const pace = new Pace();
   const found: Matches[] = [];
   for (const event of readEvents(folder)) {
     const { callId, target = '', text = '', hasOutput } = textsOf(event);
@@ -86,7 +75,7 @@ export async function findInSession(belay: Belay, id: string, query: string): Pr
       let count = 0;
       for (const piece of parts[part]) {
         if (piece) count += matchesOf(piece, query).length;
-        await takeTurns();
+        await pace.yieldIfDue();
       }
       if (count > 0) found.push({ seq: event.seq, callId, part, count });
     }
@@ -134,7 +123,7 @@ export async function excerptOfOutput(
   id: string,
   { callId, query, index }: { callId: string; query: string; index: number },
 ): Promise<Excerpt> {
-  const takeTurns = turnTaker();
+  const pace = new Pace();
   let matchesBefore = 0;
   let line = 1;
   for (const piece of outputPieces(belay.store.folder(id), belay.secrets, callId)) {
@@ -158,7 +147,7 @@ export async function excerptOfOutput(
     }
     matchesBefore += matches.length;
     line += lineBreaks(piece);
-    await takeTurns();
+    await pace.yieldIfDue();
   }
   throw new BelayError('NotFound', 'The output no longer has that match. Search again.');
 }

@@ -4,7 +4,7 @@ import { BelayError } from '#shared/errors.ts';
 import { uncertainCalls } from '#shared/session/state.ts';
 import { isBehind } from '../changes/recorder.ts';
 import type { Span } from '../changes/span.ts';
-import { applyUndo, previewUndo } from '../changes/undo.ts';
+import { applyUndo, previewUndo } from '../changes/undo/undo.ts';
 import { asUsersAction } from '../changes/users-action.ts';
 import { isLocked } from '../log/lock.ts';
 import type { Belay } from '../runtime/belay.ts';

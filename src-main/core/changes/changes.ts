@@ -1,15 +1,15 @@
 import type { ChangedFile, ChangedTurn } from '#shared/api/changes.ts';
+import { type MadeStep, type Transition, transitionsOf } from './edit-history.ts';
 import { FileHistory } from './file-history.ts';
 import { type FileState, foldersAbove, isFolderState, kindOf, sameContent, sameState } from './file-state.ts';
-import { Contents, countLines, mergeRuns } from './merge.ts';
+import { Contents, countLines, mergeTransitions } from './merge.ts';
 import { type Changed, changedIn, earlierNames, type Span } from './span.ts';
-import { type Made, type Run, runsOf } from './timeline.ts';
 
 /** What a span's changes to one path come to. */
-export interface NetChange extends Run {
+export interface NetChange extends Transition {
   from?: string;
   /** Those that stand or, when none does, those that a redo would bring back. */
-  edits: Made[];
+  edits: MadeStep[];
   undone: boolean;
   isMixed: boolean;
 }
@@ -47,8 +47,8 @@ export function listTurns(session: Span, all = changedIn(session)): ChangedTurn[
     .map(([turn, request]) => {
       const inTurn = byTurn.get(turn) ?? new Map<string, Changed>();
       const undoneAt = [...inTurn.values()]
-        .flatMap(({ timeline, edits }) =>
-          edits.map((edit) => (timeline.stands(edit) ? 0 : timeline.lastToggled(edit.seq))),
+        .flatMap(({ history, edits }) =>
+          edits.map((edit) => (history.stands(edit) ? 0 : history.lastToggled(edit.seq))),
         )
         .reduce((latest, seq) => Math.max(latest, seq), 0);
       return { turn, request, files: listFiles(session, inTurn), ...(undoneAt > 0 && { undoneAt }) };
@@ -67,20 +67,20 @@ export function netChange(contents: Contents, all: Map<string, Changed>, path: s
   return net;
 }
 
-export function revisionOf({ before, after }: Run): string {
+export function revisionOf({ before, after }: Transition): string {
   return [before, after].map((state) => `${state?.hash.slice(0, 16)}:${state?.mode}`).join(' ');
 }
 
 /** Where someone else changed the file between two edits, their lines go into both versions, and so out of the diff. */
 function netAtPath(contents: Contents, changed: Changed | undefined): NetChange | undefined {
   if (!changed) return undefined;
-  const { timeline } = changed;
-  const standing = changed.edits.filter((edit) => timeline.stands(edit));
-  const edits = standing.length > 0 ? standing : timeline.redoable(changed.edits);
-  const runs = runsOf(edits);
-  const [first, last] = [runs[0], runs.at(-1)];
+  const { history } = changed;
+  const standing = changed.edits.filter((edit) => history.stands(edit));
+  const edits = standing.length > 0 ? standing : history.redoable(changed.edits);
+  const transitions = transitionsOf(edits);
+  const [first, last] = [transitions[0], transitions.at(-1)];
   if (!first || !last) return undefined;
-  const without = mergeRuns(contents, last.before, runs.slice(0, -1));
+  const without = mergeTransitions(contents, last.before, transitions.slice(0, -1));
   const isMixed = without === undefined;
   return { before: isMixed ? first.before : without, after: last.after, edits, undone: standing.length === 0, isMixed };
 }

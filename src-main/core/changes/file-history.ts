@@ -27,6 +27,7 @@ export interface Step extends Origin {
   status: 'made' | 'failed' | 'unconfirmed';
 }
 
+/** What a call did that undo cannot reach: in a path that is left out, to HEAD, or while nothing was tracked. */
 type Gap = Origin & Pick<Data<'files_changed'>, 'left_out' | 'head' | 'untracked'>;
 
 const maxKeptHistories = 8;
@@ -38,7 +39,7 @@ export class FileHistory {
   readonly requests = new Map<number, string>();
   readonly stepsByPath = new Map<string, Step[]>();
   readonly undos: PastUndo[] = [];
-  /** What calls did that is not in any step. */
+
   readonly gaps: Gap[] = [];
   /** How far the session has read the mirror's journal. */
   cursor: { position: MirrorPosition; seq: number } | undefined;

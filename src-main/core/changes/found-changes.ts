@@ -1,13 +1,13 @@
 import { posix } from 'node:path';
 import type { Data, TrackedChange } from '#shared/events/index.ts';
 import type { SessionFolder } from '../log/folder.ts';
+import { Pace } from '../platform/pace.ts';
 import { sha256 } from '../platform/text.ts';
 import { hasRoomFor, saveCopy, syncCopies } from './copies.ts';
 import { byKind, changeOf, FileHistory, type Step } from './file-history.ts';
 import { type FileState, isFolderState, sameContent, sameState } from './file-state.ts';
 import { ignoreTest } from './ignored.ts';
 import { Contents, countLines } from './merge.ts';
-import { Pace } from './pace.ts';
 import type { Entry, Mirror, SeenChange } from './tracker/mirror.ts';
 
 /** `other` is the user, another session or another program. */
@@ -89,7 +89,7 @@ export async function saveChanges(
       ignored: isIgnored || undefined,
       unsure: author === 'unsure' || undefined,
     });
-    if (pace.isDue) await pace.rest();
+    await pace.yieldIfDue();
   }
   await syncCopies(folder, [...destroyed]);
   const left_out = found.toSorted(byPath).flatMap(({ path, before, after, isIgnored }) => {

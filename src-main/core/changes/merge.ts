@@ -4,8 +4,8 @@ import { countChangedLines, mergeLines } from '../platform/line-diff.ts';
 import { sha256 } from '../platform/text.ts';
 import { isBinary } from '../workspace/file-content.ts';
 import { readCopy } from './copies.ts';
+import type { Transition } from './edit-history.ts';
 import { type FileState, isFolderState, kindOf, sameContent, sameState } from './file-state.ts';
-import type { Run } from './timeline.ts';
 
 /** A session's saved copies, and beside them contents that are only in memory: the disk's, and the results of merges. */
 export class Contents {
@@ -59,15 +59,15 @@ export function merge(
   return merged === undefined ? undefined : { hash: contents.add(Buffer.from(merged, 'latin1')), mode };
 }
 
-/** `state` with `runs` taken out of it, or with `redo` put back. */
-export function mergeRuns(
+/** `state` with `transitions` taken out of it, or with `redo` put back. */
+export function mergeTransitions(
   contents: Contents,
   start: FileState | null,
-  runs: Run[],
+  transitions: Transition[],
   redo = false,
 ): FileState | null | undefined {
   let state: FileState | null | undefined = start;
-  for (const { before, after } of redo ? runs : runs.toReversed()) {
+  for (const { before, after } of redo ? transitions : transitions.toReversed()) {
     if (state !== undefined)
       state = redo ? merge(contents, state, before, after) : merge(contents, state, after, before);
   }

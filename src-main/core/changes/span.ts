@@ -4,8 +4,8 @@ import { describeNotCovered } from '#shared/session/describe-changes.ts';
 import type { SessionFolder } from '../log/folder.ts';
 import { realPath } from '../platform/real-path.ts';
 import { readDisk } from './disk-state.ts';
+import { EditHistory, type MadeStep } from './edit-history.ts';
 import { FileHistory, type Origin } from './file-history.ts';
-import { type Made, Timeline } from './timeline.ts';
 
 /** Some of a session's changes: those of a turn, of a call, after a seq, or all. */
 export interface Span {
@@ -20,9 +20,9 @@ export interface Span {
 export interface Changed {
   path: string;
   file: string;
-  timeline: Timeline;
+  history: EditHistory;
   /** Those in the span, oldest first. */
-  edits: Made[];
+  edits: MadeStep[];
 }
 
 function isIn({ turn, since = 0, callId }: Span, origin: Origin): boolean {
@@ -35,9 +35,9 @@ export function changedIn(span: Span): Map<string, Changed> {
   for (const [path, steps] of FileHistory.of(span.folder).stepsByPath) {
     if (!steps.some((step) => isIn(span, step))) continue;
     const file = resolve(root, path);
-    const timeline = new Timeline(steps, () => readDisk(file).state);
-    const edits = timeline.edits.filter((edit) => isIn(span, edit));
-    if (edits.length > 0) found.set(path, { path, file, timeline, edits });
+    const history = new EditHistory(steps, () => readDisk(file).state);
+    const edits = history.edits.filter((edit) => isIn(span, edit));
+    if (edits.length > 0) found.set(path, { path, file, history, edits });
   }
   return found;
 }

@@ -7,11 +7,11 @@ import { keepEnds } from '../platform/text.ts';
 import { isBinary } from '../workspace/file-content.ts';
 import { listFiles, netChange, revisionOf } from './changes.ts';
 import { readDisk } from './disk-state.ts';
+import type { Transition } from './edit-history.ts';
 import { kindOf, sameContent } from './file-state.ts';
 import { Contents } from './merge.ts';
 import { learnSavedSecrets } from './saved-secrets.ts';
 import { changedIn, notCoveredIn, requireChanged, type Span } from './span.ts';
-import type { Run } from './timeline.ts';
 
 const maxDiffBytes = 90_000;
 
@@ -53,7 +53,7 @@ export function showVersions(before: Buffer | null, after: Buffer | null, secret
 }
 
 /** Each as the edit to the later version that takes it back, in Latin-1, which keeps every byte. */
-export function hunksOf(contents: Contents, { before, after }: Run): LineEdit[] {
+export function hunksOf(contents: Contents, { before, after }: Transition): LineEdit[] {
   const [old, fresh] = [before, after].map((state) => (state && kindOf(state) === 'file' ? contents.of(state) : null));
   // In UTF-16, a line does not end at the byte that a line feed is in other encodings.
   if (!old || !fresh || old.includes(0) || fresh.includes(0)) return [];

@@ -1,10 +1,11 @@
 import { type Dirent, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
-import { setImmediate as nextTurn } from 'node:timers/promises';
+import { setImmediate } from 'node:timers/promises';
 import { runGit } from '../git/run-git.ts';
 import { repositoryTop } from '../git/uncommitted.ts';
 import { decodeText } from '../platform/encoding.ts';
+import { Pace } from '../platform/pace.ts';
 import { secretsInAddresses, secretsInFile } from '../platform/secret-values.ts';
 import type { Secrets } from '../platform/secrets.ts';
 import { isInside } from '../workspace/paths.ts';
@@ -13,7 +14,7 @@ import { isSecretFile, isTemplate } from './sensitive-paths.ts';
 const maxFileBytes = 256_000;
 /** More than undo covers, so that in a larger root no command runs unasked. */
 const maxEntries = 300_000;
-const sliceMs = 5;
+
 /** Between messages, the search is repeated as often as keeps it to this share of the time. */
 const searchShare = 1 / 20;
 /** They hold other people's packages, whose keys are test data. */
@@ -67,19 +68,20 @@ export class SecretFiles {
   async #searchAll(): Promise<void> {
     const folders = [...new Set([this.#root, readableTop(this.#root)])];
     let [entries, spentMs] = [0, 0];
-    for (let next = 0; next < folders.length && entries < maxEntries && !this.#isClosed; ) {
-      await nextTurn();
+    // None of it happens within `start`.
+    await setImmediate();
+    const pace = new Pace();
+    for (const folder of folders) {
+      if (entries >= maxEntries || this.#isClosed) break;
       const startMs = performance.now();
-      for (; next < folders.length && performance.now() < startMs + sliceMs; next++) {
-        const folder = folders[next] ?? '';
-        for (const entry of this.#scan(folder)) {
-          entries++;
-          if (!entry.isDirectory() || entry.name === '.git' || packageFolder.test(entry.name)) continue;
-          const path = join(folder, entry.name);
-          if (path !== this.#root) folders.push(path);
-        }
+      for (const entry of this.#scan(folder)) {
+        entries++;
+        if (!entry.isDirectory() || entry.name === '.git' || packageFolder.test(entry.name)) continue;
+        const path = join(folder, entry.name);
+        if (path !== this.#root) folders.push(path);
       }
       spentMs += performance.now() - startMs;
+      await pace.yieldIfDue();
     }
     this.#nextSearchMs = performance.now() + spentMs / searchShare;
   }

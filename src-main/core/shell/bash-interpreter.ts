@@ -2,6 +2,7 @@ import { ToolError } from '#shared/errors.ts';
 import { plainText } from '#shared/screen.ts';
 import type { Environment } from '../platform/processes/environment.ts';
 import type { ProcessRow } from '../platform/processes/process-table.ts';
+import { Queue } from '../platform/queue.ts';
 import { inBackground, inForeground } from './bash-execution.ts';
 import { BashProcess, type Reply } from './bash-process.ts';
 import { type Execution, type InterpreterOptions, type Launch, LostError, type ShellChanges } from './interpreter.ts';
@@ -9,7 +10,6 @@ import type { Place } from './place.ts';
 import { changesBetween, noChanges } from './redefined.ts';
 import { CommandProcesses, ShellProcesses } from './shell-processes.ts';
 import type { NativePty } from './terminal.ts';
-import { Turns } from './turns.ts';
 
 /** A driver that is ready for a request. */
 interface Driver {
@@ -36,7 +36,7 @@ export class BashInterpreter {
   cwd: string;
   readonly #options: InterpreterOptions;
   readonly #processes = new ShellProcesses();
-  readonly #turns = new Turns();
+  readonly #queue = new Queue();
   #bash: BashProcess | undefined;
   #driver: Driver | undefined;
   /** While parked: the script that brings the state back. */
@@ -60,7 +60,7 @@ export class BashInterpreter {
   }
 
   run(launch: Launch): Promise<Execution> {
-    return this.#turns.take(async () => {
+    return this.#queue.run(async () => {
       const { bash, process: driver } = await this.#ready();
       if (this.#lostUnseen) {
         this.#lostUnseen = false;
@@ -105,7 +105,7 @@ export class BashInterpreter {
   }
 
   changes(): Promise<ShellChanges> {
-    return this.#turns.take(async () => {
+    return this.#queue.run(async () => {
       if (!this.#driver && !this.#saved) return noChanges;
       const { bash, pristine } = await this.#ready();
       const { kind, fields } = await bash.ask(['describe']);
@@ -117,7 +117,7 @@ export class BashInterpreter {
   }
 
   park(): Promise<void> {
-    return this.#turns.take(async () => {
+    return this.#queue.run(async () => {
       if (this.#processes.commands.size > 0) return;
       await this.#save();
       await this.#end();
@@ -126,7 +126,7 @@ export class BashInterpreter {
 
   /** Hands the state over to another bash. The jobs stay. */
   leave(): Promise<ShellState> {
-    return this.#turns.take(async () => {
+    return this.#queue.run(async () => {
       await this.#save();
       await this.#driver?.bash.ask(['quit']);
       const state = {
@@ -148,7 +148,7 @@ export class BashInterpreter {
   }
 
   values(names: string[]): Promise<Record<string, string>> {
-    return this.#turns.take(async () => {
+    return this.#queue.run(async () => {
       if (names.length === 0 || (!this.#driver && !this.#saved)) return {};
       const { fields } = this.#absorb(await (await this.#ready()).bash.ask(['values'], '', names.join(' ')));
       // Each is `name=value`.
@@ -160,9 +160,9 @@ export class BashInterpreter {
   }
 
   async close(): Promise<void> {
-    // Out of turn, in case the driver has stopped answering.
+    // Ahead of the queue, in case the driver has stopped answering.
     await this.#bash?.close();
-    await this.#turns.take(() => this.#end());
+    await this.#queue.run(() => this.#end());
   }
 
   async #save(): Promise<void> {

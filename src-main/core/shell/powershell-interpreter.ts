@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { Queue } from '../platform/queue.ts';
 import {
   type Execution,
   type Interpreter,
@@ -9,7 +10,6 @@ import {
 } from './interpreter.ts';
 import { type Description, PowerShellProcess } from './powershell-process.ts';
 import { readsVariable } from './redefined.ts';
-import { Turns } from './turns.ts';
 
 /** `Add-Type …`, `class A {`, `using namespace …`, `Set-StrictMode …`: PowerShell cannot list what these have done. */
 const cannotBeSaved = /\b(Add-Type|Update-TypeData|Set-StrictMode)\b|(^|[;\n])\s*(class|enum|using)\s/i;
@@ -18,7 +18,7 @@ const cannotBeSaved = /\b(Add-Type|Update-TypeData|Set-StrictMode)\b|(^|[;\n])\s
 export class PowerShellInterpreter implements Interpreter {
   cwd: string;
   readonly #options: InterpreterOptions;
-  readonly #turns = new Turns();
+  readonly #queue = new Queue();
   #process: PowerShellProcess | undefined;
   readonly #jobs = new Set<PowerShellProcess>();
   /** While parked. */
@@ -36,7 +36,7 @@ export class PowerShellInterpreter implements Interpreter {
   }
 
   run(launch: Launch): Promise<Execution> {
-    return this.#turns.take(async () => {
+    return this.#queue.run(async () => {
       await this.#assertAsLeft();
       if (launch.background) {
         const job = await this.#start((await this.#process?.save())?.script ?? this.#saved?.script);
@@ -67,7 +67,7 @@ export class PowerShellInterpreter implements Interpreter {
 
   /** A shell that holds more than can be brought back stays. */
   park(): Promise<void> {
-    return this.#turns.take(async () => {
+    return this.#queue.run(async () => {
       const shell = this.#process;
       if (!shell || this.#isBusy || !this.#canBeSaved) return;
       const saved = await shell.save();
@@ -79,9 +79,9 @@ export class PowerShellInterpreter implements Interpreter {
   }
 
   async close(): Promise<void> {
-    // Out of turn, in case the driver has stopped answering.
+    // Ahead of the queue, in case the driver has stopped answering.
     await Promise.all([this.#process, ...this.#jobs].map((shell) => shell?.close()));
-    await this.#turns.take(async () => this.#process?.close());
+    await this.#queue.run(async () => this.#process?.close());
   }
 
   /** The command was judged for that state and that directory, and could do harm in another. */

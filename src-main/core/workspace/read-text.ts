@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
-import { setImmediate } from 'node:timers/promises';
 import { BelayError, ToolError } from '#shared/errors.ts';
 import type { FileRead } from '#shared/events/index.ts';
 import { count, formatBytes } from '#shared/format.ts';
 import { isValidText, notUtf8Remark } from '../platform/encoding.ts';
+import { Pace } from '../platform/pace.ts';
 import { pdfText } from '../platform/pdf.ts';
 import { byteLength, omitted } from '../platform/text.ts';
 import { maxEditableBytes } from './file-content.ts';
@@ -57,13 +57,13 @@ async function readLines(
   const room = !range && bytes > maxBytes ? maxBytes / 4 : maxBytes;
   const page = new Page(first, end === -1 ? Infinity : end, room - remarkBytes, redact);
   let reachedEnd = true;
-  let batchCount = 0;
+  const pace = new Pace();
   for (const lines of batches) {
     page.add(lines);
     // A huge file is not read to its end only to count its lines.
     reachedEnd = !(page.done && bytes > maxEditableBytes);
     if (!reachedEnd) break;
-    if (++batchCount % 16 === 0) await setImmediate();
+    await pace.yieldIfDue();
     signal.throwIfAborted();
   }
   if (page.total < first && range) throw new ToolError(`${name} has only ${count(page.total, 'line')}.`);

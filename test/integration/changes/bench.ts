@@ -6,7 +6,7 @@ import { trackChanges } from '#core/agent/calls/track-changes.ts';
 import { listFiles } from '#core/changes/changes.ts';
 import { ChangeRecorder } from '#core/changes/recorder.ts';
 import { defaultLimits } from '#core/changes/tracker/left-out.ts';
-import { applyUndo, previewUndo } from '#core/changes/undo.ts';
+import { applyUndo, previewUndo } from '#core/changes/undo/undo.ts';
 import { fileVersions } from '#core/changes/versions.ts';
 import { Session } from '#core/log/session.ts';
 import { editTool } from '#core/tools/files/edit.ts';

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { readdirSync, rmSync, statSync, utimes } from 'node:fs';
 import { join } from 'node:path';
-import { hasCode } from '#shared/errors.ts';
 import { ifPresent, parseIfIntact, readText, replaceFile, whenReleased } from '../../platform/disk.ts';
+import { isRunning } from '../../platform/processes/process-table.ts';
 
 /** That a session may be changing the root: with a command or a job, or at one `path` with `write` or `edit`. */
 export interface Activity {
@@ -69,16 +69,8 @@ export class Activities {
       const silentMs = Date.now() - lastAliveMs;
       if (sessionId.endsWith('.tmp') || silentMs > keptAfterCrashMs) return [];
       const stored = parseIfIntact(readText(file)) as Stored | undefined;
-      const isElsewhere = !!stored && stored.owner !== owner && silentMs < silenceMs && exists(stored.pid);
+      const isElsewhere = !!stored && stored.owner !== owner && silentMs < silenceMs && isRunning(stored);
       return { sessionId, path: stored?.path, isLive: this.isOwn(sessionId) || isElsewhere, lastAliveMs };
     });
-  }
-}
-
-function exists(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return !hasCode(error, 'ESRCH');
   }
 }

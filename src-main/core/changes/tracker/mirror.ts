@@ -4,9 +4,9 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import type { LeftOutReason, MirrorPosition } from '#shared/events/index.ts';
 import { parseIfIntact, privateFile, readBlock } from '../../platform/disk.ts';
+import { Pace } from '../../platform/pace.ts';
 import { sha256 } from '../../platform/text.ts';
 import type { FileState } from '../file-state.ts';
-import { Pace } from '../pace.ts';
 
 export interface Entry extends Required<FileState> {
   /** Metadata that changes whenever the content does. Absent where it cannot be trusted to. */
@@ -162,7 +162,7 @@ export class Mirror {
     for (const text of readLines(this.#journal, offset)) {
       const line: Line = JSON.parse(text.toString());
       if ('before' in line) changes.push(line);
-      if (pace.isDue) await pace.rest();
+      await pace.yieldIfDue();
     }
     return changes;
   }
@@ -177,7 +177,7 @@ export class Mirror {
         return false;
       this.#apply(line, { offset: this.#journalBytes, length: text.length });
       this.#journalBytes += text.length + 1;
-      if (pace.isDue) await pace.rest();
+      await pace.yieldIfDue();
     }
     if (size > this.#journalBytes) fs.ftruncateSync(this.#journal, this.#journalBytes);
     return true;

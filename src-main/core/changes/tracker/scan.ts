@@ -1,6 +1,7 @@
 import { accessSync, constants, type Dirent, readdirSync, type Stats } from 'node:fs';
 import { basename, join } from 'node:path';
 import { formatBytes } from '#shared/format.ts';
+import type { Pace } from '../../platform/pace.ts';
 import { sha256 } from '../../platform/text.ts';
 import { isRepository, whyFolderIsLeftOut } from '../../workspace/generated-folders.ts';
 import {
@@ -13,7 +14,6 @@ import {
   statIfPresent,
   unreadableHash,
 } from '../file-state.ts';
-import type { Pace } from '../pace.ts';
 import type { Activity } from './activity.ts';
 import { holdsHistory, NotCovered, type TrackerLimits } from './left-out.ts';
 import { type Entry, type Mirror, split } from './mirror.ts';
@@ -85,7 +85,7 @@ export class Scan {
     const { root, excluded, mirror, pace, limits, onVisit } = this.#context;
     const isReported = this.#reported.delete(path);
     if (excluded.has(path) || ownTemporary.test(basename(path))) return;
-    if (pace.isDue) await pace.rest();
+    await pace.yieldIfDue();
     if (mirror.shouldFlush) await mirror.flush();
     if (mirror.entryCount > limits.maxEntries * 1.2) throw this.#tooLarge();
     onVisit();

@@ -1,9 +1,9 @@
 import { type Dirent, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { hasCode } from '#shared/errors.ts';
+import type { Pace } from '../../platform/pace.ts';
 import { whyFolderIsLeftOut } from '../../workspace/generated-folders.ts';
 import { statIfPresent } from '../file-state.ts';
-import type { Pace } from '../pace.ts';
 
 export interface Size {
   entries: number;
@@ -32,7 +32,7 @@ export async function foldersThatDoNotFit(
         if (entry.isDirectory()) waiting.push(path);
         size.entries++;
         size.bytes += bytes > maxFileBytes ? 0 : bytes;
-        if (pace.isDue) await pace.rest();
+        await pace.yieldIfDue();
       }
     }
     return size;

@@ -6,9 +6,10 @@ import { BelayError, toFailure } from '#shared/errors.ts';
 import { formatBytes } from '#shared/format.ts';
 import { tryLockFile } from '../../log/lock.ts';
 import { makePrivateFolder } from '../../platform/disk.ts';
+import { Pace } from '../../platform/pace.ts';
+import { Queue } from '../../platform/queue.ts';
 import { realPath } from '../../platform/real-path.ts';
 import { workspacePath } from '../../workspace/paths.ts';
-import { Pace } from '../pace.ts';
 import { Activities } from './activity.ts';
 import { defaultLimits, holdsHome, NotCovered, type TrackerLimits } from './left-out.ts';
 import { Mirror } from './mirror.ts';
@@ -49,7 +50,7 @@ export class Tracker {
   readonly #watcher: Watcher;
   readonly #hardLinked = new Set<string>();
   readonly #closing = new AbortController();
-  #queue: Promise<unknown> = Promise.resolve();
+  readonly #queue = new Queue();
   #verdict: { error: NotCovered; timeMs: number } | undefined;
   #hasLooked = false;
   #problem: Problem | undefined;
@@ -122,31 +123,32 @@ export class Tracker {
 
   async close(): Promise<void> {
     this.#closing.abort();
-    await this.#queue;
-    this.#watcher.close();
+    await this.#queue.run(async () => this.#watcher.close());
   }
 
   #locked<Result>(action: () => Promise<Result>): Promise<Result> {
+    return this.#queue.run(() =>
+      this.#withMirrorOpen(action).catch((error) => {
+        this.#problem = problemIn(error) ?? this.#problem;
+        throw error;
+      }),
+    );
+  }
+
+  async #withMirrorOpen<Result>(action: () => Promise<Result>): Promise<Result> {
     const { signal } = this.#closing;
-    const result = this.#queue.then(async () => {
-      signal.throwIfAborted();
-      if (holdsHome(this.root)) throw new NotCovered(homeMessage);
-      makePrivateFolder(this.#dir);
-      let unlock = tryLockFile(join(this.#dir, 'lock'));
-      for (; !unlock; unlock = tryLockFile(join(this.#dir, 'lock'))) await sleep(lockRetryMs, undefined, { signal });
-      try {
-        if (await this.#mirror.open(new Pace(signal))) this.#watcher.distrust();
-        return await action();
-      } finally {
-        this.#mirror.close();
-        unlock();
-      }
-    });
-    this.#queue = result.catch((error) => {
-      const { code, message } = toFailure(error);
-      if (error instanceof NotCovered || code === 'Storage') this.#problem = { message, isOfDisk: code === 'Storage' };
-    });
-    return result;
+    signal.throwIfAborted();
+    if (holdsHome(this.root)) throw new NotCovered(homeMessage);
+    makePrivateFolder(this.#dir);
+    let unlock = tryLockFile(join(this.#dir, 'lock'));
+    for (; !unlock; unlock = tryLockFile(join(this.#dir, 'lock'))) await sleep(lockRetryMs, undefined, { signal });
+    try {
+      if (await this.#mirror.open(new Pace(signal))) this.#watcher.distrust();
+      return await action();
+    } finally {
+      this.#mirror.close();
+      unlock();
+    }
   }
 
   async #catchUp(): Promise<void> {
@@ -192,9 +194,14 @@ export class Tracker {
 
 /** The reason that a look failed, as a sentence. A bug is thrown on. */
 export function whyNotCovered(error: unknown): string {
+  const problem = problemIn(error);
+  if (!problem) throw error;
+  return problem.message;
+}
+
+function problemIn(error: unknown): Problem | undefined {
   const { code, message } = toFailure(error);
-  if (error instanceof NotCovered || code === 'Storage') return message;
-  throw error;
+  return error instanceof NotCovered || code === 'Storage' ? { message, isOfDisk: code === 'Storage' } : undefined;
 }
 
 const shared = new Map<string, { tracker: Tracker; users: number }>();

@@ -1,23 +1,32 @@
 import type { Step } from './file-history.ts';
 import { type FileState, sameContent, sameState } from './file-state.ts';
 
-/** A step that was made. An edit toggles itself on, and an undo or a redo toggles the edits that it reverses. */
-export interface Made extends Step {
+// An edit is named by its seq, and is either on ("it stands") or off. Every step toggles some edits: an edit turns
+// itself on, an undo turns edits off, and a redo turns them on again. No step is ever taken out.
+//
+//   seq   step         toggles   file afterwards   standing
+//   10    edit         10        B (it was A)      10
+//   20    edit         20        C                 10, 20
+//   30    undo of 20   20        B                 10
+//   40    redo of 20   20        C                 10, 20
+//
+// So each state holds a known set of edits. To undo 20 once more, `earlierState([20])` finds B with no merging.
+
+/** A step that reached the disk. */
+export interface MadeStep extends Step {
+  /** The seqs of the edits that it turns on or off. */
   toggles: number[];
 }
 
 /** From one state to another, over one edit or several that follow on from each other. */
-export interface Run {
+export interface Transition {
   before: FileState | null;
   after: FileState | null;
 }
 
-/**
- * One path's history of states. Nothing is ever taken out of it: an undo or a redo is one more step. An edit stands
- * while it has been toggled an odd number of times, so each state in the history holds a known set of edits.
- */
-export class Timeline {
-  readonly steps: Made[] = [];
+/** One path's steps, and which of its edits stand. */
+export class EditHistory {
+  readonly steps: MadeStep[] = [];
   readonly #standing = new Set<number>();
   /** For each edit, the seq of the last step that toggled it. */
   readonly #toggledBy = new Map<number, number>();
@@ -33,7 +42,7 @@ export class Timeline {
     fillModes(this.steps);
   }
 
-  get edits(): Made[] {
+  get edits(): MadeStep[] {
     return this.steps.filter(({ kind }) => kind !== 'undo');
   }
 
@@ -46,7 +55,7 @@ export class Timeline {
   }
 
   /** Of some undone edits, those that a redo brings back. As in an editor, an edit made after an undo replaces what was undone. */
-  redoable(undone: Made[]): Made[] {
+  redoable(undone: MadeStep[]): MadeStep[] {
     const last = undone.at(-1);
     const heldByLast = new Set<number>();
     for (const step of this.steps) if (last && step.seq <= last.seq) toggle(heldByLast, step.toggles);
@@ -56,11 +65,12 @@ export class Timeline {
   /**
    * The latest state that differs from the last one by exactly these edits. The search ends where someone else changed
    * the file, or an undo brought their work back, since an earlier state would lack that work.
+   * `bringsBack`: the state has work of theirs that an undo since then overwrote.
    */
-  stateToggling(seqs: number[]): { state: FileState | null; bringsBack: boolean } | undefined {
+  earlierState(seqs: number[]): { state: FileState | null; bringsBack: boolean } | undefined {
     const difference = new Set(seqs);
     let bringsBack = false;
-    let next: Made | undefined;
+    let next: MadeStep | undefined;
     for (const step of this.steps.toReversed()) {
       if (step.change.brought_back || (next && !sameState(step.after, next.before))) return undefined;
       bringsBack ||= step.change.overwrote === true;
@@ -72,7 +82,7 @@ export class Timeline {
   }
 
   /** The edits by which the last state differs from the one before the first step at or after `seq`. */
-  toggledFrom(seq: number): number[] {
+  toggledSince(seq: number): number[] {
     const difference = new Set<number>();
     for (const step of this.steps) if (step.seq >= seq) toggle(difference, step.toggles);
     return [...difference];
@@ -86,14 +96,15 @@ export class Timeline {
   }
 }
 
-export function runsOf(edits: Run[]): Run[] {
-  const runs: Run[] = [];
+/** A→B, B→C, X→Y gives A→C and X→Y. Between the two, someone else changed the file. */
+export function transitionsOf(edits: Transition[]): Transition[] {
+  const transitions: Transition[] = [];
   for (const { before, after } of edits) {
-    const last = runs.at(-1);
+    const last = transitions.at(-1);
     if (last && sameState(last.after, before)) last.after = after;
-    else runs.push({ before, after });
+    else transitions.push({ before, after });
   }
-  return runs;
+  return transitions;
 }
 
 function toggle(set: Set<number>, seqs: number[]): void {
@@ -116,8 +127,8 @@ function thoseMade(steps: Step[], readDisk: () => FileState | null): Step[] {
 }
 
 /** `write` and `edit` keep a file's mode and do not record it, so it is taken from a neighbouring step that does. */
-function fillModes(steps: Made[]): void {
-  const fill = (step: Made, side: keyof Run, neighbour: FileState | null | undefined): void => {
+function fillModes(steps: MadeStep[]): void {
+  const fill = (step: MadeStep, side: keyof Transition, neighbour: FileState | null | undefined): void => {
     if (!neighbour || step[side]?.mode !== undefined || !sameContent(step[side], neighbour)) return;
     step.before &&= { ...step.before, mode: neighbour.mode };
     step.after &&= { ...step.after, mode: neighbour.mode };
