@@ -193,6 +193,7 @@ test('the agent fixes and tries a Vite app in the sandbox, and the page reaches 
 
 const plainApp = {
   'server.js': `require('http').createServer((request, reply) => {
+    if (request.method === 'POST') require('fs').appendFileSync('orders.txt', 'rope;');
     if (request.url === '/missing') return reply.writeHead(404).end();
     reply.setHeader('content-type', 'text/html').end(require('fs').readFileSync('index.html'));
   }).listen(0, '127.0.0.1')`,
@@ -200,6 +201,7 @@ const plainApp = {
     <table><tr><th>Item<th>Left<tr><td>Rope<td id="left">3</table>
     <button id="take" onclick="confirm('Take one?') && left.innerText--">Take one</button>
     <button onclick="for (;;);">Hang</button> <input aria-label="Note">
+    <form method="post" action="#sent"><button>Order</button></form>
     <iframe srcdoc="<button onclick='innerText = 7'>Inner</button>"></iframe>
     <script>fetch('/missing'); console.log('%cvisits: %d', 'color: red', localStorage.visits = +(localStorage.visits ?? 0) + 1, { a: [1] })</script>`,
 };
@@ -307,8 +309,21 @@ test('without the sandbox: the pane, the modes, a hidden page and an interrupted
   await app.electron.evaluate(({ BrowserWindow }) => BrowserWindow.getAllWindows()[0].show());
   await app.command('session.next');
   await expect(page.getByRole('heading', { name: 'Serve the page' })).toBeVisible();
-  await app.command('inspector.preview');
+  // The menu has the command only once the session has loaded.
+  await expect(async () => {
+    await app.command('inspector.preview');
+    await expect(button('Reload')).toBeVisible({ timeout: 1000 });
+  }).toPass();
   await expectShown(true);
+
+  // What the server writes for a click is on record, and loading the page again does not send the form again.
+  expect(await model.step(browser('click', { text: 'Order' }))).toMatch(/file \w+: orders.txt/);
+  expect(await model.step(browser('open'))).toContain('h1 "Stock"');
+  await model.step(browser('click', { text: 'Order' }));
+  await model.step(browser('open', { url: '/next' }));
+  await model.step(browser('back'));
+  expect(await model.step(browser('open'))).toContain('h1 "Stock"');
+  expect(readFileSync(join(app.workspace, 'orders.txt'), 'utf8')).toBe('rope;rope;');
 
   // Another server opens only with the user's leave.
   await model.reply(browser('open', { url: `localhost:${other.port}` }));

@@ -16,6 +16,14 @@ test.each([
     { action: 'browser_navigate', url: 'localhost:3000' },
     { action: 'open', url: 'localhost:3000' },
   ],
+  [
+    { action: 'click', text: 'Add' },
+    { action: 'click', ref: 'Add' },
+  ],
+  [
+    { action: 'click', text: '2' },
+    { action: 'click', ref: 'text=2' },
+  ],
   [{ url: '/cart' }, { action: 'open', url: '/cart' }],
   [
     { action: 'open', port: 5173 },

@@ -12,6 +12,7 @@ import { startProxy } from '../sandbox/proxy.ts';
 import type { Browser, Send } from './browser.ts';
 import { PageConsole } from './console.ts';
 import { Input } from './input.ts';
+import { Loading } from './loading.ts';
 import { Outline } from './outline.ts';
 import { Picker } from './picker.ts';
 
@@ -32,13 +33,21 @@ interface Frame {
   unreachableUrl?: string;
 }
 
+interface FrameEvent {
+  frameId: string;
+  url: string;
+  navigationType?: string;
+}
+
 const answerMs = 15_000;
+const probe: PageOrder = { action: 'send', method: 'Runtime.evaluate', params: { expression: '0' } };
 const probeMs = 3000;
 /** A dev server may compile a page when it is first asked for it. */
 const loadMs = 30_000;
 const quietMs = 250;
 /** A page that polls or streams is never quiet. */
 const requestsMs = 3000;
+const unanswered = 'The server has not answered yet. Look at its output, or use read to wait longer.';
 
 /** A page in the front end's browser, driven through the DevTools protocol. All its connections pass our proxy. */
 export class Page {
@@ -49,14 +58,11 @@ export class Page {
   url: string | undefined;
   readonly #options: PageOptions;
   readonly #proxy: Server;
-  readonly #requests = new Set<string>();
-  #frameId = '';
+  readonly #loading = new Loading();
   #size: PageSize = 'desktop';
-  #isLoading = false;
   /** It crashed, hangs or closed itself. */
   #isLost = false;
   #problem: string | undefined;
-  #activeAt = 0;
 
   static async create(options: PageOptions): Promise<Page> {
     const page = new Page(options, await startProxy(options.permit));
@@ -82,19 +88,24 @@ export class Page {
     return {
       url: clip(this.#options.secrets.redact(this.url ?? ''), 2000),
       size: this.#size,
-      isLoading: this.#isLoading,
+      isLoading: this.#loading.isLoading,
       problem: this.#problem,
       console: this.console.entries,
     };
   }
 
-  /** Resolves once the server has begun to answer, or has taken long over it. */
+  /** Resolves once the server has begun to answer, or is slow to. It never sends a form again. */
   async go(url: string): Promise<void> {
+    const isSame = url === this.url;
+    const { isPosted } = this.#loading;
     // Going to the same address with a `#` would only scroll.
-    const [method, params] = url === this.url && !this.#problem ? ['Page.reload', {}] : ['Page.navigate', { url }];
+    const [method, params] =
+      isSame && !this.#problem && !isPosted
+        ? ['Page.reload', {}]
+        : ['Page.navigate', { url: isSame && isPosted ? url.split('#')[0] : url }];
     this.url ??= url;
     this.#options.onChange();
-    await untilAborted(this.#order({ action: 'send', method, params }), AbortSignal.timeout(loadMs));
+    await untilAborted(this.#order({ action: 'send', method, params }), AbortSignal.timeout(probeMs));
   }
 
   async back(): Promise<void> {
@@ -117,25 +128,30 @@ export class Page {
 
   /** Waits until the page has loaded and its requests have ended, or for as long as that is worth it. */
   async settle(signal: AbortSignal): Promise<void> {
+    const loading = this.#loading;
     const startedAt = Date.now();
     let loadedAt = startedAt;
     while (!signal.aborted && !this.#isLost && Date.now() - startedAt < loadMs) {
       await delay(50);
+      // A script that loops keeps the page loading for ever. It then gives no answer, and the page counts as lost.
+      if (loading.isLoading && !loading.awaitsServer)
+        await Promise.allSettled([untilAborted(this.#ask(probe), signal)]);
       const now = Date.now();
-      if (this.#isLoading) loadedAt = now;
-      const isQuiet = this.#requests.size === 0 && now - Math.max(loadedAt, this.#activeAt) >= quietMs;
+      if (loading.isLoading) loadedAt = now;
+      const isQuiet = loading.requests.size === 0 && now - Math.max(loadedAt, loading.activeAt) >= quietMs;
       if (isQuiet) return;
       if (now - loadedAt < requestsMs) continue;
       // So that the next call does not wait for the same requests again.
-      this.#requests.clear();
+      loading.requests.clear();
       return;
     }
+    if (loading.awaitsServer && !signal.aborted) throw new Error(unanswered);
   }
 
   /** A page in an endless loop cannot even be loaded again. */
   async responds(): Promise<boolean> {
-    const probe = this.#order({ action: 'send', method: 'Runtime.evaluate', params: { expression: '0' } });
-    return !this.#isLost && Boolean(await untilAborted(probe, AbortSignal.timeout(probeMs)).catch(() => false));
+    const answer = this.#order(probe);
+    return !this.#isLost && Boolean(await untilAborted(answer, AbortSignal.timeout(probeMs)).catch(() => false));
   }
 
   async close({ keepsStorage = false } = {}): Promise<void> {
@@ -148,38 +164,31 @@ export class Page {
 
   async #start(): Promise<void> {
     const { browser, folder, size } = this.#options;
-    const ofFrames = { ...this.console.listeners, ...this.#requestListeners() };
+    const ofFrames = { ...this.console.listeners, ...this.#loading.requestListeners };
     const all = { ...ofFrames, ...this.#pageListeners(), ...this.picker.listeners };
     browser.listen(folder.id, ({ method, params, isNested }: PageEvent) => {
       const listeners: Record<string, (params: never) => void> = isNested ? ofFrames : all;
       listeners[method]?.(params as never);
     });
     await this.#ask({ action: 'create', proxyPort: this.#proxy.port, events: Object.keys(all) });
-    this.#frameId = (await this.#send<{ frameTree: { frame: Frame } }>('Page.getFrameTree')).frameTree.frame.id;
+    this.#loading.frameId = (await this.#send<{ frameTree: { frame: Frame } }>('Page.getFrameTree')).frameTree.frame.id;
     await this.resize(size);
   }
 
-  #requestListeners(): Record<string, (request: { requestId: string; type?: string }) => void> {
-    const end = ({ requestId }: { requestId: string }): void => {
-      if (this.#requests.delete(requestId)) this.#activeAt = Date.now();
-    };
-    return {
-      'Network.requestWillBeSent': ({ requestId, type }) => type !== 'EventSource' && this.#requests.add(requestId),
-      'Network.loadingFinished': end,
-      'Network.loadingFailed': end,
-    };
-  }
-
   #pageListeners(): Record<string, (params: never) => void> {
-    const ofMainFrame = (change: (url: string) => unknown) => (event: { frameId: string; url: string }) => {
-      if (event.frameId !== this.#frameId) return;
-      change(event.url);
+    const loading = this.#loading;
+    const ofMainFrame = (change: (event: FrameEvent) => unknown) => (event: FrameEvent) => {
+      if (event.frameId !== loading.frameId) return;
+      change(event);
       this.#options.onChange();
     };
     return {
-      'Page.frameStartedLoading': ofMainFrame(() => (this.#isLoading = true)),
-      'Page.frameStoppedLoading': ofMainFrame(() => (this.#isLoading = false)),
-      'Page.navigatedWithinDocument': ofMainFrame((url) => (this.url = url)),
+      'Page.frameStartedLoading': ofMainFrame(() => (loading.isLoading = true)),
+      'Page.frameStartedNavigating': ofMainFrame(({ navigationType = '' }) => {
+        loading.awaitsServer ||= !/sameDocument/i.test(navigationType);
+      }),
+      'Page.frameStoppedLoading': ofMainFrame(() => loading.stop()),
+      'Page.navigatedWithinDocument': ofMainFrame(({ url }) => (this.url = url)),
       'Page.frameNavigated': ({ frame }: { frame: Frame }) => frame.parentId || this.#arrive(frame),
       'Inspector.targetCrashed': () => this.#lose('The page has crashed.'),
       'Inspector.detached': () => this.#lose('The page has closed itself.'),
@@ -187,14 +196,13 @@ export class Page {
   }
 
   #arrive({ id, url, urlFragment = '', unreachableUrl }: Frame): void {
-    this.#frameId = id;
+    this.#loading.arrive(id);
     const address = unreachableUrl ?? url + urlFragment;
     const isWebPage = address.startsWith('http');
     if (isWebPage) this.url = address;
     this.#problem = isWebPage
       ? unreachableUrl && 'The page could not be loaded. Its server may have stopped, or be out of reach.'
       : 'The page left for an address that the preview does not open, such as a file.';
-    this.#requests.clear();
     this.console.clear();
     this.outline.forget();
     this.picker.finish();
@@ -203,7 +211,7 @@ export class Page {
 
   #lose(problem: string): void {
     this.#isLost = true;
-    this.#isLoading = false;
+    this.#loading.stop();
     this.#problem = problem;
     this.picker.finish();
     this.#options.onChange();
@@ -216,8 +224,7 @@ export class Page {
     const answered = this.#order(order).then((value) => ({ value: value as Result }));
     const answer = await untilAborted(answered, AbortSignal.timeout(answerMs));
     if (answer) return answer.value;
-    if (this.#isLoading)
-      throw new Error('The page has not finished loading. Its server may be slow, or a script in an endless loop.');
+    if (this.#loading.awaitsServer) throw new Error(unanswered);
     this.#lose('The page does not respond. A script may be in an endless loop.');
     throw new Error(`${this.#problem} Open it again.`);
   }

@@ -64,6 +64,11 @@ export function correctBrowserSlips(given: JsonObject): JsonObject {
   const named = plain(input.action ?? ('url' in input ? 'open' : ''));
   const action = browserActions.find((one) => one === named || otherActions[one].split(' ').includes(named));
   if (action) input.action = action;
+  if ((action === 'click' || action === 'hover') && !('ref' in input) && input.text) {
+    // A bare `2` would be taken for the reference e2.
+    input.ref = String(input.text).replace(/^\s*(?=\d+\s*$)/, 'text=');
+    delete input.text;
+  }
   if (action === 'resize' && 'width' in input) {
     input.text ??= Number(input.width) < viewports.desktop.width / 2 ? 'phone' : 'desktop';
     delete input.width;
