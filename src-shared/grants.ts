@@ -14,6 +14,15 @@ export function hostName(host: string): string {
     : name;
 }
 
+/** Takes a `URL` of HTTP or HTTPS. */
+export function destinationOf({
+  hostname,
+  port,
+  protocol,
+}: Record<'hostname' | 'port' | 'protocol', string>): Destination {
+  return { host: hostName(hostname), port: Number(port) || (protocol === 'https:' ? 443 : 80) };
+}
+
 /** The narrowest rule that is of use: a web site by its name, and any other service with its port. */
 export function hostRule({ host, port }: Destination): string {
   const name = hostName(host);

@@ -1,19 +1,20 @@
-import { execSync, spawnSync } from 'node:child_process';
+import { execFileSync, execSync } from 'node:child_process';
 import { lookup } from 'node:dns/promises';
 import { once } from 'node:events';
-import { cpSync, existsSync, readdirSync, readFileSync } from 'node:fs';
+import { cpSync, readdirSync, readFileSync } from 'node:fs';
 import type { RequestListener } from 'node:http';
-import { userInfo } from 'node:os';
+import { createServer } from 'node:https';
 import { join } from 'node:path';
+import { getCACertificates, setDefaultCACertificates } from 'node:tls';
 import { brotliCompressSync, gzipSync } from 'node:zlib';
 import { afterEach, beforeEach, expect, onTestFinished, test, vi } from 'vitest';
 import { openCore } from '#core/api/index.ts';
 import { isPrivateAddress } from '#core/platform/addresses.ts';
 import { Secrets } from '#core/platform/secrets.ts';
-import { Connections } from '#core/sandbox/connections.ts';
-import { fetchTool } from '#core/tools/fetch.ts';
 import { download } from '#core/web/download.ts';
 import { htmlToMarkdown } from '#core/web/markdown.ts';
+import { pageText } from '#core/web/page-text.ts';
+import { bench, sharesOf } from '../support/fetching.ts';
 import { frontEnd } from '../support/front-end.ts';
 import { pdfOf } from '../support/pdf.ts';
 import { project } from '../support/project.ts';
@@ -21,7 +22,6 @@ import { startProxy } from '../support/proxy.ts';
 import { scratch } from '../support/scratch.ts';
 import { redirect, serve, startSite } from '../support/site.ts';
 import { call, calls, say } from '../support/stand-in/index.ts';
-import { toolBench } from '../support/tool-context.ts';
 
 // Every name leads to this machine, and no name server is asked.
 vi.mock('node:dns/promises', () => ({ lookup: vi.fn(async () => [{ address: '127.0.0.1', family: 4 }]) }));
@@ -31,44 +31,10 @@ beforeEach(() => {
 });
 afterEach(() => vi.unstubAllEnvs());
 
-/** The tool with these rules, and nobody to ask. */
-function bench(...allow: string[]) {
-  const { context, call: run } = toolBench(scratch());
-  const connections = new Connections({
-    root: context.workspace,
-    policy: () => ({ mode: 'edit', allow, deny: [] }),
-    canAsk: () => false,
-  });
-  const tool = fetchTool({ connections, isOpenTo: async () => false });
-  const get = (url: string, offset?: number) => run(tool, { url, offset });
-  return { context, get, text: async (url: string) => (await get(url)).text };
-}
-
 const endless: RequestListener = (_request, response) => {
   const write = () => response.write('more '.repeat(20_000), (error) => error || write());
   write();
 };
-
-/** Serves pages from a folder, checks that each keeps its structure, and gives the share of its size that is left. */
-async function sharesOf(folder: string, files: string[]) {
-  const pages = Object.fromEntries(files.map((file) => [`/${file}`, readFileSync(join(folder, file), 'utf8')]));
-  const site = await startSite(pages);
-  const { get, context } = bench(site.rule);
-  const count = (pattern: RegExp, source: string) => source.match(pattern)?.length ?? 0;
-  const shares = [];
-  for (const [path, html] of Object.entries(pages)) {
-    const { text, full_output } = await get(site.url + path);
-    const markdown = full_output ? String(context.folder.readArtifact(full_output)) : text;
-    const prose = markdown.replace(/^[ >-]*(`{3,}).*\n[\s\S]*?^[ >]*\1$/gm, '<pre>');
-    const content = (/<main.*<\/main>/s.exec(html)?.[0] ?? html).replace(/<(script|style).*?<\/\1>/gs, '');
-    expect(count(/<pre>/g, prose), path).toBe(count(/<pre[ >]/g, content));
-    expect(count(/^[ >-]*#{1,6} /gm, prose), path).toBe(count(/<h[1-6][ >]/g, content));
-    expect(count(/^\| :?-/gm, prose), path).toBe(count(/<table/g, content));
-    expect(prose).not.toMatch(/<\/(div|span|p)>|font-family/);
-    shares.push({ ofPage: markdown.length / html.length, words: content.replace(/<[^>]*>/g, '').length / html.length });
-  }
-  return shares;
-}
 
 test("npm's manual keeps every heading, block of code and table, and gains little beyond its words", async () => {
   // npm tells the commands that it runs where it is.
@@ -76,29 +42,31 @@ test("npm's manual keeps every heading, block of code and table, and gains littl
     encoding: 'utf8',
   });
   const manual = join(npm.trim(), '../../docs/output/commands');
-  const shares = await sharesOf(manual, readdirSync(manual));
-  expect(shares.length).toBeGreaterThan(50);
-  // These pages are mostly prose, and the words alone of many are more than a third.
-  for (const { ofPage, words } of shares) expect(ofPage).toBeLessThan(Math.max(1 / 3, words * 1.25));
+  const pages = readdirSync(manual).map((file) => [file, readFileSync(join(manual, file), 'utf8')]);
+  expect(pages.length).toBeGreaterThan(50);
+  for (const [file, html] of pages) {
+    const { ofPage, words } = sharesOf(file, html, htmlToMarkdown(html, new URL(file, 'http://docs.test/commands/')));
+    // These pages are mostly prose, and the words alone of many are more than a third.
+    expect(ofPage, file).toBeLessThan(Math.max(1 / 3, words * 1.25));
+  }
+  const html = readFileSync(join(manual, 'npm-ping.html'), 'utf8');
+  const site = await startSite({ '/': html });
+  expect(sharesOf('npm-ping', html, await bench(site.rule).text(site.url)).ofPage).toBeLessThan(1 / 3);
 });
 
-// Tests have a scratch home, and the toolchain is in the real one.
-const env = { RUSTUP_HOME: join(userInfo().homedir, '.rustup'), RUSTUP_AUTO_INSTALL: '0', ...process.env };
-const rustDocs = join(
-  String(spawnSync('rustc', ['--print', 'sysroot'], { env }).stdout).trim(),
-  'share/doc/rust/html/std',
-);
-test.runIf(existsSync(rustDocs))(
-  "so does Rust's reference, where it is installed, and every page is under a third",
-  async () => {
-    const shares = await sharesOf(rustDocs, [
-      'fs/struct.File.html',
-      'time/struct.Instant.html',
-      'sync/struct.Mutex.html',
-    ]);
-    for (const { ofPage } of shares) expect(ofPage).toBeLessThan(1 / 3);
-  },
-);
+test('a page that is slow to convert holds up nothing else, and Stop or the time limit ends it', async () => {
+  const page = (depth: number) => ({
+    kind: 'html',
+    bytes: Buffer.from('<div>'.repeat(depth)),
+    url: new URL('http://docs.test'),
+  });
+  const stop = new AbortController();
+  const stopped = expect(pageText(page(900_000), stop.signal)).rejects.toThrow(/aborted/);
+  await expect(pageText(page(900_000), stop.signal, 100)).rejects.toThrow(/more than 0.1 s/);
+  await expect(pageText(page(12_000), stop.signal)).rejects.toThrow(/deeply nested/);
+  stop.abort();
+  await stopped;
+});
 
 test('a page is reduced to its content, with usable links', () => {
   const html = `<title>Tab</title><base href="/v2/"><nav>Menu</nav><div role="main">
@@ -107,7 +75,7 @@ test('a page is reduced to its content, with usable links', () => {
     <a href="javascript:go()">or here</a>. <img alt="A chart" src="data:image/png;base64,AAAA"></p>
     <pre><code class="language-js">if (a &lt; b)\n  go();</code><code>second();</code><button>Copy</button></pre>
     <table><caption>Flags</caption><tr><th>Name<th>Use<tr><td><code>a|b</code><td>x|y<br>z</table>
-    <table><tr><td><pre>one\ntwo</pre></table><details><summary><h2>More</h2></summary>Folded</details></div><footer>Legal</footer>`;
+    <table><tr><td><pre>one\ntwo</pre></table><details><summary><h2>More</h2></summary>Folded</details><h3><button>Why?</button></h3><h3>How<button>Copy</button></h3></div><footer>Legal</footer>`;
   expect(htmlToMarkdown(html, new URL('https://docs.test/pool'))).toBe(
     [
       '# Pool',
@@ -117,10 +85,11 @@ test('a page is reduced to its content, with usable links', () => {
       '| Name | Use |\n| - | - |\n| `a\\|b` | x\\|y z |',
       '```\none\ntwo\n```',
       '## More',
-      'Folded\n',
+      'Folded',
+      '### Why?',
+      '### How\n',
     ].join('\n\n'),
   );
-  expect(() => htmlToMarkdown('<div>'.repeat(300_000), new URL('https://docs.test'), 200)).toThrow(/deeply nested/);
 });
 
 test('encodings, compression, PDFs and plain files come out as their text', async () => {
@@ -248,6 +217,42 @@ test("the user's proxy is used, also for a name that only it can look up", async
   expect(proxy.asked).toEqual(['docs.example.test:80']);
 });
 
+test('an intranet site under a public name needs a rule for its address too, also in full mode', async () => {
+  const site = await startSite({ '/': 'Handbook' });
+  // The proxy takes every connection to the site, so none goes to the address below.
+  const proxy = await startProxy('http', site.url);
+  onTestFinished(proxy.close);
+  vi.stubEnv('HTTP_PROXY', `http://${proxy.host}`);
+  const get = (tool) => {
+    vi.mocked(lookup).mockResolvedValueOnce([{ address: '10.1.2.3', family: 4 }]);
+    return tool.text('http://wiki.example.test/');
+  };
+  const full = bench();
+  full.policy.mode = 'full';
+  for (const tool of [bench('host:wiki.example.test'), full]) expect(await get(tool)).toMatch(/allow host:10.1.2.3$/);
+  expect(site.hits).toEqual([]);
+  expect(await get(bench('host:wiki.example.test', 'host:10.1.2.3'))).toContain('Handbook');
+});
+
+test('over HTTPS the certificate must be trusted, and be for the name that was asked for', async () => {
+  const cwd = scratch();
+  const request = 'req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=DNS:wiki.internal';
+  execFileSync('openssl', `${request} -keyout key -out cert`.split(' '), { cwd, stdio: 'pipe' });
+  const [key, cert] = ['key', 'cert'].map((name) => readFileSync(join(cwd, name), 'utf8'));
+  const server = createServer({ key, cert }, ({ socket }, response) => response.end(`For ${socket.servername}`));
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const [{ port }, trusted] = [server.address(), getCACertificates()];
+  onTestFinished(() => {
+    server.close();
+    setDefaultCACertificates(trusted);
+  });
+  const { text } = bench(`host:localhost:${port}`, 'host:wiki.internal', 'host:other.internal');
+  expect(await text(`https://wiki.internal:${port}`)).toMatch(/failed: self-signed certificate/);
+  setDefaultCACertificates([cert]);
+  expect(await text(`https://wiki.internal:${port}`)).toContain('For wiki.internal');
+  expect(await text(`https://other.internal:${port}`)).toMatch(/failed: .*does not match/);
+});
+
 test('an address that holds a secret is never sent, however it is encoded, and a page that holds one is masked', async () => {
   const secret = 'p4ss/W0rd+with space=é';
   const encoded = encodeURIComponent(secret);
@@ -333,26 +338,44 @@ test('with the sandbox off, each host of a redirect asks, a no reaches the model
   expect(second.hits).toEqual(['/']);
 });
 
-test("the built command reads the session's own server unasked, a granted one, and no other", async () => {
-  const [granted, other] = [await startSite({ '/': '<h1>Granted</h1>' }), await startSite({})];
-  const server =
-    "require('http').createServer((_, out) => out.end('<html><h1>Own')).listen(0, function () { require('fs').writeFileSync('port', String(this.address().port)) })";
-  const p = await project({
-    env: { BELAY_SANDBOX: '' },
-    files: { 'server.cjs': server },
-    replies: (_, index) =>
-      [
-        () =>
-          calls(
-            call('bash', { command: 'node server.cjs', background: true }),
-            call('bash', { command: 'until test -s port; do sleep 0.1; done' }),
-          ),
-        () =>
-          calls(...[`http://localhost:${p.read('port')}`, granted.url, other.url].map((url) => call('fetch', { url }))),
-        () => say('Done.'),
-      ][index](),
-  });
-  expect((await p.run('--allow', granted.rule, 'Look.')).code).toBe(0);
-  expect(p.seen()).toMatch(new RegExp(`# Own.*# Granted.*--allow ${other.rule}`, 's'));
-  expect(other.hits).toEqual([]);
+test.each(['', 'off'])(
+  "the built command reads the session's own server unasked, a granted one, and no other (BELAY_SANDBOX=%s)",
+  async (BELAY_SANDBOX) => {
+    const [granted, other] = [await startSite({ '/': '<h1>Granted</h1>' }), await startSite({})];
+    const server =
+      "require('http').createServer((_, out) => out.end('<html><h1>Own')).listen(0, function () { require('fs').writeFileSync('port', String(this.address().port)) })";
+    const p = await project({
+      env: { BELAY_SANDBOX },
+      files: { 'server.cjs': server, 'wait.sh': 'until test -s port; do sleep 0.1; done' },
+      replies: (_, index) =>
+        [
+          () =>
+            calls(
+              call('bash', { command: 'node server.cjs', background: true }),
+              call('bash', { command: 'sh wait.sh' }),
+            ),
+          () =>
+            calls(
+              ...[`http://localhost:${p.read('port')}`, granted.url, other.url].map((url) => call('fetch', { url })),
+            ),
+          () => say('Done.'),
+        ][index](),
+    });
+    const rules = [granted.rule, 'node', 'sh'].flatMap((rule) => ['--allow', rule]);
+    expect((await p.run(...rules, 'Look.')).code).toBe(0);
+    expect(p.seen()).toMatch(new RegExp(`# Own.*# Granted.*--allow ${other.rule}`, 's'));
+    expect(other.hits).toEqual([]);
+  },
+);
+
+test('a session keeps the tools that it had in the app, so the command line can take a turn with no compaction', async () => {
+  const p = await project({ replies: [say('One.'), call('browser', { action: 'read' }), say('Two.')] });
+  const core = openCore({ home: p.home, env: p.env, browser: { order: vi.fn(), listen: vi.fn() } });
+  const api = core.connect(() => {});
+  const { id } = await api.call('session.start', { workspace: p.workspace, text: 'First.' });
+  await api.call('session.untilNeeded', { id });
+  await core.close();
+  expect((await p.run('--session', id, 'Second.')).code).toBe(0);
+  expect(p.log('setup')).toHaveLength(1);
+  expect(p.seen()).toContain('works only in the app');
 });

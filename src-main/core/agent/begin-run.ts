@@ -18,18 +18,19 @@ import { readSettings } from '../platform/settings.ts';
 import type { Policy } from '../policy/judge.ts';
 import type { SecretFiles } from '../policy/secret-files.ts';
 import type { Preview } from '../preview/preview.ts';
+import { Servers } from '../preview/servers.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import type { Shell } from '../shell/shell.ts';
 import { findCommands } from '../skills/commands.ts';
 import { personalPlaces } from '../skills/personal.ts';
 import { findSkills } from '../skills/skills.ts';
 import type { Explore } from '../tools/explore.ts';
-import type { Network } from '../tools/fetch.ts';
 import { Toolbox } from '../tools/toolbox.ts';
 import { assertWorkspace } from '../workspace/paths.ts';
 import { projectSettings } from '../workspace/project.ts';
 import { direct } from './decide/direct.ts';
 import { Routed, routingOptions } from './decide/routed.ts';
+import { networkOf } from './network.ts';
 import type { OpenSession, Run } from './run.ts';
 import { setupKeeper } from './setup-keeper.ts';
 
@@ -80,12 +81,21 @@ export async function beginRun(open: OpenSession, services: Services, signal: Ab
   const checkFolder = counterpartIn(home, workspace, (!services.checkCommand && saved.checkFolder) || project);
   const skills = findSkills(workspace, home);
   const mcp = services.mcp();
-  // An exploration fetches from where its parent already may.
-  const network: Network = parent
-    ? { connections: sandbox.connections, isOpenTo: (destination) => parent.sandbox.isOpenTo(destination) }
-    : sandbox;
+  const servers = preview?.servers ?? new Servers(session.folder);
+  const network = networkOf(sandbox, servers, parent?.network);
   const explore: Explore = (task, callId) => services.explore(run, task, callId);
-  const toolbox = new Toolbox({ shell, preview, network, explore, memory, skills, mcp, state: session.state });
+  const hadBrowser = context.start.tools.some(({ name }) => name === 'browser');
+  const toolbox = new Toolbox({
+    shell,
+    preview,
+    hadBrowser,
+    network,
+    explore,
+    memory,
+    skills,
+    mcp,
+    state: session.state,
+  });
 
   const personal = personalPlaces(services, settings);
   const configured = configuredBudgets(env, settings.contextBytes);
@@ -133,7 +143,7 @@ export async function beginRun(open: OpenSession, services: Services, signal: Ab
     };
   };
   sandbox.policy = policy;
-  preview?.servers.follow(shell, sandbox);
+  servers.follow(shell, sandbox);
   const updateSetup = setupKeeper(open, {
     routed: Boolean(router),
     checkCommand,
@@ -154,6 +164,7 @@ export async function beginRun(open: OpenSession, services: Services, signal: Ab
     toolbox,
     changes,
     sandbox,
+    network,
     checkCommand,
     secretFiles: services.secretFiles,
     newShell: () => services.newShell(checkFolder),

@@ -10,6 +10,7 @@ import type { Memory } from '../recall/memory.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import type { Shell } from '../shell/shell.ts';
 import type { Command } from '../skills/commands.ts';
+import type { Network } from '../tools/fetch.ts';
 import type { Toolbox } from '../tools/toolbox.ts';
 import type { Progress } from './progress.ts';
 
@@ -33,6 +34,7 @@ export interface Run extends OpenSession {
   changes: ChangeRecorder;
   secretFiles: SecretFiles;
   sandbox: Sandbox;
+  network: Network;
   /** Read at each call, so that a changed mode or a revoked rule holds at once. */
   policy(): Policy;
   /** Records the instructions and the tools, if they have changed. */

@@ -1,7 +1,7 @@
 import type { Handlers } from '#shared/api/method.ts';
 import type { previewMethods } from '#shared/api/preview.ts';
 import { BelayError, ToolError } from '#shared/errors.ts';
-import { destinationOf } from '../preview/address.ts';
+import { destinationOf } from '#shared/grants.ts';
 import type { Preview } from '../preview/preview.ts';
 import type { Belay } from '../runtime/belay.ts';
 import { asRequest, type Client } from './client.ts';

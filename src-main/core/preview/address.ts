@@ -1,6 +1,6 @@
 import { ToolError } from '#shared/errors.ts';
 import { oneLine } from '#shared/format.ts';
-import { type Destination, hostName } from '#shared/grants.ts';
+import { hostName } from '#shared/grants.ts';
 
 /** The page that `given` means: a URL with or without its scheme, a port, or a path on the page's or the only server. */
 export function resolveAddress(given: string, current: string | undefined, ports: number[]): URL {
@@ -20,10 +20,6 @@ export function resolveAddress(given: string, current: string | undefined, ports
   // A server prints the address that it listens at, which a browser cannot go to.
   if (['0.0.0.0', '[::]'].includes(url.hostname)) url.hostname = 'localhost';
   return url;
-}
-
-export function destinationOf({ hostname, port, protocol }: URL): Destination {
-  return { host: hostName(hostname), port: Number(port) || (protocol === 'https:' ? 443 : 80) };
 }
 
 export function describeServers(ports: number[]): string {

@@ -1,11 +1,11 @@
 import type { PageState } from '#shared/api/preview.ts';
 import { ToolError } from '#shared/errors.ts';
-import { type Destination, hostName, hostRule } from '#shared/grants.ts';
+import { type Destination, destinationOf, hostName, hostRule } from '#shared/grants.ts';
 import type { PageSize } from '#shared/page.ts';
 import type { SessionFolder } from '../log/folder.ts';
 import type { Secrets } from '../platform/secrets.ts';
 import { listeningPorts } from '../sandbox/listeners.ts';
-import { describeServers, destinationOf, resolveAddress } from './address.ts';
+import { describeServers, resolveAddress } from './address.ts';
 import type { Browser } from './browser.ts';
 import type { Page } from './page.ts';
 import { Servers, type Standing } from './servers.ts';

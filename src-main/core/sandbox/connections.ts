@@ -52,8 +52,12 @@ export class Connections {
   }
 
   isGranted(destination: Destination): boolean {
-    const { mode, allow } = this.#options.policy();
-    return !this.denyingRule(destination) && (mode === 'full' || allow.some((rule) => namesHost(rule, destination)));
+    return this.#options.policy().mode === 'full' ? !this.denyingRule(destination) : this.hasRuleFor(destination);
+  }
+
+  /** Whether the user has allowed this very host, whatever the mode. */
+  hasRuleFor(destination: Destination): boolean {
+    return !this.denyingRule(destination) && this.#options.policy().allow.some((rule) => namesHost(rule, destination));
   }
 
   /** For a command. The model is told of a refusal with the command's result. */

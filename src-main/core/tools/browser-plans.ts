@@ -1,8 +1,8 @@
 import { messageOf, ToolError } from '#shared/errors.ts';
 import { oneLine } from '#shared/format.ts';
+import { destinationOf } from '#shared/grants.ts';
 import type { ToolResult } from '../log/call.ts';
 import { untilAborted } from '../platform/abort.ts';
-import { destinationOf } from '../preview/address.ts';
 import { keyNamed } from '../preview/keys.ts';
 import type { PageElement } from '../preview/outline.ts';
 import type { Page } from '../preview/page.ts';

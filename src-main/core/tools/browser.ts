@@ -1,9 +1,10 @@
 import * as z from 'zod';
+import { ToolError } from '#shared/errors.ts';
 import type { Preview } from '../preview/preview.ts';
 import { browserActions, correctBrowserSlips } from './browser-slips.ts';
 import { defineTool, type Tool } from './tool.ts';
 
-export function browserTool(preview: Preview): Tool {
+export function browserTool(preview: Preview | undefined): Tool {
   return defineTool({
     name: 'browser',
     description:
@@ -17,6 +18,10 @@ export function browserTool(preview: Preview): Tool {
       submit: z.boolean().optional().describe('type: then press Enter'),
     }),
     correct: correctBrowserSlips,
-    plan: async (input, context) => (await import('./browser-plans.ts')).planBrowserCall(preview, input, context),
+    applies: () => preview !== undefined,
+    async plan(input, context) {
+      if (!preview) throw new ToolError('The browser works only in the app, and this session has left it. Use fetch.');
+      return (await import('./browser-plans.ts')).planBrowserCall(preview, input, context);
+    },
   });
 }

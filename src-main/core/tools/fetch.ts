@@ -4,12 +4,17 @@ import { clip } from '#shared/format.ts';
 import type { Destination } from '#shared/grants.ts';
 import type { ToolResult } from '../log/call.ts';
 import { byteLength, firstBytes, lastBytes, sha256 } from '../platform/text.ts';
-import type { Sandbox } from '../sandbox/sandbox.ts';
+import type { Connections } from '../sandbox/connections.ts';
 import { webAddress } from '../web/address.ts';
 import { defineTool, type Tool, type ToolContext } from './tool.ts';
 
 /** Where the session may connect. The same rules hold whether or not its commands are confined. */
-export type Network = Pick<Sandbox, 'isOpenTo' | 'connections'>;
+export interface Network {
+  connections: Connections;
+  /** Whether a connection needs no question: it is granted, or goes to one of the session's own servers. */
+  isOpenTo(destination: Destination): Promise<boolean>;
+  hasRuleFor(destination: Destination): boolean;
+}
 
 const maxPageBytes = 24_000;
 /** For the line that says how to read on. */
@@ -64,7 +69,7 @@ async function wholePage(url: URL, network: Network, { callId, secrets, signal }
     (await network.isOpenTo(destination))
       ? undefined
       : network.connections.refusal(destination, { callId, text: `fetch ${href}`, risk });
-  const answer = await download(url, { refusal, secrets, signal });
+  const answer = await download(url, { refusal, hasRuleFor: network.hasRuleFor, secrets, signal });
   const text = secrets.redact(await pageText(answer, signal)).trimEnd();
   const source = clip(answer.url.href, 300);
   if (answer.status >= 300)

@@ -49,6 +49,7 @@ export class Toolbox {
   constructor({
     shell,
     preview,
+    hadBrowser,
     network,
     explore,
     memory,
@@ -59,6 +60,8 @@ export class Toolbox {
     state: SessionState;
     shell: Shell;
     preview: Preview | undefined;
+    /** It then stays in the list where there is no preview, or each move to or from the app would cost a compaction. */
+    hadBrowser: boolean;
     network: Network;
     explore: Explore;
     memory: Memory;
@@ -76,7 +79,7 @@ export class Toolbox {
       processTool(shell),
       exploreTool(explore),
       fetchTool(network),
-      ...(preview ? [browserTool(preview)] : []),
+      ...(preview || hadBrowser ? [browserTool(preview)] : []),
       recallTool(memory),
       noteTool,
       questionTool,

@@ -1,7 +1,6 @@
 import { unescape as percentDecode } from 'node:querystring';
 import { ToolError } from '#shared/errors.ts';
 import { clip } from '#shared/format.ts';
-import type { Destination } from '#shared/grants.ts';
 import { isLocal } from '../platform/http-proxy.ts';
 import type { Secrets } from '../platform/secrets.ts';
 
@@ -18,10 +17,6 @@ export function webAddress(text: string, secrets: Secrets, base?: URL): URL {
     throw new ToolError(`Not fetched. ${subject} holds a user name or a password, and fetch does not sign in.`);
   url.hash = '';
   return url;
-}
-
-export function destinationOf({ hostname, port, protocol }: URL): Destination {
-  return { host: hostname, port: Number(port) || (protocol === 'https:' ? 443 : 80) };
 }
 
 /** Completes `docs.rs/serde` and `localhost:5173`. A bare `README.md` is more likely a file. */

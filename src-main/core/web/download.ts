@@ -3,18 +3,19 @@ import { lookup } from 'node:dns/promises';
 import { isIP } from 'node:net';
 import { messageOf, ToolError } from '#shared/errors.ts';
 import { clip } from '#shared/format.ts';
-import { type Destination, hostName } from '#shared/grants.ts';
+import { type Destination, destinationOf, hostName, hostRule } from '#shared/grants.ts';
 import { untilAborted } from '../platform/abort.ts';
 import { answering, isPrivateAddress, isThisMachine, loopback } from '../platform/addresses.ts';
 import { httpFetch } from '../platform/http.ts';
 import { isLocal, proxyFor } from '../platform/http-proxy.ts';
 import type { Secrets } from '../platform/secrets.ts';
-import { destinationOf, webAddress } from './address.ts';
+import { webAddress } from './address.ts';
 import { type Body, readBody } from './body.ts';
 
 export interface DownloadOptions {
   /** Why the session may not connect there, if it may not. It can wait for the user. */
   refusal(destination: Destination, url: URL): Promise<string | undefined>;
+  hasRuleFor(destination: Destination): boolean;
   secrets: Secrets;
   signal: AbortSignal;
   /** For each address in a chain of redirects. Waiting for the user does not count. */
@@ -64,6 +65,7 @@ async function get(url: URL, options: DownloadOptions): Promise<Download | { loc
   // Before any lookup, since a name can carry data to a name server.
   await insist(destination);
   const addresses = await timed(url, timeoutMs, options.signal, (signal) => addressesOf(url, signal));
+  if (isName(url) && !isLocal(url)) refusePrivate(destination, addresses, options);
   // Anyone on the network can answer for a name such as `printer.local`.
   if (isName(url))
     for (const { address } of addresses) if (isThisMachine(address)) await insist({ ...destination, host: address });
@@ -87,10 +89,20 @@ async function addressesOf(url: URL, signal: AbortSignal): Promise<LookupAddress
   });
   const addresses = (await untilAborted(found, signal)) ?? [];
   signal.throwIfAborted();
-  const hidden = !isLocal(url) && addresses.find(({ address }) => isPrivateAddress(address));
-  if (!hidden) return addresses;
+  return addresses;
+}
+
+/** Whoever owns a public name could aim it at the user's network, so an intranet's address needs a rule of its own. */
+function refusePrivate({ host, port }: Destination, addresses: LookupAddress[], { hasRuleFor }: DownloadOptions): void {
+  const inside = addresses.flatMap(({ address }) => (isPrivateAddress(address) ? { host: address, port } : []));
+  const isOwn = (place: Destination): boolean => isThisMachine(place.host);
+  const barred = inside.filter((place) => isOwn(place) || !hasRuleFor(place));
+  if (barred.length === 0) return;
+  const remedy = barred.some(isOwn)
+    ? ''
+    : ` If it is their intranet, they can allow ${barred.map(hostRule).join(' and ')}`;
   throw new ToolError(
-    `Not fetched. ${url.hostname} is a public name, but it leads to the private address ${hidden.address}. Tell the user.`,
+    `Not fetched. ${host} is a public name, but it leads to the private address ${barred[0]?.host}. Tell the user.${remedy}`,
   );
 }
 

@@ -1,11 +1,9 @@
-import { runInNewContext } from 'node:vm';
 import type { Element, ElementContent, Root } from 'hast';
 import { fromHtml } from 'hast-util-from-html';
 import { select, selectAll } from 'hast-util-select';
 import { toMdast } from 'hast-util-to-mdast';
 import { gfmToMarkdown } from 'mdast-util-gfm';
 import { toMarkdown } from 'mdast-util-to-markdown';
-import { ToolError } from '#shared/errors.ts';
 
 /** What surrounds a page's content, or is a control and not text. */
 const furnitureTags = new Set(['nav', 'button', 'select', 'textarea', 'noscript', 'iframe', 'audio', 'video']);
@@ -16,18 +14,7 @@ const anchorMark = /^[\s#§¶🔗ⓘ\u200B]*$/u;
 const maxSpan = 50;
 
 /** The content of a page as Markdown, with its headings, code, tables and links. */
-export function htmlToMarkdown(html: string, url: URL, timeoutMs = 10_000): string {
-  try {
-    // The libraries work on this thread, which every session shares, and only `vm` can cut such work short.
-    return runInNewContext('run()', { run: () => convert(html, url) }, { timeout: timeoutMs });
-  } catch (error) {
-    const isTimeout = (error as NodeJS.ErrnoException).code === 'ERR_SCRIPT_EXECUTION_TIMEOUT';
-    if (!isTimeout && !(error instanceof RangeError)) throw error;
-    throw new ToolError('This page is too large or too deeply nested to turn into Markdown. Look for a smaller one.');
-  }
-}
-
-function convert(html: string, url: URL): string {
+export function htmlToMarkdown(html: string, url: URL): string {
   const page = fromHtml(html);
   const base = URL.parse(String(select('base[href]', page)?.properties.href ?? ''), url.href) ?? url;
   const content: Root = {
@@ -69,6 +56,9 @@ function tidy(nodes: ElementContent[], around: Surroundings): ElementContent[] {
   return nodes.flatMap((node): ElementContent[] => {
     if (node.type !== 'element') return node.type === 'text' ? [node] : [];
     const { tagName, properties } = node;
+    // A section that folds has its title in a button.
+    const title = /^h[1-6]$/.test(tagName) && select('button', node);
+    if (title && textOf(title).trim() === textOf(node).trim()) title.tagName = 'span';
     if (furnitureTags.has(tagName) || furnitureRoles.has(String(properties.role))) return [];
     if (isTableOfContents(node)) return [];
     if (tagName === 'img') return properties.alt ? [{ type: 'text', value: `[image: ${properties.alt}]` }] : [];
