@@ -1,11 +1,14 @@
 import react from '@vitejs/plugin-react';
 import { defineConfig } from 'electron-vite';
+import { commonJsOutput, markAsCommonJs, withoutImportMeta } from './build/common-js.ts';
 
 const license = { fileName: 'licenses.md' };
 
 export default defineConfig({
   main: {
     assetsInclude: ['**/*.wasm'],
+    define: withoutImportMeta,
+    plugins: [markAsCommonJs],
     build: {
       license,
       rolldownOptions: {
@@ -16,6 +19,7 @@ export default defineConfig({
         },
         // The core imports some modules late for the command's sake, and web-tree-sitter holds an eval that we never reach.
         checks: { ineffectiveDynamicImport: false, eval: false },
+        output: commonJsOutput,
       },
     },
   },

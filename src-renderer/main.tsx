@@ -1,3 +1,4 @@
+import { flushSync } from 'react-dom';
 import './ui/base.css';
 import { createRoot } from 'react-dom/client';
 import { Frame } from './frame/frame.tsx';
@@ -9,4 +10,6 @@ onReconnect(() => toast('Belay’s core stopped and was restarted. Nothing was r
 onPush('core.warning', ({ message }) => toast(message, 'broken'));
 acceptDroppedFolders();
 document.documentElement.dataset.platform = bridge.platform;
-createRoot(document.getElementById('root') as HTMLElement).render(<Frame />);
+const root = createRoot(document.getElementById('root') as HTMLElement);
+// Chromium caches the compiled code of only those functions that have run by the end of this script.
+flushSync(() => root.render(<Frame />));

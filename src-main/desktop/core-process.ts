@@ -31,7 +31,7 @@ export class CoreProcess extends EventEmitter<{ started: []; stopped: [restartin
       if (message.kind !== 'proxy') return void this.emit('message', message);
       // A browser, too, connects directly when the system's proxy script fails.
       const rule = await session.defaultSession.resolveProxy(message.url).catch(() => 'DIRECT');
-      child.postMessage({ kind: 'proxy', id: message.id, rule } satisfies ToCore);
+      child.postMessage({ kind: 'reply', id: message.id, reply: { ok: true, value: rule } } satisfies ToCore);
     });
     child.once('exit', () => {
       this.#child = undefined;

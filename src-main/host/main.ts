@@ -1,20 +1,18 @@
 // The core's process: it serves the API to the window, and takes its orders from Electron's main process.
-import { getCACertificates, setDefaultCACertificates } from 'node:tls';
+
 import type { MessagePortMain } from 'electron';
-import { belayHome, type Connection, openCore } from '#core/api/index.ts';
-import type { FromCore, ToCore } from '#shared/api/supervision.ts';
+import { belayHome, type Connection, openCore, setSystemProxy, trustSystemAuthorities } from '#core/api/index.ts';
+import type { ToCore } from '#shared/api/supervision.ts';
 import type { CoreMessage, Push } from '#shared/api/table.ts';
 import { messageOf } from '#shared/errors.ts';
-import { browser, hearOfPage } from './browser.ts';
+import { browser, systemProxyFor, tellMain } from './main-process.ts';
 import { Sample } from './sample/sample.ts';
 import { answerRequests } from './serve.ts';
-import { answerProxy, askMainForProxies } from './system-proxy.ts';
 
 let page: { port: MessagePortMain; connection: Connection } | undefined;
 
-// A company's own authority is in the system's store. The packaged app's fuses erase NODE_EXTRA_CA_CERTS.
-setDefaultCACertificates([...getCACertificates(), ...getCACertificates('system')]);
-askMainForProxies();
+trustSystemAuthorities();
+setSystemProxy(systemProxyFor);
 
 const home = belayHome(process.env);
 const core = openCore({
@@ -26,10 +24,6 @@ const core = openCore({
   onUnsavedKeys: (byName) => tellMain({ kind: 'keys', byName }),
 });
 const sample = new Sample(home, core, push, () => tellMain({ kind: 'start-sample' }));
-
-function tellMain(message: FromCore): void {
-  process.parentPort.postMessage(message);
-}
 
 function push(message: Push): void {
   page?.port.postMessage(message satisfies CoreMessage);
@@ -53,8 +47,6 @@ function servePage(port: MessagePortMain): void {
 process.parentPort.on('message', ({ data: order, ports: [port] }: { data: ToCore; ports: MessagePortMain[] }) => {
   if (order.kind === 'window' && port) servePage(port);
   if (order.kind === 'sample' && port) sample.attach(port);
-  if (order.kind === 'proxy') answerProxy(order);
-  if (order.kind === 'page-reply' || order.kind === 'page-event') hearOfPage(order);
   if (order.kind === 'quit') void core.close().finally(() => process.exit(0));
   if (order.kind === 'keys') core.adoptKeys(order.byName).catch((error) => console.error(messageOf(error)));
 });

@@ -1,4 +1,5 @@
 import { create } from 'zustand';
+import { PendingReplies } from '#shared/api/pending-replies.ts';
 import type { Bridge, CoreMessage, Input, Method, Output, Push, Pushes, Reply, Request } from '#shared/api/table.ts';
 import { BelayError, coreStopped } from '#shared/errors.ts';
 import { dismissFailuresOf } from './toast.ts';
@@ -13,11 +14,10 @@ interface Connection {
 
 export const useConnection = create<Connection>(() => ({ status: 'starting', restarts: 0 }));
 
-const awaited = new Map<number, (reply: Reply) => void>();
+const pending = new PendingReplies();
 const listeners = new Map<string, Set<(payload: never) => void>>();
 let port: MessagePort | undefined;
 let unsent: Request[] = [];
-let lastId = 0;
 
 /** Rejects with a `BelayError` whose `cause` names the method and its session. While the core starts, calls wait for it. */
 export async function call<Name extends Method>(method: Name, input: Input<Name>): Promise<Output<Name>> {
@@ -42,10 +42,10 @@ export function onReconnect(listener: () => void): () => void {
 
 function askCore(method: string, input: unknown): Promise<Reply> {
   if (useConnection.getState().status === 'failed') return Promise.resolve({ ok: false, failure: coreStopped });
-  const request = { id: ++lastId, method, input };
-  if (port) port.postMessage(request);
-  else unsent.push(request);
-  return new Promise((resolve) => awaited.set(request.id, resolve));
+  return pending.ask((id) => {
+    if (port) port.postMessage({ id, method, input });
+    else unsent.push({ id, method, input });
+  });
 }
 
 function deliver({ push, payload }: Push): void {
@@ -53,12 +53,8 @@ function deliver({ push, payload }: Push): void {
 }
 
 function receive({ data: message }: MessageEvent<CoreMessage>): void {
-  if ('push' in message) {
-    deliver(message);
-    return;
-  }
-  awaited.get(message.id)?.(message);
-  awaited.delete(message.id);
+  if ('push' in message) deliver(message);
+  else pending.answer(message.id, message);
 }
 
 window.addEventListener('message', ({ source, data, ports: [arrived] }) => {
@@ -78,9 +74,7 @@ function loseCore(status: 'restarting' | 'failed'): void {
   port?.close();
   port = undefined;
   unsent = [];
-  // A request is never sent again: the core may have acted on it.
-  for (const resolve of awaited.values()) resolve({ ok: false, failure: coreStopped });
-  awaited.clear();
+  pending.failAll();
   useConnection.setState({ status });
 }
 

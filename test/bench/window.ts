@@ -9,7 +9,6 @@ import { callingMcp, mentioning, sessionFeatures } from './window/features.ts';
 import { finishing } from './window/finished-sessions.ts';
 import { recordSession, repeatSession, settleLatest } from './window/fixtures.ts';
 import { openingChanges, typingInLargeRepository } from './window/git.ts';
-import { launching } from './window/launch.ts';
 import { listing, visiting } from './window/many-sessions.ts';
 import { flooding, streaming } from './window/under-load.ts';
 
@@ -26,7 +25,6 @@ function announced<Result>(what: string, measure: () => Promise<Result>) {
 // The app asks the login shell for its environment, and the user's own start-up files must not weigh on the figures.
 process.env.HOME = scratch();
 console.log(`${describeMachine()}.\n`);
-const launch = await announced('launching', launching);
 printTable(
   [
     'While typing',
@@ -54,7 +52,6 @@ const { opening, features } = await announced('using sessions', () => sessionFea
 printTable(
   ['The window against itself', 'Small', 'Large', 'Ratio', 'Target'],
   [
-    ...launch,
     ...opening,
     ...(await announced('listing', () => listing(short))),
     ...(await announced('visiting', () => visiting(usual))),

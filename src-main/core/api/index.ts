@@ -19,8 +19,10 @@ import type { Client } from './client.ts';
 import { sessionHandlers } from './sessions.ts';
 
 export { newSessionId } from '../log/store.ts';
+export { trustSystemAuthorities } from '../platform/certificates.ts';
 export { readText } from '../platform/disk.ts';
 export { decodeText } from '../platform/encoding.ts';
+export { setSystemProxy } from '../platform/http-proxy.ts';
 export { belayHome, realFolder } from '../platform/settings.ts';
 export type { Browser } from '../preview/browser.ts';
 
@@ -120,5 +122,3 @@ function connect(belay: Belay, onPush: (push: Push) => void, followsAll: boolean
     },
   };
 }
-
-export { setSystemProxy } from '../platform/http-proxy.ts';

@@ -2,6 +2,7 @@ import type { LookupFunction } from 'node:net';
 import { Readable } from 'node:stream';
 import type { Dispatcher } from 'undici';
 import { untilAborted } from './abort.ts';
+import { loadAuthoritiesFor } from './certificates.ts';
 import { tuneEngine } from './engine.ts';
 import { proxyFor } from './http-proxy.ts';
 
@@ -66,6 +67,7 @@ function toResponse({ statusCode: status, headers, body }: Dispatcher.ResponseDa
 
 async function dispatcherFor(url: URL, lookup: LookupFunction | undefined): Promise<Dispatcher> {
   const [proxy, { Agent, ProxyAgent }] = await Promise.all([proxyFor(url), import('undici')]);
+  await loadAuthoritiesFor(url.href, proxy);
   // undici parses HTTP with WebAssembly.
   if (pools.size === 0) tuneEngine();
   if (lookup && !proxy) return new Agent({ connect: { lookup } });

@@ -4,6 +4,7 @@ import { type PrepareRequestFunctionResult, RequestError, Server } from 'proxy-c
 import { messageOf } from '#shared/errors.ts';
 import { type Destination, hostName, hostRule } from '#shared/grants.ts';
 import { answering, isThisMachine, loopback } from '../platform/addresses.ts';
+import { loadAuthoritiesFor } from '../platform/certificates.ts';
 import { proxyFor } from '../platform/http-proxy.ts';
 import type { Gateway } from './system.ts';
 
@@ -24,6 +25,7 @@ export async function startProxy(permit: Gateway['permit']): Promise<Server> {
     await insist({ host, port });
     if (hostName(host) === 'localhost') return { dnsLookup: answering(loopback) as Lookup };
     const upstreamProxyUrl = await proxyFor(new URL(`${port === 80 ? 'http' : 'https'}://${host}:${port}`));
+    await loadAuthoritiesFor(upstreamProxyUrl);
     if (upstreamProxyUrl) return { upstreamProxyUrl: upstreamProxyUrl.replace(/^socks5:/, 'socks5h:') };
     if (isIP(hostName(host))) return {};
     // Whoever owns a granted name could point it at a service on this machine.

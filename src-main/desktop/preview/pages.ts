@@ -25,12 +25,12 @@ export class Pages {
     });
   }
 
-  async serve({ id, sessionId, order }: PageRequest): Promise<void> {
+  async serve({ id, sessionId, order }: PageRequest & { id: number }): Promise<void> {
     const reply = await this.#carryOut(sessionId, order).then(
       (value): Reply => ({ ok: true, value }),
       (error): Reply => ({ ok: false, failure: toFailure(error) }),
     );
-    this.#core.send({ kind: 'page-reply', id, reply });
+    this.#core.send({ kind: 'reply', id, reply });
   }
 
   place(sessionId: string, box: Rectangle | null, isCovered: boolean): void {

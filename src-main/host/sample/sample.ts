@@ -3,10 +3,11 @@ import { basename, join, sep } from 'node:path';
 import type { MessagePortMain } from 'electron';
 import type { Core } from '#core/api/index.ts';
 import { dispatch } from '#shared/api/dispatch.ts';
+import { PendingReplies } from '#shared/api/pending-replies.ts';
 import { sampleMethods } from '#shared/api/sample.ts';
 import type { SessionSummary } from '#shared/api/sessions.ts';
 import type { CoreMessage, Push, Reply, Request } from '#shared/api/table.ts';
-import { coreStopped } from '#shared/errors.ts';
+
 import { sampleRequest } from './script.ts';
 
 const projectFiles = import.meta.glob<string>('../../../resources/sample/**', {
@@ -24,7 +25,7 @@ export class Sample {
   readonly #core: Core;
   readonly #push: (message: Push) => void;
   readonly #askForCore: () => void;
-  readonly #awaited = new Map<number, (reply: Reply) => void>();
+  readonly #pending = new PendingReplies();
   readonly #ids = new Set<string>();
   #listed: Promise<unknown> | undefined;
   #port: Promise<MessagePortMain> | undefined;
@@ -38,8 +39,7 @@ export class Sample {
   }
 
   /** Gives nothing for a request that is not the sample's. */
-  async serve(request: Request): Promise<Reply | undefined> {
-    const { method, input } = request;
+  async serve({ method, input }: Request): Promise<Reply | undefined> {
     if (method.startsWith('sample.')) {
       return dispatch(
         sampleMethods,
@@ -58,20 +58,16 @@ export class Sample {
       this.#onAttach = resolve;
       this.#askForCore();
     });
-    (await this.#port).postMessage(request);
-    return new Promise((resolve) => this.#awaited.set(request.id, resolve));
+    const port = await this.#port;
+    return this.#pending.ask((id) => port.postMessage({ id, method, input } satisfies Request));
   }
 
   /** Takes the port to a sample core that has just been started. */
   attach(port: MessagePortMain): void {
     port.on('message', ({ data: message }: { data: CoreMessage }) => {
-      if ('push' in message) {
-        if (message.push === 'session.changed') this.#ids.add(message.payload.summary.id);
-        this.#push(message);
-        return;
-      }
-      this.#awaited.get(message.id)?.(message);
-      this.#awaited.delete(message.id);
+      if (!('push' in message)) return this.#pending.answer(message.id, message);
+      if (message.push === 'session.changed') this.#ids.add(message.payload.summary.id);
+      this.#push(message);
     });
     port.on('close', () => void this.#reportCrash());
     port.start();
@@ -80,8 +76,7 @@ export class Sample {
 
   async #reportCrash(): Promise<void> {
     this.#port = undefined;
-    for (const resolve of this.#awaited.values()) resolve({ ok: false, failure: coreStopped });
-    this.#awaited.clear();
+    this.#pending.failAll();
     for (const summary of await this.#list()) {
       this.#push({ push: 'session.changed', payload: { summary, live: { running: false, commandRunning: false } } });
       this.#push({ push: 'session.outdated', payload: { id: summary.id } });

@@ -2,56 +2,76 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
+import type { ProcessMetric } from 'electron';
 import { App, projectRoot } from '../../support/app.ts';
 import { scratch } from '../../support/scratch.ts';
 import { compare } from './timing.ts';
 
-// Playwright would add its own start to both sides of the ratio, so Electron is spawned with this probe instead.
-const probe = `const { app } = require('electron');
-app.once('browser-window-created', (_event, { webContents: page }) => page.once('dom-ready', async () => {
-  const until = (test) => page.mainFrame.executeJavaScript(
-    'new Promise(function look(done) { (' + test + ') ? done() : requestAnimationFrame(() => look(done)) })');
-  page.mainFrame.executeJavaScript("addEventListener('input', () => (window.typed = true))");
-  await until("document.activeElement.matches('textarea')");
-  const type = () => page.sendInputEvent({ type: 'char', keyCode: 'x' });
-  type();
-  const again = setInterval(type, 20);
-  await until('window.typed');
-  clearInterval(again);
-  await until(process.env.PROBE_UNTIL);
-  console.log('Ready at', Date.now());
-  app.quit();
-}));`;
+const probe = join(import.meta.dirname, 'launch-probe.cjs');
 
-const bareApp = {
-  'package.json': '{ "name": "bare", "main": "main.js" }',
-  'index.html': '<!doctype html><textarea autofocus></textarea>',
-  'main.js': `const { app, BrowserWindow, Menu } = require('electron');
-app.setPath('userData', require('node:path').join(__dirname, 'data'));
+function bareApp({ hasUtilityProcess }: { hasUtilityProcess: boolean }) {
+  return scratch({
+    'package.json': '{ "name": "bare", "main": "main.js" }',
+    'index.html': '<!doctype html><textarea autofocus></textarea>',
+    'utility.js': "process.parentPort.on('message', () => {});",
+    'main.js': `const { app, BrowserWindow, Menu, utilityProcess } = require('electron');
+const { join } = require('node:path');
+app.setPath('userData', join(__dirname, 'data'));
 Menu.setApplicationMenu(null);
-app.whenReady().then(() => new BrowserWindow({ width: 1280, height: 820 }).loadFile('index.html'));`,
-};
-
-/** From the spawn until the page has shown a typed letter, and `until` holds in it. */
-export async function launchMs(appFolder: string, home: string, until = 'true') {
-  const flags = process.platform === 'linux' ? ['--disable-gpu'] : [];
-  const args = ['--require', join(scratch({ 'probe.cjs': probe }), 'probe.cjs'), appFolder, ...flags];
-  const startedAt = Date.now();
-  const child = spawn(process.env.ELECTRON_EXEC_PATH as string, args, {
-    env: { ...process.env, BELAY_HOME: home, PROBE_UNTIL: until },
-    stdio: ['ignore', 'pipe', 'ignore'],
-    timeout: 30_000,
+app.whenReady().then(() => {
+  new BrowserWindow({ width: 1280, height: 820 }).loadFile('index.html');
+  if (${hasUtilityProcess}) utilityProcess.fork(join(__dirname, 'utility.js'));
+});`,
   });
-  const [printed] = await Promise.all([text(child.stdout), once(child, 'exit')]);
-  const readyAt = /Ready at (\d+)/.exec(printed)?.[1];
-  if (!readyAt) throw new Error(`${appFolder} never took typing`);
-  return Number(readyAt) - startedAt;
 }
 
-export async function launching() {
+/** Runs an app until its page has shown a typed letter and `until` holds in it, and with `idles` until it has gone idle. */
+export async function launch(appFolder: string, env: NodeJS.ProcessEnv, { until = 'true', idles = false } = {}) {
+  const flags = process.platform === 'linux' ? ['--disable-gpu'] : [];
+  const startedAt = Date.now();
+  const child = spawn(process.env.ELECTRON_EXEC_PATH as string, ['--require', probe, appFolder, ...flags], {
+    env: { ...env, PROBE_UNTIL: until, PROBE_IDLE: idles ? '1' : '' },
+    stdio: ['ignore', 'pipe', 'ignore'],
+    timeout: 60_000,
+  });
+  const [printed] = await Promise.all([text(child.stdout), once(child, 'exit')]);
+  const report = /^Probe: (.*)/m.exec(printed)?.[1];
+  if (!report) throw new Error(`${appFolder} never took typing, or never went idle`);
+  const { readyAt, processorMs, processes } = JSON.parse(report);
+  return { ms: readyAt - startedAt, processorMs: processorMs as number, processes: processes as ProcessMetric[] };
+}
+
+/** Belay on a folder's new-session screen, against a window that holds one text field. */
+export async function againstBareElectron() {
   const app = await App.launch({ files: {} });
+  await app.quit();
+  const env = { ...app.env, BELAY_SANDBOX: undefined };
+  const labels = { launch: 'Launch to a typed letter, ms', memory: 'Idle memory of all processes, MB' };
+
+  async function timeOf(folder: string) {
+    const { ms, processorMs } = await launch(folder, env);
+    return { [labels.launch]: ms, 'Processor time until then, ms': processorMs };
+  }
+
+  async function memoryOf(folder: string) {
+    // The model's name is there once the core has answered.
+    const until = folder === projectRoot ? `document.querySelector('[aria-label^="Model:"]')` : 'true';
+    const { processes, processorMs } = await launch(folder, env, { until, idles: true });
+    const megabytes = (isCounted: (one: ProcessMetric) => boolean) =>
+      processes.filter(isCounted).reduce((kb, { memory }) => kb + memory.workingSetSize, 0) / 1024;
+    return {
+      [labels.memory]: megabytes(() => true),
+      'Of that, the main process': megabytes(({ type }) => type === 'Browser'),
+      'Of that, the page': megabytes(({ type }) => type === 'Tab'),
+      'Of that, the utility process': megabytes(({ serviceName }) => serviceName === 'node.mojom.NodeService'),
+      'Processor time until idle, ms': processorMs,
+    };
+  }
+
+  const rows = [
+    ...(await compare([bareApp({ hasUtilityProcess: false }), projectRoot], 11, timeOf, { [labels.launch]: 1.5 })),
+    ...(await compare([bareApp({ hasUtilityProcess: true }), projectRoot], 2, memoryOf, { [labels.memory]: 1.4 })),
+  ];
   await app.close();
-  const label = 'Launch to a typed letter, a bare Electron window / Belay, ms';
-  const measure = async (folder: string) => ({ [label]: await launchMs(folder, app.home) });
-  return compare([scratch(bareApp), projectRoot], 15, measure, 1.5);
+  return rows;
 }

@@ -4,7 +4,7 @@ import { App, projectRoot } from '../../support/app.ts';
 import { conversation } from '../../support/conversation.ts';
 import { answered, saveSession } from '../../support/saved-sessions.ts';
 import { homeOfCopies, type Saved } from './fixtures.ts';
-import { launchMs } from './launch.ts';
+import { launch } from './launch.ts';
 import { compare, msUntil, row } from './timing.ts';
 
 /** The window lists the sessions again whenever it gets the focus. */
@@ -30,10 +30,10 @@ export async function listing(session: Saved) {
   const search = await compare(apps, 3, async (app) => ({ [label('Search')]: await searchMs(app) }));
   for (const app of apps) await app.close();
   const listed = "document.querySelector('[data-session-row]')";
-  const launch = async ({ home }: App) => ({
-    [label('Launch to the list')]: await launchMs(projectRoot, home, listed),
+  const launchMs = async ({ env }: App) => ({
+    [label('Launch to the list')]: (await launch(projectRoot, env, { until: listed })).ms,
   });
-  return [...(await compare(apps, 3, launch, 3)), ...again, ...search];
+  return [...(await compare(apps, 3, launchMs, 3)), ...again, ...search];
 }
 
 /** Resident memory as the system counts it. No collection is forced. */

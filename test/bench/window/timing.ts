@@ -49,7 +49,8 @@ export async function compare<Size>(
   sizes: Size[],
   runs: number,
   measure: (size: Size) => Promise<Figures>,
-  target?: number,
+  /** The highest ratio: of every figure, or by its label. */
+  target?: number | Figures,
 ) {
   const results = sizes.map((): Figures[] => []);
   // The first round loads code and fills caches, which only the size that goes first would pay for.
@@ -58,7 +59,7 @@ export async function compare<Size>(
   }
   return Object.keys(results[0][0]).map((label) => {
     const [small, large] = results.map((each) => median(each.slice(1).map((figures) => figures[label])));
-    return row(label, small, large, target);
+    return row(label, small, large, typeof target === 'object' ? target[label] : target);
   });
 }
 
