@@ -1,14 +1,12 @@
 import assert from 'node:assert/strict';
-import { type ChildProcess, execFileSync, spawn } from 'node:child_process';
+import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { cpSync, existsSync, readdirSync, readFileSync } from 'node:fs';
-import { type AddressInfo, connect } from 'node:net';
 import { join } from 'node:path';
-import { pipeline } from 'node:stream';
-import { createServer } from 'node:tls';
 import { listPackage } from '@electron/asar';
 import { FuseV1Options, getCurrentFuseWire } from '@electron/fuses';
 import { type Browser, expect as baseExpect, chromium } from '@playwright/test';
+import { privateGateway } from '../support/private-gateway.ts';
 import { scratch } from '../support/scratch.ts';
 import { call, say, startStandIn } from '../support/stand-in/index.ts';
 import { assertTaskDone, checkout, logged, npm, sizeOf, task } from './trial.ts';
@@ -80,20 +78,6 @@ async function work(browser: Browser, workspace: string, home: string) {
   await press('Acknowledge and continue');
   await expect(answer).toContainText('I carried on.');
   assert.deepEqual([logged(home, 'tool_uncertain').length, starts()], [1, 'x\n'], 'the command is not run again');
-}
-
-/** HTTPS in front of `url`, under an authority that only the system's store knows. */
-async function privateGateway(url: string) {
-  const cwd = scratch();
-  const request = 'req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1';
-  execFileSync('openssl', `${request} -keyout key -out cert`.split(' '), { cwd, stdio: 'pipe' });
-  const [key, cert] = ['key', 'cert'].map((name) => readFileSync(join(cwd, name)));
-  const server = createServer({ key, cert }, (client) => {
-    pipeline(client, connect(Number(new URL(url).port), '127.0.0.1'), client, () => client.destroy());
-  });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  const { port } = server.address() as AddressInfo;
-  return { server, env: { LLM_BASE_URL: `https://127.0.0.1:${port}/v1`, SSL_CERT_FILE: join(cwd, 'cert') } };
 }
 
 async function corePid(browser: Browser) {

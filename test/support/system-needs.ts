@@ -12,6 +12,11 @@ export interface Need {
 export const needs: Need[] = [
   {
     system: 'Linux',
+    why: 'only there can a variable name the store of certificate authorities.',
+    tests: [['e2e/proxy.spec.ts', 'trusts an authority']],
+  },
+  {
+    system: 'Linux',
     why: 'it starts bubblewrap.',
     tests: [
       ['integration/sandbox.test.ts'],
