@@ -35,7 +35,11 @@ jobs:
         id: electron
         run: node_modules/.bin/node node_modules/electron/install.js
         shell: bash
-      - name: Let Chromium start its sandbox
+      # The tests install these themselves only as root.
+      - name: Install bubblewrap and a keyring
+        if: runner.os == 'Linux'
+        run: sudo apt-get update -qq && sudo apt-get install -y --no-install-recommends bubblewrap dbus gnome-keyring
+      - name: Let Chromium and bubblewrap start their sandboxes
         if: runner.os == 'Linux'
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: npm test
