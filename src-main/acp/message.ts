@@ -2,6 +2,7 @@ import { isAbsolute, relative, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { AvailableCommand, ContentBlock } from '@agentclientprotocol/sdk';
 import type { NewAttachment } from '#shared/api/sessions.ts';
+import { maxAttachments } from '#shared/attachments.ts';
 import { BelayError } from '#shared/errors.ts';
 import { clip } from '#shared/format.ts';
 import { skillRequest } from '#shared/skill-request.ts';
@@ -36,15 +37,21 @@ export async function availableCommands(
   return all.filter(({ name }, index) => all.findIndex((other) => other.name === name) === index);
 }
 
-export async function readPrompt({ api, workspace }: Place, blocks: ContentBlock[]): Promise<Message> {
+export async function readPrompt({ api, workspace, folder }: Place, blocks: ContentBlock[]): Promise<Message> {
   const attachments: NewAttachment[] = [];
   let text = '';
   for (const [index, block] of blocks.entries()) {
-    const { words = '', attachment } = readBlock(block, workspace);
+    const { words = '', attachment } = readBlock(block, folder);
     if (attachment) attachments.push(attachment);
     // An editor cuts a sentence into blocks around each mention.
     const isApart = !text || !words || /\s$/.test(text) || /^\s/.test(words);
     text += (isApart ? '' : block.type === 'text' && blocks[index - 1]?.type === 'text' ? '\n' : ' ') + words;
+  }
+  if (attachments.length > maxAttachments) {
+    throw new BelayError(
+      'BadRequest',
+      `A message can have ${maxAttachments} attachments, and this has ${attachments.length}.`,
+    );
   }
 
   // As in "/review src/a.ts"
@@ -60,7 +67,7 @@ export async function readPrompt({ api, workspace }: Place, blocks: ContentBlock
   return { text: isSkill ? skillRequest(name, rest) : text, attachments };
 }
 
-function readBlock(block: ContentBlock, workspace: string): { words?: string; attachment?: NewAttachment } {
+function readBlock(block: ContentBlock, folder: string): { words?: string; attachment?: NewAttachment } {
   switch (block.type) {
     case 'text':
       return { words: block.text };
@@ -69,14 +76,14 @@ function readBlock(block: ContentBlock, workspace: string): { words?: string; at
     case 'resource': {
       // Its text may be a selection or not yet saved, so it is sent as the editor gave it.
       const { resource } = block;
-      const file = fileAt(resource.uri, workspace);
+      const file = fileAt(resource.uri, folder);
       const name = clip(file ? `${file.path}${file.lines}` : resource.uri, 400);
       const data = 'text' in resource ? Buffer.from(resource.text) : Buffer.from(resource.blob, 'base64');
       return { words: name, attachment: { name, data } };
     }
     case 'resource_link': {
       // A mention is read by an ordinary call, so the approval rules hold for it.
-      const file = fileAt(block.uri, workspace);
+      const file = fileAt(block.uri, folder);
       return { words: file ? `@"${file.path}"${file.lines}` : `${block.name} (${block.uri})` };
     }
     case 'audio':
@@ -84,12 +91,12 @@ function readBlock(block: ContentBlock, workspace: string): { words?: string; at
   }
 }
 
-/** `file:///shop/src/a.ts#L3:9` is `src/a.ts` and `#L3:9` in the workspace `/shop`. */
-function fileAt(uri: string, workspace: string): { path: string; lines: string } | undefined {
+/** `file:///shop/src/a.ts#L3:9` is `src/a.ts` and `#L3:9` in the folder `/shop`. */
+function fileAt(uri: string, folder: string): { path: string; lines: string } | undefined {
   const url = URL.parse(uri);
   if (url?.protocol !== 'file:' || (url.host && process.platform !== 'win32')) return undefined;
   const full = fileURLToPath(url);
-  const inside = relative(workspace, full) || '.';
+  const inside = relative(folder, full) || '.';
   const isOutside = inside.split(sep)[0] === '..' || isAbsolute(inside);
   return { path: isOutside ? full : inside.replaceAll(sep, '/'), lines: url.hash };
 }

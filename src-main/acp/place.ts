@@ -7,4 +7,6 @@ export interface Place {
   editor: Editor;
   id: string;
   workspace: string;
+  /** The workspace as the editor spells it, which may be through a link. It knows its files by no other path. */
+  folder: string;
 }

@@ -37,13 +37,13 @@ export async function askAboutOutcome(place: Place, outcome: Outcome, signal: Ab
 }
 
 export function askApproval(
-  { editor, workspace }: Place,
+  { editor, folder }: Place,
   approval: Approval,
   signal: AbortSignal,
 ): Promise<Decision | undefined> {
   const { call_id: callId, tool, target, reason, preview, rules } = approval;
-  const call = describeCall({ id: callId, tool, target, state: 'approval', seq: 0, text: '' }, workspace);
-  const hunks = preview.kind === 'write' ? hunksOf(resolve(workspace, preview.path), preview.diff) : [];
+  const call = describeCall({ id: callId, tool, target, state: 'approval', seq: 0, text: '' }, folder);
+  const hunks = preview.kind === 'write' ? hunksOf(resolve(folder, preview.path), preview.diff) : [];
   const content =
     hunks.length > 0 ? [...plainContent(visible(reason)), ...hunks] : plainContent(describeApproval(approval));
   const allow = { callId, approved: true };
@@ -57,11 +57,11 @@ export function askApproval(
   const choices: Choice<Decision>[] = [
     { id: 'allow', name: outside ? 'Allow once, outside the sandbox' : 'Allow once', kind: 'allow_once', value: allow },
     ...(rules.length > 0 ? [always('session'), always('project')] : []),
-    ...(outside?.folders ?? []).map((folder, index) => ({
+    ...(outside?.folders ?? []).map((wanted, index) => ({
       id: `folder_${index}`,
-      name: `Give the sandbox ${visible(folder)} instead`,
+      name: `Give the sandbox ${visible(wanted)} instead`,
       kind: 'allow_always' as const,
-      value: { ...allow, folder },
+      value: { ...allow, folder: wanted },
     })),
     { id: 'deny', name: 'Deny', kind: 'reject_once', value: { callId, approved: false } },
   ];

@@ -55,12 +55,10 @@ export class EditorSession {
     return described;
   }
 
-  /** `folder` is the one that the editor has open. */
-  async replay(folder: string): Promise<void> {
-    const { api, editor, id, workspace } = this.#place;
+  async replay(): Promise<void> {
+    const { api, editor, id } = this.#place;
     this.#transcript.replay((await api.call('session.page', { id, downToSeq: 1 })).events);
     const { state, live, heldElsewhere } = await api.call('session.open', { id });
-    if (workspace !== folder) this.#transcript.notice(`This session reads and changes its worktree, ${workspace}.`);
     if (heldElsewhere) this.#transcript.notice('Another Belay window or command is working in this session.');
     else if (['approval', 'review', 'interrupted'].includes(statusOf(state, live))) {
       this.#transcript.notice('This session has unfinished work. Send /continue to go on with it.');

@@ -13,6 +13,7 @@ import type { SessionOptions } from '#shared/api/sessions.ts';
 import type { Push } from '#shared/api/table.ts';
 import { BelayError, hasCode } from '#shared/errors.ts';
 import { Editor, type Peer } from './editor.ts';
+import type { Place } from './place.ts';
 import { EditorSession } from './session.ts';
 
 /** The sessions that one editor has open. */
@@ -32,7 +33,7 @@ export class Sessions {
   /** Nothing is stored until the first prompt, since editors make a session for every empty tab. */
   async create({ cwd, mcpServers }: NewSessionRequest): Promise<NewSessionResponse> {
     const id = randomBytes(16).toString('hex');
-    const session = this.#add(id, await this.#folder(cwd), mcpServers, false);
+    const session = this.#add({ id, workspace: await this.#folder(cwd), folder: cwd }, mcpServers, false);
     return { sessionId: id, ...(await session.introduce()) };
   }
 
@@ -50,8 +51,11 @@ export class Sessions {
       );
     }
     await known?.cancel();
-    const session = this.#add(id, state.workspace, mcpServers, true);
-    await session.replay(folder);
+    const { workspace } = state;
+    const isInEditor = workspace === folder;
+    const session = this.#add({ id, workspace, folder: isInEditor ? cwd : workspace }, mcpServers, true);
+    await session.replay();
+    if (!isInEditor) session.warn(`This session reads and changes its worktree, ${workspace}.`);
     return session.introduce();
   }
 
@@ -101,11 +105,11 @@ export class Sessions {
     await Promise.all([...this.#open.values()].map((session) => session.settled()));
   }
 
-  #add(id: string, workspace: string, servers: McpServer[], isStored: boolean): EditorSession {
+  #add(where: Omit<Place, 'api' | 'editor'>, servers: McpServer[], isStored: boolean): EditorSession {
     if (!this.#peer) throw new BelayError('BadRequest', 'Send "initialize" first.');
-    const place = { api: this.#api, editor: new Editor(this.#peer, id), id, workspace };
+    const place = { ...where, api: this.#api, editor: new Editor(this.#peer, where.id) };
     const session = new EditorSession(place, sessionOptions(servers), isStored);
-    this.#open.set(id, session);
+    this.#open.set(where.id, session);
     return session;
   }
 

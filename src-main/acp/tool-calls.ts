@@ -28,7 +28,7 @@ const maxDiffs = 20;
 const maxDiffLength = 1_000_000;
 
 /** All but its content. */
-export function describeCall(call: Call, workspace: string): ToolCall {
+export function describeCall(call: Call, folder: string): ToolCall {
   const { id, tool, target, change, result, changedPaths = [] } = call;
   const kind = kinds.get(tool) ?? 'other';
   const own = result?.read?.path ?? change?.path ?? ((tool === 'read' || kind === 'edit') && target);
@@ -40,7 +40,7 @@ export function describeCall(call: Call, workspace: string): ToolCall {
     kind,
     status: statusOf(call),
     locations: (own ? [own] : changedPaths.slice(0, maxDiffs)).map((path) => ({
-      path: resolve(workspace, path),
+      path: resolve(folder, path),
       line,
     })),
   };
@@ -53,7 +53,7 @@ function statusOf(call: Call): ToolCallStatus {
 }
 
 /** What a call gave, and the diffs of what it changed. Those come from the saved versions, and not from its arguments. */
-export async function resultContent({ api, id, workspace }: Place, call: Call): Promise<ToolCallContent[]> {
+export async function resultContent({ api, id, folder }: Place, call: Call): Promise<ToolCallContent[]> {
   const paths = call.change ? [call.change.path] : (call.changedPaths ?? []);
   const diffs: ToolCallContent[] = [];
   for (const path of paths.slice(0, maxDiffs)) {
@@ -64,7 +64,7 @@ export async function resultContent({ api, id, workspace }: Place, call: Call): 
     if (versions?.kind !== 'text' || versions.before.length + versions.after.length > maxDiffLength) continue;
     diffs.push({
       type: 'diff',
-      path: resolve(workspace, path),
+      path: resolve(folder, path),
       oldText: versions.before || null,
       newText: versions.after,
     });

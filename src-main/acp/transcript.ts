@@ -133,7 +133,7 @@ export class Transcript {
     const { id, state } = call;
     // A proposed call has no target yet, and a question is shown as the message that it ends the run with.
     if (state === 'proposed' || (call.tool === 'question' && state !== 'failed')) return;
-    const described = describeCall(call, this.#place.workspace);
+    const described = describeCall(call, this.#place.folder);
     const isNew = !this.#shown.has(id);
     const hasResult = !isPending(call) && state !== 'running';
     if (isNew) this.#tell({ sessionUpdate: 'tool_call', ...described, rawInput: this.#arguments.get(id) });

@@ -1,5 +1,6 @@
-import { readdirSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { KeyStore } from '#core/platform/key-store.ts';
 import { isRunning } from '#core/platform/processes/process-table.ts';
@@ -9,6 +10,7 @@ import { setUpEditor } from '../support/editor.ts';
 import { hostedTracker } from '../support/hosted-mcp.ts';
 import { canStartKeyring, startKeyring } from '../support/keyring.ts';
 import { everythingOverHttp, oddServer } from '../support/mcp.ts';
+import { scratch } from '../support/scratch.ts';
 import { call, GENERATOR_KEY, hang, say } from '../support/stand-in/index.ts';
 
 test('choices that are sent together with a prompt all hold, and no cancel is lost', async () => {
@@ -80,6 +82,24 @@ test('closing a session ends its jobs and servers and no others, and its changes
   expect(project.read('a.txt')).toBe('two\n');
   await editor.prompt(sessionId, '/continue');
   expect(editor.text()).toContain('no unfinished work');
+});
+
+test('a folder opened through a link keeps that path, and a session deleted elsewhere stays deleted', async () => {
+  const { project, editor } = await setUpEditor({
+    files: { 'a.txt': 'one' },
+    replies: [call('edit', { path: 'a.txt', old_str: 'one', new_str: 'two' }), say('Edited.')],
+  });
+  const cwd = join(scratch(), 'link');
+  symlinkSync(project.workspace, cwd, 'junction');
+  const path = join(cwd, 'a.txt');
+  const { sessionId } = await editor.create({ cwd });
+  await editor.prompt(sessionId, 'Edit', { type: 'resource_link', name: 'a.txt', uri: pathToFileURL(path).href });
+  expect(project.log('user')[0].data.text).toBe('Edit @"a.txt"');
+  expect(editor.calls()[1]).toMatchObject({ locations: [{ path }], content: [{ type: 'diff', path }] });
+
+  rmSync(project.sessionDir(sessionId), { recursive: true });
+  await expect(editor.prompt(sessionId, 'Go on')).rejects.toThrow('has been deleted');
+  expect(existsSync(project.sessionDir(sessionId))).toBe(false);
 });
 
 test("the editor's hosted servers get its headers, which are masked, and a cancel withdraws their form", async () => {
