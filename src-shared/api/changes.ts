@@ -37,6 +37,7 @@ export interface ChangedTurn {
   /** The seq of the latest undo of something in it that is still undone. */
   undoneAt?: number;
   files: ChangedFile[];
+  notCovered: string[];
 }
 
 /** An undo or a redo, which can itself be taken back. */

@@ -16,6 +16,8 @@ const toolFacts = z.object({
   cancelled: flag,
   /** The running command seems to wait for an answer. */
   awaits_input: flag,
+  /** The shell watched each command of the line, and every one that ran ended with 0. */
+  none_failed: flag,
   /** The call that started the command which this one waited for or typed into. */
   continues: text.optional(),
   job: text.optional(),
@@ -63,6 +65,8 @@ export const callEvents = {
         echo: json.optional(),
         /** What is wrong with it. Such a call fails in its turn. */
         fault: text.optional(),
+        /** It and the call before it are pieces of one call of the model's. With `&&` it needs that one to succeed. */
+        after: z.enum(['&&', ';']).optional(),
       }),
     ),
     ...replyExtras.shape,

@@ -33,6 +33,8 @@ const plannedCheck = z.object({
   text: text.optional(),
   /** The command's exit code need not be this check's, as in `npm test; git status`. */
   exit_code_hidden: flag,
+  /** Its exit code is hidden, but it is sure to have run and passed if no command of its line fails. */
+  is_watched: flag,
   /** Nothing comes after it, so whatever the command changed was there to be checked. */
   is_last: flag,
 });

@@ -23,6 +23,7 @@ export function applyToReceipt(receipt: Receipt, event: SessionEvent): void {
     const ended = data.status === 'ok' && data.exit_code ? 'error' : data.status;
     const status = data.job && data.status === 'ok' && !data.continues ? 'running' : ended;
     endCommand(receipt, data.continues ?? data.call_id, { status, exit_code: data.exit_code ?? null });
+    if (data.none_failed) confirmChecks(receipt, data.continues ?? data.call_id);
     if (data.change) addFiles(receipt, [data.change]);
     if (data.change) outdateChecks(receipt);
   } else if (kind === 'files_changed') {
@@ -119,6 +120,12 @@ function startCommand(receipt: Receipt, { data }: EventOf<'tool_started'>): void
 function endCommand(receipt: Receipt, callId: string, outcome: Outcome): void {
   for (const run of [receipt.check, ...(receipt.checks ?? [])])
     if (run?.call_id === callId) Object.assign(run, outcome);
+}
+
+function confirmChecks({ check, checks = [] }: Receipt, callId: string): void {
+  const own = checks.filter(({ call_id }) => call_id === callId);
+  for (const one of own.filter(({ is_watched }) => is_watched)) delete one.exit_code_hidden;
+  if (check?.call_id === callId && !own.some((one) => one.exit_code_hidden)) delete check.exit_code_hidden;
 }
 
 function addTracked(receipt: Receipt, { call_id, changes, left_out = [], untracked }: Data<'files_changed'>): void {

@@ -89,6 +89,19 @@ describe('the receipt', () => {
     ],
     ['it failed behind a pipe, before another command', [bash('sh test.sh | tail -5; ls')], ['The last check failed.']],
     ['it passed behind a pipe, before another command', [bash('sh lint.sh | tail -5; ls')], []],
+    [
+      'every command of its line passed',
+      [
+        bash('echo beta > a.txt && sh test.sh | tail -5; echo; ls'),
+        bash('cd . && sh lint.sh | tail && sh build.sh | tail; ls'),
+      ],
+      [],
+    ],
+    ...['cd missing && sh lint.sh | tail; ls', 'true || sh lint.sh | tail; ls', 'sh test.sh; ls | tail'].map((line) => [
+      `it ran as ${line}`,
+      [bash(line)],
+      ['The last check may have failed: the command’s exit code is not its own.'],
+    ]),
     ['only a look at a file failed', [bash('head -5 missing')], []],
     ['the last call failed', [edit('missing', 'x')], ['The last call failed.']],
     [

@@ -145,8 +145,10 @@ describe('a script cannot', () => {
   test('delete history from beside a commit', async () => {
     const project = await sandboxedProject({ files: { 'clean.sh': 'rm -rf .git/objects/*' } });
     project.commitAll();
-    const { result } = await project.work(['sh clean.sh && git commit -qm Next --allow-empty']);
+    const line = 'sh clean.sh && git commit -qm Next --allow-empty';
+    const { result, results } = await project.work([line, `(${line})`]);
     expect(result.status).toBe('completed');
+    expect(results).toEqual([expect.stringContaining('Read-only file system')]);
     expect(project.seen()).toContain('`sh clean.sh` cannot be part of it');
     expect(project.git('log', '--format=%s')).toBe('First');
   });

@@ -8,6 +8,8 @@ import { Spent } from './spent.ts';
 export class Progress {
   /** The calls of the latest reply, with their arguments. */
   proposed: ProposedCall[] = [];
+  /** How the latest call went, for a piece that depends on it. One that was refused is unfinished. */
+  lastCall: 'succeeded' | 'failed' | 'unfinished' = 'unfinished';
   /** A question or a plan that a call has made, until the run ends with it. */
   handover: ToolFacts['handover'];
   /** What the user was last asked to allow. */
@@ -22,6 +24,8 @@ export class Progress {
   shellLostSinceReply = false;
   /** The pending calls were written for another directory than the one that the shell is in. */
   directoryLostSinceReply = false;
+  /** Where the last command left the shell. Undefined for a new one. */
+  shellCwd: string | undefined;
   /** The last event that changed what the model takes its shell to hold. */
   shellSeq = 0;
   /** What the run was doing last, for an error event. */
@@ -30,7 +34,6 @@ export class Progress {
   readonly seenFiles = new SeenFiles();
   readonly loop = new LoopWatch();
   #checkCallId = '';
-  #shellCwd: string | undefined;
 
   apply(event: SessionEvent, state: SessionState): void {
     this.loop.apply(event);
@@ -51,8 +54,8 @@ export class Progress {
       case 'notice':
         if (event.data.topic !== 'new_shell') break;
         Object.assign(this, { shellHadState: false, shellLostSinceReply: true, shellSeq: event.seq });
-        this.directoryLostSinceReply ||= (this.#shellCwd ?? state.workspace) !== state.workspace;
-        this.#shellCwd = undefined;
+        this.directoryLostSinceReply ||= (this.shellCwd ?? state.workspace) !== state.workspace;
+        this.shellCwd = undefined;
         break;
       case 'reply':
         this.proposed = event.data.calls;
@@ -62,7 +65,12 @@ export class Progress {
       case 'approval_requested':
         this.lastApproval = event.data;
         break;
+      case 'call_skipped':
+        if (event.data.reason !== 'not_run') this.lastCall = 'unfinished';
+        else if (this.lastCall === 'succeeded') this.lastCall = 'failed';
+        break;
       case 'tool_started':
+        this.lastCall = 'unfinished';
         this.unchecked = !event.data.check && (this.unchecked || event.data.effect !== 'none');
         if (event.data.check) this.#checkCallId = event.data.call_id;
         this.checkFailed ||= event.data.check === true;
@@ -70,6 +78,9 @@ export class Progress {
         if (event.data.effect === 'command') this.shellSeq = event.seq;
         break;
       case 'tool_finished':
+        if (event.data.status !== 'running' && !event.data.cancelled) {
+          this.lastCall = event.data.status === 'ok' && !event.data.exit_code ? 'succeeded' : 'failed';
+        }
         if (event.data.call_id === this.#checkCallId)
           this.checkFailed = event.data.status !== 'ok' || Boolean(event.data.exit_code);
         else this.#followShell(event.data);
@@ -78,7 +89,7 @@ export class Progress {
   }
 
   #followShell({ cwd, shell_lost = false, directory_lost = false }: ToolFacts): void {
-    this.#shellCwd = cwd ?? this.#shellCwd;
+    this.shellCwd = cwd ?? this.shellCwd;
     this.shellLostSinceReply ||= shell_lost;
     this.directoryLostSinceReply ||= directory_lost;
   }

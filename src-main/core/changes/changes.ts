@@ -3,7 +3,7 @@ import { type MadeStep, type Transition, transitionsOf } from './edit-history.ts
 import { FileHistory } from './file-history.ts';
 import { type FileState, foldersAbove, isFolderState, kindOf, sameContent, sameState } from './file-state.ts';
 import { Contents, countLines, mergeTransitions } from './merge.ts';
-import { type Changed, changedIn, earlierNames, type Span } from './span.ts';
+import { type Changed, changedIn, earlierNames, notCoveredIn, type Span } from './span.ts';
 
 /** What a span's changes to one path come to. */
 export interface NetChange extends Transition {
@@ -51,7 +51,8 @@ export function listTurns(session: Span, all = changedIn(session)): ChangedTurn[
           edits.map((edit) => (history.stands(edit) ? 0 : history.lastToggled(edit.seq))),
         )
         .reduce((latest, seq) => Math.max(latest, seq), 0);
-      return { turn, request, files: listFiles(session, inTurn), ...(undoneAt > 0 && { undoneAt }) };
+      const notCovered = notCoveredIn({ ...session, turn });
+      return { turn, request, files: listFiles(session, inTurn), notCovered, ...(undoneAt > 0 && { undoneAt }) };
     })
     .filter(({ files }) => files.length > 0);
 }

@@ -2,8 +2,9 @@ import { resolve } from 'node:path';
 import type { PlannedCheck } from '#shared/events/index.ts';
 import { oneLine } from '#shared/format.ts';
 import { parseBash } from '../policy/commands/parse-bash.ts';
-import type { Part } from '../policy/commands/parts.ts';
+import { type Part, wordsOf } from '../policy/commands/parts.ts';
 import { parsePowerShell } from '../policy/commands/powershell.ts';
+import { isReading, readOnlyUse } from '../policy/commands/read-only.ts';
 import { workspacePath } from '../workspace/paths.ts';
 import { checkNameOf, scriptIn } from './runners.ts';
 
@@ -24,7 +25,8 @@ const quotedText = /'[^']*'|"(?:\\.|[^"\\])*"/g;
 const pipeInSubshell = /\([^()]*(?<!\|)\|(?!\|)/;
 /** These stop reading early, and the check that feeds them is then ended before it has a result. */
 const cutsShort = /^(head|grep .*-\w*[qm]|sed .*q)/;
-/** These change no file, so a check before them has still seen the last of the command's changes. */
+/** These can end a line early with no failure, or take the place of the shell's own watch. */
+const evadesWatch = /\b(exit|return|exec|break|continue|trap)\b/;
 const onlyPrints = /^(echo|printf|tail|head|cat|grep|wc|tee|true)$/;
 
 /** The checks that a command line runs. The project's own check command is one, whatever it is made of. */
@@ -38,7 +40,7 @@ export async function checksIn(line: CommandLine, root: string, checkCommand?: s
   const checks: PlannedCheck[] = [];
   let directory = line.cwd;
   for (const [index, part] of parts.entries()) {
-    const words = part.words.map(({ text }) => text);
+    const words = wordsOf(part);
     if ((words[0] === 'cd' || words[0] === 'pushd') && words[1]) directory = resolve(directory, words[1]);
     const script = scriptIn(words);
     const name = checkNameOf(words);
@@ -67,14 +69,18 @@ export async function checksIn(line: CommandLine, root: string, checkCommand?: s
       before === '||' ||
       (!isReported &&
         later.some(({ after, text }) => after === ';' || after === '||' || (after === '|' && cutsShort.test(text))));
-    const isLast = later.every(
-      ({ words: [program], writes }) => writes.length === 0 && onlyPrints.test(program?.text ?? ''),
-    );
+    const isWatched =
+      watchesStages &&
+      !(isTurned || script || part.isNested || evadesWatch.test(code)) &&
+      before !== '||' &&
+      !later.some(({ after, text }) => after === '|' && cutsShort.test(text));
+    const isLast = later.every(changesNoFile);
     for (const check of found) {
       checks.push({
         name: check.name,
         text: check.text,
         exit_code_hidden: isHidden || check.exit_code_hidden,
+        is_watched: (isHidden && isWatched) || undefined,
         is_last: (isLast && check.is_last) || undefined,
       });
     }
@@ -82,6 +88,12 @@ export async function checksIn(line: CommandLine, root: string, checkCommand?: s
   if (line.command.trim() !== checkCommand?.trim()) return checks;
   const names = checks.length > 0 ? checks.map(({ name }) => name) : [oneLine(line.command, 300)];
   return names.map((name) => ({ name, is_last: true }));
+}
+
+/** A check before such a command has still seen the last of the line's changes. */
+function changesNoFile(part: Part): boolean {
+  const words = wordsOf(part);
+  return part.writes.length === 0 && (onlyPrints.test(words[0] ?? '') || isReading(readOnlyUse(words)));
 }
 
 /** Whether `later` begins with the rest of a pipeline, all of whose stages read to the end and then succeed. */

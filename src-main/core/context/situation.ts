@@ -21,7 +21,7 @@ const sandboxedModes: Record<Mode, string> = {
   ...modes,
   'read-only': `Mode: read-only. Edits are refused, and commands can write only to $TMPDIR. ${confined}`,
   ask: `${modes.ask} ${confined}`,
-  edit: `Mode: edit. Edits in the workspace and commands run at once. ${confined} Give git commands that write a call of their own, apart from tests and scripts.`,
+  edit: `Mode: edit. Edits in the workspace and commands run at once. ${confined}`,
 };
 
 const planning =

@@ -13,6 +13,7 @@ import { Preview } from '../preview/preview.ts';
 import { isSwitchedOff } from '../sandbox/availability.ts';
 import { Sandbox } from '../sandbox/sandbox.ts';
 import { Shell } from '../shell/shell.ts';
+import { withRipgrep } from '../workspace/ripgrep.ts';
 import type { RuntimeHost } from './host.ts';
 
 /** The session's runtime, as far as its processes need it. */
@@ -146,7 +147,7 @@ export class SessionProcesses {
       belayHome: host.home,
       session: folder.dir,
       sessionsDir: folder.sessionsDir,
-      environment: () => host.environment(),
+      environment: async () => withRipgrep(await host.environment()),
       isSwitchedOff: () => isSwitchedOff(host.env, this.#owner.options),
       warn: (message) => explores || host.tell((listener) => listener.warning?.(message)),
       canAsk: () => !this.#owner.options.nobodyToAsk,
@@ -161,7 +162,7 @@ export class SessionProcesses {
       workspace,
       folder: this.#owner.folder,
       secrets,
-      environment: () => this.#host.environment(),
+      environment: async () => withRipgrep(await this.#host.environment()),
       sandbox: this.#sandbox,
       onLateEnd: (call_id, exit_code) => {
         // A command that ends because Belay is closing was cut short, so it stays open for review.

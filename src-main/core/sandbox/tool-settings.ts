@@ -19,7 +19,7 @@ const caches = {
   XDG_CACHE_HOME: 'xdg',
   XDG_STATE_HOME: 'state',
   npm_config_cache: 'npm',
-  npm_config_devdir: 'node-gyp',
+  npm_package_config_node_gyp_devdir: 'node-gyp',
   PNPM_HOME: 'pnpm',
   YARN_GLOBAL_FOLDER: 'yarn',
   BUN_INSTALL_CACHE_DIR: 'bun',
@@ -104,7 +104,10 @@ export async function prepareTools(
       PIP_CONFIG_FILE: copy('pip.conf', PIP_CONFIG_FILE, join(config, 'pip/pip.conf'), join(home, '.pip/pip.conf')),
       GOENV: copy('go.env', GOENV, join(config, 'go/env')),
     },
-    readOnlyVariables: inCache(readOnlyCaches),
+    readOnlyVariables: {
+      ...inCache(readOnlyCaches),
+      PYTEST_ADDOPTS: `${environment.PYTEST_ADDOPTS ?? ''} -o cache_dir=$TMPDIR/pytest`,
+    },
     withheld,
     gitFiles: git
       .filter(([key]) => /^(core\.(excludesfile|attributesfile|hookspath)|commit\.template)$/.test(key))

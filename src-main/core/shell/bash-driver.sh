@@ -40,6 +40,7 @@ readonly -f __belay_reply __belay_note
 # Runs between the command's own steps, since PIPESTATUS is gone by the time `source` returns. It keeps $_ and is
 # silent under `set -x`. `set -T` only lets it into the script: functions and files that the script sources go unwatched.
 readonly __belay_watch='{ __belay_last=$_ __belay_stages=("${PIPESTATUS[@]}") __belay_word=${BASH_COMMAND:0:40}
+  case ${__belay_stages[*]} in *[1-9]*) __belay_none_failed= ;; esac
   case ${__belay_stages[1]-} in ?*) __belay_note "${__belay_stages[@]}" ;; esac
   __belay_word=${__belay_word%% *}; __belay_trail=${__belay_trail#*/}/${__belay_word//[!a-zA-Z0-9]/}
   : "$__belay_last"; } 2>/dev/null'
@@ -51,9 +52,9 @@ readonly __belay_interrupt='{ __belay_interrupted=130; set -T; trap - RETURN; tr
 # Not a function, inside which `declare` would make variables local. The loop catches a stray `break`.
 # Stop sends USR2, because bash 3.2 runs the trap for INT only when the child died of that signal too.
 readonly __belay_run='
-  __belay_pipelines= __belay_interrupted= __belay_trail=///////
+  __belay_pipelines= __belay_none_failed= __belay_interrupted= __belay_trail=///////
   builtin trap "$__belay_interrupt" INT USR2
-  if [[ $__belay_flags == *piped* ]]; then builtin set -T && builtin trap "$__belay_enter" DEBUG; fi
+  if [[ $__belay_flags == *piped* ]]; then __belay_none_failed=" none-failed" && builtin set -T && builtin trap "$__belay_enter" DEBUG; fi
   for __belay_once in 1; do
     { builtin source /dev/fd/22 2>&1; } 22<<<"$__belay_text" 2>/dev/null '$__belay_hide'
   done
@@ -113,7 +114,7 @@ while :; do
           # From here on, the end of the shell is the end of this command. Before, it is that of one that never ran.
           builtin printf 'begin %s\n' "$__belay_call" >&21
           builtin eval "$__belay_run" >&"$__belay_terminal"
-          __belay_outcome=(ended "$__belay_code$__belay_pipelines")
+          __belay_outcome=(ended "$__belay_code$__belay_pipelines$__belay_none_failed")
           builtin pwd -P >/dev/null || builtin cd -- "$PWD" || { builtin cd -- "$__belay_root"; __belay_outcome[0]=moved; }
         fi
         [[ $__belay_flags == *unprompted* ]] && builtin unset -f git

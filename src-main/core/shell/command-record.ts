@@ -14,6 +14,7 @@ import type { PipelineEnd } from './pipelines.ts';
 export interface Exit {
   exitCode: number;
   pipelines: PipelineEnd[];
+  noneFailed: boolean;
 }
 
 /**
@@ -58,7 +59,7 @@ export function parseExit(exit: string): Exit {
     const [codes = '', trail = ''] = entry.trim().split(':');
     return { codes: codes.split(' ').map(Number), trail: trail.split('/') };
   });
-  return { exitCode: Number.parseInt(exit, 10), pipelines };
+  return { exitCode: Number.parseInt(exit, 10), pipelines, noneFailed: exit === '0 none-failed' };
 }
 
 export function readTerminal(folder: SessionFolder, callId: string): Promise<CallDetail['terminal']> {

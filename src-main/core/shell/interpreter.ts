@@ -47,6 +47,8 @@ export interface Ending {
   /** Null when the shell did not get far enough to tell. */
   exitCode: number | null;
   pipelines?: PipelineEnd[];
+  /** Each command of the line was watched, and none failed. Only a line with a pipe is watched. */
+  noneFailed?: boolean;
   /** The shell ended with the command, and its variables with it. */
   shellLost?: boolean;
   /** The command's directory no longer exists, so the shell went back to the root. */

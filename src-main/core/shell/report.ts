@@ -23,7 +23,8 @@ export function verdictOn(command: Command): Verdict {
   if (exitCode === 1 && command.output.isEmpty && isPlainSearch(command.text)) {
     return { status: 'ok', exit_code: 1, remarks: ['exit 1: no match'] };
   }
-  return { status: exitCode === 0 ? 'ok' : 'error', exit_code: exitCode, remarks: [`exit ${exitCode}`] };
+  if (exitCode !== 0) return { status: 'error', exit_code: exitCode, remarks: [`exit ${exitCode}`] };
+  return { status: 'ok', exit_code: 0, ...(ending.noneFailed && { none_failed: true }), remarks: ['exit 0'] };
 }
 
 /** The command's unread output, closed by the remarks. */

@@ -26,6 +26,7 @@ const otherToolNames: Record<string, string[]> = {
   question: ['ask_user', 'ask_user_question', 'ask_followup_question'],
   plan: ['exit_plan_mode'],
   fetch: ['web_fetch'],
+  note: ['todo_write', 'write_todos', 'update_plan'],
 };
 /** Each does the work of three of our tools, and its `command` says which. */
 const editors = ['str_replace_editor', 'str_replace_based_edit_tool', 'file_editor'];
@@ -155,6 +156,15 @@ const translations: Record<string, (input: JsonObject, names: string[]) => void>
     if (!isObject(only) || others.length > 0 || 'old_str' in input) return;
     delete input.edits;
     Object.assign(input, correctSlips({ properties: { old_str: {}, new_str: {}, replace_all: {} } }, only));
+  },
+  text(input, names): void {
+    // As in `todos: [{content, status}]` and `plan: [{step, status}]`, for a tool that takes nothing but text.
+    const steps = input.todos ?? input.text;
+    if (names.length > 1 || !Array.isArray(steps) || !steps.every(isObject)) return;
+    const named = steps.map(({ content, step, description, status }) => [status, content ?? step ?? description]);
+    if (!named.flat().every((value) => typeof value === 'string')) return;
+    delete input.todos;
+    input.text = named.map(([status, name]) => `- [${status}] ${name}`).join('\n');
   },
   options(input): void {
     // As in `questions: [{question, options: [{label, description}]}]`.

@@ -151,9 +151,9 @@ export class Toolbox {
 
   check(call: Call): string | undefined {
     const tool = this.#find(call.tool);
-    return tool
-      ? tool.check(call.arguments)
-      : `there is no such tool. Use ${this.#tools.map(({ name }) => name).join(', ')}.`;
+    if (tool) return tool.check(call.arguments);
+    const names = this.specs({ readOnly: false }).map(({ name }) => name);
+    return `there is no such tool. Use ${names.join(', ')}.`;
   }
 
   async plan(call: Call, context: ToolContext): Promise<Plan> {

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { delimiter, dirname, join } from 'node:path';
 import { ToolError } from '#shared/errors.ts';
 import { launch } from '../platform/processes/launch.ts';
 
@@ -73,6 +73,13 @@ export function listFiles(
 
 function isInRepository(folder: string): boolean {
   return existsSync(join(folder, '.git')) || (dirname(folder) !== folder && isInRepository(dirname(folder)));
+}
+
+/** Models run `rg` without asking whether it is installed. Ours comes last, so that the user's own is preferred. */
+export async function withRipgrep(environment: Record<string, string>): Promise<Record<string, string>> {
+  const program = await ripgrepPath().catch(() => undefined);
+  const { PATH } = environment;
+  return program && PATH ? { ...environment, PATH: PATH + delimiter + dirname(program) } : environment;
 }
 
 export async function ripgrepPath(): Promise<string> {

@@ -114,10 +114,10 @@ const CallLine = memo(({ call }: { call: ShownCall }) => {
         <>
           {folder && <span>in {folder} </span>}
           {change && <DiffCounts {...change} />}
-          {!!call.changedPaths?.length && <span>{count(call.changedPaths.length, 'file')} changed </span>}
           {state === 'failed' && typeof exitCode === 'number' && (
             <span>{exitCode === 0 ? 'in a pipeline' : `exit ${exitCode}`}</span>
           )}{' '}
+          {!!call.changedPaths?.length && <span>{count(call.changedPaths.length, 'file')} changed </span>}
           {isUnderway({ state }) && startedAt ? <Elapsed since={startedAt} /> : seconds >= 1 && formatSeconds(seconds)}
         </>
       }

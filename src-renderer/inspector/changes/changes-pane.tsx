@@ -103,7 +103,7 @@ function Changes(
   );
   const notes = (
     <>
-      <NotCovered sentences={changes.notCovered} />
+      <NotCovered sentences={shown.notCovered} />
       <Hint>
         This session’s copies for undo use {sizeOf(changes.copies)}. The mirrors of all folders use{' '}
         {sizeOf(changes.mirrors)}.

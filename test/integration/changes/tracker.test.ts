@@ -2,6 +2,7 @@ import { readdirSync, readFileSync, rmSync, statSync, truncateSync, utimesSync, 
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { listTurns } from '#core/changes/changes.ts';
 import { clearUnusedMirrors, measureMirrors, mirrorDirOf } from '#core/changes/tracker/storage.ts';
 import { Tracker } from '#core/changes/tracker/tracker.ts';
 import { scratch } from '../../support/scratch.ts';
@@ -111,7 +112,7 @@ describe('whose change it is', () => {
 
 describe('what is not covered', () => {
   test('packages, a huge file and a nested repository are named, and never copied', async () => {
-    const { request, command, changes, home, list, preview } = changeBench({
+    const { request, command, changes, home, list, preview, span } = changeBench({
       'vendor/.git/HEAD': 'x',
       'target/a.c': '',
     });
@@ -126,6 +127,9 @@ describe('what is not covered', () => {
     expect(pathsOf((await changes.coverage()).leftOut)).toEqual(['__pycache__', 'big', 'node_modules']);
     expect(measureMirrors(home)).toBeLessThan(10_000);
     expect((await command('mkdir node_modules/y')).text).toContain('node_modules (installed packages)');
+    request();
+    await command('echo 2 > target/a.c');
+    expect(listTurns(span()).map(({ notCovered }) => notCovered)).toEqual([[account], []]);
   });
 
   test('a file that shrinks below the limit is not taken for a new one', async () => {

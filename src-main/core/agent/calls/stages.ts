@@ -17,6 +17,12 @@ const maxAtOnce = 8;
  */
 export async function makeCalls(run: Run, pending: ProposedCall[]): Promise<void> {
   const { session, toolbox } = run;
+  const [next] = pending;
+  const { lastCall } = run.progress;
+  // As in a shell, what follows a `;` runs after a failure too. But a refused piece may have held the `cd` that it needs.
+  if (next?.after && lastCall !== 'succeeded' && (next.after === '&&' || lastCall === 'unfinished')) {
+    return skipCall(session, next, 'not_run', 'Not run: it depends on the call before it, which has not succeeded.');
+  }
   const firstImpure = pending.findIndex(({ tool }) => !toolbox.isPure(tool));
   const batch = pending.slice(0, Math.min(firstImpure < 0 ? pending.length : firstImpure || 1, maxAtOnce));
 

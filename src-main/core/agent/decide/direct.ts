@@ -5,7 +5,7 @@ import { readCalls } from './read-calls.ts';
 /** The generator picks the tools, and a reply with no call is the answer. */
 export const direct: Strategy = {
   decide: (run: Run): Promise<Ending | undefined> =>
-    generate(run, 'arguments', ({ calls }) =>
-      calls.length === 0 ? { kind: 'answer' } : { kind: 'calls', calls: readCalls(run, calls) },
+    generate(run, 'arguments', async ({ calls }) =>
+      calls.length === 0 ? { kind: 'answer' } : { kind: 'calls', calls: await readCalls(run, calls) },
     ),
 };

@@ -1,5 +1,5 @@
 import { BelayError } from '#shared/errors.ts';
-import type { Pause, Stage } from '#shared/events/index.ts';
+import type { Pause, ReplyExtras, Stage } from '#shared/events/index.ts';
 import type { Generation } from '../../models/model.ts';
 import { askGenerator } from '../ask-generator.ts';
 import { propose, skipCall } from '../calls/pending.ts';
@@ -20,16 +20,16 @@ export type Reading =
 export async function generate(
   run: Run,
   stage: Stage,
-  read: (reply: Generation) => Reading,
+  read: (reply: Generation) => Reading | Promise<Reading>,
 ): Promise<Ending | undefined> {
   const { session, context } = run;
   for (;;) {
     const reply = await askGenerator(run, stage);
     const { text, extras, problem } = reply;
-    const reading: Reading = problem ? { kind: 'unusable', problem } : read(reply);
+    const reading: Reading = problem ? { kind: 'unusable', problem } : await read(reply);
     if (reading.kind === 'answer') return { text, extras, ...(reading.pause && { pause: reading.pause }) };
     if (reading.kind === 'calls') {
-      for (const call of propose(session, reading.calls, text, extras)) {
+      for (const call of propose(session, reading.calls, text, withPieces(extras, reading.calls))) {
         const reason = reading.skipped?.(call);
         if (reason) skipCall(session, call, 'not_run', reason);
       }
@@ -45,4 +45,15 @@ export async function generate(
       problem: repairText(reading.problem, context.selectedTool, context.repairs.length + 1),
     });
   }
+}
+
+/** Gives each piece of a call that was split a block, so that the reply can still go back with its reasoning. */
+function withPieces(extras: ReplyExtras | undefined, calls: ReadCall[]): ReplyExtras | undefined {
+  const starts = calls.flatMap(({ after }, index) => (after ? [] : index));
+  const blocks = extras?.blocks?.flatMap((block) => {
+    if (block.call === undefined) return block;
+    const [start = 0, end = calls.length] = starts.slice(block.call);
+    return calls.slice(start, end).map((_, at) => ({ ...(at === 0 ? block : { type: 'call' }), call: start + at }));
+  });
+  return blocks ? { ...extras, blocks } : extras;
 }

@@ -8,33 +8,39 @@ import { newCallId } from '../../models/formats/reply.ts';
 import type { ModelCall } from '../../models/model.ts';
 import { isObject } from '../../platform/json.ts';
 import type { Run } from '../run.ts';
+import { splitCall } from './split-call.ts';
 
 export type ReadCall = Omit<ProposedCall, 'call_id'>;
 
 const stringLiteral = /"[^"\\]*(?:\\[\s\S][^"\\]*)*"/g;
 
 /** The calls of one reply as they will run: with their slips corrected, or else with their faults named. */
-export function readCalls({ context, toolbox }: Run, replied: ModelCall[]): ReadCall[] {
+export async function readCalls(run: Run, replied: ModelCall[]): Promise<ReadCall[]> {
+  const { context, toolbox } = run;
   const { selectedTool } = context;
   // Some servers number their calls afresh in each reply, and others refuse a prompt that repeats an id.
   const usedIds = new Set(callsOf(context.transcript.entries).map(({ wire_id }) => wire_id));
-  return replied.map(({ id, name, arguments: json }) => {
+  const calls: ReadCall[] = [];
+  for (const { id, name, arguments: json } of replied) {
     const { input, problem: unreadable } = parseArguments(json);
-    const call = toolbox.correct(
+    const meant = toolbox.correct(
       name === repairFunction && selectedTool ? toolbox.callFor(selectedTool, input) : { tool: name, arguments: input },
     );
-    const problem = unreadable ?? toolbox.check(call);
-    let wireId = id;
-    while (usedIds.has(wireId)) wireId = newCallId();
-    usedIds.add(wireId);
-    return {
-      // A name that a provider would not accept back must not enter the history.
-      tool: call.tool.replace(/[^\w-]/g, '_').slice(0, 64),
-      arguments: call.arguments,
-      wire_id: wireId,
-      fault: problem && `Invalid call to ${clip(name, 64)}, so it was not run: ${clip(problem, 1200)}`,
-    };
-  });
+    for (const call of await splitCall(run, meant, calls)) {
+      const problem = unreadable ?? toolbox.check(call);
+      let wireId = id;
+      while (usedIds.has(wireId)) wireId = newCallId();
+      usedIds.add(wireId);
+      calls.push({
+        ...call,
+        // A name that a provider would not accept back must not enter the history.
+        tool: call.tool.replace(/[^\w-]/g, '_').slice(0, 64),
+        wire_id: wireId,
+        fault: problem && `Invalid call to ${clip(name, 64)}, so it was not run: ${clip(problem, 1200)}`,
+      });
+    }
+  }
+  return calls;
 }
 
 /** Forgives only what loses nothing: a code fence, JSON inside a string, and raw line breaks or tabs in a string. */

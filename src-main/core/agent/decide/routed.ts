@@ -117,9 +117,9 @@ function readClosing({ text }: Generation, choice: string): Reading {
 }
 
 /** A reply with no good call to the selected tool gets a repair, in which that call can be forced. */
-function readSelected(run: Run, reply: Generation, tool: string): Reading {
+async function readSelected(run: Run, reply: Generation, tool: string): Promise<Reading> {
   const { toolbox } = run;
-  const calls = readCalls(run, reply.calls);
+  const calls = await readCalls(run, reply.calls);
   const selected = calls.filter((call) => toolbox.fulfils(call, tool));
   if (selected.every(({ fault }) => fault)) {
     return { kind: 'unusable', problem: selected[0]?.fault ?? `It did not call ${tool}.` };

@@ -1,0 +1,61 @@
+import { expect, test } from 'vitest';
+import { project } from '../support/project.ts';
+import { sandboxedProject } from '../support/sandboxed.ts';
+import { call, calls, say } from '../support/stand-in/index.ts';
+
+const patch = (body: string) => `*** Begin Patch\n${body}\n*** End Patch`;
+const outcomes = (events) =>
+  events
+    .filter(({ kind }) => kind === 'tool_finished' || kind === 'call_skipped')
+    .map(({ data }) => `${data.tool} ${data.status ?? data.reason}`);
+
+test.each(['deepseek', 'anthropic', 'openai', 'gemini'] as const)(
+  'patches and lists of edits run as edits, and go back to %s with their reasoning',
+  async (provider) => {
+    const edit = (old_string: string, new_string: string) => ({ old_string, new_string });
+    const hunks = '*** Update File: a.txt\n@@\n one\n-two\n+2\n@@ four\n-three\n*** Add File: new.txt\n+x\n+';
+    const reply = calls(
+      call('TodoWrite', { todos: [{ content: 'Count', status: 'pending' }] }),
+      call('bash', { command: `cd web && apply_patch <<'EOF'\n${patch(hunks)}\nEOF\ntest -f new.txt` }),
+      call('apply_patch', { input: patch('*** Update File: web/a.txt\n-five\n+5') }),
+      call('MultiEdit', { file_path: 'web/a.txt', edits: [edit('one', '1'), edit('six', '6'), edit('four', '4')] }),
+    );
+    const files = { 'web/a.txt': 'one\r\ntwo\r\nthree\r\nfour\r\nfive' };
+    const p = await project({ provider, files, replies: [{ ...reply, reasoning: 'Let me count.' }, say('Done.')] });
+    expect((await p.ask('Work')).summary).toBe('Done.');
+    expect(outcomes(p.log()).join()).toBe(
+      'note ok,edit ok,edit ok,write ok,bash ok,edit ok,edit ok,edit error,edit not_run',
+    );
+    expect([p.read('web/a.txt'), p.read('web/new.txt')]).toEqual(['1\r\n2\r\nfour\r\n5', 'x\n\n']);
+    expect(p.log('tool_finished')[0].data.note).toBe('- [pending] Count');
+    const { blocks } = p.log('reply')[0].data;
+    expect(blocks.flatMap((block) => block.call ?? [])).toEqual([0, 1, 2, 3, 4, 5, 6, 7, 8]);
+    // Gemini takes a signature back in place of its thoughts.
+    const kept = /"thoughtSignature":"([^"]+)"/.exec(JSON.stringify(blocks))?.[1] ?? 'Let me count.';
+    expect(p.standIn.requests.map(({ raw }) => raw.includes(kept))).toEqual([false, true]);
+  },
+);
+
+test('a tool that does not exist is answered with those that were offered', async () => {
+  const p = await project({ replies: [call('fly', {}), say('Done.')] });
+  await p.ask('Work');
+  const offered = p.standIn.requests[0].body.tools.map((tool) => tool.function.name);
+  expect(p.log('tool_finished')[0].data.text).toContain(`Use ${offered.join(', ')}.`);
+});
+
+test('in the sandbox rg is found, npm has nothing to warn of, and tests and a commit can share a line', async () => {
+  const p = await sandboxedProject({ files: { a: 'old\n', 'test.sh': 'grep -q new a', '.env': 'A=1' } });
+  p.commitAll();
+  const { results } = await p.work(
+    [
+      'rg -c old a; npm config get fund',
+      'sh test.sh | tail && git commit -qm Broken --allow-empty; echo after',
+      'cat .env && sh test.sh; git commit -qm Refused --allow-empty',
+      'echo new >a && name=Fixed && sh test.sh && git add a && git commit -qm $name',
+    ],
+    '--unattended',
+  );
+  expect(results[0]).toMatch(/^1\n(?![\s\S]*devdir)/);
+  expect(outcomes(p.log()).join().replaceAll('bash ', '')).toBe('ok,error,not_run,ok,refused,not_run,ok,ok');
+  expect(p.git('log', '--format=%s')).toBe('Fixed\nFirst');
+});
