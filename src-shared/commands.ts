@@ -42,7 +42,7 @@ const table = {
   'inspector.changes': { title: 'Show changes', menu: 'View', shortcut: 'Mod+D' },
   'inspector.preview': { title: 'Show the preview', menu: 'View', shortcut: 'Mod+Shift+B' },
   'inspector.intent': { title: 'Show pinned intent', menu: 'View', shortcut: 'Mod+Shift+P' },
-  'inspector.request': { title: 'Show what the model saw', menu: 'View', shortcut: 'Mod+Shift+M' },
+  'inspector.prompt': { title: 'Show what the model saw', menu: 'View', shortcut: 'Mod+Shift+M' },
   'inspector.usage': { title: 'Show usage', menu: 'View', shortcut: 'Mod+Shift+U' },
 
   'composer.focus': { title: 'Go to the message box', menu: 'Go', shortcut: 'Mod+L' },

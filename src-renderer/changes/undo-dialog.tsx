@@ -35,15 +35,19 @@ export function UndoDialog({ target, onClose }: { target: UndoTarget; onClose():
   // With nothing listed, the files were put back by hand, and only the record is left to bring up to date.
   const canApply = undo.isReady && !isApplying && (undo.going > 0 || undo.listed === 0);
   const actions = (
-    <>
-      <Button onClick={onClose}>Cancel</Button>
-      <Button variant="primary" disabled={!canApply} onClick={apply}>
-        {verb} {undo.listed !== 0 && count(undo.going, 'file')}
-      </Button>
-    </>
+    <Button variant="primary" disabled={!canApply} onClick={apply}>
+      {verb} {undo.listed !== 0 && count(undo.going, 'file')}
+    </Button>
   );
   return (
-    <Dialog title={title} description={description} className={styles.dialog} actions={actions} onClose={onClose}>
+    <Dialog
+      title={title}
+      description={description}
+      className={styles.dialog}
+      cancel="Cancel"
+      actions={actions}
+      onClose={onClose}
+    >
       {undo.view}
       {isRunning && <Notice tone="needs-you">The agent is working. Stop it, or wait for its answer.</Notice>}
       {failure && <Notice tone="broken">{failure.message}</Notice>}

@@ -3,7 +3,7 @@ import type { UndoChoice, UndoFile, UndoOutcome } from '#shared/api/changes.ts';
 import { count } from '#shared/format.ts';
 import { call } from '../state/connection.ts';
 import { useSession } from '../state/session-store.ts';
-import { useQuery } from '../state/use-query.ts';
+import { useLastKnown, useQuery } from '../state/use-query.ts';
 import { Switch } from '../ui/fields.tsx';
 import { ErrorState, Spinner } from '../ui/states.tsx';
 import styles from './changes.module.css';
@@ -36,8 +36,7 @@ export function useUndo(target: UndoTarget): PlannedUndo {
   const [choices, setChoices] = useState<{ overwrite: string[]; include: string[] }>({ overwrite: [], include: [] });
   const { data, failure, reload } = useQuery('undo.preview', { ...target, ...choices }, isRunning);
   // The list stays while a switch asks again, or the switch would lose the focus.
-  const [shown, setShown] = useState(data);
-  if (data && data !== shown) setShown(data);
+  const shown = useLastKnown(data);
   const files = shown?.files ?? [];
 
   const choose = (kind: keyof typeof choices, paths: string[], isOn: boolean): void => {

@@ -1,15 +1,14 @@
 import { BookOpen, Plug, TriangleAlert } from 'lucide-react';
-import { type ReactNode, useEffect } from 'react';
+import type { ReactNode } from 'react';
 import { count } from '#shared/format.ts';
 import { describeSource } from '#shared/personal.ts';
-import { onPush } from '../state/connection.ts';
 import { openSettings, useLayout, useWorkspace } from '../state/layout-store.ts';
 import { isInterrupted } from '../state/session-rows.ts';
 import { openSession, useSession } from '../state/session-store.ts';
 import { useSessions } from '../state/sessions-store.ts';
 import { changeSetting, useSettings } from '../state/settings-store.ts';
 import { attempt } from '../state/toast.ts';
-import { useOnWindowFocus, useQuery } from '../state/use-query.ts';
+import { useMcpChanges, useOnWindowFocus, useQuery } from '../state/use-query.ts';
 import { Button } from '../ui/button.tsx';
 import styles from './conversation.module.css';
 
@@ -21,9 +20,10 @@ export function McpHint({ isNew }: { isNew: boolean }): ReactNode {
   const settingsPage = useLayout((layout) => layout.settingsPage);
   // A run may rewrite `.mcp.json`, and so may the user in another window.
   const isRunning = useSession(({ live }) => live.running);
-  const { data: status, reload } = useQuery('mcp.status', { workspace }, `${settingsPage} ${isRunning}`);
+  const revision = `${settingsPage} ${isRunning} ${useMcpChanges()}`;
+  const { data: status, reload } = useQuery('mcp.status', { workspace }, revision);
   useOnWindowFocus(reload);
-  useEffect(() => onPush('mcp.changed', reload), [reload]);
+
   if (!status) return null;
 
   const failed = status.servers.filter(({ state, signIn }) => state === 'failed' && signIn !== 'needed');

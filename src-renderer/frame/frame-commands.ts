@@ -60,7 +60,7 @@ export function useFrameCommands(search: RefObject<HTMLInputElement | null>): vo
   useCommand('inspector.changes', () => inspect({ tab: 'changes' }), isReadable);
   useCommand('inspector.preview', () => inspect({ tab: 'preview' }), isReadable);
   useCommand('inspector.intent', () => inspect({ tab: 'intent' }), isReadable);
-  useCommand('inspector.request', () => inspect({ tab: 'request' }), isReadable);
+  useCommand('inspector.prompt', () => inspect({ tab: 'prompt' }), isReadable);
   useCommand('inspector.usage', () => inspect({ tab: 'usage' }), isReadable);
 
   useCommand('sessions.search', () => {

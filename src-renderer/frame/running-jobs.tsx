@@ -1,16 +1,14 @@
 import { CircleDot } from 'lucide-react';
-import { type ReactNode, useEffect } from 'react';
+import type { ReactNode } from 'react';
 import { count } from '#shared/format.ts';
-import { onPush } from '../state/connection.ts';
 import { showTerminal } from '../state/layout-store.ts';
-import { useQuery } from '../state/use-query.ts';
+import { useJobs } from '../state/use-query.ts';
 import { Button } from '../ui/button.tsx';
 import styles from './title-row.module.css';
 
 /** A dev server outlives the run that started it, and would be forgotten behind a closed drawer. */
 export function RunningJobs({ id }: { id: string }): ReactNode {
-  const { data = [], reload } = useQuery('jobs.list', { id });
-  useEffect(() => onPush('jobs.changed', (changed) => changed.id === id && reload()), [id, reload]);
+  const { data = [] } = useJobs(id);
   const commands = data.flatMap(({ running, command }) => (running ? command : []));
   if (commands.length === 0) return null;
   return (

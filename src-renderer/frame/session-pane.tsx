@@ -104,14 +104,14 @@ function Obstacle(): ReactNode {
 }
 
 function Unreadable({ id, failure }: { id: string; failure: Failure }): ReactNode {
-  async function repair(): Promise<void> {
+  async function recover(): Promise<void> {
     await call('session.recover', { id });
     await Promise.all([refreshSession(), reloadSessions()]);
   }
 
   if (failure.code !== 'DamagedLog') return <ErrorState failure={failure} onRetry={refreshSession} />;
   const action = (
-    <Button variant="primary" onClick={() => attempt(repair())}>
+    <Button variant="primary" onClick={() => attempt(recover())}>
       Repair the log
     </Button>
   );

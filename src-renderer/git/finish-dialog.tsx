@@ -54,7 +54,6 @@ export function FinishDialog({ id, onClose }: { id: string; onClose(): void }): 
 
   const actions = (
     <>
-      <Button onClick={onClose}>{isInWorktree && !doing ? 'Cancel' : 'Close'}</Button>
       {hasFailed && (
         <Button autoFocus variant="primary" onClick={() => dismissOutcome(id)}>
           Back
@@ -79,6 +78,7 @@ export function FinishDialog({ id, onClose }: { id: string; onClose(): void }): 
       title="Finish the worktree"
       description={description}
       className={styles.dialog}
+      cancel={isInWorktree && !doing ? 'Cancel' : 'Close'}
       actions={actions}
       onClose={onClose}
     >

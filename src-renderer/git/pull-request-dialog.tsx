@@ -6,7 +6,7 @@ import { useSession } from '../state/session-store.ts';
 import { useQuery } from '../state/use-query.ts';
 import { Button } from '../ui/button.tsx';
 import { Dialog } from '../ui/dialog.tsx';
-import { Labelled, TextArea, TextField } from '../ui/fields.tsx';
+import { Labelled, LabelledField, TextArea } from '../ui/fields.tsx';
 import { Notice } from '../ui/states.tsx';
 import { GitActivity } from './activity.tsx';
 import styles from './git.module.css';
@@ -28,15 +28,10 @@ export function PullRequestDialog({ id, onClose }: { id: string; onClose(): void
     setBody(undefined);
   }
 
-  const actions = (
-    <>
-      <Button onClick={onClose}>{isDone || doing ? 'Close' : 'Cancel'}</Button>
-      {!isDone && (
-        <Button variant="primary" disabled={!title.trim() || Boolean(doing)} onClick={open}>
-          Push and open
-        </Button>
-      )}
-    </>
+  const actions = !isDone && (
+    <Button variant="primary" disabled={!title.trim() || Boolean(doing)} onClick={open}>
+      Push and open
+    </Button>
   );
   const description = `Belay pushes ${status?.branch} to ${status?.remote}, and opens the pull request with your own gh.`;
   return (
@@ -44,14 +39,13 @@ export function PullRequestDialog({ id, onClose }: { id: string; onClose(): void
       title="Open a pull request"
       description={description}
       className={styles.dialog}
+      cancel={isDone || doing ? 'Close' : 'Cancel'}
       actions={actions}
       onClose={onClose}
     >
       {!isDone && (
         <>
-          <Labelled label="Title">
-            {(control) => <TextField {...control} value={title} onChange={({ target }) => setTitle(target.value)} />}
-          </Labelled>
+          <LabelledField label="Title" value={title} onChange={({ target }) => setTitle(target.value)} />
           <Labelled label="Description">
             {(control) => (
               <TextArea

@@ -10,7 +10,7 @@ import { CallPane } from './call/call-pane.tsx';
 import { ChangesPane } from './changes/changes-pane.tsx';
 import { FilePane } from './file/file-pane.tsx';
 import { IntentPane } from './intent/intent-pane.tsx';
-import { RequestPane } from './request/request-pane.tsx';
+import { PromptPane } from './prompt/prompt-pane.tsx';
 import { UsagePane } from './usage/usage-pane.tsx';
 
 const PreviewPane = lazily(async () => (await import('../preview/preview-pane.tsx')).PreviewPane);
@@ -19,13 +19,13 @@ const tabs: { value: InspectorView['tab']; label: string }[] = [
   { value: 'changes', label: 'Changes' },
   { value: 'call', label: 'Call' },
   { value: 'intent', label: 'Intent' },
-  { value: 'request', label: 'Prompt' },
+  { value: 'prompt', label: 'Prompt' },
   { value: 'usage', label: 'Usage' },
   { value: 'preview', label: 'Preview' },
 ];
 
 /** The others are for changing a session, and an exploration can only be read. */
-const explorationTabs = tabs.filter(({ value }) => ['call', 'request', 'usage'].includes(value));
+const explorationTabs = tabs.filter(({ value }) => ['call', 'prompt', 'usage'].includes(value));
 
 const fileTab = { value: 'file', label: 'File' } as const;
 
@@ -51,7 +51,7 @@ export function Inspector(): ReactNode {
         )}
         {id && view.tab === 'call' && <CallPane id={id} callId={view.callId} />}
         {id && view.tab === 'intent' && <IntentPane id={id} />}
-        {id && view.tab === 'request' && <RequestPane id={id} seq={view.seq} />}
+        {id && view.tab === 'prompt' && <PromptPane id={id} seq={view.seq} />}
         {id && view.tab === 'usage' && <UsagePane id={id} />}
         {id && view.tab === 'preview' && <PreviewPane id={id} />}
         {view.tab === 'file' && file && <FilePane key={file.path} place={file} />}

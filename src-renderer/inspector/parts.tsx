@@ -2,7 +2,7 @@ import { ChevronLeft, ChevronRight } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { clip } from '#shared/format.ts';
 import type { Query } from '../state/use-query.ts';
-import { Button, IconButton } from '../ui/button.tsx';
+import { IconButton } from '../ui/button.tsx';
 import { ErrorState, Spinner } from '../ui/states.tsx';
 import styles from './parts.module.css';
 
@@ -54,32 +54,6 @@ export function Section({ title, hint, action, children }: SectionProps): ReactN
 
 export function Hint({ children }: { children: ReactNode }): ReactNode {
   return <p className={styles.hint}>{children}</p>;
-}
-
-interface ChoiceProps<Value> {
-  label: string;
-  value: Value;
-  options: readonly Value[];
-  onChange(value: NoInfer<Value>): void;
-}
-
-/** A row of views of one thing. */
-export function Choice<Value extends string>({ label, value, options, onChange }: ChoiceProps<Value>): ReactNode {
-  return (
-    <fieldset className={styles.choice} aria-label={label}>
-      {options.map((option) => (
-        <Button
-          key={option}
-          variant="ghost"
-          size="small"
-          aria-pressed={option === value}
-          onClick={() => onChange(option)}
-        >
-          {option}
-        </Button>
-      ))}
-    </fieldset>
-  );
 }
 
 interface StepperProps<Item> {

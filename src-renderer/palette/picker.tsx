@@ -1,7 +1,8 @@
-import { type KeyboardEvent, type ReactNode, useEffect, useState } from 'react';
+import { type ReactNode, useEffect, useState } from 'react';
 import { useLayout } from '../state/layout-store.ts';
 import { Dialog } from '../ui/dialog.tsx';
 import { TextField } from '../ui/fields.tsx';
+import { useListbox } from '../ui/use-listbox.ts';
 import styles from './palette.module.css';
 
 export interface Entry {
@@ -29,6 +30,7 @@ const close = (): void => void useLayout.setState({ palette: null });
 /** A field with a list of what it finds, for the keyboard. */
 export function Picker({ title, label, placeholder, query, onQuery, found, isStale, remark }: PickerProps): ReactNode {
   const [active, setActive] = useState(0);
+  const listbox = useListbox('Matches', found.length, active, setActive);
   const [isChoosing, setChoosing] = useState(false);
   useEffect(() => {
     if (isChoosing && !isStale) choose(found[active]);
@@ -41,24 +43,12 @@ export function Picker({ title, label, placeholder, query, onQuery, found, isSta
     requestAnimationFrame(() => setTimeout(entry.run));
   }
 
-  function move(event: KeyboardEvent): void {
-    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-    if (!step || found.length === 0) return;
-    event.preventDefault();
-    const next = (active + step + found.length) % found.length;
-    setActive(next);
-    document.getElementById(`palette-${next}`)?.scrollIntoView({ block: 'nearest' });
-  }
-
   return (
     <Dialog title={title} className={styles.palette} onClose={close}>
       <TextField
         bare
-        role="combobox"
+        {...listbox.field}
         aria-label={label}
-        aria-expanded={found.length > 0}
-        aria-controls="palette-list"
-        aria-activedescendant={found[active] && `palette-${active}`}
         placeholder={placeholder}
         value={query}
         onChange={({ target }) => {
@@ -66,21 +56,11 @@ export function Picker({ title, label, placeholder, query, onQuery, found, isSta
           setActive(0);
           setChoosing(false);
         }}
-        onKeyDown={move}
         onEnter={() => setChoosing(true)}
       />
-      <div id="palette-list" role="listbox" aria-label="Matches" hidden={found.length === 0}>
+      <div {...listbox.list}>
         {found.map((entry, index) => (
-          <button
-            type="button"
-            key={entry.key}
-            id={`palette-${index}`}
-            role="option"
-            tabIndex={-1}
-            aria-selected={index === active}
-            onPointerMove={() => setActive(index)}
-            onClick={() => choose(entry)}
-          >
+          <button type="button" key={entry.key} {...listbox.option(index)} onClick={() => choose(entry)}>
             <span>{entry.title}</span>
             <kbd>{entry.hint}</kbd>
           </button>

@@ -1,7 +1,7 @@
 import { useEffect, useState } from 'react';
-import { call, onPush } from '../state/connection.ts';
+import { call } from '../state/connection.ts';
 import { useLiveness } from '../state/status.ts';
-import { useQuery } from '../state/use-query.ts';
+import { useJobs } from '../state/use-query.ts';
 
 const firstWaitMs = 500;
 const maxWaitMs = 5000;
@@ -9,8 +9,7 @@ const none: number[] = [];
 
 /** The ports of the session's own servers. Nothing announces one, so it asks for as long as a command is running. */
 export function useServers(id: string): number[] {
-  const { data: jobs, reload } = useQuery('jobs.list', { id });
-  useEffect(() => onPush('jobs.changed', (changed) => changed.id === id && reload()), [id, reload]);
+  const jobs = useJobs(id).data;
   const { commandRunning } = useLiveness();
   const isBusy = commandRunning || Boolean(jobs?.some(({ running }) => running));
   const [found, setFound] = useState({ id, ports: none });

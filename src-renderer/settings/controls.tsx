@@ -2,7 +2,7 @@ import { type ReactNode, useEffect, useEffectEvent, useState } from 'react';
 import { messageOf } from '#shared/errors.ts';
 import { changeSetting } from '../state/settings-store.ts';
 import { attempt, toast } from '../state/toast.ts';
-import { Labelled, TextField } from '../ui/fields.tsx';
+import { LabelledField } from '../ui/fields.tsx';
 import styles from './settings.module.css';
 
 interface ChoicesProps {
@@ -70,19 +70,16 @@ export function SavedField({ label, path, value, placeholder, hint, parse = Stri
     </span>
   );
   return (
-    <Labelled label={label} hint={alert ?? hint}>
-      {(control) => (
-        <TextField
-          {...control}
-          value={typed ?? value ?? ''}
-          placeholder={placeholder}
-          onChange={({ target }) => setTyped(target.value)}
-          aria-invalid={problem !== undefined}
-          onEnter={() => save(setProblem)}
-          onBlur={() => save(setProblem)}
-        />
-      )}
-    </Labelled>
+    <LabelledField
+      label={label}
+      hint={alert ?? hint}
+      value={typed ?? value ?? ''}
+      placeholder={placeholder}
+      onChange={({ target }) => setTyped(target.value)}
+      aria-invalid={problem !== undefined}
+      onEnter={() => save(setProblem)}
+      onBlur={() => save(setProblem)}
+    />
   );
 }
 

@@ -7,7 +7,7 @@ import { call } from '../state/connection.ts';
 import { useFieldDraft } from '../state/drafts.ts';
 import { useQuery } from '../state/use-query.ts';
 import { Button } from '../ui/button.tsx';
-import { Labelled, TextField } from '../ui/fields.tsx';
+import { Labelled, LabelledField } from '../ui/fields.tsx';
 import { Link } from '../ui/link.tsx';
 import { Select } from '../ui/menu.tsx';
 import { ErrorState } from '../ui/states.tsx';
@@ -95,19 +95,16 @@ function Form({ purpose, endpoint, presets, onSaved }: FormProps & { presets: Pr
 
   return (
     <div className={styles.form}>
-      <Labelled label="API key" hint={<KeyHint preset={preset} />}>
-        {(control) => (
-          <TextField
-            {...control}
-            type="password"
-            autoFocus={!isRouter && !endpoint}
-            value={draft.key}
-            placeholder={isSaved ? 'Paste a key, or leave empty to keep the one in use' : keyPlaceholder(preset)}
-            onChange={({ target }) => edit(withKey(draft, target.value, presets))}
-            onEnter={test}
-          />
-        )}
-      </Labelled>
+      <LabelledField
+        label="API key"
+        hint={<KeyHint preset={preset} />}
+        type="password"
+        autoFocus={!isRouter && !endpoint}
+        value={draft.key}
+        placeholder={isSaved ? 'Paste a key, or leave empty to keep the one in use' : keyPlaceholder(preset)}
+        onChange={({ target }) => edit(withKey(draft, target.value, presets))}
+        onEnter={test}
+      />
       {owners.length > 1 && (
         <div className={styles.row}>
           <p className={styles.help}>Whose key is it?</p>
@@ -133,17 +130,13 @@ function Form({ purpose, endpoint, presets, onSaved }: FormProps & { presets: Pr
             />
           )}
         </Labelled>
-        <Labelled label="Address">
-          {(control) => (
-            <TextField
-              {...control}
-              value={draft.baseUrl}
-              placeholder="https://…/v1"
-              onChange={({ target }) => edit(withAddress(draft, target.value, presets))}
-              onEnter={test}
-            />
-          )}
-        </Labelled>
+        <LabelledField
+          label="Address"
+          value={draft.baseUrl}
+          placeholder="https://…/v1"
+          onChange={({ target }) => edit(withAddress(draft, target.value, presets))}
+          onEnter={test}
+        />
       </div>
       <div className={hasFormat ? styles.provider : undefined}>
         {hasFormat && (
@@ -159,17 +152,13 @@ function Form({ purpose, endpoint, presets, onSaved }: FormProps & { presets: Pr
             )}
           </Labelled>
         )}
-        <Labelled label="Model">
-          {(control) => (
-            <TextField
-              {...control}
-              value={draft.model}
-              placeholder="Leave empty, and Belay picks one"
-              onChange={({ target }) => setModel(target.value)}
-              onEnter={test}
-            />
-          )}
-        </Labelled>
+        <LabelledField
+          label="Model"
+          value={draft.model}
+          placeholder="Leave empty, and Belay picks one"
+          onChange={({ target }) => setModel(target.value)}
+          onEnter={test}
+        />
       </div>
       <ModelList models={models} typed={draft.model} onChoose={setModel} />
       <div className={styles.row}>

@@ -5,7 +5,7 @@ import { useFieldDraft } from '../state/drafts.ts';
 import { changeSetting, useSettings } from '../state/settings-store.ts';
 import { attempt } from '../state/toast.ts';
 import { Button, IconButton } from '../ui/button.tsx';
-import { Labelled, TextField } from '../ui/fields.tsx';
+import { LabelledField } from '../ui/fields.tsx';
 import { SavedField, Section } from './controls.tsx';
 import styles from './settings.module.css';
 
@@ -66,16 +66,13 @@ function NewPrice(): ReactNode {
   return (
     <div className={styles.newPrice}>
       {Object.entries({ model: 'Model', ...priceParts }).map(([name, label]) => (
-        <Labelled key={name} label={label}>
-          {(control) => (
-            <TextField
-              {...control}
-              value={form[name as keyof typeof form]}
-              onChange={({ target }) => setForm({ ...form, [name]: target.value })}
-              onEnter={() => isComplete && attempt(save())}
-            />
-          )}
-        </Labelled>
+        <LabelledField
+          key={name}
+          label={label}
+          value={form[name as keyof typeof form]}
+          onChange={({ target }) => setForm({ ...form, [name]: target.value })}
+          onEnter={() => isComplete && attempt(save())}
+        />
       ))}
       <Button disabled={!isComplete} onClick={() => attempt(save())}>
         Set price

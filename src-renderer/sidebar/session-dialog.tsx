@@ -16,7 +16,7 @@ import {
 import { openSession } from '../state/session-store.ts';
 import { useSessions } from '../state/sessions-store.ts';
 import { attempt } from '../state/toast.ts';
-import { useQuery } from '../state/use-query.ts';
+import { useJobs, useQuery } from '../state/use-query.ts';
 import { Button } from '../ui/button.tsx';
 import { Dialog } from '../ui/dialog.tsx';
 import { TextField } from '../ui/fields.tsx';
@@ -36,7 +36,6 @@ function MoveSessions({ move }: { move: Move }): ReactNode {
   const apply = (sessions: Named[]): Promise<void> => attempt(moveSessions(sessions, move)).then(close);
   const actions = (
     <>
-      <Button onClick={close}>Cancel</Button>
       {session && all.length > 1 && <Button onClick={() => apply([session])}>Only this session</Button>}
       <Button variant="primary" onClick={() => apply(all)}>
         {all.length > 1 ? `Move all ${all.length} sessions` : 'Move the session'}
@@ -47,6 +46,7 @@ function MoveSessions({ move }: { move: Move }): ReactNode {
     <Dialog
       title={`Go on in ${folderName(to)}?`}
       description={`${from ? `From ${from} to` : 'In'} ${to}. The folder’s rules and check command go along, and no file is moved. A session’s menu can change its folder again.`}
+      cancel="Cancel"
       actions={actions}
       onClose={close}
     >
@@ -64,15 +64,12 @@ function Rename({ session }: { session: Named }): ReactNode {
   }
 
   const actions = (
-    <>
-      <Button onClick={close}>Cancel</Button>
-      <Button variant="primary" disabled={!title} onClick={rename}>
-        Rename
-      </Button>
-    </>
+    <Button variant="primary" disabled={!title} onClick={rename}>
+      Rename
+    </Button>
   );
   return (
-    <Dialog title="Rename session" actions={actions} onClose={close}>
+    <Dialog title="Rename session" cancel="Cancel" actions={actions} onClose={close}>
       <TextField
         aria-label="Title"
         maxLength={200}
@@ -87,7 +84,7 @@ function Rename({ session }: { session: Named }): ReactNode {
 
 function Delete({ session }: { session: Named }): ReactNode {
   const size = useQuery('session.size', { id: session.id }).data;
-  const jobs = useQuery('jobs.list', { id: session.id }).data?.filter(({ running }) => running) ?? [];
+  const jobs = useJobs(session.id).data?.filter(({ running }) => running) ?? [];
   const { id } = session;
   const isLastInWorktree = useSessions(({ sessions = [] }) => {
     const folder = sessions.find((one) => one.id === id)?.worktree?.folder;
@@ -96,17 +93,15 @@ function Delete({ session }: { session: Named }): ReactNode {
   const work = useQuery('worktree.work', isLastInWorktree ? { id } : null).data;
   if (work && !isEmptyWork(work)) return <UnmergedWork session={session} branch={work.branch} />;
   const actions = (
-    <>
-      <Button onClick={close}>Cancel</Button>
-      <Button variant="danger" onClick={async () => (await attempt(deleteSession(session))) && close()}>
-        Delete
-      </Button>
-    </>
+    <Button variant="danger" onClick={async () => (await attempt(deleteSession(session))) && close()}>
+      Delete
+    </Button>
   );
   return (
     <Dialog
       title={`Delete “${titleOf(session)}”?`}
       description={`Its record, saved output and undo copies${size ? ` (${formatBytes(size.bytes)})` : ''} are removed for good${work ? ', and so is its worktree, which holds no work' : ''}. The files in your project stay as they are.`}
+      cancel="Cancel"
       actions={actions}
       onClose={close}
     >
@@ -127,13 +122,18 @@ function UnmergedWork({ session, branch }: { session: Named; branch: string }): 
     openGitDialog(session.id, 'finish');
   }
   const actions = (
-    <>
-      <Button onClick={close}>Cancel</Button>
-      <Button variant="primary" onClick={show}>
-        Show the work
-      </Button>
-    </>
+    <Button variant="primary" onClick={show}>
+      Show the work
+    </Button>
   );
   const description = `Its worktree, ${branch}, holds work that is not merged. Merge it, bring it back or discard it first.`;
-  return <Dialog title={`Delete “${titleOf(session)}”?`} description={description} actions={actions} onClose={close} />;
+  return (
+    <Dialog
+      title={`Delete “${titleOf(session)}”?`}
+      description={description}
+      cancel="Cancel"
+      actions={actions}
+      onClose={close}
+    />
+  );
 }

@@ -10,7 +10,7 @@ export type InspectorView =
   | { tab: 'changes'; turnSeq?: number; against?: Comparison; path?: string }
   | { tab: 'call'; callId?: string }
   | { tab: 'intent' }
-  | { tab: 'request'; seq?: number }
+  | { tab: 'prompt'; seq?: number }
   | { tab: 'usage' }
   | { tab: 'preview' }
   | { tab: 'file' };
@@ -118,7 +118,7 @@ export function currentWorkspace(): string | null {
   return useSession.getState().state.workspace || useLayout.getState().workspace;
 }
 
-// A call, turn or request means nothing in another session, but the tab stays. A file's tab goes with the file.
+// A call, turn or prompt means nothing in another session, but the tab stays. A file's tab goes with the file.
 useSession.subscribe(({ id }, before) => {
   const { inspector } = useLayout.getState();
   if (id === before.id) return;

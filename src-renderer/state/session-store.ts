@@ -71,6 +71,16 @@ export async function loadOlder(downToSeq?: number): Promise<void> {
   else if (downToSeq) await loadOlder(downToSeq);
 }
 
+/** Lets go of all but the latest page of events. Scrolling up loads the others again. */
+export async function forgetOlder(isStillWanted: () => boolean): Promise<void> {
+  const { id } = useSession.getState();
+  if (!id) return;
+  const { events: page, before } = await call('session.page', { id });
+  const now = useSession.getState();
+  const events = now.events.filter(({ seq }) => seq >= (page[0]?.seq ?? 0));
+  if (now.id === id && events.length > 0 && isStillWanted()) useSession.setState({ events, before });
+}
+
 /** Each new event of the open session, stored or transient, once and in order, in the frame that shows it. */
 export function onLiveEvent(listener: (event: LiveEvent) => void): () => void {
   listeners.add(listener);

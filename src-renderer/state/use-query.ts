@@ -1,7 +1,7 @@
 import { useCallback, useEffect, useState } from 'react';
 import type { Input, Method, Output } from '#shared/api/table.ts';
 import { type Failure, toFailure } from '#shared/errors.ts';
-import { call, useConnection } from './connection.ts';
+import { call, onPush, useConnection } from './connection.ts';
 
 export interface Query<Data> {
   data?: Data;
@@ -46,4 +46,24 @@ export function useOnWindowFocus(reload: () => void): void {
     addEventListener('focus', reload);
     return () => removeEventListener('focus', reload);
   }, [reload]);
+}
+
+/** The latest `value` that was defined, so that a list stays up while the answer to a new input is on its way. */
+export function useLastKnown<Value>(value: Value | undefined): Value | undefined {
+  const [known, setKnown] = useState(value);
+  if (value !== undefined && value !== known) setKnown(value);
+  return value ?? known;
+}
+
+export function useJobs(id: string | null): Query<Output<'jobs.list'>> {
+  const jobs = useQuery('jobs.list', id ? { id } : null);
+  useEffect(() => onPush('jobs.changed', (changed) => changed.id === id && jobs.reload()), [id, jobs.reload]);
+  return jobs;
+}
+
+/** Counts the changes of the MCP servers, as the `revision` of a query about them. */
+export function useMcpChanges(): number {
+  const [changes, setChanges] = useState(0);
+  useEffect(() => onPush('mcp.changed', () => setChanges((times) => times + 1)), []);
+  return changes;
 }

@@ -1,13 +1,12 @@
 import { ChevronDown, CircleCheck, CircleDot, MessageSquarePlus, Plus, SquareTerminal, Trash2 } from 'lucide-react';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
 import { oneLine } from '#shared/format.ts';
-import { onPush } from '../state/connection.ts';
 import { addToDraft } from '../state/drafts.ts';
 import { useLayout, useWorkspace } from '../state/layout-store.ts';
 import { useSession } from '../state/session-store.ts';
 import { attempt } from '../state/toast.ts';
 import { useForegroundCommand } from '../state/use-foreground-command.ts';
-import { useQuery } from '../state/use-query.ts';
+import { useJobs } from '../state/use-query.ts';
 import { Button, IconButton } from '../ui/button.tsx';
 import { fenced } from '../ui/fenced.ts';
 import { EmptyState, Notice } from '../ui/states.tsx';
@@ -29,8 +28,7 @@ export function TerminalDrawer(): ReactNode {
   const id = useSession((session) => session.id);
   const shells = useShells().filter((shell) => shell.workspace === workspace);
   const command = useForegroundCommand();
-  const { data: jobs = [], failure, reload } = useQuery('jobs.list', id ? { id } : null);
-  useEffect(() => onPush('jobs.changed', (changed) => changed.id === id && reload()), [id, reload]);
+  const { data: jobs = [], failure } = useJobs(id);
 
   // Only the user's own choice takes the focus, so that keys meant for the message never reach a terminal.
   const [chosen, setChosen] = useState<{ value?: string; takesFocus?: boolean }>({});

@@ -9,6 +9,8 @@ interface DialogProps {
   title: string;
   description?: ReactNode;
   onClose(): void;
+  /** The label of a first button, which only closes. */
+  cancel?: string;
   /** Buttons, with the main one last. */
   actions?: ReactNode;
   className?: string;
@@ -16,7 +18,7 @@ interface DialogProps {
 }
 
 /** Open for as long as it is rendered. */
-export function Dialog({ title, description, onClose, actions, className, children }: DialogProps): ReactNode {
+export function Dialog({ title, description, onClose, cancel, actions, className, children }: DialogProps): ReactNode {
   return (
     <Base.Root open onOpenChange={onClose}>
       <Base.Portal>
@@ -25,7 +27,12 @@ export function Dialog({ title, description, onClose, actions, className, childr
           <Base.Title className={styles.title}>{title}</Base.Title>
           {description && <Base.Description className={styles.description}>{description}</Base.Description>}
           {children}
-          {actions && <div className={styles.actions}>{actions}</div>}
+          {(cancel || actions) && (
+            <div className={styles.actions}>
+              {cancel && <Button onClick={onClose}>{cancel}</Button>}
+              {actions}
+            </div>
+          )}
           <Button variant="ghost" icon={X} aria-label="Close" className={styles.close} onClick={onClose} />
         </Base.Popup>
       </Base.Portal>

@@ -77,3 +77,15 @@ export function Switch({ label, checked, onChange }: SwitchProps): ReactNode {
     </label>
   );
 }
+
+export function LabelledField({
+  label,
+  hint,
+  ...field
+}: Omit<LabelledProps, 'children'> & FieldProps<'input'>): ReactNode {
+  return (
+    <Labelled label={label} hint={hint}>
+      {(control) => <TextField {...control} {...field} />}
+    </Labelled>
+  );
+}

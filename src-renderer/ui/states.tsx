@@ -1,5 +1,5 @@
 import { CircleAlert, Info, LoaderCircle, type LucideIcon, TriangleAlert } from 'lucide-react';
-import { Component, type ComponentType, type ReactNode, Suspense, useEffect, useState } from 'react';
+import { Component, type ComponentType, type ReactNode, useEffect, useState } from 'react';
 import { type Failure, toFailure } from '#shared/errors.ts';
 import { Button } from './button.tsx';
 import styles from './states.module.css';
@@ -90,6 +90,6 @@ export class Boundary extends Component<{ children: ReactNode }, { failure?: Fai
   override render(): ReactNode {
     const { failure } = this.state;
     if (failure) return <ErrorState failure={failure} onRetry={() => this.setState({ failure: undefined })} />;
-    return <Suspense>{this.props.children}</Suspense>;
+    return this.props.children;
   }
 }

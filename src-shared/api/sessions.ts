@@ -92,8 +92,8 @@ export interface Matches {
   seq: number;
   count: number;
   callId?: string;
-  /** An `output` is too long for the event, and is read with `call.excerpt`. */
-  part: 'text' | 'target' | 'output';
+  /** A call's `output` and the changed lines of its `diff` are not in the event, and are read with `call.excerpt`. */
+  part: 'reasoning' | 'text' | 'target' | 'output' | 'diff';
 }
 
 export interface Excerpt {
@@ -204,7 +204,13 @@ export const sessionMethods = {
   /** Every text of the session that holds the query, in order. */
   'session.find': takes({ id, query: z.string().min(1) }).gives<Matches[]>(),
   /** The lines around one match in a call's whole output. `index` counts the matches from 0. */
-  'call.excerpt': takes({ id, callId, query: z.string().min(1), index: z.number().int() }).gives<Excerpt>(),
+  'call.excerpt': takes({
+    id,
+    callId,
+    part: z.enum(['output', 'diff']).default('output'),
+    query: z.string().min(1),
+    index: z.number().int(),
+  }).gives<Excerpt>(),
   /** A command's output as plain text, through every wait and to its end. Past 4 MB, its start and end. */
   'call.output': takes({ id, callId }).gives<string>(),
   /** During a run or an approval it is queued: for the next step when `steering`, otherwise for after the answer. */

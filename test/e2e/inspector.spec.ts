@@ -71,7 +71,7 @@ test('a call shows all that was saved of it, and the window reaches nothing else
     await app.expectAccessible();
 
     await expect(page.getByText('That is all.').first()).toBeVisible();
-    await app.command('inspector.request');
+    await app.command('inspector.prompt');
     await button(pane, 'Left out').click();
     await button(pane, 'Open the call').click();
     await button(pane, 'Sent to model').click();

@@ -4,7 +4,8 @@ import { readdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '../support/app.ts';
 import { cliPath } from '../support/belay.ts';
-import { call, say } from '../support/stand-in/index.ts';
+import { conversation } from '../support/conversation.ts';
+import { call, hang, say } from '../support/stand-in/index.ts';
 
 test('work that the command line does in the open session shows as it happens', async ({ launch }) => {
   const release = Promise.withResolvers<void>();
@@ -46,6 +47,18 @@ test('a folder that was moved behind the window’s back is offered for locating
   renameSync(app.workspace, `${app.workspace}-v2`);
   await app.send('second');
   await expect(app.page.getByRole('button', { name: 'Locate folder…' })).toBeVisible();
+});
+
+test('a run can be stopped after its folder has gone', async ({ launch }) => {
+  const app = await launch({ files: {}, replies: [hang()] });
+  const { button, timeline } = conversation(app.page);
+  await app.send('first');
+  await expect(timeline).toContainText('Working');
+  renameSync(app.workspace, `${app.workspace}-v2`);
+  await app.page.evaluate(() => dispatchEvent(new Event('focus')));
+  await expect(button('Locate folder…')).toBeVisible();
+  await button('Stop').click();
+  await expect(timeline).toContainText('You stopped the run');
 });
 
 test('a run whose session is deleted from the disk ends, and says why', async ({ launch }) => {

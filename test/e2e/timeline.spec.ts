@@ -4,7 +4,7 @@ import type { Locator } from '@playwright/test';
 import { expect, test } from '../support/app.ts';
 import { conversation, untilFile } from '../support/conversation.ts';
 import { homeWithLongSession } from '../support/long-session.ts';
-import { call, say } from '../support/stand-in/index.ts';
+import { call, say, thinking } from '../support/stand-in/index.ts';
 
 const heightOf = (timeline: Locator) => timeline.evaluate((element) => element.scrollHeight);
 const topOf = async (locator: Locator) => Math.round((await locator.boundingBox())?.y ?? Number.NaN);
@@ -141,4 +141,29 @@ test('a plan shows how far it has got, and a job that outlives the run stays in 
   await expect(button('1 job running')).toBeVisible();
   writeFileSync(join(app.workspace, 'go'), '');
   await expect(button('1 job running')).toBeHidden();
+});
+
+test('find reaches a thought, a line that an edit removed, and one that a command wrote', async ({ launch }) => {
+  const read = call('read', { path: 'a.txt' });
+  const app = await launch({
+    files: { 'a.txt': 'one\nwalrus\n' },
+    settings: { mode: 'full' },
+    replies: [
+      thinking('A first walrus.', read),
+      thinking('A second WALRUS.', call('glob', { pattern: '*' })),
+      call('write', { path: 'a.txt', content: 'one\n' }),
+      call('bash', { command: "printf 'Wal%s\\n' rus > b.txt" }),
+      say('Done.'),
+    ],
+  });
+  const { page } = app;
+  await app.send('Tidy.');
+  await expect(conversation(page).answer).toContainText('Done.');
+  await app.command('session.find');
+  await page.getByRole('textbox', { name: 'Find in session' }).fill('walrus');
+  const marked = () => page.evaluate(() => [...(CSS.highlights.get('current') ?? [])][0]?.startContainer.textContent);
+  for (const text of ['+Walrus', '-walrus', 'A second WALRUS.', '2|walrus', 'A first walrus.']) {
+    await expect.poll(marked).toContain(text);
+    await page.keyboard.press('Enter');
+  }
 });

@@ -77,7 +77,7 @@ async function finishedTask(app: App) {
   await page.locator('.xterm').waitFor();
   await screen(app, 'call');
   await row(/^Failed npm test/).click();
-  await app.command('inspector.request');
+  await app.command('inspector.prompt');
   await screen(app, 'prompt');
   await app.command('inspector.usage');
   await screen(app, 'usage');

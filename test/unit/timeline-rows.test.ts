@@ -143,7 +143,10 @@ test('a match leads to the row that shows it, also past a command that ended lat
 });
 
 const thinks = (text, more = {}) => ['reply', { text: '', calls: [], blocks: [{ type: 'reasoning', text }], ...more }];
-const shown = (events) => timelineOf(events).rows.map((row) => row.remark?.text ?? row.text ?? row.kind);
+const shown = (events) =>
+  timelineOf(events).rows.map(
+    (row) => row.remark?.text ?? row.text ?? row.thoughts?.map(({ text }) => text).join('\n\n') ?? row.kind,
+  );
 
 test('reasoning comes before its reply, is gathered above a group of looks, and is not shown when hidden', () => {
   const events = log(

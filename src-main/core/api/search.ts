@@ -3,6 +3,7 @@ import type { Excerpt, Matches } from '#shared/api/sessions.ts';
 import { BelayError } from '#shared/errors.ts';
 import type { SessionEvent } from '#shared/events/index.ts';
 import { matchesOf, oneLine } from '#shared/format.ts';
+import { reasoningOf } from '#shared/session/reasoning.ts';
 import type { SessionFolder } from '../log/folder.ts';
 import { parseLine, readEvents, readLines } from '../log/log-reader.ts';
 import { stampOf } from '../log/state-cache.ts';
@@ -64,14 +65,20 @@ export async function findInSession(belay: Belay, id: string, query: string): Pr
   const folder = belay.store.folder(id);
   const pace = new Pace();
   const found: Matches[] = [];
+  const diffOf = await diffReader(belay, id);
   for (const event of readEvents(folder)) {
     const { callId, target = '', text = '', hasOutput } = textsOf(event);
+    const diff = callId ? diffOf(callId) : '';
+    // The row of an edit shows the diff in place of the result, which quotes the same lines.
+    const isEdit = diff !== '' && event.kind === 'tool_finished' && event.data.change !== undefined;
     const parts = {
+      reasoning: [reasoningOf(event)],
       target: [target],
+      diff: [diff],
       text: [text],
-      output: callId && hasOutput ? outputPieces(folder, belay.secrets, callId) : [],
+      output: callId && hasOutput && !isEdit ? outputPieces(folder, belay.secrets, callId) : [],
     };
-    for (const part of ['target', 'text', 'output'] as const) {
+    for (const part of ['reasoning', 'target', 'diff', 'text', 'output'] as const) {
       let count = 0;
       for (const piece of parts[part]) {
         if (piece) count += matchesOf(piece, query).length;
@@ -81,6 +88,15 @@ export async function findInSession(belay: Belay, id: string, query: string): Pr
     }
   }
   return found;
+}
+
+/** Gives the function that reads the lines which a call changed. */
+async function diffReader(belay: Belay, id: string): Promise<(callId: string) => string> {
+  const { callsWithChanges, changedLines } = await import('../changes/versions.ts');
+  const { spanOf } = await import('./undo.ts');
+  const span = spanOf(belay, id);
+  const changing = callsWithChanges(span.folder);
+  return (callId) => (changing.has(callId) ? changedLines({ ...span, callId }, belay.secrets) : '');
 }
 
 /** What the timeline shows of an event. */
@@ -121,12 +137,14 @@ function textsOf({ kind, data }: SessionEvent): {
 export async function excerptOfOutput(
   belay: Belay,
   id: string,
-  { callId, query, index }: { callId: string; query: string; index: number },
+  { callId, part, query, index }: { callId: string; part: 'output' | 'diff'; query: string; index: number },
 ): Promise<Excerpt> {
   const pace = new Pace();
   let matchesBefore = 0;
   let line = 1;
-  for (const piece of outputPieces(belay.store.folder(id), belay.secrets, callId)) {
+  const diffOf = await diffReader(belay, id);
+  const pieces = part === 'diff' ? [diffOf(callId)] : outputPieces(belay.store.folder(id), belay.secrets, callId);
+  for (const piece of pieces) {
     const matches = matchesOf(piece, query);
     const at = matches[index - matchesBefore]?.index;
     if (at !== undefined) {

@@ -1,4 +1,5 @@
 import type { CallChanges, FileVersions, Hunk, ShownVersions } from '#shared/api/changes.ts';
+import type { SessionFolder } from '../log/folder.ts';
 import { decodeText } from '../platform/encoding.ts';
 import { imageTypeOf } from '../platform/images.ts';
 import { type LineEdit, lineEdits, linesOf, unifiedDiff } from '../platform/line-diff.ts';
@@ -8,6 +9,7 @@ import { isBinary } from '../workspace/file-content.ts';
 import { listFiles, netChange, revisionOf } from './changes.ts';
 import { readDisk } from './disk-state.ts';
 import type { Transition } from './edit-history.ts';
+import { FileHistory } from './file-history.ts';
 import { kindOf, sameContent } from './file-state.ts';
 import { Contents } from './merge.ts';
 import { learnSavedSecrets } from './saved-secrets.ts';
@@ -75,4 +77,14 @@ export function callChanges(span: Span, secrets: Secrets): CallChanges {
     return { ...file, diff };
   });
   return { files, notCovered: notCoveredIn(span) };
+}
+
+export function callsWithChanges(folder: SessionFolder): Set<string | undefined> {
+  return new Set([...FileHistory.of(folder).stepsByPath.values()].flat().map(({ callId }) => callId));
+}
+
+/** The added and removed lines of the diffs that `callChanges` gives, each with its sign. */
+export function changedLines(span: Span, secrets: Secrets): string {
+  const hunks = callChanges(span, secrets).files.map(({ diff = '' }) => diff.slice(Math.max(0, diff.search(/^@@ /m))));
+  return hunks.flatMap((text) => text.split('\n').filter((line) => /^[+-]/.test(line))).join('\n');
 }

@@ -26,7 +26,7 @@ import { useModel } from './model-button.tsx';
 import { Queue } from './queue.tsx';
 import { type Message, sendDraft } from './send.ts';
 import { useSuggestions } from './suggestions.tsx';
-import { Toolbar } from './toolbar.tsx';
+import { StopButton, Toolbar } from './toolbar.tsx';
 import { useRecall } from './use-recall.ts';
 
 const placeholders: Partial<Record<SessionStatus, string>> = {
@@ -144,7 +144,8 @@ export function Composer(): ReactNode {
         {obstacle && (
           <p id="composer-obstacle" className={styles.obstacle}>
             <Lock />
-            {obstacle}
+            <span>{obstacle}</span>
+            <StopButton />
           </p>
         )}
         {files.length > 0 && <DraftFiles draftKey={key} files={files} />}

@@ -9,7 +9,7 @@ import { useIsSample } from '../../state/sample.ts';
 import { useSession } from '../../state/session-store.ts';
 import { useSettings } from '../../state/settings-store.ts';
 import { attempt } from '../../state/toast.ts';
-import { useQuery } from '../../state/use-query.ts';
+import { useLastKnown, useQuery } from '../../state/use-query.ts';
 import { Button } from '../../ui/button.tsx';
 import styles from './model-picker.module.css';
 import { ModelPicker } from './model-picker.tsx';
@@ -29,9 +29,7 @@ export function useModel(id: string | null): ModelState {
   const [picked, pick] = useState<ModelChoice>();
   const choice = id ? ofSession : picked;
   const chosen = useQuery('models.status', choice ? { choice } : null, usual).data;
-  const [last, setLast] = useState<ModelStatus>();
-  const status = choice ? (chosen ?? last) : usual;
-  if (status !== last) setLast(status);
+  const status = useLastKnown(choice ? chosen : usual);
   return {
     choice,
     status,

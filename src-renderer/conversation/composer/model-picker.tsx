@@ -1,6 +1,6 @@
 import fuzzysort from 'fuzzysort';
 import { Check, Settings2 } from 'lucide-react';
-import { type KeyboardEvent, type ReactNode, useState } from 'react';
+import { type ReactNode, useState } from 'react';
 import type { GeneratorStatus, ModelOption } from '#shared/api/models.ts';
 import type { ModelChoice } from '#shared/model-settings.ts';
 import { openSettings } from '../../state/layout-store.ts';
@@ -8,7 +8,9 @@ import { setDefaultModel, useSettings } from '../../state/settings-store.ts';
 import { attempt } from '../../state/toast.ts';
 import { useQuery } from '../../state/use-query.ts';
 import { Button, IconButton } from '../../ui/button.tsx';
+import { Choice } from '../../ui/choice.tsx';
 import { TextField } from '../../ui/fields.tsx';
+import { useListbox } from '../../ui/use-listbox.ts';
 import styles from './model-picker.module.css';
 
 interface PickerProps {
@@ -35,6 +37,7 @@ export function ModelPicker({ current, onChoose, onClose }: PickerProps): ReactN
     found.findIndex((option) => keyOf(option) === activeKey),
     0,
   );
+  const listbox = useListbox('Models', found.length, active, (index) => setActiveKey(keyOf(found[index])));
   const problem = current.problem?.message ?? known.failure?.message ?? listed.data?.problems[0];
 
   function choose(choice: ModelChoice): void {
@@ -47,48 +50,31 @@ export function ModelPicker({ current, onChoose, onClose }: PickerProps): ReactN
     choose({ provider, model, effort: efforts?.every((level) => level !== effort) ? undefined : effort });
   }
 
-  function move(event: KeyboardEvent): void {
-    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-    if (!step || found.length === 0) return;
-    event.preventDefault();
-    const next = (active + step + found.length) % found.length;
-    setActiveKey(keyOf(found[next]));
-    document.getElementById(`model-${next}`)?.scrollIntoView({ block: 'nearest' });
-  }
-
   return (
     <>
       <TextField
         bare
-        role="combobox"
+        {...listbox.field}
         aria-label="Search models"
-        aria-expanded={found.length > 0}
-        aria-controls="model-list"
-        aria-activedescendant={found[active] && `model-${active}`}
         placeholder="Search models"
         value={query}
         onChange={({ target }) => {
           setQuery(target.value);
           setActiveKey(undefined);
         }}
-        onKeyDown={move}
         onEnter={() => known.data && found[active] && chooseModel(found[active])}
       />
       <div className={styles.heads} aria-hidden>
         <span>Window</span>
         <span>In / out, per 1M</span>
       </div>
-      <div key={query} id="model-list" role="listbox" aria-label="Models" tabIndex={-1} hidden={found.length === 0}>
+      <div key={query} {...listbox.list}>
         {found.map((option, index) => (
           <button
             type="button"
             key={keyOf(option)}
-            id={`model-${index}`}
-            role="option"
-            tabIndex={-1}
-            aria-selected={index === active}
+            {...listbox.option(index)}
             title={option.vision === false ? `${option.model} takes no images` : option.model}
-            onPointerMove={() => setActiveKey(keyOf(option))}
             onClick={() => chooseModel(option)}
           >
             <Check visibility={keyOf(option) === keyOf(current.choice) ? undefined : 'hidden'} />
@@ -113,20 +99,15 @@ function Footer({ current: { choice, effort, efforts = [] }, onChoose, onClose }
   return (
     <div className={styles.footer}>
       {efforts.length > 0 && (
-        <fieldset aria-label="Effort">
+        <>
           <small aria-hidden>Effort</small>
-          {efforts.map((level) => (
-            <Button
-              key={level}
-              size="small"
-              variant="ghost"
-              aria-pressed={level === effort}
-              onClick={() => onChoose({ ...choice, effort: level })}
-            >
-              {level}
-            </Button>
-          ))}
-        </fieldset>
+          <Choice
+            label="Effort"
+            value={effort}
+            options={efforts}
+            onChange={(level) => onChoose({ ...choice, effort: level })}
+          />
+        </>
       )}
       {choice && isSaved && !isUsual && (
         <Button size="small" onClick={() => attempt(setDefaultModel(choice)).then(onClose)}>

@@ -1,7 +1,6 @@
 import { BookOpen, FileText } from 'lucide-react';
-import { type ComponentProps, type KeyboardEvent, type ReactNode, useEffect, useId, useState } from 'react';
-import { onPush } from '../../state/connection.ts';
-import { useQuery } from '../../state/use-query.ts';
+import { type ComponentProps, type KeyboardEvent, type ReactNode, useId, useState } from 'react';
+import { useMcpChanges, useQuery } from '../../state/use-query.ts';
 import styles from './composer.module.css';
 
 interface Suggestion {
@@ -88,9 +87,9 @@ function useMatches(workspace: string, word: string): Suggestion[] | undefined {
   const fresh = useQuery('workspace.files', isFile ? { workspace, query } : null).data;
   const skills = useQuery('skills.list', word[0] === '/' ? { workspace } : null).data;
   // The servers would start with the message anyway, and what they offer joins the list as they do.
-  const [serverChanges, setServerChanges] = useState(0);
+  const serverChanges = useMcpChanges();
   useQuery('mcp.load', word ? { workspace } : null);
-  useEffect(() => onPush('mcp.changed', () => setServerChanges((times) => times + 1)), []);
+
   const commands = useQuery('commands.list', word[0] === '/' ? { workspace } : null, serverChanges).data;
   const resources = useQuery('mcp.resources', isFile ? { workspace, query } : null, serverChanges).data ?? [];
   // The list stays up between two keystrokes.

@@ -32,16 +32,12 @@ export function Toolbar({
   canSend,
   onSend,
 }: ToolbarProps): ReactNode {
-  const id = useSessionId();
   const picker = useRef<HTMLInputElement>(null);
-  const { running, commandRunning } = useSession(({ live }) => live);
-  const queues = useSession(({ state }) => pendingApproval(state) !== undefined) || running;
-  const canStop = queues || commandRunning;
-  useCommand('session.stop', () => call('session.stop', { id }), canStop);
+  const queues = useIsUnderway();
   useCommand('session.plan', () => onPlanning(!planning));
   return (
     <div className={styles.toolbar}>
-      <IconButton icon={Paperclip} label="Attach images or text files" onClick={() => picker.current?.click()} />
+      <IconButton icon={Paperclip} label="Attach files" onClick={() => picker.current?.click()} />
       <input
         ref={picker}
         type="file"
@@ -74,9 +70,7 @@ export function Toolbar({
           </Button>
         </>
       )}
-      {canStop && (
-        <IconButton variant="secondary" icon={Square} label="Stop" command="session.stop" className={styles.stop} />
-      )}
+      <StopButton />
       {!queues && (
         <IconButton
           variant={canSend ? 'primary' : 'secondary'}
@@ -88,4 +82,22 @@ export function Toolbar({
       )}
     </div>
   );
+}
+
+/** It is there while there is something that this process can stop. */
+export function StopButton(): ReactNode {
+  const id = useSessionId();
+  const isUnderway = useIsUnderway();
+  const canStop = useSession(({ live, heldElsewhere }) => !heldElsewhere && (isUnderway || live.commandRunning));
+  useCommand('session.stop', () => call('session.stop', { id }), canStop);
+  return (
+    canStop && (
+      <IconButton variant="secondary" icon={Square} label="Stop" command="session.stop" className={styles.stop} />
+    )
+  );
+}
+
+/** A request is being worked on, or waits for an approval. */
+function useIsUnderway(): boolean {
+  return useSession(({ live, state }) => live.running || pendingApproval(state) !== undefined);
 }

@@ -4,8 +4,8 @@ import { useCommand } from '../../state/commands.ts';
 import { call } from '../../state/connection.ts';
 import { focusComposer } from '../../state/drafts.ts';
 import { useSessionId } from '../../state/status.ts';
+import { useAction } from '../../state/use-action.ts';
 import { Button } from '../../ui/button.tsx';
-import { useAction } from '../parts/use-action.ts';
 import styles from './dock.module.css';
 import { Panel } from './panel.tsx';
 

@@ -7,9 +7,9 @@ import { useCommand } from '../../state/commands.ts';
 import { call } from '../../state/connection.ts';
 import { focusComposer, useFieldDraft } from '../../state/drafts.ts';
 import { useSessionId } from '../../state/status.ts';
+import { useAction } from '../../state/use-action.ts';
 import { Button } from '../../ui/button.tsx';
-import { Labelled, TextField } from '../../ui/fields.tsx';
-import { useAction } from '../parts/use-action.ts';
+import { LabelledField } from '../../ui/fields.tsx';
 import { Panel } from './panel.tsx';
 import styles from './server-question.module.css';
 
@@ -99,17 +99,14 @@ function Field({ field, value, onChange, onEnter }: FieldProps): ReactNode {
   const options = field.type === 'boolean' ? yesOrNo : field.options;
   if (!options) {
     return (
-      <Labelled label={label} hint={hint}>
-        {(control) => (
-          <TextField
-            {...control}
-            placeholder={field.default?.toString()}
-            value={String(value ?? '')}
-            onChange={({ target }) => onChange(target.value)}
-            onEnter={onEnter}
-          />
-        )}
-      </Labelled>
+      <LabelledField
+        label={label}
+        hint={hint}
+        placeholder={field.default?.toString()}
+        value={String(value ?? '')}
+        onChange={({ target }) => onChange(target.value)}
+        onEnter={onEnter}
+      />
     );
   }
   const picked = field.type === 'choices' ? [value ?? []].flat().map(String) : undefined;

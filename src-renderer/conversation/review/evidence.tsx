@@ -5,10 +5,10 @@ import { effectOf } from '#shared/session/calls.ts';
 import { CallChangesView } from '../../changes/call-changes.tsx';
 import { call } from '../../state/connection.ts';
 import { useSessionId } from '../../state/status.ts';
+import { useAction } from '../../state/use-action.ts';
 import { Button } from '../../ui/button.tsx';
 import { DiffView } from '../../ui/diff-view.tsx';
 import { Output, Well } from '../parts/output.tsx';
-import { useAction } from '../parts/use-action.ts';
 import styles from './review.module.css';
 
 type FileEvidence = NonNullable<CallReview['file']>;

@@ -4,6 +4,7 @@ import { UndoDialog } from '../../changes/undo-dialog.tsx';
 import { call } from '../../state/connection.ts';
 import { focusComposer, useFieldDraft } from '../../state/drafts.ts';
 import { useSessionId } from '../../state/status.ts';
+import { useAction } from '../../state/use-action.ts';
 import { useQuery } from '../../state/use-query.ts';
 import { Button } from '../../ui/button.tsx';
 import { classes } from '../../ui/classes.ts';
@@ -11,7 +12,6 @@ import { TextArea } from '../../ui/fields.tsx';
 import { ErrorState, Notice, Spinner } from '../../ui/states.tsx';
 import { Scrollable } from '../parts/output.tsx';
 import parts from '../parts/parts.module.css';
-import { useAction } from '../parts/use-action.ts';
 import { Evidence } from './evidence.tsx';
 import styles from './review.module.css';
 

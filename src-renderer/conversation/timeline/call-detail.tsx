@@ -44,7 +44,9 @@ export function CallDetail({ call, state }: { call: ShownCall; state: CallState 
           <CallChangesView changes={changes} bare={!!call.change} />
         </Well>
       )}
-      {found?.part === 'output' && <FoundOutput callId={call.id} found={found} />}
+      {(found?.part === 'output' || found?.part === 'diff') && (
+        <FoundLines callId={call.id} part={found.part} found={found} />
+      )}
       {found?.part === 'text' && <Output data-searched="">{call.userNote ?? call.text}</Output>}
       {result && !isUnderway({ state }) && !(call.change && hasChanges) && (!found || found.part === 'target') && (
         <Output>
@@ -85,12 +87,22 @@ function firstLineOf(result = ''): number | undefined {
 }
 
 /** The match may lie anywhere in an output of many megabytes, so the row shows the lines around it. */
-function FoundOutput({ callId, found: { query, index } }: { callId: string; found: Found }): ReactNode {
-  const { data, failure } = useQuery('call.excerpt', { id: useSessionId(), callId, query, index });
+function FoundLines({
+  callId,
+  part,
+  found: { query, index },
+}: {
+  callId: string;
+  part: 'output' | 'diff';
+  found: Found;
+}): ReactNode {
+  const { data, failure } = useQuery('call.excerpt', { id: useSessionId(), callId, part, query, index });
   if (!data) return failure && <p>{failure.message}</p>;
   return (
     <>
-      <p>Around line {data.line.toLocaleString('en')} of the output</p>
+      <p>
+        {part === 'diff' ? 'Among the changed lines' : `Around line ${data.line.toLocaleString('en')} of the output`}
+      </p>
       <Output data-searched={data.index}>{data.text}</Output>
     </>
   );

@@ -7,13 +7,13 @@ import { changeDraft, useFieldDraft } from '../../state/drafts.ts';
 import { openSession } from '../../state/session-store.ts';
 import { useSessionId } from '../../state/status.ts';
 import { toast } from '../../state/toast.ts';
+import { useAction } from '../../state/use-action.ts';
 import { Button } from '../../ui/button.tsx';
 import { Dialog } from '../../ui/dialog.tsx';
 import { Switch, TextArea } from '../../ui/fields.tsx';
 import { sendDraft } from '../composer/send.ts';
 import { AttachmentPreview } from '../parts/attachment.tsx';
 import parts from '../parts/parts.module.css';
-import { useAction } from '../parts/use-action.ts';
 import { readAttachment } from './stored-attachments.tsx';
 import { useView } from './view-store.ts';
 

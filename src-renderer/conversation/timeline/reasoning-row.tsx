@@ -6,14 +6,15 @@ import { useStreams } from '../streams.ts';
 import { Line } from './line.tsx';
 import type { RowOf } from './rows.ts';
 import styles from './timeline.module.css';
-import { useIsOpen } from './view-store.ts';
+import { useIsOpen, useView } from './view-store.ts';
 
 const glimpseLength = 160;
 
 /** What the model thought, folded to one line. While it streams, the line shows its latest paragraph. */
 export function ReasoningRow({ row }: { row: RowOf<'reasoning'> }): ReactNode {
-  const { id, streaming } = row;
-  const text = useStreams((streams) => (streaming ? streams.reasoning : row.text)).trim();
+  const { id, streaming, thoughts } = row;
+  const text = useStreams((streams) => (streaming ? streams.reasoning : '')).trim();
+  const foundSeq = useView(({ found }) => found?.part === 'reasoning' && found.seq);
   const isThinking = useStreams((streams) => streaming && !streams.text);
   const isOpen = useIsOpen(id);
   const glimpse = isThinking && !isOpen && oneLine(text.slice(text.lastIndexOf('\n') + 1), glimpseLength);
@@ -25,7 +26,16 @@ export function ReasoningRow({ row }: { row: RowOf<'reasoning'> }): ReactNode {
       tone="quiet"
       toggle={{ id, isOpen }}
     >
-      {isOpen && <Scrollable className={styles.reasoning}>{text}</Scrollable>}
+      {isOpen && (
+        <Scrollable className={styles.reasoning}>
+          {text}
+          {thoughts.map((thought) => (
+            <p key={thought.seq} data-searched={thought.seq === foundSeq ? '' : undefined}>
+              {thought.text}
+            </p>
+          ))}
+        </Scrollable>
+      )}
     </Line>
   );
 }

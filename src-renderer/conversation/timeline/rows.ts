@@ -1,5 +1,6 @@
-import type { Attachment, Data, EventOf, ReplyExtras, SessionEvent } from '#shared/events/index.ts';
+import type { Attachment, Data, EventOf, SessionEvent } from '#shared/events/index.ts';
 import { applyToCalls, type Call } from '#shared/session/calls.ts';
+import { reasoningOf } from '#shared/session/reasoning.ts';
 import { isSpoken } from '#shared/session/wait.ts';
 import { isLook } from './call-words.ts';
 import { modelRemark, type Remark, remarkOn } from './remarks.ts';
@@ -25,7 +26,8 @@ export type Row = { id: string; seq: number } & (
       step?: Step;
       images?: Attachment[];
     }
-  | { kind: 'reasoning'; text: string; streaming?: boolean }
+  /** Each thought has the seq of the reply that it led to. */
+  | { kind: 'reasoning'; thoughts: { seq: number; text: string }[]; streaming?: boolean }
   | { kind: 'calls'; calls: ShownCall[] }
   | { kind: 'remark'; remark: Remark }
   | { kind: 'compaction'; event: EventOf<'compaction'> }
@@ -41,7 +43,7 @@ export interface Timeline {
   step: Step;
   /** The calls that have not ended. */
   openCalls: Call[];
-  /** The latest request to a model. */
+  /** The latest prompt to a model. */
   asking?: EventOf<'model_started'>;
   /** The id for the generator's next text, so that the streamed row and the stored one are the same row. */
   textId?: string;
@@ -144,20 +146,13 @@ function addReply(timeline: Timeline, event: EventOf<'reply' | 'reply_cut' | 'fi
   const { seq, kind, data } = event;
   const id = timeline.textId ?? String(seq);
   timeline.textId = undefined;
-  const reasoning = kind === 'reply_cut' ? data.reasoning.trim() : reasoningOf(data);
+  const reasoning = reasoningOf(event);
   // Its place is just before the event's, so that a search for the reply's words finds the reply.
-  if (reasoning) rows.push({ id: reasoningId(id), seq: seq - 1, kind: 'reasoning', text: reasoning });
+  if (reasoning)
+    rows.push({ id: reasoningId(id), seq: seq - 1, kind: 'reasoning', thoughts: [{ seq, text: reasoning }] });
   const images = kind === 'reply_cut' ? undefined : data.blocks?.flatMap(({ image }) => image ?? []);
   const final = event.kind === 'final' ? event : undefined;
   if (final || text.trim() || images?.length) rows.push({ id, seq, kind: 'text', text, final, step, images });
-}
-
-/** Belay 0.1 kept reasoning in `echo`, under the name that the server used. */
-function reasoningOf({ blocks = [], echo }: ReplyExtras): string {
-  const texts = blocks.filter(({ type }) => type === 'reasoning').map(({ text }) => text);
-  return [...texts, echo?.reasoning_content ?? echo?.reasoning]
-    .flatMap((text) => (typeof text === 'string' && text.trim() ? [text.trim()] : []))
-    .join('\n\n');
 }
 
 /** A call gets its row once something has happened to it. */
@@ -185,7 +180,8 @@ function addCall(rows: Row[], call: ShownCall): void {
 function liftReasoning(rows: Row[], group: RowOf<'calls'>): void {
   const [above, thought] = [rows.at(-3), rows.at(-1)];
   if (thought?.kind !== 'reasoning') return;
-  if (above?.kind === 'reasoning') rows.splice(-3, 3, { ...above, text: `${above.text}\n\n${thought.text}` }, group);
+  if (above?.kind === 'reasoning')
+    rows.splice(-3, 3, { ...above, thoughts: [...above.thoughts, ...thought.thoughts] }, group);
   else rows.splice(-2, 2, { ...thought, seq: (group.calls[0]?.firstSeq ?? group.seq) - 1 }, group);
 }
 

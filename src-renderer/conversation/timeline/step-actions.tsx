@@ -41,7 +41,7 @@ export function StepActions({ id, step, children }: { id: string; step: Step; ch
 
 function PromptButton({ seq, children }: { seq: number; children: string }): ReactNode {
   return (
-    <Button variant="ghost" size="small" icon={Eye} onClick={() => inspect({ tab: 'request', seq })}>
+    <Button variant="ghost" size="small" icon={Eye} onClick={() => inspect({ tab: 'prompt', seq })}>
       {children}
     </Button>
   );

@@ -2,7 +2,7 @@ import { ArrowDown } from 'lucide-react';
 import { memo, type ReactNode, useEffect, useLayoutEffect, useRef, useState } from 'react';
 import { Virtualizer, type VirtualizerHandle } from 'virtua';
 import { useCommand } from '../../state/commands.ts';
-import { loadOlder, useSession } from '../../state/session-store.ts';
+import { forgetOlder, loadOlder, useSession } from '../../state/session-store.ts';
 import { attempt } from '../../state/toast.ts';
 import { Button } from '../../ui/button.tsx';
 import { classes } from '../../ui/classes.ts';
@@ -22,7 +22,7 @@ import styles from './timeline.module.css';
 import { useFollow } from './use-follow.ts';
 import { useFoundRow } from './use-found-row.ts';
 import { usePlace } from './use-place.ts';
-import { forgetOlder, useRows } from './use-rows.ts';
+import { useRows } from './use-rows.ts';
 import { useView } from './view-store.ts';
 
 const loadOlderWithinPx = 1200;

@@ -72,7 +72,9 @@ export function useFoundRow(
   return row?.id;
 }
 
-function indexOf(rows: Row[], { seq, callId }: Found): number {
+function indexOf(rows: Row[], { seq, callId, part }: Found): number {
+  if (part === 'reasoning')
+    return rows.findIndex((row) => row.kind === 'reasoning' && row.thoughts.some((one) => one.seq === seq));
   if (callId) return rows.findIndex((row) => row.kind === 'calls' && row.calls.some(({ id }) => id === callId));
   const own = rows.findIndex((row) => row.seq === seq && row.kind !== 'reasoning');
   return own < 0 ? rowIndexOf(rows, seq) : own;

@@ -1,5 +1,4 @@
 import { useMemo, useState } from 'react';
-import { call } from '../../state/connection.ts';
 import { useSession } from '../../state/session-store.ts';
 import { useLiveness } from '../../state/status.ts';
 import { useStreams } from '../streams.ts';
@@ -18,19 +17,10 @@ export function useRows(): { timeline: Timeline; rows: Row[] } {
   const rows = useMemo((): Row[] => {
     const { textId: id, lastSeq: seq } = timeline;
     const streamed: Row[] = [];
-    if (hasReasoning && id) streamed.push({ kind: 'reasoning', id: reasoningId(id), seq, text: '', streaming: true });
+    if (hasReasoning && id)
+      streamed.push({ kind: 'reasoning', id: reasoningId(id), seq, thoughts: [], streaming: true });
     if (isStreaming && id) streamed.push({ kind: 'text', id, seq, text: '', streaming: true });
     return [...timeline.rows, ...streamed, { kind: 'activity', id: 'activity', seq }];
   }, [timeline, isStreaming, hasReasoning]);
   return { timeline, rows };
-}
-
-/** Lets go of all but the latest page of events. Scrolling up loads the others again. */
-export async function forgetOlder(isStillWanted: () => boolean): Promise<void> {
-  const { id } = useSession.getState();
-  if (!id) return;
-  const { events: page, before } = await call('session.page', { id });
-  const now = useSession.getState();
-  const events = now.events.filter(({ seq }) => seq >= (page[0]?.seq ?? 0));
-  if (now.id === id && events.length > 0 && isStillWanted()) useSession.setState({ events, before });
 }

@@ -13,6 +13,7 @@ import { DiffEditor } from '../code/on-demand.ts';
 import { Loaded } from '../parts.tsx';
 import styles from './changes.module.css';
 import type { Quoted } from './line-comment.tsx';
+import { useIsNear } from './use-is-near.ts';
 
 /** What is compared: the session's changes or one turn's, or the working files and a commit. */
 export type Span = { id: string; turn?: number } | { id: string; against: Comparison };
@@ -66,16 +67,8 @@ export function FileChanges(props: FileChangesProps): ReactNode {
 function FileDiff({ span, file, diskRevision, split, onSelect, onUndoHunk }: FileChangesProps): ReactNode {
   const { path, from, added, removed, undone, revision } = file;
   const element = useRef<HTMLDivElement>(null);
-  const [isNear, setIsNear] = useState(false);
+  const isNear = useIsNear(element);
   const [height, setHeight] = useState((added + removed + 6) * 20);
-  useEffect(() => {
-    const observer = new IntersectionObserver((entries) => setIsNear(entries.at(-1)?.isIntersecting === true), {
-      scrollMargin: '400px',
-    });
-    if (element.current) observer.observe(element.current);
-    return () => observer.disconnect();
-  }, []);
-
   const [method, input] =
     'against' in span
       ? (['git.versions', { ...span, path, from }] as const)

@@ -9,6 +9,7 @@ import { Hint, Scroller, Toolbar } from '../parts.tsx';
 import styles from './changes.module.css';
 import { FileChanges, type Span } from './file-changes.tsx';
 import { LineComment, type Quoted } from './line-comment.tsx';
+import { useIsNear } from './use-is-near.ts';
 
 /** With more files than this, they start closed. */
 const maxFilesOpen = 10;
@@ -94,12 +95,9 @@ export function FileList(props: FileListProps): ReactNode {
 /** Calls `onReach` when the list has been scrolled close to it. */
 function NearTheEnd({ onReach }: { onReach(): void }): ReactNode {
   const element = useRef<HTMLDivElement>(null);
+  const isNear = useIsNear(element);
   useEffect(() => {
-    const observer = new IntersectionObserver((entries) => entries.at(-1)?.isIntersecting && onReach(), {
-      scrollMargin: '300px',
-    });
-    if (element.current) observer.observe(element.current);
-    return () => observer.disconnect();
-  }, []);
+    if (isNear) onReach();
+  }, [isNear]);
   return <div ref={element} />;
 }

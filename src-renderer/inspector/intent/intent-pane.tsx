@@ -7,6 +7,7 @@ import { call } from '../../state/connection.ts';
 import { useFieldDraft } from '../../state/drafts.ts';
 import { useSession } from '../../state/session-store.ts';
 import { attempt } from '../../state/toast.ts';
+import { useAction } from '../../state/use-action.ts';
 import { Button, IconButton } from '../../ui/button.tsx';
 import { Dialog } from '../../ui/dialog.tsx';
 import { TextArea } from '../../ui/fields.tsx';
@@ -118,13 +119,10 @@ function Request({ id, request }: { id: string; request: PinnedRequest }): React
 
 function NewRule({ id }: { id: string }): ReactNode {
   const [text, setText] = useFieldDraft('rule', '');
-  const [isSending, setIsSending] = useState(false);
+  const [isSending, run] = useAction();
   const canPin = text.trim() !== '' && !isSending;
   const pin = async (): Promise<void> => {
-    if (!canPin) return;
-    setIsSending(true);
-    if (await attempt(call('pin.add', { id, text }))) setText(undefined);
-    setIsSending(false);
+    if (canPin && (await run(call('pin.add', { id, text })))) setText(undefined);
   };
   return (
     <div className={styles.newRule}>
@@ -194,12 +192,9 @@ function ConfirmRetiring({ retire, ...dialog }: ConfirmProps): ReactNode {
     void attempt(retire());
   };
   const actions = (
-    <>
-      <Button onClick={dialog.onClose}>Cancel</Button>
-      <Button variant="primary" onClick={confirm}>
-        Retire
-      </Button>
-    </>
+    <Button variant="primary" onClick={confirm}>
+      Retire
+    </Button>
   );
-  return <Dialog {...dialog} actions={actions} />;
+  return <Dialog {...dialog} cancel="Cancel" actions={actions} />;
 }

@@ -6,7 +6,7 @@ import styles from './usage.module.css';
 
 const keySteps: Record<string, number> = { ArrowLeft: -1, ArrowRight: 1, Home: -Infinity, End: Infinity };
 
-/** One column for each request to the generator. Each series is a single path, so thousands of steps draw at once. */
+/** One column for each prompt to the generator. Each series is a single path, so thousands of steps draw at once. */
 export function ContextChart({ points, compactions }: Pick<SessionUsage, 'points' | 'compactions'>): ReactNode {
   const [pointed, setPointed] = useState<number>();
   const paths = useMemo(() => pathsOf(points), [points]);
@@ -15,7 +15,7 @@ export function ContextChart({ points, compactions }: Pick<SessionUsage, 'points
   const reading = `${bytes.toLocaleString('en')}${budget ? ` of ${budget.toLocaleString('en')}` : ''} bytes`;
 
   const pointAt = (wanted: number): void => setPointed(Math.min(points.length - 1, Math.max(0, wanted)));
-  const open = (): void => inspect({ tab: 'request', seq });
+  const open = (): void => inspect({ tab: 'prompt', seq });
   const onPointerMove = ({ clientX, currentTarget }: PointerEvent): void => {
     const { left, width } = currentTarget.getBoundingClientRect();
     pointAt(Math.floor(((clientX - left) / width) * points.length));

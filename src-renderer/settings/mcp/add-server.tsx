@@ -4,7 +4,7 @@ import { messageOf } from '#shared/errors.ts';
 import { call } from '../../state/connection.ts';
 import { useQuery } from '../../state/use-query.ts';
 import { Button } from '../../ui/button.tsx';
-import { Labelled, TextArea, TextField } from '../../ui/fields.tsx';
+import { Labelled, LabelledField, TextArea } from '../../ui/fields.tsx';
 import { Notice, Spinner } from '../../ui/states.tsx';
 import styles from './mcp.module.css';
 import { ServerState, ServerTrouble } from './server-report.tsx';
@@ -70,27 +70,21 @@ export function AddServer({ workspace, typed, onChange }: AddServerProps): React
           />
         )}
       </Labelled>
-      <Labelled label="Name" hint="A config brings its own.">
-        {(control) => (
-          <TextField
-            {...control}
-            value={name}
-            onChange={(event) => onChange({ ...typed, name: event.target.value })}
-            onEnter={add}
-          />
-        )}
-      </Labelled>
+      <LabelledField
+        label="Name"
+        hint="A config brings its own."
+        value={name}
+        onChange={(event) => onChange({ ...typed, name: event.target.value })}
+        onEnter={add}
+      />
       {asked.map(({ id, description }) => (
-        <Labelled key={id} label={description}>
-          {(control) => (
-            <TextField
-              {...control}
-              type="password"
-              value={inputs[id] ?? ''}
-              onChange={(event) => onChange({ ...typed, inputs: { ...inputs, [id]: event.target.value } })}
-            />
-          )}
-        </Labelled>
+        <LabelledField
+          key={id}
+          label={description}
+          type="password"
+          value={inputs[id] ?? ''}
+          onChange={(event) => onChange({ ...typed, inputs: { ...inputs, [id]: event.target.value } })}
+        />
       ))}
       {outcome?.error && <Notice tone="broken">{outcome.error}</Notice>}
       {outcome?.servers?.map((server) => (

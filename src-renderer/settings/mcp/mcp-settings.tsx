@@ -1,9 +1,8 @@
 import { Plug, Plus } from 'lucide-react';
-import { type ReactNode, useEffect, useState } from 'react';
-import { onPush } from '../../state/connection.ts';
+import type { ReactNode } from 'react';
 import { useFieldDraft } from '../../state/drafts.ts';
 import { useWorkspace } from '../../state/layout-store.ts';
-import { useOnWindowFocus, useQuery } from '../../state/use-query.ts';
+import { useMcpChanges, useOnWindowFocus, useQuery } from '../../state/use-query.ts';
 import { Button } from '../../ui/button.tsx';
 import { EmptyState, ErrorState, Notice } from '../../ui/states.tsx';
 import { AddServer, type NewServer } from './add-server.tsx';
@@ -13,12 +12,12 @@ import { WorkspaceFile } from './workspace-file.tsx';
 
 export function McpSettings(): ReactNode {
   const workspace = useWorkspace() ?? undefined;
-  const [changes, setChanges] = useState(0);
+  const changes = useMcpChanges();
   const [typed, setTyped] = useFieldDraft<NewServer | undefined>('mcp-server', undefined, {
     owner: 'settings',
     secret: true,
   });
-  useEffect(() => onPush('mcp.changed', () => setChanges((times) => times + 1)), []);
+
   const loading = useQuery('mcp.load', { workspace });
   const { data: status, failure = loading.failure } = useQuery('mcp.status', { workspace }, changes);
   useOnWindowFocus(loading.reload);

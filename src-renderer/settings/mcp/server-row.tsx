@@ -91,13 +91,11 @@ export function ServerRow({ server, workspace }: { server: McpServerStatus; work
           title={`Remove ${name}?`}
           description="Its entry is deleted, with any token or sign-in. Switching it off keeps both."
           onClose={() => setRemoving(false)}
+          cancel="Cancel"
           actions={
-            <>
-              <Button onClick={() => setRemoving(false)}>Cancel</Button>
-              <Button variant="danger" onClick={() => attempt(call('mcp.remove', which))}>
-                Remove
-              </Button>
-            </>
+            <Button variant="danger" onClick={() => attempt(call('mcp.remove', which))}>
+              Remove
+            </Button>
           }
         />
       )}

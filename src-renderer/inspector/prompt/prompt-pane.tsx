@@ -10,12 +10,13 @@ import { inspect } from '../../state/layout-store.ts';
 import { attempt, toast } from '../../state/toast.ts';
 import { useQuery } from '../../state/use-query.ts';
 import { IconButton } from '../../ui/button.tsx';
+import { Choice } from '../../ui/choice.tsx';
 import { Boundary, EmptyState, Notice } from '../../ui/states.tsx';
 import { CodeView } from '../code/on-demand.ts';
-import { Choice, Loaded, Scroller, Stepper, Title, Toolbar, Verbatim } from '../parts.tsx';
+import { Loaded, Scroller, Stepper, Title, Toolbar, Verbatim } from '../parts.tsx';
 import { useUsageEvents } from '../usage/use-usage-events.ts';
 import { LeftOut } from './left-out.tsx';
-import styles from './request.module.css';
+import styles from './prompt.module.css';
 
 type Step = EventOf<'model_started'>;
 
@@ -25,7 +26,7 @@ const isStep = (event: UsageEvent): event is Step =>
 const views = ['Sections', 'Left out', 'Raw body'] as const;
 
 /** The prompt of the last step at or before `seq`. */
-export function RequestPane({ id, seq }: { id: string; seq?: number }): ReactNode {
+export function PromptPane({ id, seq }: { id: string; seq?: number }): ReactNode {
   const query = useUsageEvents(id);
   return <Loaded query={query}>{(events) => <Steps id={id} seq={seq} steps={events.filter(isStep)} />}</Loaded>;
 }
@@ -46,13 +47,13 @@ function Steps({ id, seq, steps }: { id: string; seq?: number; steps: Step[] }):
   if (!step) {
     return (
       <EmptyState icon={ScanEye} title="No model has been asked yet">
-        Every request to a model can be read here.
+        Every prompt that a model gets can be read here.
       </EmptyState>
     );
   }
   const body = query.data?.body;
   const copy = async (text: string): Promise<void> => {
-    if (await attempt(call('desktop.copy', { text }))) toast('Copied the request’s body.');
+    if (await attempt(call('desktop.copy', { text }))) toast('Copied the prompt’s body.');
   };
   const { stage, model, question } = step.data;
   const facts = [`Step ${index + 1} of ${steps.length}`, stageLabel(stage), model, ...(body ? [sizeOf(body)] : [])];
@@ -64,7 +65,7 @@ function Steps({ id, seq, steps }: { id: string; seq?: number; steps: Step[] }):
         action={<Stepper noun="step" previous={steps[index - 1]} next={steps[index + 1]} onStep={show} />}
       />
       <Toolbar>
-        <Choice label="View of the request" value={view} options={views} onChange={setView} />
+        <Choice label="View of the prompt" value={view} options={views} onChange={setView} />
         <IconButton size="small" icon={Copy} label="Copy the raw body" onClick={() => body && copy(body)} />
       </Toolbar>
       <Loaded query={query}>
@@ -86,7 +87,7 @@ function Steps({ id, seq, steps }: { id: string; seq?: number; steps: Step[] }):
 }
 
 function show({ seq }: Step): void {
-  inspect({ tab: 'request', seq });
+  inspect({ tab: 'prompt', seq });
 }
 
 function sizeOf(text: string): string {

@@ -7,7 +7,7 @@ import { loadOlder, useSession } from '../../state/session-store.ts';
 import { attempt } from '../../state/toast.ts';
 import { Button } from '../../ui/button.tsx';
 import { Hint, Scroller, Section, useLatest, Verbatim } from '../parts.tsx';
-import styles from './request.module.css';
+import styles from './prompt.module.css';
 
 interface LeftOutProps {
   prompt: PastPrompt;
@@ -23,7 +23,7 @@ const compactionReasons: Record<NonNullable<Data<'compaction'>['reason']>, strin
   asked: 'You asked for it.',
 };
 
-/** What a request did not hold, and where that is now. */
+/** What a prompt did not hold, and where that is now. */
 export function LeftOut({ prompt, steps }: LeftOutProps): ReactNode {
   const stepBefore = (seq: number): number => steps.findLastIndex((step) => step.seq < seq) + 1;
   const [compactions, more] = useLatest(prompt.compactions);
@@ -45,7 +45,7 @@ export function LeftOut({ prompt, steps }: LeftOutProps): ReactNode {
         title="Shortened results"
         hint={
           shortened.length === 0
-            ? 'None in this request.'
+            ? 'None in this prompt.'
             : 'The model got the start, the end and any failure lines. It can page the rest with recall.'
         }
       >

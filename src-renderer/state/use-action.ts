@@ -1,5 +1,5 @@
 import { useState } from 'react';
-import { attempt } from '../../state/toast.ts';
+import { attempt } from './toast.ts';
 
 /** Runs what a button starts and says that it is underway, so that the buttons can be disabled meanwhile. */
 export function useAction(): [isBusy: boolean, run: (work: Promise<unknown>) => Promise<boolean>] {
