@@ -23,3 +23,10 @@ export function matchesOf(text: string, query: string): RegExpExecArray[] {
   // `a.b` becomes `a\.b`.
   return [...text.matchAll(new RegExp(query.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'), 'gi'))];
 }
+
+/** A Markdown code block whose fence is longer than any run of backticks in the text. */
+export function fenced(text: string, language = ''): string {
+  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const fence = '`'.repeat(longest + 1);
+  return `${fence}${language}\n${text}\n${fence}`;
+}

@@ -1,13 +1,12 @@
 import type { ToolCallContent } from '@agentclientprotocol/sdk';
+import { fenced } from '#shared/format.ts';
 
 // Editors render all text as Markdown. File names, commands and output must show as they are.
 
-export function fenced(text: string): string {
-  const longestRun = (text.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length), 2);
-  const fence = '`'.repeat(longestRun + 1);
-  return `${fence}text\n${text.trimEnd()}\n${fence}`;
+export function plainBlock(text: string): string {
+  return fenced(text.trimEnd(), 'text');
 }
 
 export function plainContent(text: string): ToolCallContent[] {
-  return text.trim() ? [{ type: 'content', content: { type: 'text', text: fenced(text) } }] : [];
+  return text.trim() ? [{ type: 'content', content: { type: 'text', text: plainBlock(text) } }] : [];
 }

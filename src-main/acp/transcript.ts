@@ -4,10 +4,11 @@ import { isImage } from '#shared/attachments.ts';
 import type { Data, JsonObject, LiveEvent, SessionEvent } from '#shared/events/index.ts';
 import { applyToCalls, type Call, isPending, isUnderway } from '#shared/session/calls.ts';
 import { describeProgress } from '#shared/session/progress-text.ts';
+import { reasoningOf } from '#shared/session/reasoning.ts';
 import { describeReceipt } from '#shared/session/receipt-text.ts';
 import { tallyUsage } from '#shared/session/usage.ts';
 import { isSpoken } from '#shared/session/wait.ts';
-import { fenced, plainContent } from './markdown.ts';
+import { plainBlock, plainContent } from './markdown.ts';
 import type { Place } from './place.ts';
 import { describeCall, resultContent } from './tool-calls.ts';
 
@@ -52,13 +53,13 @@ export class Transcript {
     if (kind === 'reasoning_delta') this.#stream('agent_thought_chunk', data.text);
     if (kind === 'reply_cut') this.#showReply(data.text, data.reasoning);
     if (kind === 'reply') {
-      this.#showReply(data.text, reasoningOf(data));
+      this.#showReply(data.text, reasoningOf(event));
       for (const call of data.calls) this.#arguments.set(call.call_id, call.arguments);
     }
     if (kind === 'tool_output') this.#showOutput(data.call_id, data.text);
     if (event.seq !== null) for (const call of applyToCalls(this.#open, event)) this.#showCall(call);
     if (kind === 'tool_finished' && data.note) this.#showPlan(data.note, 'checklist');
-    if (kind === 'final') this.#showEnding(data);
+    if (kind === 'final') this.#showEnding(data, reasoningOf(event));
     if (kind === 'usage') this.#showUsage();
     if (kind === 'renamed') this.#tell({ sessionUpdate: 'session_info_update', title: data.title });
     const line = noticed.test(kind) && describeProgress(event);
@@ -74,7 +75,7 @@ export class Transcript {
 
   /** The same, as part of the conversation, where it stays. */
   report(text: string): void {
-    this.#paragraph('agent_message_chunk', fenced(text), true);
+    this.#paragraph('agent_message_chunk', plainBlock(text), true);
   }
 
   #tell(update: SessionUpdate): void {
@@ -102,9 +103,9 @@ export class Transcript {
     this.#said.agent_message_chunk = text;
   }
 
-  #showEnding(final: Data<'final'>): void {
+  #showEnding(final: Data<'final'>, reasoning: string): void {
     const { summary, pause, receipt, status } = final;
-    if (isSpoken(final)) this.#showReply(summary, reasoningOf(final));
+    if (isSpoken(final)) this.#showReply(summary, reasoning);
     else this.report(summary);
     if (pause?.reason === 'plan') this.#showPlan(summary, 'steps');
     // Belay does not know which steps of a plan were done, so the list is taken down and not ticked off.
@@ -191,8 +192,4 @@ export class Transcript {
       return { sessionUpdate: 'usage_update', used: tokens.input + (tokens.output ?? 0), size, cost };
     });
   }
-}
-
-function reasoningOf({ blocks = [] }: Pick<Data<'reply'>, 'blocks'>): string {
-  return blocks.flatMap(({ type, text }) => (type === 'reasoning' && text) || []).join('\n\n');
 }

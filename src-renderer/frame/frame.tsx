@@ -6,7 +6,7 @@ import { Sidebar } from '../sidebar/sidebar.tsx';
 import { useLayout, useShowsSidebar, useWorkspace } from '../state/layout-store.ts';
 import { useSessionDialog } from '../state/session-actions.ts';
 import { useSession } from '../state/session-store.ts';
-import { Boundary, lazily } from '../ui/states.tsx';
+import { Boundary, lazily } from '../ui/boundary.tsx';
 import styles from './frame.module.css';
 import { useFrameCommands } from './frame-commands.ts';
 import { SessionPane } from './session-pane.tsx';

@@ -11,8 +11,9 @@ import { refreshSession, useSession } from '../state/session-store.ts';
 import { reloadSessions } from '../state/sessions-store.ts';
 import { reloadSettings, useSettings } from '../state/settings-store.ts';
 import { attempt } from '../state/toast.ts';
+import { Boundary } from '../ui/boundary.tsx';
 import { Button } from '../ui/button.tsx';
-import { Boundary, EmptyState, ErrorState, Notice } from '../ui/states.tsx';
+import { EmptyState, ErrorState, Notice } from '../ui/states.tsx';
 import { Welcome } from '../welcome/welcome.tsx';
 import styles from './frame.module.css';
 

@@ -5,6 +5,7 @@ import { useSession } from '../state/session-store.ts';
 import { attempt } from '../state/toast.ts';
 import { Button, IconButton } from '../ui/button.tsx';
 import { Link } from '../ui/link.tsx';
+import { Scrollable } from '../ui/scrollable.tsx';
 import { Notice, Spinner } from '../ui/states.tsx';
 import styles from './git.module.css';
 import { dismissOutcome, useGitActivity } from './git-store.ts';
@@ -45,12 +46,10 @@ export function Working({ text, onStop }: { text: string; onStop(): void }): Rea
   );
 }
 
-/** A box with its own scroll, which the keyboard can reach. */
 export function Listing({ label, children }: { label: string; children: ReactNode }): ReactNode {
   return (
-    // biome-ignore lint/a11y/noNoninteractiveTabindex: the arrow keys scroll it.
-    <section className={styles.listing} aria-label={label} tabIndex={0}>
+    <Scrollable className={styles.listing} role="region" aria-label={label}>
       {children}
-    </section>
+    </Scrollable>
   );
 }

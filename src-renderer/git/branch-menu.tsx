@@ -7,9 +7,9 @@ import { type MenuItem, runCommand, shortcutLabel, useCommand } from '../state/c
 import { call } from '../state/connection.ts';
 import { inspect, useLayout } from '../state/layout-store.ts';
 import { useSession } from '../state/session-store.ts';
+import { Boundary, lazily } from '../ui/boundary.tsx';
 import { Button } from '../ui/button.tsx';
 import { Menu } from '../ui/menu.tsx';
-import { Boundary, lazily } from '../ui/states.tsx';
 import styles from './git.module.css';
 import { dismissOutcome, perform, useGitStatus, useGitWatch } from './git-store.ts';
 

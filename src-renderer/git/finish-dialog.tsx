@@ -12,6 +12,7 @@ import { useQuery } from '../state/use-query.ts';
 import { Button } from '../ui/button.tsx';
 import { Dialog } from '../ui/dialog.tsx';
 import { TextArea } from '../ui/fields.tsx';
+import { RadioGroup } from '../ui/radio-group.tsx';
 import { ErrorState, Notice, Spinner } from '../ui/states.tsx';
 import { GitActivity, Listing } from './activity.tsx';
 import styles from './git.module.css';
@@ -85,17 +86,14 @@ export function FinishDialog({ id, onClose }: { id: string; onClose(): void }): 
       {isInWorktree && !work && (failure ? <ErrorState failure={failure} onRetry={reload} /> : <Spinner />)}
       {shown && <WorkList work={shown} />}
       {shown && !isEmptyWork(shown) && (
-        <fieldset className={styles.endings} aria-label="What becomes of the work" disabled={Boolean(doing)}>
-          {endingsOf(shown).map(([value, label, hint]) => (
-            <label key={value}>
-              <input type="radio" name="ending" checked={value === ending} onChange={() => pick(value)} />
-              <span>
-                {label}
-                <small>{hint}</small>
-              </span>
-            </label>
-          ))}
-        </fieldset>
+        <RadioGroup
+          label="What becomes of the work"
+          hidesLabel
+          value={ending}
+          options={endingsOf(shown)}
+          onChange={pick}
+          disabled={Boolean(doing)}
+        />
       )}
       {shown?.hasUncommitted && ending === 'merge' && !needsAgent && (
         <TextArea
@@ -112,7 +110,7 @@ export function FinishDialog({ id, onClose }: { id: string; onClose(): void }): 
   );
 }
 
-function endingsOf(work: WorktreeWork): [value: WorktreeEnding, label: string, hint: string][] {
+function endingsOf(work: WorktreeWork): { value: WorktreeEnding; label: string; description: string }[] {
   const { into = 'your branch', baseMoved, mergeConflicts, bringBackConflicts } = work;
   const named = (paths: string[]): string => (paths.length > 3 ? count(paths.length, 'file') : paths.join(', '));
   const moved = baseMoved > 0 ? `${into} has gained ${count(baseMoved, 'commit')} since. ` : '';
@@ -125,9 +123,9 @@ function endingsOf(work: WorktreeWork): [value: WorktreeEnding, label: string, h
       ? `It conflicts with your checkout in ${named(bringBackConflicts)}. Both versions are kept, between markers.`
       : 'It is combined with your own edits, and nothing is staged.';
   return [
-    ['merge', `Merge into ${into}`, moved + merge],
-    ['bring_back', 'Bring back as uncommitted changes', bringBack],
-    ['discard', 'Discard', 'All that is listed above is deleted.'],
+    { value: 'merge', label: `Merge into ${into}`, description: moved + merge },
+    { value: 'bring_back', label: 'Bring back as uncommitted changes', description: bringBack },
+    { value: 'discard', label: 'Discard', description: 'All that is listed above is deleted.' },
   ];
 }
 

@@ -3,6 +3,7 @@ import { type ReactNode, useState } from 'react';
 import { clip } from '#shared/format.ts';
 import type { Query } from '../state/use-query.ts';
 import { IconButton } from '../ui/button.tsx';
+import { Scrollable } from '../ui/scrollable.tsx';
 import { ErrorState, Spinner } from '../ui/states.tsx';
 import styles from './parts.module.css';
 
@@ -22,14 +23,9 @@ export function Toolbar({ children }: { children: ReactNode }): ReactNode {
   return <div className={styles.toolbar}>{children}</div>;
 }
 
-/** The part of a pane that scrolls. It takes the focus, so that the keyboard can scroll it. */
+/** The part of a pane that scrolls. */
 export function Scroller({ children }: { children: ReactNode }): ReactNode {
-  return (
-    // biome-ignore lint/a11y/noNoninteractiveTabindex: see above.
-    <div className={styles.scroller} tabIndex={0}>
-      {children}
-    </div>
-  );
+  return <Scrollable className={styles.scroller}>{children}</Scrollable>;
 }
 
 interface SectionProps {

@@ -1,10 +1,10 @@
 import { ChevronDown, ChevronRight } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { ConsoleEntry } from '#shared/api/preview.ts';
-import { count } from '#shared/format.ts';
+import { count, fenced } from '#shared/format.ts';
 import { addToDraft } from '../state/drafts.ts';
 import { Button } from '../ui/button.tsx';
-import { fenced } from '../ui/fenced.ts';
+import { Scrollable } from '../ui/scrollable.tsx';
 import styles from './preview.module.css';
 
 export function Console({ entries }: { entries: ConsoleEntry[] }): ReactNode {
@@ -34,8 +34,7 @@ export function Console({ entries }: { entries: ConsoleEntry[] }): ReactNode {
         )}
       </div>
       {isOpen && (
-        // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard has to reach it.
-        <div className={styles.entries} role="log" aria-label="Console of the page" aria-live="off" tabIndex={0}>
+        <Scrollable className={styles.entries} role="log" aria-label="Console of the page" aria-live="off">
           <div>
             {entries.map(({ number, level, text, times }) => (
               <p key={number} data-level={level}>
@@ -46,7 +45,7 @@ export function Console({ entries }: { entries: ConsoleEntry[] }): ReactNode {
             ))}
             {entries.length === 0 && <p>Nothing has been logged.</p>}
           </div>
-        </div>
+        </Scrollable>
       )}
     </div>
   );

@@ -10,12 +10,12 @@ import {
 } from 'lucide-react';
 import { type ReactNode, useEffect, useId, useState } from 'react';
 import type { PageState } from '#shared/api/preview.ts';
+import { fenced } from '#shared/format.ts';
 import type { PageSize } from '#shared/page.ts';
 import { call } from '../state/connection.ts';
 import { addToDraft, useFieldDraft } from '../state/drafts.ts';
 import { attempt } from '../state/toast.ts';
 import { IconButton } from '../ui/button.tsx';
-import { fenced } from '../ui/fenced.ts';
 import { TextField } from '../ui/fields.tsx';
 import styles from './preview.module.css';
 

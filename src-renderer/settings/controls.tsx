@@ -3,35 +3,18 @@ import { messageOf } from '#shared/errors.ts';
 import { changeSetting } from '../state/settings-store.ts';
 import { attempt, toast } from '../state/toast.ts';
 import { LabelledField } from '../ui/fields.tsx';
+import { RadioGroup } from '../ui/radio-group.tsx';
 import styles from './settings.module.css';
 
-interface ChoicesProps {
+interface SavedChoiceProps {
   label: string;
   path: string[];
   value: string;
   options: { value: string; label: string; description?: string }[];
 }
 
-export function Choices({ label, path, value, options }: ChoicesProps): ReactNode {
-  return (
-    <fieldset className={styles.choices}>
-      <legend>{label}</legend>
-      {options.map((option) => (
-        <label key={option.value}>
-          <input
-            type="radio"
-            name={path.join('.')}
-            checked={option.value === value}
-            onChange={() => attempt(changeSetting(path, option.value))}
-          />
-          <span>
-            {option.label}
-            {option.description && <small>{option.description}</small>}
-          </span>
-        </label>
-      ))}
-    </fieldset>
-  );
+export function SavedChoice({ path, ...group }: SavedChoiceProps): ReactNode {
+  return <RadioGroup {...group} onChange={(value) => attempt(changeSetting(path, value))} />;
 }
 
 interface SavedFieldProps {

@@ -8,7 +8,7 @@ import { Button, IconButton } from '../ui/button.tsx';
 import { Notice } from '../ui/states.tsx';
 import { CatalogSection } from './catalog-section.tsx';
 import { removeEndpoint } from './connect.ts';
-import { Choices, Section } from './controls.tsx';
+import { SavedChoice, Section } from './controls.tsx';
 import { EndpointForm } from './endpoint-form.tsx';
 import styles from './settings.module.css';
 
@@ -125,7 +125,7 @@ export function RouterPage({ settings }: { settings: Settings }): ReactNode {
         <Notice>Environment variables set part of this, and they outrank what is saved here.</Notice>
       )}
       <EndpointForm purpose="router" endpoint={status?.endpoint ?? settings.router} />
-      <Choices
+      <SavedChoice
         label="When the router is unsure or out of reach"
         path={['routerFallback']}
         value={settings.routerFallback}

@@ -16,7 +16,7 @@ import { Button } from '../ui/button.tsx';
 import { TextField } from '../ui/fields.tsx';
 import { Select } from '../ui/menu.tsx';
 import { EmptyState } from '../ui/states.tsx';
-import { Choices, SavedField, Section } from './controls.tsx';
+import { SavedChoice, SavedField, Section } from './controls.tsx';
 import styles from './settings.module.css';
 
 type RuleKind = 'allow' | 'deny';
@@ -31,7 +31,7 @@ export function PermissionsPage({ settings }: { settings: Settings }): ReactNode
   const withRules = Object.entries(settings.workspaces).filter(([, { allow, deny }]) => allow.length + deny.length > 0);
   return (
     <>
-      <Choices label="Mode for new sessions" path={['mode']} value={settings.mode} options={modeOptions(sandbox)} />
+      <SavedChoice label="Mode for new sessions" path={['mode']} value={settings.mode} options={modeOptions(sandbox)} />
       {sandbox && <p className={styles.help}>{describeSandbox(sandbox)}</p>}
       <SessionRules />
       <Section

@@ -7,7 +7,7 @@ import { Dialog } from '../ui/dialog.tsx';
 import { ErrorState } from '../ui/states.tsx';
 import { Tabs } from '../ui/tabs.tsx';
 import { ContextPage } from './context-page.tsx';
-import { Choices, SavedField } from './controls.tsx';
+import { SavedChoice, SavedField } from './controls.tsx';
 import { LimitsPage } from './limits-page.tsx';
 import { McpSettings } from './mcp/mcp-settings.tsx';
 import { ModelsPage, RouterPage } from './model-pages.tsx';
@@ -59,7 +59,7 @@ function AppearancePage({ settings }: { settings: Settings }): ReactNode {
   ];
   return (
     <>
-      <Choices label="Theme" path={['theme']} value={settings.theme} options={options} />
+      <SavedChoice label="Theme" path={['theme']} value={settings.theme} options={options} />
       <SavedField
         label="Editor command"
         path={['editor']}

@@ -2,9 +2,9 @@ import { PanelLeft, Search, Settings, SquarePen } from 'lucide-react';
 import { type ReactNode, type RefObject, useState } from 'react';
 import icon from '../../resources/icon.svg';
 import { isMac, runCommand, shortcutLabel } from '../state/commands.ts';
+import { Boundary, lazily } from '../ui/boundary.tsx';
 import { Button, IconButton } from '../ui/button.tsx';
 import { TextField } from '../ui/fields.tsx';
-import { Boundary, lazily } from '../ui/states.tsx';
 import styles from './sidebar.module.css';
 
 const SessionList = lazily(async () => (await import('./session-list.tsx')).SessionList);

@@ -1,6 +1,6 @@
 import { ChevronDown, CircleCheck, CircleDot, MessageSquarePlus, Plus, SquareTerminal, Trash2 } from 'lucide-react';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
-import { oneLine } from '#shared/format.ts';
+import { fenced, oneLine } from '#shared/format.ts';
 import { addToDraft } from '../state/drafts.ts';
 import { useLayout, useWorkspace } from '../state/layout-store.ts';
 import { useSession } from '../state/session-store.ts';
@@ -8,7 +8,6 @@ import { attempt } from '../state/toast.ts';
 import { useForegroundCommand } from '../state/use-foreground-command.ts';
 import { useJobs } from '../state/use-query.ts';
 import { Button, IconButton } from '../ui/button.tsx';
-import { fenced } from '../ui/fenced.ts';
 import { EmptyState, Notice } from '../ui/states.tsx';
 import { Tabs } from '../ui/tabs.tsx';
 import { ForegroundCommand, Job } from './agent-commands.tsx';

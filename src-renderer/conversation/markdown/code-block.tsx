@@ -1,7 +1,7 @@
 import { memo, type ReactNode } from 'react';
 import { LinkedText } from '../../ui/file-link.tsx';
+import { Scrollable } from '../../ui/scrollable.tsx';
 import { CopyButton } from '../parts/copy-button.tsx';
-import { Scrollable } from '../parts/output.tsx';
 import { type ColouredLine, useColouredLines } from './highlight.ts';
 import styles from './markdown.module.css';
 

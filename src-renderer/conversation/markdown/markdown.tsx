@@ -3,7 +3,7 @@ import { memo, type ReactNode, useDeferredValue } from 'react';
 import ReactMarkdown, { type Components, type ExtraProps } from 'react-markdown';
 import remarkGfm from 'remark-gfm';
 import remend from 'remend';
-import { Scrollable } from '../parts/output.tsx';
+import { Scrollable } from '../../ui/scrollable.tsx';
 import { hasFence, splitBlocks } from './blocks.ts';
 import { CodeBlock } from './code-block.tsx';
 import { Anchor, Image, Mentions, markMentions } from './links.tsx';

@@ -3,14 +3,9 @@ import { plainText } from '#shared/screen.ts';
 import { useSessionId } from '../../state/status.ts';
 import { useQuery } from '../../state/use-query.ts';
 import { classes } from '../../ui/classes.ts';
+import { Scrollable } from '../../ui/scrollable.tsx';
 import { outputTailLength, useStreams } from '../streams.ts';
 import styles from './parts.module.css';
-
-/** A box with its own scroll, which the keyboard can reach. */
-export function Scrollable({ className, ...rest }: ComponentProps<'div'>): ReactNode {
-  // biome-ignore lint/a11y/noNoninteractiveTabindex: the arrow keys scroll it.
-  return <div tabIndex={0} className={classes(styles.scrollable, className)} {...rest} />;
-}
 
 /** Text from a tool or a model, exactly as it is. With `fromEnd` it starts scrolled to its last line. */
 export function Output({ children, fromEnd, ...rest }: ComponentProps<'div'> & { fromEnd?: boolean }): ReactNode {

@@ -1,7 +1,7 @@
 import { Brain } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { oneLine } from '#shared/format.ts';
-import { Scrollable } from '../parts/output.tsx';
+import { Scrollable } from '../../ui/scrollable.tsx';
 import { useStreams } from '../streams.ts';
 import { Line } from './line.tsx';
 import type { RowOf } from './rows.ts';

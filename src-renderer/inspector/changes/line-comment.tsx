@@ -1,10 +1,9 @@
 import { X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { ChangedFile } from '#shared/api/changes.ts';
-import { clip } from '#shared/format.ts';
+import { clip, fenced } from '#shared/format.ts';
 import { addToDraft, useFieldDraft } from '../../state/drafts.ts';
 import { Button, IconButton } from '../../ui/button.tsx';
-import { fenced } from '../../ui/fenced.ts';
 import { TextArea } from '../../ui/fields.tsx';
 import type { SelectedLines } from '../code/diff-editor.tsx';
 import styles from './changes.module.css';

@@ -1,4 +1,4 @@
-import { lazily } from '../../ui/states.tsx';
+import { lazily } from '../../ui/boundary.tsx';
 
 // Monaco and xterm are large, so they load with the first view that needs them.
 

@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import type { McpLaunchView, McpServerStatus } from '#shared/api/extensions.ts';
 import { count } from '#shared/format.ts';
+import { Scrollable } from '../../ui/scrollable.tsx';
 import { Spinner } from '../../ui/states.tsx';
 import styles from './mcp.module.css';
 
@@ -43,9 +44,8 @@ export function ServerTrouble({ server }: { server: McpServerStatus }): ReactNod
 export function ServerOutput({ server: { name, stderr } }: { server: McpServerStatus }): ReactNode {
   if (!stderr) return null;
   return (
-    // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard has to reach it.
-    <section className={styles.output} tabIndex={0} aria-label={`Output of ${name}`}>
+    <Scrollable className={styles.output} role="region" aria-label={`Output of ${name}`}>
       <pre className={styles.code}>{stderr}</pre>
-    </section>
+    </Scrollable>
   );
 }
