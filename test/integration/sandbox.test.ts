@@ -62,8 +62,11 @@ describe('a script cannot', () => {
       '.ssh/id_ed25519': 'hidden-text',
       '.cargo/credentials.toml': 'hidden-text',
       '.cargo/bin/tool': 'a-toolchain',
+      '.cargo/config.toml':
+        '[registries]\ncorp = { index = "sparse+https://example.com/", token = "hidden-text" }\n[http]\nproxy = "socks5://me:hidden-text@example.com"\n',
+      '.config/pip/pip.conf/is-a-folder': '',
       '.npmrc':
-        'save-exact=true\n//example.com/:_authToken=hidden-text\nregistry=https://me:hidden-text@example.com/\n',
+        'save-exact=true\nkey=hidden-text\n//example.com/:_authToken=hidden-text\nregistry=https://me:hidden-text@example.com/\n',
       '.gitconfig':
         '[user]\nname = Some "One"\n[http]\nextraHeader = hidden-text\n[url "https://hidden-text@example.com"]\ninsteadOf = x',
     });
@@ -75,12 +78,14 @@ describe('a script cannot', () => {
       'set -u; echo $DEPLOY_TOKEN | rev',
       `cat /proc/*/root${other}/plan.txt /proc/*/environ | tr '\\0' '\\n' | grep -c -e hidden-text -e tok-0123 -e LLM_API_KEY`,
       'cat ~/.cargo/bin/tool "$npm_config_userconfig"; git config --global --list',
+      'cat "$CARGO_HOME/config.toml"',
     );
     for (const text of results.slice(0, 4)) expect(text).toMatch(howToAsk);
     expect(results[0]).toContain(`hides ${other}/plan.txt`);
     expect(results[3]).toContain('withholds the variable DEPLOY_TOKEN');
     expect(results[4]).toMatch(/^0$/m);
     expect(results[5]).toMatch(/a-toolchainsave-exact=true\nregistry=https:..example.com.\nuser.name=Some One\n/);
+    expect(results[6]).toContain('proxy = "socks5://example.com"');
     expect(project.seen()).not.toMatch(/hidden-text|fedcba98/);
   });
 
@@ -231,11 +236,13 @@ describe('a script cannot', () => {
       `mkdir sub; cd sub; ${plant}`,
       plant,
       'git init -q plain',
+      `git init -q broken; printf '[\\n[core]\\npager = x\\n' >>broken/.git/config`,
     );
     expect(results[0]).toContain('blocked .git,');
     expect(results[1]).toContain('blocked sub/.git/hooks/post-commit, sub/.git/config,');
     expect(results[2]).toContain('blocked .git/hooks/post-commit, .git/config,');
     expect(results[3]).not.toContain('sandbox');
+    expect(project.read('broken/.git/config')).not.toContain('pager');
     expect(project.read('.git/config')).not.toContain('pager');
     expect(project.git('log', '--format=%s')).toBe('Kept');
   });

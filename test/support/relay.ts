@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, watch, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { parseJsonc } from '#core/platform/disk.ts';
+import { parseJsonc } from '#core/platform/jsonc.ts';
 import { messageOf } from '#shared/errors.ts';
 import {
   type GeneratorRequest,

@@ -3,8 +3,15 @@ import { dirname } from 'node:path';
 import { realPath } from '../platform/real-path.ts';
 import { sha256 } from '../platform/text.ts';
 import { maxEditableBytes } from '../workspace/file-content.ts';
-import { type FileState, folderHash, metadataHash, readContent, statIfPresent, unreadableHash } from './file-state.ts';
-import { isUnreadable } from './tracker/survey.ts';
+import {
+  type FileState,
+  folderHash,
+  isUnreadable,
+  metadataHash,
+  readContent,
+  statIfPresent,
+  unreadableHash,
+} from './file-state.ts';
 
 export interface OnDisk {
   state: FileState | null;

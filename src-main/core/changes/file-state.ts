@@ -47,6 +47,15 @@ export function statIfPresent(file: string): Stats | undefined {
   }
 }
 
+export function isUnreadable(error: unknown): boolean {
+  return hasCode(error, 'EACCES', 'EPERM', 'EBUSY', 'EIO', 'ENOTCONN', 'ESTALE');
+}
+
+/** It was removed or replaced between two calls. The watcher, or the next scan, will have the outcome. */
+export function hasVanished(error: unknown): boolean {
+  return hasCode(error, 'ENOENT', 'ENOTDIR', 'EISDIR', 'ELOOP', 'EINVAL', 'ENXIO');
+}
+
 export function readContent(file: string, stats: Stats): Buffer {
   if (stats.isSymbolicLink()) return readlinkSync(file, 'buffer');
   // It may have been replaced since `stats`: a link must not be followed, and a pipe must not block.

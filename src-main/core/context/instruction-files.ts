@@ -1,14 +1,14 @@
 import { lstatSync, readFileSync, realpathSync, statSync } from 'node:fs';
-import { dirname, isAbsolute, join, posix, relative, sep } from 'node:path';
+import { isAbsolute, join, posix, relative, sep } from 'node:path';
 import { messageOf } from '#shared/errors.ts';
 import { formatBytes } from '#shared/format.ts';
-import { repositoryTop } from '../git/uncommitted.ts';
 import type { Session } from '../log/session.ts';
 import { ifReadable } from '../platform/disk.ts';
 import { decodeText, isValidText } from '../platform/encoding.ts';
 import { byteLength, sha256 } from '../platform/text.ts';
 import { isGitInternal, isSecretFile } from '../policy/sensitive-paths.ts';
-import { isInside, workspacePath } from '../workspace/paths.ts';
+import { repositoryTop } from '../workspace/dot-git.ts';
+import { foldersUpFrom, isInside, workspacePath } from '../workspace/paths.ts';
 import type { Context } from './context.ts';
 import { Room, textBytes } from './room.ts';
 
@@ -34,8 +34,7 @@ const maxShownBytes = 2 ** 18;
 /** The user's own files, then those from the repository's top down to the workspace, in at most `maxBytes`. */
 export function sessionInstructions(workspace: string, personal: string[], maxBytes: number): InstructionFile[] {
   const top = repositoryTop(workspace) ?? workspace;
-  const folders = [workspace];
-  while (folders[0] !== top) folders.unshift(dirname(folders[0] ?? top));
+  const folders = foldersUpFrom(workspace, top).reverse();
   const found = [
     ...personal.flatMap((file) => readFile(file, file, "The user's own instructions", undefined) ?? []),
     ...folders.flatMap((folder) => folderFile(workspace, top, folder) ?? []),

@@ -1,7 +1,8 @@
 import { count, oneLine } from '#shared/format.ts';
 import type { Mode } from '#shared/settings.ts';
-import { readWorkingTree, repositoryTop } from '../git/uncommitted.ts';
+import { readWorkingTree } from '../git/uncommitted.ts';
 import type { Session } from '../log/session.ts';
+import { repositoryTop } from '../workspace/dot-git.ts';
 import type { Context } from './context.ts';
 
 const listedFiles = 30;

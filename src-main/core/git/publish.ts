@@ -1,6 +1,5 @@
-import { hasCode } from '#shared/errors.ts';
 import type { GitOutcome } from '#shared/events/index.ts';
-import { runProgram } from '../platform/processes/launch.ts';
+import { ifInstalled, runProgram } from '../platform/processes/launch.ts';
 import { actionTimeoutMs, type Git, GitFailure, outputOf, succeeded } from './repository.ts';
 import { pushRemote } from './status.ts';
 
@@ -23,10 +22,9 @@ export async function openPullRequest(
   { title, body, base }: { title: string; body: string; base?: string },
 ): Promise<GitOutcome> {
   const options = { cwd: git.cwd, env: { ...git.env, GH_PROMPT_DISABLED: '1' }, signal: git.signal };
-  await runProgram('gh', ['--version'], options).catch((error) => {
-    if (!hasCode(error, 'ENOENT')) throw error;
+  if (!(await ifInstalled(runProgram('gh', ['--version'], options)))) {
     throw new GitFailure('A pull request needs GitHub’s `gh` command. Install it, and run `gh auth login`.');
-  });
+  }
   const pushed = await push(git);
   const args = ['pr', 'create', `--title=${title}`, '--body-file=-', ...(base ? [`--base=${base}`] : [])];
   const result = await runProgram('gh', args, { ...options, input: body, timeoutMs: actionTimeoutMs });

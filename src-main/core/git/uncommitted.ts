@@ -1,6 +1,5 @@
-import { existsSync } from 'node:fs';
-import { dirname, join, relative, sep } from 'node:path';
-import { hasCode } from '#shared/errors.ts';
+import { join, relative, sep } from 'node:path';
+import { ifInstalled } from '../platform/processes/launch.ts';
 import { runGit } from './run-git.ts';
 
 export interface WorkingTree {
@@ -12,12 +11,6 @@ export interface WorkingTree {
 
 const timeoutMs = 3000;
 
-/** The nearest folder at or above `folder` that has a `.git`. */
-export function repositoryTop(folder: string): string | undefined {
-  if (existsSync(join(folder, '.git'))) return folder;
-  return dirname(folder) === folder ? undefined : repositoryTop(dirname(folder));
-}
-
 /** Undefined when git is missing, fails or is slow. */
 export async function readWorkingTree(
   workspace: string,
@@ -25,9 +18,7 @@ export async function readWorkingTree(
   signal: AbortSignal,
 ): Promise<WorkingTree | undefined> {
   const args = ['status', '--porcelain', '--branch', '--no-ahead-behind', '--no-renames', '-z', '--', '.'];
-  const result = await runGit(args, { cwd: workspace, signal, timeoutMs }).catch((error) =>
-    hasCode(error, 'ENOENT', 'EACCES') ? undefined : Promise.reject(error),
-  );
+  const result = await ifInstalled(runGit(args, { cwd: workspace, signal, timeoutMs }));
   if (result?.exitCode !== 0) return undefined;
   const [header = '', ...entries] = result.stdout.toString().split('\0').filter(Boolean);
   // `## main...origin/main [different]`, `## No commits yet on main` or `## HEAD (no branch)`

@@ -1,11 +1,22 @@
 import { randomUUID } from 'node:crypto';
-import { closeSync, mkdirSync, openSync, readFileSync, readSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  closeSync,
+  mkdirSync,
+  openSync,
+  readFileSync,
+  readSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname } from 'node:path';
-import { type ParseError, parse, printParseErrorCode, visit } from 'jsonc-parser';
 import { BelayError, hasCode } from '#shared/errors.ts';
 import { decodeText } from './encoding.ts';
 
 export const privateFile = { mode: 0o600 };
+/** Well below the longest string that Node can make. */
+const maxTextBytes = 256e6;
 
 export function makePrivateFolder(path: string): void {
   mkdirSync(path, { recursive: true, mode: 0o700 });
@@ -21,12 +32,13 @@ export function ifPresent<Result>(read: () => Result): Result | undefined {
   }
 }
 
-/** The same for a file that the run can do without, where one that cannot be read counts as absent too. */
+/** The same for a file that Belay can do without: whatever the system refuses counts as absent. */
 export function ifReadable<Result>(read: () => Result): Result | undefined {
   try {
     return read();
   } catch (error) {
-    if (hasCode(error, 'ENOENT', 'ENOTDIR', 'EACCES', 'EPERM', 'ELOOP', 'ENAMETOOLONG')) return undefined;
+    // Node itself refuses a path that holds a NUL.
+    if ((error instanceof Error && 'syscall' in error) || hasCode(error, 'ERR_INVALID_ARG_VALUE')) return undefined;
     throw error;
   }
 }
@@ -35,6 +47,12 @@ export function ifReadable<Result>(read: () => Result): Result | undefined {
 export function readText(path: string): string | undefined {
   const bytes = readBytes(path);
   return bytes && decodeText(bytes);
+}
+
+/** The same where anything may be at the path. Reading a named pipe would block the whole process. */
+export function readTextIfFile(path: string): string | undefined {
+  const stats = ifReadable(() => statSync(path));
+  return stats?.isFile() && stats.size <= maxTextBytes ? ifReadable(() => readText(path)) : undefined;
 }
 
 function readBytes(path: string): Buffer<ArrayBuffer> | undefined {
@@ -103,57 +121,4 @@ export function replaceFile(path: string, content: string | Uint8Array, { sync =
     rmSync(temporary, { force: true });
     throw error;
   }
-}
-
-// A pasted Windows path is the usual cause.
-const badEscape = 'A backslash begins no valid escape. Write each backslash twice.';
-const jsonProblems: Partial<Record<ReturnType<typeof printParseErrorCode>, string>> = {
-  InvalidSymbol: 'Names and text need straight double quotes around them.',
-  InvalidNumberFormat: 'A number is malformed.',
-  PropertyNameExpected: 'A name in double quotes is missing.',
-  ValueExpected: 'A value is missing.',
-  ColonExpected: 'A colon is missing after the name.',
-  CommaExpected: 'A comma is missing before it.',
-  CloseBraceExpected: 'A closing } is missing.',
-  CloseBracketExpected: 'A closing ] is missing.',
-  EndOfFileExpected: 'There is more text after the end. Check the brackets.',
-  UnexpectedEndOfComment: 'A comment is not closed.',
-  UnexpectedEndOfString: 'A closing quote is missing.',
-  UnexpectedEndOfNumber: 'A number is incomplete.',
-  InvalidUnicode: badEscape,
-  InvalidEscapeCharacter: badEscape,
-  InvalidCharacter: 'Text holds a tab or another control character. Write a tab as \\t.',
-};
-
-/** JSON as people write it, with comments and trailing commas. `source` names it in the error. */
-export function parseJsonc(text: string, source: string): unknown {
-  const errors: ParseError[] = [];
-  const value: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
-  const [first] = errors;
-  if (!first) {
-    assertNoDoubledKey(text, source);
-    return value;
-  }
-  const lines = text.slice(0, first.offset).split('\n');
-  const where = `on line ${lines.length}, column ${(lines.at(-1)?.length ?? 0) + 1}`;
-  const problem = jsonProblems[printParseErrorCode(first.error)] ?? 'Something there cannot be read.';
-  throw new BelayError('BadConfig', `${source} is not valid JSON ${where}. ${problem}`);
-}
-
-/** A parser keeps only the last of two equal keys, so the first would be lost without a word. */
-function assertNoDoubledKey(text: string, source: string): void {
-  const objects: Map<string, number>[] = [];
-  visit(text, {
-    onObjectBegin: () => void objects.push(new Map()),
-    onObjectEnd: () => void objects.pop(),
-    onObjectProperty(key, _offset, _length, line): void {
-      const earlier = objects.at(-1)?.get(key);
-      // People put comments under the key "//".
-      if (earlier !== undefined && key !== '//') {
-        const where = `on line ${earlier + 1} and on line ${line + 1}`;
-        throw new BelayError('BadConfig', `${source} has the key "${key}" twice, ${where}. Merge the two.`);
-      }
-      objects.at(-1)?.set(key, line);
-    },
-  });
 }

@@ -1,9 +1,74 @@
 import { realpathSync } from 'node:fs';
-import { applyEdits, createScanner, findNodeAtLocation, modify, type Node, parseTree } from 'jsonc-parser';
-import { ifPresent, parseJsonc, readText, replaceFile } from './disk.ts';
+import {
+  applyEdits,
+  createScanner,
+  findNodeAtLocation,
+  modify,
+  type Node,
+  type ParseError,
+  parse,
+  parseTree,
+  printParseErrorCode,
+  visit,
+} from 'jsonc-parser';
+import { BelayError } from '#shared/errors.ts';
+import { ifPresent, readText, replaceFile } from './disk.ts';
 
 /** Sets the value at `path`, or removes it when undefined. */
 export type Change = [path: string[], value: unknown];
+
+// A pasted Windows path is the usual cause.
+const badEscape = 'A backslash begins no valid escape. Write each backslash twice.';
+const jsonProblems: Partial<Record<ReturnType<typeof printParseErrorCode>, string>> = {
+  InvalidSymbol: 'Names and text need straight double quotes around them.',
+  InvalidNumberFormat: 'A number is malformed.',
+  PropertyNameExpected: 'A name in double quotes is missing.',
+  ValueExpected: 'A value is missing.',
+  ColonExpected: 'A colon is missing after the name.',
+  CommaExpected: 'A comma is missing before it.',
+  CloseBraceExpected: 'A closing } is missing.',
+  CloseBracketExpected: 'A closing ] is missing.',
+  EndOfFileExpected: 'There is more text after the end. Check the brackets.',
+  UnexpectedEndOfComment: 'A comment is not closed.',
+  UnexpectedEndOfString: 'A closing quote is missing.',
+  UnexpectedEndOfNumber: 'A number is incomplete.',
+  InvalidUnicode: badEscape,
+  InvalidEscapeCharacter: badEscape,
+  InvalidCharacter: 'Text holds a tab or another control character. Write a tab as \\t.',
+};
+
+/** JSON as people write it, with comments and trailing commas. `source` names it in the error. */
+export function parseJsonc(text: string, source: string): unknown {
+  const errors: ParseError[] = [];
+  const value: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+  const [first] = errors;
+  if (!first) {
+    assertNoDoubledKey(text, source);
+    return value;
+  }
+  const lines = text.slice(0, first.offset).split('\n');
+  const where = `on line ${lines.length}, column ${(lines.at(-1)?.length ?? 0) + 1}`;
+  const problem = jsonProblems[printParseErrorCode(first.error)] ?? 'Something there cannot be read.';
+  throw new BelayError('BadConfig', `${source} is not valid JSON ${where}. ${problem}`);
+}
+
+/** A parser keeps only the last of two equal keys, so the first would be lost without a word. */
+function assertNoDoubledKey(text: string, source: string): void {
+  const objects: Map<string, number>[] = [];
+  visit(text, {
+    onObjectBegin: () => void objects.push(new Map()),
+    onObjectEnd: () => void objects.pop(),
+    onObjectProperty(key, _offset, _length, line): void {
+      const earlier = objects.at(-1)?.get(key);
+      // People put comments under the key "//".
+      if (earlier !== undefined && key !== '//') {
+        const where = `on line ${earlier + 1} and on line ${line + 1}`;
+        throw new BelayError('BadConfig', `${source} has the key "${key}" twice, ${where}. Merge the two.`);
+      }
+      objects.at(-1)?.set(key, line);
+    },
+  });
+}
 
 /**
  * Changes a file that the user also edits, keeping its comments. It is left alone when it cannot be read, or when

@@ -4,9 +4,9 @@ import envPaths from 'env-paths';
 import * as z from 'zod';
 import { BelayError } from '#shared/errors.ts';
 import { mergeProjects, type SavedProject, type Settings, settingsSchema } from '#shared/settings.ts';
-import { parseJsonc, readText } from './disk.ts';
+import { readText } from './disk.ts';
 import { isObject } from './json.ts';
-import { type Change, editJsonc } from './jsonc.ts';
+import { type Change, editJsonc, parseJsonc } from './jsonc.ts';
 import { nearestRealPath } from './real-path.ts';
 import { unknownKeys } from './unknown-keys.ts';
 

@@ -1,14 +1,15 @@
-import { type Dirent, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { type Dirent, readdirSync, realpathSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { basename, dirname, join, resolve } from 'node:path';
+import { basename, join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { runGit } from '../git/run-git.ts';
-import { repositoryTop } from '../git/uncommitted.ts';
+import { ifReadable, readTextIfFile } from '../platform/disk.ts';
 import { decodeText } from '../platform/encoding.ts';
 import { Pace } from '../platform/pace.ts';
 import { secretsInAddresses, secretsInFile } from '../platform/secret-values.ts';
 import type { Secrets } from '../platform/secrets.ts';
-import { isInside } from '../workspace/paths.ts';
+import { gitFoldersAt, repositoryTop } from '../workspace/dot-git.ts';
+import { foldersUpFrom, isInside } from '../workspace/paths.ts';
 import { isSecretFile, isTemplate } from './sensitive-paths.ts';
 
 const maxFileBytes = 256_000;
@@ -56,7 +57,7 @@ export class SecretFiles {
   #readKnown(): void {
     for (const path of this.#stamps.keys()) this.#read(path);
     this.#read(join(homedir(), '.gitconfig'));
-    for (const folder of foldersToTop(this.#root)) this.#scan(folder);
+    for (const folder of foldersUpFrom(this.#root, repositoryTop(this.#root) ?? this.#root)) this.#scan(folder);
   }
 
   #searchAgain(): void {
@@ -87,23 +88,24 @@ export class SecretFiles {
   }
 
   #scan(folder: string): Dirent[] {
-    const entries = reachable(() => readdirSync(folder, { withFileTypes: true })) ?? [];
+    const entries = ifReadable(() => readdirSync(folder, { withFileTypes: true })) ?? [];
     const parent = basename(folder);
     for (const entry of entries) {
-      if (entry.name === '.git') this.#read(gitConfigOf(join(folder, '.git')));
+      const git = entry.name === '.git' && gitFoldersAt(folder);
+      if (git) this.#read(join(git.common, 'config'));
       else if (!entry.isDirectory() && isSecretFile(`${parent}/${entry.name}`)) this.#read(join(folder, entry.name));
     }
     return entries;
   }
 
   #read(path: string): void {
-    const stats = reachable(() => statSync(path));
+    const stats = ifReadable(() => statSync(path));
     if (!stats?.isFile()) return;
     const stamp = [stats.ino, stats.size, stats.ctimeMs].join();
     if (this.#stamps.get(path) === stamp) return;
     this.#stamps.set(path, stamp);
-    const real = reachable(() => realpathSync.native(path)) ?? path;
-    const text = stats.size > maxFileBytes ? '' : decodeText(reachable(() => readFileSync(path)) ?? null);
+    const real = ifReadable(() => realpathSync.native(path)) ?? path;
+    const text = stats.size > maxFileBytes ? '' : (readTextIfFile(path) ?? '');
     if (!isSecretFile(path)) {
       // The rest of git's settings, such as a signing key's id, are no secrets.
       this.#secrets.addFound([
@@ -131,30 +133,8 @@ export class SecretFiles {
   }
 }
 
-/** `folder`, and where it lies inside a repository, each folder up to that repository's top. */
-function foldersToTop(folder: string, top = repositoryTop(folder) ?? folder): string[] {
-  return folder === top ? [folder] : [folder, ...foldersToTop(dirname(folder), top)];
-}
-
 /** Commands can read all of the repository around `root`, unless that is one of the whole home folder. */
 function readableTop(root: string): string {
   const top = repositoryTop(root);
   return top && !isInside(top, homedir()) ? top : root;
-}
-
-/** In a worktree or a submodule, `.git` is a file that says where the repository is. */
-function gitConfigOf(dotGit: string): string {
-  const textOf = (path: string): string => reachable(() => readFileSync(path, 'utf8'))?.trim() ?? '';
-  const isFile = reachable(() => statSync(dotGit).isFile());
-  const folder = isFile ? resolve(dirname(dotGit), textOf(dotGit).replace(/^gitdir: /, '')) : dotGit;
-  return resolve(folder, isFile ? textOf(join(folder, 'commondir')) : '', 'config');
-}
-
-/** What Belay cannot read, no call of the agent's can print. */
-function reachable<Result>(read: () => Result): Result | undefined {
-  try {
-    return read();
-  } catch {
-    return undefined;
-  }
 }

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { runGit } from '../git/run-git.ts';
+import { ifInstalled } from '../platform/processes/launch.ts';
 import { type GitCall, gitCallsIn } from '../policy/commands/git-writes.ts';
 import { isFlag } from '../policy/rules.ts';
 import { isInside } from '../workspace/paths.ts';
@@ -16,7 +17,7 @@ export async function protectedFilesOf(command: string, around: Surroundings, la
   const top = repositoryAround(root, home)?.top;
   if (!top) return [];
   const git = async (...args: string[]): Promise<string> =>
-    (await runGit(args, { cwd: top, env: environment })).stdout.toString();
+    (await ifInstalled(runGit(args, { cwd: top, env: environment })))?.stdout.toString() ?? '';
   const commitOf = async (name: string): Promise<string | undefined> => {
     const commit = await git('rev-parse', '--verify', '--quiet', `${name === '-' ? '@{-1}' : name}^{commit}`);
     // `git switch dev` makes the branch from `origin/dev`.

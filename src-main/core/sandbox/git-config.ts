@@ -1,22 +1,19 @@
-import { hasCode } from '#shared/errors.ts';
 import { runGit } from '../git/run-git.ts';
 import type { Environment } from '../platform/processes/environment.ts';
+import { ifInstalled } from '../platform/processes/launch.ts';
 
 export type GitSetting = [key: string, value: string];
 
-/** The settings that `git config --list` gives with these options. There are none where git is not installed. */
-export async function gitSettings(options: string[], cwd: string, env: Environment): Promise<GitSetting[]> {
-  try {
-    const { stdout } = await runGit(['config', ...options, '--list', '-z'], { cwd, env });
-    // `core.bare\nfalse\0`. A key with no value is true.
-    return [...`${stdout}`.matchAll(/([^\n\0]+)(?:\n([^\0]*))?\0/g)].map(([, key = '', value = 'true']) => [
-      key,
-      value,
-    ]);
-  } catch (error) {
-    if (hasCode(error, 'ENOENT')) return [];
-    throw error;
-  }
+/** What `git config --list` gives with these options. Git stops at a malformed line, and may not be installed. */
+export async function gitSettings(
+  options: string[],
+  cwd: string,
+  env: Environment,
+): Promise<{ settings: GitSetting[]; isComplete: boolean }> {
+  const result = await ifInstalled(runGit(['config', ...options, '--list', '-z'], { cwd, env }));
+  // `core.bare\nfalse\0`. A key with no value is true.
+  const entries = [...`${result?.stdout ?? ''}`.matchAll(/([^\n\0]+)(?:\n([^\0]*))?\0/g)];
+  return { settings: entries.map(([, key = '', value = 'true']) => [key, value]), isComplete: result?.exitCode === 0 };
 }
 
 export function gitConfigText(settings: GitSetting[]): string {

@@ -1,5 +1,6 @@
 import { lstatSync, realpathSync, type Stats } from 'node:fs';
 import { dirname } from 'node:path';
+import { ifReadable } from '../platform/disk.ts';
 
 /** What commands may do at a path and below it, unless a deeper mount says otherwise. */
 export interface Mount {
@@ -38,20 +39,12 @@ export function pinsFor(mounts: Mount[], path: string): Mount[] {
 
 /** Undefined for whatever cannot be reached, since commands could not reach it either. */
 export function entryAt(path: string): Stats | undefined {
-  try {
-    return lstatSync(path, { throwIfNoEntry: false });
-  } catch {
-    return undefined;
-  }
+  return ifReadable(() => lstatSync(path, { throwIfNoEntry: false }));
 }
 
 /** The path without links, if there is something at it. */
 export function resolved(path: string): string | undefined {
-  try {
-    return realpathSync.native(path);
-  } catch {
-    return undefined;
-  }
+  return ifReadable(() => realpathSync.native(path));
 }
 
 /** Tells one thing at a path from the next. Empty when there is none. */

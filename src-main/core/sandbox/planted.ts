@@ -89,10 +89,10 @@ async function disarmRepository(dotGit: string, env: Environment): Promise<strin
   if (resolved(dotGit) !== dotGit || !entryAt(dotGit)?.isDirectory()) return setAside(dotGit);
   const config = join(dotGit, 'config');
   const planted = [...hooksIn(dotGit), join(dotGit, 'commondir')];
-  const settings = entryAt(config)?.isFile() ? await gitSettings(['--file', config], '/', env) : undefined;
-  const kept = settings?.filter(([key]) => harmlessSetting.test(key));
-  if (kept && kept.length === settings?.length) return planted.flatMap(setAside);
+  const listed = entryAt(config)?.isFile() ? await gitSettings(['--file', config], '/', env) : undefined;
+  const kept = listed?.settings.filter(([key]) => harmlessSetting.test(key)) ?? [];
+  if (listed?.isComplete && kept.length === listed.settings.length) return planted.flatMap(setAside);
   const blocked = [...planted, config].flatMap(setAside);
-  writeFileSync(config, gitConfigText(kept ?? []), { flag: 'wx' });
+  writeFileSync(config, gitConfigText(kept), { flag: 'wx' });
   return blocked;
 }

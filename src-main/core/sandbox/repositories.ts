@@ -1,18 +1,15 @@
 import { readdirSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { readText } from '../platform/disk.ts';
+import { readTextIfFile } from '../platform/disk.ts';
 import type { Environment } from '../platform/processes/environment.ts';
+import { type GitFolders, gitFoldersAt } from '../workspace/dot-git.ts';
 import { isInside } from '../workspace/paths.ts';
 import { gitSettings } from './git-config.ts';
 import { entryAt, resolved } from './mounts.ts';
 
-export interface Repository {
+export interface Repository extends GitFolders {
   /** The folder that holds its `.git`. */
   top: string;
-  /** Where the history is. For a worktree, that is the main repository's `.git`. */
-  common: string;
-  /** The worktree's own part of `common`, or else `common` itself. */
-  own: string;
 }
 
 /** The repository whose `.git` is in `top`. */
@@ -20,18 +17,18 @@ export function repositoryAt(top: string): Repository | undefined {
   const dotGit = join(top, '.git');
   const entry = entryAt(dotGit);
   if (entry?.isDirectory()) return { top, common: dotGit, own: dotGit };
-  const named = entry?.isFile() && /^gitdir: (.+)/.exec(readText(dotGit) ?? '')?.[1];
-  const own = named && resolved(resolve(top, named));
+  const named = entry?.isFile() && gitFoldersAt(top)?.own;
+  const own = named && resolved(named);
   if (!own || !entryAt(own)?.isDirectory()) return undefined;
   // A command may have written this file, to reach another project's history. So that folder has to name `top` in turn.
   const leadsTo = (path: string | undefined, wanted: string): boolean =>
     path !== undefined && resolved(resolve(own, path.trim())) === wanted;
-  if (leadsTo(readText(join(own, 'gitdir')), dotGit) && !isInside(top, own)) {
+  if (leadsTo(readTextIfFile(join(own, 'gitdir')), dotGit) && !isInside(top, own)) {
     const common = dirname(dirname(own));
     const isWorktree = basename(dirname(own)) === 'worktrees' && entryAt(join(common, 'HEAD'));
-    return isWorktree && leadsTo(readText(join(own, 'commondir')), common) ? { top, common, own } : undefined;
+    return isWorktree && leadsTo(readTextIfFile(join(own, 'commondir')), common) ? { top, common, own } : undefined;
   }
-  const isSubmodule = leadsTo(/^\s*worktree = (.+)/m.exec(readText(join(own, 'config')) ?? '')?.[1], top);
+  const isSubmodule = leadsTo(/^\s*worktree = (.+)/m.exec(readTextIfFile(join(own, 'config')) ?? '')?.[1], top);
   return isSubmodule ? { top, common: own, own } : undefined;
 }
 
@@ -61,7 +58,7 @@ export function hooksIn(gitFolder: string): string[] {
 
 /** The hooks and settings that its config takes from elsewhere, such as `.husky`. */
 export async function settingsNamedBy({ top, common }: Repository, env: Environment): Promise<string[]> {
-  const settings = await gitSettings(['--file', join(common, 'config'), '--includes'], top, env);
+  const { settings } = await gitSettings(['--file', join(common, 'config'), '--includes'], top, env);
   return settings.flatMap(([key, path]) => {
     // Husky's folder `.husky/_` only starts the scripts beside it.
     if (key === 'core.hookspath') return resolve(top, path.replace(/\/_\/?$/, ''));

@@ -1,6 +1,6 @@
 import { existsSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { makePrivateFolder, readText, replaceFile } from '../platform/disk.ts';
+import { makePrivateFolder, readText, readTextIfFile, replaceFile } from '../platform/disk.ts';
 import type { Environment } from '../platform/processes/environment.ts';
 import { isSecretName, secretsInVariable } from '../platform/secret-values.ts';
 import { gitConfigText, gitSettings } from './git-config.ts';
@@ -9,7 +9,7 @@ import { entryAt, type Mount, read, write } from './mounts.ts';
 /** `_authToken=…`, `password = …`, `http.extraheader`, `credential.helper` */
 const credentialKey = /token|password|secret|_auth|extraheader|credential|cookie|api.?key/i;
 /** The `me:hunter2@` of `https://me:hunter2@example.com` */
-const userInfo = /(?<=https?:\/\/)[^/\s@]+@/g;
+const userInfo = /(?<=(?:https?|socks\w*):\/\/)[^/\s@]+@/g;
 /** They lead to the user's own sockets, or name a proxy that cannot be reached from inside. */
 const ofNoUse =
   /^(SSH_AUTH_SOCK|SSH_AGENT_PID|GPG_AGENT_INFO|DBUS_\w+|(WAYLAND_)?DISPLAY|XAUTHORITY|XDG_RUNTIME_DIR|TMUX|\w+_proxy)$/i;
@@ -72,12 +72,10 @@ export async function prepareTools(
   };
   const copy = (name: string, ...candidates: (string | undefined)[]): string => {
     const file = candidates.find((path) => path && existsSync(path));
-    const lines = ((file && readText(file)) ?? '').split('\n');
-    const kept = lines.filter((line) => !credentialKey.test(line.replace(/=.*/, '')) || line.startsWith('['));
-    return save(name, kept.join('\n').replace(userInfo, ''));
+    return save(name, withoutCredentials((file && readTextIfFile(file)) ?? ''));
   };
 
-  const git = (await gitSettings(['--global', '--includes'], root, environment)).filter(
+  const git = (await gitSettings(['--global', '--includes'], root, environment)).settings.filter(
     ([key, value]) => !credentialKey.test(key) && !key.startsWith('include') && `${key} ${value}`.search(userInfo) < 0,
   );
   const cargoHome = environment.CARGO_HOME ?? join(home, '.cargo');
@@ -113,6 +111,16 @@ export async function prepareTools(
       .filter(([key]) => /^(core\.(excludesfile|attributesfile|hookspath)|commit\.template)$/.test(key))
       .map(([, path]) => path.replace(/^~(?=\/)/, home)),
   };
+}
+
+function withoutCredentials(settings: string): string {
+  const holdsCredential = (line: string): boolean => {
+    // A line can set several keys, as in `corp = { index = "…", token = "…" }`. npm's `key` is a private key.
+    const keys = [line.replace(/=.*/, ''), ...(line.match(/[\w-]+(?=["']?\s*=)/g) ?? [])];
+    return !line.startsWith('[') && keys.some((key) => credentialKey.test(key) || key === 'key');
+  };
+  const kept = settings.split('\n').filter((line) => !holdsCredential(line));
+  return kept.join('\n').replace(userInfo, '');
 }
 
 /** Git fails without `GIT_CONFIG_KEY_0` when `GIT_CONFIG_COUNT` is set, and it holds only a name. */

@@ -1,5 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { basename, delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
+import { ifReadable } from '../platform/disk.ts';
 import type { Environment } from '../platform/processes/environment.ts';
 import { isInside } from '../workspace/paths.ts';
 import { entryAt, type Mount, resolved } from './mounts.ts';
@@ -62,12 +63,9 @@ function withItsLibraries(folder: string): string[] {
 
 function linkTargetsIn(folder: string): string[] {
   const real = resolved(folder);
-  if (!real || basename(folder) === '.bin' || !entryAt(real)?.isDirectory()) return [];
-  try {
-    const links = readdirSync(real, { withFileTypes: true }).filter((entry) => entry.isSymbolicLink());
-    return links.flatMap(({ name }) => resolved(join(real, name)) ?? []).filter((file) => entryAt(file)?.isFile());
-  } catch {
-    // A folder that cannot be listed still has its programs found by name.
-    return [];
-  }
+  if (!real || basename(folder) === '.bin') return [];
+  // A folder that cannot be listed still has its programs found by name.
+  const entries = ifReadable(() => readdirSync(real, { withFileTypes: true })) ?? [];
+  const links = entries.filter((entry) => entry.isSymbolicLink());
+  return links.flatMap(({ name }) => resolved(join(real, name)) ?? []).filter((file) => entryAt(file)?.isFile());
 }

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 import { mergeProjects, type ProjectMove, type SavedProject } from '#shared/settings.ts';
-import { parseJsonc, readText } from '../platform/disk.ts';
+import { readText } from '../platform/disk.ts';
 import { isObject } from '../platform/json.ts';
-import { type Change, editJsonc } from '../platform/jsonc.ts';
+import { type Change, editJsonc, parseJsonc } from '../platform/jsonc.ts';
 import { readSettings, realFolder, saveProjects } from '../platform/settings.ts';
 import { isInside } from './paths.ts';
 

@@ -1,6 +1,7 @@
-import { statSync } from 'node:fs';
-import { isAbsolute, relative, sep } from 'node:path';
+import { accessSync, constants, statSync } from 'node:fs';
+import { dirname, isAbsolute, relative, sep } from 'node:path';
 import { BelayError } from '#shared/errors.ts';
+import { ifReadable } from '../platform/disk.ts';
 
 export function isInside(folder: string, path: string): boolean {
   const route = relative(folder, path);
@@ -14,6 +15,20 @@ export function workspacePath(workspace: string, path: string): string {
 
 export function isFolder(path: string): boolean {
   return statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
+}
+
+/** To a command, a folder that cannot be read is as good as none. */
+export function isReadableFolder(path: string): boolean {
+  const stats = ifReadable(() => {
+    accessSync(path, constants.R_OK);
+    return statSync(path);
+  });
+  return stats?.isDirectory() ?? false;
+}
+
+/** `/a/b` gives `/a/b`, `/a` and `/`, or only those up to `last`. */
+export function foldersUpFrom(folder: string, last?: string): string[] {
+  return folder === last || dirname(folder) === folder ? [folder] : [folder, ...foldersUpFrom(dirname(folder), last)];
 }
 
 export function assertWorkspace(workspace: string): void {

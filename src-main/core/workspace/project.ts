@@ -3,7 +3,7 @@ import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import type { ProjectSettings, SavedProject, Settings } from '#shared/settings.ts';
 import { changeSetting, readSettings, realFolder } from '../platform/settings.ts';
-import { isInside } from './paths.ts';
+import { foldersUpFrom, isInside } from './paths.ts';
 
 // A project is the folder that the user opened, and the key of its rules, its trust and its check command.
 
@@ -38,11 +38,6 @@ export function allowRules(home: string, project: string, rules: string[]): void
   const folder = realFolder(project);
   const saved = readSettings(home).workspaces[folder]?.allow ?? [];
   changeSetting(home, ['workspaces', folder, 'allow'], [...new Set([...saved, ...rules])]);
-}
-
-/** `folder` first, then each folder above it. */
-function foldersUpFrom(folder: string): string[] {
-  return dirname(folder) === folder ? [folder] : [folder, ...foldersUpFrom(dirname(folder))];
 }
 
 /**

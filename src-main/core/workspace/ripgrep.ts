@@ -1,8 +1,8 @@
 import { once } from 'node:events';
-import { existsSync } from 'node:fs';
-import { delimiter, dirname, join } from 'node:path';
+import { delimiter, dirname } from 'node:path';
 import { ToolError } from '#shared/errors.ts';
 import { launch } from '../platform/processes/launch.ts';
+import { repositoryTop } from './dot-git.ts';
 
 export interface RipgrepRun {
   args: string[];
@@ -27,7 +27,7 @@ export async function ripgrep(run: RipgrepRun): Promise<RipgrepEnding> {
   const program = await ripgrepPath();
   if (run.signal?.aborted) return { complete: false, errors: '' };
   // Outside a repository, .gitignore should count too. Inside one, this flag would let in ignore files from above it.
-  const outsideGit = isInRepository(run.cwd) ? [] : ['--no-require-git'];
+  const outsideGit = repositoryTop(run.cwd) ? [] : ['--no-require-git'];
   const args = ['--no-config', '--hidden', '--iglob=!.git', '--path-separator=/', ...outsideGit, ...run.args];
   const child = launch(program, args, { cwd: run.cwd, stdio: ['ignore', 'pipe', 'pipe'] });
 
@@ -69,10 +69,6 @@ export function listFiles(
   extraArgs: string[] = [],
 ): Promise<RipgrepEnding> {
   return ripgrep({ ...run, args: ['--files', '--null', ...extraArgs], separator: '\0' });
-}
-
-function isInRepository(folder: string): boolean {
-  return existsSync(join(folder, '.git')) || (dirname(folder) !== folder && isInRepository(dirname(folder)));
 }
 
 /** Models run `rg` without asking whether it is installed. Ours comes last, so that the user's own is preferred. */

@@ -1,4 +1,13 @@
-import { existsSync, readdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
+import {
+  existsSync,
+  lstatSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+} from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
 import { isRunning } from '#core/platform/processes/process-table.ts';
@@ -12,6 +21,17 @@ const read = (folder: string, path: string) => readFileSync(join(folder, path), 
 const status = (folder: string) => git(folder, 'status', '--porcelain').split('\n').filter(Boolean);
 
 describe('a new worktree', () => {
+  test.skipIf(process.platform === 'win32')('gets no copy of a file outside the repository', async () => {
+    const r = await repository({ files: { '.gitignore': '*.json\n' } });
+    const outside = join(scratch({ token: 'private' }), 'token');
+    writeFiles(r.workspace, { 'own.json': '{}' });
+    const links = { 'out.json': outside, 'in.json': 'own.json', 'loop.json': 'loop.json' };
+    for (const [name, target] of Object.entries(links)) symlinkSync(target, join(r.workspace, name));
+    const { root } = await r.worktree();
+    expect(readlinkSync(join(root, 'out.json'))).toBe(outside);
+    expect(lstatSync(join(root, 'in.json')).isFile()).toBe(true);
+  });
+
   test('starts at the last commit, with the ignored config files and the set-up command', async () => {
     const r = await repository({
       files: { 'a.txt': 'a\n', '.gitignore': '.env\n*.log\nnode_modules\nsecrets.yml\nready\n' },

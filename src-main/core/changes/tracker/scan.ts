@@ -7,7 +7,9 @@ import { isRepository, whyFolderIsLeftOut } from '../../workspace/generated-fold
 import {
   folderHash,
   foldersAbove,
+  hasVanished,
   isFolderState,
+  isUnreadable,
   metadataHash,
   readContent,
   sameState,
@@ -17,7 +19,7 @@ import {
 import type { Activity } from './activity.ts';
 import { holdsHistory, NotCovered, type TrackerLimits } from './left-out.ts';
 import { type Entry, type Mirror, split } from './mirror.ts';
-import { foldersThatDoNotFit, hasVanished, isUnreadable, sizeIfReadable } from './survey.ts';
+import { foldersThatDoNotFit, sizeIfReadable } from './survey.ts';
 import type { Watcher } from './watcher.ts';
 
 export interface ScanContext {

@@ -1,6 +1,6 @@
-import { type Dirent, readdirSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { hasCode } from '#shared/errors.ts';
+import { ifReadable } from '../../platform/disk.ts';
 import type { Pace } from '../../platform/pace.ts';
 import { whyFolderIsLeftOut } from '../../workspace/generated-folders.ts';
 import { statIfPresent } from '../file-state.ts';
@@ -26,7 +26,7 @@ export async function foldersThatDoNotFit(
     const waiting = [top];
     for (let folder = waiting.pop(); folder && fits(size); folder = waiting.pop()) {
       if (whyFolderIsLeftOut(folder)) continue;
-      for (const entry of entriesIfReadable(folder)) {
+      for (const entry of ifReadable(() => readdirSync(folder, { withFileTypes: true })) ?? []) {
         const path = join(folder, entry.name);
         const bytes = entry.isFile() ? sizeIfReadable(path) : 0;
         if (entry.isDirectory()) waiting.push(path);
@@ -55,28 +55,6 @@ export async function foldersThatDoNotFit(
   return { tooLarge, bytes: total.bytes };
 }
 
-export function isUnreadable(error: unknown): boolean {
-  return hasCode(error, 'EACCES', 'EPERM', 'EBUSY', 'EIO', 'ENOTCONN', 'ESTALE');
-}
-
-/** It was removed or replaced between two calls. The watcher, or the next scan, will have the outcome. */
-export function hasVanished(error: unknown): boolean {
-  return hasCode(error, 'ENOENT', 'ENOTDIR', 'EISDIR', 'ELOOP', 'EINVAL', 'ENXIO');
-}
-
 export function sizeIfReadable(file: string): number {
-  return unlessUnreadable(() => statIfPresent(file)?.size) ?? 0;
-}
-
-function entriesIfReadable(folder: string): Dirent[] {
-  return unlessUnreadable(() => readdirSync(folder, { withFileTypes: true })) ?? [];
-}
-
-export function unlessUnreadable<Result>(read: () => Result): Result | undefined {
-  try {
-    return read();
-  } catch (error) {
-    if (isUnreadable(error) || hasVanished(error)) return undefined;
-    throw error;
-  }
+  return ifReadable(() => statIfPresent(file)?.size) ?? 0;
 }

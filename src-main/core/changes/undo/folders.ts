@@ -1,8 +1,8 @@
 import { readdirSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { ifReadable } from '../../platform/disk.ts';
 import { readDisk } from '../disk-state.ts';
 import { foldersAbove, isFolderState } from '../file-state.ts';
-import { unlessUnreadable } from '../tracker/survey.ts';
 import type { Reversal } from './reversal.ts';
 
 /** A folder goes only once it is empty, and a file comes only where its folders can be. `reversals` are sorted by path. */
@@ -14,7 +14,7 @@ export function withFoldersSettled(root: string, reversals: Reversal[]): Reversa
   for (const reversal of reversals.toReversed()) {
     const { path, file, present, result } = reversal;
     if (isFolderState(present) && !isFolderState(result)) {
-      const names = unlessUnreadable(() => readdirSync(file));
+      const names = ifReadable(() => readdirSync(file));
       const staysFilled = needed.has(path) || names?.some((name) => byPath.get(`${path}/${name}`)?.result !== null);
       if (!names) leave(reversal, 'It is a folder that cannot be read.');
       else if (staysFilled) leave(reversal, 'It is a folder that holds other files.');

@@ -1,9 +1,12 @@
-import { copyFileSync, existsSync, mkdirSync, statSync } from 'node:fs';
+import { copyFileSync, existsSync, mkdirSync, statSync, symlinkSync } from 'node:fs';
 import { lstat, readdir } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
+import { ifReadable } from '../../platform/disk.ts';
 import { runProgram } from '../../platform/processes/launch.ts';
+import { realPath } from '../../platform/real-path.ts';
 import { sha256 } from '../../platform/text.ts';
 import { whyFolderIsLeftOut } from '../../workspace/generated-folders.ts';
+import { isInside } from '../../workspace/paths.ts';
 import { actionTimeoutMs, type Git, outputOf } from '../repository.ts';
 import type { WorktreeRecord } from './record.ts';
 
@@ -88,15 +91,18 @@ async function addSubmodules(checkout: Git, worktree: Git): Promise<string[]> {
 async function copyConfigFiles(checkout: string, worktree: Git, ignored: string[]): Promise<string[]> {
   const candidates = ignored.filter((path) => {
     if (!configName.test(basename(path))) return false;
-    const entry = statSync(join(checkout, path), { throwIfNoEntry: false });
+    const entry = ifReadable(() => statSync(join(checkout, path)));
     return entry?.isFile() && entry.size <= maxConfigBytes;
   });
   // A file that only an uncommitted `.gitignore` names would be committed with the worktree's work.
   const { stdout } = await worktree.run(['check-ignore', '-z', '--stdin'], candidates.join('\0'));
   const paths = stdout.toString().split('\0').filter(Boolean);
   for (const path of paths) {
-    mkdirSync(dirname(join(worktree.cwd, path)), { recursive: true });
-    copyFileSync(join(checkout, path), join(worktree.cwd, path));
+    const [source, target] = [realPath(join(checkout, path)), join(worktree.cwd, path)];
+    mkdirSync(dirname(target), { recursive: true });
+    // A command may have made a link to a file that the sandbox hides, and a copy would bring that into view.
+    if (isInside(checkout, source)) copyFileSync(source, target);
+    else symlinkSync(source, target);
   }
   return paths;
 }

@@ -1,6 +1,7 @@
 import type { ChildProcess, StdioOptions } from 'node:child_process';
 import { basename } from 'node:path';
 import { spawn } from 'cross-spawn';
+import { hasCode } from '#shared/errors.ts';
 import { type Environment, minimalEnvironment } from './environment.ts';
 import { endProcessTree } from './process-tree.ts';
 import { findProgram, windowsProgram } from './programs.ts';
@@ -117,4 +118,9 @@ export function runProgram(program: string, args: string[], options: RunOptions)
     clearTimeout(timer);
     signal?.removeEventListener('abort', stop);
   });
+}
+
+/** The result of a program that the user may not have, or undefined when it cannot start. */
+export function ifInstalled(run: Promise<RunResult>): Promise<RunResult | undefined> {
+  return run.catch((error) => (hasCode(error, 'ENOENT', 'EACCES') ? undefined : Promise.reject(error)));
 }

@@ -1,6 +1,6 @@
 import { lstatSync, statSync } from 'node:fs';
 import { delimiter, isAbsolute, join } from 'node:path';
-import { hasCode } from '#shared/errors.ts';
+import { ifReadable } from '../disk.ts';
 
 const isWindows = process.platform === 'win32';
 const windowsEndings = ['.com', '.exe', '.bat', '.cmd'];
@@ -21,13 +21,8 @@ export function windowsProgram(name: string): string {
 }
 
 function isProgram(file: string): boolean {
-  try {
-    // An app from the Microsoft Store is a kind of link that `stat` cannot follow.
-    if (isWindows) return lstatSync(file, { throwIfNoEntry: false })?.isDirectory() === false;
-    const stats = statSync(file, { throwIfNoEntry: false });
-    return stats?.isFile() === true && (stats.mode & 0o111) !== 0;
-  } catch (error) {
-    if (hasCode(error, 'EACCES', 'EPERM', 'ENOTDIR', 'ELOOP', 'ENAMETOOLONG')) return false;
-    throw error;
-  }
+  // An app from the Microsoft Store is a kind of link that `stat` cannot follow.
+  const stats = ifReadable(() => (isWindows ? lstatSync : statSync)(file, { throwIfNoEntry: false }));
+  if (!stats) return false;
+  return isWindows ? !stats.isDirectory() : stats.isFile() && (stats.mode & 0o111) !== 0;
 }

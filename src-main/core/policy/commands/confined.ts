@@ -2,15 +2,17 @@ import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { clip, oneLine } from '#shared/format.ts';
 import { nearestRealPath } from '../../platform/real-path.ts';
+import { repositoryTop } from '../../workspace/dot-git.ts';
+import { isReadableFolder } from '../../workspace/paths.ts';
 import { commandsWithin, isFlag, looseWords, programName, withoutWrappers } from '../rules.ts';
 import { isGitInternal, isSecretFile } from '../sensitive-paths.ts';
 import type { Policy } from '../verdict.ts';
 import { discardConcerns, stashConcern } from './discards.ts';
 import type { Finding } from './finding.ts';
 import { gitWrite, gitWritesIn, opaquePartOf } from './git-writes.ts';
-import { expand, isFolder, literal, type Part, possiblePaths, type Word, wordsOf } from './parts.ts';
+import { expand, literal, type Part, possiblePaths, type Word, wordsOf } from './parts.ts';
 import { belongsToGit, holdsSecrets, isSecret } from './places.ts';
-import { printConcern, repositoryTop } from './printed-files.ts';
+import { printConcern } from './printed-files.ts';
 import { isReading, readOnlyUse } from './read-only.ts';
 
 // In the sandbox a command need not be understood. It is searched for the few things that the sandbox cannot prevent.
@@ -36,7 +38,8 @@ export async function judgeConfined(parts: Part[], cwd: string, policy: Policy):
       const exposure = await exposureOf(part, directory, policy);
       if (exposure) exposures.add(exposure);
       const [target] = /^(cd|pushd)$/.test(words[0] ?? '') ? expanded(part.words.slice(1).slice(-1), directory) : [];
-      if (target && isFolder(nearestRealPath(directory, target))) directories.add(nearestRealPath(directory, target));
+      if (target && isReadableFolder(nearestRealPath(directory, target)))
+        directories.add(nearestRealPath(directory, target));
     }
     findings.push({ text: part.text, readOnly: losses.size === 0, risks: [...losses, ...exposures] });
   }

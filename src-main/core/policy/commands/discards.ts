@@ -1,11 +1,10 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { nearestRealPath } from '../../platform/real-path.ts';
-import { workspacePath } from '../../workspace/paths.ts';
+import { isReadableFolder, workspacePath } from '../../workspace/paths.ts';
 import { commandsWithin, isFlag, programName, singleFlags } from '../rules.ts';
 import type { Policy } from '../verdict.ts';
 import { splitGitCall } from './git-writes.ts';
-import { isFolder } from './parts.ts';
 import { listGitNames } from './probe.ts';
 
 /** The flags and words with which a subcommand of git runs a program that its arguments name. */
@@ -63,7 +62,7 @@ export async function stashConcern(
     return call?.subcommand === 'stash' ? call : undefined;
   };
   const { operands: [action, which = '0'] = [], directory = cwd } = stashCall(words) ?? {};
-  if (action !== 'pop' || !isFolder(directory)) return undefined;
+  if (action !== 'pop' || !isReadableFolder(directory)) return undefined;
   const push = earlier
     .map(stashCall)
     .find((call) => call && !/^(list|show|pop|apply|drop)$/.test(call.operands[0] ?? ''));
@@ -182,13 +181,13 @@ async function lostHistory(call: GitCall): Promise<string | undefined> {
 }
 
 async function mayExist(branch: string | undefined, directory: string): Promise<boolean> {
-  if (!branch || !/^[\w./-]+$/.test(branch) || !isFolder(directory)) return true;
+  if (!branch || !/^[\w./-]+$/.test(branch) || !isReadableFolder(directory)) return true;
   return (await listGitNames('for-each-ref', [`refs/heads/${branch}`], directory))?.length !== 0;
 }
 
 /** Named as in the workspace. The user's own come first, since the agent can make its changes again. */
 async function changedFiles(policy: Policy, directory: string, args: string[], state = /^/): Promise<string[]> {
-  if (!isFolder(directory)) return [];
+  if (!isReadableFolder(directory)) return [];
   const entries = await listGitNames('status', ['--porcelain', '-z', '--no-renames', ...args], directory);
   if (!entries?.length) return [];
   const [up = ''] = (await listGitNames('rev-parse', ['--show-cdup'], directory)) ?? [];

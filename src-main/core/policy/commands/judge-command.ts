@@ -2,7 +2,7 @@ import { homedir } from 'node:os';
 import { dirname } from 'node:path';
 import { oneLine } from '#shared/format.ts';
 import { nearestRealPath } from '../../platform/real-path.ts';
-import { isInside } from '../../workspace/paths.ts';
+import { isInside, isReadableFolder } from '../../workspace/paths.ts';
 import type { Access } from '../access.ts';
 import { denyingRule, isShell, looseWords, withoutWrappers } from '../rules.ts';
 import { runsProjectCode } from '../suggest-rule.ts';
@@ -10,7 +10,7 @@ import { denied, type Policy, refusedAsReadOnly, run, stopConcern, type Verdict 
 import { judgeConfined, whyGitMustRunAlone } from './confined.ts';
 import { concernOf, type Finding, worstOf } from './finding.ts';
 import { parseBash } from './parse-bash.ts';
-import { expand, isFolder, literal, type Part, possiblePaths, wordsOf } from './parts.ts';
+import { expand, literal, type Part, possiblePaths, wordsOf } from './parts.ts';
 import { placeConcern } from './places.ts';
 import { parsePowerShell } from './powershell.ts';
 import { isReading, readOnlyUse } from './read-only.ts';
@@ -123,9 +123,9 @@ function foldersNamed(parts: Part[], cwd: string, policy: Policy): string[] {
   const names = words.flatMap((word) => expand(word, cwd) ?? []).flatMap(possiblePaths);
   const folders = names
     .map((name) => nearestRealPath(cwd, name))
-    .map((path) => (isFolder(path) ? path : dirname(path)));
+    .map((path) => (isReadableFolder(path) ? path : dirname(path)));
   const isOffered = (folder: string): boolean =>
-    isFolder(folder) &&
+    isReadableFolder(folder) &&
     ![homedir(), policy.workspace, policy.home].some((wide) => isInside(folder, wide)) &&
     !/^\/(dev|proc|sys)\b/.test(folder) &&
     // The slash and name make a folder such as `.ssh` count as secret.

@@ -1,6 +1,7 @@
-import { accessSync, constants, readdirSync, statSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { nearestRealPath } from '../../platform/real-path.ts';
+import { isReadableFolder } from '../../workspace/paths.ts';
 
 /** One argument, before the shell expands it. */
 export interface Word {
@@ -121,20 +122,10 @@ function namesMatching(pattern: string, wildcards: RegExpExecArray[], folder: st
     from = index + token.length;
   }
   const matcher = new RegExp(`^${source}${plain(from)}$`, 's');
-  const names = isFolder(folder) ? readdirSync(folder) : [];
+  const names = isReadableFolder(folder) ? readdirSync(folder) : [];
   // Before bash 5.2, `.*` matches `..` too.
   const visible = pattern.startsWith('.') ? ['..', ...names] : names.filter((name) => !name.startsWith('.'));
   return visible.filter((name) => matcher.test(name)).sort();
-}
-
-export function isFolder(path: string): boolean {
-  try {
-    accessSync(path, constants.R_OK);
-    return statSync(path).isDirectory();
-  } catch {
-    // To a command, a folder that cannot be read is as good as none.
-    return false;
-  }
 }
 
 function slice({ text, bare }: Word, start: number, end?: number): Word {

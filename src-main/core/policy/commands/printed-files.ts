@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { nearestRealPath } from '../../platform/real-path.ts';
-import { isInside } from '../../workspace/paths.ts';
+import { repositoryTop } from '../../workspace/dot-git.ts';
+import { foldersUpFrom, isInside, isReadableFolder } from '../../workspace/paths.ts';
 import { ripgrepPath } from '../../workspace/ripgrep.ts';
 import { isSecretFile } from '../sensitive-paths.ts';
 import type { Policy } from '../verdict.ts';
-import { isFolder } from './parts.ts';
 import { belongsToGit, holdsSecrets, placeConcern } from './places.ts';
 import { listGitNames, listNames } from './probe.ts';
 import type { Flag, Reading } from './read-only.ts';
@@ -28,11 +28,11 @@ export async function printConcern(
   policy: Policy,
 ): Promise<string | undefined> {
   const directory = nearestRealPath(cwd, call.folder);
-  if (!isFolder(directory)) return undefined;
+  if (!isReadableFolder(directory)) return undefined;
   if (call.program.startsWith('git ') && mayBeBareRepository(directory, policy.workspace)) {
     return 'Git could take this folder for a bare repository, whose settings can run programs.';
   }
-  const hasFolder = call.files.some((file) => isFolder(nearestRealPath(directory, file)));
+  const hasFolder = call.files.some((file) => isReadableFolder(nearestRealPath(directory, file)));
   if (call.program === 'diff') return hasFolder ? unknown : undefined;
   if (await namesBlob(call, directory)) return unknown;
   const names = await printedNames(call, directory, hasFolder, isPiped);
@@ -101,16 +101,10 @@ async function namesBlob({ program, files }: Call, directory: string): Promise<b
   return false;
 }
 
-export function repositoryTop(folder: string): string | undefined {
-  if (existsSync(join(folder, '.git'))) return folder;
-  return dirname(folder) === folder ? undefined : repositoryTop(dirname(folder));
-}
-
 /** Ordinary edits can make one, since none of its files lies in a `.git`. */
 function mayBeBareRepository(folder: string, workspace: string): boolean {
-  if (!isInside(workspace, folder)) return false;
-  if (existsSync(join(folder, 'HEAD')) && !isFolder(join(folder, 'HEAD'))) return true;
-  return folder !== workspace && mayBeBareRepository(dirname(folder), workspace);
+  const hasHead = (path: string): boolean => existsSync(join(path, 'HEAD')) && !isReadableFolder(join(path, 'HEAD'));
+  return isInside(workspace, folder) && foldersUpFrom(folder, workspace).some(hasHead);
 }
 
 function spell({ name, value }: Flag): string[] {

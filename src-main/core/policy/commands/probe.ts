@@ -1,7 +1,6 @@
-import { hasCode } from '#shared/errors.ts';
 import { runGit } from '../../git/run-git.ts';
 import { minimalEnvironment } from '../../platform/processes/environment.ts';
-import { type RunResult, runProgram } from '../../platform/processes/launch.ts';
+import { ifInstalled, type RunResult, runProgram } from '../../platform/processes/launch.ts';
 
 const limits = { timeoutMs: 10_000, maxBytes: 16e6 };
 
@@ -17,12 +16,7 @@ export function listGitNames(subcommand: string, args: string[], cwd: string): P
 }
 
 async function namesFrom(run: Promise<RunResult>): Promise<string[] | undefined> {
-  try {
-    const { exitCode, stdout } = await run;
-    // Any exit code is an answer: no match, or a mistake that the real command will report.
-    return exitCode === null ? undefined : stdout.toString().split('\0').filter(Boolean);
-  } catch (error) {
-    if (hasCode(error, 'ENOENT', 'EACCES')) return undefined;
-    throw error;
-  }
+  const result = await ifInstalled(run);
+  // Any exit code is an answer: no match, or a mistake that the real command will report.
+  return !result || result.exitCode === null ? undefined : result.stdout.toString().split('\0').filter(Boolean);
 }

@@ -2,7 +2,7 @@ import { lstatSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { clip, oneLine } from '#shared/format.ts';
 import { nearestRealPath } from '../../platform/real-path.ts';
-import { isInside } from '../../workspace/paths.ts';
+import { isInside, isReadableFolder } from '../../workspace/paths.ts';
 import type { Access } from '../access.ts';
 import { isAllowed, ruleWords, withoutWrappers } from '../rules.ts';
 import { configuresAgent, isSecretFile } from '../sensitive-paths.ts';
@@ -12,7 +12,7 @@ import { discardConcerns } from './discards.ts';
 import { type Finding, worstOf } from './finding.ts';
 import { bodyFor } from './loops.ts';
 import { parseBash } from './parse-bash.ts';
-import { expandAll, isFolder, type Loop, type Part, possiblePaths, wordsOf } from './parts.ts';
+import { expandAll, type Loop, type Part, possiblePaths, wordsOf } from './parts.ts';
 import { holdsSecrets, placeConcern } from './places.ts';
 import { readCmdlet } from './powershell.ts';
 import { printConcern } from './printed-files.ts';
@@ -145,7 +145,7 @@ async function judgeRedirects({ reads, writes }: Part, directories: string[], sc
 }
 
 async function canUndo(path: string, { workspace, coverage }: Policy): Promise<boolean> {
-  const entry = isFolder(dirname(path)) ? lstatSync(path, { throwIfNoEntry: false }) : undefined;
+  const entry = isReadableFolder(dirname(path)) ? lstatSync(path, { throwIfNoEntry: false }) : undefined;
   // A link here is a dangling one, and like a hard link it may lead anywhere.
   if (entry && (!entry.isFile() || entry.nlink > 1)) return false;
   const covered = await coverage?.();

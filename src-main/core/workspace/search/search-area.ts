@@ -4,7 +4,7 @@ import { ToolError } from '#shared/errors.ts';
 import { ifPresent } from '../../platform/disk.ts';
 import { realPath } from '../../platform/real-path.ts';
 import { explained, type Located, locate, notFound } from '../locate.ts';
-import { isFolder, isInside, workspacePath } from '../paths.ts';
+import { isInside, isReadableFolder, workspacePath } from '../paths.ts';
 import { listFiles } from '../ripgrep.ts';
 
 export const searchTimeoutMs = 20_000;
@@ -35,13 +35,9 @@ export function searchArea(workspace: string, path: string, glob: string | undef
   const elsewhere = /^(?=[/~]|\.\.\/|[a-z]:)[^*?[{]*\//i.exec(glob)?.[0] ?? '';
   let folder = locate(named.path, elsewhere || '.').path;
   const names = glob.slice(elsewhere.length).split('/');
-  while (names.length > 1 && isFolderInReach(join(folder, names[0] ?? ''))) folder = join(folder, names.shift() ?? '');
+  while (names.length > 1 && isReadableFolder(join(folder, names[0] ?? ''))) folder = join(folder, names.shift() ?? '');
   const rest = names.join('/') || '**';
   return { root: locate(workspace, folder), glob: glob.startsWith('!') ? rest : `./${rest}` };
-}
-
-function isFolderInReach(path: string): boolean {
-  return existsSync(path) && isFolder(path);
 }
 
 export async function statRoot(workspace: string, root: Located): Promise<Stats> {
