@@ -12,7 +12,7 @@ const layers = {
     ['sandbox'],
     ['shell'],
     ['policy'],
-    ['git'],
+    ['git', 'syntax'],
     ['workspace', 'log'],
     ['platform'],
   ],

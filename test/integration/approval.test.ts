@@ -5,9 +5,9 @@ import * as fc from 'fast-check';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import type { Access } from '#core/policy/access.ts';
 import { gitWritesIn } from '#core/policy/commands/git-writes.ts';
-import { parseBash } from '#core/policy/commands/parse-bash.ts';
 import { judge, type Policy } from '#core/policy/judge.ts';
 import { isGitInternal, isSecretFile } from '#core/policy/sensitive-paths.ts';
+import { parseBash } from '#core/syntax/parse-bash.ts';
 import { ruleProblem } from '#shared/settings.ts';
 import { scratch } from '../support/scratch.ts';
 

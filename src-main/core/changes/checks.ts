@@ -1,10 +1,10 @@
 import { resolve } from 'node:path';
 import type { PlannedCheck } from '#shared/events/index.ts';
 import { oneLine } from '#shared/format.ts';
-import { parseBash } from '../policy/commands/parse-bash.ts';
-import { type Part, wordsOf } from '../policy/commands/parts.ts';
-import { parsePowerShell } from '../policy/commands/powershell.ts';
 import { isReading, readOnlyUse } from '../policy/commands/read-only.ts';
+import { parseBash } from '../syntax/parse-bash.ts';
+import { parsePowerShell } from '../syntax/parse-powershell.ts';
+import { type Part, wordsOf } from '../syntax/parts.ts';
 import { workspacePath } from '../workspace/paths.ts';
 import { checkNameOf, scriptIn } from './runners.ts';
 

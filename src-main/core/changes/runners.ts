@@ -73,21 +73,22 @@ const wrapper = new RegExp(`^(${wrappers.map(({ source }) => source).join('|')})
 const takesValue = /^(--prefix|--workspace|--filter|--cwd|--dir|-w|-C|-F|-f|-j|-r|--import|--require)$/;
 const runsNothing = /^(--version|-V|--help|-h|--init|--list|--listTests|--collect-only|--co|--dry-run|--showConfig)$/;
 
-function withoutWrappers(words: string[]): string[] {
+/** More generous than the approval rules, since it only names a check and allows nothing. */
+function innerCommand(words: string[]): string[] {
   const prefix = wrapper.exec(words.map((word) => word.replace(/\s/g, '_')).join(' '))?.[0];
-  return prefix ? withoutWrappers(words.slice(prefix.split(' ').length - 1)) : words;
+  return prefix ? innerCommand(words.slice(prefix.split(' ').length - 1)) : words;
 }
 
 /** The script that these words hand to another shell, as in `timeout 60 bash -e -c 'npm test'`. */
 export function scriptIn(words: string[]): string | undefined {
-  const [path = '', ...args] = withoutWrappers(words);
+  const [path = '', ...args] = innerCommand(words);
   const option = args.findIndex((arg) => /^-[a-z]*c$/.test(arg));
   return /^(ba|da|z)?sh$/.test(stemOf(path)) && option >= 0 ? args[option + 1] : undefined;
 }
 
 /** The check that these words run, spelt the same for each way of running it. Undefined if they run none. */
 export function checkNameOf(wrapped: string[]): string | undefined {
-  const words = withoutWrappers(wrapped);
+  const words = innerCommand(wrapped);
   const [path = '', ...args] = words;
   const program = stemOf(path).toLowerCase();
   if (args.some((arg) => runsNothing.test(arg))) return undefined;

@@ -48,3 +48,5 @@ export type Access =
     }
   /** `onlyReads`: it reads a resource, which by the protocol has no effect. */
   | { kind: 'mcp'; tool: string; arguments: JsonObject; onlyReads?: boolean };
+
+export type AccessOf<Kind extends Access['kind']> = Extract<Access, { kind: Kind }>;

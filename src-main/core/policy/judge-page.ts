@@ -1,9 +1,9 @@
 import { hostRule, namesHost } from '#shared/grants.ts';
-import type { Access } from './access.ts';
+import type { AccessOf } from './access.ts';
 import { denied, type Policy, refusedAsReadOnly, run, type Verdict } from './verdict.ts';
 
 /** Opening a server that is not the session's own, or clicking and typing on a page. Looking needs no verdict. */
-export function judgePage({ destination, url, deed }: Extract<Access, { kind: 'page' }>, policy: Policy): Verdict {
+export function judgePage({ destination, url, deed }: AccessOf<'page'>, policy: Policy): Verdict {
   const host = hostRule(destination);
   const page = host.replace('host:', 'page:');
   const denying = policy.deny.find((rule) => namesHost(rule, destination) || rule === page);

@@ -1,14 +1,12 @@
 import { workspacePath } from '../workspace/paths.ts';
-import type { Access } from './access.ts';
-import { placeConcern } from './commands/places.ts';
+import type { Access, AccessOf } from './access.ts';
 import { judgePage } from './judge-page.ts';
+import { placeConcern } from './places.ts';
 import { denyingRule, isAllowed, looseWords, namesTool } from './rules.ts';
 import { configuresAgent } from './sensitive-paths.ts';
 import { denied, type Policy, refusedAsReadOnly, run, stopConcern, type Verdict } from './verdict.ts';
 
 export type { Policy, Verdict };
-
-type AccessOf<Kind> = Extract<Access, { kind: Kind }>;
 
 /** Decides whether a call runs, is refused, or goes to the user. It changes nothing. */
 export async function judge(access: Access, policy: Policy): Promise<Verdict> {

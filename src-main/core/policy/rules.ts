@@ -1,5 +1,6 @@
 import { win32 } from 'node:path';
 import { exactPrefix } from '#shared/settings.ts';
+import { harmlessSetting } from '../syntax/parts.ts';
 
 // A rule is the first words of a command, such as `npm test`, or the name of an MCP tool or server.
 
@@ -9,9 +10,7 @@ export const oneOf = (names: string): RegExp => new RegExp(`^(${names.trim().spl
 const wrappers = oneOf(`sudo doas su env command builtin exec eval time timeout nice nohup setsid stdbuf xargs watch
   coproc trap busybox ssh (ba|z|da|k|fi)?sh pwsh powershell cmd iex invoke-expression start-process`);
 const shells = oneOf('(ba|z|da|k|fi)?sh');
-/** Variables that only change how a program reports. */
-export const harmlessSetting =
-  /^(CI|NO_COLOR|FORCE_COLOR|TERM|COLUMNS|LANG|LC_ALL|TZ|NODE_ENV|RUST_BACKTRACE|PYTHONUNBUFFERED)=[\w.-]*$/;
+
 /** `-k 5`, `--signal=INT` or `--foreground` and then a time, with a space after each word. */
 const timeoutArguments = /^((-[ks] ?|--(kill-after|signal)[= ])\w+ |--(foreground|preserve-status) )*[\d.]+[smhd]? /;
 /** With these, one more argument is one more thing lost or sent. */

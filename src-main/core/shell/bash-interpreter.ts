@@ -5,7 +5,15 @@ import type { ProcessRow } from '../platform/processes/process-table.ts';
 import { Queue } from '../platform/queue.ts';
 import { inBackground, inForeground } from './bash-execution.ts';
 import { BashProcess, type Reply } from './bash-process.ts';
-import { type Execution, type InterpreterOptions, type Launch, LostError, type ShellChanges } from './interpreter.ts';
+import {
+  directoryLostError,
+  type Execution,
+  type InterpreterOptions,
+  type Launch,
+  LostError,
+  type ShellChanges,
+  shellLostError,
+} from './interpreter.ts';
 import type { Place } from './place.ts';
 import { changesBetween, noChanges } from './redefined.ts';
 import { CommandProcesses, ShellProcesses } from './shell-processes.ts';
@@ -64,9 +72,7 @@ export class BashInterpreter {
       const { bash, process: driver } = await this.#ready();
       if (this.#lostUnseen) {
         this.#lostUnseen = false;
-        throw new LostError('Not run: the shell was killed, so its variables, functions and aliases are gone.', {
-          shell_lost: true,
-        });
+        throw shellLostError();
       }
       const { text, record, background, unprompted } = launch;
       const terminal = bash.freeTerminal();
@@ -89,11 +95,7 @@ export class BashInterpreter {
         bash.keyboard.detach();
         await processes.settle(0);
         // The command was judged for that directory, and could do harm in another.
-        if (kind === 'moved')
-          throw new LostError(`Not run: ${directory} is gone. The shell is now in ${this.cwd}.`, {
-            directory_lost: true,
-            cwd: this.cwd,
-          });
+        if (kind === 'moved') throw directoryLostError(directory, this.cwd);
         throw new LostError(
           'The shell was killed as the command began. Its variables, functions and aliases are gone.',
           { shell_lost: true },

@@ -43,6 +43,15 @@ export class LostError extends ToolError {
   }
 }
 
+export function shellLostError(): LostError {
+  const message = 'Not run: the shell was killed, so its variables, functions and aliases are gone.';
+  return new LostError(message, { shell_lost: true });
+}
+
+export function directoryLostError(gone: string, cwd: string): LostError {
+  return new LostError(`Not run: ${gone} is gone. The shell is now in ${cwd}.`, { directory_lost: true, cwd });
+}
+
 export interface Ending {
   /** Null when the shell did not get far enough to tell. */
   exitCode: number | null;

@@ -1,12 +1,13 @@
 import { existsSync } from 'node:fs';
 import { Queue } from '../platform/queue.ts';
 import {
+  directoryLostError,
   type Execution,
   type Interpreter,
   type InterpreterOptions,
   type Launch,
-  LostError,
   type ShellChanges,
+  shellLostError,
 } from './interpreter.ts';
 import { type Description, PowerShellProcess } from './powershell-process.ts';
 import { readsVariable } from './redefined.ts';
@@ -88,18 +89,13 @@ export class PowerShellInterpreter implements Interpreter {
   async #assertAsLeft(): Promise<void> {
     if (this.#process?.alive === false) {
       this.#forget();
-      throw new LostError('Not run: the shell was killed, so its variables, functions and aliases are gone.', {
-        shell_lost: true,
-      });
+      throw shellLostError();
     }
     if (existsSync(this.cwd)) return;
     const gone = this.cwd;
     this.cwd = this.#options.root;
     await this.#process?.restore(this.cwd);
-    throw new LostError(`Not run: ${gone} is gone. The shell is now in ${this.cwd}.`, {
-      directory_lost: true,
-      cwd: this.cwd,
-    });
+    throw directoryLostError(gone, this.cwd);
   }
 
   /** It starts in the root, because Windows lets nobody remove the folder that a process was started in. */

@@ -5,10 +5,10 @@ import type { Command } from './command.ts';
 import { excerptBytes } from './excerpt.ts';
 import { isPlainSearch } from './pipelines.ts';
 
-export type Verdict = Omit<ToolResult, 'text'> & { remarks: string[] };
+export type Outcome = Omit<ToolResult, 'text'> & { remarks: string[] };
 
 /** How a command stands, as facts for the log and remarks for the model. */
-export function verdictOn(command: Command): Verdict {
+export function outcomeOf(command: Command): Outcome {
   const { ending, hiddenFailure } = command;
   if (!ending) return { status: 'running', exit_code: -1, remarks: [] };
   if (command.stopped) return { status: 'error', exit_code: null, remarks: ['stopped before it finished'] };
@@ -28,7 +28,7 @@ export function verdictOn(command: Command): Verdict {
 }
 
 /** The command's unread output, closed by the remarks. */
-export function resultOf(command: Command, { remarks, ...facts }: Verdict, context: CallContext): ToolResult {
+export function resultOf(command: Command, { remarks, ...facts }: Outcome, context: CallContext): ToolResult {
   const closing = `[${remarks.join('; ')}]`;
   const room =
     (command.output.isSource ? context.resultBytes : Math.min(context.resultBytes, excerptBytes)) -

@@ -1,6 +1,6 @@
 import type { Environment } from '../platform/processes/environment.ts';
 import { findProgram } from '../platform/processes/programs.ts';
-import { namesUsedInBash, namesUsedInPowerShell } from '../policy/commands/names-used.ts';
+import { namesUsedInBash, namesUsedInPowerShell } from '../syntax/names-used.ts';
 import type { ShellChanges } from './interpreter.ts';
 
 /** Every new shell has these. */

@@ -15,7 +15,7 @@ import type { Interpreter, ShellChanges } from './interpreter.ts';
 import { PowerShellInterpreter } from './powershell-interpreter.ts';
 import { powerShellEdition } from './powershell-process.ts';
 import { noChanges } from './redefined.ts';
-import { elapsed, resultOf, type Verdict, verdictOn } from './report.ts';
+import { elapsed, type Outcome, outcomeOf, resultOf } from './report.ts';
 
 type Dialect = 'bash' | 'powershell';
 
@@ -146,34 +146,34 @@ export class Shell {
     const command = this.#foreground;
     if (!command) throw new ToolError('No command is running. Background jobs are read with the process tool.');
     const atPrompt = await this.#waitFor(command, seconds, context.signal);
-    const verdict = verdictOn(command);
+    const outcome = outcomeOf(command);
     const { ending } = command;
-    if (command.callId !== context.callId) verdict.continues = command.callId;
-    if (command.stopped) verdict.cancelled = true;
+    if (command.callId !== context.callId) outcome.continues = command.callId;
+    if (command.stopped) outcome.cancelled = true;
     if (ending) this.#foreground = undefined;
     else if (atPrompt) {
-      verdict.awaits_input = true;
-      verdict.remarks.push('waiting for input: answer with is_input, or send C-c');
+      outcome.awaits_input = true;
+      outcome.remarks.push('waiting for input: answer with is_input, or send C-c');
     } else
-      verdict.remarks.push(
+      outcome.remarks.push(
         `still running after ${elapsed(command)}: wait with an empty command, or send C-c with is_input`,
       );
     const job = [...this.#jobs].find(([, known]) => known === command)?.[0];
-    if (job) verdict.remarks.push(`left running as job ${job}`);
-    if (ending?.shellLost) verdict.remarks.push('the shell ended, so its variables, functions and aliases are gone');
+    if (job) outcome.remarks.push(`left running as job ${job}`);
+    if (ending?.shellLost) outcome.remarks.push('the shell ended, so its variables, functions and aliases are gone');
     if (ending?.directoryLost)
-      verdict.remarks.push('the directory no longer exists, so the shell is back in the workspace root');
+      outcome.remarks.push('the directory no longer exists, so the shell is back in the workspace root');
     else if (this.cwd !== this.#reportedCwd)
-      verdict.remarks.push(`now in ${workspacePath(this.#options.workspace, this.cwd)}`);
-    if (ending?.shellLost) verdict.shell_lost = true;
-    if (ending?.directoryLost) verdict.directory_lost = true;
+      outcome.remarks.push(`now in ${workspacePath(this.#options.workspace, this.cwd)}`);
+    if (ending?.shellLost) outcome.shell_lost = true;
+    if (ending?.directoryLost) outcome.directory_lost = true;
     this.#reportedCwd = this.cwd;
-    return this.report(command, { ...verdict, cwd: this.cwd }, context);
+    return this.report(command, { ...outcome, cwd: this.cwd }, context);
   }
 
   /** The command's unread output with the remarks, and what the sandbox has to say about it. */
-  async report(command: Command, verdict: Verdict, context: CallContext): Promise<ToolResult> {
-    const result = resultOf(command, verdict, context);
+  async report(command: Command, outcome: Outcome, context: CallContext): Promise<ToolResult> {
+    const result = resultOf(command, outcome, context);
     const lines = command.sandboxed ? await this.#options.sandbox?.explain(command, result.text, this.cwd) : [];
     return { ...result, text: [result.text, ...(lines ?? []).map((line) => `[${line}]`)].join('\n') };
   }
@@ -257,7 +257,7 @@ export class Shell {
   async #startJob(command: Command, seconds: number, context: CallContext): Promise<ToolResult> {
     await this.#waitFor(command, seconds, context.signal);
     if (command.ending) {
-      return this.report(command, { ...verdictOn(command), ...(command.stopped && { cancelled: true }) }, context);
+      return this.report(command, { ...outcomeOf(command), ...(command.stopped && { cancelled: true }) }, context);
     }
     const job = this.#addJob(command);
     return this.report(command, { status: 'ok', job, remarks: [`running as job ${job}`] }, context);

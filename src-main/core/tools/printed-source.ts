@@ -5,8 +5,9 @@ import { ifReadable } from '../platform/disk.ts';
 import { decodeText } from '../platform/encoding.ts';
 import { realPath } from '../platform/real-path.ts';
 import { sha256 } from '../platform/text.ts';
-import { parseBash } from '../policy/commands/parse-bash.ts';
-import { expand, type Part } from '../policy/commands/parts.ts';
+import { expand } from '../syntax/expand.ts';
+import { parseBash } from '../syntax/parse-bash.ts';
+import type { Part } from '../syntax/parts.ts';
 import { workspacePath } from '../workspace/paths.ts';
 
 // Models read through the shell as often as through `read`. What they print that way is not a log, and is not shaped.

@@ -5,7 +5,7 @@ import { oneLine } from '#shared/format.ts';
 import type { ToolResult } from '../log/call.ts';
 import { keepEnds } from '../platform/text.ts';
 import { interruptKey, keysFor } from '../shell/keys.ts';
-import { elapsed, verdictOn } from '../shell/report.ts';
+import { elapsed, outcomeOf } from '../shell/report.ts';
 import type { Shell } from '../shell/shell.ts';
 import { defineTool, type Tool, type ToolContext } from './tool.ts';
 
@@ -78,5 +78,5 @@ function read(shell: Shell, id: string, context: ToolContext): Promise<ToolResul
   // What `&` left behind has no exit code of its own, and a job that was stopped on request has not failed.
   if (job.stopped || job.ending?.leftovers)
     return shell.report(job, { status: 'ok', remarks: [`job ${id} has ended`] }, context);
-  return shell.report(job, { ...verdictOn(job), continues: job.callId }, context);
+  return shell.report(job, { ...outcomeOf(job), continues: job.callId }, context);
 }

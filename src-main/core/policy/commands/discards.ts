@@ -4,7 +4,7 @@ import { nearestRealPath } from '../../platform/real-path.ts';
 import { isReadableFolder, workspacePath } from '../../workspace/paths.ts';
 import { commandsWithin, isFlag, programName, singleFlags } from '../rules.ts';
 import type { Policy } from '../verdict.ts';
-import { splitGitCall } from './git-writes.ts';
+import { type GitCall, splitGitCall } from './git-writes.ts';
 import { listGitNames } from './probe.ts';
 
 /** The flags and words with which a subcommand of git runs a program that its arguments name. */
@@ -37,7 +37,7 @@ export async function discardConcerns(
   for (const [name, ...args] of commandsWithin(words)) {
     const program = programName(name);
     if (program === 'git') {
-      const call = readGitCall(args, cwd);
+      const call = parseGitCall(args, cwd);
       concerns.push(canUndo ? undefined : await lostFiles(call, policy), await lostHistory(call));
     }
     const operands = program === 'rm' && !canUndo ? args.filter((arg) => !isFlag(arg)) : [];
@@ -57,8 +57,8 @@ export async function stashConcern(
   cwd: string,
   policy: Policy,
 ): Promise<string | undefined> {
-  const stashCall = ([name, ...args]: string[]): GitCall | undefined => {
-    const call = programName(name) === 'git' ? readGitCall(args, cwd) : undefined;
+  const stashCall = ([name, ...args]: string[]): ParsedGitCall | undefined => {
+    const call = programName(name) === 'git' ? parseGitCall(args, cwd) : undefined;
     return call?.subcommand === 'stash' ? call : undefined;
   };
   const { operands: [action, which = '0'] = [], directory = cwd } = stashCall(words) ?? {};
@@ -74,14 +74,14 @@ export async function stashConcern(
   return isOlder ? 'It takes a stash that is older than this session, and then discards it.' : undefined;
 }
 
-interface GitCall extends ReturnType<typeof splitGitCall> {
+interface ParsedGitCall extends GitCall {
   directory: string;
   operands: string[];
   has(...flags: string[]): boolean;
   isForced: boolean;
 }
 
-function readGitCall(args: string[], cwd: string): GitCall {
+function parseGitCall(args: string[], cwd: string): ParsedGitCall {
   const { options, subcommand, rest } = splitGitCall(args);
   const directory = options.reduce(
     (from, arg, index) => (options[index - 1] === '-C' ? nearestRealPath(from, arg) : from),
@@ -97,7 +97,7 @@ function readGitCall(args: string[], cwd: string): GitCall {
 }
 
 /** Changes to files in the working tree, which the tracker can bring back. */
-async function lostFiles(call: GitCall, policy: Policy): Promise<string | undefined> {
+async function lostFiles(call: ParsedGitCall, policy: Policy): Promise<string | undefined> {
   const { subcommand, rest, directory, operands, has, isForced } = call;
   const paths = rest.includes('--')
     ? rest.slice(rest.indexOf('--') + 1)
@@ -131,7 +131,7 @@ async function lostFiles(call: GitCall, policy: Policy): Promise<string | undefi
 }
 
 /** What no undo brings back. A program that git starts could do anything to the repository. */
-async function lostHistory(call: GitCall): Promise<string | undefined> {
+async function lostHistory(call: ParsedGitCall): Promise<string | undefined> {
   const { options, subcommand, rest, directory, operands, has, isForced } = call;
   const [first = ''] = operands;
   const starters = programStarters.get(subcommand) ?? [];

@@ -1,6 +1,6 @@
+import { parseBash } from '../../syntax/parse-bash.ts';
+import { literal, newPart, type Part, wordsOf } from '../../syntax/parts.ts';
 import { isFlag, looseWords, oneOf, programName, withoutWrappers } from '../rules.ts';
-import { parseBash } from './parse-bash.ts';
-import { literal, type Part, wordsOf } from './parts.ts';
 import { isReading, readOnlyUse } from './read-only.ts';
 
 /** Whatever their flags, these leave the repository as it is. */
@@ -53,10 +53,8 @@ export async function opaquePartOf(command: string): Promise<string | undefined>
 }
 
 async function partsOf(command: string): Promise<Part[]> {
-  const guess = (text: string): Part => {
-    const words = looseWords(text).map(literal);
-    return { text, after: ';', words, reads: [], writes: [], unclear: 'It could not be parsed.' };
-  };
+  const guess = (text: string): Part =>
+    newPart(text, { words: looseWords(text).map(literal), unclear: 'It could not be parsed.' });
   return (await parseBash(command)) ?? command.split(/[\n;&|(]/).map(guess);
 }
 

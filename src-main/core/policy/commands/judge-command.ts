@@ -2,26 +2,29 @@ import { homedir } from 'node:os';
 import { dirname } from 'node:path';
 import { oneLine } from '#shared/format.ts';
 import { nearestRealPath } from '../../platform/real-path.ts';
+import { expand, possiblePaths } from '../../syntax/expand.ts';
+import { parseBash } from '../../syntax/parse-bash.ts';
+import { parsePowerShell } from '../../syntax/parse-powershell.ts';
+import { literal, newPart, type Part, wordsOf } from '../../syntax/parts.ts';
 import { isInside, isReadableFolder } from '../../workspace/paths.ts';
-import type { Access } from '../access.ts';
+import type { AccessOf } from '../access.ts';
+import { placeConcern } from '../places.ts';
 import { denyingRule, isShell, looseWords, withoutWrappers } from '../rules.ts';
 import { runsProjectCode } from '../suggest-rule.ts';
 import { denied, type Policy, refusedAsReadOnly, run, stopConcern, type Verdict } from '../verdict.ts';
 import { judgeConfined, whyGitMustRunAlone } from './confined.ts';
 import { concernOf, type Finding, worstOf } from './finding.ts';
-import { parseBash } from './parse-bash.ts';
-import { expand, literal, type Part, possiblePaths, wordsOf } from './parts.ts';
-import { placeConcern } from './places.ts';
-import { parsePowerShell } from './powershell.ts';
 import { isReading, readOnlyUse } from './read-only.ts';
 import { judgeUnconfined } from './unconfined.ts';
-
-type Command = Extract<Access, { kind: 'command' }>;
 
 const noSandbox = 'There is no sandbox: allowing this allows any code that the agent wrote in the project.';
 const leavesSandbox = 'Outside the sandbox it can reach all that you can, and undo covers only the project.';
 
-export async function judgeCommand(access: Command, policy: Policy): Promise<Verdict> {
+/**
+ * Deny rules come first. Then `confined.ts` judges a command whose effects the sandbox and undo can contain, and
+ * `unconfined.ts` any other: with no sandbox, outside it, in the mode `ask`, or in a root that undo does not cover.
+ */
+export async function judgeCommand(access: AccessOf<'command'>, policy: Policy): Promise<Verdict> {
   const { command, shell, cwd, outside } = access;
   const { mode, sandbox } = policy;
   const parsed = shell === 'bash' ? await parseBash(command) : parsePowerShell(command);
@@ -42,8 +45,8 @@ export async function judgeCommand(access: Command, policy: Policy): Promise<Ver
   const open = findings.filter(concernOf);
   const byRule = findings.some((finding) => finding.byRule);
   // Only a rule lets a command out, and not with variables, which can make any program do something else.
-  const needsLeave = outside && (Object.keys(outside.variables).length > 0 || (!byRule && open.length === 0));
-  if (open.length === 0 && !needsLeave) return { kind: 'run', unprompted: !isContained && !byRule };
+  const asksToLeave = outside && (Object.keys(outside.variables).length > 0 || (!byRule && open.length === 0));
+  if (open.length === 0 && !asksToLeave) return { kind: 'run', unprompted: !isContained && !byRule };
 
   const changing = open.find(({ readOnly }) => !readOnly);
   if (mode === 'read-only' && changing) {
@@ -68,7 +71,7 @@ export async function judgeCommand(access: Command, policy: Policy): Promise<Ver
       ...(outside && { outside: { ...outside, folders: foldersNamed(parts, cwd, policy) } }),
     },
     // "Always" is offered only when it would keep this very command from asking again.
-    rules: rules.length === open.length && !needsLeave ? [...new Set(rules)] : [],
+    rules: rules.length === open.length && !asksToLeave ? [...new Set(rules)] : [],
     risks: open.flatMap(({ risks }) => risks),
   };
 }
@@ -88,8 +91,7 @@ export async function risksOfTyping(text: string, policy: Policy): Promise<strin
 /** The parts, with the text that a shell among them may be fed, as in `bash <<EOF` or `echo … | sh`. */
 function withScripts(command: string, parts: Part[] | undefined): Part[] {
   const unclear = 'Belay cannot read this command with certainty.';
-  if (!parts)
-    return [{ text: command, after: ';', words: [], reads: [], writes: [], unclear }, ...scriptParts(command)];
+  if (!parts) return [newPart(command, { unclear }), ...scriptParts(command)];
   return parts.flatMap((part, index) => {
     if (!isShell(withoutWrappers(wordsOf(part))[0])) return part;
     const feeder = part.after === '|' ? parts[index - 1] : undefined;
@@ -103,7 +105,7 @@ function scriptParts(script: string): Part[] {
   const lines = new Set(script.replaceAll('\\\n', '').split('\n').filter(Boolean));
   return [...lines].map((text) => {
     const words = ['sh', ...looseWords(text)].map(literal);
-    return { text, after: ';', words, reads: [], writes: [], unclear: 'It is a script.', isNested: true };
+    return newPart(text, { words, unclear: 'It is a script.', isNested: true });
   });
 }
 

@@ -4,9 +4,9 @@ import { nearestRealPath } from '../../platform/real-path.ts';
 import { repositoryTop } from '../../workspace/dot-git.ts';
 import { foldersUpFrom, isInside, isReadableFolder } from '../../workspace/paths.ts';
 import { ripgrepPath } from '../../workspace/ripgrep.ts';
+import { belongsToGit, holdsSecrets, placeConcern } from '../places.ts';
 import { isSecretFile } from '../sensitive-paths.ts';
 import type { Policy } from '../verdict.ts';
-import { belongsToGit, holdsSecrets, placeConcern } from './places.ts';
 import { listGitNames, listNames } from './probe.ts';
 import type { Flag, Reading } from './read-only.ts';
 

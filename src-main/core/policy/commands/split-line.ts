@@ -1,5 +1,5 @@
-import { parseBash } from './parse-bash.ts';
-import type { Part } from './parts.ts';
+import { parseBash } from '../../syntax/parse-bash.ts';
+import type { Part } from '../../syntax/parts.ts';
 
 export interface Piece {
   command: string;

@@ -2,29 +2,30 @@ import { lstatSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { clip, oneLine } from '#shared/format.ts';
 import { nearestRealPath } from '../../platform/real-path.ts';
+import { expandAll, possiblePaths } from '../../syntax/expand.ts';
+import { bodyFor } from '../../syntax/loops.ts';
+import { parseBash } from '../../syntax/parse-bash.ts';
+import { type Loop, type Part, wordsOf } from '../../syntax/parts.ts';
 import { isInside, isReadableFolder } from '../../workspace/paths.ts';
-import type { Access } from '../access.ts';
+import type { AccessOf } from '../access.ts';
+import { holdsSecrets, placeConcern } from '../places.ts';
 import { isAllowed, ruleWords, withoutWrappers } from '../rules.ts';
 import { configuresAgent, isSecretFile } from '../sensitive-paths.ts';
 import { suggestRule } from '../suggest-rule.ts';
 import type { Policy } from '../verdict.ts';
 import { discardConcerns } from './discards.ts';
 import { type Finding, worstOf } from './finding.ts';
-import { bodyFor } from './loops.ts';
-import { parseBash } from './parse-bash.ts';
-import { expandAll, type Loop, type Part, possiblePaths, wordsOf } from './parts.ts';
-import { holdsSecrets, placeConcern } from './places.ts';
-import { readCmdlet } from './powershell.ts';
 import { printConcern } from './printed-files.ts';
 import { isReading, readOnlyUse } from './read-only.ts';
+import { readCmdlet } from './read-only-cmdlets.ts';
 
 // Without the sandbox, a part runs only if it is understood: it is known to be read-only, or a rule covers it.
 
-type Command = Extract<Access, { kind: 'command' }>;
 type Result = Omit<Finding, 'text'> & { movesTo?: string };
 
-interface Scene {
-  access: Command;
+/** What the parts of one command line share. */
+interface Judging {
+  access: AccessOf<'command'>;
   policy: Policy;
   /** Every directory that the shell may have been in so far. */
   visited: Set<string>;
@@ -36,39 +37,39 @@ const maxDirectories = 16;
 const maxRounds = 300;
 const unknownFiles = 'Belay cannot tell which files it names.';
 
-export function judgeUnconfined(parts: Part[], access: Command, policy: Policy): Promise<Finding[]> {
+export function judgeUnconfined(parts: Part[], access: AccessOf<'command'>, policy: Policy): Promise<Finding[]> {
   return judgeParts(parts, { access, policy, visited: new Set([access.cwd]), budget: { rounds: maxRounds } });
 }
 
 /** Follows `cd`. Where it may have failed or been skipped, later parts are judged in every possible directory. */
-async function judgeParts(parts: Part[], scene: Scene): Promise<Finding[]> {
+async function judgeParts(parts: Part[], judging: Judging): Promise<Finding[]> {
   const findings: Finding[] = [];
-  let directories = [...scene.visited];
+  let directories = [...judging.visited];
   for (const [index, part] of parts.entries()) {
-    if (part.after === ';' || part.after === '||') directories = [...scene.visited];
+    if (part.after === ';' || part.after === '||') directories = [...judging.visited];
     const results: Result[] = [];
     const targets = new Set<string>();
     for (const directory of directories.slice(0, maxDirectories)) {
-      const { movesTo, ...result } = await judgePart(part, directory, scene);
+      const { movesTo, ...result } = await judgePart(part, directory, judging);
       results.push(result);
       // `cd link/..` goes by the name if it can, and otherwise by the link.
       if (movesTo) targets.add(resolve(directory, movesTo)).add(nearestRealPath(directory, movesTo));
     }
-    if (!part.isNested) results.unshift(...(await judgeRedirects(part, directories, scene)));
+    if (!part.isNested) results.unshift(...(await judgeRedirects(part, directories, judging)));
     if (directories.length > maxDirectories) results.push(doubted('It changes directory too often to follow.'));
     findings.push(worstOf(part.text, results));
 
     if (targets.size === 0) continue;
-    for (const target of targets) scene.visited.add(target);
+    for (const target of targets) judging.visited.add(target);
     const hasMoved = (part.after === ';' || part.after === '&&') && parts[index + 1]?.after === '&&';
-    directories = [...(hasMoved ? targets : scene.visited)];
+    directories = [...(hasMoved ? targets : judging.visited)];
   }
   return findings;
 }
 
-async function judgePart(part: Part, directory: string, scene: Scene): Promise<Result> {
-  const { access, policy } = scene;
-  if (part.loop) return judgeLoop(part.loop, directory, scene);
+async function judgePart(part: Part, directory: string, judging: Judging): Promise<Result> {
+  const { access, policy } = judging;
+  if (part.loop) return judgeLoop(part.loop, directory, judging);
   if (part.unclear) {
     // It asks anyway, but the user should still see what is at risk in `git reset --hard $BASE`.
     const risks = await discardConcerns(wordsOf(part), directory, policy);
@@ -108,22 +109,22 @@ async function judgePart(part: Part, directory: string, scene: Scene): Promise<R
 }
 
 /** The body is judged once for each value, as if it had been written out. */
-async function judgeLoop(loop: Loop, directory: string, scene: Scene): Promise<Result> {
+async function judgeLoop(loop: Loop, directory: string, judging: Judging): Promise<Result> {
   const values = expandAll(loop.items, directory);
-  if (!values || values.length > scene.budget.rounds) return doubted('The loop is too long to follow.');
-  scene.budget.rounds -= values.length;
+  if (!values || values.length > judging.budget.rounds) return doubted('The loop is too long to follow.');
+  judging.budget.rounds -= values.length;
   const findings: Finding[] = [];
   for (const value of values) {
     const parts = await parseBash(bodyFor(loop, value));
     const visited = new Set([directory]);
-    findings.push(...(parts ? await judgeParts(parts, { ...scene, visited }) : []));
+    findings.push(...(parts ? await judgeParts(parts, { ...judging, visited }) : []));
     if (!parts || visited.size > 1) return doubted('Belay cannot follow this loop.');
   }
   return worstOf('', findings);
 }
 
-async function judgeRedirects({ reads, writes }: Part, directories: string[], scene: Scene): Promise<Result[]> {
-  const { policy, visited } = scene;
+async function judgeRedirects({ reads, writes }: Part, directories: string[], judging: Judging): Promise<Result[]> {
+  const { policy, visited } = judging;
   const results: Result[] = [];
   // A redirect after a group is opened before any `cd` inside it.
   for (const directory of new Set([...directories, ...visited])) {
@@ -133,7 +134,7 @@ async function judgeRedirects({ reads, writes }: Part, directories: string[], sc
     results.push({ readOnly: outputs.length === 0, risks: risk ? [risk] : [] });
     for (const name of outputs) {
       const lead = `It writes to ${clip(name, 200)}`;
-      if (policy.mode !== 'edit' || scene.access.outside) results.push(doubted(`${lead}.`));
+      if (policy.mode !== 'edit' || judging.access.outside) results.push(doubted(`${lead}.`));
       // Later parts were judged by the files that are there now. These would change what a glob or a search finds.
       else if (/^-|ignore$/.test(basename(name))) results.push(doubted(`${lead}, which can change what commands do.`));
       else if (!risk && !(await canUndo(nearestRealPath(directory, name), policy))) {

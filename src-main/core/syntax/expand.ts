@@ -1,61 +1,13 @@
 import { readdirSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { nearestRealPath } from '../../platform/real-path.ts';
-import { isReadableFolder } from '../../workspace/paths.ts';
+import { nearestRealPath } from '../platform/real-path.ts';
+import { isReadableFolder } from '../workspace/paths.ts';
+import { concat, literal, type Word } from './parts.ts';
 
-/** One argument, before the shell expands it. */
-export interface Word {
-  /** Without its quotes. */
-  text: string;
-  /** The same with `_` for each quoted character, so that what the shell would expand can be told from plain text. */
-  bare: string;
-}
-
-/** One simple command of a command line. */
-export interface Part {
-  text: string;
-  /** How it follows the part before. `;` stands for every way but the other three. */
-  after: '&&' | '||' | '|' | ';';
-  words: Word[];
-  /** The files of its redirects. */
-  reads: Word[];
-  writes: Word[];
-  /** What about it is not understood, as a sentence. */
-  unclear?: string;
-  /** The text of an unclear part, without the lines of its here-documents. */
-  code?: string;
-  /** It stands inside the unclear part before it, as in a loop or a substitution. */
-  isNested?: boolean;
-  /** The text of its here-document. */
-  input?: string;
-  /** A program that it runs to make one of its words. */
-  helper?: string;
-  /** A `for` over plain words, which can be followed although the part is unclear as it stands. */
-  loop?: Loop;
-}
-
-export interface Loop {
-  items: Word[];
-  variable: string;
-  body: string;
-}
+// What bash makes of a word before a program gets it: braces, a tilde and wildcards.
 
 const maxArguments = 5000;
 const wildcard = /\*+|\?|\[.*\]/g;
-
-export function literal(text: string): Word {
-  return { text, bare: '_'.repeat(text.length) };
-}
-
-export function wordsOf({ words }: Part): string[] {
-  return words.map(({ text }) => text);
-}
-
-/** For a program that Belay does not know, any argument may be a path: alone, or as in `--in=x`, `-ox`, `@x`, `rev:x`. */
-export function possiblePaths(word: string): string[] {
-  if (/^(?!file:)[a-z+]{2,}:\/\//i.test(word)) return [];
-  return [...new Set([word, word.replace(/^-\w/, ''), word.replace(/^.*([=@]|(?<!\b[a-z]):)/is, '')])];
-}
 
 export function expandAll(words: Word[], directory: string): string[] | undefined {
   const lists = words.map((word) => expand(word, directory));
@@ -132,6 +84,8 @@ function slice({ text, bare }: Word, start: number, end?: number): Word {
   return { text: text.slice(start, end), bare: bare.slice(start, end) };
 }
 
-export function concat(...words: Word[]): Word {
-  return { text: words.map(({ text }) => text).join(''), bare: words.map(({ bare }) => bare).join('') };
+/** For a program that Belay does not know, any argument may be a path: alone, or as in `--in=x`, `-ox`, `@x`, `rev:x`. */
+export function possiblePaths(word: string): string[] {
+  if (/^(?!file:)[a-z+]{2,}:\/\//i.test(word)) return [];
+  return [...new Set([word, word.replace(/^-\w/, ''), word.replace(/^.*([=@]|(?<!\b[a-z]):)/is, '')])];
 }

@@ -1,7 +1,7 @@
 import grammarUrl from 'tree-sitter-bash/tree-sitter-bash.wasm?inline';
 import { Language, Parser } from 'web-tree-sitter';
 import runtimeUrl from 'web-tree-sitter/web-tree-sitter.wasm?inline';
-import { tuneEngine } from '../../platform/engine.ts';
+import { tuneEngine } from '../platform/engine.ts';
 
 tuneEngine();
 

@@ -1,8 +1,8 @@
 import { homedir } from 'node:os';
-import { nearestRealPath } from '../../platform/real-path.ts';
-import { isInside, workspacePath } from '../../workspace/paths.ts';
-import { isGitInternal, isSecretFile } from '../sensitive-paths.ts';
-import type { Policy } from '../verdict.ts';
+import { nearestRealPath } from '../platform/real-path.ts';
+import { isInside, workspacePath } from '../workspace/paths.ts';
+import { isGitInternal, isSecretFile } from './sensitive-paths.ts';
+import type { Policy } from './verdict.ts';
 
 export const holdsSecrets = 'may hold secrets';
 export const belongsToGit = "is one of Git's own files";

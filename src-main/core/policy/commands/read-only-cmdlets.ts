@@ -1,8 +1,4 @@
-import { literal, type Part } from './parts.ts';
 import type { Reading } from './read-only.ts';
-
-/** An operator, a quoted string with nothing to expand or escape, or a plain word. */
-const token = /[ \t]*(?:(&&|[;|\n]|\r\n)|(?:'([^'"]+)'|"([^"'$`]+)"|([\w./\\:*=-][\w./\\:*=~^-]*))(?=[\s;|&]|$))/gy;
 
 /** Each cmdlet with its aliases, and the parameters that it may have. */
 const cmdlets: Record<string, string> = {
@@ -16,26 +12,6 @@ const cmdlets: Record<string, string> = {
   'measure-object measure': '-line -word -character',
   'write-output echo': '',
 };
-
-/** Only plain words joined by `;`, `&&` and pipes are understood. Anything more gives undefined. */
-export function parsePowerShell(command: string): Part[] | undefined {
-  const source = command.trim();
-  const tokens = [...source.matchAll(token)];
-  // PowerShell takes typographic quotes and dashes for the plain ones, and a closing \" garbles a program's arguments.
-  if (tokens.map(([text]) => text).join('') !== source || /[\u2013-\u201f]|\\['"]/.test(source)) return undefined;
-  const parts: Part[] = [{ text: '', after: ';', words: [], reads: [], writes: [] }];
-  for (const [text, operator, single, double, plain] of tokens) {
-    const last = parts.at(-1);
-    if (operator) {
-      const after = operator === '&&' || operator === '|' ? operator : ';';
-      if (last?.text) parts.push({ text: '', after, words: [], reads: [], writes: [] });
-    } else if (last) {
-      last.text = (last.text + text).trim();
-      last.words.push(literal(single ?? double ?? plain ?? ''));
-    }
-  }
-  return parts.filter(({ text }) => text);
-}
 
 export function readCmdlet([name = '', ...args]: string[], isPiped: boolean): Reading | undefined {
   const entry = Object.entries(cmdlets).find(([names]) => names.split(' ').includes(name.toLowerCase()));

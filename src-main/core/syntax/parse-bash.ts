@@ -1,8 +1,7 @@
 import type { Node } from 'web-tree-sitter';
-import { harmlessSetting } from '../rules.ts';
 import { cutHereDocument, type HereDocument, isPlainArgument } from './here-documents.ts';
 import { readLoop } from './loops.ts';
-import { concat, literal, type Part, type Word } from './parts.ts';
+import { concat, harmlessSetting, literal, newPart, type Part, type Word } from './parts.ts';
 
 const maxCommandLength = 50_000;
 const deepestNesting = 200;
@@ -106,7 +105,7 @@ class Reader {
 
   #begin(node: Node): Part {
     if (!this.#skipTo(node.startIndex).includes('\n') && this.#open) this.#misread = true;
-    const part: Part = { text: '', after: this.#after ?? ';', words: [], reads: [], writes: [] };
+    const part = newPart('', { after: this.#after ?? ';' });
     this.#parts.push(part);
     this.#after = undefined;
     this.#open = { part, start: node.startIndex };
@@ -188,7 +187,7 @@ class Reader {
     for (const inner of node.descendantsOfType('command')) {
       const nodes = [inner.childForFieldName('name'), ...inner.childrenForFieldName('argument')];
       const words = nodes.flatMap((word) => (word ? literal(word.text.replace(/['"\\]/g, '')) : []));
-      this.#parts.push({ text: inner.text, after: ';', words, reads: [], writes: [], unclear: why, isNested: true });
+      this.#parts.push(newPart(inner.text, { words, unclear: why, isNested: true }));
     }
   }
 
