@@ -4,7 +4,7 @@ import { parse } from 'jsonc-parser';
 import { expect, onTestFinished, test } from 'vitest';
 import { modelHandlers } from '#core/api/models.ts';
 import { profileFor } from '#core/models/profiles.ts';
-import { resolveModels, sourcesFor } from '#core/models/setup/choice.ts';
+import { modelsFor } from '#core/models/setup/choice.ts';
 import { findServers, presets, usualLocalServers } from '#core/models/setup/probe.ts';
 import { KeyStore } from '#core/platform/key-store.ts';
 import { Secrets } from '#core/platform/secrets.ts';
@@ -22,7 +22,7 @@ function setUp({ settings = '', env = {}, keys = {} } = {}) {
     keys: belay.keys,
     api: modelHandlers(belay),
     text: () => readFileSync(join(home, 'settings.json'), 'utf8'),
-    resolve: async (choice?) => resolveModels({ ...(await sourcesFor(belay, { choice })), choice }),
+    resolve: async (choice?) => modelsFor(belay, { choice }),
   };
 }
 

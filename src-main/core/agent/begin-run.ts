@@ -1,19 +1,14 @@
-import { existsSync, readdirSync } from 'node:fs';
-import { isDeepStrictEqual } from 'node:util';
-import type { Coverage } from '#shared/api/changes.ts';
+import { existsSync } from 'node:fs';
+import type { SessionOptions } from '#shared/api/sessions.ts';
 import { BelayError } from '#shared/errors.ts';
-import type { Data } from '#shared/events/index.ts';
-import { parseFolderRule } from '#shared/grants.ts';
-import type { Limits } from '#shared/settings.ts';
 import type { ChangeRecorder } from '../changes/recorder.ts';
 import { configuredBudgets } from '../context/budget.ts';
 import { counterpartIn } from '../git/worktrees/record.ts';
 import type { ToolResult } from '../log/call.ts';
 import type { McpCatalog } from '../mcp/catalog.ts';
-import { cacheTermsOf } from '../models/cache-terms.ts';
 import { createGenerator } from '../models/generator.ts';
 import { createRouter } from '../models/router.ts';
-import type { resolveModels } from '../models/setup/choice.ts';
+import type { Models } from '../models/setup/choice.ts';
 import { readSettings } from '../platform/settings.ts';
 import type { Policy } from '../policy/judge.ts';
 import type { SecretFiles } from '../policy/secret-files.ts';
@@ -31,6 +26,8 @@ import { projectSettings } from '../workspace/project.ts';
 import { direct } from './decide/direct.ts';
 import { Routed, routingOptions } from './decide/routed.ts';
 import { networkOf } from './network.ts';
+import { policyOf } from './policy.ts';
+import { recordRunStart } from './record-start.ts';
 import type { OpenSession, Run } from './run.ts';
 import { setupKeeper } from './setup-keeper.ts';
 
@@ -38,7 +35,7 @@ import { setupKeeper } from './setup-keeper.ts';
 export interface Services {
   home: string;
   env: NodeJS.ProcessEnv;
-  models(signal: AbortSignal): ReturnType<typeof resolveModels>;
+  models(signal: AbortSignal): Promise<Models>;
   mcp(): McpCatalog | undefined;
   shell: Shell;
   sandbox: Sandbox;
@@ -48,19 +45,13 @@ export interface Services {
   changes: ChangeRecorder;
   secretFiles: SecretFiles;
   newShell(cwd: string): Shell;
-  /** Granted on the command line, for this run alone. */
-  allow: string[];
-  checkCommand: string | undefined;
-  limits?: Limits;
-  unattended?: boolean;
+  options: SessionOptions;
 }
-
-const listedEntries = 60;
 
 /** Reads the settings and the workspace, and records all of it that the models will be shown. */
 export async function beginRun(open: OpenSession, services: Services, signal: AbortSignal): Promise<Run> {
   const { session, context, memory } = open;
-  const { home, env, shell, sandbox, preview, changes, parent } = services;
+  const { home, env, shell, sandbox, preview, changes, parent, options } = services;
   const { workspace, project, worktree } = session.state;
   if (worktree && !existsSync(worktree.folder)) {
     throw new BelayError(
@@ -76,9 +67,9 @@ export async function beginRun(open: OpenSession, services: Services, signal: Ab
   const generator = createGenerator(models.generator);
   const router = models.router && createRouter(models.router);
   const saved = projectSettings(settings, project);
-  const checkCommand = parent ? undefined : (services.checkCommand ?? saved.checkCommand);
+  const checkCommand = parent ? undefined : (options.checkCommand ?? saved.checkCommand);
   // The check of a project around this one runs in that project's folder.
-  const checkFolder = counterpartIn(home, workspace, (!services.checkCommand && saved.checkFolder) || project);
+  const checkFolder = counterpartIn(home, workspace, (!options.checkCommand && saved.checkFolder) || project);
   const skills = findSkills(workspace, home);
   const mcp = services.mcp();
   const servers = preview?.servers ?? new Servers(session.folder);
@@ -98,50 +89,9 @@ export async function beginRun(open: OpenSession, services: Services, signal: Ab
   });
 
   const personal = personalPlaces(services, settings);
-  const configured = configuredBudgets(env, settings.contextBytes);
-  const cache = await cacheTermsOf(models.generator);
+  await recordRunStart(open, models, configuredBudgets(env, settings.contextBytes));
 
-  const { model, thinking } = generator.wire;
-  session.append('run_started', {
-    model,
-    thinking,
-    workspace_entries: listWorkspace(workspace),
-    wire: generator.wire,
-    routed: Boolean(router),
-  });
-  const { windowTokens } = generator;
-  const budget: Data<'budget'> = {
-    model: context.budget.startingAt(configured.model, windowTokens),
-    router: configured.router,
-    reason: 'configured',
-    ...(configured.model && { named: configured.model }),
-    ...(windowTokens && { window_tokens: windowTokens }),
-    ...(cache && { cache }),
-  };
-  const isKnown =
-    context.recordedSetup && isDeepStrictEqual(budget, { ...context.budget.recorded, reason: 'configured' });
-  if (!isKnown) session.append('budget', budget);
-
-  const policy = (): Policy => {
-    const current = readSettings(home);
-    const { allow, deny } = projectSettings(current, project);
-    const changedByAgent = (path: string): boolean => Boolean(context.ledger.files.get(path)?.changes);
-    const mode = session.state.planning ? 'read-only' : (session.state.mode ?? current.mode);
-    return {
-      mode,
-      workspace,
-      home,
-      // An exploration's commands get no host, at which they could have an effect.
-      allow: parent
-        ? parent.policy().allow.filter(parseFolderRule)
-        : [...allow, ...services.allow, ...(session.state.rules ?? [])],
-      deny,
-      changedByAgent,
-      startedAt: session.state.createdAt,
-      coverage: () => (parent ? nothingToCover() : changes.coverage()),
-      isLinkedSecret: (path) => session.secrets.isFile(path),
-    };
-  };
+  const policy = (): Policy => policyOf(open, { home, changes, parent, granted: options.allow ?? [] });
   sandbox.policy = policy;
   servers.follow(shell, sandbox);
   const updateSetup = setupKeeper(open, {
@@ -169,40 +119,20 @@ export async function beginRun(open: OpenSession, services: Services, signal: Ab
     secretFiles: services.secretFiles,
     newShell: () => services.newShell(checkFolder),
     signal,
-    limits: { ...settings.limits, ...services.limits },
-    unattended: services.unattended ?? false,
-    servers: () => {
+    limits: { ...settings.limits, ...options.limits },
+    unattended: options.unattended ?? false,
+    describeMcpServers: () => {
       const problem = mcp?.problem();
       if (problem) throw new BelayError('BadConfig', problem);
       return mcp?.summary() ?? '';
     },
     policy,
     updateSetup,
-    commands: () =>
-      findCommands(
-        workspace,
-        personal.map(({ commands }) => commands),
-      ),
+    commands: () => findCommands(workspace, personal),
     whileWaiting: () => {
       memory.indexSoon();
       if (!parent) changes.warmSoon();
     },
   };
   return run;
-}
-
-/** An exploration cannot write, so it needs no copy for undo. */
-export async function nothingToCover(): Promise<Coverage> {
-  return { isCovered: true, leftOut: [] };
-}
-
-function listWorkspace(workspace: string): Data<'run_started'>['workspace_entries'] {
-  const names = readdirSync(workspace, { withFileTypes: true }).map(
-    (entry) => entry.name + (entry.isDirectory() ? '/' : ''),
-  );
-  return {
-    entries: names.sort().slice(0, listedEntries),
-    total: names.length,
-    truncated: names.length > listedEntries,
-  };
 }

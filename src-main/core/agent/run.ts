@@ -40,8 +40,7 @@ export interface Run extends OpenSession {
   /** Records the instructions and the tools, if they have changed. */
   updateSetup(): void;
   commands(): Command[];
-  /** What the model is told about the MCP servers. */
-  servers(): string;
+  describeMcpServers(): string;
   limits: Limits;
   /** Nobody will answer an approval or a question. */
   unattended: boolean;

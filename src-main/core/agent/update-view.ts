@@ -19,7 +19,7 @@ export async function updateSituation({ session, context, policy, sandbox, signa
 export async function updateView(run: Run): Promise<void> {
   const { session, context } = run;
   run.updateSetup();
-  const servers = session.secrets.redact(run.servers());
+  const servers = session.secrets.redact(run.describeMcpServers());
   if (servers && servers !== context.standing.get('servers'))
     session.append('notice', { topic: 'servers', text: servers });
   const redact = (text: string): string => session.secrets.redact(text);

@@ -59,8 +59,8 @@ export function extensionHandlers(belay: Belay, client: Client): Handlers<typeof
     'skills.list': ({ workspace }) =>
       findSkills(workspace, home).map(({ name, description }) => ({ name, description })),
     'commands.list': async ({ workspace, id, startServers }) => {
-      const folders = personalPlaces(belay, readSettings(home)).map(({ commands }) => commands);
-      const files = findCommands(workspace, folders).map(({ path: _path, body: _body, ...summary }) => summary);
+      const personal = personalPlaces(belay, readSettings(home));
+      const files = findCommands(workspace, personal).map(({ path: _path, body: _body, ...summary }) => summary);
       const catalog = await serversFor(workspace, id, startServers);
       const prompts = catalog ? promptCommands(catalog) : [];
       return [...files, ...prompts.filter(({ name }) => !files.some((file) => file.name === name))];

@@ -43,7 +43,7 @@ const compatible: Profile = {
   effort,
 };
 
-const loopbackPort = (port: number): RegExp => new RegExp(`^(localhost|127\\.0\\.0\\.1|\\[::1\\]):${port}$`);
+export const loopbackPort = (port: number): RegExp => new RegExp(`^(localhost|127\\.0\\.0\\.1|\\[::1\\]):${port}$`);
 const templateThinking = (on: boolean): JsonObject => ({ chat_template_kwargs: { enable_thinking: on } });
 const thinkingSwitch = {
   thinkingOn: { thinking: { type: 'enabled' } },
@@ -340,51 +340,3 @@ export function profileFor({ provider, model }: { provider: string; model: strin
   const profile = profiles.find(({ id }) => id === provider) ?? compatible;
   return { ...profile, ...profile.models?.find(([name]) => name.test(model))?.[1] };
 }
-
-export interface RouterHost extends Host {
-  maxOptions: number;
-}
-
-export const typesafe: RouterHost = {
-  id: 'typesafe',
-  label: 'TypeSafe',
-  baseUrl: 'https://api.typesafe.ai',
-  model: 'jev-latest',
-  catalog: 'typesafe',
-  maxOptions: 255,
-};
-
-export const routerHosts: RouterHost[] = [
-  typesafe,
-  {
-    ...typesafe,
-    id: 'openrouter',
-    label: 'OpenRouter',
-    baseUrl: 'https://openrouter.ai/api',
-    address: /^openrouter\.ai$/,
-  },
-  {
-    ...typesafe,
-    id: 'vercel',
-    label: 'Vercel AI Gateway',
-    baseUrl: 'https://ai-gateway.vercel.sh/typesafe',
-    model: 'typesafe-ai/jev',
-    address: /^ai-gateway\.vercel\.sh$/,
-  },
-  {
-    id: 'ollama',
-    label: 'Ollama',
-    baseUrl: 'http://127.0.0.1:11434',
-    model: 'nimble',
-    address: /:11434$/,
-    maxOptions: 26,
-  },
-  {
-    id: 'llamacpp',
-    label: 'llama.cpp',
-    baseUrl: 'http://127.0.0.1:8080',
-    model: 'default',
-    address: loopbackPort(8080),
-    maxOptions: 255,
-  },
-];

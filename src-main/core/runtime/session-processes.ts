@@ -4,7 +4,7 @@ import type { Data, EventKind } from '#shared/events/index.ts';
 import type { Liveness } from '#shared/session/calls.ts';
 import { isExploration } from '#shared/session/exploration.ts';
 import type { SessionState } from '#shared/session/state.ts';
-import { nothingToCover } from '../agent/begin-run.ts';
+import { nothingToCover } from '../agent/policy.ts';
 import type { OpenSession } from '../agent/run.ts';
 import { ChangeRecorder, isBehind } from '../changes/recorder.ts';
 import type { SessionFolder } from '../log/folder.ts';

@@ -13,7 +13,7 @@ import type { SessionFolder } from '../log/folder.ts';
 import { type Observers, Session } from '../log/session.ts';
 import type { McpCatalog } from '../mcp/catalog.ts';
 import { Inputs } from '../mcp/inputs.ts';
-import { resolveModels, sourcesFor } from '../models/setup/choice.ts';
+import { type Models, modelsFor } from '../models/setup/choice.ts';
 import { openInBrowser } from '../platform/processes/browser.ts';
 import { Memory } from '../recall/memory.ts';
 import type { RuntimeHost } from './host.ts';
@@ -167,10 +167,9 @@ export class SessionRuntime {
   }
 
   /** The models that the session uses. Their keys are masked from here on. */
-  async models(state: SessionState, signal?: AbortSignal): ReturnType<typeof resolveModels> {
+  async models(state: SessionState, signal?: AbortSignal): Promise<Models> {
     const host = this.#host;
-    const wanted = { choice: state.model, routerOff: this.options.routerOff, signal };
-    const models = await resolveModels({ ...(await sourcesFor(host, wanted)), ...wanted });
+    const models = await modelsFor(host, { choice: state.model, routerOff: this.options.routerOff, signal });
     for (const config of [models.generator, models.router]) host.secrets.add(config?.apiKey ?? '');
     return models;
   }
@@ -206,7 +205,7 @@ export class SessionRuntime {
   ): Promise<Services> {
     const host = this.#host;
     const { home, env } = host;
-    const { allow = [], checkCommand, limits, unattended } = this.options;
+
     await host.learnSecrets(state.workspace);
     return {
       home,
@@ -219,10 +218,7 @@ export class SessionRuntime {
       changes: this.processes.changes(state.workspace),
       secretFiles: host.secretFiles(state.workspace),
       newShell: (cwd) => this.processes.newShell(cwd),
-      allow,
-      checkCommand,
-      limits,
-      unattended,
+      options: this.options,
       mcp: () => this.mcp(state.workspace),
       models: (signal) => this.models(state, signal),
     };

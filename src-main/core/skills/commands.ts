@@ -24,10 +24,10 @@ export interface TypedCommand {
 const projectFolders = ['.belay/commands', '.claude/commands', '.cursor/commands', '.github/prompts'];
 
 /** By name. Where two share one, the workspace's wins over the user's. */
-export function findCommands(workspace: string, personalFolders: string[]): Command[] {
+export function findCommands(workspace: string, personal: { commands: string }[]): Command[] {
   const commands = [
     ...projectFolders.flatMap((folder) => commandsIn(join(workspace, folder), workspace)),
-    ...personalFolders.flatMap((folder) => commandsIn(folder, undefined)),
+    ...personal.flatMap(({ commands: folder }) => commandsIn(folder, undefined)),
   ];
   return firstOfEachName(commands);
 }

@@ -4,7 +4,8 @@ import { type Effort, efforts, type ModelChoice, type ModelRole } from '#shared/
 import type { Settings } from '#shared/settings.ts';
 import { isLocal } from '../../platform/http-proxy.ts';
 import { type CatalogEntry, catalogEntry } from '../catalog/catalog.ts';
-import { deepseek, guessProfile, profileFor, profiles, routerHosts, typesafe } from '../profiles.ts';
+import { deepseek, guessProfile, profileFor, profiles } from '../profiles.ts';
+import { routerHosts, typesafe } from '../router-hosts.ts';
 import { assertRow, originOf, parseAddress, readVariables, rowOf, variables } from './address.ts';
 import { type ModelSources, type Provider, storedKey } from './providers.ts';
 

@@ -23,21 +23,25 @@ interface Wanted {
   signal?: AbortSignal;
 }
 
-/** The sources, with the stored keys of the models in effect opened. */
-export async function sourcesFor(host: ModelHost, { choice, routerOff, signal }: Wanted): Promise<ModelSources> {
+export interface Models {
+  generator: GeneratorConfig;
+  router?: RouterConfig;
+}
+
+/** The models in effect. No stored key is opened but theirs. */
+export async function modelsFor(host: ModelHost, wanted: Wanted): Promise<Models> {
+  const { choice, routerOff, signal } = wanted;
   const named = sourcesWithKeyNames(host);
   const users = [routerOff ? undefined : routerConfig(named), await chosenProvider(named, choice)];
   const opened = sourcesWithKeys(host, users);
   // Stop must not wait for a keyring that waits for its password.
   if (signal) await untilAborted(opened, signal);
   signal?.throwIfAborted();
-  return opened;
+  return resolveModels({ ...(await opened), ...wanted });
 }
 
 /** The models in effect, ready for use, with the generator's window where that can be known. */
-export async function resolveModels(
-  sources: ModelSources & Wanted,
-): Promise<{ generator: GeneratorConfig; router?: RouterConfig }> {
+export async function resolveModels(sources: ModelSources & Wanted): Promise<Models> {
   const { choice, routerOff, signal } = sources;
   const router = routerOff ? undefined : routerConfig(sources);
   const provider = await chosenProvider(sources, choice);

@@ -13,8 +13,9 @@ import {
 import { allProviders, type ModelSources, needsKey, withKey } from '../config/providers.ts';
 import { createGenerator, generateAlone } from '../generator.ts';
 import type { Prompt, Question } from '../model.ts';
-import { type Host, type Profile, profiles, routerHosts } from '../profiles.ts';
+import { type Host, type Profile, profiles } from '../profiles.ts';
 import { createRouter } from '../router.ts';
+import { routerHosts } from '../router-hosts.ts';
 import { listedModels, pickModel } from './listing.ts';
 import { withLocalWindow } from './local-window.ts';
 import { type ModelHost, sourcesWithKeyNames, sourcesWithKeys } from './sources.ts';
