@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { pastPrompt } from '#core/api/inspect.ts';
-import { addPin } from '#core/api/manage.ts';
+import { pastPrompt } from '#core/api/session/inspect.ts';
+import { addPin } from '#core/api/session/manage.ts';
 import { png } from '../support/conversation.ts';
 import { project } from '../support/project.ts';
 import { blocksOf, call, calls, fail, say, thinking } from '../support/stand-in/index.ts';

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { compactNow } from '#core/api/manage.ts';
+import { compactNow } from '#core/api/session/manage.ts';
 import { fillIn, parseCommand } from '#core/skills/commands.ts';
 import { project } from '../support/project.ts';
 import { scratch } from '../support/scratch.ts';

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { resume } from '#core/api/work.ts';
+import { resume } from '#core/api/session/work.ts';
 import { caveats } from '#shared/session/receipt.ts';
 import { describeReceipt } from '#shared/session/receipt-text.ts';
 import { project } from '../support/project.ts';

@@ -10,9 +10,9 @@ import {
 } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { deleteSession, forkSession, retirePin } from '#core/api/manage.ts';
-import { review } from '#core/api/recover.ts';
-import { resume } from '#core/api/work.ts';
+import { deleteSession, forkSession, retirePin } from '#core/api/session/manage.ts';
+import { review } from '#core/api/session/review.ts';
+import { resume } from '#core/api/session/work.ts';
 import { commandEvidence } from '#core/shell/command-record.ts';
 import { project } from '../support/project.ts';
 import { call, hang, say } from '../support/stand-in/index.ts';

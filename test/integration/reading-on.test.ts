@@ -1,8 +1,8 @@
 import { readFileSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { listSessions } from '#core/api/browse.ts';
-import { budgetMeters, pastPrompt, usageAfter } from '#core/api/inspect.ts';
+import { listSessions } from '#core/api/session/browse.ts';
+import { budgetMeters, pastPrompt, usageAfter } from '#core/api/session/inspect.ts';
 import { project } from '../support/project.ts';
 import { say } from '../support/stand-in/index.ts';
 

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, renameSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { review } from '#core/api/recover.ts';
+import { review } from '#core/api/session/review.ts';
 import { project } from '../support/project.ts';
 import { call, calls, say } from '../support/stand-in/index.ts';
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { onlyValue } from '#core/agent/decide/offload.ts';
-import { resume } from '#core/api/work.ts';
+import { resume } from '#core/api/session/work.ts';
 import { project } from '../support/project.ts';
 import { call, calls, fail, firewall, say } from '../support/stand-in/index.ts';
 

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { describe, expect, inject, test } from 'vitest';
-import { compactNow } from '#core/api/manage.ts';
+import { compactNow } from '#core/api/session/manage.ts';
 import { project } from '../support/project.ts';
 import { call, calls, fail, say, thinking } from '../support/stand-in/index.ts';
 import { startServer } from './server.ts';

@@ -1,5 +1,5 @@
 import { onTestFinished } from 'vitest';
-import { send, startSession } from '#core/api/work.ts';
+import { send, startSession } from '#core/api/session/work.ts';
 import { Belay } from '#core/runtime/belay.ts';
 import { type ProjectOptions, startProject } from './belay.ts';
 

@@ -8,20 +8,28 @@ import { hasTornTail, recoverLog } from '../log/recovery.ts';
 import type { Belay } from '../runtime/belay.ts';
 import type { SessionRuntime } from '../runtime/session-runtime.ts';
 import { stopSurvivors } from '../shell/command-record.ts';
-import { decide, revokeRule, stop } from './approvals.ts';
-import { listSessions, openSession, readPages } from './browse.ts';
-import { wholeOutput } from './call-output.ts';
 import type { Client } from './client.ts';
-import { exportMarkdown } from './export.ts';
-import { addToHistory, readHistory } from './history.ts';
-import { budgetMeters, callDetail, pastPrompt, usageAfter } from './inspect.ts';
-import { addPin, compactNow, deleteSession, forkSession, moveSession, retireAnswered, retirePin } from './manage.ts';
-import { untilNeeded } from './outcome.ts';
-import { editQueued } from './queue.ts';
-import { acknowledge, review } from './recover.ts';
-import { excerptOfOutput, findInSession, searchSessions } from './search.ts';
-import { sessionFeed } from './session-feed.ts';
-import { approvePlan, resume, send, startSession } from './work.ts';
+import { decide, revokeRule, stop } from './session/approvals.ts';
+import { listSessions, openSession, readPages } from './session/browse.ts';
+import { wholeOutput } from './session/call-output.ts';
+import { exportMarkdown } from './session/export.ts';
+import { sessionFeed } from './session/feed.ts';
+import { addToHistory, readHistory } from './session/history.ts';
+import { budgetMeters, callDetail, pastPrompt, usageAfter } from './session/inspect.ts';
+import {
+  addPin,
+  compactNow,
+  deleteSession,
+  forkSession,
+  moveSession,
+  retireAnswered,
+  retirePin,
+} from './session/manage.ts';
+import { untilNeeded } from './session/outcome.ts';
+import { editQueued } from './session/queue.ts';
+import { acknowledge, review } from './session/review.ts';
+import { excerptOfOutput, findInSession, searchSessions } from './session/search.ts';
+import { approvePlan, resume, send, startSession } from './session/work.ts';
 
 export function sessionHandlers(belay: Belay, client: Client): Handlers<typeof sessionMethods> {
   const feed = sessionFeed(belay, client);

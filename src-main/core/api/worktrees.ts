@@ -18,8 +18,8 @@ import type { Belay } from '../runtime/belay.ts';
 import { moveProject } from '../workspace/move-project.ts';
 import { assertWorkspace } from '../workspace/paths.ts';
 import { projectSettings } from '../workspace/project.ts';
-import { listSessions } from './browse.ts';
 import { act, asUser, forLog, gitIn, withGit } from './git-actions.ts';
+import { listSessions } from './session/browse.ts';
 
 // A worktree as its sessions see it. A fork works in the same worktree as the session that it came from.
 

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { startSession } from '#core/api/work.ts';
+import { startSession } from '#core/api/session/work.ts';
 import { Belay } from '#core/runtime/belay.ts';
 import { changeHandlers } from '../../../src-main/core/api/changes.ts';
 import { standIn } from '../../support/models.ts';

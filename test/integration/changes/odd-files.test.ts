@@ -3,7 +3,7 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { changeHandlers } from '#core/api/changes.ts';
-import { moveSession } from '#core/api/manage.ts';
+import { moveSession } from '#core/api/session/manage.ts';
 import { mask } from '#core/platform/secrets.ts';
 import { project } from '../../support/project.ts';
 import { call, say } from '../../support/stand-in/index.ts';

@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { changeHandlers } from '#core/api/changes.ts';
-import { review } from '#core/api/recover.ts';
+import { review } from '#core/api/session/review.ts';
 import { mirrorDirOf } from '#core/changes/tracker/storage.ts';
 import { tryLockFile } from '#core/log/lock.ts';
 import { caveats } from '#shared/session/receipt.ts';

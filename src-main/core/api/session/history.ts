@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import * as z from 'zod';
-import { parseIfIntact, readText, replaceFile } from '../platform/disk.ts';
-import type { Belay } from '../runtime/belay.ts';
+import { parseIfIntact, readText, replaceFile } from '../../platform/disk.ts';
+import type { Belay } from '../../runtime/belay.ts';
 
 const maxEntries = 500;
 /** A longer message is in its session's log, and would slow down every later one here. */

@@ -1,8 +1,8 @@
 import type { Outcome } from '#shared/api/sessions.ts';
 import { causeOfReview, type SessionState, statusOf } from '#shared/session/state.ts';
-import { untilHeld } from '../agent/requests.ts';
-import type { Belay } from '../runtime/belay.ts';
-import { review } from './recover.ts';
+import { untilHeld } from '../../agent/requests.ts';
+import type { Belay } from '../../runtime/belay.ts';
+import { review } from './review.ts';
 import { resume } from './work.ts';
 
 /** Waits until the session needs its user, and says what for. With `goOn`, it is first set going if it can go on alone. */

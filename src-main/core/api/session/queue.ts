@@ -1,8 +1,8 @@
 import type { QueueChange } from '#shared/api/sessions.ts';
 import { BelayError } from '#shared/errors.ts';
 import { statusOf } from '#shared/session/state.ts';
-import { deliverNext } from '../agent/requests.ts';
-import type { Belay } from '../runtime/belay.ts';
+import { deliverNext } from '../../agent/requests.ts';
+import type { Belay } from '../../runtime/belay.ts';
 import { assertRoomFor } from './work.ts';
 
 /** Changes a queued message, or removes it when there is no `change`. */

@@ -3,13 +3,13 @@ import { BelayError } from '#shared/errors.ts';
 import { parseFolderRule } from '#shared/grants.ts';
 import { type Approval, pendingApproval } from '#shared/session/wait.ts';
 import { ruleProblem } from '#shared/settings.ts';
-import { pendingCalls, skipCall, skipPending } from '../agent/calls/pending.ts';
-import { logStop } from '../agent/runner.ts';
-import type { Session } from '../log/session.ts';
-import { withHomeFolder } from '../platform/settings.ts';
-import type { Belay } from '../runtime/belay.ts';
-import { isFolder } from '../workspace/paths.ts';
-import { allowRules } from '../workspace/project.ts';
+import { pendingCalls, skipCall, skipPending } from '../../agent/calls/pending.ts';
+import { logStop } from '../../agent/runner.ts';
+import type { Session } from '../../log/session.ts';
+import { withHomeFolder } from '../../platform/settings.ts';
+import type { Belay } from '../../runtime/belay.ts';
+import { isFolder } from '../../workspace/paths.ts';
+import { allowRules } from '../../workspace/project.ts';
 import { answerWait } from './work.ts';
 
 /** Answers a call or a connection that waits. A call's answer starts a new run, and a connection's command just goes on. */

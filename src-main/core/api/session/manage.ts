@@ -5,15 +5,15 @@ import { answeredRequests, currentRequests, pinnedRequests } from '#shared/sessi
 import { placeOf, underwayCalls } from '#shared/session/state.ts';
 import { pendingApproval } from '#shared/session/wait.ts';
 import type { ProjectMove } from '#shared/settings.ts';
-import { moveMirror } from '../changes/tracker/storage.ts';
-import { compact } from '../context/compaction.ts';
-import { readEvents } from '../log/log-reader.ts';
-import type { Session } from '../log/session.ts';
-import { realPath } from '../platform/real-path.ts';
-import type { Belay } from '../runtime/belay.ts';
-import { CommandRecord } from '../shell/command-record.ts';
-import { correctMove, moveProject } from '../workspace/move-project.ts';
-import { assertWorkspace, isFolder } from '../workspace/paths.ts';
+import { moveMirror } from '../../changes/tracker/storage.ts';
+import { compact } from '../../context/compaction.ts';
+import { readEvents } from '../../log/log-reader.ts';
+import type { Session } from '../../log/session.ts';
+import { realPath } from '../../platform/real-path.ts';
+import type { Belay } from '../../runtime/belay.ts';
+import { CommandRecord } from '../../shell/command-record.ts';
+import { correctMove, moveProject } from '../../workspace/move-project.ts';
+import { assertWorkspace, isFolder } from '../../workspace/paths.ts';
 import { assertNotElsewhere, summarise } from './browse.ts';
 import { removeFromHistory } from './history.ts';
 import { assertRoomFor } from './work.ts';
@@ -58,7 +58,7 @@ export async function moveSession(belay: Belay, id: string, path: string): Promi
   belay.assertIdle(id);
   assertWorkspace(path);
   const workspace = realPath(path);
-  if (belay.state(id).worktree) return (await import('./worktrees.ts')).moveWorktree(belay, id, workspace);
+  if (belay.state(id).worktree) return (await import('../worktrees.ts')).moveWorktree(belay, id, workspace);
   await belay.session(id).processes.closeShell();
   await belay.session(id).write((session) => {
     if (session.state.project === workspace) return;
@@ -125,7 +125,7 @@ export async function forkSession(belay: Belay, id: string, beforeSeq?: number):
 export async function deleteSession(belay: Belay, id: string): Promise<void> {
   belay.assertIdle(id);
   if (summarise(belay, belay.store.folder(id)).worktree)
-    await (await import('./worktrees.ts')).releaseWorktree(belay, id);
+    await (await import('../worktrees.ts')).releaseWorktree(belay, id);
   await belay.session(id).dispose();
   belay.store.delete(id);
   removeFromHistory(belay.home, id);

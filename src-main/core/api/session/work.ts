@@ -5,16 +5,16 @@ import type { Data } from '#shared/events/index.ts';
 import { currentRequests } from '#shared/session/intent.ts';
 import { emptyState, type SessionState, uncertainCalls } from '#shared/session/state.ts';
 import { pendingApproval, pendingPlan, type Wait } from '#shared/session/wait.ts';
-import { skipPending } from '../agent/calls/pending.ts';
-import { deliverAll, deliverNext, type NewMessage, readMessage, storeMessage } from '../agent/requests.ts';
-import type { OpenSession } from '../agent/run.ts';
-import { closeLooseEnds } from '../agent/runner.ts';
-import { Budget } from '../context/budget.ts';
-import { assertIntentFits } from '../context/intent.ts';
-import { realPath } from '../platform/real-path.ts';
-import type { Belay } from '../runtime/belay.ts';
-import type { SessionRuntime } from '../runtime/session-runtime.ts';
-import { assertWorkspace } from '../workspace/paths.ts';
+import { skipPending } from '../../agent/calls/pending.ts';
+import { deliverAll, deliverNext, type NewMessage, readMessage, storeMessage } from '../../agent/requests.ts';
+import type { OpenSession } from '../../agent/run.ts';
+import { closeLooseEnds } from '../../agent/runner.ts';
+import { Budget } from '../../context/budget.ts';
+import { assertIntentFits } from '../../context/intent.ts';
+import { realPath } from '../../platform/real-path.ts';
+import type { Belay } from '../../runtime/belay.ts';
+import type { SessionRuntime } from '../../runtime/session-runtime.ts';
+import { assertWorkspace } from '../../workspace/paths.ts';
 
 // The ways in which a user sets a session to work. Each returns once the run has begun.
 
@@ -44,7 +44,7 @@ export async function startSession(
       created.start();
     }).id;
   if (!wantsWorktree) return begin(project);
-  return (await import('./worktrees.ts')).inNewWorktree(belay, project, message.text, begin);
+  return (await import('../worktrees.ts')).inNewWorktree(belay, project, message.text, begin);
 }
 
 /**

@@ -4,12 +4,12 @@ import { BelayError } from '#shared/errors.ts';
 import type { SessionEvent } from '#shared/events/index.ts';
 import { matchesOf, oneLine } from '#shared/format.ts';
 import { reasoningOf } from '#shared/session/reasoning.ts';
-import type { SessionFolder } from '../log/folder.ts';
-import { parseLine, readEvents, readLines } from '../log/log-reader.ts';
-import { stampOf } from '../log/state-cache.ts';
-import { ifPresent } from '../platform/disk.ts';
-import { Pace } from '../platform/pace.ts';
-import type { Belay } from '../runtime/belay.ts';
+import type { SessionFolder } from '../../log/folder.ts';
+import { parseLine, readEvents, readLines } from '../../log/log-reader.ts';
+import { stampOf } from '../../log/state-cache.ts';
+import { ifPresent } from '../../platform/disk.ts';
+import { Pace } from '../../platform/pace.ts';
+import type { Belay } from '../../runtime/belay.ts';
 import { listSessions } from './browse.ts';
 import { outputPieces } from './call-output.ts';
 
@@ -92,8 +92,8 @@ export async function findInSession(belay: Belay, id: string, query: string): Pr
 
 /** Gives the function that reads the lines which a call changed. */
 async function diffReader(belay: Belay, id: string): Promise<(callId: string) => string> {
-  const { callsWithChanges, changedLines } = await import('../changes/versions.ts');
-  const { spanOf } = await import('./undo.ts');
+  const { callsWithChanges, changedLines } = await import('../../changes/versions.ts');
+  const { spanOf } = await import('../undo.ts');
   const span = spanOf(belay, id);
   const changing = callsWithChanges(span.folder);
   return (callId) => (changing.has(callId) ? changedLines({ ...span, callId }, belay.secrets) : '');

@@ -1,14 +1,14 @@
 import { describeReview } from '#shared/api/review-text.ts';
 import type { CallReview } from '#shared/api/sessions.ts';
 import { causeOfReview, uncertainCalls } from '#shared/session/state.ts';
-import type { Belay } from '../runtime/belay.ts';
+import type { Belay } from '../../runtime/belay.ts';
 
 /** The evidence about each call whose outcome is unknown. */
 export async function review(belay: Belay, id: string): Promise<CallReview[]> {
   const state = belay.state(id);
   const calls = uncertainCalls(state, belay.liveness(id));
   if (calls.length === 0) return [];
-  const [{ reviewCall }] = await Promise.all([import('../changes/review.ts'), belay.learnSecrets(state.workspace)]);
+  const [{ reviewCall }] = await Promise.all([import('../../changes/review.ts'), belay.learnSecrets(state.workspace)]);
   const runtime = belay.session(id);
   return runtime.write(async (session) => {
     const reviews: CallReview[] = [];

@@ -3,14 +3,14 @@ import type { EventPage, OpenedSession, SessionSummary } from '#shared/api/sessi
 import { BelayError, hasCode, toFailure } from '#shared/errors.ts';
 import { isExploration, originOf } from '#shared/session/exploration.ts';
 import { type SessionState, type SessionStatus, statusOf, underwayCalls } from '#shared/session/state.ts';
-import type { SessionFolder } from '../log/folder.ts';
-import { isLocked } from '../log/lock.ts';
-import { readPage } from '../log/log-reader.ts';
-import { stateOfDamaged } from '../log/recovery.ts';
-import { stampOf } from '../log/state-cache.ts';
-import { ifPresent } from '../platform/disk.ts';
-import type { Belay } from '../runtime/belay.ts';
-import { isFolder } from '../workspace/paths.ts';
+import type { SessionFolder } from '../../log/folder.ts';
+import { isLocked } from '../../log/lock.ts';
+import { readPage } from '../../log/log-reader.ts';
+import { stateOfDamaged } from '../../log/recovery.ts';
+import { stampOf } from '../../log/state-cache.ts';
+import { ifPresent } from '../../platform/disk.ts';
+import type { Belay } from '../../runtime/belay.ts';
+import { isFolder } from '../../workspace/paths.ts';
 
 // Listing and opening sessions. Nothing here takes the lock or writes an event.
 

@@ -2,9 +2,9 @@ import type { SessionSummary } from '#shared/api/sessions.ts';
 import { hasCode } from '#shared/errors.ts';
 import type { LiveEvent } from '#shared/events/index.ts';
 import { isExploration } from '#shared/session/exploration.ts';
-import type { Belay } from '../runtime/belay.ts';
+import type { Belay } from '../../runtime/belay.ts';
+import type { Client } from '../client.ts';
 import { summarise } from './browse.ts';
-import type { Client } from './client.ts';
 import { LogWatch } from './log-watch.ts';
 
 type Delta = Extract<LiveEvent, { kind: 'answer_delta' | 'reasoning_delta' }>;

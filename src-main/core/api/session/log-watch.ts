@@ -1,7 +1,7 @@
 import { type FSWatcher, statSync, watch } from 'node:fs';
 import { basename } from 'node:path';
-import type { SessionFolder } from '../log/folder.ts';
-import { ifPresent } from '../platform/disk.ts';
+import type { SessionFolder } from '../../log/folder.ts';
+import { ifPresent } from '../../platform/disk.ts';
 
 const settleMs = 400;
 

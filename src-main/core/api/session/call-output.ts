@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import { plainText, Screen } from '#shared/screen.ts';
-import { readResultRecord } from '../log/call-record.ts';
-import { readEnds } from '../log/capped-file.ts';
-import type { SessionFolder } from '../log/folder.ts';
-import { ifPresent } from '../platform/disk.ts';
-import type { Secrets } from '../platform/secrets.ts';
-import { CommandRecord } from '../shell/command-record.ts';
-import { readChunks } from '../workspace/file-content.ts';
+import { readResultRecord } from '../../log/call-record.ts';
+import { readEnds } from '../../log/capped-file.ts';
+import type { SessionFolder } from '../../log/folder.ts';
+import { ifPresent } from '../../platform/disk.ts';
+import type { Secrets } from '../../platform/secrets.ts';
+import { CommandRecord } from '../../shell/command-record.ts';
+import { readChunks } from '../../workspace/file-content.ts';
 
 // The model gets a command's output in parts, one for each wait. Only the terminal's record has all of it.
 
