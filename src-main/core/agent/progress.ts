@@ -1,8 +1,8 @@
 import type { Data, ProposedCall, SessionEvent, ToolFacts } from '#shared/events/index.ts';
 import type { SessionState } from '#shared/session/state.ts';
 import { SeenFiles } from '../workspace/seen-files.ts';
-import { LoopWatch } from './loop-watch.ts';
-import { Spent } from './spent.ts';
+import { LoopWatch } from './guards/loop-watch.ts';
+import { Spent } from './guards/spent.ts';
 
 /** Where the loop stands, as a fold over the log. */
 export class Progress {

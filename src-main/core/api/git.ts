@@ -3,7 +3,7 @@ import type { FileVersions } from '#shared/api/changes.ts';
 import type { Comparison, GitChanges, gitMethods } from '#shared/api/git.ts';
 import type { Handlers } from '#shared/api/method.ts';
 import { BelayError, messageOf } from '#shared/errors.ts';
-import { draftCommitMessage } from '../agent/commit-message.ts';
+import { draftCommitMessage } from '../agent/asking/commit-message.ts';
 import { readDisk } from '../changes/disk-state.ts';
 import { showVersions } from '../changes/versions.ts';
 import { commit } from '../git/commit.ts';

@@ -7,7 +7,7 @@ import type { SessionState } from '#shared/session/state.ts';
 import type { Services } from '../agent/begin-run.ts';
 import { Progress } from '../agent/progress.ts';
 import type { OpenSession, Run } from '../agent/run.ts';
-import { runSession } from '../agent/runner.ts';
+import { runSession } from '../agent/run-session.ts';
 import { Context } from '../context/context.ts';
 import type { SessionFolder } from '../log/folder.ts';
 import { type Observers, Session } from '../log/session.ts';

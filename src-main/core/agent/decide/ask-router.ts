@@ -5,7 +5,7 @@ import { routerView } from '../../context/router-view.ts';
 import type { Decision, Router } from '../../models/model.ts';
 import { confidence } from '../../models/router.ts';
 import { byteLength } from '../../platform/text.ts';
-import { askModel } from '../ask-model.ts';
+import { askModel } from '../asking/ask-model.ts';
 import { completionOptions, completionQuestion, routingQuestion } from '../prompts.ts';
 import type { Run } from '../run.ts';
 

@@ -1,7 +1,7 @@
 import { BelayError } from '#shared/errors.ts';
 import type { Pause, ReplyExtras, Stage } from '#shared/events/index.ts';
 import type { Generation } from '../../models/model.ts';
-import { askGenerator } from '../ask-generator.ts';
+import { askGenerator } from '../asking/ask-generator.ts';
 import { propose, skipCall } from '../calls/pending.ts';
 import { repairText } from '../prompts.ts';
 import type { Ending, Run } from '../run.ts';

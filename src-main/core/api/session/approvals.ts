@@ -4,7 +4,7 @@ import { parseFolderRule } from '#shared/grants.ts';
 import { type Approval, pendingApproval } from '#shared/session/wait.ts';
 import { ruleProblem } from '#shared/settings.ts';
 import { pendingCalls, skipCall, skipPending } from '../../agent/calls/pending.ts';
-import { logStop } from '../../agent/runner.ts';
+import { logStop } from '../../agent/run-session.ts';
 import type { Session } from '../../log/session.ts';
 import { withHomeFolder } from '../../platform/settings.ts';
 import type { Belay } from '../../runtime/belay.ts';

@@ -8,7 +8,7 @@ import { pendingApproval, pendingPlan, type Wait } from '#shared/session/wait.ts
 import { skipPending } from '../../agent/calls/pending.ts';
 import { deliverAll, deliverNext, type NewMessage, readMessage, storeMessage } from '../../agent/requests.ts';
 import type { OpenSession } from '../../agent/run.ts';
-import { closeLooseEnds } from '../../agent/runner.ts';
+import { closeLooseEnds } from '../../agent/run-session.ts';
 import { Budget } from '../../context/budget.ts';
 import { assertIntentFits } from '../../context/intent.ts';
 import { realPath } from '../../platform/real-path.ts';

@@ -1,10 +1,10 @@
 import type { Attachment, Data, Stage } from '#shared/events/index.ts';
 import type { RequestOption } from '#shared/events/models.ts';
-import { compact } from '../context/compaction.ts';
-import { imagesOf } from '../context/entries.ts';
-import { shrinkBudget } from '../context/fit.ts';
-import { Objection, PromptTooLong, RefusedOption } from '../models/transport/failures.ts';
-import type { Run } from './run.ts';
+import { compact } from '../../context/compaction.ts';
+import { imagesOf } from '../../context/entries.ts';
+import { shrinkBudget } from '../../context/fit.ts';
+import { Objection, PromptTooLong, RefusedOption } from '../../models/transport/failures.ts';
+import type { Run } from '../run.ts';
 
 const overflowLimit = 2;
 /** Up to this many suspect images, every combination is tried. A refused prompt costs nothing. */

@@ -1,6 +1,6 @@
 import type { SessionEvent } from '#shared/events/index.ts';
 import { oneLine } from '#shared/format.ts';
-import { sha256 } from '../platform/text.ts';
+import { sha256 } from '../../platform/text.ts';
 
 interface Step {
   /** Equal for steps with the same arguments and result. */

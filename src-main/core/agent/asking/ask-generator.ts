@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import type { Block, Data, ReplyExtras, Stage } from '#shared/events/index.ts';
-import { fitToBudget } from '../context/fit.ts';
-import { authorOf } from '../models/formats/history.ts';
-import type { Generation, ReplyBlock } from '../models/model.ts';
+import { fitToBudget } from '../../context/fit.ts';
+import { authorOf } from '../../models/formats/history.ts';
+import type { Generation, ReplyBlock } from '../../models/model.ts';
+import type { Run } from '../run.ts';
 import { Adaptation } from './adaptation.ts';
 import { askModel } from './ask-model.ts';
-import type { Run } from './run.ts';
 
 /** Sends the generator its next prompt, and adapts the prompt when the server refuses it. */
 export async function askGenerator(run: Run, stage: Stage): Promise<Generation & { extras: ReplyExtras }> {

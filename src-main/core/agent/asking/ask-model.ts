@@ -1,8 +1,8 @@
 import type { Data } from '#shared/events/index.ts';
-import type { Spend } from '../models/model.ts';
-import { ModelFailure } from '../models/transport/failures.ts';
-import { withRetries } from '../models/transport/retry.ts';
-import type { Run } from './run.ts';
+import type { Spend } from '../../models/model.ts';
+import { ModelFailure } from '../../models/transport/failures.ts';
+import { withRetries } from '../../models/transport/retry.ts';
+import type { Run } from '../run.ts';
 
 /** Sends one prompt under the retry policy, with every attempt, wait and cost on record. */
 export function askModel<Answer extends { spend: Spend }>(

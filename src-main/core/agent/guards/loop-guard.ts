@@ -1,4 +1,4 @@
-import type { Ending, Run } from './run.ts';
+import type { Ending, Run } from '../run.ts';
 
 /** Warns a model that goes round in circles, and returns a pause when that was not enough. */
 export function guardLoop({ session, progress: { loop } }: Run): Ending | undefined {

@@ -1,14 +1,14 @@
 import { join } from 'node:path';
 import { BelayError } from '#shared/errors.ts';
-import { chooseFiles } from '../git/commit.ts';
-import { patchOf, startOf } from '../git/diff.ts';
-import type { Git } from '../git/repository.ts';
-import type { Session } from '../log/session.ts';
-import type { GeneratorConfig } from '../models/config/config.ts';
-import { createGenerator, generateAlone } from '../models/generator.ts';
-import type { Prompt } from '../models/model.ts';
-import { keepEnds } from '../platform/text.ts';
-import { isSecretFile } from '../policy/sensitive-paths.ts';
+import { chooseFiles } from '../../git/commit.ts';
+import { patchOf, startOf } from '../../git/diff.ts';
+import type { Git } from '../../git/repository.ts';
+import type { Session } from '../../log/session.ts';
+import type { GeneratorConfig } from '../../models/config/config.ts';
+import { createGenerator, generateAlone } from '../../models/generator.ts';
+import type { Prompt } from '../../models/model.ts';
+import { keepEnds } from '../../platform/text.ts';
+import { isSecretFile } from '../../policy/sensitive-paths.ts';
 import { askModel } from './ask-model.ts';
 
 const instructions = `Write the git commit message for these changes. Reply with the message alone, with no code fence.

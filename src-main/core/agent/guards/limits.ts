@@ -1,5 +1,5 @@
 import type { Limits } from '#shared/settings.ts';
-import type { Ending, Run } from './run.ts';
+import type { Ending, Run } from '../run.ts';
 import type { Spending, Totals } from './spent.ts';
 
 const warnAtShares = [0.9, 0.7];
