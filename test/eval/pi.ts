@@ -1,7 +1,7 @@
 import { cpSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { GeneratorConfig } from '#core/models/config/config.ts';
-import { spendOf } from '#core/models/spend.ts';
+import { spendOf } from '#core/models/cost/spend.ts';
 import { writeFiles } from '../support/scratch.ts';
 import type { Agent, Progress } from './agent.ts';
 

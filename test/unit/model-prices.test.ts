@@ -1,7 +1,7 @@
 import { afterEach, expect, test, vi } from 'vitest';
 import { generatorConfig, routerConfig } from '#core/models/config/config.ts';
 import { allProviders } from '#core/models/config/providers.ts';
-import { spendOf } from '#core/models/spend.ts';
+import { spendOf } from '#core/models/cost/spend.ts';
 import { sources } from '../support/models.ts';
 
 afterEach(() => vi.useRealTimers());

@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import type { Data } from '#shared/events/index.ts';
 import type { ConfiguredBudgets } from '../context/budget.ts';
-import { cacheTermsOf } from '../models/cache-terms.ts';
+import { cacheTermsOf } from '../models/cost/cache-terms.ts';
 import type { Models } from '../models/setup/choice.ts';
 import type { OpenSession } from './run.ts';
 

@@ -1,13 +1,13 @@
 import type { Wire } from '#shared/events/index.ts';
 import { sha256 } from '../platform/text.ts';
 import type { GeneratorConfig } from './config/config.ts';
+import { spendOf } from './cost/spend.ts';
 import { wellFormed } from './formats/history.ts';
 import { endingOf, type Format, type Listener, newCallId, type Reply } from './formats/reply.ts';
 import { problemWith } from './formats/reply-problems.ts';
 import { ThoughtSplitter } from './formats/thoughts.ts';
 import type { GenerateOptions, Generation, Generator, Prompt, ReplyBlock } from './model.ts';
 import { profileFor } from './profiles.ts';
-import { spendOf } from './spend.ts';
 import { exchange, type Line } from './transport/exchange.ts';
 import { interrupted, ModelFailure, nameOf, Objection, PromptTooLong, RefusedOption } from './transport/failures.ts';
 import { truncationCheck } from './truncation.ts';

@@ -12,7 +12,7 @@ import {
   savedProviders,
   withKey,
 } from '../config/providers.ts';
-import { ownPrice } from '../spend.ts';
+import { ownPrice } from '../cost/spend.ts';
 import { chosenProvider } from './choice.ts';
 import { type ListedModel, listedModels, newestFirst } from './listing.ts';
 import { type ModelHost, sourcesWithKeyNames } from './sources.ts';

@@ -1,8 +1,8 @@
 import type { JsonObject } from '#shared/events/index.ts';
 import type { Price } from '#shared/model-settings.ts';
-import { catalogEntry } from './catalog/catalog.ts';
-import type { Service } from './config/config.ts';
-import type { Spend } from './model.ts';
+import { catalogEntry } from '../catalog/catalog.ts';
+import type { Service } from '../config/config.ts';
+import type { Spend } from '../model.ts';
 import { tokensOf } from './usage.ts';
 
 /** What a reply cost, from the usage that the server reported. Whatever is not known is null. */

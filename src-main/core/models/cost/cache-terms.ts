@@ -1,6 +1,6 @@
 import type { CacheTerms } from '#shared/events/context.ts';
-import { catalogEntry } from './catalog/catalog.ts';
-import type { Service } from './config/config.ts';
+import { catalogEntry } from '../catalog/catalog.ts';
+import type { Service } from '../config/config.ts';
 import { ownPrice } from './spend.ts';
 
 /** How long an unused prompt stays cached, by the model's name. No catalog has this. A wrong guess costs one prompt. */
