@@ -33,7 +33,6 @@ const placeholders: Partial<Record<SessionStatus, string>> = {
   working: `Enter queues a follow-up, ${isMac ? '⌘' : 'Ctrl+'}Enter steers the next step`,
   approval: 'Decide above, or queue a follow-up',
   question: 'Reply to the agent',
-  review: 'You can write a draft meanwhile',
 };
 
 export function Composer(): ReactNode {
@@ -116,6 +115,7 @@ export function Composer(): ReactNode {
     field.current?.focus();
   }
 
+  const invitation = id ? 'Ask for a follow-up' : 'Describe the task. @ adds a file, / a command';
   const waysOn = failure?.code === 'ContextOverflow' && (
     <div className={styles.waysOn}>
       {text && (
@@ -157,9 +157,7 @@ export function Composer(): ReactNode {
           aria-describedby={obstacle && 'composer-obstacle'}
           aria-autocomplete="list"
           {...suggestions.aria}
-          placeholder={
-            placeholders[status] ?? (id ? 'Ask for a follow-up' : 'Describe the task. @ adds a file, / a command')
-          }
+          placeholder={obstacle ? 'You can write a draft meanwhile' : (placeholders[status] ?? invitation)}
           value={text}
           onChange={({ target }) => {
             changeDraft(key, () => ({ text: target.value }));
