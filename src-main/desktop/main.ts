@@ -1,6 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { app, type BrowserWindow, dialog, Menu } from 'electron';
+import { isDeepStrictEqual } from 'node:util';
+import { app, type BrowserWindow, dialog, Menu, nativeTheme } from 'electron';
 import envPaths from 'env-paths';
 import { messageOf } from '#shared/errors.ts';
 import { Activity } from './activity.ts';
@@ -24,7 +25,7 @@ function open(): void {
   const activity = new Activity(window);
   let pages: Promise<Pages> | undefined;
 
-  // The core starts only once the page runs, so that it takes no processor from the first paint.
+  // The core starts only when the page asks for it.
   page.ipc.on('connect', async () => {
     if (!core.isRunning) return core.start();
     // A core that reported its keys before it had the old ones would seem to have saved them.
@@ -32,7 +33,9 @@ function open(): void {
     core.connect(page);
   });
   page.ipc.handle('call', async (_event, method: string, input: unknown) => {
-    // Loaded on first use, which keeps the validator out of the launch.
+    // The validator is loaded on first use. Each launch sets the theme, which is no such use unless it has changed.
+    if (method === 'desktop.setTheme' && isDeepStrictEqual(input, { theme: nativeTheme.themeSource }))
+      return { ok: true };
     const { serveDesktop } = await import('./handlers.ts');
     return serveDesktop({ window, core, pages: await pages }, method, input);
   });
