@@ -24,7 +24,7 @@ const layers = {
     ['ui'],
     ['state'],
   ],
-  'src-shared': [['api'], ['session'], ['events']],
+  'src-shared': [['wording'], ['api'], ['session'], ['events']],
 };
 
 const oneOf = (names) => `(${names.join('|')})`;

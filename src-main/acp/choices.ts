@@ -1,8 +1,8 @@
 import type { SessionConfigOption, SessionConfigSelectGroup, SessionModeState } from '@agentclientprotocol/sdk';
-import { modeOptions } from '#shared/api/mode-text.ts';
 import { BelayError } from '#shared/errors.ts';
 import type { ModelChoice } from '#shared/model-settings.ts';
 import { type Mode, modeSchema } from '#shared/settings.ts';
+import { modeOptions } from '#shared/wording/modes.ts';
 import type { Place } from './place.ts';
 
 /** What the editor's pickers set. What is absent follows the settings. */

@@ -1,8 +1,8 @@
 import type { ElicitationPropertySchema } from '@agentclientprotocol/sdk';
 import { messageOf } from '#shared/errors.ts';
 import type { Data, InputAnswer, InputField, LiveEvent } from '#shared/events/index.ts';
-import { visible } from '#shared/session/approval-text.ts';
 import { type InputRequest, inputProblem, inputTitle } from '#shared/session/input.ts';
+import { visible } from '#shared/wording/approval.ts';
 import type { Place } from './place.ts';
 import { askApproval } from './questions.ts';
 

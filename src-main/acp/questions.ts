@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { resolve } from 'node:path';
 import type { ToolCallUpdate } from '@agentclientprotocol/sdk';
-import { describeInterrupted } from '#shared/api/review-text.ts';
 import type { CallReview, Decision, Outcome } from '#shared/api/sessions.ts';
 import type { Pause } from '#shared/events/index.ts';
-import { approvalTitle, describeApproval, describeRules, visible } from '#shared/session/approval-text.ts';
 import { type Approval, pauseTitles } from '#shared/session/wait.ts';
+import { approvalTitle, describeApproval, describeRules, visible } from '#shared/wording/approval.ts';
+import { describeInterrupted } from '#shared/wording/review.ts';
 import type { Choice } from './editor.ts';
 import { plainContent } from './markdown.ts';
 import type { Place } from './place.ts';

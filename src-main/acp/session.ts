@@ -6,12 +6,12 @@ import type {
   SetSessionConfigOptionResponse,
   StopReason,
 } from '@agentclientprotocol/sdk';
-import { serverWarnings } from '#shared/api/mcp-text.ts';
 import type { Outcome, SessionOptions } from '#shared/api/sessions.ts';
 import { undoCommand } from '#shared/api/undo-latest.ts';
 import { BelayError, type ErrorCode } from '#shared/errors.ts';
 import type { LiveEvent } from '#shared/events/index.ts';
 import { statusOf } from '#shared/session/state.ts';
+import { serverWarnings } from '#shared/wording/mcp.ts';
 import { type Choices, changeChoice, describeChoices, saveChoices } from './choices.ts';
 import { LiveQuestions } from './live-questions.ts';
 import { availableCommands, type Message, readPrompt } from './message.ts';

@@ -2,8 +2,8 @@ import { resolve } from 'node:path';
 import type { ToolCall, ToolCallContent, ToolCallStatus, ToolKind } from '@agentclientprotocol/sdk';
 import { hasCode } from '#shared/errors.ts';
 import { oneLine } from '#shared/format.ts';
-import { visible } from '#shared/session/approval-text.ts';
 import { type Call, isPending, isUnderway } from '#shared/session/calls.ts';
+import { visible } from '#shared/wording/approval.ts';
 import { plainContent } from './markdown.ts';
 import type { Place } from './place.ts';
 

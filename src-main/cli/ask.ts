@@ -6,9 +6,9 @@ import { type Connection, readText } from '#core/api/index.ts';
 import type { Decision } from '#shared/api/sessions.ts';
 import type { Pause } from '#shared/events/index.ts';
 import { parseFolderRule } from '#shared/grants.ts';
-import { describeApproval, describeRules } from '#shared/session/approval-text.ts';
 import { type Approval, planComments, type Wait } from '#shared/session/wait.ts';
 import { ruleProblem } from '#shared/settings.ts';
+import { describeApproval, describeRules } from '#shared/wording/approval.ts';
 import type { Keyboard } from './keyboard/keyboard.ts';
 import { withUsualTerminal } from './keyboard/keys.ts';
 

@@ -1,7 +1,7 @@
 import type { Connection } from '#core/api/index.ts';
 import type { EventOf, InputAnswer, InputField, InputValue } from '#shared/events/index.ts';
-import { visible } from '#shared/session/approval-text.ts';
 import { type InputRequest, inputProblem, inputTitle, typedValue } from '#shared/session/input.ts';
+import { visible } from '#shared/wording/approval.ts';
 import type { Keyboard } from './keyboard/keyboard.ts';
 
 /** Asks what an MCP server wants to know while its call waits. `signal` aborts when the question is withdrawn. */

@@ -1,9 +1,9 @@
-import { describeInterrupted } from '#shared/api/review-text.ts';
 import type { Outcome } from '#shared/api/sessions.ts';
 import type { Pause, Worktree } from '#shared/events/index.ts';
-import { describeApproval, describeRules, visible } from '#shared/session/approval-text.ts';
-import { describeReceipt } from '#shared/session/receipt-text.ts';
 import type { Approval } from '#shared/session/wait.ts';
+import { describeApproval, describeRules, visible } from '#shared/wording/approval.ts';
+import { describeReceipt } from '#shared/wording/receipt.ts';
+import { describeInterrupted } from '#shared/wording/review.ts';
 import type { Result } from './output.ts';
 
 const remedies: Record<string, string> = { WorkspaceMissing: ' --move PATH', WorktreeMissing: ' --worktree' };

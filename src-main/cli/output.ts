@@ -1,8 +1,8 @@
 import type { Push } from '#shared/api/table.ts';
 import { type ErrorCode, hasCode } from '#shared/errors.ts';
 import type { LiveEvent } from '#shared/events/index.ts';
-import { describeProgress } from '#shared/session/progress-text.ts';
 import { type Sum, tallyUsage, type UsageEvent } from '#shared/session/usage.ts';
+import { describeProgress } from '#shared/wording/progress.ts';
 import { paint, paintDiff, type Style } from './paint.ts';
 
 export interface Result {

@@ -1,7 +1,7 @@
 import type { Connection } from '#core/api/index.ts';
 import { BelayError } from '#shared/errors.ts';
-import { agentNames, describeSource } from '#shared/personal.ts';
 import { otherAgents } from '#shared/settings.ts';
+import { agentNames, describeSource } from '#shared/wording/personal.ts';
 
 /** Saves whose personal instructions and commands to use, given as `claude,codex` or `none`. Returns what to say. */
 export async function choosePersonal(api: Connection, given: string): Promise<string> {

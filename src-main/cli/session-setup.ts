@@ -1,11 +1,11 @@
 import { resolve } from 'node:path';
 import type { Connection } from '#core/api/index.ts';
 import { realFolder } from '#core/api/index.ts';
-import { serverWarnings } from '#shared/api/mcp-text.ts';
 import type { SessionOptions } from '#shared/api/sessions.ts';
 import { BelayError } from '#shared/errors.ts';
 import type { ModelChoice } from '#shared/model-settings.ts';
 import type { SessionState } from '#shared/session/state.ts';
+import { serverWarnings } from '#shared/wording/mcp.ts';
 import type { Message } from './message.ts';
 import { canAsk, type Options } from './options.ts';
 import type { Output } from './output.ts';

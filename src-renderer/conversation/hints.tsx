@@ -1,7 +1,7 @@
 import { BookOpen, Plug, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { count } from '#shared/format.ts';
-import { describeSource } from '#shared/personal.ts';
+import { describeSource } from '#shared/wording/personal.ts';
 import { openSettings, useLayout, useWorkspace } from '../state/layout-store.ts';
 import { isInterrupted } from '../state/session-rows.ts';
 import { openSession, useSession } from '../state/session-store.ts';

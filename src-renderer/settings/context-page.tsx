@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
-import { describeSource } from '#shared/personal.ts';
 import { maxContextBytes, minContextBytes, type Settings } from '#shared/settings.ts';
+import { describeSource } from '#shared/wording/personal.ts';
 import { changeSetting } from '../state/settings-store.ts';
 import { attempt } from '../state/toast.ts';
 import { useQuery } from '../state/use-query.ts';

@@ -1,8 +1,8 @@
 import { FolderOpen } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { describeSandbox, modeOptions } from '#shared/api/mode-text.ts';
 import { BelayError } from '#shared/errors.ts';
 import { ruleProblem, type Settings } from '#shared/settings.ts';
+import { describeSandbox, modeOptions } from '#shared/wording/modes.ts';
 import { useGitStatus } from '../git/git-store.ts';
 import { call } from '../state/connection.ts';
 import { useFieldDraft } from '../state/drafts.ts';

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { resume } from '#core/api/session/work.ts';
 import { caveats } from '#shared/session/receipt.ts';
-import { describeReceipt } from '#shared/session/receipt-text.ts';
+import { describeReceipt } from '#shared/wording/receipt.ts';
 import { project } from '../support/project.ts';
 import { call, cutOff, say } from '../support/stand-in/index.ts';
 

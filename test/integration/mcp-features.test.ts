@@ -6,7 +6,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { mcpCallTool } from '#core/tools/mcp.ts';
-import { describeProgress } from '#shared/session/progress-text.ts';
+import { describeProgress } from '#shared/wording/progress.ts';
 import type { ProjectOptions } from '../support/belay.ts';
 import { frontEnd } from '../support/front-end.ts';
 import { hostedTracker } from '../support/hosted-mcp.ts';

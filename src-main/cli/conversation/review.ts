@@ -1,6 +1,6 @@
 import type { Connection } from '#core/api/index.ts';
-import { describeInterrupted } from '#shared/api/review-text.ts';
 import type { Outcome } from '#shared/api/sessions.ts';
+import { describeInterrupted } from '#shared/wording/review.ts';
 import type { Keyboard } from '../keyboard/keyboard.ts';
 
 /** Shows the evidence about interrupted calls. Returns whether the user acknowledged them. */

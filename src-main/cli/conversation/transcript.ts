@@ -2,8 +2,8 @@ import type { Connection } from '#core/api/index.ts';
 import { messageOf } from '#shared/errors.ts';
 import type { Data, LiveEvent } from '#shared/events/index.ts';
 import { clip, count } from '#shared/format.ts';
-import { describeProgress } from '#shared/session/progress-text.ts';
-import { describeReceipt } from '#shared/session/receipt-text.ts';
+import { describeProgress } from '#shared/wording/progress.ts';
+import { describeReceipt } from '#shared/wording/receipt.ts';
 import { isAsking } from '../ask.ts';
 import type { Output } from '../output.ts';
 

@@ -1,7 +1,7 @@
 import { Shield, ShieldAlert, ShieldCheck, ShieldOff } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { describeSandbox, modeOptions } from '#shared/api/mode-text.ts';
 import type { Mode } from '#shared/settings.ts';
+import { describeSandbox, modeOptions } from '#shared/wording/modes.ts';
 import { useWorkspace } from '../../state/layout-store.ts';
 import { useSession } from '../../state/session-store.ts';
 import { useQuery } from '../../state/use-query.ts';

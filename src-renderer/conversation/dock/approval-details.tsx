@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import type { ApprovalPreview } from '#shared/events/index.ts';
-import { listedParts, reasonBeyondParts, visible } from '#shared/session/approval-text.ts';
 import type { Approval } from '#shared/session/wait.ts';
+import { listedParts, reasonBeyondParts, visible } from '#shared/wording/approval.ts';
 import { useWorkspace } from '../../state/layout-store.ts';
 import { DiffView } from '../../ui/diff-view.tsx';
 import { Output, Well } from '../parts/output.tsx';

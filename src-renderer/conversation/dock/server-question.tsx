@@ -1,8 +1,8 @@
 import { Plug } from 'lucide-react';
 import { type ReactNode, useId, useRef, useState } from 'react';
 import type { InputAnswer, InputField, InputValue } from '#shared/events/index.ts';
-import { visible } from '#shared/session/approval-text.ts';
 import { type InputRequest, inputProblem, inputTitle, typedValue } from '#shared/session/input.ts';
+import { visible } from '#shared/wording/approval.ts';
 import { useCommand } from '../../state/commands.ts';
 import { call } from '../../state/connection.ts';
 import { focusComposer, useFieldDraft } from '../../state/drafts.ts';

@@ -1,8 +1,8 @@
-import { modeOptions } from '#shared/api/mode-text.ts';
 import type { Data, SessionEvent } from '#shared/events/index.ts';
 import { count, formatBytes } from '#shared/format.ts';
-import { worktreeNotes } from '#shared/session/git-text.ts';
 import { pauseTitles } from '#shared/session/wait.ts';
+import { modeOptions } from '#shared/wording/modes.ts';
+import { worktreeNotes } from '#shared/wording/worktree.ts';
 
 /** Something that Belay or the user did, told in one quiet line. */
 export interface Remark {

@@ -1,7 +1,7 @@
 import type { SessionEvent } from '#shared/events/index.ts';
 import { oneLine } from '#shared/format.ts';
 import { type Call, callsIn } from '#shared/session/calls.ts';
-import { describeReceipt } from '#shared/session/receipt-text.ts';
+import { describeReceipt } from '#shared/wording/receipt.ts';
 import { readEvents } from '../../log/log-reader.ts';
 import type { Belay } from '../../runtime/belay.ts';
 

@@ -1,6 +1,6 @@
-import { describeReview } from '#shared/api/review-text.ts';
 import type { CallReview } from '#shared/api/sessions.ts';
 import { causeOfReview, uncertainCalls } from '#shared/session/state.ts';
+import { describeReview } from '#shared/wording/review.ts';
 import type { Belay } from '../../runtime/belay.ts';
 
 /** The evidence about each call whose outcome is unknown. */

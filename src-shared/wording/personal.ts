@@ -1,6 +1,6 @@
-import type { PersonalSource } from './api/extensions.ts';
-import { count } from './format.ts';
-import type { OtherAgent } from './settings.ts';
+import type { PersonalSource } from '../api/extensions.ts';
+import { count } from '../format.ts';
+import type { OtherAgent } from '../settings.ts';
 
 export const agentNames: Record<OtherAgent, string> = { claude: 'Claude Code', codex: 'Codex', cursor: 'Cursor' };
 

@@ -1,5 +1,5 @@
+import type { SandboxStatus } from '../api/sandbox.ts';
 import type { Mode } from '../settings.ts';
-import type { SandboxStatus } from './sandbox.ts';
 
 interface ModeOption {
   value: Mode;

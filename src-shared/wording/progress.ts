@@ -1,7 +1,7 @@
 import type { LiveEvent } from '../events/index.ts';
 import { formatBytes, oneLine } from '../format.ts';
-import { describeFilesChanged } from './describe-changes.ts';
-import { worktreeNotes } from './git-text.ts';
+import { describeFilesChanged } from '../session/describe-changes.ts';
+import { worktreeNotes } from './worktree.ts';
 
 /** One line about an event, for a person who follows the run as text. Most events have none. */
 export function describeProgress({ kind, data }: LiveEvent): string | undefined {

@@ -1,6 +1,6 @@
 import type { ApprovalPreview } from '../events/index.ts';
 import { oneLine } from '../format.ts';
-import type { Approval } from './wait.ts';
+import type { Approval } from '../session/wait.ts';
 
 // What the window and the command line say about an approval.
 

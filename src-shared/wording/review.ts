@@ -1,5 +1,5 @@
+import type { CallReview } from '../api/sessions.ts';
 import { listSome } from '../session/describe-changes.ts';
-import type { CallReview } from './sessions.ts';
 
 const namedFiles = 50;
 const outputLength = 3000;

@@ -1,7 +1,7 @@
 import type { Receipt } from '../events/index.ts';
 import { oneLine } from '../format.ts';
-import { listSome } from './describe-changes.ts';
-import { caveats, checksOf, lastRuns, onlyLooks } from './receipt.ts';
+import { listSome } from '../session/describe-changes.ts';
+import { caveats, checksOf, lastRuns, onlyLooks } from '../session/receipt.ts';
 
 const namedFiles = 50;
 

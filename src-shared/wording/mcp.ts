@@ -1,4 +1,4 @@
-import type { McpStatus } from './extensions.ts';
+import type { McpStatus } from '../api/extensions.ts';
 
 /** What to tell the user after a run about the servers that it could not use. */
 export function serverWarnings({ problems, servers, workspaceFile }: McpStatus): string[] {
