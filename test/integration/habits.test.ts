@@ -1,6 +1,9 @@
+import { randomUUID } from 'node:crypto';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { project } from '../support/project.ts';
 import { sandboxedProject } from '../support/sandboxed.ts';
+import { scratch } from '../support/scratch.ts';
 import { call, calls, say } from '../support/stand-in/index.ts';
 
 const patch = (body: string) => `*** Begin Patch\n${body}\n*** End Patch`;
@@ -58,4 +61,26 @@ test('in the sandbox rg is found, npm has nothing to warn of, and tests and a co
   expect(results[0]).toMatch(/^1\n(?![\s\S]*devdir)/);
   expect(outcomes(p.log()).join().replaceAll('bash ', '')).toBe('ok,error,not_run,ok,refused,not_run,ok,ok');
   expect(p.git('log', '--format=%s')).toBe('Fixed\nFirst');
+});
+
+test('in the sandbox read finds what a command put in /tmp, and follows no link out of it', async () => {
+  const secret = join(scratch({ key: 'private words' }), 'key');
+  const name = `/tmp/${randomUUID()}`;
+  const replies = [
+    call('bash', { command: `echo made > ${name}.log; ln -s ${secret} ${name}.link` }),
+    calls(call('read', { path: `${name}.log` }), call('read', { path: `${name}.link` })),
+    say('Done.'),
+  ];
+  const p = await project({ replies, env: { BELAY_SANDBOX: '' } });
+  await p.run('--unattended', 'Work');
+  expect(outcomes(p.log())).toEqual(['bash ok', 'read ok', 'read refused']);
+  expect(p.log('tool_finished')[1].data.text).toContain('1|made');
+});
+
+test('packages that the agent installed are not called the user’s work', async () => {
+  const install = call('bash', { command: 'git init -q; mkdir -p node_modules/a; touch node_modules/a/b' });
+  const p = await project({ files: { mine: 'x' }, replies: [install, say('Done.'), say('Done again.')] });
+  await p.ask('Work');
+  await p.ask('More');
+  expect(p.log('situation').at(-1).data.uncommitted).toEqual(['mine']);
 });

@@ -21,6 +21,7 @@ Answer by writing NNNN.reply.txt. For the generator, write any text, then any ca
   >>> grep {"pattern": "parseDate"}
 
 For the router, write a label, or probabilities such as {"read": 0.6, "grep": 0.4}.
+A reply is taken as soon as it has any text, so write a long one under another name and rename it.
 A reply that cannot be read is explained in NNNN.error.txt. Write it again.`;
 
 function renderBlock(block: Block): string {

@@ -21,6 +21,7 @@ export const needs: Need[] = [
     tests: [
       ['integration/sandbox.test.ts'],
       ['integration/sandbox-network.test.ts'],
+      ['integration/habits.test.ts', 'in the sandbox'],
       ['integration/fetch.test.ts', "the session's own server"],
     ],
   },

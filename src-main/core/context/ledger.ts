@@ -28,6 +28,8 @@ export class Ledger {
   readonly rows: LedgerRow[] = [];
   /** The most recently used file comes last. */
   readonly files = new Map<string, FileRecord>();
+  /** What commands changed with no copy, such as installed packages. */
+  readonly leftOut = new Set<string>();
   /** The first calls after each steering message. They show that it was acted on, so that it is not done twice. */
   readonly afterSteering = new Map<number, LedgerRow[]>();
   calls = 0;
@@ -57,6 +59,7 @@ export class Ledger {
         break;
       }
       case 'files_changed':
+        for (const { path } of event.data.left_out ?? []) this.leftOut.add(path);
         // The model has not seen the result, so the hash that it knows stays.
         for (const { path, after, ignored, unsure } of event.data.changes) {
           if (ignored || unsure) continue;

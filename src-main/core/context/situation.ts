@@ -17,7 +17,7 @@ const modes: Record<Mode, string> = {
 };
 
 const confined =
-  'Commands run in a sandbox. It hides all but the workspace, the system and the toolchains, and has a /tmp of its own that read cannot see. A connection to another host waits for the user.';
+  'Commands run in a sandbox. It hides all but the workspace, the system and the toolchains, and has a /tmp of its own, where only commands can make files. A connection to another host waits for the user.';
 const sandboxedModes: Record<Mode, string> = {
   ...modes,
   'read-only': `Mode: read-only. Edits are refused, and commands can write only to $TMPDIR. ${confined}`,
@@ -58,6 +58,7 @@ export async function tellSituation(
 
 /** Git names an untracked folder, and not the files in it. */
 function changedByAgent({ ledger }: Context, path: string): boolean {
+  if (ledger.leftOut.has(path.replace(/\/$/, ''))) return true;
   if (!path.endsWith('/')) return Boolean(ledger.files.get(path)?.changes);
   return [...ledger.files].some(([file, { changes }]) => changes > 0 && file.startsWith(path));
 }

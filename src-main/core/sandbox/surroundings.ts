@@ -6,6 +6,7 @@ import { sha256 } from '../platform/text.ts';
 import { openSystemSandbox } from './availability.ts';
 import type { Surroundings } from './layout.ts';
 import { hide, mountAt, resolved } from './mounts.ts';
+import { ownTmp } from './own-tmp.ts';
 import type { Gateway, SystemSandbox } from './system.ts';
 import { prepareTools, type ToolSettings } from './tool-settings.ts';
 import { toolchainMounts } from './toolchains.ts';
@@ -70,7 +71,7 @@ export async function prepareSurroundings(
 function temporaryFolder(session: string): string {
   // On macOS it keeps its own path, which has to be short enough for a socket.
   if (process.platform === 'darwin') return mkdtempSync('/private/tmp/belay-');
-  const folder = join(session, 'tmp');
+  const folder = ownTmp(session);
   makePrivateFolder(folder);
   return realpathSync(folder);
 }
