@@ -7,7 +7,7 @@ import { isFolderState } from './file-state.ts';
 import type { Author } from './found-changes.ts';
 import type { Mirror, SeenChange } from './tracker/mirror.ts';
 
-type Changed = Data<'files_changed'>;
+type FilesChanged = Data<'files_changed'>;
 type Cursor = { position: MirrorPosition; seq: number };
 
 /** How many of them a line for the model names. */
@@ -36,11 +36,11 @@ export class JournalReader {
     session: Session,
     mirror: Mirror,
     authorOf: (change: SeenChange) => Author,
-    facts: Pick<Changed, 'call_id' | 'head' | 'untracked'>,
-  ): Promise<Changed | undefined> {
+    facts: Pick<FilesChanged, 'call_id' | 'head' | 'untracked'>,
+  ): Promise<FilesChanged | undefined> {
     const from = this.cursor;
     const seen = from && (await mirror.changesSince(from.position));
-    let changed: Changed = { ...facts, changes: [], mirror: mirror.position };
+    let changed: FilesChanged = { ...facts, changes: [], mirror: mirror.position };
     if (from && seen?.length) {
       const { findChanges, saveChanges } = await loadSaving();
       const found = findChanges({ folder: this.#folder, root: this.#root }, seen, from.seq, authorOf);

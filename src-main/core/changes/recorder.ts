@@ -25,7 +25,7 @@ export interface RecorderOptions extends TrackerOptions {
   hasBackgroundWork(): boolean;
 }
 
-type Changed = Data<'files_changed'>;
+type FilesChanged = Data<'files_changed'>;
 
 const warmAfterMs = 100;
 const progressAfterMs = 1000;
@@ -114,7 +114,7 @@ export class ChangeRecorder {
       signal.throwIfAborted();
       return facts;
     } catch (error) {
-      if (this.#call) this.#rest();
+      if (this.#call) this.#endActivity();
       this.#call = undefined;
       signal.throwIfAborted();
       if (needsDisk && !(error instanceof NotCovered)) throw error;
@@ -131,7 +131,7 @@ export class ChangeRecorder {
     if (call?.id !== id) return [];
     const head = headMove(call.head, readHead(this.root));
     const authorOf = (change: SeenChange): Author => (this.#othersWorked(change) ? 'unsure' : 'agent');
-    const collect = async (mirror: Mirror, why?: string): Promise<Changed | undefined> => {
+    const collect = async (mirror: Mirror, why?: string): Promise<FilesChanged | undefined> => {
       const untracked =
         mirror.position.id === call.mirrorId ? why : 'The copy from before it was deleted while it ran.';
       const changed = await this.#journal.readOn(session, mirror, authorOf, {
@@ -139,7 +139,7 @@ export class ChangeRecorder {
         head,
         untracked,
       });
-      this.#rest();
+      this.#endActivity();
       return changed;
     };
     try {
@@ -191,7 +191,7 @@ export class ChangeRecorder {
       await this.#tracker.look(async (mirror) => {
         if (isInCall()) return;
         await this.#collectBetweenCalls(session, mirror);
-        this.#rest();
+        this.#endActivity();
       });
       if (thorough && this.#tracker.isWatching) {
         const call_id = FileHistory.of(this.#folder).lastCommand;
@@ -252,7 +252,8 @@ export class ChangeRecorder {
     if (description) session.append('notice', { topic: 'job_changes', text: `[While a job ran, ${description}]` });
   }
 
-  #rest(): void {
+  /** Unless the session is still at work, here or in another process. */
+  #endActivity(): void {
     const own = this.#ownActivity();
     const isElsewhere = own?.isLive && !this.#tracker.activities.isOwn(this.#folder.id);
     if (!this.#options.hasBackgroundWork() && !isElsewhere) this.#tracker.activities.end(this.#folder.id);
@@ -287,6 +288,6 @@ export function isBehind(home: string, root: string, sessionId: string): boolean
   return new Activities(mirrorDirOf(home, realPath(root))).list().some((one) => one.sessionId === sessionId);
 }
 
-function headMove(before: string | undefined, after: string | undefined): Changed['head'] {
+function headMove(before: string | undefined, after: string | undefined): FilesChanged['head'] {
   return before === after ? undefined : { before: before ?? 'no repository', after: after ?? 'no repository' };
 }

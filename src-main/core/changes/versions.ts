@@ -2,7 +2,7 @@ import type { CallChanges, FileVersions, Hunk, ShownVersions } from '#shared/api
 import type { SessionFolder } from '../log/folder.ts';
 import { decodeText } from '../platform/encoding.ts';
 import { imageTypeOf } from '../platform/images.ts';
-import { type LineEdit, lineEdits, linesOf, unifiedDiff } from '../platform/line-diff.ts';
+import { type LineEdit, lineEdits, linesWithEndings, unifiedDiff } from '../platform/line-diff.ts';
 import type { Secrets } from '../platform/secrets.ts';
 import { keepEnds } from '../platform/text.ts';
 import { isBinary } from '../workspace/file-content.ts';
@@ -59,7 +59,7 @@ export function hunksOf(contents: Contents, { before, after }: Transition): Line
   const [old, fresh] = [before, after].map((state) => (state && kindOf(state) === 'file' ? contents.of(state) : null));
   // In UTF-16, a line does not end at the byte that a line feed is in other encodings.
   if (!old || !fresh || old.includes(0) || fresh.includes(0)) return [];
-  return lineEdits(linesOf(fresh.toString('latin1')), linesOf(old.toString('latin1')));
+  return lineEdits(linesWithEndings(fresh.toString('latin1')), linesWithEndings(old.toString('latin1')));
 }
 
 export function callChanges(span: Span, secrets: Secrets): CallChanges {

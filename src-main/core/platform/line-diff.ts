@@ -66,8 +66,8 @@ export interface LineEdit {
   lines: string[];
 }
 
-/** Each line with its ending, so that joining them gives the text back. */
-export function linesOf(text: string): string[] {
+/** Joining them gives the text back. */
+export function linesWithEndings(text: string): string[] {
   return text.match(/[^\n]*\n|[^\n]+/g) ?? [];
 }
 
@@ -89,8 +89,8 @@ export function lineEdits(before: string[], after: string[]): LineEdit[] {
 
 /** Both sides' changes to `base`, or undefined where they change the same lines differently. */
 export function mergeLines(base: string, ours: string, theirs: string): string | undefined {
-  const original = linesOf(base);
-  const edits = [ours, theirs].flatMap((side) => lineEdits(original, linesOf(side)));
+  const original = linesWithEndings(base);
+  const edits = [ours, theirs].flatMap((side) => lineEdits(original, linesWithEndings(side)));
   edits.sort((a, b) => a.start - b.start || a.end - b.end);
   const pieces: string[][] = [];
   let previous: LineEdit | undefined;

@@ -1,8 +1,8 @@
 import { type Destination, hostName, namesHost } from '#shared/grants.ts';
 import type { SessionFolder } from '../log/folder.ts';
+import { listeningPorts } from '../platform/processes/listeners.ts';
 import type { ProcessRow } from '../platform/processes/process-table.ts';
 import { findTree } from '../platform/processes/process-tree.ts';
-import { listeningPorts } from '../sandbox/listeners.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import { CommandRecord } from '../shell/command-record.ts';
 import type { Shell } from '../shell/shell.ts';

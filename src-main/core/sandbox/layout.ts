@@ -73,12 +73,9 @@ export async function layOut(around: Surroundings, needs: Needs): Promise<Layout
     ...histories.filter((path) => basename(path) === '.git').map(dirname),
     ...granted.filter(({ access }) => access === 'write').map(({ path }) => path),
   ];
-  // One that lies in the root may be a command's work, so it opens nothing that is outside.
-  const inner = tops
-    .filter((top) => top !== outer?.top)
-    .flatMap((top) => repositoryAt(top) ?? [])
-    .filter(({ top, common }) => [top, root, outer?.common ?? root].some((known) => isInside(known, common)));
-  const repositories = outer ? [outer, ...inner] : inner;
+
+  const repositories = repositoriesAt(tops, root, outer);
+
   const changeable = readOnly ? read : write;
 
   const mounts = [
@@ -93,6 +90,7 @@ export async function layOut(around: Surroundings, needs: Needs): Promise<Layout
     const mount = mountAt(mounts, path);
     return mount?.access === 'write' && !mount.source;
   };
+  // What undo could not restore is read-only. A repository opens only to a command in which git writes.
   const beyondUndo = [
     ...histories,
     ...tops.map((top) => join(top, '.git')),
@@ -106,12 +104,8 @@ export async function layOut(around: Surroundings, needs: Needs): Promise<Layout
   mounts.push(...kept.filter((path) => basename(path) === '.git' || !grantedByName(path)).map(read));
   mounts.push(...repositories.map(({ common }) => (writesGit ? changeable : read)(common)));
 
-  // `git config` and `git remote` should fail where they stand, and not seem to succeed.
-  const opensConfig =
-    gitWrites.some((name) => notesBranches.test(name)) && !gitWrites.some((name) => /^(config|remote)$/.test(name));
-  const openConfigs = (opensConfig ? repositories : [])
-    .map(({ common }) => join(common, 'config'))
-    .filter((path) => entryAt(path)?.isFile());
+  // Whatever would later take effect outside the sandbox is read-only, or watched where it cannot be.
+  const openConfigs = configsToOpen(repositories, gitWrites);
   const guarded = [...new Set([root, folder])].flatMap((top) => agentSettings.map((name) => join(top, name)));
   const hooked: Repository[] = [];
   for (const repository of repositories) {
@@ -129,7 +123,7 @@ export async function layOut(around: Surroundings, needs: Needs): Promise<Layout
     if (real !== path) watched.set(path, identityOf(path));
     if (real && real !== root && isWritable(real)) mounts.push(...pinsFor(mounts, real), read(real));
   }
-  for (const path of [...around.records, ...deniedFolders(home, needs)]) {
+  for (const path of [...around.records, ...foldersIn(needs.deny, home).map(({ real }) => real)]) {
     if (path !== root) mounts.push(...pinsFor(mounts, path), hide(path));
   }
 
@@ -137,6 +131,25 @@ export async function layOut(around: Surroundings, needs: Needs): Promise<Layout
   // A mount is lost when its file is replaced from outside, as git does with its config and editors do with any file.
   const identities = ordered.filter((mount) => !around.mounts.includes(mount)).map(({ path }) => identityOf(path));
   return { mounts: ordered, key: JSON.stringify([ordered, identities]), watched, openConfigs, hooked };
+}
+
+/** The one around the root, and those at `tops`. */
+function repositoriesAt(tops: string[], root: string, outer: Repository | undefined): Repository[] {
+  // One that lies in the root may be a command's work, so it opens nothing that is outside.
+  const inner = tops
+    .filter((top) => top !== outer?.top)
+    .flatMap((top) => repositoryAt(top) ?? [])
+    .filter(({ top, common }) => [top, root, outer?.common ?? root].some((known) => isInside(known, common)));
+  return outer ? [outer, ...inner] : inner;
+}
+
+function configsToOpen(repositories: Repository[], gitWrites: string[]): string[] {
+  // `git config` and `git remote` should fail where they stand, and not seem to succeed.
+  const opensConfig =
+    gitWrites.some((name) => notesBranches.test(name)) && !gitWrites.some((name) => /^(config|remote)$/.test(name));
+  return (opensConfig ? repositories : [])
+    .map(({ common }) => join(common, 'config'))
+    .filter((path) => entryAt(path)?.isFile());
 }
 
 function grantedFolders({ root, home, records }: Surroundings, { allow, readOnly }: Needs): Mount[] {
@@ -149,10 +162,6 @@ function grantedFolders({ root, home, records }: Surroundings, { allow, readOnly
     if (isInside(root, real) && !mayWrite) return [];
     return [(mayWrite && !readOnly ? write : read)(real)];
   });
-}
-
-function deniedFolders(home: string, { deny }: Needs): string[] {
-  return foldersIn(deny, home).map(({ real }) => real);
 }
 
 function foldersIn(rules: string[], home: string): { path: string; real: string; writable: boolean }[] {

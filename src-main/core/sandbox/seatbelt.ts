@@ -1,9 +1,9 @@
 import { realpathSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, dirname } from 'node:path';
+import { macListeners } from '../platform/processes/listeners.ts';
 import { processTable } from '../platform/processes/process-table.ts';
 import type { Wrapper } from '../shell/place.ts';
-import { macListeners } from './listeners.ts';
 import { hide, type Mount, mountAt, read, write } from './mounts.ts';
 import type { Gateway, SystemSandbox } from './system.ts';
 

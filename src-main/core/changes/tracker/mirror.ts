@@ -31,7 +31,7 @@ export interface SeenChange {
 type Line = SeenChange | Pick<SeenChange, 'path' | 'after'> | { isComplete: true };
 
 /** Where a line lies in the journal. */
-interface Span {
+interface Extent {
   offset: number;
   length: number;
 }
@@ -53,7 +53,7 @@ export class Mirror {
   packBytes = 0;
   readonly leftOut = new Map<string, LeftOutReason>();
   /** By folder and name, each path's latest line. The entries stay on disk, since a large root has very many. */
-  readonly #folders = new Map<string, Map<string, Span>>();
+  readonly #folders = new Map<string, Map<string, Extent>>();
   readonly #dir: string;
   #id = '';
   #journalBytes = 0;
@@ -106,9 +106,10 @@ export class Mirror {
 
   get(path: string): Entry | undefined {
     const [folder, name] = split(path);
-    const span = this.#folders.get(folder)?.get(name);
-    if (!span) return undefined;
-    const text = this.#unwritten.get(span.offset) ?? readBlock(this.#journal, span.offset, span.length).toString();
+    const extent = this.#folders.get(folder)?.get(name);
+    if (!extent) return undefined;
+    const text =
+      this.#unwritten.get(extent.offset) ?? readBlock(this.#journal, extent.offset, extent.length).toString();
     return JSON.parse(text).after;
   }
 
@@ -132,10 +133,10 @@ export class Mirror {
 
   add(line: Line): void {
     const text = `${JSON.stringify(line)}\n`;
-    const span = { offset: this.#journalBytes + this.#unwrittenBytes, length: Buffer.byteLength(text) };
-    this.#apply(line, span);
-    this.#unwritten.set(span.offset, text);
-    this.#unwrittenBytes += span.length;
+    const extent = { offset: this.#journalBytes + this.#unwrittenBytes, length: Buffer.byteLength(text) };
+    this.#apply(line, extent);
+    this.#unwritten.set(extent.offset, text);
+    this.#unwrittenBytes += extent.length;
   }
 
   get shouldFlush(): boolean {
@@ -183,18 +184,18 @@ export class Mirror {
     return true;
   }
 
-  #apply(line: Line, span: Span): void {
+  #apply(line: Line, extent: Extent): void {
     if ('isComplete' in line) {
       this.isComplete = true;
       return;
     }
     const { path, after } = line;
     const [folder, name] = split(path);
-    const entries = this.#folders.get(folder) ?? new Map<string, Span>();
+    const entries = this.#folders.get(folder) ?? new Map<string, Extent>();
     const before = this.get(path);
     this.entryCount += Number(!!after) - Number(!!before);
     this.liveBytes += (after?.size ?? 0) - (before?.size ?? 0);
-    if (after) entries.set(name, span);
+    if (after) entries.set(name, extent);
     else entries.delete(name);
     if (entries.size > 0) this.#folders.set(folder, entries);
     else this.#folders.delete(folder);

@@ -1,5 +1,5 @@
 import { BelayError } from '#shared/errors.ts';
-import { linesOf } from '../../platform/line-diff.ts';
+import { linesWithEndings } from '../../platform/line-diff.ts';
 import { netChange, revisionOf } from '../changes.ts';
 import { type MadeStep, transitionsOf } from '../edit-history.ts';
 import { type FileState, foldersAbove, sameContent } from '../file-state.ts';
@@ -69,7 +69,7 @@ function undoingHunk({ index, revision }: { index: number; revision: string }, a
     const hunks = net && !net.undone && revisionOf(net) === revision ? hunksOf(contents, net) : [];
     const hunk = hunks[index];
     if (!net?.after || !hunk) throw new BelayError('BadRequest', `The changes to ${path} are no longer as shown.`);
-    const lines = linesOf(contents.of(net.after)?.toString('latin1') ?? '');
+    const lines = linesWithEndings(contents.of(net.after)?.toString('latin1') ?? '');
     const text = [...lines.slice(0, hunk.start), ...hunk.lines, ...lines.slice(hunk.end)].join('');
     const without = { ...net.after, hash: contents.add(Buffer.from(text, 'latin1')) };
     // The hunk came with the latest edit whose earlier state does not have it.

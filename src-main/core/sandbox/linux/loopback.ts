@@ -3,7 +3,7 @@ import * as http2 from 'node:http2';
 import { connect, createServer, type Server } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { hostName } from '#shared/grants.ts';
-import { linuxSocketTable } from '../listeners.ts';
+import { linuxSocketTable } from '../../platform/processes/listeners.ts';
 import type { Gateway } from '../system.ts';
 import { type BridgeReport, bridgeSockets, type Endpoint, splice } from './bridge.ts';
 

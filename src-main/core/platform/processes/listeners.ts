@@ -1,6 +1,6 @@
 import { readdir, readFile } from 'node:fs/promises';
-import { runProgram } from '../platform/processes/launch.ts';
-import { openFile } from '../platform/processes/process-table.ts';
+import { runProgram } from './launch.ts';
+import { openFile } from './process-table.ts';
 
 // Who listens at which TCP port of this machine.
 
