@@ -124,10 +124,8 @@ test('a question keeps its call alive past the timeout, takes only fitting answe
   expect(p.log('input_answered').map(({ data }) => data.action)).toEqual(['accept', 'decline', 'withdrawn']);
 });
 
-test('with two sessions calling one older server at once, each gets its own question', async () => {
-  const web = await everythingOverHttp('streamableHttp');
-  onTestFinished(web.stop);
-  const mcp = mcpBench({ web: { url: web.url } });
+async function askedOfTwoSessions(entry: object) {
+  const mcp = mcpBench({ web: entry });
   await mcp.catalog.settled();
   const server = mcp.hub.find(mcp.workspace, 'web');
   const asked: string[] = [];
@@ -144,8 +142,18 @@ test('with two sessions calling one older server at once, each gets its own ques
         ask: async ({ url }) => void asked.push(`${session}: ${url}`),
       },
     );
-  await Promise.all(['a', 'b'].map(callAs));
-  expect(asked.sort()).toEqual(['a: http://127.0.0.1/a', 'b: http://127.0.0.1/b']);
+  const outcomes = await Promise.all(['a', 'b'].map(callAs));
+  return { asked: asked.sort(), outcomes };
+}
+
+test('with two sessions calling one older server at once, each gets its own question or none', async () => {
+  const web = await everythingOverHttp('streamableHttp');
+  onTestFinished(web.stop);
+  const own = ['a: http://127.0.0.1/a', 'b: http://127.0.0.1/b'];
+  expect((await askedOfTwoSessions({ url: web.url })).asked).toEqual(own);
+  const { asked, outcomes } = await askedOfTwoSessions(everythingServer);
+  expect(asked.filter((question) => !own.includes(question))).toEqual([]);
+  for (const { remarks } of outcomes) expect(remarks.join()).toContain('did not say for which');
 });
 
 test('on a terminal a form is asked field by field, and Ctrl-C gives up only the question', async () => {

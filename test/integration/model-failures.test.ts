@@ -225,9 +225,10 @@ test.each(['a variable', 'the system'])(
 test('a remote MCP server is reached through the proxy too', async () => {
   const { tunnels, host } = await refusingProxy();
   vi.stubEnv('https_proxy', `http://${host}`);
-  const connection = new Connection({ onStderr() {}, onTools() {}, onLost() {} });
+  const connection = new Connection({ onStderr() {}, onOffer() {}, onLost() {} });
   await expect(connection.open({ transport: 'http', url: 'https://tools.invalid/mcp', headers: {} })).rejects.toThrow();
-  expect(tunnels).toEqual([expect.stringMatching(/^tools\.invalid:443 /)]);
+  // One try for the current revision of the protocol, and one for the older ones.
+  expect(tunnels).toEqual(Array(2).fill(expect.stringMatching(/^tools\.invalid:443 /)));
 });
 
 test.each([

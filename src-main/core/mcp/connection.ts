@@ -69,6 +69,9 @@ const neverMs = 2 ** 31 - 1;
 /** The SDK's own schemas would refuse an odd result after its tool has run. */
 const anyResult = z.record(z.string(), z.unknown());
 
+const unplacedQuestion =
+  'The server asked a question while several sessions were calling it, and did not say for which, so it was declined. If this call needed the answer, make it again.';
+
 /** The call whose reply the SDK is reading. */
 const readingFor = new AsyncLocalStorage<OpenCall>();
 
@@ -177,13 +180,16 @@ export class Connection {
         jsonSchemaValidator: new CfWorkerJsonSchemaValidator(),
       },
     );
-    client.setRequestHandler(
-      'elicitation/create',
-      ({ params }, { mcpReq }) => this.#waitingCall()?.elicit(params, mcpReq.signal) ?? { action: 'decline' },
-    );
+    client.setRequestHandler('elicitation/create', ({ params }, { mcpReq }) => {
+      const [call, ...others] = this.#possibleAskers();
+      if (call && others.length === 0) return call.elicit(params, mcpReq.signal);
+      // A guess could have the user agree to one session's action in the belief that it is another's.
+      for (const one of call ? [call, ...others] : []) one.remarks.add(unplacedQuestion);
+      return { action: 'decline' };
+    });
     if (!root) return client;
     client.setRequestHandler('roots/list', () => {
-      const folder = root(this.#waitingCall()?.caller.workspace);
+      const folder = root(this.#possibleAskers()[0]?.caller.workspace);
       this.#rootsTakenIn = delay(rootsDelayMs);
       return { roots: folder ? [{ uri: pathToFileURL(folder).href, name: basename(folder) }] : [] };
     });
@@ -191,13 +197,14 @@ export class Connection {
   }
 
   /**
-   * The call that a server's question belongs to. Over HTTP, and since revision 2026-07-28, it comes in that call's
-   * reply. An older program does not say, so the best guess is the latest call that has no question open yet.
+   * The calls that a server's question may belong to. Over HTTP, and since revision 2026-07-28, it comes in one call's
+   * reply. An older program does not say, but a call that already waits for the user is unlikely to ask again.
    */
-  #waitingCall(): OpenCall | undefined {
+  #possibleAskers(): OpenCall[] {
     const reading = readingFor.getStore();
-    if (reading && this.#calls.has(reading)) return reading;
-    return [...this.#calls].sort((a, b) => Number(a.isAsking) - Number(b.isAsking) || b.heardAt - a.heardAt)[0];
+    if (reading && this.#calls.has(reading)) return [reading];
+    const working = [...this.#calls].filter(({ isAsking }) => !isAsking);
+    return working.length > 0 ? working : [...this.#calls];
   }
 
   #send(remote: RemoteCall, options: RequestOptions): Promise<JsonObject> {

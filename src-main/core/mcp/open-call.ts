@@ -19,8 +19,6 @@ export class OpenCall {
   readonly caller: Caller;
   /** What the model should know beside the answer. */
   readonly remarks = new Set<string>();
-  /** When it was sent, or last reported progress. */
-  heardAt = performance.now();
   timedOut = false;
 
   readonly #over = new AbortController();
@@ -47,7 +45,6 @@ export class OpenCall {
   }
 
   heard(): void {
-    this.heardAt = performance.now();
     this.#timer.refresh();
   }
 
