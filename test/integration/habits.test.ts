@@ -39,6 +39,21 @@ test.each(['deepseek', 'anthropic', 'openai', 'gemini'] as const)(
   },
 );
 
+test('a workdir holds for its one command, and a missing one runs nothing', async () => {
+  const reply = calls(
+    call('bash', { command: 'sh test.sh # as always', workdir: "it's here" }),
+    call('bash', { command: 'touch second' }),
+    call('bash', { command: 'true; touch third', workdir: 'gone' }),
+  );
+  const p = await project({ files: { "it's here/test.sh": 'touch first' }, replies: [reply, say('Done.')] });
+  await p.run('--mode', 'full', 'Work');
+  expect(outcomes(p.log())).toEqual(['bash ok', 'bash ok', 'bash error']);
+  const changed = p.log('files_changed').flatMap(({ data }) => data.changes.map(({ path }) => path));
+  expect(changed).toEqual(["it's here/first", 'second']);
+  const [check] = p.log('tool_started')[0].data.checks;
+  expect([check.name, check.exit_code_hidden]).toEqual(["sh test.sh (in it's here)", undefined]);
+});
+
 test('a tool that does not exist is answered with those that were offered', async () => {
   const p = await project({ replies: [call('fly', {}), say('Done.')] });
   await p.ask('Work');

@@ -121,7 +121,7 @@ describe('a call with no single meaning', () => {
       call('str_replace_editor', { command: 'insert', path: 'made', insert_line: 0, new_str: 'x' }),
       call('write', { path: 'made', file_path: 'other', file_text: '' }),
       call('write', { path: 'made', file_text: { a: 1 } }),
-      call('bash', { command: 'touch made', workdir: '..' }),
+      call('bash', { command: 'touch made', workdir: '..', cwd: '/' }),
       call('bash', { command: ['touch', 'made'] }),
       call('edit', { path: 'a.txt', old_str: 'one', new_str: '1', expected_replacements: 2 }),
     ];

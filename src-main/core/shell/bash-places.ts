@@ -1,3 +1,4 @@
+import { quoteForBash } from '../syntax/quote.ts';
 import { BashInterpreter } from './bash-interpreter.ts';
 import type { Execution, Interpreter, InterpreterOptions, Launch, ShellChanges } from './interpreter.ts';
 import type { Place } from './place.ts';
@@ -99,7 +100,7 @@ function assignments(variables: Record<string, string | undefined>): string {
   const lines = Object.entries(variables)
     .filter(([name]) => /^[a-z_]\w*$/i.test(name))
     .map(([name, value]) =>
-      value === undefined ? `builtin unset -v ${name}` : `builtin export ${name}='${value.replaceAll("'", "'\\''")}'`,
+      value === undefined ? `builtin unset -v ${name}` : `builtin export ${name}=${quoteForBash(value)}`,
     );
   return `\n${lines.join('\n')}\n`;
 }

@@ -6,7 +6,7 @@ import { noChanges } from '../shell/redefined.ts';
 import { type Shell, shellName } from '../shell/shell.ts';
 import { usesShellState, variablesToCarry } from '../shell/shell-state.ts';
 import { printedFiles, printingParts } from './printed-source.ts';
-import { withoutOwnDirectory } from './slips.ts';
+import { withDirectoryInCommand } from './slips.ts';
 import { defineTool, type Plan, type Tool, type ToolContext } from './tool.ts';
 
 const defaultSeconds = { command: 120, input: 10, background: 1 };
@@ -28,7 +28,7 @@ export function bashTool(shell: Shell): Tool {
     description: `Run a command in ${shellName()}. Directory and variables persist. Logs over 6 KB are shortened; source, diffs and searches get as much room as read. An empty command waits for the running one.`,
     routerHint: 'Run a shell command, such as tests, a build or git, or wait for or answer the running command.',
     input,
-    correct: (given) => withoutOwnDirectory(given, shell.cwd),
+    correct: (given) => withDirectoryInCommand(given, shell),
     plan(call, context) {
       if (call.is_input && (call.reset || call.background)) {
         throw new ToolError('is_input cannot be combined with reset or background.');

@@ -1,6 +1,7 @@
 import { relative, resolve } from 'node:path';
 import type { JsonObject } from '#shared/events/index.ts';
 import { isObject, parseJson } from '../platform/json.ts';
+import { quoteForBash } from '../syntax/quote.ts';
 
 // Models carry the habits of other agents. Where a slip has one possible meaning it gets that meaning, which spares a
 // round trip. Anything else is left as it is, for the tool's schema to refuse by name.
@@ -115,11 +116,17 @@ function changesNothing(name: string, value: unknown): boolean {
   return isUsual || remarks.includes(plain(name)) || outputBounds.includes(name);
 }
 
-/** Leaves out a directory for a command, as in `workdir`, if it is the one that the shell is in. */
-export function withoutOwnDirectory(input: JsonObject, cwd: string): JsonObject {
-  const isOwn = ([name, value]: [string, unknown]): boolean =>
-    directoryNames.includes(plain(name)) && typeof value === 'string' && relative(cwd, resolve(cwd, value)) === '';
-  return Object.fromEntries(Object.entries(input).filter((entry) => !isOwn(entry)));
+/** A directory for one command, as in `workdir`, becomes part of the command. The shell itself stays where it is. */
+export function withDirectoryInCommand(input: JsonObject, shell: { cwd: string; dialect: string }): JsonObject {
+  const [name, other] = Object.keys(input).filter((key) => directoryNames.includes(plain(key)));
+  if (!name || other) return input;
+  const { [name]: directory, ...rest } = input;
+  if (typeof directory !== 'string') return input;
+  const folder = resolve(shell.cwd, directory);
+  if (relative(shell.cwd, folder) === '') return rest;
+  const { command, is_input, reset } = rest;
+  if (shell.dialect !== 'bash' || typeof command !== 'string' || !command.trim() || is_input || reset) return input;
+  return { ...rest, command: `(cd ${quoteForBash(folder)} || exit\n${command}\n)` };
 }
 
 /** Gives each value the type that the schema asks for, as in `"30"` for 30 or `"[3, 4]"` for a list. */
