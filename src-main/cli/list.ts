@@ -53,8 +53,8 @@ function rowOf({ id, status, workspace, worktree, title, createdAt, updatedAt }:
 
 /** A program that reads the list gets whole ids. */
 export function describeSession({ id, status, createdAt, workspace, worktree, title }: SessionSummary): string {
-  // Sweden writes dates as ISO 8601 does: 2027-01-02 17:30.
-  const date = new Date(createdAt * 1000).toLocaleString('sv-SE', { dateStyle: 'short', timeStyle: 'short' });
+  // Sweden writes dates as ISO 8601 does: 2027-01-02 17:30. Passing options would build a new formatter for each row.
+  const date = new Date(createdAt * 1000).toLocaleString('sv-SE').slice(0, -':00'.length);
   const name = process.stdout.isTTY ? shortId(id) : id;
   return [name, status.padEnd(11), date, workspace, worktree?.branch, title].filter(Boolean).join('  ');
 }

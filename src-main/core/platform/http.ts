@@ -32,8 +32,10 @@ export async function httpFetch(
   { signal, onProcessing, lookup, ...init }: HttpInit = {},
 ): Promise<Response> {
   const url = new URL(address);
-  const request = new Request(url, init);
-  const body = request.body && Buffer.from(await request.arrayBuffer());
+  // A prompt is large, so text is sent as it is. `Request` encodes every other kind of body.
+  const text = typeof init.body === 'string' ? init.body : undefined;
+  const request = new Request(url, { ...init, body: text === undefined ? init.body : '' });
+  const body = text ?? (request.body && Buffer.from(await request.arrayBuffer()));
   const dispatcher = await dispatcherFor(url, lookup);
   try {
     const sent = dispatcher.request({
