@@ -34,7 +34,7 @@ async function approvalMs(app: App) {
   return turnMs(app, [], '42th', () => allow.click());
 }
 
-async function paneMs(app: App, pane: 'changes' | 'intent' | 'request' | 'usage', sight: Sight) {
+async function paneMs(app: App, pane: 'changes' | 'intent' | 'prompt' | 'usage', sight: Sight) {
   const ms = await msUntil(app.page, sight, () => app.command(`inspector.${pane}`));
   await closePane(app);
   return ms;
@@ -95,7 +95,7 @@ async function inSession(app: App, { title }: Saved): Promise<Figures> {
     'Intent pane': await paneMs(app, 'intent', inPane('figure', 'Model')),
     'Usage pane': await paneMs(app, 'usage', inPane('[role=slider]')),
     'A message to its answer, with that pane open': await turnBesideUsageMs(app),
-    'Prompt pane': await paneMs(app, 'request', inPane('summary', 'Instructions')),
+    'Prompt pane': await paneMs(app, 'prompt', inPane('summary', 'Instructions')),
     'Changes pane': await paneMs(app, 'changes', inPane('button', 'Undo all')),
     ...(await reviewing(app)),
     Export: await exportMs(app),

@@ -37,8 +37,10 @@ const sessionRow = (page: Page, title: string) => page.locator(`[data-session-ro
 
 /** Opens a session from the new-session screen. */
 export async function openMs(app: App, title: string) {
-  await app.command('session.new');
-  await app.page.locator('[aria-label=Timeline]').waitFor({ state: 'detached' });
+  const timeline = app.page.locator('[aria-label=Timeline]');
+  // Before any folder has been opened, the command would open the system's dialog.
+  if ((await timeline.count()) > 0) await app.command('session.new');
+  await timeline.waitFor({ state: 'detached' });
   return msUntil(app.page, answerSaying(''), () => sessionRow(app.page, title).click());
 }
 
