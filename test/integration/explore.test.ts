@@ -100,7 +100,7 @@ test('an exploration keeps the rules and the grants, but cannot write, ask, send
     env: { BELAY_SANDBOX: '' },
     routes: ['explore', 'done', 'complete'],
     replies: byTask({
-      'Go.': [call('explore', { prompt: 'Try it all.', subagent_type: 'Explore', description: 'Try' }), say('Done.')],
+      'Go.': [call('Task', { prompt: 'Try it all.', subagent_type: 'Explore', description: 'Try' }), say('Done.')],
       'Try it all.': [...tries, say('Little worked.')],
     }),
   });

@@ -85,12 +85,13 @@ const maxTimeoutSeconds = 3600;
 const plain = (name: string): string => name.toLowerCase().replace(/[_-]/g, '');
 
 /** Our name for the tool that a model called, as with `Write`, `functions.read`, `read<|channel|>commentary` or `read_file`. */
-export function correctToolName(given: string, { command }: JsonObject): string {
+export function correctToolName(given: string, { command, subagent_type }: JsonObject): string {
   const name = given
     .trim()
     .replace(/^(functions?|tools?|default_api)[.:]|<\|.*/g, '')
     .toLowerCase();
   const isAmong = (names: string[], wanted: string): boolean => names.map(plain).includes(plain(wanted));
+  if (isAmong(['task', 'agent'], name) && /^explore$/i.test(String(subagent_type))) return 'explore';
   const meant = isAmong(editors, name) && usualValues.command?.includes(command) ? String(command) : name;
   return Object.entries(otherToolNames).find(([, others]) => isAmong(others, meant))?.[0] ?? name;
 }
