@@ -67,6 +67,8 @@ export const callEvents = {
         fault: text.optional(),
         /** It and the call before it are pieces of one call of the model's. With `&&` it needs that one to succeed. */
         after: z.enum(['&&', ';']).optional(),
+        /** It was made from a patch, whose hunks match only whole lines. */
+        patched: z.literal(true).optional(),
       }),
     ),
     ...replyExtras.shape,

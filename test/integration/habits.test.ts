@@ -54,6 +54,40 @@ test('a workdir holds for its one command, and a missing one runs nothing', asyn
   expect([check.name, check.exit_code_hidden]).toEqual(["sh test.sh (in it's here)", undefined]);
 });
 
+test('a hunk matches whole lines, and its folder keeps its quotes', async () => {
+  const change = (hunk: string) => call('apply_patch', { input: patch(`*** Update File: (app)/a\n${hunk}`) });
+  const inFolder = `cd "(app)" && apply_patch <<'EOF'\n${patch('*** Update File: a\n-x = 1\n+x = 2\n')}\nEOF\ntest -f a`;
+  const reply = calls(change('-wait = 5\n+wait = 9'), change('-ax = 1'), call('bash', { command: inFolder }));
+  const p = await project({ files: { '(app)/a': 'wait = 50\nmax = 1\nx = 1\nend' }, replies: [reply, say('Done.')] });
+  await p.ask('Work');
+  expect(outcomes(p.log()).join()).toBe('edit error,edit error,edit ok,bash ok');
+  expect(p.seen()).toContain('only part of a line of (app)/a, from line 1.');
+  expect(p.read('(app)/a')).toBe('wait = 50\nmax = 1\nx = 2\nend');
+});
+
+test('in routed mode a command does not run without the patch before it', async () => {
+  const replace = call('bash', { command: `apply_patch <<'EOF'\n${patch('*** Add File: new\n+x')}\nEOF\nrm old` });
+  const p = await project({
+    files: { old: 'x' },
+    routes: ['bash', 'done', 'complete'],
+    replies: [calls(call('bash', { command: 'true' }), replace), say('Done.')],
+  });
+  await p.ask('Work');
+  expect(outcomes(p.log()).join()).toBe('write not_run,bash not_run,bash ok');
+  expect(p.read('old')).toBe('x');
+});
+
+test('in the sandbox what follows a piece that never started does not run without its cd', async () => {
+  const files = { 'web/clean.sh': 'rm a', 'clean.sh': 'rm a', a: '', '.mcp.json': '{}' };
+  const p = await sandboxedProject({ files });
+  p.commitAll();
+  p.git('rm', '-q', '.mcp.json');
+  p.git('commit', '-qm', 'Second');
+  await p.work(['cd web && git checkout HEAD~; sh clean.sh']);
+  expect(outcomes(p.log()).join()).toBe('bash error,bash not_run');
+  expect(p.read('a')).toBe('');
+});
+
 test('a tool that does not exist is answered with those that were offered', async () => {
   const p = await project({ replies: [call('fly', {}), say('Done.')] });
   await p.ask('Work');

@@ -8,7 +8,7 @@ import { Spent } from './guards/spent.ts';
 export class Progress {
   /** The calls of the latest reply, with their arguments. */
   proposed: ProposedCall[] = [];
-  /** How the latest call went, for a piece that depends on it. One that was refused is unfinished. */
+  /** How the latest call went, for a piece that depends on it. Only a command that ran to its end has `failed`. */
   lastCall: 'succeeded' | 'failed' | 'unfinished' = 'unfinished';
   /** A question or a plan that a call has made, until the run ends with it. */
   handover: ToolFacts['handover'];
@@ -79,7 +79,8 @@ export class Progress {
         break;
       case 'tool_finished':
         if (event.data.status !== 'running' && !event.data.cancelled) {
-          this.lastCall = event.data.status === 'ok' && !event.data.exit_code ? 'succeeded' : 'failed';
+          if (event.data.status === 'ok' && !event.data.exit_code) this.lastCall = 'succeeded';
+          else if (typeof event.data.exit_code === 'number') this.lastCall = 'failed';
         }
         if (event.data.call_id === this.#checkCallId)
           this.checkFailed = event.data.status !== 'ok' || Boolean(event.data.exit_code);

@@ -6,13 +6,14 @@ import type { JsonObject } from '#shared/events/index.ts';
 interface FileCall {
   tool: 'edit' | 'write';
   arguments: JsonObject;
+  patched: true;
 }
 
 /** `cd web && apply_patch <<'EOF'`, the patch, `EOF`, and any commands after it. */
 const patchCommand =
-  /^\s*(?:cd (["']?)(?<folder>[^\s"'$`~;&|*?\\-][^\s"'$`;&|*?\\]*)\1 *(?:&&|\n)\s*)?apply_patch +<< ?(["']?)(?<end>\w+)\3\n(?<patch>.*?)\n\k<end>(?:\n(?<rest>.*))?$/s;
+  /^\s*(?:(?<cd>cd (?<quote>["']?)(?<folder>[^\s"'$`~;&|*?\\-][^\s"'$`;&|*?\\]*)\k<quote>) *(?:&&|\n)\s*)?apply_patch +<< ?(?<endQuote>["']?)(?<end>\w+)\k<endQuote>\n(?<patch>.*?)\n\k<end>(?:\n(?<rest>.*))?$/s;
 
-export function patchIn(command: string): { folder?: string; patch?: string; rest?: string } {
+export function patchIn(command: string): { cd?: string; folder?: string; patch?: string; rest?: string } {
   return patchCommand.exec(command)?.groups ?? {};
 }
 
@@ -31,7 +32,8 @@ function callsForFile(section: string, folder: string): (FileCall | undefined)[]
   if (!name) return [undefined];
   const path = /^([/\\]|\w:)/.test(name) ? name : join(folder, name);
   if (action === 'Add') {
-    return [/^[^+]/m.test(body) ? undefined : { tool: 'write', arguments: { path, file_text: side(body, '-') } }];
+    if (/^[^+]/m.test(body)) return [undefined];
+    return [{ tool: 'write', arguments: { path, file_text: side(body, '-') }, patched: true }];
   }
   const hunks = body.split(/^(?:@@.*|\*\*\* End of File)\n/m).filter(Boolean);
   if (hunks.length === 0) return [undefined];
@@ -40,7 +42,7 @@ function callsForFile(section: string, folder: string): (FileCall | undefined)[]
     if (/^[^ +\n-]/m.test(hunk) || !before.trim()) return undefined;
     // The file's last line may have no line break, but a line that is removed takes its break along.
     const [old_str, new_str] = after ? [before.slice(0, -1), after.slice(0, -1)] : [before, after];
-    return { tool: 'edit', arguments: { path, old_str, new_str } };
+    return { tool: 'edit', arguments: { path, old_str, new_str }, patched: true };
   });
 }
 

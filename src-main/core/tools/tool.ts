@@ -6,6 +6,8 @@ import type { SeenFiles } from '../workspace/seen-files.ts';
 
 export interface ToolContext extends CallContext {
   seenFiles: SeenFiles;
+  /** The call was made from a patch. */
+  patched?: boolean;
   /** The seq of the result, still in the model's view, that shows this whole file with this hash. */
   seqInView(path: string, hash: string): number | undefined;
 }

@@ -14,6 +14,7 @@ export function toolContext({ session, context, progress, signal }: Run, call: P
     signal,
     resultBytes: Math.floor(Math.min(maxResultBytes, context.budget.model * 0.4)),
     seenFiles: progress.seenFiles,
+    patched: call.patched,
     seqInView: (path, hash) => {
       const file = filesInView(context.transcript.entries).get(path);
       return file?.hash === hash ? file.seq : undefined;

@@ -12,8 +12,8 @@ const maxRepairs = 2;
 /** What a strategy makes of a reply. */
 export type Reading =
   | { kind: 'answer'; pause?: Pause }
-  /** `skipped` gives the reason for a call that is logged and not run. */
-  | { kind: 'calls'; calls: ReadCall[]; skipped?(call: ReadCall): string | undefined }
+  /** `skipped` gives the reason, by its place, for each call that is logged and not run. */
+  | { kind: 'calls'; calls: ReadCall[]; skipped?: (string | undefined)[] }
   | { kind: 'unusable'; problem: string };
 
 /** Has the generator take the next step. Its calls are logged as pending; its text, when that is all, is the ending. */
@@ -29,8 +29,8 @@ export async function generate(
     const reading: Reading = problem ? { kind: 'unusable', problem } : await read(reply);
     if (reading.kind === 'answer') return { text, extras, ...(reading.pause && { pause: reading.pause }) };
     if (reading.kind === 'calls') {
-      for (const call of propose(session, reading.calls, text, withPieces(extras, reading.calls))) {
-        const reason = reading.skipped?.(call);
+      for (const [index, call] of propose(session, reading.calls, text, withPieces(extras, reading.calls)).entries()) {
+        const reason = reading.skipped?.[index];
         if (reason) skipCall(session, call, 'not_run', reason);
       }
       return undefined;

@@ -120,16 +120,18 @@ function readClosing({ text }: Generation, choice: string): Reading {
 async function readSelected(run: Run, reply: Generation, tool: string): Promise<Reading> {
   const { toolbox } = run;
   const calls = await readCalls(run, reply.calls);
-  const selected = calls.filter((call) => toolbox.fulfils(call, tool));
-  if (selected.every(({ fault }) => fault)) {
-    return { kind: 'unusable', problem: selected[0]?.fault ?? `It did not call ${tool}.` };
+  const skipped: (string | undefined)[] = [];
+  for (const call of calls) {
+    const isOther = !toolbox.fulfils(call, tool) && !toolbox.isAside(call.tool);
+    if (isOther) skipped.push(`Not run: this step was for ${tool} only.`);
+    else skipped.push(call.after && skipped.at(-1) && 'Not run: it depends on the call before it, which was not run.');
   }
-  return {
-    kind: 'calls',
-    calls,
-    skipped: (call) =>
-      toolbox.fulfils(call, tool) || toolbox.isAside(call.tool)
-        ? undefined
-        : `Not run: this step was for ${tool} only.`,
-  };
+  const selected = calls.filter((call, index) => toolbox.fulfils(call, tool) && !skipped[index]);
+  if (selected.every(({ fault }) => fault)) {
+    const patch = calls.some(({ patched }) => patched)
+      ? ' by itself, and a patch stands for calls to edit and write'
+      : '';
+    return { kind: 'unusable', problem: selected[0]?.fault ?? `It did not call ${tool}${patch}.` };
+  }
+  return { kind: 'calls', calls, skipped };
 }

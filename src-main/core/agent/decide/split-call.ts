@@ -4,7 +4,7 @@ import { isObject } from '../../platform/json.ts';
 import { callsForPatch, patchIn } from '../../tools/patches.ts';
 import type { Run } from '../run.ts';
 
-export type Piece = Pick<ProposedCall, 'tool' | 'arguments' | 'after'>;
+export type Piece = Pick<ProposedCall, 'tool' | 'arguments' | 'after' | 'patched'>;
 
 /**
  * Some calls cannot run as they are, and have one meaning as several: a list of edits, a patch, or a line that has both
@@ -29,10 +29,10 @@ function chained(calls: Piece[]): Piece[] {
 }
 
 function splitPatch(run: Run, call: Piece, command: string, earlier: Piece[]): Piece[] | undefined {
-  const { folder, patch, rest = '' } = patchIn(command);
+  const { cd, folder, patch, rest = '' } = patchIn(command);
   const calls = patch && (isAbsolute(folder ?? '') || isInRoot(run, earlier)) && callsForPatch(patch, folder);
   if (!calls) return undefined;
-  const last = { ...call, arguments: { ...call.arguments, command: (folder ? `cd ${folder}\n` : '') + rest.trim() } };
+  const last = { ...call, arguments: { ...call.arguments, command: (cd ? `${cd}\n` : '') + rest.trim() } };
   return chained(rest.trim() ? [...calls, last] : calls);
 }
 

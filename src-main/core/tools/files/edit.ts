@@ -19,6 +19,7 @@ export const editTool = defineTool({
     planChange(context, path, edit.new_str, async (file, existing) => {
       if (!existing) throw await notFound(context.workspace, file, ' Use write to create it.');
       const isStale = context.seenFiles.hasChanged(file.name, existing.hash);
-      return applyEdit({ name: file.name, bytes: existing.bytes, isStale }, edit, context.secrets);
+      const edited = { name: file.name, bytes: existing.bytes, isStale };
+      return applyEdit(edited, { ...edit, wholeLines: context.patched }, context.secrets);
     }),
 });

@@ -15,6 +15,8 @@ interface Edit {
   old_str: string;
   new_str: string;
   replace_all?: boolean;
+  /** As in a patch, where `x = 1` does not match `max = 10`. */
+  wholeLines?: boolean;
 }
 
 interface EditedFile {
@@ -27,7 +29,7 @@ interface EditedFile {
 /** The file's bytes after the edit, and what the model is told of it. Nothing is written. */
 export function applyEdit(
   { name, bytes: before, isStale }: EditedFile,
-  { old_str, new_str, replace_all }: Edit,
+  { old_str, new_str, replace_all, wholeLines }: Edit,
   secrets: Secrets,
 ): { bytes: Buffer; report: string } {
   if (old_str === new_str) throw new ToolError('old_str and new_str are the same, so nothing would change.');
@@ -37,10 +39,19 @@ export function applyEdit(
 
   const text = new EditableText(before);
   const old = text.toUnits(old_str);
-  const matches = findMatches(text.units, old, { overlapping: !replace_all });
-  if (matches.length === 0) {
+  const found = findMatches(text.units, old, { overlapping: !replace_all });
+  if (found.length === 0) {
     const why = explainMiss(linesOf(before), old_str, redact);
     throw new ToolError(`${staleRemark}old_str is not in ${name}. ${why}`);
+  }
+  const matches =
+    wholeLines && found.length <= maxAmbiguousMatches
+      ? found.filter((match) => coversLines(text.units, match, new_str))
+      : found;
+  if (matches.length === 0) {
+    throw new ToolError(
+      `${staleRemark}The patch matches only part of a line of ${name}, from ${listLines(found)}. Give whole lines, as they are in the file.`,
+    );
   }
   if (matches.length > 1 && !replace_all) {
     throw new ToolError(
@@ -58,6 +69,11 @@ export function applyEdit(
       ? `Replaced ${count(edited.length, 'match', 'matches')}, on ${listLines(edited)}.`
       : `Edited:\n${echo(linesOf(bytes), edited[0]?.line ?? 1, new_str, redact)}`;
   return { bytes, report: staleRemark + summary };
+}
+
+function coversLines(units: string, { start, end }: Match, fresh: string): boolean {
+  const keepsNextLine = units[end - 1] === '\n' && (fresh === '' || fresh.endsWith('\n'));
+  return (start === 0 || units[start - 1] === '\n') && (keepsNextLine || /^[ \t\r]*(\n|$)/.test(units.slice(end)));
 }
 
 function checkUnknownEncoding(name: string, units: string, matches: Match[], old: string, fresh: string): void {
