@@ -18,6 +18,8 @@ import { project } from '../support/project.ts';
 import { call, hang, say } from '../support/stand-in/index.ts';
 
 const bash = (command: string, more = {}) => call('bash', { command, ...more });
+/** Root reads everything until it gives up that right. */
+const asOrdinaryUser = process.getuid?.() === 0 ? ['setpriv', '--bounding-set=-dac_override,-dac_read_search'] : [];
 
 describe('a workspace', () => {
   test('that is renamed mid-run is not made again, and the run goes on at its new place', async () => {
@@ -99,15 +101,31 @@ test('a session that there is no room to begin leaves no empty one behind', asyn
   expect(readdirSync(join(p.home, 'sessions'))).toEqual([]);
 });
 
+test('a skill, a command or an instruction file that cannot be read is reported', async () => {
+  const files = {
+    '.claude/skills/ship/SKILL.md': 'Ship.',
+    '.claude/commands/fix.md': 'Fix.',
+    'own/CLAUDE.md': 'Mine.',
+  };
+  const p = await project({ files, settings: { personal: { claude: true } }, replies: [say('No.')] });
+  p.env.CLAUDE_CONFIG_DIR = join(p.workspace, 'own');
+  for (const path of ['.claude/skills/ship/SKILL.md', '.claude/commands/fix.md', 'own']) {
+    chmodSync(join(p.workspace, path), 0);
+    onTestFinished(() => chmodSync(join(p.workspace, path), 0o700));
+  }
+  const { stderr } = await p.startUnder(asOrdinaryUser, '/fix').ended;
+  for (const text of [stderr, p.seen()]) {
+    expect(text).toMatch(/CLAUDE.md was not loaded: .*ship was not loaded: .*fix.md cannot be read: /s);
+  }
+});
+
 test('a session that cannot be read is listed as damaged, and hides no other', async () => {
   const p = await project({ replies: [say('One.'), say('Two.')] });
   const { session_dir } = (await p.run('first')).result;
   await p.run('second');
   chmodSync(session_dir, 0);
   onTestFinished(() => chmodSync(session_dir, 0o700));
-  // Root reads everything until it gives up that right.
-  const wrapper = process.getuid?.() === 0 ? ['setpriv', '--bounding-set=-dac_override,-dac_read_search'] : [];
-  const { result } = await p.startUnder(wrapper, '--json', '--list').ended;
+  const { result } = await p.startUnder(asOrdinaryUser, '--json', '--list').ended;
   expect(result.map(({ status }) => status).sort()).toEqual(['damaged', 'resting']);
 });
 

@@ -94,7 +94,7 @@ export const needs: Need[] = [
       ['integration/files/write.test.ts', 'when space runs out'],
       ['integration/git/actions.test.ts', 'files are compared with', 'a commit holds exactly'],
       ['integration/key-store.test.ts', 'goes in a private file'],
-      ['integration/mishaps.test.ts', 'deleted under the terminal', 'no room to begin', 'cannot be read is listed'],
+      ['integration/mishaps.test.ts', 'deleted under the terminal', 'no room to begin', 'that cannot be read is'],
       ['integration/recall.test.ts', 'pages carry their provenance'],
       ['unit/mcp-config.test.ts', 'the file is private'],
     ],

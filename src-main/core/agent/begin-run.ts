@@ -70,7 +70,8 @@ export async function beginRun(open: OpenSession, services: Services, signal: Ab
   const checkCommand = parent ? undefined : (options.checkCommand ?? saved.checkCommand);
   // The check of a project around this one runs in that project's folder.
   const checkFolder = counterpartIn(home, workspace, (!options.checkCommand && saved.checkFolder) || project);
-  const skills = findSkills(workspace, home);
+  const skillProblems: string[] = [];
+  const skills = findSkills(workspace, home, skillProblems);
   const mcp = services.mcp();
   const servers = preview?.servers ?? new Servers(session.folder);
   const network = networkOf(sandbox, servers, parent?.network);
@@ -98,6 +99,7 @@ export async function beginRun(open: OpenSession, services: Services, signal: Ab
     routed: Boolean(router),
     checkCommand,
     skills,
+    skillProblems,
     personalFiles: personal.flatMap(({ instructions }) => instructions ?? []),
     // Planning keeps the tools of the work that follows, since a changed list would cost a compaction.
     tools: () => toolbox.specs({ readOnly: !planning && policy().mode === 'read-only' }),

@@ -44,17 +44,21 @@ async function expandCommand(
 ): Promise<Pick<Data<'notice'>, 'path' | 'text' | 'problem'> | undefined> {
   const standsFor = (source: string, prompt: string): string =>
     `[The user's command stands for this prompt, from ${source}]\n${prompt}`;
+  // The request stays open, so a failure that ended the run would end every later one too.
+  const unusable = (cause: string): { problem: string; text: string } => {
+    const problem = `/${typed.name} could not be used. ${cause}`;
+    return { problem, text: `[${problem}\nTell the user, and do not guess what it stands for.]` };
+  };
   const file = commands().find(({ name }) => name === typed.name);
-  if (file) return { path: file.path, text: standsFor(file.path, fillIn(file.body, typed)) };
+  if (file?.body !== undefined) return { path: file.path, text: standsFor(file.path, fillIn(file.body, typed)) };
+  if (file) return unusable(file.description);
   try {
     const prompt = mcp && (await fetchPrompt(mcp, typed, { workspace: session.state.workspace, signal }));
     return prompt === undefined ? undefined : { path: `/${typed.name}`, text: standsFor('an MCP server', prompt) };
   } catch (error) {
     signal.throwIfAborted();
     if (!(error instanceof BelayError)) throw error;
-    // The request stays open, so a failure that ended the run would end every later one too.
-    const problem = `/${typed.name} could not be used. ${error.message}`;
-    return { problem, text: `[${problem}\nTell the user, and do not guess what it stands for.]` };
+    return unusable(error.message);
   }
 }
 

@@ -11,10 +11,13 @@ interface Sources {
   routed: boolean;
   checkCommand: string | undefined;
   skills: Skill[];
+  /** Why each skill that could not be loaded was left out. */
+  skillProblems: string[];
   personalFiles: string[];
   tools(): FunctionSpec[];
 }
 
+const maxSkillProblems = 5;
 const systemNames: Partial<Record<NodeJS.Platform, string>> = { darwin: 'macOS', win32: 'Windows', linux: 'Linux' };
 
 /**
@@ -24,6 +27,7 @@ const systemNames: Partial<Record<NodeJS.Platform, string>> = { darwin: 'macOS',
 export function setupKeeper({ session, context }: OpenSession, sources: Sources): () => void {
   const { workspace, project, worktree } = session.state;
   const { routed, checkCommand, skills, personalFiles } = sources;
+  const skillProblems = sources.skillProblems.slice(0, maxSkillProblems);
   let recorded = { tools: '', maxBytes: Infinity };
   return () => {
     const tools = sources.tools();
@@ -38,6 +42,7 @@ export function setupKeeper({ session, context }: OpenSession, sources: Sources)
       checkCommand && `Before your answer is given, Belay runs this check: ${checkCommand}`,
       ...files.map(({ text }) => text),
       describeSkills(skills),
+      ...skillProblems.map((problem) => `[${problem}]`),
     ];
     const explores = isExploration(session.state.id);
     const setup = {
@@ -45,6 +50,7 @@ export function setupKeeper({ session, context }: OpenSession, sources: Sources)
       tools,
       project: about.filter(Boolean).join('\n\n'),
     };
-    recordSetup(session, setup, files, context.recordedSetup);
+    const problems = [...files.flatMap(({ problem }) => problem ?? []), ...skillProblems];
+    recordSetup(session, setup, { instruction_files: files.map(({ path }) => path), problems }, context.recordedSetup);
   };
 }

@@ -3,7 +3,7 @@ import { isAbsolute, join, posix, relative, sep } from 'node:path';
 import { messageOf } from '#shared/errors.ts';
 import { formatBytes } from '#shared/format.ts';
 import type { Session } from '../log/session.ts';
-import { ifReadable } from '../platform/disk.ts';
+import { ifPresent } from '../platform/disk.ts';
 import { decodeText, isValidText } from '../platform/encoding.ts';
 import { byteLength, sha256 } from '../platform/text.ts';
 import { isGitInternal, isSecretFile } from '../policy/sensitive-paths.ts';
@@ -101,10 +101,10 @@ function folderFile(workspace: string, top: string, folder: string): Found | und
 
 /** A project's file has to lie in `top`: nobody is asked before it is sent, so a link must not lead anywhere else. */
 function readFile(file: string, path: string, title: string, top: string | undefined): Found | undefined {
-  if (!ifReadable(() => lstatSync(file, { throwIfNoEntry: false }))) return undefined;
   const heading = `# ${title} (${path})`;
   const unread = (why: string): Found => ({ path, heading, content: '', problem: `${path} was not loaded: ${why}.` });
   try {
+    if (!ifPresent(() => lstatSync(file, { throwIfNoEntry: false }))) return undefined;
     const real = realpathSync.native(file);
     if (top && !isInside(top, real)) return unread('it is a link to a file outside the project');
     if (isSecretFile(real) || (top && isGitInternal(relative(top, real))))

@@ -16,19 +16,14 @@ export interface Setup {
 export function recordSetup(
   session: Session,
   setup: Setup,
-  files: { path: string; problem?: string }[],
+  loaded: Pick<Data<'setup'>, 'instruction_files' | 'problems'>,
   current?: Data<'setup'>,
 ): void {
   const json = session.secrets.stringify(setup);
   const hash = sha256(json).slice(0, 16);
   if (hash === current?.hash && session.folder.readArtifact(current.artifact)?.toString() === json) return;
   const artifact = session.folder.writeArtifact(`setup-${hash}.json`, json, { sync: true });
-  session.append('setup', {
-    artifact,
-    hash,
-    instruction_files: files.map(({ path }) => path),
-    problems: files.flatMap(({ problem }) => problem ?? []),
-  });
+  session.append('setup', { artifact, hash, ...loaded });
 }
 
 export function readSetup(folder: SessionFolder, recorded: Data<'setup'> | undefined): Setup {

@@ -103,9 +103,11 @@ export class SecretFiles {
     if (!stats?.isFile()) return;
     const stamp = [stats.ino, stats.size, stats.ctimeMs].join();
     if (this.#stamps.get(path) === stamp) return;
-    this.#stamps.set(path, stamp);
     const real = ifReadable(() => realpathSync.native(path)) ?? path;
-    const text = stats.size > maxFileBytes ? '' : (readTextIfFile(path) ?? '');
+    const read = stats.size > maxFileBytes ? '' : readTextIfFile(path);
+    // One that cannot be read just now is tried again before the next call.
+    this.#stamps.set(path, read === undefined ? '' : stamp);
+    const text = read ?? '';
     if (!isSecretFile(path)) {
       // The rest of git's settings, such as a signing key's id, are no secrets.
       this.#secrets.addFound([

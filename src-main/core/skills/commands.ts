@@ -1,8 +1,9 @@
 import { realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { CommandSummary } from '#shared/api/extensions.ts';
-import { oneLine } from '#shared/format.ts';
-import { ifReadable, readText } from '../platform/disk.ts';
+import { messageOf } from '#shared/errors.ts';
+import { formatBytes, oneLine } from '#shared/format.ts';
+import { ifPresent, readText } from '../platform/disk.ts';
 import { isGitInternal, isSecretFile } from '../policy/sensitive-paths.ts';
 import { isInside, workspacePath } from '../workspace/paths.ts';
 import { field, splitFrontMatter } from './front-matter.ts';
@@ -12,7 +13,8 @@ import { firstOfEachName, maxSkillFileBytes } from './skills.ts';
 /** A Markdown prompt file, which the user sends as `/name arguments`. */
 export interface Command extends CommandSummary {
   path: string;
-  body: string;
+  /** Absent when the file could not be read. The description then says why. */
+  body?: string;
 }
 
 export interface TypedCommand {
@@ -58,24 +60,32 @@ export function fillIn(body: string, { given, words }: TypedCommand): string {
 
 /** A repository's links must not bring files from elsewhere on the machine to the model. */
 function commandsIn(folder: string, workspace: string | undefined): Command[] {
-  const read = (name: string): Command | undefined => {
-    const file = join(folder, name);
+  const read = (file: string): Omit<Command, 'name' | 'path'> | undefined => {
     const real = realpathSync.native(file);
     const stats = statSync(real);
     if (workspace && (!isInside(realpathSync.native(workspace), real) || isGitInternal(workspacePath(workspace, real))))
       return undefined;
-    if (isSecretFile(real) || !stats.isFile() || stats.size > maxSkillFileBytes) return undefined;
+    if (isSecretFile(real) || !stats.isFile()) return undefined;
+    if (stats.size > maxSkillFileBytes) throw new Error(`it has ${formatBytes(stats.size)}`);
     const { header, body } = splitFrontMatter(readText(real) ?? '');
     return {
-      name: name
-        .replace(/(\.prompt)?\.md$/, '')
-        .replace('/', ':')
-        .replace(/\s+/g, '-'),
       description: oneLine(field(header, 'description') || body.replace(/^#+ /, ''), 120),
       argumentHint: field(header, 'argument-hint'),
-      path: workspace ? workspacePath(workspace, file) : file,
       body,
     };
   };
-  return markdownFilesIn(folder).flatMap((name) => ifReadable(() => read(name)) ?? []);
+  return markdownFilesIn(folder).flatMap((fileName) => {
+    const file = join(folder, fileName);
+    const name = fileName
+      .replace(/(\.prompt)?\.md$/, '')
+      .replace('/', ':')
+      .replace(/\s+/g, '-');
+    const path = workspace ? workspacePath(workspace, file) : file;
+    try {
+      const content = ifPresent(() => read(file));
+      return content ? { name, path, ...content } : [];
+    } catch (error) {
+      return { name, path, description: `${path} cannot be read: ${messageOf(error)}.`, argumentHint: '' };
+    }
+  });
 }

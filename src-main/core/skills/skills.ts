@@ -1,12 +1,13 @@
 import { readdirSync, realpathSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { join } from 'node:path';
-import { oneLine } from '#shared/format.ts';
-import { ifReadable, readText } from '../platform/disk.ts';
+import { basename, join } from 'node:path';
+import { messageOf } from '#shared/errors.ts';
+import { formatBytes, oneLine } from '#shared/format.ts';
+import { ifPresent, readText } from '../platform/disk.ts';
 import { byteLength, keepEnds } from '../platform/text.ts';
 import { isSecretFile } from '../policy/sensitive-paths.ts';
 import { projectSkillFolders, skillClients } from '../workspace/agent-settings.ts';
-import { isInside } from '../workspace/paths.ts';
+import { isInside, workspacePath } from '../workspace/paths.ts';
 import { field, splitFrontMatter } from './front-matter.ts';
 
 export interface Skill {
@@ -19,17 +20,25 @@ export interface Skill {
 export const maxSkillFileBytes = 2_000_000;
 const promptBytes = 4000;
 
-/** By name. Where two share one, the workspace's wins over the user's. */
-export function findSkills(workspace: string, home: string): Skill[] {
-  const skills = [
-    // A repository's links must not bring files from elsewhere on the machine to the model.
-    ...projectSkillFolders
-      .map((folder) => join(workspace, folder))
-      .flatMap(skillsIn)
-      .filter(({ folder }) => isInside(realpathSync(workspace), folder)),
-    ...[join(home, 'skills'), ...skillClients.map((name) => join(homedir(), name, 'skills'))].flatMap(skillsIn),
-  ];
-  return firstOfEachName(skills);
+/** By name. Where two share one, the workspace's wins over the user's. `problems` gets a line for each that is left out. */
+export function findSkills(workspace: string, home: string, problems: string[] = []): Skill[] {
+  const attempt = <Result>(path: string, read: () => Result): Result | undefined => {
+    try {
+      return ifPresent(read);
+    } catch (error) {
+      problems.push(oneLine(`${workspacePath(workspace, path)} was not loaded: ${messageOf(error)}.`, 500));
+      return undefined;
+    }
+  };
+  const skillsIn = (folder: string, top?: string): Skill[] =>
+    (attempt(folder, () => readdirSync(folder).sort()) ?? [])
+      .map((name) => join(folder, name))
+      .flatMap((path) => attempt(path, () => readSkill(path, top)) ?? []);
+  const personal = [join(home, 'skills'), ...skillClients.map((name) => join(homedir(), name, 'skills'))];
+  return firstOfEachName([
+    ...projectSkillFolders.flatMap((folder) => skillsIn(join(workspace, folder), workspace)),
+    ...personal.flatMap((folder) => skillsIn(folder)),
+  ]);
 }
 
 /** Sorted by name. */
@@ -49,19 +58,18 @@ export function describeSkills(skills: Skill[]): string {
   return `Skills. Load one with skill before work that it covers. A request that begins /name means that skill.\n${limit ? list(limit) : names()}`;
 }
 
-function skillsIn(folder: string): Skill[] {
-  const names = ifReadable(() => readdirSync(folder)) ?? [];
-  return names.sort().flatMap((name) => ifReadable(() => readSkill(join(folder, name), name)) ?? []);
-}
-
-function readSkill(path: string, folderName: string): Skill | undefined {
+/** A project's skill has to lie in `top`: a repository's links must not bring other files of the machine to the model. */
+function readSkill(path: string, top: string | undefined): Skill {
   const folder = realpathSync(path);
   const file = realpathSync(join(folder, 'SKILL.md'));
   const stats = statSync(file);
-  if (!isInside(folder, file) || isSecretFile(file) || !stats.isFile() || stats.size > maxSkillFileBytes)
-    return undefined;
+  if (top && !isInside(realpathSync(top), folder)) throw new Error('it is a link to a folder outside the project');
+  if (!isInside(folder, file) || isSecretFile(file))
+    throw new Error('its SKILL.md is a link to a private file, or to one outside its folder');
+  if (!stats.isFile()) throw new Error('its SKILL.md is not a file');
+  if (stats.size > maxSkillFileBytes) throw new Error(`its SKILL.md has ${formatBytes(stats.size)}`);
   const { header, body } = splitFrontMatter(readText(file) ?? '');
-  const name = oneLine(field(header, 'name') || folderName, 64).replaceAll(' ', '-');
+  const name = oneLine(field(header, 'name') || basename(path), 64).replaceAll(' ', '-');
   const description = field(header, 'description') || (/^[^#\s].*/m.exec(body)?.[0] ?? '');
   return { name, description: oneLine(description, 1024), folder };
 }
