@@ -115,7 +115,11 @@ const CallLine = memo(({ call }: { call: ShownCall }) => {
           {folder && <span>in {folder} </span>}
           {change && <DiffCounts {...change} />}
           {state === 'failed' && typeof exitCode === 'number' && (
-            <span>{exitCode === 0 ? 'in a pipeline' : `exit ${exitCode}`}</span>
+            <span>
+              {exitCode === 0 ? 'in a pipeline' : `exit ${exitCode}`}
+              {/* Without it, the next figure reads as part of the code: "exit 1 1 s". */}
+              {(seconds >= 1 || !!call.changedPaths?.length) && ','}
+            </span>
           )}{' '}
           {!!call.changedPaths?.length && <span>{count(call.changedPaths.length, 'file')} changed </span>}
           {isUnderway({ state }) && startedAt ? <Elapsed since={startedAt} /> : seconds >= 1 && formatSeconds(seconds)}
