@@ -1,17 +1,23 @@
 // Usage: npm run build && npm run screenshots [-- FOLDER]
 // Makes the pictures in docs/images from the real window. FOLDER also gets every screen, in both themes and two sizes.
+import { once } from 'node:events';
 import { mkdirSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { join, resolve } from 'node:path';
 import { App, expect, projectRoot } from '../support/app.ts';
 import { conversation } from '../support/conversation.ts';
+import { pageViews } from '../support/preview.ts';
 import { fail } from '../support/stand-in/index.ts';
-import { fix, migrate, prepare, routed } from './project.ts';
+import { fix, migrate, prepare, routed, tryCart } from './project.ts';
 
 const pictureLimitBytes = 250_000;
 const pictures = join(projectRoot, 'docs/images');
 const gallery = process.argv[2] && resolve(process.env.INIT_CWD ?? '.', process.argv[2]);
-const { workspace, home, env, root } = prepare();
-const common = { env, args: ['--disable-lcd-text'] };
+// Stands in for the database that the shop's migration connects to.
+const database = createServer((_, response) => response.end()).unref();
+await once(database.listen(0, '127.0.0.1'), 'listening');
+const { workspace, home, env, root } = prepare(database.address().port);
+const common = { env: { ...env, BELAY_SANDBOX: '' }, args: ['--disable-lcd-text'] };
 let screens = 0;
 
 /** Adds what is on screen to the gallery. */
@@ -23,7 +29,7 @@ async function screen(app: App, name: string) {
 async function picture(app: App, name: string, theme: 'light' | 'dark', width: number, height: number) {
   await app.resize(width, height);
   await app.setTheme(theme);
-  await app.page.mouse.move(0, height / 2);
+  await app.page.mouse.move(0, height - 80);
   await expect(app.page.getByRole('button', { name: 'Dismiss' })).toBeHidden({ timeout: 10_000 });
   await expect(app.page.locator('body')).not.toContainText(root, { useInnerText: true });
   const png = await app.page.screenshot();
@@ -34,7 +40,7 @@ async function picture(app: App, name: string, theme: 'light' | 'dark', width: n
 
 async function firstRun(app: App) {
   const { page } = app;
-  await screen(app, 'welcome');
+  await picture(app, 'welcome', 'light', 1000, 620);
   await app.openFolder(workspace);
   await page.getByText('needs a model').waitFor();
   await screen(app, 'no-model');
@@ -48,18 +54,10 @@ async function firstRun(app: App) {
 
 async function finishedTask(app: App) {
   const { page } = app;
-  const { button, message, panel, receipt, row } = conversation(page);
+  const { button, message, receipt, row } = conversation(page);
   await app.openFolder(workspace);
   await screen(app, 'new-session');
   await app.send(fix.request);
-  await row(/^Edited test/).click();
-  await page.getByText('a discount comes off').waitFor();
-  await panel('Run this command?').waitFor();
-  await picture(app, 'approval', 'light', 1200, 760);
-  await row(/^Edited test/).click();
-  await button('Always…').click();
-  await screen(app, 'rule');
-  await button('For this project').click();
   await receipt.getByText('The last check passed.').waitFor();
 
   await button('Review or undo').click();
@@ -69,7 +67,7 @@ async function finishedTask(app: App) {
   await picture(app, 'session', 'light', 1440, 860);
   await button('Undo turn…').click();
   await button('Undo 3 files').waitFor();
-  await screen(app, 'undo');
+  await picture(app, 'undo', 'light', 1200, 720);
   await page.keyboard.press('Escape');
 
   await row(/^Failed npm test/).click();
@@ -96,6 +94,38 @@ async function finishedTask(app: App) {
   await page.getByText(/^\d+ of \d+$/).waitFor();
   await screen(app, 'search');
   await page.getByRole('searchbox').fill('');
+
+  await app.command('git.commit');
+  await page.getByLabel('Commit message').fill('Take the discount off before shipping');
+  await screen(app, 'commit');
+  await page.keyboard.press('ControlOrMeta+Enter');
+  await page.getByLabel('Commit message').waitFor({ state: 'hidden' });
+  await app.command('inspector.toggle');
+}
+
+async function previewedTask(app: App) {
+  const { page } = app;
+  const { button, message } = conversation(page);
+  await app.command('session.new');
+  await page.getByText('What shall we do').waitFor();
+  await app.send(tryCart.request);
+  await page.getByText('for the harness').waitFor();
+  await app.resize(1440, 720);
+  await app.setTheme('light');
+  await button('Fit the pane').click();
+  await message.click();
+  await expect.poll(async () => (await pageViews(app)).some((view) => view.isVisible && view.height > 500)).toBe(true);
+  // A screenshot misses the page, which is a native view. A dialog makes the window put a picture of it in its place.
+  await app.command('palette.open');
+  await page.waitForFunction(() => document.querySelector('[data-page] img')?.naturalHeight > 500);
+  await page.keyboard.press('Escape');
+  await picture(app, 'preview', 'light', 1440, 720);
+  await app.command('inspector.toggle');
+
+  await button('1 job running').click();
+  await page.getByRole('tab', { name: 'npm run dev' }).click();
+  await screen(app, 'terminal');
+  await button('Hide the terminal').click();
 }
 
 async function interruptedTask(app: App) {
@@ -104,7 +134,11 @@ async function interruptedTask(app: App) {
   await app.command('session.new');
   await page.getByText('What shall we do').waitFor();
   await app.send(migrate.request);
-  await button('Allow once').click();
+  await button('Allow once').waitFor();
+  await picture(app, 'approval', 'light', 1200, 620);
+  await button('Always…').click();
+  await screen(app, 'rule');
+  await button('For this project').click();
   await timeline.getByText('003-refunds').waitFor();
   await app.send('Then tell me what changed');
   await screen(app, 'working');
@@ -120,13 +154,7 @@ async function interruptedTask(app: App) {
   await screen(app, 'come-back');
   await button('Go back to it').click();
   await button('Acknowledge and continue').click();
-  await button('Allow once').click();
   await answer.waitFor();
-  await screen(app, 'job');
-  await button('1 job running').click();
-  await page.getByRole('tab', { name: 'npm run dev' }).click();
-  await screen(app, 'terminal');
-  await button('Hide the terminal').click();
 
   await app.send('Deploy it');
   await button('Try again').waitFor();
@@ -170,8 +198,9 @@ async function using(app: App, ...scenes: ((app: App) => Promise<void>)[]) {
 }
 
 mkdirSync(pictures, { recursive: true });
-if (gallery) await using(await App.launch({ ...common, models: 'none' }), firstRun);
-const replies = [...fix.replies, ...migrate.replies, fail(402, { error: { message: 'Insufficient Balance' } })];
-await using(await App.launch({ ...common, home, replies }), finishedTask, interruptedTask);
+await using(await App.launch({ ...common, models: 'none' }), firstRun);
+const noCredit = fail(402, { error: { message: 'Insufficient Balance' } });
+const replies = [...fix.replies, ...tryCart.replies, ...migrate.replies, noCredit];
+await using(await App.launch({ ...common, home, replies }), finishedTask, previewedTask, interruptedTask);
 if (gallery)
   await using(await App.launch({ ...common, ...routed, models: 'routed', settings: { mode: 'ask' } }), routedTask);
