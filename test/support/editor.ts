@@ -26,7 +26,7 @@ export async function setUpEditor(options: ProjectOptions, editorOptions?: Edito
 }
 
 /** The SDK's client, talking to the built `belay acp`. */
-async function startEditor(project: Project, { capabilities, picks = [], forms = [] }: EditorOptions = {}) {
+export async function startEditor(project: Project, { capabilities, picks = [], forms = [] }: EditorOptions = {}) {
   const child = spawn(process.execPath, [cliPath, 'acp'], { env: project.env });
   const printed = { stdout: '', stderr: '' };
   child.stderr.on('data', (piece) => (printed.stderr += piece));

@@ -9,7 +9,17 @@ type Place = Pick<Project, 'workspace' | 'env'>;
 export const onTerminal = (project: Place, ...args: string[]) => onTerminalUnder([], project, ...args);
 
 /** The same through `wrapper`, such as a shell's pipeline. */
-export function onTerminalUnder(wrapper: string[], { workspace, env }: Place, ...args: string[]) {
+export function onTerminalUnder(wrapper: string[], project: Place, ...args: string[]) {
+  const terminal = startTerminal(wrapper, project, ...args);
+  onTestFinished(({ task }) => {
+    if (task.result?.state === 'fail') console.log(terminal.text());
+    terminal.kill();
+  });
+  return terminal;
+}
+
+/** The same outside a test, where the caller has to end it. */
+export function startTerminal(wrapper: string[], { workspace, env }: Place, ...args: string[]) {
   const [program, ...rest] = [...wrapper, process.execPath, cliPath, ...args];
   const terminal = spawn(program, rest, { cwd: workspace, env, cols: 200, name: 'xterm' });
   let [raw, seen, hasEnded] = ['', 0, false];
@@ -26,10 +36,6 @@ export function onTerminalUnder(wrapper: string[], { workspace, env }: Place, ..
     });
   });
   const text = () => stripVTControlCharacters(raw).replaceAll('\r', '');
-  onTestFinished(({ task }) => {
-    if (task.result?.state === 'fail') console.log(text());
-    if (!hasEnded) terminal.kill();
-  });
 
   /** Waits for each text in turn, after all that was waited for before. */
   async function shows(...texts: string[]) {
@@ -47,7 +53,7 @@ export function onTerminalUnder(wrapper: string[], { workspace, env }: Place, ..
     shows,
     text,
     raw: () => raw,
-    kill: (signal: string) => terminal.kill(signal),
+    kill: (signal?: string) => void (hasEnded || terminal.kill(signal)),
     /** Presses keys, and waits for what they should bring. */
     type(keys: string, ...texts: string[]) {
       terminal.write(keys);
