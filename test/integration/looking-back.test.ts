@@ -38,6 +38,28 @@ test('find counts every match, and reaches those in the middle of a command that
   ]);
 });
 
+test("a second search has what a job has added to its call's diff since the first", async () => {
+  const command = `echo first > a.txt; touch begun; ${untilFile('go')}; echo second > b.txt; touch ended`;
+  const f = await frontEnd({
+    replies: [
+      call('bash', { command, background: true }),
+      call('bash', { command: untilFile('begun') }),
+      say('Begun.'),
+    ],
+  });
+  const id = await f.begin('Start it');
+  await f.outcome(id);
+  const inDiffs = async (query: string) =>
+    (await f.api.call('session.find', { id, query })).filter(({ part }) => part === 'diff').length;
+  expect([await inDiffs('+first'), await inDiffs('+second')]).toEqual([1, 0]);
+
+  writeFileSync(join(f.workspace, 'go'), '');
+  await vi.waitFor(async () => {
+    await f.api.call('changes.list', { id });
+    expect([await inDiffs('+first'), await inDiffs('+second')]).toEqual([1, 1]);
+  });
+});
+
 test('a search of the sessions sees the end of a long answer, and one that came since', async () => {
   const f = await frontEnd({ replies: [say(`${'Some words. '.repeat(1000)}walrus`), say('A narwhal.')] });
   const id = await f.begin('Tell');

@@ -5,6 +5,7 @@ import { oneLine } from '#shared/format.ts';
 import { effectOf } from '#shared/session/calls.ts';
 import type { SessionFolder } from '../log/folder.ts';
 import { keptFold } from '../log/kept-fold.ts';
+import { isSecretFile, isTemplate } from '../policy/sensitive-paths.ts';
 import { type FileState, folderHash } from './file-state.ts';
 
 /** Where in the session something happened. */
@@ -38,8 +39,11 @@ export class FileHistory {
   /** Each turn's request, by its seq. */
   readonly requests = new Map<number, string>();
   readonly stepsByPath = new Map<string, Step[]>();
+  /** So that a look at one call does not go through the whole session. */
+  readonly pathsByCall = new Map<string, Set<string>>();
+  /** The hashes of the versions of files such as `.env`. */
+  readonly secretVersions = new Set<string | null>();
   readonly undos: PastUndo[] = [];
-
   readonly gaps: Gap[] = [];
   /** How far the session has read the mirror's journal. */
   cursor: { position: MirrorPosition; seq: number } | undefined;
@@ -137,6 +141,9 @@ export class FileHistory {
     const steps = this.stepsByPath.get(change.path) ?? [];
     this.stepsByPath.set(change.path, steps);
     steps.push(step);
+    const { callId } = origin;
+    if (callId) this.pathsByCall.set(callId, (this.pathsByCall.get(callId) ?? new Set<string>()).add(change.path));
+    if (isSecretFile(change.path) && !isTemplate(change.path)) this.secretVersions.add(change.before).add(change.after);
     return step;
   }
 

@@ -5,7 +5,7 @@ import type { SessionFolder } from '../log/folder.ts';
 import { realPath } from '../platform/real-path.ts';
 import { readDisk } from './disk-state.ts';
 import { EditHistory, type MadeStep } from './edit-history.ts';
-import { FileHistory, type Origin } from './file-history.ts';
+import { FileHistory, type Origin, type Step } from './file-history.ts';
 
 /** Some of a session's changes: those of a turn, of a call, after a seq, or all. */
 export interface Span {
@@ -32,14 +32,28 @@ function isIn({ turn, since = 0, callId }: Span, origin: Origin): boolean {
 export function changedIn(span: Span): Map<string, Changed> {
   const root = realPath(span.workspace);
   const found = new Map<string, Changed>();
-  for (const [path, steps] of FileHistory.of(span.folder).stepsByPath) {
+  const { stepsByPath, pathsByCall } = FileHistory.of(span.folder);
+  for (const path of span.callId === undefined ? stepsByPath.keys() : (pathsByCall.get(span.callId) ?? [])) {
+    const steps = stepsByPath.get(path) ?? [];
     if (!steps.some((step) => isIn(span, step))) continue;
     const file = resolve(root, path);
-    const history = new EditHistory(steps, () => readDisk(file).state);
+    const history = historyOf(steps, file);
     const edits = history.edits.filter((edit) => isIn(span, edit));
     if (edits.length > 0) found.set(path, { path, file, history, edits });
   }
   return found;
+}
+
+/** A path's steps only grow, and one that has its result never changes. */
+const settled = new WeakMap<Step[], { length: number; history: EditHistory }>();
+
+/** Find and an editor's replay ask about each call in turn, and a file may have had thousands. */
+function historyOf(steps: Step[], file: string): EditHistory {
+  const known = settled.get(steps);
+  if (known?.length === steps.length) return known.history;
+  const history = new EditHistory(steps, () => readDisk(file).state);
+  if (steps.every(({ status }) => status !== 'unconfirmed')) settled.set(steps, { length: steps.length, history });
+  return history;
 }
 
 export function requireChanged(all: Map<string, Changed>, path: string): Changed {

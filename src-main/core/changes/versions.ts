@@ -79,8 +79,8 @@ export function callChanges(span: Span, secrets: Secrets): CallChanges {
   return { files, notCovered: notCoveredIn(span) };
 }
 
-export function callsWithChanges(folder: SessionFolder): Set<string | undefined> {
-  return new Set([...FileHistory.of(folder).stepsByPath.values()].flat().map(({ callId }) => callId));
+export function callsWithChanges(folder: SessionFolder): Set<string> {
+  return new Set(FileHistory.of(folder).pathsByCall.keys());
 }
 
 /** The added and removed lines of the diffs that `callChanges` gives, each with its sign. */

@@ -11,8 +11,17 @@ import { readEvents } from './log-reader.ts';
 /** Raise it when `SessionState` or its fold changes. */
 const format = 6;
 
+/** A state grows with its session, and a front end may ask about each of the session's calls in turn. */
+let latest: { key: string; state: SessionState } | undefined;
+
 export function readState(folder: SessionFolder): SessionState {
   const log = statSync(folder.log);
+  const key = `${folder.dir} ${stampOf(log)}`;
+  if (latest?.key !== key) latest = { key, state: loadState(folder, log) };
+  return latest.state;
+}
+
+function loadState(folder: SessionFolder, log: Stats): SessionState {
   const cached = readCache(folder);
   if (cached?.key === stampOf(log)) return cached.state;
   const state = stateAfter(folder.id, readEvents(folder));

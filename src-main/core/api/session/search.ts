@@ -20,6 +20,9 @@ const excerptReach = 800;
 /** By session folder. Each keystroke searches again, and most logs have not changed since the last. */
 const conversations = new Map<string, { stamp: string; texts: string[] }>();
 
+/** The changed lines of each call in the log that was searched last. They are only counted, and never shown from here. */
+let searched: { key: string; diffs: Map<string, string> } | undefined;
+
 /** The sessions whose title, requests and answers hold every word of the query. */
 export async function searchSessions(belay: Belay, query: string): Promise<{ id: string; excerpt: string }[]> {
   const words = query.toLowerCase().split(/\s+/).filter(Boolean);
@@ -66,9 +69,13 @@ export async function findInSession(belay: Belay, id: string, query: string): Pr
   const pace = new Pace();
   const found: Matches[] = [];
   const diffOf = await diffReader(belay, id);
+  const key = `${folder.dir} ${stampOf(statSync(folder.log))}`;
+  if (searched?.key !== key) searched = { key, diffs: new Map() };
+  const { diffs } = searched;
   for (const event of readEvents(folder)) {
     const { callId, target = '', text = '', hasOutput } = textsOf(event);
-    const diff = callId ? diffOf(callId) : '';
+    const diff = callId ? (diffs.get(callId) ?? diffOf(callId)) : '';
+    if (callId) diffs.set(callId, diff);
     // The row of an edit shows the diff in place of the result, which quotes the same lines.
     const isEdit = diff !== '' && event.kind === 'tool_finished' && event.data.change !== undefined;
     const parts = {
