@@ -1,5 +1,5 @@
 import { lstatSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, posix } from 'node:path';
 import type { GitOutcome } from '#shared/events/index.ts';
 import { count } from '#shared/format.ts';
 import { commit, yoursRef } from '../commit.ts';
@@ -114,11 +114,12 @@ export async function bringBack(git: Git, record: WorktreeRecord, { captured, fi
 async function assertNothingInTheWay(checkout: Git, from: string, to: string): Promise<void> {
   const having = (status: string): Promise<string[]> =>
     checkout.names(['diff-tree', '-r', '-t', '-z', '--name-only', `--diff-filter=${status}`, from, to]);
-  const [added, deleted] = await Promise.all([having('A'), having('D')]);
+  const [added, deleted] = await Promise.all([having('A'), having('D').then((paths) => new Set(paths))]);
+  const isDeleted = (path: string): boolean => path !== '.' && (deleted.has(path) || isDeleted(posix.dirname(path)));
   const folders = new Set(await checkout.names(['ls-tree', '-r', '-d', '-z', '--name-only', to]));
   const inTheWay = added.filter((path) => {
     // Below a file that becomes a folder there is nothing yet.
-    if (deleted.some((old) => `${path}/`.startsWith(`${old}/`))) return false;
+    if (isDeleted(path)) return false;
     const entry = lstatSync(join(checkout.cwd, path), { throwIfNoEntry: false });
     return entry && !(entry.isDirectory() && folders.has(path));
   });
