@@ -53,7 +53,8 @@ interface Surroundings {
 
 /** Leaves out what a reader has no use for, and reshapes what the converter would lose. */
 function tidy(nodes: ElementContent[], around: Surroundings): ElementContent[] {
-  return nodes.flatMap((node): ElementContent[] => {
+  // The converter copies the whole tree, and the places in the source are most of it.
+  return nodes.flatMap(({ position: _, ...node }): ElementContent[] => {
     if (node.type !== 'element') return node.type === 'text' ? [node] : [];
     const { tagName, properties } = node;
     // A section that folds has its title in a button.
