@@ -8,6 +8,13 @@ export function oneLine(text: string, limit: number): string {
   return clip(clip(text.trim(), limit * 8).replace(/\s+/g, ' '), limit);
 }
 
+/** Of several with one name, only the first stays. */
+export function firstOfEachName<Item extends { name: string }>(items: Item[]): Item[] {
+  const byName = new Map<string, Item>();
+  for (const item of items) if (!byName.has(item.name)) byName.set(item.name, item);
+  return [...byName.values()];
+}
+
 export function count(amount: number, noun: string, plural = `${noun}s`): string {
   return `${amount} ${amount === 1 ? noun : plural}`;
 }

@@ -4,7 +4,7 @@ import type { AvailableCommand, ContentBlock } from '@agentclientprotocol/sdk';
 import type { NewAttachment } from '#shared/api/sessions.ts';
 import { maxAttachments } from '#shared/attachments.ts';
 import { BelayError } from '#shared/errors.ts';
-import { clip } from '#shared/format.ts';
+import { clip, firstOfEachName } from '#shared/format.ts';
 import { skillRequest } from '#shared/skill-request.ts';
 import type { Place } from './place.ts';
 
@@ -34,7 +34,7 @@ export async function availableCommands(
     ...prompts.map(({ name, description, argumentHint: hint }) => ({ name, description, input: { hint } })),
     ...skills.map(({ name, description }) => ({ name, description, input: { hint: 'what to do' } })),
   ];
-  return all.filter(({ name }, index) => all.findIndex((other) => other.name === name) === index);
+  return firstOfEachName(all);
 }
 
 export async function readPrompt({ api, workspace, folder }: Place, blocks: ContentBlock[]): Promise<Message> {

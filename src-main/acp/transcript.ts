@@ -14,6 +14,16 @@ import { describeCall, resultContent } from './tool-calls.ts';
 
 type Chunk = 'agent_message_chunk' | 'agent_thought_chunk';
 
+/** The session's usage so far, kept up step by step. */
+interface Usage {
+  throughSeq: number;
+  costUsd: number;
+  isCostKnown: boolean;
+  /** The model's window, and what the latest prompt took of it. */
+  size?: Data<'budget'>['window_tokens'];
+  tokens?: Data<'usage'>['tokens'];
+}
+
 /** Of the events that have a line of progress, those that no call or message shows already. */
 const noticed = /^(retry|repair|router_fallback|setup|compaction|job_ended|log_repaired|cleanup_warning)$/;
 const outputEveryMs = 300;
@@ -32,6 +42,7 @@ export class Transcript {
   #said = { agent_message_chunk: '', agent_thought_chunk: '' };
   #lastUpdate = '';
   #hasPlan = false;
+  readonly #usage: Usage = { throughSeq: 0, costUsd: 0, isCostKnown: true };
 
   constructor(place: Place) {
     this.#place = place;
@@ -181,14 +192,22 @@ export class Transcript {
   /** What is not known is left out. */
   #showUsage(): void {
     const { api, editor, id } = this.#place;
+    const usage = this.#usage;
     editor.tell(async () => {
-      const events = await api.call('session.usage', { id, afterSeq: 0 });
-      const size = events.findLast((event) => event.kind === 'budget')?.data.window_tokens;
-      const replies = events.filter((event) => event.kind === 'usage');
-      const tokens = replies.findLast(({ data }) => ['arguments', 'summary'].includes(data.stage))?.data.tokens;
-      if (!size || !tokens?.input) return undefined;
+      const fresh = await api.call('session.usage', { id, afterSeq: usage.throughSeq });
+      // A prompt that has no reply yet is counted the next time, with what became of it.
+      const events = fresh.slice(0, fresh.findLastIndex(({ kind }) => kind === 'usage') + 1);
+      for (const { kind, data, seq } of events) {
+        usage.throughSeq = seq;
+        if (kind === 'budget') usage.size = data.window_tokens;
+        if (kind === 'usage' && ['arguments', 'summary'].includes(data.stage)) usage.tokens = data.tokens;
+      }
       const { costUsd } = tallyUsage(events, true).total;
-      const cost = costUsd.unknown === 0 ? { amount: costUsd.value, currency: 'USD' } : null;
+      usage.costUsd += costUsd.value;
+      usage.isCostKnown &&= costUsd.unknown === 0;
+      const { size, tokens } = usage;
+      if (!size || !tokens?.input) return undefined;
+      const cost = usage.isCostKnown ? { amount: usage.costUsd, currency: 'USD' } : null;
       return { sessionUpdate: 'usage_update', used: tokens.input + (tokens.output ?? 0), size, cost };
     });
   }

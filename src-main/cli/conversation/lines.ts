@@ -1,5 +1,5 @@
 import { BelayError } from '#shared/errors.ts';
-import { oneLine } from '#shared/format.ts';
+import { firstOfEachName, oneLine } from '#shared/format.ts';
 import { skillRequest } from '#shared/skill-request.ts';
 import { builtInCommands, type Command } from './commands.ts';
 import type { Conversation } from './conversation.ts';
@@ -31,7 +31,7 @@ export async function allCommands(
       }),
     ),
   ];
-  return commands.filter(({ name }, index) => commands.findIndex((other) => other.name === name) === index);
+  return firstOfEachName(commands);
 }
 
 const ownCommands: Command[] = [
