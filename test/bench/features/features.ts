@@ -43,7 +43,7 @@ async function withPage(type: string, body: string | Buffer, use: (url: string) 
 
 function fetching(open: Open, label: string, type: string, body: string | Buffer) {
   return withPage(type, body, async (url) => {
-    const stage = await open({ settings: { allow: [`host:localhost:${new URL(url).port}`] } });
+    const stage = await open();
     const first = await stage.turnMs([call('fetch', { url })], 'Read on with offset');
     const bytes = Number(/\[(\d+) bytes in all/.exec(stage.lastResult())?.[1]);
     const parts = numbers(5).map((part) => call('fetch', { url, offset: Math.floor((bytes * part) / 5) - 100 }));
@@ -86,7 +86,7 @@ async function worktreeFigures(open: Open, count: number, ending: 'Merge' | 'Bri
 export const features: Feature[] = [
   {
     name: 'steps',
-    size: 100,
+    size: 30,
     async measure(count, open) {
       const stage = await open({ files: sources(count), settings: smallPrompts });
       return { 'A turn of # `read` steps': await stage.turnMs(reads(count), `name${count} `) };
@@ -148,12 +148,12 @@ export const features: Feature[] = [
   },
   {
     name: 'fetch HTML',
-    size: 400,
+    size: 200,
     measure: (kb, open) => fetching(open, 'a page of # KB', 'text/html', manualPage(kb)),
   },
   {
     name: 'fetch PDF',
-    size: 100,
+    size: 50,
     measure(count, open) {
       const pages = numbers(count).map((page) => [
         ...numbers(40).map((line) => phrase(page * line)),
@@ -165,11 +165,11 @@ export const features: Feature[] = [
   {
     name: 'explore at once',
     size: 1,
-    measure: async (count, open) => ({ '`explore`, # at once, of 20 steps': await exploringMs(open, count, 20) }),
+    measure: async (count, open) => ({ '`explore`, # at once, of 10 steps': await exploringMs(open, count, 10) }),
   },
   {
     name: 'explore at length',
-    size: 50,
+    size: 30,
     measure: async (steps, open) => ({ '`explore`, one of # steps': await exploringMs(open, 1, steps) }),
   },
   {
@@ -212,9 +212,14 @@ export const features: Feature[] = [
   },
   {
     name: 'sandbox',
-    size: 1000,
+    size: 500,
     async measure(count, open) {
-      const stage = await open({ files: sources(count), inGit: true, env: { BELAY_SANDBOX: '' } });
+      const stage = await open({
+        files: sources(count),
+        inGit: true,
+        settings: { mode: 'edit' },
+        env: { BELAY_SANDBOX: '' },
+      });
       const command = `test -e '${stage.project.home}/settings.json' || echo "$((6 * 7)) confined"`;
       return {
         'A first command in the sandbox, # files': await stage.turnMs([call('bash', { command })], '42 confined'),
@@ -223,7 +228,7 @@ export const features: Feature[] = [
   },
   {
     name: 'worktree merge',
-    size: 500,
+    size: 300,
     where: ['CLI', 'Window'],
     async measure(count, open) {
       const { make, end } = await worktreeFigures(open, count, 'Merge');
@@ -232,7 +237,7 @@ export const features: Feature[] = [
   },
   {
     name: 'worktree bring back',
-    size: 500,
+    size: 300,
     where: ['CLI', 'Window'],
     measure: async (count, open) => ({
       'Bringing that back instead': (await worktreeFigures(open, count, 'Bring back')).end,
@@ -279,6 +284,7 @@ export const features: Feature[] = [
         [label]: ms,
         'Find in it, of a line that each edit removes': await findMs('-  const limit', `of ${edits}`),
         'The next search': await findMs('no such words', 'No matches'),
+        'One that leads to its very start': await msUntil(app.page, ['[data-found]'], () => field.fill('first of all')),
       };
     },
   },

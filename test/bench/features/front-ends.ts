@@ -98,6 +98,7 @@ async function openStage(frontEnd: FrontEnd, options: StageOptions, toClose: (()
   const open = { CLI: inTerminal, ACP: inEditor, Window: inWindow }[frontEnd];
   const front = options.unopened ? undefined : await open(project, options);
   if (front) toClose.push(front.close);
+  const lastResult = () => textOf(blocksOf(project.standIn.requests.at(-1).prompt.messages, 'result').slice(-1));
   let serial = 0;
   return {
     ...front,
@@ -108,11 +109,11 @@ async function openStage(frontEnd: FrontEnd, options: StageOptions, toClose: (()
       const answer = `Answer ${++serial}.`;
       script.push(...steps, say(answer));
       const ms = await front.answerMs(text, answer, pasted);
-      const seen = steps.length > 0 ? this.lastResult() : project.seen();
+      const seen = steps.length > 0 ? lastResult() : project.seen();
       assert(seen.includes(expected), `The model was not shown "${expected}": ${seen.slice(-500)}`);
       return ms;
     },
-    lastResult: () => textOf(blocksOf(project.standIn.requests.at(-1).prompt.messages, 'result').slice(-1)),
+    lastResult,
   };
 }
 

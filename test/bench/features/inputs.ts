@@ -58,7 +58,7 @@ export const sources = (count: number) =>
 
 let recorded: Promise<Saved> | undefined;
 
-/** A session of this many steps, in thousands, and how many of them are edits. */
+/** A session of this many steps, which is a multiple of 1,000, and how many of them are edits. */
 export async function longSession(steps: number) {
   recorded ??= recordSession(scratch(), 'A usual session', 5, 200);
   const session = repeatSession(await recorded, `Session ${performance.now()}`, steps / 1000);
