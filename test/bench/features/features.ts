@@ -109,7 +109,7 @@ export const features: Feature[] = [
   },
   {
     name: 'pasting',
-    size: 30,
+    size: 20,
     async measure(kb, open) {
       const pasted = `${logText(kb)}The last words.`;
       return { 'A paste of # KB': await (await open()).turnMs([], 'The last words.', { pasted }) };
@@ -272,7 +272,7 @@ export const features: Feature[] = [
         return { [label]: ms };
       }
       if (!app) {
-        const terminal = startTerminal([], project, '--session', id);
+        const terminal = startTerminal([], project, '--continue', '--workspace', workspace);
         return { [label]: await msOf(() => terminal.shows(title, 'tests still fail', '> ')).finally(terminal.kill) };
       }
       const ms = await openMs(app, title);

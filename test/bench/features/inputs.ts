@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { seededRandom } from '../../support/random.ts';
 import { scratch } from '../../support/scratch.ts';
@@ -61,12 +61,15 @@ let recorded: Promise<Saved> | undefined;
 /** A session of this many steps, which is a multiple of 1,000, and how many of them are edits. */
 export async function longSession(steps: number) {
   recorded ??= recordSession(scratch(), 'A usual session', 5, 200);
-  const session = repeatSession(await recorded, `Session ${performance.now()}`, steps / 1000);
-  const log = readFileSync(join(session.home, 'sessions', session.id, 'events.jsonl'), 'utf8');
+  const session = repeatSession(await recorded, 'A long session', steps / 1000);
+  const home = scratch();
+  mkdirSync(join(home, 'sessions'));
+  renameSync(join(session.home, 'sessions', session.id), join(home, 'sessions', session.id));
+  const log = readFileSync(join(home, 'sessions', session.id, 'events.jsonl'), 'utf8');
   const events = log
     .trimEnd()
     .split('\n')
     .map((line) => JSON.parse(line));
   const edits = events.filter(({ kind, data }) => kind === 'tool_finished' && data.tool === 'edit').length;
-  return { ...session, edits, workspace: events[0].data.workspace };
+  return { ...session, home, edits, workspace: events[0].data.workspace };
 }
