@@ -49,10 +49,10 @@ export const warmUp = (agents: Agent[], seed: number) => interleave(agents, shap
 
 export async function compareLatency(agents: Agent[], { seed, runs }: Plan) {
   const rows = cells(await interleave(agents, latencyWorkload(seed), runs), [
-    ['Spawn to first model request, ms', ({ startMs }) => startMs, 0.75],
-    ['Reply to next request: read, ms', stepMs('read'), 0.5],
-    ['Reply to next request: edit, ms', stepMs('edit'), 0.5],
-    ['Reply to next request: `true`, ms', stepMs('command'), 0.5],
+    ['Spawn to first model request, ms', ({ startMs }) => startMs, 1],
+    ['Reply to next request: read, ms', stepMs('read'), 1],
+    ['Reply to next request: edit, ms', stepMs('edit'), 1],
+    ['Reply to next request: `true`, ms', stepMs('command'), 1],
     ['First request, KB', ({ firstRequestBytes }) => firstRequestBytes / 1000],
   ]);
   printComparison('Latency', agents, rows);
@@ -60,9 +60,10 @@ export async function compareLatency(agents: Agent[], { seed, runs }: Plan) {
 
 export async function compareShape(agents: Agent[], shape: string, { seed, runs, steps }: Plan) {
   const rows = cells(await interleave(agents, shapes[shape](seed, steps), runs), [
-    [`${steps} steps: whole run, s`, ({ totalMs }) => totalMs / 1000, 0.5],
+    [`${steps} steps: whole run, s`, ({ totalMs }) => totalMs / 1000],
     [`${steps} steps: processor time, s`, ({ cpuMs }) => cpuMs / 1000],
-    [`${steps} steps: peak memory, MB`, ({ peakBytes }) => peakBytes / 1e6, 0.8],
+    [`${steps} steps: peak memory, MB`, ({ peakBytes }) => peakBytes / 1e6, 1],
+    ['The same, with the code of each program counted once, MB', ({ unsharedBytes }) => unsharedBytes / 1e6],
   ]);
   printComparison(`Workload \`${shape}\``, agents, rows);
 }

@@ -1,16 +1,28 @@
 import { spawnSync } from 'node:child_process';
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { availableParallelism, cpus, networkInterfaces, totalmem, type } from 'node:os';
-import { ifPresent } from '#core/platform/disk.ts';
+import { ifPresent, ifReadable } from '#core/platform/disk.ts';
 
 const procFile = (path: string) => ifPresent(() => readFileSync(`/proc/${path}`, 'utf8')) ?? '';
 
-/** The sum of each living process's own peak of resident memory. It is 0 where there is no /proc. */
-export function treePeakBytes(pid: number): number {
+function processesUnder(pid: number): { program?: string; peak: number; mapped: number }[] {
   const threads = ifPresent(() => readdirSync(`/proc/${pid}/task`)) ?? [];
   const children = threads.flatMap((thread) => procFile(`${pid}/task/${thread}/children`).match(/\d+/g) ?? []);
-  const ownKb = Number(/VmHWM:\s*(\d+)/.exec(procFile(`${pid}/status`))?.[1] ?? 0);
-  return children.reduce((sum, child) => sum + treePeakBytes(Number(child)), ownKb * 1024);
+  const status = procFile(`${pid}/status`);
+  const bytes = (field: string) => Number(new RegExp(`${field}:\\s*(\\d+)`).exec(status)?.[1] ?? 0) * 1024;
+  const program = ifReadable(() => readlinkSync(`/proc/${pid}/exe`));
+  return [{ program, peak: bytes('VmHWM'), mapped: bytes('RssFile') }, ...children.map(Number).flatMap(processesUnder)];
+}
+
+/**
+ * The sum of each living process's own peak of resident memory, which is 0 where there is no /proc. Processes of one
+ * program share its code, and `unsharedBytes` counts that once.
+ */
+export function treeMemory(pid: number) {
+  const processes = processesUnder(pid).sort((a, b) => b.mapped - a.mapped);
+  const repeats = processes.filter(({ program }, index) => processes.findIndex((p) => p.program === program) < index);
+  const peakBytes = processes.reduce((sum, { peak }) => sum + peak, 0);
+  return { peakBytes, unsharedBytes: repeats.reduce((rest, { mapped }) => rest - mapped, peakBytes) };
 }
 
 /** The processor time of all the children that have ended, and of theirs. */

@@ -8,7 +8,7 @@ import { scratch } from '../support/scratch.ts';
 import { jevReply } from '../support/stand-in/jev.ts';
 import type { Agent } from './agents.ts';
 import { type PromptBytes, promptBytes } from './cost.ts';
-import { childrenCpuMs, treePeakBytes } from './machine.ts';
+import { childrenCpuMs, treeMemory } from './machine.ts';
 import { Script } from './script.ts';
 import { type Said, sendReply } from './wire.ts';
 import type { Step, Turn, Workload } from './workload.ts';
@@ -28,6 +28,7 @@ export interface Played {
   totalMs: number;
   cpuMs: number;
   peakBytes: number;
+  unsharedBytes: number;
   /** From each reply to the next request. */
   steps: { step: Step; ms: number }[];
   extraSteps: number;
@@ -43,6 +44,7 @@ export async function play(agent: Agent, workspace: string, turn: Turn, { resume
     totalMs: 0,
     cpuMs: 0,
     peakBytes: 0,
+    unsharedBytes: 0,
     extraSteps: 0,
     steps: [],
     requests: [],
@@ -64,8 +66,10 @@ export async function play(agent: Agent, workspace: string, turn: Turn, { resume
     played.requests.push(request);
     if (asksForSummary(request)) return { text: summaryOf(request) };
     const step = script.next(request, played.routerBytes.length > 0);
-    if (!step || played.steps.length % 10 === 9)
-      played.peakBytes = Math.max(played.peakBytes, treePeakBytes(child.pid as number));
+    if (!step || played.steps.length % 10 === 9) {
+      const memory = treeMemory(child.pid as number);
+      if (memory.peakBytes > played.peakBytes) Object.assign(played, memory);
+    }
     answered = !step;
     if (!step) return { text: script.answer };
     played.steps.push({ step, ms: 0 });
@@ -154,6 +158,7 @@ export async function trial(agent: Agent, { files, expected, turns }: Workload):
     cpuMs: sum('cpuMs'),
     extraSteps: sum('extraSteps'),
     peakBytes: Math.max(...plays.map(({ peakBytes }) => peakBytes)),
+    unsharedBytes: Math.max(...plays.map(({ unsharedBytes }) => unsharedBytes)),
     steps: plays.flatMap(({ steps }) => steps),
     routerBytes: plays.flatMap(({ routerBytes }) => routerBytes),
     prompts: promptBytes(plays.flatMap(({ requests }) => requests)),
