@@ -121,8 +121,10 @@ async function readSelected(run: Run, reply: Generation, tool: string): Promise<
   const { toolbox } = run;
   const calls = await readCalls(run, reply.calls);
   const skipped: (string | undefined)[] = [];
+  // A patch is one change, and half of it would leave the files at odds.
+  const takesPatch = calls.some((call) => call.patched && call.tool === tool);
   for (const call of calls) {
-    const isOther = !toolbox.fulfils(call, tool) && !toolbox.isAside(call.tool);
+    const isOther = !toolbox.fulfils(call, tool) && !toolbox.isAside(call.tool) && !(call.patched && takesPatch);
     if (isOther) skipped.push(`Not run: this step was for ${tool} only.`);
     else skipped.push(call.after && skipped.at(-1) && 'Not run: it depends on the call before it, which was not run.');
   }
