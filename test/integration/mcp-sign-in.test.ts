@@ -154,6 +154,8 @@ test('a sign-in ignores a visit with another state, can be cancelled, and says w
     tracker.state.metadata = metadata;
     await expect(api.call('mcp.signIn', which)).rejects.toThrow(why);
   }
+  tracker.state.hasNoSignIn = true;
+  await expect(api.call('mcp.signIn', which)).rejects.toThrow(/offers no sign-in.*"headers"/);
   await expect(api.call('mcp.signIn', { name: 'local' })).rejects.toThrow('is a local program');
 });
 

@@ -58,7 +58,7 @@ export async function hostedTracker({ signIn = false } = {}) {
   const access = new Map<string, string>();
   const refresh = new Map<string, string>();
   const seen = { tokens: [] as (string | null)[], pages: [] as URLSearchParams[], grants: [] as string[] };
-  const state = { down: false, denies: false, metadata: {} };
+  const state = { down: false, denies: false, hasNoSignIn: false, metadata: {} };
 
   function issue(scope: string) {
     const [access_token, refresh_token] = [`access-${randomUUID()}`, `refresh-${randomUUID()}`];
@@ -96,6 +96,7 @@ export async function hostedTracker({ signIn = false } = {}) {
 
   async function serve(request: Request) {
     const { pathname, searchParams: query } = new URL(request.url);
+    if (state.hasNoSignIn && pathname !== '/mcp') return new Response('Not found', { status: 404 });
     switch (pathname) {
       case '/about':
         return Response.json({ resource: `${origin}/mcp`, authorization_servers: [origin] });

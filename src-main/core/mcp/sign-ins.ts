@@ -88,7 +88,7 @@ export class SignIns {
       if (!(error instanceof BelayError)) throw error;
       const mayNeedNone =
         server.state === 'ready' && !server.challenge && !target.account.isSignedIn && !signal.aborted;
-      const message = `${mayNeedNone ? 'The server works without a sign-in. ' : ''}${messageOf(error)}`;
+      const message = `${mayNeedNone ? 'It works without signing in. ' : ''}${messageOf(error)}`;
       throw new BelayError(error.code, oneLine(this.#services.secrets.redact(message), 600));
     }
   }

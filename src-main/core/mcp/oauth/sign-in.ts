@@ -34,6 +34,7 @@ interface Progress {
 }
 
 const needsClient = 'Register an app with the service, and put its "clientId" in the entry\'s "oauth".';
+const hasNone = 'The server offers no sign-in. If it takes a key, put that in the entry\'s "headers".';
 
 /** Takes the user through one sign-in and stores what it gives. Until then, an earlier sign-in stays as it is. */
 export async function signIn(options: SignInOptions): Promise<void> {
@@ -45,9 +46,6 @@ export async function signIn(options: SignInOptions): Promise<void> {
     callback.close('You are signed in. You can close this tab and go back to Belay.');
   } catch (error) {
     callback.close('The sign-in did not work. Belay shows why.');
-    if (error instanceof RegistrationRejectedError) {
-      throw new BelayError('BadConfig', `The service does not let Belay register itself. ${needsClient}`);
-    }
     const cause = error instanceof TypeError && error.cause ? error.cause : error;
     throw error instanceof BelayError ? error : new BelayError('Rejected', `The sign-in failed: ${messageOf(cause)}`);
   }
@@ -68,7 +66,13 @@ async function authorize(options: SignInOptions, callback: Callback): Promise<Gr
   const provider = providerFor(progress, callback, discovery);
   const flow = { serverUrl: address, scope, fetchFn: authorityFetch, skipIssuerMetadataValidation: !resourceMetadata };
 
-  await auth(provider, flow);
+  await auth(provider, flow).catch((error) => {
+    if (!(error instanceof RegistrationRejectedError)) throw error;
+    // With nothing published, the address for registering was only a guess.
+    const why =
+      metadata || resourceMetadata ? `The service does not let Belay register itself. ${needsClient}` : hasNone;
+    throw new BelayError('BadConfig', why);
+  });
   const { page } = progress;
   if (!page || !isWebAddress(page.href)) throw new Error('its sign-in page has no http or https address.');
   signal.throwIfAborted();
