@@ -56,6 +56,7 @@ test("three explorations of Belay's own source run side by side, and only their 
 
   const children = childLogs(p);
   for (const [index, log] of children.entries()) {
+    expect(log.find(({ kind }) => kind === 'situation').data.text).not.toContain('needs approval');
     expect(log.filter(({ kind }) => kind === 'tool_finished').map(({ data }) => data.status)).toEqual([
       'ok',
       'ok',

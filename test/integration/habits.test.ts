@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { join } from 'node:path';
+import { existsSync, readdirSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { project } from '../support/project.ts';
 import { sandboxedProject } from '../support/sandboxed.ts';
@@ -77,6 +78,21 @@ test('in routed mode a command does not run without the patch before it', async 
   expect(p.read('old')).toBe('x');
 });
 
+test('in routed mode a patch that edits and adds files runs whole', async () => {
+  const body = '*** Add File: first\n+1\n*** Update File: a\n-old\n+new\n*** Add File: last\n+2';
+  const p = await project({
+    files: { a: 'old\n' },
+    routes: ['edit', 'done', 'complete'],
+    replies: [
+      calls(call('apply_patch', { input: patch(body) }), call('write', { path: 'b', file_text: '' })),
+      say('Done.'),
+    ],
+  });
+  await p.ask('Work');
+  expect(outcomes(p.log()).join()).toBe('write not_run,write ok,edit ok,write ok');
+  expect(['first', 'a', 'last'].map(p.read)).toEqual(['1\n', 'new\n', '2\n']);
+});
+
 test('in the sandbox what follows a piece that never started does not run without its cd', async () => {
   const files = { 'web/clean.sh': 'rm a', 'clean.sh': 'rm a', a: '', '.mcp.json': '{}' };
   const p = await sandboxedProject({ files });
@@ -112,18 +128,40 @@ test('in the sandbox rg is found, npm has nothing to warn of, and tests and a co
   expect(p.git('log', '--format=%s')).toBe('Fixed\nFirst');
 });
 
-test('in the sandbox read finds what a command put in /tmp, and follows no link out of it', async () => {
-  const secret = join(scratch({ key: 'private words' }), 'key');
+test('in the sandbox the file tools share /tmp with commands, and follow no link out of it unasked', async () => {
+  const elsewhere = scratch({ key: 'private words' });
   const name = `/tmp/${randomUUID()}`;
+  const write = (path: string, file_text = 'echo first') => call('write', { path, file_text });
+  const p = await project({
+    env: { BELAY_SANDBOX: '' },
+    replies: () => replies.shift(),
+  });
+  const links = `ln -s ${elsewhere}/key ${name}/link; ln -s ${elsewhere} ${name}/folder; ln -s ${elsewhere}/new ${name}/loose`;
   const replies = [
-    call('bash', { command: `echo made > ${name}.log; ln -s ${secret} ${name}.link` }),
-    calls(call('read', { path: `${name}.log` }), call('read', { path: `${name}.link` })),
+    calls(
+      write(`${name}/x.sh`),
+      write(`${name}/x.sh`, 'echo draft'),
+      call('edit', { path: `${name}/x.sh`, old_str: 'draft', new_str: 'made' }),
+      call('bash', { command: `sh ${name}/x.sh > ${name}.log; ${links}` }),
+      call('read', { path: `${name}.log` }),
+      call('grep', { pattern: 'made|private', path: name }),
+      write(join(p.workspace, 'kept')),
+    ),
+    calls(
+      call('read', { path: `${name}/link` }),
+      ...[`${name}/link`, `${name}/folder/new`, `${name}/loose`].map((path) => write(path)),
+      ...[elsewhere, dirname(p.workspace)].map((folder) => write(join(folder, 'new'))),
+    ),
     say('Done.'),
   ];
-  const p = await project({ replies, env: { BELAY_SANDBOX: '' } });
   await p.run('--unattended', 'Work');
-  expect(outcomes(p.log())).toEqual(['bash ok', 'read ok', 'read refused']);
-  expect(p.log('tool_finished')[1].data.text).toContain('1|made');
+  expect(outcomes(p.log()).join()).toBe(
+    `write ok,write ok,edit ok,bash ok,read ok,grep ok,write ok,read refused${',write refused'.repeat(5)}`,
+  );
+  const [read, found] = p.log('tool_finished').slice(4);
+  expect([read.data.text, found.data.text]).toEqual(['1|made', `${name}/x.sh\n1|echo made`]);
+  expect([existsSync(name), readdirSync(elsewhere)]).toEqual([false, ['key']]);
+  expect(p.log('final')[0].data.receipt.files.map(({ path }) => path)).toEqual(['kept']);
 });
 
 test('packages that the agent installed are not called the user’s work', async () => {

@@ -1,4 +1,5 @@
 import { count, oneLine } from '#shared/format.ts';
+import { isExploration } from '#shared/session/exploration.ts';
 import type { Mode } from '#shared/settings.ts';
 import { readWorkingTree } from '../git/uncommitted.ts';
 import type { Session } from '../log/session.ts';
@@ -17,9 +18,8 @@ const modes: Record<Mode, string> = {
 };
 
 const confined =
-  'Commands run in a sandbox. It hides all but the workspace, the system and the toolchains, and has a /tmp of its own, where only commands can make files. A connection to another host waits for the user.';
-const sandboxedModes: Record<Mode, string> = {
-  ...modes,
+  'Commands run in a sandbox. It hides all but the workspace, the system and the toolchains, and has a /tmp of its own.';
+const sandboxedModes: Record<Exclude<Mode, 'full'>, string> = {
   'read-only': `Mode: read-only. Edits are refused, and commands can write only to $TMPDIR. ${confined}`,
   ask: `${modes.ask} ${confined}`,
   edit: `Mode: edit. Edits in the workspace and commands run at once. ${confined}`,
@@ -44,9 +44,11 @@ export async function tellSituation(
     .filter((path) => context.situation?.uncommitted.includes(path) || !changedByAgent(context, path))
     .slice(0, loggedFiles);
 
+  const hosts = isExploration(session.state.id) ? 'They can reach no other host.' : 'Another host needs approval.';
+  const rules = sandboxed && mode !== 'full' ? `${sandboxedModes[mode]} ${hosts}` : modes[mode];
   const lines = [
     `Today is ${new Date().toDateString()}.`,
-    session.state.planning ? planning : (sandboxed ? sandboxedModes : modes)[mode],
+    session.state.planning ? planning : rules,
     !top && 'The workspace is not in a git repository.',
     top && !status && 'Git gave no status, so look for uncommitted work before you change the repository.',
     status &&

@@ -13,6 +13,8 @@ export type Access =
       path: string;
       /** False when the file is too large to save for undo. */
       undoable: boolean;
+      /** It is in the sandbox's own `/tmp`. */
+      isScratch?: true;
       /** How many other names (hard links) the file has. They change with it, wherever they are. */
       otherLinks?: number;
       /** The unified diff of the real bytes. Only an approval needs it, so it is made on demand. */

@@ -44,7 +44,8 @@ function judgeRead(access: AccessOf<'read'>, policy: Policy): Verdict {
 function judgeWrite(access: AccessOf<'write'>, policy: Policy): Verdict {
   if (policy.mode === 'read-only') return refusedAsReadOnly('No file can be changed.');
   const path = workspacePath(policy.workspace, access.path);
-  const place = placeConcern(access.path, policy) ?? (configuresAgent(path) && 'configures the agent');
+  const place =
+    !access.isScratch && (placeConcern(access.path, policy) ?? (configuresAgent(path) && 'configures the agent'));
   const concerns = [
     policy.mode !== 'full' && place && `${path} ${place}.`,
     policy.mode !== 'full' &&

@@ -11,12 +11,13 @@ import type { Policy } from '../policy/verdict.ts';
 import type { Command } from '../shell/command.ts';
 import type { Confinement } from '../shell/confinement.ts';
 import type { Place } from '../shell/place.ts';
-import { workspacePath } from '../workspace/paths.ts';
+import { isInside, workspacePath } from '../workspace/paths.ts';
 import { availability, homeIn, outsideEnvironment } from './availability.ts';
 import { explainBlocks, explainCheckout, explainRestored, explainSetAside, explainUnseenJobs } from './blocked.ts';
 import { type Asker, type ConnectionOptions, Connections } from './connections.ts';
 import { keepHistory } from './kept-history.ts';
 import { type Layout, layOut } from './layout.ts';
+import { type InOwnTmp, topsInTmp } from './own-tmp.ts';
 import { Planted } from './planted.ts';
 import { type Folders, type Prepared, prepareSurroundings } from './surroundings.ts';
 
@@ -115,6 +116,27 @@ export class Sandbox implements Confinement {
     if (this.connections.isGranted(destination)) return true;
     if (hostName(destination.host) !== 'localhost' || this.connections.denyingRule(destination)) return false;
     return (await this.ports()).includes(destination.port);
+  }
+
+  /** Where commands find `path`, if that is in their own `/tmp`. */
+  async inOwnTmp(path: string): Promise<InOwnTmp | undefined> {
+    const [, rest] = /^(?:\/var)?\/tmp($|\/.*)/s.exec(path) ?? [];
+    if (rest === undefined || !(await this.isOn())) return undefined;
+    const around = await this.#prepare();
+    const root = around.system.temporary.source;
+    const { allow, deny } = this.policy();
+    const { mounts } = await layOut(around, {
+      readOnly: true,
+      gitWrites: [],
+      folder: this.root,
+      leftOut: [],
+      allow,
+      deny,
+    });
+    const isMachines = [...topsInTmp(mounts), ...mounts.map((mount) => mount.path)].some(
+      (shown) => shown !== '/tmp' && isInside(shown, path),
+    );
+    return root && !isMachines ? { root, path: root + rest } : undefined;
   }
 
   async placeFor({ callId, text, folder }: Asker & { folder: string }): Promise<Place | undefined> {

@@ -2,12 +2,15 @@ import * as z from 'zod';
 import type { FileChange, JsonObject } from '#shared/events/index.ts';
 import type { CallContext, ToolResult } from '../log/call.ts';
 import type { Access } from '../policy/access.ts';
+import type { InOwnTmp } from '../sandbox/own-tmp.ts';
 import type { SeenFiles } from '../workspace/seen-files.ts';
 
 export interface ToolContext extends CallContext {
   seenFiles: SeenFiles;
   /** The call was made from a patch. */
   patched?: boolean;
+  /** Where commands find an absolute path, if that is in the sandbox's own `/tmp`. */
+  inOwnTmp?(path: string): Promise<InOwnTmp | undefined>;
   /** The seq of the result, still in the model's view, that shows this whole file with this hash. */
   seqInView(path: string, hash: string): number | undefined;
 }

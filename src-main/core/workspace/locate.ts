@@ -14,6 +14,8 @@ export interface Located {
   name: string;
   /** A line that starts the result when the name on disk only looks like the one that was typed. */
   notice: string;
+  /** It is in the sandbox's own `/tmp`. Its name would lead anything but a tool to the machine's, so no event has it as a file. */
+  isScratch?: true;
 }
 
 export function locate(workspace: string, typed: string): Located {

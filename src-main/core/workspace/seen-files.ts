@@ -24,6 +24,10 @@ export class SeenFiles {
     return file?.hash === hash ? file.unseen : [allLines];
   }
 
+  has(path: string): boolean {
+    return this.#files.has(path);
+  }
+
   /** Whether the model last saw another version than this. */
   hasChanged(path: string, hash: string): boolean {
     return (this.#files.get(path)?.hash ?? hash) !== hash;

@@ -5,7 +5,7 @@ import type { Run } from '../run.ts';
 
 const maxResultBytes = 120_000;
 
-export function toolContext({ session, context, progress, signal }: Run, call: ProposedCall): ToolContext {
+export function toolContext({ session, context, progress, sandbox, signal }: Run, call: ProposedCall): ToolContext {
   return {
     callId: call.call_id,
     workspace: session.state.workspace,
@@ -15,6 +15,7 @@ export function toolContext({ session, context, progress, signal }: Run, call: P
     resultBytes: Math.floor(Math.min(maxResultBytes, context.budget.model * 0.4)),
     seenFiles: progress.seenFiles,
     patched: call.patched,
+    inOwnTmp: (path) => sandbox.inOwnTmp(path),
     seqInView: (path, hash) => {
       const file = filesInView(context.transcript.entries).get(path);
       return file?.hash === hash ? file.seq : undefined;

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import type { Duplex } from 'node:stream';
 import type { Wrapper } from '../../shell/place.ts';
 import { entryAt, hide, inOrder, type Mount, mountAt, read, resolved } from '../mounts.ts';
+import { topsInTmp } from '../own-tmp.ts';
 import type { Gateway, SystemSandbox } from '../system.ts';
 import { bridgeSockets, bridgeSource } from './bridge.ts';
 import { Loopback, proxyPortInside } from './loopback.ts';
@@ -73,7 +74,7 @@ export class Bubblewrap implements SystemSandbox {
   #mountOptions(given: Mount[]): string[] {
     const { source } = this.temporary;
     // The folders that lead to /tmp/a/b are made read-only, or a write to /tmp/a would seem to succeed.
-    const tops = [...new Set(given.flatMap(({ path }) => /^\/tmp\/[^/]+/.exec(path)?.[0] ?? []))];
+    const tops = topsInTmp(given);
     // Bubblewrap would follow a link that a command has left there.
     for (const top of tops.map((path) => join(source, path.slice('/tmp'.length)))) {
       if (entryAt(top)?.isSymbolicLink()) rmSync(top);

@@ -1,8 +1,9 @@
 import * as z from 'zod';
 import { applyEdit } from '../../workspace/editing/apply-edit.ts';
-import { notFound } from '../../workspace/locate.ts';
+import { locate, notFound } from '../../workspace/locate.ts';
 import { defineTool } from '../tool.ts';
 import { planChange } from './plan-change.ts';
+import { asCommandsSee } from './scratch.ts';
 
 export const editTool = defineTool({
   name: 'edit',
@@ -15,11 +16,13 @@ export const editTool = defineTool({
     new_str: z.string(),
     replace_all: z.boolean().optional(),
   }),
-  plan: ({ path, ...edit }, context) =>
-    planChange(context, path, edit.new_str, async (file, existing) => {
+  async plan({ path, ...edit }, context) {
+    const file = await asCommandsSee(context, locate(context.workspace, path));
+    return planChange(context, file, edit.new_str, async (existing) => {
       if (!existing) throw await notFound(context.workspace, file, ' Use write to create it.');
-      const isStale = context.seenFiles.hasChanged(file.name, existing.hash);
+      const isStale = !file.isScratch && context.seenFiles.hasChanged(file.name, existing.hash);
       const edited = { name: file.name, bytes: existing.bytes, isStale };
       return applyEdit(edited, { ...edit, wholeLines: context.patched }, context.secrets);
-    }),
+    });
+  },
 });

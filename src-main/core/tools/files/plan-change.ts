@@ -9,10 +9,11 @@ import { sha256 } from '../../platform/text.ts';
 import { isGitInternal, isSecretFile } from '../../policy/sensitive-paths.ts';
 import { checkForLinePrefixes, checkForMarkers, checkForStandIns } from '../../workspace/editing/content-checks.ts';
 import { isBinary, maxEditableBytes } from '../../workspace/file-content.ts';
-import { explained, type Located, locate } from '../../workspace/locate.ts';
+import { explained, type Located } from '../../workspace/locate.ts';
 import { isInside } from '../../workspace/paths.ts';
 import { isReadOnly, replaceUserFile } from '../../workspace/user-file.ts';
 import type { Plan, ToolContext } from '../tool.ts';
+import { accessToRead } from './scratch.ts';
 
 interface Existing {
   bytes: Buffer;
@@ -27,11 +28,10 @@ interface Draft {
   report: string;
 }
 
-type Drafter = (file: Located, existing: Existing | undefined) => Draft | Promise<Draft>;
+type Drafter = (existing: Existing | undefined) => Draft | Promise<Draft>;
 
 /** The plan that `write` and `edit` share. `fresh` is the text that the model supplied. */
-export async function planChange(context: ToolContext, path: string, fresh: string, draft: Drafter): Promise<Plan> {
-  const file = locate(context.workspace, path);
+export async function planChange(context: ToolContext, file: Located, fresh: string, draft: Drafter): Promise<Plan> {
   try {
     return await planDraft(context, file, fresh, draft);
   } catch (thrown) {
@@ -39,15 +39,15 @@ export async function planChange(context: ToolContext, path: string, fresh: stri
     const guarded = !isInside(context.workspace, file.path) || isSecret(context, file) || isGitInternal(file.name);
     if (!guarded || !(error instanceof ToolError)) throw error;
     // Why it failed tells something of the file, so the answer needs the same approval as reading it.
-    return { target: file.name, access: { kind: 'read', path: file.path }, run: () => Promise.reject(error) };
+    return { target: file.name, access: accessToRead(file), run: () => Promise.reject(error) };
   }
 }
 
 async function planDraft(context: ToolContext, file: Located, fresh: string, draft: Drafter): Promise<Plan> {
-  const { path, name } = file;
+  const { path, name, isScratch } = file;
   const { folder } = context;
   const existing = load(file);
-  const { bytes, report } = await draft(file, existing);
+  const { bytes, report } = await draft(existing);
   const [before, after] = [decodeText(existing?.bytes ?? null), decodeText(bytes)];
   checkForMarkers(before, fresh);
   checkForLinePrefixes(before, fresh);
@@ -61,7 +61,7 @@ async function planDraft(context: ToolContext, file: Located, fresh: string, dra
   checkForStandIns(before, fresh, change.removed);
   if (change.before === change.after) {
     const run: Plan['run'] = async () => ({ status: 'ok', text: `No change: ${name} already has this text.` });
-    return { target: name, access: { kind: 'read', path }, run };
+    return { target: name, access: accessToRead(file), run };
   }
 
   // Leave to change a line of a secret file is not leave to show the lines around it.
@@ -74,12 +74,13 @@ async function planDraft(context: ToolContext, file: Located, fresh: string, dra
       kind: 'write',
       path,
       undoable,
+      isScratch,
       otherLinks: existing?.otherLinks || undefined,
       diff: () => unifiedDiff(name, before, after, hidesNeighbours ? 0 : undefined),
     },
-    change,
+    change: isScratch ? undefined : change,
     prepare(): void {
-      if (!undoable) return;
+      if (!undoable || isScratch) return;
       if (existing) saveCopy(folder, existing.hash, existing.bytes);
       // The copy and the log are synced side by side. A failure is met in `run`, before anything is written.
       synced = existing && syncCopy(folder, existing.hash);
@@ -94,6 +95,10 @@ async function planDraft(context: ToolContext, file: Located, fresh: string, dra
         }
       } catch (error) {
         throw explained(error);
+      }
+      if (isScratch) {
+        const where = existing ? '' : ` This /tmp is the sandbox's own. The user would find the file at ${path}`;
+        return { status: 'ok', text: report + where };
       }
       return { status: 'ok', text: file.notice + (hidesNeighbours ? `Changed ${name}.` : report), change };
     },

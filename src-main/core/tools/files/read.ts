@@ -10,13 +10,12 @@ import { imageTypeOf } from '../../platform/images.ts';
 import { isPdf } from '../../platform/pdf.ts';
 import { realPath } from '../../platform/real-path.ts';
 import { omitted } from '../../platform/text.ts';
-import { madeInOwnTmp } from '../../sandbox/own-tmp.ts';
 import { fileHash, isBinary, readChunks } from '../../workspace/file-content.ts';
 import { fitLines } from '../../workspace/fit-lines.ts';
 import { explained, type Located, locate, notFound } from '../../workspace/locate.ts';
-import { isInside } from '../../workspace/paths.ts';
 import { readPdfFile, readTextFile, remarkBytes } from '../../workspace/read-text.ts';
 import { defineTool, type ToolContext } from '../tool.ts';
+import { accessToRead, asCommandsSee } from './scratch.ts';
 
 const maxEntries = 300;
 
@@ -30,19 +29,15 @@ export const readTool = defineTool({
     path: z.string(),
     view_range: z.array(z.int()).length(2).optional().describe('[first, last] line, from 1; last -1 is the end'),
   }),
-  plan({ path, view_range }, context) {
-    const named = locate(context.workspace, path);
-    // Commands can print such a file unasked, so reading it needs no approval either.
-    const own = !isInside(context.workspace, named.path) && madeInOwnTmp(context.folder.dir, named.path);
-    const file = own ? { ...named, path: own } : named;
+  async plan({ path, view_range }, context) {
+    const file = await asCommandsSee(context, locate(context.workspace, path));
     return {
       target: file.name,
-      access: own ? { kind: 'none' } : { kind: 'read', path: file.path },
+      access: accessToRead(file),
       async run() {
         try {
           const result = await read(file, view_range, context);
-          // Its name would lead a snapshot or a later write to the machine's file.
-          if (own) delete result.read;
+          if (file.isScratch) delete result.read;
           return { ...result, text: file.notice + result.text };
         } catch (error) {
           if (context.signal.aborted) return { status: 'error', cancelled: true, text: 'Stopped.' };

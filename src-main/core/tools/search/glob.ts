@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { findNames } from '../../workspace/search/find-names.ts';
 import { searchArea } from '../../workspace/search/search-area.ts';
 import { defineTool } from '../tool.ts';
-import { runSearch } from './run-search.ts';
+import { planSearch } from './run-search.ts';
 
 export const globTool = defineTool({
   name: 'glob',
@@ -10,12 +10,6 @@ export const globTool = defineTool({
   routerHint: 'Find files by name or extension.',
   pure: true,
   input: z.strictObject({ pattern: z.string().min(1).max(1000), path: z.string().optional() }),
-  plan({ pattern, path = '.' }, context) {
-    const area = searchArea(context.workspace, path, pattern);
-    return {
-      target: pattern,
-      access: { kind: 'read', path: area.root.path },
-      run: () => runSearch(context, area, (options) => findNames(area, options)),
-    };
-  },
+  plan: ({ pattern, path = '.' }, context) =>
+    planSearch(context, pattern, searchArea(context.workspace, path, pattern), findNames),
 });

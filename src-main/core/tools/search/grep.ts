@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { checkPattern, findLines } from '../../workspace/search/find-lines.ts';
 import { searchArea } from '../../workspace/search/search-area.ts';
 import { defineTool } from '../tool.ts';
-import { runSearch } from './run-search.ts';
+import { planSearch } from './run-search.ts';
 
 const input = z.strictObject({
   pattern: z.string().min(1).max(10_000),
@@ -19,11 +19,7 @@ export const grepTool = defineTool({
   input,
   plan(query, context) {
     checkPattern(query.pattern);
-    const area = searchArea(context.workspace, query.path ?? '.', query.glob);
-    return {
-      target: query.pattern,
-      access: { kind: 'read', path: area.root.path },
-      run: () => runSearch(context, area, (options) => findLines(query, area, options)),
-    };
+    const named = searchArea(context.workspace, query.path ?? '.', query.glob);
+    return planSearch(context, query.pattern, named, (area, options) => findLines(query, area, options));
   },
 });

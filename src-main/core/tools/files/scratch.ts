@@ -1,0 +1,30 @@
+import { dirname } from 'node:path';
+import type { Access } from '../../policy/access.ts';
+import { entryAt } from '../../sandbox/mounts.ts';
+import { type Located, locate } from '../../workspace/locate.ts';
+import { isInside } from '../../workspace/paths.ts';
+import type { ToolContext } from '../tool.ts';
+
+/**
+ * A name in `/tmp` means what it means to commands, unless it can only be meant for the machine's: that has the newer
+ * file, or alone has the folder. With `replaces`, a file of the machine's counts only if the model has seen it.
+ */
+export async function asCommandsSee(context: ToolContext, named: Located, { replaces = false } = {}): Promise<Located> {
+  const { workspace, seenFiles } = context;
+  const own = !isInside(workspace, named.path) && (await context.inOwnTmp?.(named.path));
+  if (!own) return named;
+  const found = locate(workspace, own.path);
+  // A command has put a link there, so what that leads to is judged as if it had been named.
+  if (!isInside(own.root, found.path)) return found;
+
+  const [machines, commands] = [entryAt(named.path), entryAt(found.path)];
+  const isNewer = machines && (!commands || (commands.isFile() && machines.mtimeMs > commands.mtimeMs));
+  if (isNewer && (!replaces || seenFiles.has(named.name))) return named;
+  if (entryAt(dirname(named.path)) && !entryAt(dirname(found.path))) return named;
+  return { ...named, path: found.path, isScratch: true };
+}
+
+/** Commands can print their own files unasked, so reading those needs no approval either. */
+export function accessToRead({ path, isScratch }: Located): Access {
+  return isScratch ? { kind: 'none' } : { kind: 'read', path };
+}
