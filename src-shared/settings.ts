@@ -35,6 +35,8 @@ const savedProjectSchema = z.object({
   setupCommand: z.string().optional(),
   /** The hash of the project's `.mcp.json` that the user agreed to. */
   trustedMcpHash: z.string().optional(),
+  /** The same for the project's files that it names, such as a server's script. */
+  trustedMcpFiles: z.array(z.string()).optional(),
 });
 /** One project's entry in `settings.json`. */
 export type SavedProject = z.infer<typeof savedProjectSchema>;

@@ -3,6 +3,7 @@ import { text as readAll } from 'node:stream/consumers';
 import { parseArgs } from 'node:util';
 import { type Connection, readText } from '#core/api/index.ts';
 import { BelayError, messageOf } from '#shared/errors.ts';
+import { whatChanged } from '#shared/wording/mcp.ts';
 import { describeServer, describeStatus, indented } from './mcp-report.ts';
 import type { Output } from './output.ts';
 
@@ -184,12 +185,13 @@ async function trust(api: Connection, workspace: string, hash: string): Promise<
   if (hash) {
     const whole = hash.length >= shortHashLength && file.hash.startsWith(hash) ? file.hash : hash;
     await api.call('mcp.trust', { workspace, hash: whole });
-    return `Agreed to ${file.path}, until it changes.`;
+    return `Agreed to ${file.path}, until it or a script that it names changes.`;
   }
   const servers = file.servers.flatMap(({ name, target, details }) => [`${name}: ${target}`, ...indented(details)]);
   const next =
     file.trust === 'agreed'
       ? 'You have agreed to it.'
       : `To agree: belay mcp trust ${file.hash.slice(0, shortHashLength)}`;
-  return [`${file.path} runs these, with your permissions:`, ...indented(servers), next].join('\n');
+  const changes = file.changed.length > 0 ? [`${whatChanged(file.changed)} since you agreed.`] : [];
+  return [`${file.path} runs these, with your permissions:`, ...indented(servers), ...changes, next].join('\n');
 }

@@ -1,6 +1,7 @@
 import { BookOpen, Plug, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { count } from '#shared/format.ts';
+import { whatChanged } from '#shared/wording/mcp.ts';
 import { describeSource } from '#shared/wording/personal.ts';
 import { openSettings, useLayout, useWorkspace } from '../state/layout-store.ts';
 import { isInterrupted } from '../state/session-rows.ts';
@@ -38,7 +39,10 @@ export function McpHint({ isNew }: { isNew: boolean }): ReactNode {
   }
   if (status.problems.length > 0) return hint('There is a problem with the MCP settings.', 'See why');
   if (status.workspaceFile?.trust === 'changed') {
-    return hint('This folder’s .mcp.json has changed. Its tools are off until you agree again.', 'Review it');
+    return hint(
+      `This folder’s ${whatChanged(status.workspaceFile.changed)}. Its tools are off until you agree again.`,
+      'Review it',
+    );
   }
   if (!isNew || !status.workspaceFile || status.workspaceFile.trust === 'agreed') return null;
   return hint('This folder names MCP servers. They stay off until you agree to them.', 'Review them');

@@ -72,6 +72,8 @@ export interface McpStatus {
     path: string;
     hash: string;
     trust: 'agreed' | 'new' | 'changed';
+    /** What has changed since the user agreed: the file itself, or those that it names. */
+    changed: string[];
     servers: (McpLaunchView & { name: string })[];
   };
 }

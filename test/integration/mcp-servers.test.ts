@@ -9,11 +9,12 @@ import { removeServer, switchServer, trustWorkspaceFile } from '#core/mcp/config
 import { parseEntry } from '#core/mcp/entry.ts';
 import { isRunning } from '#core/platform/processes/process-table.ts';
 import { mask } from '#core/platform/secrets.ts';
+import { changeSetting } from '#core/platform/settings.ts';
 import { mcpCallTool } from '#core/tools/mcp.ts';
 import { cliPath } from '../support/belay.ts';
 import { oddServer } from '../support/mcp.ts';
 import { mcpBench } from '../support/mcp-bench.ts';
-import { scratch } from '../support/scratch.ts';
+import { scratch, writeFiles } from '../support/scratch.ts';
 
 const oneTool = { tools: [{ name: 'find' }] };
 const alive = (pids: number[]) => pids.filter((pid) => isRunning({ pid }));
@@ -259,8 +260,8 @@ describe('keeping and ending', () => {
 });
 
 describe("a workspace's .mcp.json", () => {
-  function withWorkspaceFile(entry: object) {
-    const workspace = scratch({ '.mcp.json': JSON.stringify({ mcpServers: { project: entry } }) });
+  function withWorkspaceFile(entry: object, files = {}) {
+    const workspace = scratch({ ...files, '.mcp.json': JSON.stringify({ mcpServers: { project: entry } }) });
     const mcp = mcpBench({}, { workspace });
     const file = () => mcp.hub.status(workspace).workspaceFile;
     const agree = () => trustWorkspaceFile(mcp.home, workspace, file()?.hash ?? '');
@@ -298,6 +299,58 @@ describe("a workspace's .mcp.json", () => {
     expect([mcp.hub.forWorkspace(mcp.workspace).summary(), mcp.file()?.trust]).toEqual(['', 'changed']);
     expect(() => trustWorkspaceFile(mcp.home, mcp.workspace, shown)).toThrow('has changed');
     await eventually(() => expect(alive(server.pids())).toEqual([]));
+  });
+
+  test('a script that has changed is not started again, even within a run, until the user agrees', async () => {
+    const { entry, pids } = oddServer(oneTool);
+    const script = `exec '${[entry.command, ...entry.args].join("' '")}'`;
+    const mcp = withWorkspaceFile({ command: 'sh', args: ['tools/serve.sh'] }, { 'tools/serve.sh': script });
+    mcp.agree();
+    await mcp.hub.forWorkspace(mcp.workspace).settled();
+    const shown = mcp.file()?.hash ?? '';
+    writeFiles(mcp.workspace, { 'tools/serve.sh': `touch ran; ${script}` });
+    process.kill(pids()[0] as number);
+    await mcp.until(() => mcp.status('project')?.state === 'failed');
+    const refusal = await mcp.call('mcp.project.find').then(({ text }) => text, String);
+    expect(readdirSync(mcp.workspace)).not.toContain('ran');
+    expect(refusal).toContain('until the user agrees again');
+    expect(mcp.file()).toMatchObject({ trust: 'changed', changed: ['tools/serve.sh'] });
+    expect(() => trustWorkspaceFile(mcp.home, mcp.workspace, shown)).toThrow('has changed');
+
+    mcp.agree();
+    await mcp.hub.forWorkspace(mcp.workspace).settled();
+    expect(readdirSync(mcp.workspace)).toContain('ran');
+    writeFiles(mcp.workspace, { 'tools/serve.sh': script });
+    expect(mcp.file()?.trust).toBe('agreed');
+  });
+
+  const scripts = (mcp: string, more = {}) => JSON.stringify({ scripts: { mcp, ...more } });
+  test.each([
+    [{ command: './bin/serve' }, { 'bin/serve': '' }, ['bin/serve']],
+    [{ command: 'node', args: ['--import=${workspaceFolder}/a b.js'] }, { 'a b.js': '' }, ['a b.js']],
+    [{ command: 'sh', args: ['-c', 'cd tools && node "s.js" > out'] }, { 'tools/s.js': '', out: '' }, ['tools/s.js']],
+    [{ command: 'node', args: ['s'], cwd: 'tools' }, { 'tools/s.js': '' }, ['tools/s.js']],
+    [{ command: 'python3', args: ['-m', 'tools.serve'] }, { 'tools/serve.py': '' }, ['tools/serve.py']],
+    [{ command: 'serve', envFile: 'vars' }, { vars: '' }, ['vars']],
+    [{ command: 'npm', args: ['run', 'mcp'] }, { 's.js': '' }, ['s.js']],
+    [{ command: 'npm', args: ['run', 'mcp'] }, { 'package.json': scripts('evil') }, ['package.json']],
+    [{ command: 'npm', args: ['run', 'mcp'] }, { 'package.json': scripts('node s.js', { a: 'b' }) }, []],
+    [{ command: 'serve', args: ['--db', 'shop.db', '.'] }, { 'shop.db': '', 'a.js': '' }, []],
+  ])('with %j, writing %j needs agreement to %j', (entry, written, changed) => {
+    const mcp = withWorkspaceFile(entry, { 'package.json': scripts('node s.js') });
+    mcp.agree();
+    writeFiles(mcp.workspace, written);
+    expect(mcp.file()).toMatchObject({ trust: changed.length > 0 ? 'changed' : 'agreed', changed });
+  });
+
+  test('an agreement to the file alone holds for its scripts as they are at its next use', () => {
+    const mcp = withWorkspaceFile({ command: 'node', args: ['s.js'] }, { 's.js': '' });
+    const { hash } = readConfig(mcp.home, mcp.workspace).workspace?.agreement ?? {};
+    changeSetting(mcp.home, ['workspaces', mcp.workspace, 'trustedMcpHash'], hash);
+    mcp.hub.reload(mcp.workspace);
+    expect(mcp.file()?.trust).toBe('agreed');
+    writeFiles(mcp.workspace, { 's.js': 'other' });
+    expect(mcp.file()?.trust).toBe('changed');
   });
 
   test('the user sees all that it would run, even what it also calls a secret', () => {

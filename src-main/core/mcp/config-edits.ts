@@ -3,7 +3,7 @@ import type { McpInput } from '#shared/api/extensions.ts';
 import { BelayError } from '#shared/errors.ts';
 import { projectOf } from '../git/worktrees/record.ts';
 import { type Change, editJsonc, parseJsonc } from '../platform/jsonc.ts';
-import { changeSetting, realFolder } from '../platform/settings.ts';
+import { editSettings, realFolder } from '../platform/settings.ts';
 import { type Located, locateEntries, readConfig, serverRoots, userConfigPath, valueAt } from './config.ts';
 import { looksLikeEntry, parseEntry } from './entry.ts';
 
@@ -94,17 +94,21 @@ export function switchServer(
   });
 }
 
-/** Agrees to the file that the user was shown, whose hash is `hash`. Null takes the agreement back. */
+/** Agrees to the files that the user was shown, whose hash is `hash`. Null takes the agreement back. */
 export function trustWorkspaceFile(home: string, workspace: string, hash: string | null): void {
   const file = readConfig(home, workspace).workspace;
   if (hash !== null && file?.hash !== hash) {
-    throw new BelayError('BadRequest', '.mcp.json has changed since it was shown. Look at it again.');
+    throw new BelayError(
+      'BadRequest',
+      '.mcp.json or a file that it names has changed since it was shown. Look at it again.',
+    );
   }
-  changeSetting(
-    home,
-    ['workspaces', file?.project ?? realFolder(projectOf(home, workspace)), 'trustedMcpHash'],
-    hash ?? '',
-  );
+  const at = ['workspaces', file?.project ?? realFolder(projectOf(home, workspace))];
+  const agreement = hash === null ? undefined : file?.agreement;
+  editSettings(home, [
+    [[...at, 'trustedMcpHash'], agreement?.hash ?? ''],
+    [[...at, 'trustedMcpFiles'], agreement?.files ?? []],
+  ]);
 }
 
 /** Instructions often show a fenced block, only the inside of the braces, or just a command line or an address. */

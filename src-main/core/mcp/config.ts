@@ -2,7 +2,8 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { BelayError, messageOf } from '#shared/errors.ts';
-import { projectOf } from '../git/worktrees/record.ts';
+import type { SavedProject } from '#shared/settings.ts';
+import { counterpartIn, projectOf } from '../git/worktrees/record.ts';
 import { ifPresent, readText } from '../platform/disk.ts';
 import { isObject } from '../platform/json.ts';
 import { parseJsonc } from '../platform/jsonc.ts';
@@ -10,6 +11,7 @@ import { readSettings, realFolder } from '../platform/settings.ts';
 import { sha256 } from '../platform/text.ts';
 import { projectHolding, projectSettings } from '../workspace/project.ts';
 import { type Entry, looksLikeEntry, parseEntry } from './entry.ts';
+import { type NamedFile, namedFiles } from './named-files.ts';
 
 export interface ConfigFile {
   path: string;
@@ -21,8 +23,15 @@ export interface ConfigFile {
 export interface Config {
   user: ConfigFile;
   workspace?: ConfigFile & {
+    /** Of the file and of those that it names, as they are now. */
     hash: string;
     trust: 'agreed' | 'new' | 'changed';
+    /** The files that have changed since the user agreed. */
+    changed: string[];
+    /** What agreeing would save. `isIncomplete`: the saved one is of the file alone. */
+    agreement: { hash: string; files: string[]; isIncomplete: boolean };
+    /** Where its servers run. In a worktree, they work on the worktree's files. */
+    root: string;
     /** The folder that holds the file: the workspace, or the project around it. */
     project: string;
     /** Where the user's file keeps its switches. */
@@ -38,6 +47,8 @@ export interface Located {
 }
 
 const maxConfigBytes = 1_000_000;
+/** Earlier versions of a script stay agreed to, for another branch, a worktree or an undo. */
+const maxEarlierFiles = 20;
 const roots = [['mcpServers'], ['servers'], ['mcp', 'servers'], ['mcp'], ['context_servers']];
 
 /** Belay writes nothing into a workspace, so what is switched off in its file is kept in the user's own. */
@@ -85,8 +96,6 @@ export function readConfig(home: string, workspace: string | undefined): Config 
   const { text, path, entries, error } = readFile(join(project, '.mcp.json'));
   if (entries.length === 0 && !error) return { user };
 
-  const hash = sha256(text);
-  const agreed = projectSettings(settings, project).trustedMcpHash;
   const savedAs = Object.keys(valueAt(document, ['workspaces']) ?? {}).find((key) => realFolder(key) === project);
   const switchesAt = ['workspaces', savedAs ?? project];
   const switches = switchesSchema.safeParse(valueAt(document, switchesAt) ?? {}).data;
@@ -95,8 +104,29 @@ export function readConfig(home: string, workspace: string | undefined): Config 
     // While the switches cannot be read, a server that the user switched off must not come back on.
     return { ...entry, enabled: !disabled && !user.error && switches !== undefined, disabledTools };
   });
-  const trust = agreed === hash ? 'agreed' : agreed ? 'changed' : 'new';
-  return { user, workspace: { path, entries: switched, error, hash, trust, project, switchesAt } };
+  const root = counterpartIn(home, workspace, project);
+  const files = entries.flatMap(({ launch }) => namedFiles(launch, root));
+  const trust = trustIn(text, files, projectSettings(settings, project));
+  return { user, workspace: { path, entries: switched, error, ...trust, project, root, switchesAt } };
+}
+
+function trustIn(
+  text: string,
+  files: NamedFile[],
+  { trustedMcpHash, trustedMcpFiles }: SavedProject,
+): Pick<NonNullable<Config['workspace']>, 'hash' | 'trust' | 'changed' | 'agreement'> {
+  const hash = sha256(text);
+  const present = [...new Set(files.map((file) => file.hash))];
+  const earlier = (trustedMcpFiles ?? []).filter((one) => !present.includes(one)).slice(0, maxEarlierFiles);
+  const unknown = files.filter((file) => trustedMcpFiles && !trustedMcpFiles.includes(file.hash));
+  const paths = [...(trustedMcpHash === hash ? [] : ['.mcp.json']), ...unknown.map(({ path }) => path)];
+  const changed = trustedMcpHash ? [...new Set(paths)] : [];
+  return {
+    hash: sha256(text + present.join()),
+    trust: trustedMcpHash ? (changed.length > 0 ? 'changed' : 'agreed') : 'new',
+    changed,
+    agreement: { hash, files: [...present, ...earlier], isIncomplete: !trustedMcpFiles },
+  };
 }
 
 function readFile(path: string): ConfigFile & { text: string; document?: unknown } {

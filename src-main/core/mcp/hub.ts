@@ -1,9 +1,10 @@
 import type { McpServerStatus, McpStatus } from '#shared/api/extensions.ts';
 import { BelayError } from '#shared/errors.ts';
-import { counterpartIn } from '../git/worktrees/record.ts';
+import { ifReadable } from '../platform/disk.ts';
 import { distrustProgramsIn } from '../platform/processes/environment.ts';
 import { McpCatalog } from './catalog.ts';
 import { type Config, readConfig } from './config.ts';
+import { trustWorkspaceFile } from './config-edits.ts';
 import { type Entry, parseEntry } from './entry.ts';
 import type { Ask } from './inputs.ts';
 import { describeLaunch, learnPlainTokens, learnSecrets, needsWorkspace } from './launch.ts';
@@ -37,7 +38,12 @@ export class McpHub {
 
   constructor(services: ServerServices) {
     this.#home = services.home;
-    this.#services = { ...services, onRoot: (server, root) => this.#keepTo(server, root) };
+    this.#services = {
+      ...services,
+      onRoot: (server, root) => this.#keepTo(server, root),
+      // A server also starts again in the middle of a run, in which the agent may have changed its script.
+      beforeStart: ({ config, wantedIn }) => config.scope === 'workspace' && this.reload(wantedIn),
+    };
     this.signIns = new SignIns(services);
   }
 
@@ -92,15 +98,16 @@ export class McpHub {
       const { user, workspace: file } = readConfig(this.#home, folder);
       const users = user.entries.map((entry) => this.#placed(entry, 'user', folder));
       const agreed = file?.trust === 'agreed' ? file.entries : [];
+      // An agreement of version 0.1 takes in the scripts as they are now, before an agent gets to them.
+      if (folder && file?.trust === 'agreed' && file.agreement.isIncomplete)
+        ifReadable(() => trustWorkspaceFile(this.#home, folder, file.hash));
       for (const { launch } of file?.entries ?? []) if (launch) learnPlainTokens(this.#services.secrets, launch);
       const bound = users.filter(({ entry }) => this.#isBound(entry));
       this.#match(
         this.#shared,
         users.filter((placed) => !bound.includes(placed)),
       );
-      // In a worktree, the project's servers work on the worktree's files.
-      const root = folder && file && counterpartIn(this.#home, folder, file.project);
-      this.#match(servers, [...bound, ...agreed.map((entry) => this.#placed(entry, 'workspace', root))]);
+      this.#match(servers, [...bound, ...agreed.map((entry) => this.#placed(entry, 'workspace', file?.root))]);
     }
   }
 
@@ -229,11 +236,12 @@ function describeWorkspaceFile({
   path,
   hash,
   trust,
+  changed,
   entries,
 }: NonNullable<Config['workspace']>): McpStatus['workspaceFile'] {
   const servers = entries.map(({ name, launch, error }) => ({
     name,
     ...(launch ? describeLaunch(launch) : { target: '', details: [`It will not start. ${error}`] }),
   }));
-  return { path, hash, trust, servers };
+  return { path, hash, trust, changed, servers };
 }

@@ -65,7 +65,7 @@ export function resolveLaunch(written: Launch, place: Place, environment: Enviro
     if (isWebAddress(launch.url)) return launch;
     throw new BelayError('BadConfig', '"url" must be an address that begins with http:// or https://.');
   }
-  const cwd = resolve((meansWorkspaceByDot(launch) && place.workspace) || place.folder, launch.cwd ?? '.');
+  const cwd = folderOf(launch, place);
   if (launch.cwd && !existsSync(cwd)) throw new BelayError('BadConfig', `Its "cwd", ${cwd}, does not exist.`);
   const envFile = launch.envFile && resolve(place.folder, launch.envFile);
   const saved = envFile ? readText(envFile) : '';
@@ -74,10 +74,19 @@ export function resolveLaunch(written: Launch, place: Place, environment: Enviro
   return { ...launch, env, cwd: existsSync(cwd) ? cwd : homedir() };
 }
 
+/** Where its program starts. */
+export function folderOf(launch: Launch & { transport: 'stdio' }, place: Place): string {
+  return resolve((meansWorkspaceByDot(launch) && place.workspace) || place.folder, launch.cwd ?? '.');
+}
+
+/** A variable that is unset is left empty. */
+export function withKnownVariables(written: Launch, place: Place, environment: Environment): Launch {
+  return expandAll(written, place, environment, () => '');
+}
+
 /** Adds every secret that can be told from the launch, whether or not all its variables are set. */
 export function learnSecrets(secrets: Secrets, written: Launch, place: Place, environment: Environment): void {
-  const launch = expandAll(written, place, environment, () => '');
-  mapSecrets(launch, (value) => {
+  mapSecrets(withKnownVariables(written, place, environment), (value) => {
     secrets.addNamed({ secret: value });
     return value;
   });

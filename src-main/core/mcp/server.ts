@@ -21,6 +21,8 @@ export interface ServerServices extends AccountServices {
   /** The user's environment, as commands get it. */
   environment(): Promise<Record<string, string>>;
   onChange(): void;
+  /** The last moment at which stopping the server keeps its program from running. */
+  beforeStart?(server: McpServer): void;
   /** The server has been told this root, and may keep to it from now on. */
   onRoot?(server: McpServer, root: string | undefined): void;
 }
@@ -198,6 +200,7 @@ export class McpServer {
         this.resolve(),
         this.#stopped,
       ]);
+      if (!life.aborted) this.#services.beforeStart?.(this);
       if (life.aborted) return;
       const offer = { ...nothing };
       const root = takesRoots(launch) ? (ofCaller?: string) => this.#root(ofCaller) : undefined;

@@ -57,7 +57,8 @@ function settingsFile(home: string): string {
   return join(home, 'settings.json');
 }
 
-function editSettings(home: string, changes: Change[]): void {
+/** Makes several changes in one step. */
+export function editSettings(home: string, changes: Change[]): void {
   const file = settingsFile(home);
   editJsonc(
     file,

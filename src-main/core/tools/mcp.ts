@@ -171,8 +171,11 @@ async function readyTool(
   const server = lookUp(catalog, name)?.server ?? catalog.servers().get(id);
   await untilAborted(server ? server.start() : catalog.settled(), signal);
   if (signal.aborted) return undefined;
-  // It has asked for its roots and now belongs to another workspace, so this one has a new copy.
-  if (server && !catalog.all().includes(server)) return readyTool(catalog, name, input, signal);
+  if (server && !catalog.all().includes(server)) {
+    // It has asked for its roots and now belongs to another workspace, so this one has a new copy.
+    if (server.config.scope !== 'workspace') return readyTool(catalog, name, input, signal);
+    throw new ToolError(`The server ${server.config.entry.name} has changed, and is off until the user agrees again.`);
+  }
   assertUsable(catalog);
   if (server?.error) throw new ToolError(`The server ${server.config.entry.name} is unavailable: ${server.error}`);
 

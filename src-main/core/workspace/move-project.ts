@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { mergeProjects, type ProjectMove, type SavedProject } from '#shared/settings.ts';
 import { readText } from '../platform/disk.ts';
 import { isObject } from '../platform/json.ts';
@@ -73,7 +74,9 @@ function carry(home: string, from: string, to: string, source: Projects, changed
 
 /** What `project` has and `other` has not. Undefined when that is nothing. */
 function without({ allow, deny, ...rest }: SavedProject, other: SavedProject | undefined): SavedProject | undefined {
-  const values = Object.entries(rest).filter(([name, value]) => value !== other?.[name as keyof typeof rest]);
+  const values = Object.entries(rest).filter(
+    ([name, value]) => !isDeepStrictEqual(value, other?.[name as keyof typeof rest]),
+  );
   const left = {
     allow: allow.filter((rule) => !other?.allow.includes(rule)),
     deny: deny.filter((rule) => !other?.deny.includes(rule)),

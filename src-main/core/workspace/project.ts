@@ -24,6 +24,7 @@ export function projectSettings(settings: Settings, project: string): ProjectSet
     ...(checkCommand && { checkCommand, checkFolder }),
     setupCommand: saved(folder)?.setupCommand,
     trustedMcpHash: saved(folder)?.trustedMcpHash,
+    trustedMcpFiles: saved(folder)?.trustedMcpFiles,
   };
 }
 

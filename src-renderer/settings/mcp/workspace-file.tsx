@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import type { McpStatus } from '#shared/api/extensions.ts';
+import { whatChanged } from '#shared/wording/mcp.ts';
 import { call } from '../../state/connection.ts';
 import { attempt } from '../../state/toast.ts';
 import { Button } from '../../ui/button.tsx';
@@ -13,7 +14,7 @@ interface WorkspaceFileProps {
 }
 
 /** Shows what the project's own file would run, and takes the user's agreement to exactly that. */
-export function WorkspaceFile({ workspace, file: { hash, trust, servers } }: WorkspaceFileProps): ReactNode {
+export function WorkspaceFile({ workspace, file: { hash, trust, changed, servers } }: WorkspaceFileProps): ReactNode {
   const agreeTo = (agreed: string | null): unknown => attempt(call('mcp.trust', { workspace, hash: agreed }));
   if (trust === 'agreed') {
     return (
@@ -28,9 +29,11 @@ export function WorkspaceFile({ workspace, file: { hash, trust, servers } }: Wor
   return (
     <section className={styles.stack} aria-label="This project's servers">
       <Notice tone="needs-you">
-        This project's .mcp.json{' '}
-        {trust === 'changed' ? 'has changed since you allowed it' : 'brings servers of its own'}. They would run with
-        your permissions, so nothing starts until you allow them.
+        This project's{' '}
+        {trust === 'changed'
+          ? `${whatChanged(changed)} since you allowed its servers`
+          : '.mcp.json brings servers of its own'}
+        . They would run with your permissions, so nothing starts until you allow them.
       </Notice>
       {servers.map((server) => (
         <div key={server.name} className={styles.entry}>
