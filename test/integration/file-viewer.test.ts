@@ -1,10 +1,11 @@
 import { execFileSync } from 'node:child_process';
-import { chmodSync, readFileSync, symlinkSync } from 'node:fs';
+import { chmodSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { mask } from '#core/platform/secrets.ts';
 import { png } from '../support/conversation.ts';
 import { frontEnd } from '../support/front-end.ts';
+import { initRepository } from '../support/git.ts';
 import { scratch, writeFiles } from '../support/scratch.ts';
 
 async function viewer(options: Parameters<typeof frontEnd>[0]) {
@@ -101,4 +102,12 @@ test('the editor is found or configured, and gets the file’s name as one argum
   await given('my editor', `+7|${join(f.workspace, path)}|`);
   await use('absent {file}');
   await expect(open()).rejects.toThrow('“absent {file}” was not found');
+});
+
+test('the first file that is shown waits for the search for secrets', async () => {
+  const key = 'live-9f8e7d6c5b4a3f2e';
+  const f = await viewer({ files: { 'apps/web/.env': `PAYMENT_TOKEN=${key}\n`, 'pay.js': `pay('${key}');\n` } });
+  initRepository(f.workspace);
+  rmSync(join(f.workspace, 'apps'), { recursive: true });
+  expect(await f.view('pay.js')).toMatchObject({ text: `pay('${mask}');\n` });
 });

@@ -86,6 +86,7 @@ async function versions(
   if (![path, join(git.cwd, file.from ?? '')].every((one) => isInside(git.cwd, one))) {
     throw new BelayError('NotFound', `${file.path} is not in the workspace.`);
   }
+  await belay.learnSecrets(git.cwd);
   const before = await readVersion(git, start, file.from ?? file.path);
   const { state, content } = readDisk(path);
   const after = state && content;

@@ -98,11 +98,16 @@ export class Belay implements RuntimeHost {
     return this.#environment;
   }
 
-  /** Call before anything of this workspace is written, so that what must be masked is known. */
-  async learnSecrets(workspace: string): Promise<void> {
+  /**
+   * Call before anything of this workspace is written or shown, so that what must be masked is known. A message is
+   * `urgent`: it does not wait for the search of the subfolders, which the first call does.
+   */
+  async learnSecrets(workspace: string, { urgent = false } = {}): Promise<void> {
     await this.environment();
     this.mcp.reload(workspace);
-    this.secretFiles(workspace).start();
+    const files = this.secretFiles(workspace);
+    if (urgent) files.start();
+    else await files.catchUp();
   }
 
   secretFiles(workspace: string): SecretFiles {

@@ -26,7 +26,7 @@ export interface RuntimeHost extends ModelHost {
   browser: Browser | undefined;
   mcp: McpHub;
   environment(): Promise<Record<string, string>>;
-  learnSecrets(workspace: string): Promise<void>;
+  learnSecrets(workspace: string, options: { urgent: boolean }): Promise<void>;
   secretFiles(workspace: string): SecretFiles;
   /** Runs the exploration that the call `callId` of `parent` asks for. */
   explore(parent: Run, task: string, callId: string): Promise<ToolResult>;

@@ -206,7 +206,7 @@ export class SessionRuntime {
     const host = this.#host;
     const { home, env } = host;
 
-    await host.learnSecrets(state.workspace);
+    await host.learnSecrets(state.workspace, { urgent: true });
     return {
       home,
       env,

@@ -20,7 +20,6 @@ export function readHistory(home: string): Entry[] {
 export async function addToHistory(belay: Belay, workspace: string, added: Entry): Promise<void> {
   if (added.text.length > maxEntryLength) return;
   await belay.learnSecrets(workspace);
-  await belay.secretFiles(workspace).catchUp();
   const byText = new Map<string, Entry>();
   for (const entry of [added, ...readHistory(belay.home)]) {
     // All of it is masked again, since a secret may have become known after it was typed.

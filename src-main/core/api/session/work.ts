@@ -31,7 +31,7 @@ export async function startSession(
   const read = await readMessage(message);
   // The model is not known until the run begins, so a usual window is assumed.
   assertIntentFits(emptyState(''), { budget: new Budget(), start: { bytes: 0 } }, [message.text, ...pins]);
-  await belay.learnSecrets(project);
+  await belay.learnSecrets(project, { urgent: true });
   const begin = (workspace: string, worktree?: Data<'worktree_created'>): string =>
     belay.create({ id, workspace, project: worktree && project }, (session, created) => {
       if (mode) session.append('mode_changed', { mode });
@@ -59,7 +59,7 @@ export async function send(
 ): Promise<void> {
   const runtime = belay.session(id);
   const read = await runtime.inTurn(async () => {
-    await belay.learnSecrets(belay.state(id).workspace);
+    await belay.learnSecrets(belay.state(id).workspace, { urgent: true });
     await runtime.stopped();
     return readMessage(message);
   });
