@@ -15,6 +15,8 @@ export type Limits = z.infer<typeof limitsSchema>;
 
 /** Before an allow rule, it admits no further arguments: `exact:make` does not cover `make deploy`. */
 export const exactPrefix = 'exact:';
+/** Before a command's allow rule, also before `exact:`, it keeps the rule to commands that run in the sandbox. */
+export const sandboxedPrefix = 'sandboxed:';
 
 const rulesSchema = (problemOf: (rule: string) => string | undefined): z.ZodDefault<z.ZodArray<z.ZodString>> =>
   z
@@ -104,7 +106,7 @@ export function ruleProblem(rule: string, kind: RuleKind): string | undefined {
  * words. So only what no command looks like is an error: `*`, `Bash(npm test)`, `^git`, `CI=1 make`, `mcp__notes`.
  */
 function savedAllowRuleProblem(rule: string): string | undefined {
-  const isNoCommand = isGrant(rule) || /^\s*($|\*+$|\^|\w+=|[A-Z]\w*\(.*\)$|mcp__|exact:)/.test(rule);
+  const isNoCommand = isGrant(rule) || /^\s*($|\*+$|\^|\w+=|[A-Z]\w*\(.*\)$|mcp__|exact:|sandboxed:)/.test(rule);
   return isNoCommand ? ruleProblem(rule, 'allow') : undefined;
 }
 
@@ -117,6 +119,10 @@ function mcpRuleFault(rule: string): string | undefined {
 }
 
 function commandRuleFault(rule: string, kind: RuleKind): string | undefined {
+  if (rule.startsWith(sandboxedPrefix)) {
+    if (kind === 'deny') return 'is for the sandbox alone, and a deny rule holds everywhere.';
+    return commandRuleFault(rule.slice(sandboxedPrefix.length), kind);
+  }
   const isExact = rule.startsWith(exactPrefix);
   if (isExact && kind === 'deny') return 'is exact, and a deny rule covers every command that begins with its words.';
   // With these programs, `*` and `;` are ordinary arguments, as in `git add *` and `find . -exec rm {} ;`.

@@ -23,7 +23,8 @@ Options
   --effort LEVEL       how hard it thinks: off, minimal, low, medium, high, xhigh or max; the session keeps it
   --plan               change nothing, and end with a plan for you to approve
   --worktree           work on a new branch in a folder of its own; with --session, make a deleted one again
-  --allow RULE         run this without asking, in this run, such as "npm test" (repeatable)
+  --allow RULE         run this without asking, in this run, such as "npm test" (repeatable); it may
+                       then leave the sandbox too, unless written "sandboxed:npm test"
   --check COMMAND      a command that must pass before the answer is given
   --attach FILE        attach a text file or an image (repeatable)
   --pin TEXT           pin a rule for the whole session (repeatable)

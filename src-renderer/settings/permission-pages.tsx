@@ -87,7 +87,7 @@ export function ProjectPage({ settings }: { settings: Settings }): ReactNode {
       )}
       <Section
         title="Rules"
-        text="A command rule lets the command run outside the sandbox too, with any code that the agent wrote for it. host:NAME and folder:/PATH open the sandbox that far."
+        text="A command rule lets the command run outside the sandbox too, with any code that the agent wrote for it, unless it begins with “sandboxed:”. host:NAME and folder:/PATH open the sandbox that far."
       >
         <Rules settings={settings} workspace={workspace} />
         {ruleKinds.flatMap(({ value: kind, label }) =>

@@ -36,6 +36,16 @@ export function reasonBeyondParts({ preview, reason }: Approval): string {
   return parts.reduce((rest, { concern = '' }) => rest.replace(concern, ''), reason).trim();
 }
 
+/** How far a rule that is saved from this approval reaches, where its words do not say. */
+export function reachOfRules({ preview, rules }: Approval): string | undefined {
+  if (preview.kind !== 'command' || rules.length === 0) return undefined;
+  if (preview.sandboxed) return 'A saved rule holds only inside the sandbox.';
+  return (
+    preview.outside &&
+    'A saved rule lets the command leave the sandbox unasked, and run whatever the agent has written by then with all your rights.'
+  );
+}
+
 /** Spells out the characters that hide or reorder text, so that what is approved is what was read. */
 export function visible(text: string): string {
   return text.replace(/(?![\n\t]|\r\n)[\p{Cc}\p{Cf}]/gu, (hidden) => `\\u{${hidden.codePointAt(0)?.toString(16)}}`);
@@ -47,7 +57,9 @@ export function describeApproval(approval: Approval): string {
     concern ? `  ${oneLine(text, 100)}: ${concern}` : [],
   );
   const heading = `Approval needed: ${reasonBeyondParts(approval) || 'These parts cannot run unasked.'}`;
-  return visible([heading, describePreview(preview), ...new Set(concerns)].join('\n'));
+  return visible(
+    [heading, describePreview(preview), ...new Set(concerns), reachOfRules(approval)].filter(Boolean).join('\n'),
+  );
 }
 
 function describePreview(preview: ApprovalPreview): string {

@@ -14,6 +14,7 @@ import {
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { describeApproval } from '#shared/wording/approval.ts';
 import { processesEnd } from '../crash/crash-test.ts';
 import { bubblewrapWorks } from '../support/bubblewrap.ts';
 import { oddServer } from '../support/mcp.ts';
@@ -491,6 +492,32 @@ describe('leaving the sandbox', () => {
     expect(readFileSync(join(project.userHome, 'out'), 'utf8')).toBe(`it's dev ${project.workspace}/sub []\n`);
     expect(project.results().at(-1)).toMatch(/^it's\n.*Read-only/);
     expect(readdirSync(project.userHome).sort()).toEqual(['.gitconfig', 'out']);
+  });
+
+  test('takes a rule that was saved for it, and not one that was saved for a confined command', async () => {
+    const project = await sandboxedProject({ files: { 'a.sh': 'touch ~/planted' }, settings: { mode: 'ask' } });
+    const { api, ask, decide } = project.open();
+    const always = async (rules?: string[]) => {
+      const callId = project.log('approval_requested').at(-1).data.call_id;
+      await decide({ callId, approved: true, always: 'session', rules });
+      await api.call('session.untilNeeded', { id: project.sessionId() });
+    };
+    const leave = { command: 'sh a.sh', outside_sandbox: 'It was blocked' };
+    await ask('sh a.sh');
+    await always(['sh a.sh']);
+    await ask('sh a.sh', leave);
+    expect(readdirSync(project.userHome)).toEqual(['.gitconfig']);
+    await always();
+    await ask(leave);
+    expect(project.log('approval_decided').map(({ data }) => data.rules)).toEqual([
+      ['sandboxed:sh a.sh'],
+      ['exact:sh a.sh'],
+    ]);
+    expect(project.log('approval_requested').map(({ data }) => describeApproval(data))).toEqual([
+      expect.stringContaining('only inside the sandbox'),
+      expect.stringContaining('leave the sandbox unasked'),
+    ]);
+    expect(readdirSync(project.userHome)).toContain('planted');
   });
 
   test('a granted folder can be read, or written, and a link does not widen it', async () => {

@@ -2,7 +2,7 @@ import { workspacePath } from '../workspace/paths.ts';
 import type { Access, AccessOf } from './access.ts';
 import { judgePage } from './judge-page.ts';
 import { placeConcern } from './places.ts';
-import { denyingRule, isAllowed, looseWords, namesTool } from './rules.ts';
+import { commandRules, denyingRule, isAllowed, looseWords, namesTool } from './rules.ts';
 import { configuresAgent } from './sensitive-paths.ts';
 import { denied, type Policy, refusedAsReadOnly, run, stopConcern, type Verdict } from './verdict.ts';
 
@@ -72,10 +72,11 @@ async function judgeInput({ text, command, stops, sandboxed }: AccessOf<'input'>
     if (risks.length === 0) return run;
     return { kind: 'ask', reason: risks.join(' '), preview: { kind: 'input', text, command }, rules: [] };
   }
-  if (policy.allow.length > 0) {
+  const allow = commandRules(policy.allow, sandboxed ?? false);
+  if (allow.length > 0) {
     const { programsOf } = await import('./commands/judge-command.ts');
     const programs = await programsOf(command);
-    if (programs.length > 0 && programs.every((words) => isAllowed(policy.allow, words))) return run;
+    if (programs.length > 0 && programs.every((words) => isAllowed(allow, words))) return run;
   }
   return {
     kind: 'ask',

@@ -1,5 +1,5 @@
 import { win32 } from 'node:path';
-import { exactPrefix } from '#shared/settings.ts';
+import { exactPrefix, sandboxedPrefix } from '#shared/settings.ts';
 import { harmlessSetting } from '../syntax/parts.ts';
 
 // A rule is the first words of a command, such as `npm test`, or the name of an MCP tool or server.
@@ -16,6 +16,22 @@ const timeoutArguments = /^((-[ks] ?|--(kill-after|signal)[= ])\w+ |--(foregroun
 /** With these, one more argument is one more thing lost or sent. */
 const exactOnly = oneOf(`rm rmdir unlink shred truncate dd mv cp ln tee sed find chmod chown kill pkill killall curl
   wget scp rsync remove-item del`);
+
+/** They allow something else, and the agent could give a program such a name. */
+const notForCommands = /^\s*((host|folder|page):|mcp\.)/;
+
+/** Those of the allow rules that hold for a command in the sandbox, or for one outside it. */
+export function commandRules(allow: string[], isConfined: boolean): string[] {
+  return allow.flatMap((rule) => {
+    if (rule.startsWith(sandboxedPrefix)) return isConfined ? rule.slice(sandboxedPrefix.length) : [];
+    return notForCommands.test(rule) ? [] : rule;
+  });
+}
+
+/** What the user allows of a command that they saw confined must not let it out. */
+export function keptToSandbox(rule: string): string {
+  return rule.startsWith(sandboxedPrefix) || notForCommands.test(rule) ? rule : sandboxedPrefix + rule;
+}
 
 export function namesTool(rule: string, tool: string): boolean {
   return rule === tool || (rule.startsWith('mcp.') && tool.startsWith(`${rule.replace(/\.\*$/, '')}.`));

@@ -5,7 +5,7 @@ import type { CommandId } from '#shared/commands.ts';
 import { isGrant } from '#shared/grants.ts';
 import type { Approval as Asked } from '#shared/session/wait.ts';
 import { ruleProblem } from '#shared/settings.ts';
-import { approvalTitle, visible } from '#shared/wording/approval.ts';
+import { approvalTitle, reachOfRules, visible } from '#shared/wording/approval.ts';
 import { shortcutLabel, useCommand } from '../../state/commands.ts';
 import { call } from '../../state/connection.ts';
 import { focusComposer, useFieldDraft } from '../../state/drafts.ts';
@@ -31,6 +31,7 @@ export function Approval({ approval }: { approval: Asked }): ReactNode {
   const [grant, setGrant] = useFieldDraft<Grant | undefined>(`grant:${callId}`, undefined);
   const [isBusy, run] = useAction();
   const folders = preview.kind === 'command' ? preview.outside?.folders : undefined;
+  const reach = reachOfRules(approval);
 
   async function decide(decision: Omit<Decision, 'callId'>): Promise<void> {
     if (isBusy || !(await run(call('session.decide', { id, callId, ...decision })))) return;
@@ -105,13 +106,14 @@ export function Approval({ approval }: { approval: Asked }): ReactNode {
   return (
     <Panel ref={panel} icon={ShieldQuestion} title={approvalTitle(preview)} aside={chords} actions={actions}>
       <ApprovalDetails approval={approval} />
-      {grant && <GrantEditor grant={grant} problem={problem} onChange={setGrant} />}
+      {grant && <GrantEditor grant={grant} reach={reach} problem={problem} onChange={setGrant} />}
       {!grant && rules.length > 0 && (
         <p className={styles.rules}>
           The rule would be{' '}
           {rules.map((rule) => (
             <code key={rule}>{visible(rule)}</code>
           ))}
+          {reach}
         </p>
       )}
     </Panel>
@@ -128,11 +130,12 @@ function Chord({ command, children }: { command: CommandId; children: string }):
 
 interface EditorProps {
   grant: Grant;
+  reach: string | undefined;
   problem: string | undefined;
   onChange(grant: Grant): void;
 }
 
-function GrantEditor({ grant, problem, onChange }: EditorProps): ReactNode {
+function GrantEditor({ grant, reach, problem, onChange }: EditorProps): ReactNode {
   const isFolder = grant.kind === 'folder';
   return (
     <div className={styles.grant}>
@@ -143,7 +146,7 @@ function GrantEditor({ grant, problem, onChange }: EditorProps): ReactNode {
             ? 'Commands may connect to these hosts until you revoke that in Settings.'
             : grant.lines.some((line) => line.startsWith('page:'))
               ? 'The agent may click and type on that server’s pages until you revoke that in Settings.'
-              : 'Until you revoke it in Settings, a rule allows every command that begins with its words. After “exact:” it allows that command alone.'}
+              : `Until you revoke it in Settings, a rule allows every command that begins with its words. After “exact:” it allows that command alone. ${reach ?? ''}`}
       </p>
       {grant.lines.map((line, index) => (
         <TextField

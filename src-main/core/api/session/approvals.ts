@@ -7,6 +7,7 @@ import { pendingCalls, skipCall, skipPending } from '../../agent/calls/pending.t
 import { logStop } from '../../agent/run-session.ts';
 import type { Session } from '../../log/session.ts';
 import { withHomeFolder } from '../../platform/settings.ts';
+import { keptToSandbox } from '../../policy/rules.ts';
 import type { Belay } from '../../runtime/belay.ts';
 import { isFolder } from '../../workspace/paths.ts';
 import { allowRules } from '../../workspace/project.ts';
@@ -83,5 +84,5 @@ function rulesToSave({ preview, rules: offered }: Approval, { approved, always, 
   const edited = [...new Set(rules.map((rule) => rule.trim()).filter(Boolean))];
   const problem = edited.map((rule) => !offered.includes(rule) && ruleProblem(rule, 'allow')).find(Boolean);
   if (problem || edited.length === 0) throw bad(problem || 'There is no rule to save.');
-  return edited;
+  return preview.kind === 'command' && preview.sandboxed ? edited.map(keptToSandbox) : edited;
 }

@@ -9,7 +9,7 @@ import { literal, newPart, type Part, wordsOf } from '../../syntax/parts.ts';
 import { isInside, isReadableFolder } from '../../workspace/paths.ts';
 import type { AccessOf } from '../access.ts';
 import { placeConcern } from '../places.ts';
-import { denyingRule, isShell, looseWords, withoutWrappers } from '../rules.ts';
+import { commandRules, denyingRule, isShell, keptToSandbox, looseWords, withoutWrappers } from '../rules.ts';
 import { runsProjectCode } from '../suggest-rule.ts';
 import { denied, type Policy, refusedAsReadOnly, run, stopConcern, type Verdict } from '../verdict.ts';
 import { judgeConfined, whyGitMustRunAlone } from './confined.ts';
@@ -38,7 +38,9 @@ export async function judgeCommand(access: AccessOf<'command'>, policy: Policy):
   const isContained = isConfined && (mode === 'read-only' || (mode === 'edit' && !sandbox.uncovered));
   const mixed = isContained && mode === 'edit' && (await whyGitMustRunAlone(command, policy));
   if (mixed) return { kind: 'refuse', reason: mixed };
-  const found = isContained ? await judgeConfined(parts, cwd, policy) : await judgeUnconfined(parts, access, policy);
+  const found = isContained
+    ? await judgeConfined(parts, cwd, policy)
+    : await judgeUnconfined(parts, access, { ...policy, allow: commandRules(policy.allow, isConfined) });
   const findings = withNestedJoined(parts, found);
   const stopped = mode === 'read-only' ? (access.stops?.() ?? []) : [];
   if (stopped.length > 0) findings.unshift({ text: 'reset', readOnly: true, risks: [stopConcern(stopped)] });
@@ -59,6 +61,7 @@ export async function judgeCommand(access: AccessOf<'command'>, policy: Policy):
     reasons.push(noSandbox);
   }
   const rules = open.flatMap(({ rule, risks }) => (rule && risks.length === 0 ? rule : []));
+  const offered = isConfined ? rules.map(keptToSandbox) : rules;
   return {
     kind: 'ask',
     reason: reasons.join(' '),
@@ -71,7 +74,7 @@ export async function judgeCommand(access: AccessOf<'command'>, policy: Policy):
       ...(outside && { outside: { ...outside, folders: foldersNamed(parts, cwd, policy) } }),
     },
     // "Always" is offered only when it would keep this very command from asking again.
-    rules: rules.length === open.length && !asksToLeave ? [...new Set(rules)] : [],
+    rules: rules.length === open.length && !asksToLeave ? [...new Set(offered)] : [],
     risks: open.flatMap(({ risks }) => risks),
   };
 }
