@@ -616,9 +616,20 @@ describe('rules', () => {
     ['rm -r src', 'src/a.ts'],
     ['git clean -fd', 'draft.txt'],
     ['git push --force', 'remote'],
+    ['git reset --hard HEAD~1', '(without one)'],
+    [`git branch -D gone ${String(git('branch', '--show-current')).trim()}`, '(without one)'],
   ])('%s asks despite a rule, and names %s', async (text, risk) => {
     const verdict = await command(text, { allow: ['git', 'rm'] });
     expect(verdict).toMatchObject({ ...asks, reason: expect.stringContaining(risk), rules: [] });
+  });
+
+  test('dropping a stash names it, so that an approval does not cover one made since', async () => {
+    const cwd = scratch({ a: '' });
+    gitIn(cwd, 'init', '-q');
+    gitIn(cwd, 'commit', '-qm', 'Start', '--allow-empty');
+    gitIn(cwd, 'stash', '-um', 'mine');
+    const { risks } = await command('git stash drop', { workspace: cwd }, { cwd });
+    expect(risks).toEqual([expect.stringMatching(/stashed changes, at \w{7} .*mine/)]);
   });
 
   test('a rule covers input to its command, and an MCP tool or server by whole name', async () => {

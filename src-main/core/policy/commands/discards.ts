@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { oneLine } from '#shared/format.ts';
 import { nearestRealPath } from '../../platform/real-path.ts';
 import { isReadableFolder, workspacePath } from '../../workspace/paths.ts';
 import { commandsWithin, isFlag, programName, singleFlags } from '../rules.ts';
@@ -25,7 +26,7 @@ const programStarters = new Map(
 
 /**
  * What work a command would throw away, or have git start. No rule covers such a command. Every file at risk is named,
- * so that an approval no longer fits once there is another.
+ * and the latest commit, so that an approval no longer fits once there is another.
  */
 export async function discardConcerns(
   words: string[],
@@ -38,7 +39,7 @@ export async function discardConcerns(
     const program = programName(name);
     if (program === 'git') {
       const call = parseGitCall(args, cwd);
-      concerns.push(canUndo ? undefined : await lostFiles(call, policy), await lostHistory(call));
+      concerns.push(canUndo ? undefined : await lostFiles(call, policy), await lostHistory(call, policy));
     }
     const operands = program === 'rm' && !canUndo ? args.filter((arg) => !isFlag(arg)) : [];
     const files = operands.length > 0 ? await changedFiles(policy, cwd, ['-uno', '--', ...operands]) : [];
@@ -61,15 +62,14 @@ export async function stashConcern(
     const call = programName(name) === 'git' ? parseGitCall(args, cwd) : undefined;
     return call?.subcommand === 'stash' ? call : undefined;
   };
-  const { operands: [action, which = '0'] = [], directory = cwd } = stashCall(words) ?? {};
+  const { operands: [action, which] = [], directory = cwd } = stashCall(words) ?? {};
   if (action !== 'pop' || !isReadableFolder(directory)) return undefined;
   const push = earlier
     .map(stashCall)
     .find((call) => call && !/^(list|show|pop|apply|drop)$/.test(call.operands[0] ?? ''));
   const untracked = push?.has('-u', '--include-untracked') ? [] : ['-uno'];
   if (push && (await changedFiles(policy, directory, untracked)).length > 0) return undefined;
-  const stash = /^\d+$/.test(which) ? `stash@{${which}}` : which;
-  const [madeAt] = (await listGitNames('rev-list', ['-1', '--timestamp', stash, '--'], directory)) ?? [];
+  const [madeAt] = (await listGitNames('rev-list', ['-1', '--timestamp', stashName(which), '--'], directory)) ?? [];
   const isOlder = madeAt && Number.parseInt(madeAt, 10) < Math.floor(policy.startedAt ?? 0);
   return isOlder ? 'It takes a stash that is older than this session, and then discards it.' : undefined;
 }
@@ -131,46 +131,62 @@ async function lostFiles(call: ParsedGitCall, policy: Policy): Promise<string | 
 }
 
 /** What no undo brings back. A program that git starts could do anything to the repository. */
-async function lostHistory(call: ParsedGitCall): Promise<string | undefined> {
+async function lostHistory(call: ParsedGitCall, policy: Policy): Promise<string | undefined> {
   const { options, subcommand, rest, directory, operands, has, isForced } = call;
   const [first = ''] = operands;
   const starters = programStarters.get(subcommand) ?? [];
   if (has(...starters) || starters.includes(first) || options.some((option) => /^alias\./i.test(option))) {
     return 'It has Git run another program.';
   }
-  const commitsIf = (holds: boolean): string | undefined =>
-    holds ? 'It can discard commits that are on no other branch.' : undefined;
+  const withLatest = async (loss: string, refs: string[]): Promise<string> =>
+    `${loss}${naming(', at', await commitsAt(refs, directory))}.`;
+  const commitsIf = (holds: boolean, refs = ['HEAD']): Promise<string> | undefined =>
+    holds ? withLatest('It can discard commits that are on no other branch', refs) : undefined;
 
   switch (subcommand) {
     case 'stash':
-      return /^(drop|clear)$/.test(first) ? 'It discards stashed changes.' : undefined;
+      return /^(drop|clear)$/.test(first)
+        ? withLatest('It discards stashed changes', [stashName(operands[1])])
+        : undefined;
     case 'reset':
       return commitsIf(has('--hard', '--merge', '--keep') && !/^(HEAD|@|)$/.test(first));
     case 'branch':
-      return commitsIf(isForced || has('-D') || (has('-M', '-C') && (await mayExist(operands.at(-1), directory))));
+      return commitsIf(
+        isForced || has('-D') || (has('-M', '-C') && (await mayExist(operands.at(-1), directory))),
+        operands,
+      );
     case 'checkout':
-    case 'switch':
-      return commitsIf(rest.some((arg) => /^-\w*[BC]|^--force-c/.test(arg)) && (await mayExist(first, directory)));
+    case 'switch': {
+      const isReset = rest.some((arg) => /^-\w*[BC]|^--force-c/.test(arg)) && (await mayExist(first, directory));
+      return commitsIf(isReset, [first]);
+    }
     case 'rebase':
       return commitsIf(has('--skip', '--onto'));
     case 'fetch':
-    case 'pull':
+    case 'pull': {
       // `+main:main` overwrites a local branch.
-      return commitsIf(operands.some((ref) => /:(?!\/|refs\/remotes)/.test(ref) && (isForced || ref.startsWith('+'))));
+      const forced = operands.filter((ref) => /:(?!\/|refs\/remotes)/.test(ref) && (isForced || ref.startsWith('+')));
+      const branches = forced.map((ref) => ref.replace(/.*:/, ''));
+      return commitsIf(branches.length > 0, branches);
+    }
     case 'update-ref':
+      return commitsIf(true, [first]);
     case 'filter-branch':
     case 'filter-repo':
       return commitsIf(true);
     case 'tag':
-      return isForced || has('-d', '--delete') ? 'It discards a tag.' : undefined;
+      return isForced || has('-d', '--delete') ? withLatest('It discards a tag', operands) : undefined;
     case 'reflog':
     case 'gc':
     case 'prune':
       return subcommand === 'prune' || has('--prune') || /^(expire|delete|drop)$/.test(first)
         ? 'It discards what Git keeps to recover lost commits.'
         : undefined;
-    case 'worktree':
-      return isForced && operands[0] === 'remove' ? 'It discards the uncommitted changes of a worktree.' : undefined;
+    case 'worktree': {
+      if (!isForced || first !== 'remove') return undefined;
+      const files = await changedFiles(policy, nearestRealPath(directory, operands[1] ?? ''), ['-uall']);
+      return `It discards the uncommitted changes of a worktree${naming(':', files)}.`;
+    }
     case 'push':
       return isForced || has('-d', '--delete', '--mirror', '--prune') || operands.some((ref) => /^[+:]/.test(ref))
         ? 'It can discard commits on the remote.'
@@ -178,6 +194,17 @@ async function lostHistory(call: ParsedGitCall): Promise<string | undefined> {
     default:
       return undefined;
   }
+}
+
+function stashName(which = '0'): string {
+  return /^\d+$/.test(which) ? `stash@{${which}}` : which;
+}
+
+/** The commits that these names now stand for, as in `386aaac (Fix the total)`. */
+async function commitsAt(refs: string[], directory: string): Promise<string[]> {
+  if (refs.length === 0 || !isReadableFolder(directory)) return [];
+  const args = ['--no-walk', '--ignore-missing', '-z', '--format=%h (%s)', '--end-of-options', ...refs, '--'];
+  return ((await listGitNames('log', args, directory)) ?? []).map((commit) => oneLine(commit, 80));
 }
 
 async function mayExist(branch: string | undefined, directory: string): Promise<boolean> {
