@@ -12,6 +12,7 @@ const look = (index: number) => call('glob', { pattern: `*${index}` });
 
 test.each([
   ['has no price', { LLM_MODEL: 'mystery' }, {}, /no price for mystery/],
+  ['says nothing at great cost', {}, { calls: [], usage: { prompt_tokens: 9, completion_tokens: 9e6 } }, /limit of/],
   ['reports no usage', {}, { usage: null }, /did not report its usage/],
 ])('a cost limit pauses after each reply of a model that %s', async (_, env, reply, cause) => {
   const settings = { limits: { costUsd: 0.5 } };

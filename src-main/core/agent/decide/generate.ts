@@ -16,35 +16,37 @@ export type Reading =
   | { kind: 'calls'; calls: ReadCall[]; skipped?: (string | undefined)[] }
   | { kind: 'unusable'; problem: string };
 
-/** Has the generator take the next step. Its calls are logged as pending; its text, when that is all, is the ending. */
+/**
+ * Has the generator take the next step. Its calls are logged as pending; its text, when that is all, is the ending. A
+ * repair is only logged, and the loop asks again if the limits allow.
+ */
 export async function generate(
   run: Run,
   stage: Stage,
   read: (reply: Generation) => Reading | Promise<Reading>,
 ): Promise<Ending | undefined> {
   const { session, context } = run;
-  for (;;) {
-    const reply = await askGenerator(run, stage);
-    const { text, extras, problem } = reply;
-    const reading: Reading = problem ? { kind: 'unusable', problem } : await read(reply);
-    if (reading.kind === 'answer') return { text, extras, ...(reading.pause && { pause: reading.pause }) };
-    if (reading.kind === 'calls') {
-      for (const [index, call] of propose(session, reading.calls, text, withPieces(extras, reading.calls)).entries()) {
-        const reason = reading.skipped?.[index];
-        if (reason) skipCall(session, call, 'not_run', reason);
-      }
-      return undefined;
+  const reply = await askGenerator(run, stage);
+  const { text, extras, problem } = reply;
+  const reading: Reading = problem ? { kind: 'unusable', problem } : await read(reply);
+  if (reading.kind === 'answer') return { text, extras, ...(reading.pause && { pause: reading.pause }) };
+  if (reading.kind === 'calls') {
+    for (const [index, call] of propose(session, reading.calls, text, withPieces(extras, reading.calls)).entries()) {
+      const reason = reading.skipped?.[index];
+      if (reason) skipCall(session, call, 'not_run', reason);
     }
-    if (context.repairs.length >= maxRepairs) {
-      throw new BelayError(
-        'MalformedReply',
-        `The model gave ${maxRepairs + 1} replies in a row that could not be used, and nothing in them ran. It was last told: "${reading.problem}" Try again, or choose another model.`,
-      );
-    }
-    session.append('repair', {
-      problem: repairText(reading.problem, context.selectedTool, context.repairs.length + 1),
-    });
+    return undefined;
   }
+  if (context.repairs.length >= maxRepairs) {
+    throw new BelayError(
+      'MalformedReply',
+      `The model gave ${maxRepairs + 1} replies in a row that could not be used, and nothing in them ran. It was last told: "${reading.problem}" Try again, or choose another model.`,
+    );
+  }
+  session.append('repair', {
+    problem: repairText(reading.problem, context.selectedTool, context.repairs.length + 1),
+  });
+  return undefined;
 }
 
 /** Gives each piece of a call that was split a block, so that the reply can still go back with its reasoning. */
