@@ -295,6 +295,13 @@ test.each([
   ['a list of calls', say('[{"type": "function", "function": {"name": "x", "arguments": "{}"}}]'), /as text/],
   ['a call after a sentence', say('I will read it.\n{"name": "read", "parameters": {"path": "a"}}'), /as text/],
   ['a call with its name last', say('{"arguments": {"path": "a"}, "name": "read"}'), /as text/],
+  ['an invented call after a sentence', say('Looking.\n{"name": "open", "arguments": {"path": "a"}}'), /as text/],
+  ['an invented call with its name last', say('{"arguments": {"path": "a"}, "name": "open"}'), /as text/],
+  ['a call with no wrapper', say('{"tool": "read", "path": "a"}'), /as text/],
+  ['an action in JSON', say('{"action": "open", "action_input": {"path": "a"}}'), /as text/],
+  ['an action in prose', say('Action: read\nAction Input: a'), /as text/],
+  ['a call in XML', say('Looking.\n<read_file>\n<path>a</path>\n</read_file>'), /as text/],
+  ['a call in JavaScript', say('functions.read({"path": "a"})'), /as text/],
   ['a call in Python', say('[read(path="a")]'), /as text/],
   ['GLM markup', say('<tool_call>read\n<arg_key>path</arg_key>'), /as text/],
   ['a call with no name', call('', { path: 'a' }), /named no tool/],
@@ -317,6 +324,8 @@ test.each([
   'a < b and [THIN',
   'Qwen wraps calls in <tool_call> tags.',
   'open(path="a")',
+  '{"name": "read", "version": "1.0.0"}',
+  '{"tool": "vite", "command": "vite build"}',
 ])('an answer may quote markup: %j', async (text) => {
   expect((await (await generatorBench({ replies: [say(text)] })).ask()).text).toBe(text);
 });
@@ -327,6 +336,7 @@ test.each([
   ['<think>Two and two.</think>It is 4.', 'It is 4.'],
   ['\n<think>Two and two.</think>\n\nIt is 4.', 'It is 4.'],
   ['[THINK]Two and two.[/THINK]It is 4.', 'It is 4.'],
+  ['<|START_THINKING|>Two and two.<|END_THINKING|>It is 4.', 'It is 4.'],
   ['<reasoning>Two and two.</reasoning>It is 4.', 'It is 4.'],
   ['<|channel>thoughtTwo and two.<channel|>It is 4.', 'It is 4.'],
   ['Well.<thinking>Two and two.</thinking> It is 4.', 'Well. It is 4.'],

@@ -51,6 +51,12 @@ test.each([
   ["OpenAI's empty quota", fail(429, error('Over quota', { code: 'insufficient_quota' })), 'NoCredit', /Over quota/],
   ['an unknown model', fail(404, { error: 'No such model' }), 'Rejected', /No such model.*LLM_MODEL/],
   ['a call that cannot be forced', fail(400, error('Bad tool_choice')), 'Rejected', /LLM_PROVIDER/],
+  [
+    'too many tokens',
+    fail(400, { message: 'too many tokens: the prompt cannot exceed 4081' }),
+    'PromptTooLong',
+    /4081/,
+  ],
   ['too large a body', fail(413, '<html><title>Too Large</title>'), 'PromptTooLong', /Too Large/],
   ['an overflow under 200', { fault: error('maximum context length is 8192') }, 'PromptTooLong', /8192/],
   ['no credit under 200', fail(200, error('Add credits', { code: 402 })), 'NoCredit', /Add credits/],

@@ -2,8 +2,14 @@ import { isObject, parseJson } from '../../platform/json.ts';
 import type { Prompt } from '../model.ts';
 import { endingOf, type Reply } from './reply.ts';
 
-const callMarkup =
-  /<\/?[｜|]+\s*(DSML|tool[▁_]calls?|python_tag|channel)|<(tool_call|function_calls)>(\s*[<{[]|\n*\w)|<function=\w|<invoke name=|\[TOOL_CALLS\]/;
+const callMarkup = [
+  /<\/?[｜|]+\s*(DSML|tool[▁_]calls?|python_tag|channel|START_ACTION)/,
+  /<(tool_(call|use|code)|function_calls?)>(\s*[<{[]|\n*\w)/,
+  /<function=\w|<invoke name=|\[TOOL_(CALLS|REQUEST)\]/,
+  // The forms that other agents' prompts have taught: `<read_file><path>`, and `Action:` with `Action Input:`.
+  /<(\w+_(file|command)|read|write|edit|bash)>\s*<(path|file_path|command)>/,
+  /^Action: *\w+\s+Action Input:/m,
+];
 /** The start of `{"name": "read", "arguments": {`, alone, in a list, or inside `{"type": "function", "function": …`. */
 const jsonCall =
   /\{\s*(?:"type":\s*"function",\s*)?"(?:name|tool|tool_name|function)":\s*"([^"\n]+)",\s*"(?:arguments|parameters|args|input)":/;
@@ -28,32 +34,39 @@ export function problemWith(reply: Reply, text: string, { tools }: Prompt): stri
   if (!text.trim() && !reply.blocks.some(({ image }) => image)) {
     return 'Your reply was empty. Make a tool call, or write your answer.';
   }
-  const names = tools.map(({ name }) => name);
-  if (isCallAsText(text, names)) {
+  if (isCallAsText(text, tools)) {
     return 'You wrote a tool call as text, so nothing was run. Make it as a real function call, with a tool from the list, or answer without it.';
   }
   return undefined;
 }
 
-/** The whole text is `[read(path="a")]`, or a JSON object with a tool's name and arguments in any order. */
-function isOnlyCall(text: string, tools: string[]): boolean {
+/** The whole text is `[read(path="a")]`, or a JSON object with a name and arguments, in any order. */
+function isOnlyCall(text: string, tools: Prompt['tools']): boolean {
   const json = parseJson(text);
-  const hasArguments = isObject(json) && ['arguments', 'parameters', 'args', 'input'].some((name) => name in json);
-  const name = hasArguments ? (json.name ?? json.tool) : /^\[?(\w+)\(\w+ ?=[\s\S]*\)\]?$/.exec(text)?.[1];
-  return tools.includes(String(name));
+  if (!isObject(json)) {
+    const called = /^\[?(?:\w+\.)?(\w+)\((?:\w+ ?=|\{)[\s\S]*\)\]?$/.exec(text)?.[1];
+    return tools.some(({ name }) => name === called);
+  }
+  const named = json.name ?? json.tool ?? json.tool_name ?? json.action;
+  const tool = tools.find(({ name }) => name === named);
+  // A name that is no tool's may be any data, unless it comes with what only a call has.
+  if (!tool) return typeof named === 'string' && isObject(json.arguments ?? json.action_input ?? json.tool_input);
+  const own = Object.keys(tool.parameters.properties ?? {}).filter((key) => json[key] !== named);
+  return ['arguments', 'parameters', 'args', 'input', 'action_input', ...own].some((key) => key in json);
 }
 
-function isCallAsText(text: string, tools: string[]): boolean {
+function isCallAsText(text: string, offered: Prompt['tools']): boolean {
   // An answer may well quote such markup as code.
   const prose = text.replace(/```[\s\S]*?```|`[^`\n]*`/g, '');
-  if (callMarkup.test(prose) || /^```tool_(code|call)/m.test(text)) return true;
-  if (isOnlyCall(text.replace(/^\s*```\w*|```\s*$/g, '').trim(), tools)) return true;
+  if (callMarkup.some((markup) => markup.test(prose)) || /^```tool_(code|call)/m.test(text)) return true;
+  if (isOnlyCall(text.replace(/^\s*```\w*|```\s*$/g, '').trim(), offered)) return true;
+  const tools = offered.map(({ name }) => name);
   const call = jsonCall.exec(text);
   if (!call) return false;
   // A weak model acts out a whole run in prose, with a code block for each call.
   const written = [...text.matchAll(new RegExp(jsonCall, 'g'))].filter(([, name = '']) => tools.includes(name));
   if (written.length > 1) return true;
-  // It is a call if the reply begins with it, or ends with it and names a real tool. Otherwise it is an example.
+  // It is a call if the reply begins with it, or ends with it. In a code block at the end, only a real tool counts.
   const begins = /^\s*(```\w*)?[\s[]*(\{[^{}]*"(function|tool_calls?)":[\s[]*)*$/.test(text.slice(0, call.index));
-  return begins || (tools.includes(call[1] ?? '') && /\}[\s\]]*(```)?\s*$/.test(text));
+  return begins || /\}[\s\]]*$/.test(text) || (tools.includes(call[1] ?? '') && /\}[\s\]]*```\s*$/.test(text));
 }

@@ -7,6 +7,8 @@ const tags = new Map([
   ['<reasoning>', '</reasoning>'],
   ['<seed:think>', '</seed:think>'],
   ['<|channel>thought', '<channel|>'],
+  ['<|START_THINKING|>', '<|END_THINKING|>'],
+  ['<THINK>', '</THINK>'],
   ['[THINK]', '[/THINK]'],
   ['◁think▷', '◁/think▷'],
 ]);

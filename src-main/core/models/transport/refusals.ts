@@ -12,7 +12,9 @@ const anyOf = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ sour
 const saysOverflow = anyOf(
   /context[ _](length|size|window)|maximum (context|prompt|model) length/, // OpenAI, vLLM, llama.cpp, Mistral, xAI
   /(prompt|input) (is )?too long|prompt exceeds max length/, // Anthropic, Bedrock, z.ai
-  /input token count.*exceeds/, // Gemini
+  /(input|prompt) (token count|length).*exceeds/, // Gemini, Copilot, NVIDIA
+  /too many (input )?tokens|exceed max message tokens/, // Cohere, Bedrock, Volcengine
+  /`inputs` (tokens \+|must have less than)/, // TGI, Together
   /range of input length/, // Qwen
   /exceeded model token limit/, // Moonshot
   /reduce the length of the messages/, // Groq
