@@ -44,6 +44,7 @@ test.each([
   ['{"workspaces": {},\n"workspaces": {}}', /"workspaces" twice, on line 1 and on line 2/],
   ['{"workspaces": {"/shop": {"deny": ["a"], "deny": []}}}', /"deny" twice/],
   ['{"workspaces": {"shop": {}}}', /"shop" is not an absolute path/],
+  ['{"workspaces": {"~/code/*": {}}}', /has a wildcard/],
   ['[]', /The file: /],
 ])('%s is an error that names what is not understood', (text, message) => {
   expect(loading(text)).toThrow(message);

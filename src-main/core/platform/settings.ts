@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve, win32 } from 'node:path';
 import envPaths from 'env-paths';
@@ -78,15 +79,20 @@ function underWrittenKeys(document: unknown, [path, value]: Change): Change[] {
 
 function checked(document: unknown, file: string): Settings {
   const parsed = settingsSchema.safeParse(document ?? {});
-  // Windows's test takes both kinds of path, so one file can serve several machines.
-  const relativeKeys = Object.keys(parsed.data?.workspaces ?? {}).filter(
-    (key) => !win32.isAbsolute(withHomeFolder(key)),
-  );
   const problems = [
     ...unknownKeys(settingsSchema, document),
     ...(parsed.error?.issues ?? []).map(({ path, message }) => `${z.core.toDotPath(path) || 'The file'}: ${message}`),
-    ...relativeKeys.map((key) => `workspaces: "${key}" is not an absolute path.`),
+    ...Object.keys(parsed.data?.workspaces ?? {}).flatMap((key) => projectKeyProblem(key) ?? []),
   ];
   if (parsed.success && problems.length === 0) return parsed.data;
   throw new BelayError('BadConfig', `${file} has a setting that Belay does not understand:\n${problems.join('\n')}`);
+}
+
+function projectKeyProblem(key: string): string | undefined {
+  const path = withHomeFolder(key);
+  // Windows's test takes both kinds of path, so one file can serve several machines.
+  if (!win32.isAbsolute(path)) return `workspaces: "${key}" is not an absolute path.`;
+  return path.includes('*') && !existsSync(path)
+    ? `workspaces: "${key}" has a wildcard. Name a folder, whose deny rules hold in all the folders below it.`
+    : undefined;
 }
