@@ -206,6 +206,7 @@ describe('what a command prints', () => {
     ['cat f0.ts f1.ts', true],
     ['cat -n f?.ts', true],
     ["sed -n '1,9p' f0.ts; nl -ba f0.ts | sed -n '10,$p'", true],
+    ['for f in *.ts; do echo "== $f"; cat "$f"; done', true],
     ['head -n 19 f0.ts', false],
     ['cat f0.ts | grep -v _7', false],
     ['cat f0.ts > /dev/null; cat f1.ts', false],
@@ -217,6 +218,15 @@ describe('what a command prints', () => {
     });
     await session.ask('Work');
     expect(session.read('f0.ts') === 'new').toBe(isRead);
+  });
+
+  test('says so if a file that it printed is not UTF-8', async () => {
+    const session = await project({
+      files: { f: Buffer.from('café\n', 'latin1') },
+      replies: [bash('cat f'), say('Done.')],
+    });
+    await session.ask('Work');
+    expect(session.seen()).toContain('not UTF-8');
   });
 
   test('a file that the model wrote is shown when it reads it, and one that it printed is pointed to', async () => {

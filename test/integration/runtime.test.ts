@@ -189,6 +189,8 @@ test('a search with no match is no failure, but does not pass as the check', asy
   const commands = [
     'grep zz f',
     "cd . && cat f | grep 'y;z'",
+    'grep -cH zz f',
+    'cat missing | grep -c zz',
     'cd missing && grep zz f',
     'false && grep a f',
     'false | grep zz',
@@ -201,9 +203,9 @@ test('a search with no match is no failure, but does not pass as the check', asy
   expect(
     f
       .log('tool_finished')
-      .slice(0, 5)
+      .slice(0, commands.length)
       .map(({ data }) => `${data.status} ${data.exit_code}`),
-  ).toEqual(['ok 1', 'ok 1', 'error 1', 'error 1', 'error 1']);
+  ).toEqual(['ok 1', 'ok 1', 'ok 1', 'error 1', 'error 1', 'error 1', 'error 1']);
   expect(outcome).toMatchObject({
     wait: { pause: { reason: 'check_failed' } },
     receipt: { check: { status: 'error' } },

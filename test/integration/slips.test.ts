@@ -12,6 +12,7 @@ test('a slip with one possible meaning runs with that meaning, and is logged as 
   const lines = (view_range: number[]) => ['read', { path: 'a.txt', view_range }];
   const slips = [
     [call('bash', { command: 'true', description: 'x' }), ['bash', { command: 'true' }]],
+    [call('bash', { command: 'true', timeout: '2m' }), ['bash', { command: 'true', timeout: 120 }]],
     [call('bash', { cmd: 'true', timeout: '30' }), ['bash', { command: 'true', timeout: 30 }]],
     [
       call('Bash', { command: 'true', timeout: 120000, run_in_background: 'False' }),

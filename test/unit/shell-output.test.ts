@@ -7,6 +7,7 @@ import { mask, Secrets } from '#core/platform/secrets.ts';
 import { CommandOutput } from '#core/shell/command-output.ts';
 import { CommandRecord } from '#core/shell/command-record.ts';
 import { Excerpt } from '#core/shell/excerpt.ts';
+import { keysFor } from '#core/shell/keys.ts';
 import { terminalMasker } from '#core/shell/terminal-masker.ts';
 import { plainText, Screen } from '#shared/screen.ts';
 import { scratch } from '../support/scratch.ts';
@@ -109,4 +110,9 @@ test('a failure in the middle is not crowded out by lines that only look like on
     if (n === 2000) excerpt.add('src/cart.ts(3,1): error TS2322: wrong type\n');
   }
   expect(excerpt.render(6000)).toContain('error TS2322: wrong type');
+});
+
+test('keys are known by the names that models give them', () => {
+  const typed = ['ARROW_DOWN', 'UpArrow', '\\x03', '\\u0004', 'arrow', '\\x41'].map(keysFor);
+  expect(typed).toEqual(['\x1b[B', '\x1b[A', '\x03', '\x04', 'arrow\r', '\\x41\r']);
 });

@@ -28,3 +28,6 @@ export function isValidText(bytes: Buffer): boolean {
 
 export const notUtf8Remark =
   '[This file is not UTF-8, and each \uFFFD stands for bytes that could not be read. iconv can show them.]';
+
+/** For text that was decoded by another program, or from several files. */
+export const mayNotBeUtf8Remark = 'A \uFFFD may stand for bytes that are not UTF-8.';

@@ -16,6 +16,8 @@ const maxShown = 32_768;
 export class CommandOutput {
   /** A stage of a pipeline complained that its reader had gone, as Python and Node do in place of dying by SIGPIPE. */
   sawBrokenPipe = false;
+  /** It has printed nothing, or only the zeros of `grep -c`. */
+  showsNoMatch = true;
   readonly isSource: boolean;
   readonly #context: CallContext;
   readonly #rawMasker: MaskingStream;
@@ -40,10 +42,6 @@ export class CommandOutput {
     this.#cleanMasker = context.secrets.stream();
     this.#raw = new CappedFile(record.output);
     this.#unreadPath = `${record.stem}.unread`;
-  }
-
-  get isEmpty(): boolean {
-    return this.#length === 0;
   }
 
   get lastLine(): string {
@@ -121,6 +119,7 @@ export class CommandOutput {
 
   #keep(clean: string): void {
     if (!clean) return;
+    this.showsNoMatch &&= !/^(?!(.*:)?0$)./m.test(clean);
     this.sawBrokenPipe ||= /Broken pipe|EPIPE/.test(clean);
     if (this.#unread.bytes + Buffer.byteLength(clean) > this.#unread.maxBytes) this.#spill(clean);
     this.#unread.add(clean);

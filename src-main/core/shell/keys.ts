@@ -41,7 +41,10 @@ function keyNamed(word: string): string | undefined {
   const letter = /^(?:C-|\^)([a-zA-Z])$/.exec(name)?.[1] ?? /^(?:ctrl|control)[-+_]([a-z])$/i.exec(name)?.[1];
   if (letter) return String.fromCharCode(letter.toUpperCase().charCodeAt(0) - 64);
   if (name.length === 1 && name < ' ') return name;
+  // A control character that was escaped once too often: `\x03` or `\u0003`.
+  const code = /^\\(?:x|u00)([01][\da-f])$/i.exec(name)?.[1];
+  if (code) return String.fromCharCode(Number.parseInt(code, 16));
   // In lower case, `up` and `return` are commands of a debugger.
   if (/^[a-z]+$/.test(word) && word !== 'enter') return undefined;
-  return namedKeys.get(name.toLowerCase().replace(/^arrow/, ''));
+  return namedKeys.get(name.toLowerCase().replace(/^arrow[-_]?|[-_]?arrow$/, ''));
 }

@@ -20,7 +20,7 @@ export function outcomeOf(command: Command): Outcome {
     const remark = `exit 0, but an earlier stage of a pipeline failed: its stages exited ${hiddenFailure.join(' | ')}`;
     return { status: 'error', exit_code: 0, remarks: [remark] };
   }
-  if (exitCode === 1 && command.output.isEmpty && isPlainSearch(command.text)) {
+  if (exitCode === 1 && command.output.showsNoMatch && isPlainSearch(command.text)) {
     return { status: 'ok', exit_code: 1, remarks: ['exit 1: no match'] };
   }
   if (exitCode !== 0) return { status: 'error', exit_code: exitCode, remarks: [`exit ${exitCode}`] };

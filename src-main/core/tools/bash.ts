@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { ToolError } from '#shared/errors.ts';
 import type { ToolResult } from '../log/call.ts';
+import { mayNotBeUtf8Remark } from '../platform/encoding.ts';
 import { interruptKey, keysFor, keysNamedBy } from '../shell/keys.ts';
 import { noChanges } from '../shell/redefined.ts';
 import { type Shell, shellName } from '../shell/shell.ts';
@@ -79,8 +80,10 @@ async function planCommand(shell: Shell, call: Input, context: ToolContext): Pro
         seconds,
         context,
       );
-      const printed = parts ? printedFiles(parts, result.text, cwd, context.workspace) : [];
-      return printed.length > 0 ? { ...result, printed } : result;
+      if (!parts) return result;
+      const printed = printedFiles(parts, result.text, cwd, context.workspace);
+      const text = result.text.includes('\uFFFD') ? `${result.text}\n[${mayNotBeUtf8Remark}]` : result.text;
+      return { ...result, text, ...(printed.length > 0 && { printed }) };
     },
   };
 }

@@ -42,8 +42,9 @@ export function printedFiles(parts: Part[], output: string, cwd: string, workspa
   let directory = cwd;
   for (const part of parts) {
     if (programOf(part) === 'cd') directory = resolve(directory, argumentsOf(part)[0] ?? '');
-    if (!filePrinter.test(programOf(part))) continue;
-    for (const name of [...part.words.slice(1), ...part.reads].flatMap((word) => expand(word, directory) ?? [])) {
+    // A loop's files are named in its list.
+    const named = filePrinter.test(programOf(part)) ? [...part.words.slice(1), ...part.reads] : part.loop?.items;
+    for (const name of (named ?? []).flatMap((word) => expand(word, directory) ?? [])) {
       const file = ifReadable(() => loadFile(resolve(directory, name)));
       if (!file) continue;
       const { hash, lines } = file;

@@ -154,7 +154,7 @@ const translations: Record<string, (input: JsonObject, names: string[]) => void>
     input.view_range = [first, end ?? (limit ? first + limit - 1 : -1)];
   },
   file_text(input): void {
-    if (typeof input.file_text === 'object' && /\.json[c5]?$/i.test(String(input.path))) {
+    if (typeof input.file_text === 'object' && /\.(json[c5]?|ipynb|webmanifest)$/i.test(String(input.path))) {
       input.file_text = `${JSON.stringify(input.file_text, null, 2)}\n`;
     }
   },
@@ -195,6 +195,10 @@ const translations: Record<string, (input: JsonObject, names: string[]) => void>
     }
   },
   timeout(input): void {
+    // As in `"30s"` and `"5000ms"`.
+    const [, amount, unit = ''] =
+      /^(\d+(?:\.\d+)?) ?(ms|s|m)(?:ec|econds?|in|inutes?)?$/.exec(`${input.timeout}`) ?? [];
+    if (amount) input.timeout = Number(amount) * ({ ms: 0.001, m: 60 }[unit] ?? 1);
     const tooLong = Number(input.timeout) > maxTimeoutSeconds && Number(input.timeout) % 1000 === 0;
     const milliseconds = tooLong
       ? takeNumber(input, 'timeout')

@@ -112,7 +112,7 @@ test.each([
 ])('a folder that is named is searched although it is ignored by %j', async (ignoring) => {
   const { glob, grep } = fileBench({ ...ignoring, 'dist/lib/a.js': 'needle', 'dist/.env': 'needle', 'b.txt': '' });
   expect((await glob('dist/**/*.js')).text).toBe('dist/lib/a.js');
-  for (const where of [{ path: 'dist' }, { path: 'dist/lib' }, { glob: 'dist/**' }]) {
+  for (const where of [{ path: 'dist' }, { path: 'dist/lib' }, { glob: 'dist/**' }, { glob: '{src,dist}/**' }]) {
     expect((await grep('needle', where)).text).toBe('dist/lib/a.js\n1|needle');
   }
   expect((await grep('needle')).text).toMatch(/^No matches/);

@@ -24,6 +24,8 @@ const standIns = [
   '^\\W*(unchanged|same as before|no changes( here)?)\\W*$|\\bfor brevity\\b',
 ];
 const standIn = new RegExp(standIns.join('|'), 'i');
+/** `12|` from `read`, `    12<tab>` from `cat -n` or `nl`, and `12→` from other agents. */
+const linePrefix = /^\s*(\d+)(?:[|→]|(?<=^ +\d+)\t)(.*)/s;
 
 /** Refuses text that holds something Belay showed the model in place of real content. */
 export function checkForMarkers(before: string, fresh: string): void {
@@ -36,18 +38,18 @@ export function checkForMarkers(before: string, fresh: string): void {
   if (!fresh.isWellFormed()) throw new ToolError('Not written: the text holds half of a surrogate pair.');
 }
 
-/** Refuses text that still has the `12|` which `read` puts before each line. */
+/** Refuses text that still has the number which was shown before each line. */
 export function checkForLinePrefixes(before: string, fresh: string): void {
   const lines = fresh.split(/\r?\n/).filter((line) => line.trim());
   const prefixed = lines.flatMap((line) => {
-    const [, number, rest] = /^\s*(\d+)\|(.*)/s.exec(line) ?? [];
+    const [, number, rest] = linePrefix.exec(line) ?? [];
     return number ? { number: Number(number), rest } : [];
   });
   if (prefixed.length === 0) return;
   const old = before.split(/\r?\n/);
   const repeatsOldLine = prefixed.some(({ number, rest }) => rest?.trim() && old[number - 1] === rest);
   // In a table such as `id|name`, `1|Ann`, `2|Bo` the numbers are data: the other lines have bars too.
-  const hasPrefix = (line: string): boolean => /^\s*\d+\|/.test(line);
+  const hasPrefix = (line: string): boolean => linePrefix.test(line);
   const isTable = old.some(hasPrefix) || (!hasPrefix(lines[0] ?? '') && lines.every((line) => line.includes('|')));
   const countsUp = prefixed.some(({ number }, index) => prefixed[index + 1]?.number === number + 1);
   // `2|port=8` for the line `port=1`, unlike the expression `2|4`.
@@ -55,7 +57,7 @@ export function checkForLinePrefixes(before: string, fresh: string): void {
   const isListing = prefixed.length * 2 > lines.length && (countsUp || resemblesOldLine);
   if (!repeatsOldLine && (!isListing || isTable)) return;
   throw new ToolError(
-    'Not written: lines begin with the "N|" prefixes that read adds. Leave them out. If they really are data, use a command.',
+    'Not written: lines begin with numbers like the "N|" prefixes that read adds. Leave them out. If they really are data, use a command.',
   );
 }
 

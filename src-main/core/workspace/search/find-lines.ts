@@ -1,6 +1,7 @@
 import { basename, dirname, join } from 'node:path';
 import { ToolError } from '#shared/errors.ts';
 import { clip, count } from '#shared/format.ts';
+import { mayNotBeUtf8Remark } from '../../platform/encoding.ts';
 import { firstBytes, omitted } from '../../platform/text.ts';
 import { fitLines } from '../fit-lines.ts';
 import { workspacePath } from '../paths.ts';
@@ -86,7 +87,7 @@ export async function findLines(query: LineQuery, area: SearchArea, options: Sea
     const total = `${count(collected, 'line')} in ${count(rowsByFile.size, 'file')}`;
     rows.push(omitted(`rest of ${total}`, 'narrow the pattern, path or glob'));
   }
-  if (rows.some((row) => row.includes('\uFFFD'))) rows.push('A \uFFFD may stand for bytes that are not UTF-8.');
+  if (rows.some((row) => row.includes('\uFFFD'))) rows.push(mayNotBeUtf8Remark);
   if (binary) rows.push('The file is binary, and matches.');
   if (rows.length === 0)
     rows.push(

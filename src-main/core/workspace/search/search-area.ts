@@ -70,9 +70,13 @@ export async function walkArgs({ root, glob = '' }: SearchArea, options: SearchO
   if (namesFile) return ['--no-ignore', '--max-depth=1'];
   // The `.ts` of `src/*.ts` spares ripgrep all other files.
   const extension = /^[^!]*\*(\.\w+)$/.exec(glob)?.[1];
+  // `{src,dist}/**` names both folders.
+  const choices = /^\.\/\{([^{}*]+)\}\//.exec(glob)?.[1]?.split(',') ?? [''];
+  const folders = choices.map((name) => join(root.path, name)).filter(isReadableFolder);
+  const ignored = await Promise.all(folders.map((folder) => isIgnored(folder, options)));
   return [
     ...(extension ? [`--type-add=wanted:*${extension}`, '--type=wanted'] : []),
-    ...((await isIgnored(root.path, options)) ? ['--no-ignore'] : []),
+    ...(ignored.includes(true) ? ['--no-ignore'] : []),
   ];
 }
 
