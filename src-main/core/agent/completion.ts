@@ -26,7 +26,7 @@ export async function finish(run: Run, ending: Ending): Promise<void> {
 /** The user named this command, so it needs no approval. It gets a new shell, where no `cd` or alias of the agent's holds. */
 async function passesCheck(run: Run, command: string): Promise<boolean> {
   const { session, progress } = run;
-  await run.secretFiles.catchUp();
+  await run.secretFiles.catchUp({ forCommand: true });
   const shell = run.newShell();
   try {
     for (const call of propose(session, [{ tool: 'bash', arguments: { command, timeout: checkTimeoutSeconds } }])) {

@@ -2,17 +2,15 @@ import { type Dirent, readdirSync, realpathSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
-import { runGit } from '../git/run-git.ts';
 import { ifReadable, readTextIfFile } from '../platform/disk.ts';
-import { decodeText } from '../platform/encoding.ts';
 import { Pace } from '../platform/pace.ts';
 import { secretsInAddresses, secretsInFile } from '../platform/secret-values.ts';
 import type { Secrets } from '../platform/secrets.ts';
 import { gitFoldersAt, repositoryTop } from '../workspace/dot-git.ts';
 import { foldersUpFrom, isInside } from '../workspace/paths.ts';
+import { maxSecretFileBytes, secretFilesAtHead, secretFilesInHistory } from './committed-secrets.ts';
 import { isSecretFile, isTemplate } from './sensitive-paths.ts';
 
-const maxFileBytes = 256_000;
 /** More than undo covers, so that in a larger root no command runs unasked. */
 const maxEntries = 300_000;
 
@@ -28,9 +26,10 @@ export class SecretFiles {
   /** Each file that was found, with the size and time at which it was last read. */
   readonly #stamps = new Map<string, string>();
   #search: Promise<void> | undefined;
+  #head: Promise<void> | undefined;
   #history: Promise<void> | undefined;
   #nextSearchMs = 0;
-  #isClosed = false;
+  readonly #closed = new AbortController();
 
   constructor(root: string, secrets: Secrets) {
     this.#root = root;
@@ -43,15 +42,15 @@ export class SecretFiles {
     this.#searchAgain();
   }
 
-  /** Resolves when all is learnt that a call could print. */
-  async catchUp(): Promise<void> {
+  /** Resolves when all is learnt that a call could print. Only a command can print from older commits. */
+  async catchUp({ forCommand = false } = {}): Promise<void> {
     this.#readKnown();
     if (performance.now() >= this.#nextSearchMs) this.#searchAgain();
-    await Promise.all([this.#search, this.#history]);
+    await Promise.all([this.#search, this.#head, forCommand && this.#history]);
   }
 
   close(): void {
-    this.#isClosed = true;
+    this.#closed.abort();
   }
 
   #readKnown(): void {
@@ -62,8 +61,8 @@ export class SecretFiles {
 
   #searchAgain(): void {
     this.#search ??= this.#searchAll().finally(() => (this.#search = undefined));
-    // Without git, or without a commit, there is no history to learn from.
-    this.#history ??= this.#readCommitted().catch(() => {});
+    this.#head ??= this.#readCommitted(secretFilesAtHead);
+    this.#history ??= this.#head.then(() => this.#readCommitted(secretFilesInHistory));
   }
 
   async #searchAll(): Promise<void> {
@@ -73,7 +72,7 @@ export class SecretFiles {
     await setImmediate();
     const pace = new Pace();
     for (const folder of folders) {
-      if (entries >= maxEntries || this.#isClosed) break;
+      if (entries >= maxEntries || this.#closed.signal.aborted) break;
       const startMs = performance.now();
       for (const entry of this.#scan(folder)) {
         entries++;
@@ -104,7 +103,7 @@ export class SecretFiles {
     const stamp = [stats.ino, stats.size, stats.ctimeMs].join();
     if (this.#stamps.get(path) === stamp) return;
     const real = ifReadable(() => realpathSync.native(path)) ?? path;
-    const read = stats.size > maxFileBytes ? '' : readTextIfFile(path);
+    const read = stats.size > maxSecretFileBytes ? '' : readTextIfFile(path);
     // One that cannot be read just now is tried again before the next call.
     this.#stamps.set(path, read === undefined ? '' : stamp);
     const text = read ?? '';
@@ -120,18 +119,12 @@ export class SecretFiles {
     }
   }
 
-  /** A secret file that was committed and has since been renamed or changed still holds secrets. */
-  async #readCommitted(): Promise<void> {
+  /** A secret file that was committed and has since been renamed, changed or deleted still holds secrets. */
+  async #readCommitted(find: typeof secretFilesAtHead): Promise<void> {
     if (!repositoryTop(this.#root)) return;
-    const options = { cwd: this.#root, timeoutMs: 10_000, maxBytes: 64e6 };
-    const { stdout } = await runGit(['ls-tree', '-r', '-z', '--name-only', 'HEAD'], options);
-    const names = stdout.toString().split('\0').filter(isSecretFile).slice(0, 50);
-    if (names.length === 0) return;
-    const shown = await runGit(['show', ...names.map((name) => `HEAD:./${name}`)], {
-      ...options,
-      maxBytes: 4 * maxFileBytes,
-    });
-    this.#secrets.addFound(secretsInFile(decodeText(shown.stdout)));
+    // Without git, there is no history to learn from.
+    const texts = await find(readableTop(this.#root), this.#closed.signal).catch(() => []);
+    for (const text of texts) this.#secrets.addFound(secretsInFile(text));
   }
 }
 
