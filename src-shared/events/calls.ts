@@ -133,12 +133,15 @@ export const callEvents = {
   }),
   /** A foreground command that was left running has ended while no call waited for it. */
   command_ended: z.object({ call_id: text, exit_code: number.nullable() }),
-  /** `by` is absent when the job ended by itself. `restart`: it went with the process that had started it. */
+  /**
+   * `by` is absent when the job ended by itself. `restart`: it went with the process that had started it. `rights`: it
+   * had access that the user has taken away.
+   */
   job_ended: z.object({
     call_id: text,
     job: text,
     exit_code: number.nullable(),
-    by: z.enum(['user', 'restart']).optional(),
+    by: z.enum(['user', 'restart', 'rights']).optional(),
   }),
   tool_uncertain: z.object({
     call_id: text,

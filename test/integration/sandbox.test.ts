@@ -9,6 +9,7 @@ import {
   rmSync,
   statSync,
   truncateSync,
+  utimesSync,
   writeFileSync,
 } from 'node:fs';
 import { createServer } from 'node:net';
@@ -97,6 +98,29 @@ describe('a script cannot', () => {
     expect(project.seen()).not.toContain('3f9a7c1e5b2d8046');
   });
 
+  test('print an older version of a secret file with git', async () => {
+    const project = await sandboxedProject({ files: { 'api/.env': 'API_KEY=first-3f9a7c1e5b\n', 'web/a': '' } });
+    project.commitAll();
+    project.git('switch', '-qc', 'other');
+    writeFiles(project.workspace, { 'api/.env': 'API_KEY=second-3f9a7c1e5b\n' });
+    project.git('commit', '-qam', 'Second');
+    writeFiles(project.workspace, { 'api/.env': 'API_KEY=stashed-3f9a7c1e5b\n' });
+    project.git('stash');
+    project.git('switch', '-q', 'main');
+    project.git('rm', '-qr', 'api');
+    project.git('commit', '-qm', 'Remove the key');
+    const forms = [
+      'cat-file -p stash:api/.env',
+      'archive other api | tar -xO',
+      'blame other -- api/.env',
+      'format-patch --stdout -1',
+      'diff-tree -p other',
+    ];
+    writeFiles(project.workspace, { 'web/s.sh': `cd ..; ${forms.map((form) => `git ${form}`).join('; ')}` });
+    const { results } = await project.work(['sh s.sh'], '--workspace', 'web');
+    expect(results[0].match(/API_KEY=.{7}/g)).toEqual(Array(6).fill('API_KEY=[secret'));
+  });
+
   test("reach the user's sockets", async () => {
     const project = await sandboxedProject();
     const path = join(scratch(), 'agent.sock');
@@ -163,6 +187,8 @@ describe('a script cannot', () => {
     ['pre-commit', 'rm -rf .git', 'the history', 'First'],
     ['post-commit', 'rm -rf .git/objects/*', 'the history', 'First'],
     ['post-commit', 'rm -rf .git/refs .git/logs', 'the history', 'First'],
+    ['pre-commit', 'for f in .git/objects/*/*; do chmod u+w $f; echo x >$f; done; exit 1', 'the history', 'First'],
+    ['post-commit', 'for f in .git/HEAD .git/index .git/refs/heads/keep; do echo x >$f; done', 'the history', 'Next'],
     ['pre-commit', 'git branch -qD keep', 'refs/heads/keep', 'Next'],
     ['post-commit', 'git gc -q', undefined, 'Next'],
   ])('destroy history from a %s hook, with %s', async (hook, script, restored, subject) => {
@@ -176,6 +202,26 @@ describe('a script cannot', () => {
     expect(['main', 'keep'].map((ref) => project.git('log', '-1', '--format=%s', ref))).toEqual([subject, 'Kept']);
     expect(project.read('a')).toBe('2\n');
     expect(readdirSync(project.sessionDir()).filter((name) => name.startsWith('history'))).toEqual([]);
+  });
+
+  test('destroy history from a hook during which Belay is killed', async () => {
+    const project = await sandboxedProject();
+    project.commitAll();
+    addHook(project, '.git/hooks/pre-commit', 'rm -rf .git/objects/*; echo gone$((1)); sleep 600');
+    project.plan('git commit -qm Next --allow-empty');
+    const running = project.start('--json', 'Work');
+    await running.printed('gone1');
+    running.child.kill('SIGKILL');
+    await running.ended;
+    await processesEnd(project.home);
+    const kept = () => readdirSync(project.sessionDir()).filter((name) => name.startsWith('history'));
+    // What a crash has left is cleared away after a while, and this must not be.
+    for (const name of kept()) utimesSync(join(project.sessionDir(), name), 1, 1);
+    const { result, stderr } = await project.resume('--ack-interrupted');
+    expect(result).toMatchObject({ status: 'completed' });
+    expect(project.git('log', '--format=%s')).toBe('First');
+    expect(stderr).toContain('put back the history');
+    expect(kept()).toEqual([]);
   });
 
   test('have history put back that the user agreed to discard', async () => {
@@ -444,19 +490,34 @@ test('a change of mode, and a file that the user replaces, hold from the next co
   expect(readdirSync(project.userHome).sort()).toEqual(['.gitconfig', 'a1']);
 });
 
-test('typing into a command asks once a folder that it was started with has been taken away', async () => {
+test('a command that runs on is stopped when the user takes away a right that it has', async () => {
   const project = await sandboxedProject();
   const data = scratch();
-  const { api, ask } = project.open();
+  const { api, ask, next } = project.open();
   const grant = (value: string[]) =>
     api.call('settings.set', { path: ['workspaces', project.workspace, 'allow'], value });
+  await ask('sleep 600 &');
+  const id = project.sessionId();
+  const running = async () => (await api.call('jobs.list', { id })).map(({ running }) => running);
+  const stoppedBy = async (kind: string, change: () => Promise<unknown>) =>
+    (await Promise.all([next(kind), change()]))[0];
+
   await grant([`folder:${data}`]);
-  const type = (name: string) => ({ command: `touch ${data}/${name}`, is_input: true, timeout: 0.1 });
-  await ask({ command: 'sh', timeout: 0.1 }, type('a'));
-  await vi.waitFor(() => expect(readdirSync(data)).toEqual(['a']), 20_000);
-  await grant([]);
-  await ask(type('b'));
-  expect(project.log('approval_requested')).toMatchObject([{ data: { preview: { kind: 'input' } } }]);
+  await ask({ command: 'sh', timeout: 0.1 });
+  await stoppedBy('command_ended', () => grant([`folder:${data}:read`]));
+  expect(await running()).toEqual([true]);
+
+  const ended = await stoppedBy('job_ended', () => api.call('session.setPlanning', { id, on: true }));
+  expect(ended).toMatchObject({ job: '1', by: 'rights' });
+  await ask('sleep 600 &', 'true');
+  expect(await running()).toEqual([false, true]);
+  expect(project.seen()).toContain('Job 1 was stopped');
+
+  // No method is called when the file is edited by hand.
+  await stoppedBy('job_ended', () => {
+    writeFiles(project.home, { 'settings.json': '{}' });
+    return ask('true');
+  });
 });
 
 test('the model is told when kill cannot see a job', async () => {

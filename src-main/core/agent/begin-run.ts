@@ -45,6 +45,7 @@ export interface Services {
   changes: ChangeRecorder;
   secretFiles: SecretFiles;
   newShell(cwd: string): Shell;
+  enforceRights(): Promise<void>;
   options: SessionOptions;
 }
 
@@ -129,6 +130,7 @@ export async function beginRun(open: OpenSession, services: Services, signal: Ab
       return mcp?.summary() ?? '';
     },
     policy,
+    enforceRights: services.enforceRights,
     updateSetup,
     commands: () => findCommands(workspace, personal),
     whileWaiting: () => {

@@ -37,6 +37,8 @@ export interface Run extends OpenSession {
   network: Network;
   /** Read at each call, so that a changed mode or a revoked rule holds at once. */
   policy(): Policy;
+  /** Stops the jobs that have a right which the policy no longer gives. */
+  enforceRights(): Promise<void>;
   /** Records the instructions and the tools, if they have changed. */
   updateSetup(): void;
   commands(): Command[];

@@ -7,10 +7,15 @@ import { changeSetting, readSettings } from '../platform/settings.ts';
 import type { Belay } from '../runtime/belay.ts';
 import { projectSettings } from '../workspace/project.ts';
 
-export function settingsHandlers({ home }: Belay): Handlers<typeof settingsMethods> {
+export function settingsHandlers(belay: Belay): Handlers<typeof settingsMethods> {
+  const { home } = belay;
   return {
     'settings.get': () => readSettings(home),
-    'settings.set': ({ path, value }) => changeSetting(home, path, value),
+    'settings.set': ({ path, value }) => {
+      const settings = changeSetting(home, path, value);
+      belay.enforceRights();
+      return settings;
+    },
     'project.settings': ({ path }) => projectSettings(readSettings(home), path),
     'folder.resolve': ({ path }) => {
       const entry = ifPresent(() => statSync(path));

@@ -70,7 +70,8 @@ export class Ledger {
         break;
       case 'job_ended': {
         const { job, exit_code, by } = event.data;
-        const outcome = by === 'user' ? 'stopped by the user' : `ended, exit ${exit_code ?? 'unknown'}`;
+        const outcome =
+          by === 'user' || by === 'rights' ? 'stopped by the user' : `ended, exit ${exit_code ?? 'unknown'}`;
         this.rows.push({ seq, tool: 'job', target: job, outcome, preview: '' });
         break;
       }

@@ -214,6 +214,8 @@ function withPointer(text: string, { seq, data }: EventOf<'tool_finished'>): str
 
 function describeJobEnd({ job, exit_code, by }: Data<'job_ended'>): string {
   if (by === 'user') return `[The user stopped job ${job}.]`;
+  if (by === 'rights')
+    return `[Job ${job} was stopped, as the user has taken away access that it had. Start it again if it is needed.]`;
   if (by === 'restart') return `[Job ${job} went with the earlier shell.]`;
   return `[Job ${job} has ended${exit_code === null ? '' : `, exit code ${exit_code}`}.]`;
 }

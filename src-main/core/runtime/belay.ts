@@ -186,6 +186,11 @@ export class Belay implements RuntimeHost {
     if (runtime?.isIdle && this.#runtimes.get(id) === runtime) this.#runtimes.delete(id);
   }
 
+  /** Call when the settings have changed. */
+  enforceRights(): void {
+    for (const { processes } of this.#runtimes.values()) void processes.enforceRights();
+  }
+
   assertIdle(id: string): void {
     if (this.liveness(id).running) throw new BelayError('BadRequest', 'The session is working. Stop it first.');
   }

@@ -1,6 +1,7 @@
 import type { SessionOptions } from '#shared/api/sessions.ts';
-import { toFailure } from '#shared/errors.ts';
+import { messageOf, toFailure } from '#shared/errors.ts';
 import type { Data, EventKind } from '#shared/events/index.ts';
+import { oneLine } from '#shared/format.ts';
 import type { Liveness } from '#shared/session/calls.ts';
 import { isExploration } from '#shared/session/exploration.ts';
 import type { SessionState } from '#shared/session/state.ts';
@@ -79,13 +80,28 @@ export class SessionProcesses {
     const isNew = !this.#shell;
     this.#sandbox ??= this.#newSandbox(session.state);
     this.#shell ??= this.newShell(session.state.workspace);
-    return { shell: this.#shell, sandbox: this.#sandbox, isNew };
+    const processes = { shell: this.#shell, sandbox: this.#sandbox, isNew };
+    if (isNew) await this.#sandbox.recover();
+    return processes;
   }
 
   endRun({ progress }: OpenSession): void {
     this.#shellSeq = progress.shellSeq;
     this.#holdForCommand();
     this.#parkShell();
+  }
+
+  /** What a process may write is fixed at its start, so taking that away means stopping it. It never rejects. */
+  async enforceRights(): Promise<void> {
+    const warn = (message: string): void => this.#host.tell((listener) => listener.warning?.(message));
+    try {
+      for (const command of (await this.#shell?.stopOverreaching()) ?? [])
+        warn(
+          `\`${oneLine(this.#host.secrets.redact(command), 80)}\` was stopped, as it had access that you have taken away.`,
+        );
+    } catch (error) {
+      warn(`The running commands could not be held to the present mode and rules: ${messageOf(error)}`);
+    }
   }
 
   /** Ends the shell and its jobs. The next run gets a new one, and its model is told. */
@@ -168,8 +184,8 @@ export class SessionProcesses {
         // A command that ends because Belay is closing was cut short, so it stays open for review.
         if (this.#shell === shell) this.#logEnding('command_ended', { call_id, exit_code });
       },
-      onJobEnd: ({ callId: call_id, job, exitCode: exit_code, stoppedByUser }) => {
-        const by = stoppedByUser ? 'user' : undefined;
+      onJobEnd: ({ callId: call_id, job, exitCode: exit_code, stoppedByUser, lostRights }) => {
+        const by = stoppedByUser ? 'user' : lostRights && 'rights';
         if (this.#shell === shell) this.#logEnding('job_ended', { call_id, job, exit_code, by });
       },
       onJobsChanged: () => {

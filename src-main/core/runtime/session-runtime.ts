@@ -25,6 +25,9 @@ export interface Place {
   project?: string;
 }
 
+/** The user has taken a right away, or a command that had it has outlived its call. */
+const mayOutdateRights = /^(mode_changed|planning_changed|rule_revoked|tool_finished)$/;
+
 type Action<Result> = (session: Session, open: OpenSession) => Result | Promise<Result>;
 
 /**
@@ -190,6 +193,7 @@ export class SessionRuntime {
       },
       subscriber: (event) => {
         if (event.kind === 'approval_decided') this.processes.sandbox?.connections.decided(event.data);
+        if (mayOutdateRights.test(event.kind)) void this.processes.enforceRights();
         this.#host.tell((listener) => listener.event?.(event));
       },
     };
@@ -218,6 +222,7 @@ export class SessionRuntime {
       changes: this.processes.changes(state.workspace),
       secretFiles: host.secretFiles(state.workspace),
       newShell: (cwd) => this.processes.newShell(cwd),
+      enforceRights: () => this.processes.enforceRights(),
       options: this.options,
       mcp: () => this.mcp(state.workspace),
       models: (signal) => this.models(state, signal),

@@ -71,7 +71,7 @@ export function explainCheckout(paths: string[]): string {
 export function explainRestored(names: string[]): string[] {
   if (names.length === 0) return [];
   return [
-    `Part of the repository was deleted while this ran, perhaps by a git hook, and the sandbox put back ${oneLine(names.join(', '), 300)}. Look at git status and git log, and tell the user before you run it again.`,
+    `Part of the repository was deleted or overwritten while this ran, perhaps by a git hook, and the sandbox put back ${oneLine(names.join(', '), 300)}. Look at git status and git log, and tell the user before you run it again.`,
   ];
 }
 

@@ -1,16 +1,31 @@
-import { constants, copyFileSync, linkSync, mkdirSync, readdirSync, rmSync, type Stats, statSync } from 'node:fs';
+import {
+  constants,
+  copyFileSync,
+  linkSync,
+  mkdirSync,
+  readdirSync,
+  rmSync,
+  type Stats,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { basename, join } from 'node:path';
 import { hasCode } from '#shared/errors.ts';
 import { runGit } from '../git/run-git.ts';
+import { parseIfIntact, readText } from '../platform/disk.ts';
 import type { Environment } from '../platform/processes/environment.ts';
 import type { RunResult } from '../platform/processes/launch.ts';
-import { entryAt, resolved } from './mounts.ts';
+import { entryAt, identityOf, resolved } from './mounts.ts';
 import type { Repository } from './repositories.ts';
+import { isObjectFile, isSpoilt, looseObjectsIn } from './spoilt.ts';
 
 // A hook runs inside git's command, so `.git` is open to it, and hooks such as lint-staged's need that. What it starts
-// may be any script of the project. So a second name for each of git's files is kept where no command can reach it.
-// Git replaces its files and never rewrites them, which makes a hard link as good as a copy.
+// may be any script of the project. So each of git's files is kept where no command can reach it.
 
+/** Objects are copied as far as that is quick. The rest get a hard link, which outlasts deleting but not overwriting. */
+const maxQuickBytes = 64e6;
+/** Making a file takes about as long as copying this much. */
+const minFileBytes = 32_000;
 /** For a repository on another disk than Belay's folder, whose files cannot be linked. */
 const maxCopiedBytes = 1e9;
 /** Git removes these in ordinary work, as with `refs/heads/main` once it is packed, or `MERGE_HEAD`. */
@@ -23,20 +38,36 @@ const deletesRefs = /^(branch|tag|stash|update-ref|fetch|push)$/;
 /** With these, so were objects. The user is asked before they discard anything. */
 const deletesObjects = /^(gc|prune|repack|filter-\w+)$/;
 
+const folderPrefix = 'history-';
+
+/** What is known of a repository as it was. It is saved, in case Belay is killed. */
+interface Manifest {
+  /** Its `.git`, and what tells that from a later one at the same path. */
+  common: string;
+  identity: string;
+  /** Relative to `.git`. A folder comes before what is in it. */
+  entries: { name: string; isFolder: boolean; changedMs?: number }[];
+  /** The commit or tag of each ref. */
+  refs: Record<string, string>;
+}
+
 /**
- * Keeps the repositories' history in `folder`, before a command with these subcommands of git. What it returns is for
+ * Keeps the repositories' history in the folder `session`, before a command with these subcommands of git. What it returns is for
  * after the command: it puts back what has been destroyed, and says what that was.
  */
 export async function keepHistory(
   repositories: Repository[],
   gitWrites: string[],
-  { folder, environment }: { folder: string; environment: Environment },
+  { session, callId, environment }: { session: string; callId: string; environment: Environment },
 ): Promise<() => Promise<string[]>> {
   if (gitWrites.some((name) => deletesObjects.test(name))) return async () => [];
-  const discard = (): void => rmSync(folder, { recursive: true, force: true });
-  const kept = repositories.map(
-    (repository, index) => new KeptHistory(repository, join(folder, `${index}`), environment),
-  );
+  const kept = repositories.map(({ common }, index) => {
+    const manifest = { common, identity: identityOf(common), entries: [], refs: {} };
+    return new KeptHistory(manifest, join(session, `${folderPrefix}${callId}-${index}`), environment);
+  });
+  const discard = (): void => {
+    for (const history of kept) history.discard();
+  };
   try {
     for (const history of kept) await history.keep();
   } catch (error) {
@@ -51,35 +82,58 @@ export async function keepHistory(
   };
 }
 
+/** The same for the commands whose end Belay did not live to see. */
+export async function recoverHistory(session: string, environment: () => Promise<Environment>): Promise<string[]> {
+  const restored: string[] = [];
+  for (const name of readdirSync(session).filter((one) => one.startsWith(folderPrefix))) {
+    const folder = join(session, name);
+    const manifest = parseIfIntact(readText(join(folder, 'manifest.json'))) as Manifest | undefined;
+    const history = manifest && new KeptHistory(manifest, folder, await environment());
+    // Whatever else has changed since may be the user's own work.
+    if (history && (await history.isBroken())) restored.push(...(await history.restore({ mayDeleteRefs: true })));
+    rmSync(folder, { recursive: true, force: true });
+  }
+  return restored;
+}
+
 class KeptHistory {
-  readonly #repository: Repository;
+  readonly #was: Manifest;
   readonly #folder: string;
   readonly #environment: Environment;
-  /** Relative to `.git`. A folder comes before what is in it. */
-  readonly #entries: { name: string; isFolder: boolean }[] = [];
-  /** The commit or tag of each ref. */
-  #refs = new Map<string, string>();
   #copiedBytes = 0;
 
-  constructor(repository: Repository, folder: string, environment: Environment) {
-    this.#repository = repository;
+  constructor(manifest: Manifest, folder: string, environment: Environment) {
+    this.#was = manifest;
     this.#folder = folder;
     this.#environment = environment;
   }
 
   async keep(): Promise<void> {
-    this.#refs = (await this.#readRefs()) ?? this.#refs;
+    this.#was.refs = Object.fromEntries((await this.#readRefs()) ?? []);
     this.#keepFolder('');
+    writeFileSync(join(this.#folder, 'manifest.json'), JSON.stringify(this.#was));
+  }
+
+  discard(): void {
+    rmSync(this.#folder, { recursive: true, force: true });
+  }
+
+  /** Whether it is still the same repository, and git can no longer read all of it. */
+  async isBroken(): Promise<boolean> {
+    if (identityOf(this.#was.common) !== this.#was.identity) return false;
+    return this.#spoiltFiles().length > 0 || this.#lacksObjects(['--all'], []);
   }
 
   async restore({ mayDeleteRefs }: { mayDeleteRefs: boolean }): Promise<string[]> {
-    const { common } = this.#repository;
+    const { common } = this.#was;
     if (resolved(common) !== common) return [];
-    const refs = await this.#readRefs();
+    const spoilt = new Set(this.#spoiltFiles());
+    for (const name of spoilt) rmSync(join(common, name));
+    const refs = spoilt.size === 0 && (await this.#readRefs());
     if (refs && (await this.#hasItsObjects())) return mayDeleteRefs ? [] : this.#setRefs((ref) => !refs.has(ref));
 
-    this.#putBack((name, entry) => !entry?.isFile() && !passing.test(name));
-    const old = [...this.#refs.values()].map((hash) => `^${hash}`);
+    this.#putBack((name, entry) => !entry?.isFile() && (spoilt.has(name) || !passing.test(name)));
+    const old = Object.values(this.#was.refs).map((hash) => `^${hash}`);
     // What the command itself has staged or committed stays, unless its objects are lost too.
     const isNewLost = await this.#lacksObjects(['--branches', '--indexed-objects'], old);
     if (isNewLost) this.#putBack((name) => basename(name) === 'index');
@@ -89,15 +143,15 @@ class KeptHistory {
   }
 
   #keepFolder(folder: string): void {
-    mkdirSync(join(this.#folder, folder), { recursive: true, mode: 0o700 });
-    for (const entry of readdirSync(join(this.#repository.common, folder), { withFileTypes: true })) {
+    mkdirSync(this.#keptAt(folder), { recursive: true, mode: 0o700 });
+    for (const entry of readdirSync(join(this.#was.common, folder), { withFileTypes: true })) {
       const name = join(folder, entry.name);
       if (notKept.test(name)) continue;
       try {
         if (entry.isDirectory()) {
-          this.#entries.push({ name, isFolder: true });
+          this.#was.entries.push({ name, isFolder: true });
           this.#keepFolder(name);
-        } else if (entry.isFile() && this.#keepFile(name)) this.#entries.push({ name, isFolder: false });
+        } else if (entry.isFile()) this.#keepFile(name);
       } catch (error) {
         // The user's own git may be at work.
         if (!hasCode(error, 'ENOENT')) throw error;
@@ -105,24 +159,43 @@ class KeptHistory {
     }
   }
 
-  #keepFile(name: string): boolean {
-    const [from, to] = [join(this.#repository.common, name), join(this.#folder, name)];
-    try {
-      linkSync(from, to);
-    } catch {
-      const { size } = statSync(from);
-      if (this.#copiedBytes + size > maxCopiedBytes) return false;
-      this.#copiedBytes += size;
+  #keepFile(name: string): void {
+    const [from, to] = [join(this.#was.common, name), this.#keptAt(name)];
+    const { size, ctimeMs } = statSync(from);
+    const copied = this.#copiedBytes + Math.max(size, minFileBytes);
+    const isLinked = isObjectFile(name) && copied > maxQuickBytes && tryLink(from, to);
+    if (!isLinked) {
+      if (isObjectFile(name) && copied > maxCopiedBytes) return;
+      this.#copiedBytes = copied;
       copyFileSync(from, to, constants.COPYFILE_FICLONE);
     }
-    return true;
+    this.#was.entries.push({ name, isFolder: false, changedMs: isLinked ? undefined : ctimeMs });
+  }
+
+  #keptAt(name: string): string {
+    return join(this.#folder, 'git', name);
+  }
+
+  /** The files that are there, with something in them that git did not write. */
+  #spoiltFiles(): string[] {
+    const { common, entries, refs } = this.#was;
+    const copied = new Map(entries.flatMap(({ name, changedMs }) => (changedMs ? [[name, changedMs]] : [])));
+    const known = new Set(entries.map(({ name }) => name));
+    // Git would take a spoilt object for one that it need not write again. A ref that was packed had no file.
+    const added = [...looseObjectsIn(common), ...Object.keys(refs)].filter((name) => !known.has(name));
+    return [...copied.keys(), ...added].filter((name) => {
+      const path = join(common, name);
+      const entry = entryAt(path);
+      const hasChanged = entry?.isFile() && entry.ctimeMs !== copied.get(name) && resolved(path) === path;
+      return hasChanged && isSpoilt(name, path, copied.has(name) ? this.#keptAt(name) : undefined);
+    });
   }
 
   /** Git itself removes objects once it has packed them, so a missing file only raises the question. */
   async #hasItsObjects(): Promise<boolean> {
-    const isThere = ({ name }: { name: string }): boolean => !!entryAt(join(this.#repository.common, name));
-    if (this.#entries.filter(({ name }) => /^objects\/(..|pack)\//.test(name)).every(isThere)) return true;
-    return !(await this.#lacksObjects([], [...this.#refs.values()]));
+    const isThere = ({ name }: { name: string }): boolean => !!entryAt(join(this.#was.common, name));
+    if (this.#was.entries.filter(({ name }) => /^objects\/(..|pack)\//.test(name)).every(isThere)) return true;
+    return !(await this.#lacksObjects([], Object.values(this.#was.refs)));
   }
 
   /** A search that runs out of time has found nothing missing. */
@@ -132,14 +205,14 @@ class KeptHistory {
   }
 
   #putBack(isWanted: (name: string, entry: Stats | undefined) => boolean): void {
-    for (const { name, isFolder } of this.#entries) {
-      const path = join(this.#repository.common, name);
+    for (const { name, isFolder } of this.#was.entries) {
+      const path = join(this.#was.common, name);
       const entry = entryAt(path);
       // A link in a folder's place is replaced too, so that nothing is written through it.
       if (isFolder ? entry?.isDirectory() : !isWanted(name, entry)) continue;
       rmSync(path, { recursive: true, force: true });
       if (isFolder) mkdirSync(path);
-      else copyFileSync(join(this.#folder, name), path, constants.COPYFILE_FICLONE);
+      else copyFileSync(this.#keptAt(name), path, constants.COPYFILE_FICLONE);
     }
   }
 
@@ -153,7 +226,7 @@ class KeptHistory {
 
   /** Sets those refs to what they were, and returns their names. */
   async #setRefs(isWanted: (ref: string) => boolean): Promise<string[]> {
-    const refs = [...this.#refs].filter(([ref]) => isWanted(ref));
+    const refs = Object.entries(this.#was.refs).filter(([ref]) => isWanted(ref));
     const updates = refs.map(([ref, hash]) => `update ${ref} ${hash}`);
     const isSet = refs.length > 0 && (await this.#git(['update-ref', '--stdin'], updates)).exitCode === 0;
     return isSet ? refs.map(([ref]) => ref) : [];
@@ -161,7 +234,16 @@ class KeptHistory {
 
   #git(args: string[], lines: string[] = []): Promise<RunResult> {
     // Named outright, or git would take a repository around a damaged one.
-    const env = { ...this.#environment, GIT_DIR: this.#repository.common };
+    const env = { ...this.#environment, GIT_DIR: this.#was.common };
     return runGit(args, { cwd: '/', env, input: lines.map((line) => `${line}\n`).join('') });
+  }
+}
+
+function tryLink(from: string, to: string): boolean {
+  try {
+    linkSync(from, to);
+    return true;
+  } catch {
+    return false;
   }
 }

@@ -1,4 +1,3 @@
-import { join } from 'node:path';
 import type { Server } from 'proxy-chain';
 import type { Coverage } from '#shared/api/changes.ts';
 import type { SandboxStatus } from '#shared/api/sandbox.ts';
@@ -15,7 +14,7 @@ import { isInside, workspacePath } from '../workspace/paths.ts';
 import { availability, homeIn, outsideEnvironment } from './availability.ts';
 import { explainBlocks, explainCheckout, explainRestored, explainSetAside, explainUnseenJobs } from './blocked.ts';
 import { type Asker, type ConnectionOptions, Connections } from './connections.ts';
-import { keepHistory } from './kept-history.ts';
+import { keepHistory, recoverHistory } from './kept-history.ts';
 import { type Layout, layOut } from './layout.ts';
 import { type InOwnTmp, topsInTmp } from './own-tmp.ts';
 import { Planted } from './planted.ts';
@@ -58,6 +57,8 @@ export class Sandbox implements Confinement {
   readonly #options: SandboxOptions;
   /** The latest comes last. */
   readonly #placed = new Map<string, Placed>();
+  /** The calls whose commands began in a read-only session, in the sandbox or not. */
+  readonly #startedReadOnly = new Set<string>();
   #hasWarned = false;
   #prepared: Promise<Prepared> | undefined;
   #proxy: Promise<Server> | undefined;
@@ -95,15 +96,28 @@ export class Sandbox implements Confinement {
     return { uncovered: this.uncovered };
   }
 
-  /** The same for typing into the running `command`. It keeps the folders that it was started with. */
-  forInput(command: string): Policy['sandbox'] {
-    const { allow, deny } = this.policy();
-    const lacks = (rules: string[], others: string[]): boolean =>
-      others.some((rule) => parseFolderRule(rule) && !rules.includes(rule));
-    const hasMore = this.#running.some(
-      ({ text, rules }) => text === command && (lacks(allow, rules.allow) || lacks(rules.deny, deny)),
-    );
-    return { uncovered: hasMore ? 'It has a folder that has been taken away since.' : this.uncovered };
+  overreaches({ callId }: Command): boolean {
+    const { mode, allow, deny } = this.policy();
+    if (mode === 'read-only' && !this.#startedReadOnly.has(callId)) return true;
+    const rules = this.#placed.get(callId)?.rules;
+    if (!rules || mode === 'full') return false;
+    const lacks = (some: string[], others: string[]): boolean =>
+      others.some((rule) => parseFolderRule(rule) && !some.includes(rule));
+    return lacks(allow, rules.allow) || lacks(rules.deny, deny);
+  }
+
+  /** Repairs what a hook destroyed while an earlier Belay was killed. Call it before the first command. */
+  async recover(): Promise<void> {
+    const { session, environment, warn } = this.#options;
+    const outside = async (): Promise<Environment> => outsideEnvironment(await environment(), this.root);
+    const restored = await recoverHistory(session, outside).catch((error) => {
+      warn(`The repository could not be checked after Belay was interrupted: ${messageOf(error)}`);
+      return [];
+    });
+    if (restored.length > 0)
+      warn(
+        `The repository was damaged when Belay was interrupted, perhaps by a git hook. Belay has put back ${restored.join(', ')}.`,
+      );
   }
 
   /** The ports at which the session's own servers listen. Each is at the same port of the user's `localhost`. */
@@ -142,11 +156,15 @@ export class Sandbox implements Confinement {
   async placeFor({ callId, text, folder }: Asker & { folder: string }): Promise<Place | undefined> {
     const judged = this.#judged;
     this.#judged = undefined;
-    if (!(await this.isOn())) return undefined;
+    if (!(await this.isOn())) {
+      if (this.policy().mode === 'read-only') this.#startedReadOnly.add(callId);
+      return undefined;
+    }
     const around = await this.#prepare();
     const coverage = judged ?? (await this.#coverage());
     const { mode, allow, deny } = this.policy();
     const readOnly = mode === 'read-only';
+    if (readOnly) this.#startedReadOnly.add(callId);
     const gitWrites =
       !readOnly && text.includes('git')
         ? await (await import('../policy/commands/git-writes.ts')).gitWritesIn(text)
@@ -162,7 +180,7 @@ export class Sandbox implements Confinement {
     const planted = readOnly ? undefined : new Planted(around, layout, leftOut);
     const placed: Placed = { callId, text, layout, readOnly, rules: { allow, deny }, planted, isRunning: true };
     if (planted && gitWrites.length > 0) {
-      const kept = { folder: join(this.#options.session, `history-${callId}.tmp`), environment: around.environment };
+      const kept = { session: this.#options.session, callId, environment: around.environment };
       const restore = await keepHistory(layout.hooked, gitWrites, kept);
       const closeGit = async (): Promise<string[]> => [
         // First, so that git reads no setting that the command has planted.
@@ -232,6 +250,7 @@ export class Sandbox implements Confinement {
   finished(callId: string, isAwaited: boolean): void {
     const placed = this.#placed.get(callId);
     if (placed) placed.isRunning = false;
+    this.#startedReadOnly.delete(callId);
     if (isAwaited) return;
     void this.connections.forget(callId);
     void this.#closeGitUnseen(placed);

@@ -38,7 +38,13 @@ export interface ShellOptions {
   /** A command that a call reported as running has ended while no call waited for it. */
   onLateEnd(callId: string, exitCode: number | null): void;
   /** A job has ended. `exitCode` is null when it was stopped, or was left behind by `&`. */
-  onJobEnd?(end: { callId: string; job: string; exitCode: number | null; stoppedByUser: boolean }): void;
+  onJobEnd?(end: {
+    callId: string;
+    job: string;
+    exitCode: number | null;
+    stoppedByUser: boolean;
+    lostRights?: true;
+  }): void;
   /** A job has started or ended. */
   onJobsChanged?(): void;
 }
@@ -47,6 +53,8 @@ export interface ShellOptions {
 export class Shell {
   readonly dialect: Dialect;
   readonly #stoppedByUser = new Set<string>();
+  /** The commands that overreached, each with its stopping. */
+  readonly #overreached = new WeakMap<Command, Promise<void>>();
   readonly #options: ShellOptions;
   #starting: Promise<Interpreter> | undefined;
   #interpreter: Interpreter | undefined;
@@ -100,8 +108,7 @@ export class Shell {
 
   /** The commands that `close` would end. */
   running(): string[] {
-    const commands = new Set([this.runningCommand, ...this.#jobs.values()]);
-    return [...commands].flatMap((command) => (command?.running ? command.text : []));
+    return this.#runningCommands.map(({ text }) => text);
   }
 
   refuseIfBusy(): void {
@@ -209,6 +216,16 @@ export class Shell {
     await job.stop();
   }
 
+  /** Stops the commands that have a right which is gone, but lets a call finish. Returns those that it stopped. */
+  async stopOverreaching(): Promise<string[]> {
+    const { sandbox } = this.#options;
+    const all = this.#runningCommands.filter((command) => command !== this.#awaited && sandbox?.overreaches(command));
+    const fresh = all.filter((command) => !this.#overreached.has(command));
+    for (const command of fresh) this.#overreached.set(command, command.stop());
+    await Promise.all(all.map((command) => this.#overreached.get(command)));
+    return fresh.map(({ text }) => text);
+  }
+
   /** Ends the shell's processes unless a command or a job is running. The next command carries on where it left off. */
   async park(): Promise<void> {
     await this.#interpreter?.park();
@@ -223,6 +240,10 @@ export class Shell {
     for (const { output } of commands) output.discard();
     this.#starting = this.#interpreter = this.#foreground = undefined;
     this.#reportedCwd = this.#options.workspace;
+  }
+
+  get #runningCommands(): Command[] {
+    return [...new Set([this.runningCommand, ...this.#jobs.values()])].flatMap((one) => (one?.running ? one : []));
   }
 
   /** Returns whether it is at a prompt. The time that the user takes to answer for a connection is not the command's. */
@@ -270,7 +291,8 @@ export class Shell {
     void command.finished.then(() => {
       const exitCode = this.jobs().find((job) => job.id === id)?.exitCode ?? null;
       const stoppedByUser = this.#stoppedByUser.has(id);
-      this.#options.onJobEnd?.({ callId: command.callId, job: id, exitCode, stoppedByUser });
+      const lostRights = this.#overreached.has(command) || undefined;
+      this.#options.onJobEnd?.({ callId: command.callId, job: id, exitCode, stoppedByUser, lostRights });
       this.#options.onJobsChanged?.();
     });
     return id;

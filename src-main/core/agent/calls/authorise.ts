@@ -65,7 +65,7 @@ export async function authorise(run: Run, planned: PlannedCall): Promise<Planned
 
 async function sandboxFor({ sandbox }: Run, access: Access): Promise<Policy['sandbox']> {
   if (access.kind === 'command') return sandbox.forPolicy();
-  return access.kind === 'input' && access.sandboxed ? sandbox.forInput(access.command) : undefined;
+  return access.kind === 'input' && access.sandboxed ? { uncovered: sandbox.uncovered } : undefined;
 }
 
 /** Whether an approval still fits its call: it showed every risk, and promised no sandbox that has gone since. */

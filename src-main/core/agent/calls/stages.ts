@@ -26,7 +26,8 @@ export async function makeCalls(run: Run, pending: ProposedCall[]): Promise<void
   const firstImpure = pending.findIndex(({ tool }) => !toolbox.isPure(tool));
   const batch = pending.slice(0, Math.min(firstImpure < 0 ? pending.length : firstImpure || 1, maxAtOnce));
 
-  await untilAborted(run.secretFiles.catchUp(), run.signal);
+  const forCommand = batch.some(({ tool }) => tool === 'bash');
+  await untilAborted(Promise.all([run.secretFiles.catchUp({ forCommand }), run.enforceRights()]), run.signal);
   const ready: PlannedCall[] = [];
   let settle: (() => void) | undefined;
   for (const call of batch) {
