@@ -116,6 +116,15 @@ describe('instruction files', () => {
     expect([1, 2].map((index) => session.seen(index).match(/\w+ RULE/g))).toEqual([['OLD RULE'], ['NEW RULE']]);
   });
 
+  test('a subfolder’s joins when a command edits a file there', async () => {
+    const session = await project({
+      files: { 'api/AGENTS.md': 'API RULE' },
+      replies: [bash('echo a > api/a'), say('Done.')],
+    });
+    await session.ask('Work');
+    expect(session.seen()).toContain('API RULE');
+  });
+
   test('those kept for another agent are offered, and used with its commands only once the user agrees', async () => {
     const HOME = scratch({
       '.claude/CLAUDE.md': 'CLAUDE RULE',

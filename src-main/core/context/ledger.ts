@@ -32,6 +32,8 @@ export class Ledger {
   readonly leftOut = new Set<string>();
   /** The first calls after each steering message. They show that it was acted on, so that it is not done twice. */
   readonly afterSteering = new Map<number, LedgerRow[]>();
+  /** The files that were changed by the latest command to change any. */
+  lastChanged = { callId: '', paths: [] as string[] };
   calls = 0;
   latestReplySeq = 0;
   #followingSteering: LedgerRow[][] = [];
@@ -60,12 +62,14 @@ export class Ledger {
       }
       case 'files_changed':
         for (const { path } of event.data.left_out ?? []) this.leftOut.add(path);
+        this.lastChanged = { callId: event.data.call_id ?? '', paths: [] };
         // The model has not seen the result, so the hash that it knows stays.
         for (const { path, after, ignored, unsure } of event.data.changes) {
           if (ignored || unsure) continue;
           const file = this.#touch(path, this.files.get(path)?.hash);
           file.changes++;
           file.hashAfterCommand = after;
+          this.lastChanged.paths.push(path);
         }
         break;
       case 'job_ended': {
