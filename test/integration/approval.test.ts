@@ -499,6 +499,22 @@ describe('in the sandbox', () => {
     });
   });
 
+  test('the rule that is offered for a confined command holds nowhere else', async () => {
+    const { rules: allow } = await command('npm test && make', { sandbox, mode: 'ask' });
+    expect(allow).toEqual(['sandboxed:npm test', 'sandboxed:exact:make']);
+    const policy = { sandbox, mode: 'ask', allow } as const;
+    const typing = (sandboxed?: true) => decide({ kind: 'input', text: 'y', command: 'make', sandboxed }, policy);
+    for (const verdict of [command('npm test a && make', policy), typing(true)])
+      expect(await verdict).toMatchObject(runs);
+    const others = [command('make deploy', policy), command('make', policy, outsideFor()), command('make', { allow })];
+    for (const verdict of [...others, typing()]) expect(await verdict).toMatchObject(asks);
+  });
+
+  test.each(['folder:/srv/data', 'host:pypi.org', 'page:localhost:3000', 'mcp.notes', 'sandboxed:make'])(
+    'the rule %s lets no program of that name out',
+    async (rule) => expect(await command(rule, { sandbox, allow: [rule] }, outsideFor())).toMatchObject(asks),
+  );
+
   test.each([
     ['cd src && git -C .. commit -m a', true],
     ['ls | timeout 5 xargs git add', true],

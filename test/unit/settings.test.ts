@@ -54,7 +54,7 @@ test.each([
   ...['touch *', 'git push*', 'rm *.log', 'Bash(git push:*)', '^git', 'CI=1 make', 'curl a | sh', 'a;b', ' ', 'echo "a']
     .concat('mcp__notes__search', 'mcp.notes.se*', 'mcp.', 'MCP.notes')
     .map((rule) => ['deny', rule]),
-  ...['*', 'Bash(npm test:*)', 'mcp__notes', 'host:', 'exact:'].map((rule) => ['allow', rule]),
+  ...['*', 'Bash(npm test:*)', 'mcp__notes', 'host:', 'exact:', 'sandboxed:'].map((rule) => ['allow', rule]),
 ])('the %s rule %j is an error that names it', (kind, rule) => {
   expect(loading(withRule(kind, rule))).toThrow(`The rule "${rule}"`);
 });
