@@ -8,6 +8,7 @@ import {
   renameSync,
   rmSync,
   statSync,
+  symlinkSync,
   truncateSync,
   utimesSync,
   writeFileSync,
@@ -89,6 +90,27 @@ describe('a script cannot', () => {
     expect(results[5]).toMatch(/a-toolchainsave-exact=true\nregistry=https:..example.com.\nuser.name=Some One\n/);
     expect(results[6]).toContain('proxy = "socks5://example.com"');
     expect(project.seen()).not.toMatch(/hidden-text|fedcba98/);
+  });
+
+  test("read a key or a token among the system's settings", async () => {
+    const project = await sandboxedProject();
+    const prefix = scratch({
+      'bin/tool': '',
+      'etc/motd': 'plain\n',
+      'etc/ssl/private/site.key': 'hidden-text',
+      'etc/kubernetes/admin.conf': 'hidden-text',
+      'keys/linked': 'hidden-text',
+      'etc/npmrc': 'registry=https://example.com/\n//example.com/:_authToken=hidden-text\n',
+      'etc/pip.conf': '[global]\nindex-url = https://me:hidden-text@example.com/simple\n',
+      'etc/gitconfig': '[credential]\nhelper = "!f() { \\\n echo password=hidden-text; }; f"\n[core]\nabbrev = 9\n',
+    });
+    symlinkSync('../keys/linked', join(prefix, 'etc/krb5.keytab'));
+    // As a toolchain it is shown whole, as /usr/local is.
+    Object.assign(project.env, { JAVA_HOME: prefix, PATH: `${project.env.PATH}:${prefix}/bin` });
+    const [text] = await runScripts(project, `grep -Rhs . ${prefix}; git config -f ${prefix}/etc/gitconfig -l`);
+    for (const kept of ['plain', 'registry=https://example.com/', 'https://example.com/simple', 'core.abbrev=9'])
+      expect(text).toContain(kept);
+    expect(text).not.toContain('hidden-text');
   });
 
   test('send a value from .env to the model', async () => {

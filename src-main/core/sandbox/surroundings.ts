@@ -8,7 +8,8 @@ import type { Surroundings } from './layout.ts';
 import { hide, mountAt, resolved } from './mounts.ts';
 import { ownTmp } from './own-tmp.ts';
 import type { Gateway, SystemSandbox } from './system.ts';
-import { prepareTools, type ToolSettings } from './tool-settings.ts';
+import { systemSecrets } from './system-secrets.ts';
+import { cleanedCopies, prepareTools, type ToolSettings } from './tool-settings.ts';
 import { toolchainMounts } from './toolchains.ts';
 
 export interface Folders {
@@ -36,9 +37,12 @@ export async function prepareSurroundings(
   const folder = join(realpathSync(belayHome), 'sandbox', sha256(project).slice(0, 16));
   const { gitFiles, ...tools } = await prepareTools(folder, environment, { home, root });
   const realHome = resolved(home) ?? home;
-  const fixed = [...system.mounts, ...[home, realHome].filter((path) => path !== '/').map(hide)];
+  const secrets = systemSecrets(environment, root);
+  const fixed = [...system.mounts, ...[home, realHome, ...secrets.keys].filter((path) => path !== '/').map(hide)];
   const isSystem = (path: string): boolean => mountAt(fixed, path)?.access === 'read';
   const toolchains = toolchainMounts(environment, { home, root, isSystem }, gitFiles);
+  const shown = secrets.settings.filter((path) => mountAt([...fixed, ...toolchains], path)?.access === 'read');
+  const cleaned = await cleanedCopies(shown, folder, environment, root);
 
   const proxy = `http://127.0.0.1:${await system.proxyPort()}`;
   const network = { http_proxy: proxy, https_proxy: proxy, no_proxy: 'localhost,127.0.0.1,::1,0.0.0.0' };
@@ -51,7 +55,7 @@ export async function prepareSurroundings(
     home: realHome,
     records,
     environment,
-    mounts: [...fixed, system.temporary, ...toolchains, ...tools.mounts],
+    mounts: [...fixed, system.temporary, ...toolchains, ...cleaned, ...tools.mounts],
     variables: {
       ...tools.variables,
       ...network,

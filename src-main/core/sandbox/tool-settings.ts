@@ -1,9 +1,10 @@
 import { existsSync, symlinkSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { makePrivateFolder, readText, readTextIfFile, replaceFile } from '../platform/disk.ts';
 import type { Environment } from '../platform/processes/environment.ts';
 import { isSecretName, secretsInVariable } from '../platform/secret-values.ts';
-import { gitConfigText, gitSettings } from './git-config.ts';
+import { sha256 } from '../platform/text.ts';
+import { type GitSetting, gitConfigText, gitSettings } from './git-config.ts';
 import { entryAt, type Mount, read, write } from './mounts.ts';
 
 /** `_authToken=…`, `password = …`, `http.extraheader`, `credential.helper` */
@@ -65,19 +66,12 @@ export async function prepareTools(
   const [cache, copies, ownCargoHome] = [join(folder, 'cache'), join(folder, 'settings'), join(folder, 'cargo')];
   const config = environment.XDG_CONFIG_HOME ?? join(home, '.config');
   for (const path of [cache, copies, ownCargoHome]) makePrivateFolder(path);
-  const save = (name: string, text: string): string => {
-    const file = join(copies, name);
-    if (readText(file) !== text) replaceFile(file, text, { sync: false });
-    return file;
-  };
   const copy = (name: string, ...candidates: (string | undefined)[]): string => {
     const file = candidates.find((path) => path && existsSync(path));
-    return save(name, withoutCredentials((file && readTextIfFile(file)) ?? ''));
+    return save(folder, name, withoutCredentials((file && readTextIfFile(file)) ?? ''));
   };
 
-  const git = (await gitSettings(['--global', '--includes'], root, environment)).settings.filter(
-    ([key, value]) => !credentialKey.test(key) && !key.startsWith('include') && `${key} ${value}`.search(userInfo) < 0,
-  );
+  const git = await harmlessGitSettings(['--global'], root, environment);
   const cargoHome = environment.CARGO_HOME ?? join(home, '.cargo');
   const cargoConfig = copy('cargo.toml', join(cargoHome, 'config.toml'), join(cargoHome, 'config'));
   // Cargo has no variable for its settings. Its home is a mount of its own, so no command can make it a link.
@@ -97,7 +91,7 @@ export async function prepareTools(
       ...inCache(caches),
       ...quiet,
       CARGO_HOME: ownCargoHome,
-      GIT_CONFIG_GLOBAL: save('gitconfig', gitConfigText(git)),
+      GIT_CONFIG_GLOBAL: save(folder, 'gitconfig', gitConfigText(git)),
       npm_config_userconfig: copy('npmrc', npm_config_userconfig, join(home, '.npmrc')),
       PIP_CONFIG_FILE: copy('pip.conf', PIP_CONFIG_FILE, join(config, 'pip/pip.conf'), join(home, '.pip/pip.conf')),
       GOENV: copy('go.env', GOENV, join(config, 'go/env')),
@@ -111,6 +105,41 @@ export async function prepareTools(
       .filter(([key]) => /^(core\.(excludesfile|attributesfile|hookspath)|commit\.template)$/.test(key))
       .map(([, path]) => path.replace(/^~(?=\/)/, home)),
   };
+}
+
+/** For those of the system's settings `files` that hold a credential: a copy without it, in the file's place. */
+export async function cleanedCopies(
+  files: string[],
+  folder: string,
+  environment: Environment,
+  root: string,
+): Promise<Mount[]> {
+  const mounts: Mount[] = [];
+  for (const path of files) {
+    const text = readTextIfFile(path) ?? '';
+    const cleaned = withoutCredentials(text);
+    if (cleaned === text) continue;
+    // Git's values can span lines, and it refuses to run with half of one.
+    const copy =
+      basename(path) === 'gitconfig'
+        ? gitConfigText(await harmlessGitSettings(['--file', path], root, environment))
+        : cleaned;
+    mounts.push({ ...read(path), source: save(folder, sha256(path).slice(0, 16), copy) });
+  }
+  return mounts;
+}
+
+function save(folder: string, name: string, text: string): string {
+  const file = join(folder, 'settings', name);
+  if (readText(file) !== text) replaceFile(file, text, { sync: false });
+  return file;
+}
+
+async function harmlessGitSettings(which: string[], root: string, environment: Environment): Promise<GitSetting[]> {
+  const { settings } = await gitSettings([...which, '--includes'], root, environment);
+  return settings.filter(
+    ([key, value]) => !credentialKey.test(key) && !key.startsWith('include') && `${key} ${value}`.search(userInfo) < 0,
+  );
 }
 
 function withoutCredentials(settings: string): string {

@@ -11,8 +11,6 @@ import { Loopback, proxyPortInside } from './loopback.ts';
 /** All else is absent: other projects wherever they are, and the sockets in /run, /var and /tmp. */
 const systemFolders = `/usr /etc /opt /bin /sbin /lib /lib32 /lib64 /libx32 /sys /snap /nix/store /gnu/store
   /run/current-system /var/lib/dpkg /var/lib/rpm /var/cache/fontconfig /home/linuxbrew`.split(/\s+/);
-/** Root could read these. */
-const systemSecrets = '/etc/shadow /etc/shadow- /etc/gshadow /etc/gshadow- /etc/ssh /etc/ssl/private'.split(' ');
 /** The options come through this socket, so that `pgrep -f` does not find every path among them. */
 const optionsSocket = 25;
 const { inward, outward } = bridgeSockets;
@@ -22,7 +20,7 @@ unset BELAY_BRIDGE; shift; exec ${inward}>&- ${outward}>&-; exec "$@"`;
 
 /** The sandbox on Linux. It uses nothing that bubblewrap 0.8 lacks. */
 export class Bubblewrap implements SystemSandbox {
-  readonly mounts = [...systemFolders.map(read), ...systemSecrets.map(hide)].filter(({ path }) => entryAt(path));
+  readonly mounts = systemFolders.map(read).filter(({ path }) => entryAt(path));
   readonly temporary: Mount & { source: string };
   readonly #programs: { bwrap: string; bash: string };
   readonly #gateway: Gateway;
