@@ -1,43 +1,53 @@
-import { diffArrays, diffLines, FILE_HEADERS_ONLY, formatPatch, structuredPatch } from 'diff';
+import { diffArrays, FILE_HEADERS_ONLY, formatPatch, type StructuredPatchHunk } from 'diff';
 
 // Import this module on demand, so that a run which changes no file never loads the library.
 
-/** The search is quadratic in the lines that differ. Past this many, a cruder method takes over. */
+/** The search is quadratic in the lines that differ. Past this many, the texts are first cut into pieces. */
 const maxEditLength = 1500;
+/** How often a piece that is still too different is cut again. */
+const maxCuts = 3;
 
 export function countChangedLines(before: string, after: string): { added: number; removed: number } {
   const [old, fresh] = withoutSharedEnds(before, after);
-  const parts = old && fresh ? diffLines(old, fresh, { maxEditLength }) : undefined;
-  if (!parts) return countIgnoringOrder(splitLines(old), splitLines(fresh));
-  const total = (side: 'added' | 'removed'): number =>
-    parts.reduce((sum, part) => sum + (part[side] ? part.count : 0), 0);
-  return { added: total('added'), removed: total('removed') };
+  const counts = { added: 0, removed: 0 };
+  for (const { start, end, lines } of lineEdits(linesWithEndings(old), linesWithEndings(fresh))) {
+    counts.added += lines.length;
+    counts.removed += end - start;
+  }
+  return counts;
 }
 
 export function unifiedDiff(path: string, before: string, after: string, context = 3): string {
-  const patch = structuredPatch(path, path, before, after, undefined, undefined, { context, maxEditLength });
-  if (patch) return formatPatch(patch, FILE_HEADERS_ONLY);
-  const [old, fresh] = [splitLines(before), splitLines(after)];
-  const signed = (sign: string, lines: string[]): string => lines.map((line) => `${sign}${line}\n`).join('');
-  const range = ({ length }: string[]): string => `${Math.min(1, length)},${length}`;
-  return `--- ${path}\n+++ ${path}\n@@ -${range(old)} +${range(fresh)} @@\n${signed('-', old)}${signed('+', fresh)}`;
-}
-
-function countIgnoringOrder(old: string[], fresh: string[]): { added: number; removed: number } {
-  const unmatched = new Map<string, number>();
-  for (const line of old) unmatched.set(line, (unmatched.get(line) ?? 0) + 1);
-  let kept = 0;
-  for (const line of fresh) {
-    const left = unmatched.get(line);
-    if (!left) continue;
-    unmatched.set(line, left - 1);
-    kept++;
+  const old = linesWithEndings(before);
+  const edits = lineEdits(old, linesWithEndings(after));
+  const hunks: StructuredPatchHunk[] = [];
+  let [shown, growth] = [0, 0];
+  for (const [index, { start, end, lines }] of edits.entries()) {
+    let hunk = hunks.at(-1);
+    if (!hunk || start - shown > context) {
+      shown = Math.max(0, start - context);
+      hunk = { oldStart: shown + 1, oldLines: 0, newStart: shown + growth + 1, newLines: 0, lines: [] };
+      hunks.push(hunk);
+    }
+    const until = Math.min(end + context, edits[index + 1]?.start ?? old.length);
+    addLines(hunk, ' ', old.slice(shown, start));
+    addLines(hunk, '-', old.slice(start, end));
+    addLines(hunk, '+', lines);
+    addLines(hunk, ' ', old.slice(end, until));
+    shown = until;
+    growth += lines.length - (end - start);
   }
-  return { added: fresh.length - kept, removed: old.length - kept };
+  const names = { oldFileName: path, newFileName: path, oldHeader: undefined, newHeader: undefined };
+  return formatPatch({ ...names, hunks }, FILE_HEADERS_ONLY);
 }
 
-function splitLines(text: string): string[] {
-  return text ? text.replace(/\n$/, '').split('\n') : [];
+function addLines(hunk: StructuredPatchHunk, sign: ' ' | '-' | '+', lines: string[]): void {
+  if (sign !== '+') hunk.oldLines += lines.length;
+  if (sign !== '-') hunk.newLines += lines.length;
+  for (const line of lines) {
+    if (line.endsWith('\n')) hunk.lines.push(sign + line.slice(0, -1));
+    else hunk.lines.push(sign + line, '\\ No newline at end of file');
+  }
 }
 
 /** Drops whole lines that both texts start or end with, so that a small edit to a large file stays cheap. */
@@ -73,8 +83,40 @@ export function linesWithEndings(text: string): string[] {
 
 /** In order, with at least one unchanged line between any two. */
 export function lineEdits(before: string[], after: string[]): LineEdit[] {
-  const parts = diffArrays(before, after, { maxEditLength });
-  if (!parts) return [{ start: 0, end: before.length, lines: after }];
+  const edits: LineEdit[] = [];
+  // All searches together may take as long as three that give up.
+  let steps = 3 * maxEditLength ** 2;
+
+  function compare(old: string[], fresh: string[], start: number, cuts: number): void {
+    if (old.length + fresh.length === 0) return;
+    const present = new Set(old.length > 0 && fresh.length > 0 ? old : []);
+    const shared = fresh.filter((line) => present.has(line)).length;
+    const limit = Math.min(maxEditLength, Math.floor(Math.sqrt(Math.max(0, steps))));
+    const mayFit = shared > 0 && old.length + fresh.length - 2 * Math.min(shared, old.length) <= limit;
+    const found = mayFit ? shortestEdits(old, fresh, limit) : undefined;
+    if (mayFit)
+      steps -= (found?.reduce((sum, edit) => sum + edit.end - edit.start + edit.lines.length, 0) ?? limit) ** 2;
+    const anchors = found || shared === 0 || cuts === maxCuts ? [] : anchorsOf(old, fresh);
+    if (anchors.length === 0) {
+      for (const edit of found ?? [{ start: 0, end: old.length, lines: fresh }]) {
+        edits.push({ start: start + edit.start, end: start + edit.end, lines: edit.lines });
+      }
+      return;
+    }
+    let [from, freshFrom] = [0, 0];
+    for (const [to, freshTo] of [...anchors, [old.length, fresh.length] as const]) {
+      compare(old.slice(from, to), fresh.slice(freshFrom, freshTo), start + from, cuts + 1);
+      [from, freshFrom] = [to + 1, freshTo + 1];
+    }
+  }
+  compare(before, after, 0, 0);
+  return edits;
+}
+
+/** Undefined if more than `limit` lines differ. */
+function shortestEdits(before: string[], after: string[], limit: number): LineEdit[] | undefined {
+  const parts = diffArrays(before, after, { maxEditLength: limit });
+  if (!parts) return undefined;
   const edits: LineEdit[] = [];
   let line = 0;
   for (const { added, removed, value } of parts) {
@@ -85,6 +127,53 @@ export function lineEdits(before: string[], after: string[]): LineEdit[] {
     if (edit && removed) edit.end = line;
   }
   return edits;
+}
+
+/** Where one line is in the earlier and in the later text. */
+type Anchor = readonly [before: number, after: number];
+
+/**
+ * Lines that are taken to have stayed, as in a patience diff: those that both texts hold equally often, or failing that
+ * any, paired first with first.
+ */
+function anchorsOf(before: string[], after: string[]): Anchor[] {
+  const [old, fresh] = [placesOf(before), placesOf(after)];
+  const pairs = [...old].flatMap(([line, places]) => {
+    const others = fresh.get(line) ?? [];
+    return places.slice(0, others.length).map((place, nth) => ({
+      anchor: [place, others[nth] ?? 0] as const,
+      isEven: places.length === others.length,
+    }));
+  });
+  const even = pairs.filter(({ isEven }) => isEven);
+  return longestInOrder((even.length > 0 ? even : pairs).map(({ anchor }) => anchor).sort((a, b) => a[0] - b[0]));
+}
+
+function placesOf(lines: string[]): Map<string, number[]> {
+  const places = new Map<string, number[]>();
+  for (const [index, line] of lines.entries()) {
+    if (!places.get(line)?.push(index)) places.set(line, [index]);
+  }
+  return places;
+}
+
+/** The most of `anchors` that are in order in the later text too. */
+function longestInOrder(anchors: Anchor[]): Anchor[] {
+  type Chain = { anchor: Anchor; previous: Chain | undefined };
+  // For each length, the chain that ends earliest.
+  const chains: Chain[] = [];
+  for (const anchor of anchors) {
+    let [low, high] = [0, chains.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if ((chains[middle]?.anchor[1] ?? 0) < anchor[1]) low = middle + 1;
+      else high = middle;
+    }
+    chains[low] = { anchor, previous: chains[low - 1] };
+  }
+  const longest: Anchor[] = [];
+  for (let chain = chains.at(-1); chain; chain = chain.previous) longest.push(chain.anchor);
+  return longest.reverse();
 }
 
 /** Both sides' changes to `base`, or undefined where they change the same lines differently. */
