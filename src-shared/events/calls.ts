@@ -18,6 +18,8 @@ const toolFacts = z.object({
   awaits_input: flag,
   /** The shell watched each command of the line, and every one that ran ended with 0. */
   none_failed: flag,
+  /** The name of the check that its output shows to have failed, whatever the exit code. */
+  failed_check: text.optional(),
   /** The call that started the command which this one waited for or typed into. */
   continues: text.optional(),
   job: text.optional(),

@@ -24,6 +24,7 @@ export function applyToReceipt(receipt: Receipt, event: SessionEvent): void {
     const status = data.job && data.status === 'ok' && !data.continues ? 'running' : ended;
     endCommand(receipt, data.continues ?? data.call_id, { status, exit_code: data.exit_code ?? null });
     if (data.none_failed) confirmChecks(receipt, data.continues ?? data.call_id);
+    if (data.failed_check) doubtCheck(receipt, data.failed_check, data, { status, exit_code: data.exit_code ?? null });
     if (data.change) addFiles(receipt, [data.change]);
     if (data.change) outdateChecks(receipt);
   } else if (kind === 'files_changed') {
@@ -126,6 +127,14 @@ function confirmChecks({ check, checks = [] }: Receipt, callId: string): void {
   const own = checks.filter(({ call_id }) => call_id === callId);
   for (const one of own.filter(({ is_watched }) => is_watched)) delete one.exit_code_hidden;
   if (check?.call_id === callId && !own.some((one) => one.exit_code_hidden)) delete check.exit_code_hidden;
+}
+
+/** Its output told of failed tests, so an exit code of 0 is not theirs. */
+function doubtCheck(receipt: Receipt, name: string, data: Data<'tool_finished'>, outcome: Outcome): void {
+  const run = { call_id: data.continues ?? data.call_id, command: data.target, ...outcome };
+  const others = (receipt.checks ?? []).filter((check) => check.name !== name);
+  const known = receipt.checks?.find((check) => check.name === name && check.call_id === run.call_id);
+  receipt.checks = [...others, { name, ...run, ...known, exit_code_hidden: true, is_watched: undefined }];
 }
 
 function addTracked(receipt: Receipt, { call_id, changes, left_out = [], untracked }: Data<'files_changed'>): void {

@@ -1,4 +1,4 @@
-import { posix } from 'node:path';
+import { innerCommand, operandsIn, stemOf } from '../syntax/programs.ts';
 
 // Which programs are test, lint, type or build runners. Only the program and its subcommand count, never a file's name
 // among the arguments of another program.
@@ -49,41 +49,27 @@ const subcommands: Record<string, string> = {
   mvnw: 'test verify compile package install',
 };
 
-const packageManagers = new Set(['npm', 'pnpm', 'yarn', 'bun', 'composer']);
+export const packageManagers = new Set(['npm', 'pnpm', 'yarn', 'bun', 'composer']);
 const taskRunners = new Set(['make', 'gmake', 'just', 'task', 'rake', 'gradle', 'gradlew', 'sbt', 'turbo', 'nx']);
 const interpreters = /^(sh|bash|zsh|node|tsx|ts-node|python[\d.]*|py|ruby|php|perl|pwsh|powershell)$/;
-/** What only starts another program. Each is followed by a space and that program. */
-const wrappers = [
-  // npx -y, sudo -E, c8
-  /(npx|bunx|uvx|env|cross-env|sudo|time|nice|exec|xvfb-run|c8|nyc|dotenv)( -\S*)*/,
-  // pnpm exec, uv run --frozen, conda run -n dev, nix develop -c
-  /(npm|pnpm|yarn|bundle|mise|asdf) (exec|dlx)( -\S*)*/,
-  /(uv|poetry|pipenv|pdm|hatch|pixi|rye|conda|mamba|micromamba|doppler|op) run( (-n|--with|--extra|--group) \S+| -\S*)*/,
-  /nix develop( \S+)*? (-c|--command)/,
-  // docker compose -f ci.yml run --rm -e CI=1 web, podman exec -it web, kubectl exec pod --
-  /(docker|podman)([ -]compose( (-[fp]|--profile) \S+| --\S+)*)? (run|exec)( (-[evwup]|--(env|env-file|volume|mount|workdir|user|name|network|platform)) \S+| -\S+)* \w\S*/,
-  /kubectl exec( \S+)*? --/,
-  // timeout 60, python3 -W error -m, CI=1
-  /timeout( -\S+)* \S+/,
-  /(\S*\/)?(python[\d.]*|py|coverage run)( -[WX] \S+| -[^m ]\S*)* -m/,
-  /\w+=\S*/,
-];
-const wrapper = new RegExp(`^(${wrappers.map(({ source }) => source).join('|')}) `);
-/** Options whose value could be taken for a subcommand, as in `npm --prefix test install`. */
-const takesValue = /^(--prefix|--workspace|--filter|--cwd|--dir|-w|-C|-F|-f|-j|-r|--import|--require)$/;
 const runsNothing = /^(--version|-V|--help|-h|--init|--list|--listTests|--collect-only|--co|--dry-run|--showConfig)$/;
 
-/** More generous than the approval rules, since it only names a check and allows nothing. */
-function innerCommand(words: string[]): string[] {
-  const prefix = wrapper.exec(words.map((word) => word.replace(/\s/g, '_')).join(' '))?.[0];
-  return prefix ? innerCommand(words.slice(prefix.split(' ').length - 1)) : words;
+/** Whether these words start code of the project's, and not just a program that may show an old log. */
+export function runsCode(wrapped: string[]): boolean {
+  const words = innerCommand(wrapped);
+  const program = stemOf(words[0] ?? '');
+  if (/^(docker|podman)(-compose)?$/.test(program)) return words.some((word) => /^(run|exec|up|build)$/.test(word));
+  return (
+    (words.length < wrapped.length && /^(npx|bunx|uvx|docker|podman)/.test(wrapped[0] ?? '')) ||
+    /^\.\.?\//.test(words[0] ?? '') ||
+    interpreters.test(program) ||
+    [packageManagers, taskRunners].some((programs) => programs.has(program)) ||
+    Object.hasOwn(subcommands, program)
+  );
 }
 
-/** The script that these words hand to another shell, as in `timeout 60 bash -e -c 'npm test'`. */
-export function scriptIn(words: string[]): string | undefined {
-  const [path = '', ...args] = innerCommand(words);
-  const option = args.findIndex((arg) => /^-[a-z]*c$/.test(arg));
-  return /^(ba|da|z)?sh$/.test(stemOf(path)) && option >= 0 ? args[option + 1] : undefined;
+export function isTaskName(word: string): boolean {
+  return taskName.test(word);
 }
 
 /** The check that these words run, spelt the same for each way of running it. Undefined if they run none. */
@@ -92,7 +78,7 @@ export function checkNameOf(wrapped: string[]): string | undefined {
   const [path = '', ...args] = words;
   const program = stemOf(path).toLowerCase();
   if (args.some((arg) => runsNothing.test(arg))) return undefined;
-  const operands = args.filter((arg, index) => !/^[-+]/.test(arg) && !takesValue.test(args[index - 1] ?? ''));
+  const operands = operandsIn(args);
   const [first = '', second = ''] = operands;
   const named = (isCheck: boolean): string | undefined => (isCheck ? [program, ...args].join(' ') : undefined);
 
@@ -115,6 +101,10 @@ export function checkNameOf(wrapped: string[]): string | undefined {
     const isDefaultBuild = program.endsWith('make') && targets.every((target) => target === 'all');
     return named(!args.includes('-n') && (isDefaultBuild || targets.some((target) => taskName.test(target))));
   }
+  // A service that is named for what it runs, as in `docker compose run tests`
+  if (/^(docker|podman)(-compose)?$/.test(program)) {
+    return named(operands.some((word) => word === 'run' || word === 'up') && taskName.test(operands.at(-1) ?? ''));
+  }
   if (interpreters.test(program)) {
     const isInline = args.some((arg) => /^(-c|-e|-p|--eval|-Command)$/.test(arg));
     const isDjangoTest = stemOf(first) === 'manage' && second === 'test';
@@ -123,10 +113,4 @@ export function checkNameOf(wrapped: string[]): string | undefined {
   // A script of the project's, such as `./test.sh`. The shell's own `test` is none.
   const isScript = /[\\/]/.test(path) && !/^\/(usr\/)?bin\//.test(path) && taskName.test(program);
   return isScript ? words.join(' ') : undefined;
-}
-
-function stemOf(path: string): string {
-  return posix
-    .basename(path.replaceAll('\\', '/'))
-    .replace(/\.(sh|bash|[cm]?[jt]s|py|rb|php|pl|ps1|cmd|bat|exe)$/i, '');
 }

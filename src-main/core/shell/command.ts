@@ -82,6 +82,12 @@ export class Command {
     return cutShort ? undefined : hiddenFailure(this.text, this.ending?.pipelines ?? []);
   }
 
+  /** For those who hear only a code, so a failure that a pipeline hides has to be in it. Null if it has none. */
+  get exitCode(): number | null {
+    const code = this.stopped ? null : (this.ending?.exitCode ?? null);
+    return code === 0 ? (this.hiddenFailure?.find(Boolean) ?? 0) : code;
+  }
+
   write(keys: string): void {
     if (!this.running) throw new ToolError('Nothing was typed: the command has ended.');
     this.#execution.write(keys);

@@ -138,12 +138,9 @@ export class Shell {
     if (launch.background) return this.#startJob(command, seconds, context);
     if (!this.#foreground?.ending?.leftovers) this.#foreground?.output.discard();
     this.#foreground = command;
-    void command.ended.then(({ exitCode, leftovers }) => {
+    void command.ended.then(({ leftovers }) => {
       if (leftovers && !command.stopped) this.#addJob(command);
-      if (this.#awaited === command) return;
-      // The listener hears only a code, so a failure that a pipeline hides has to be in it.
-      const code = exitCode === 0 ? (command.hiddenFailure?.find(Boolean) ?? 0) : exitCode;
-      this.#options.onLateEnd(command.callId, command.stopped ? null : code);
+      if (this.#awaited !== command) this.#options.onLateEnd(command.callId, command.exitCode);
     });
     return this.wait(seconds, context);
   }
@@ -193,13 +190,13 @@ export class Shell {
   }
 
   jobs(): JobInfo[] {
-    return [...this.#jobs].map(([id, { callId, text, startedAt, running, ending, stopped }]) => ({
+    return [...this.#jobs].map(([id, { callId, text, startedAt, running, ending, exitCode }]) => ({
       id,
       callId,
       command: this.#options.secrets.redact(text),
       startedAt: startedAt / 1000,
       running,
-      exitCode: stopped || ending?.leftovers ? null : (ending?.exitCode ?? null),
+      exitCode: ending?.leftovers ? null : exitCode,
     }));
   }
 

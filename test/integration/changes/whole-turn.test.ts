@@ -6,7 +6,7 @@ import { changeHandlers } from '#core/api/changes.ts';
 import { review } from '#core/api/session/review.ts';
 import { mirrorDirOf } from '#core/changes/tracker/storage.ts';
 import { tryLockFile } from '#core/log/lock.ts';
-import { caveats } from '#shared/session/receipt.ts';
+import { caveats, isGreen } from '#shared/session/receipt.ts';
 import { filesystemServer } from '../../support/mcp.ts';
 import { project } from '../../support/project.ts';
 import { makeUsedProject, roughCalls } from '../../support/rough-turn.ts';
@@ -116,6 +116,31 @@ test('a file that an MCP tool writes is on the receipt and can be undone', async
   expect([receipt.files[0]?.path, caveats(receipt)]).toEqual(['a', ['Files changed after the last check.']]);
   await changeHandlers(belay)['undo.apply']({ id: started.id });
   expect(existsSync(join(workspace, 'a'))).toBe(false);
+});
+
+test('tests that fail behind a program or in a job’s pipeline keep the receipt from green, until they pass', async () => {
+  const ended = Promise.withResolvers<void>();
+  const steps = [bash('node go.js'), bash('sh lint.sh'), say('One.'), bash('node go.js'), bash('mkdir .cache')];
+  steps.push(
+    bash('node go.js'),
+    say('Two.'),
+    bash('sh test.sh | tail', { background: true }),
+    bash('mkdir __pycache__'),
+  );
+  const { ask, log } = await project({
+    files: {
+      'go.js': `console.log('# fail', require('fs').existsSync('.cache') ? 0 : 1)`,
+      'lint.sh': '',
+      'test.sh': 'until [ -e __pycache__ ]; do sleep 0.02; done; false',
+    },
+    replies: async (_, index) => steps[index] ?? ended.promise.then(() => say('Three.')),
+  });
+  expect(caveats((await ask('One')).receipt)).toEqual([expect.stringContaining('“node go.js” may have failed')]);
+  expect(isGreen((await ask('Two')).receipt)).toBe(true);
+  const third = ask('Three');
+  await vi.waitFor(() => expect(log('job_ended')).toHaveLength(1), { timeout: 20_000 });
+  ended.resolve();
+  expect(caveats((await third).receipt)).toEqual(['The last check failed.']);
 });
 
 test('what was changed before a Stop is on the next receipt', async () => {
