@@ -7,8 +7,11 @@ export interface LeftOut {
   reason: LeftOutReason;
 }
 
-/** Whether what a command does in a root can be undone. `leftOut` are the files and folders where it cannot. */
-export type Coverage = { isCovered: true; leftOut: LeftOut[] } | { isCovered: false; why: string };
+/**
+ * Whether what a command does in a root can be undone. `leftOut` are the files and folders where it cannot, and `linked`
+ * the files that have another name (a hard link) where undo does not look.
+ */
+export type Coverage = { isCovered: true; leftOut: LeftOut[]; linked?: string[] } | { isCovered: false; why: string };
 
 /** What the agent's changes to one path come to. */
 export interface ChangedFile {

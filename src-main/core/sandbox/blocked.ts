@@ -1,4 +1,4 @@
-import { dirname, resolve } from 'node:path';
+import { dirname, relative, resolve } from 'node:path';
 import { oneLine } from '#shared/format.ts';
 import { entryAt, type Mount, mountAt } from './mounts.ts';
 
@@ -10,6 +10,8 @@ export interface Attempt {
   cwd: string;
   home: string;
   mounts: Mount[];
+  /** What is read-only for its hard links. */
+  linked: string[];
   readOnly: boolean;
   /** The secret variables that it did not get. */
   withheld: string[];
@@ -39,6 +41,7 @@ export function explainBlocks(attempt: Attempt): string[] {
   const variables = withheld.filter((name) => `${command}\n${output}`.includes(name));
   const facts = [
     refused.length > 0 && describeWrite(refused.join('\n'), readOnly),
+    refused.length > 0 && describeLinked(attempt),
     refused.length > 0 &&
       halfCheckout.test(output) &&
       'Git has left the files that it names as they were, so they now look edited. Do not commit them: bring them up to date with git restore.',
@@ -87,6 +90,18 @@ function describeWrite(errors: string, readOnly: boolean): string {
     return "The sandbox blocked a write to .git. Only a command that itself calls git to write can change it, and git's config and hooks stay read-only.";
   }
   return 'The sandbox blocked a write. Only the workspace and $TMPDIR can be written, apart from hooks, agent settings and files too large to undo.';
+}
+
+function describeLinked({ linked, cwd }: Attempt): string | undefined {
+  if (linked.length === 0) return undefined;
+  const names = oneLine(
+    linked
+      .slice(0, 3)
+      .map((path) => relative(cwd, path))
+      .join(', '),
+    300,
+  );
+  return `It also protects what has hard links to files outside, such as ${names}. A command of only rm, mv, sed -i or git can replace those, and an install such as pnpm install or uv sync can change packages.`;
 }
 
 /** The paths that lie in something which exists on the machine and not in the sandbox. */

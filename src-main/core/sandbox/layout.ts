@@ -35,6 +35,8 @@ export interface Needs {
   /** Where the shell starts. A check may run in the project around the root. */
   folder: string;
   leftOut: LeftOut[];
+  /** What shares its content with files outside. */
+  linked: string[];
   allow: string[];
   deny: string[];
 }
@@ -49,6 +51,7 @@ export interface Layout {
   openConfigs: string[];
   /** The repositories that are open to hooks of their own. */
   hooked: Repository[];
+  linked: string[];
 }
 
 /** In the root, what decides what an agent is told or starts. */
@@ -95,6 +98,7 @@ export async function layOut(around: Surroundings, needs: Needs): Promise<Layout
     ...histories,
     ...tops.map((top) => join(top, '.git')),
     ...inRoot(['large', 'no_room', 'unreadable']),
+    ...needs.linked,
   ];
   const grantedByName = (path: string): boolean =>
     granted.some((mount) => isInside(root, mount.path) && isInside(mount.path, path));
@@ -130,7 +134,8 @@ export async function layOut(around: Surroundings, needs: Needs): Promise<Layout
   const ordered = inOrder(mounts);
   // A mount is lost when its file is replaced from outside, as git does with its config and editors do with any file.
   const identities = ordered.filter((mount) => !around.mounts.includes(mount)).map(({ path }) => identityOf(path));
-  return { mounts: ordered, key: JSON.stringify([ordered, identities]), watched, openConfigs, hooked };
+  const key = JSON.stringify([ordered, identities]);
+  return { mounts: ordered, key, watched, openConfigs, hooked, linked: needs.linked };
 }
 
 /** The one around the root, and those at `tops`. */

@@ -16,6 +16,7 @@ import { explainBlocks, explainCheckout, explainRestored, explainSetAside, expla
 import { type Asker, type ConnectionOptions, Connections } from './connections.ts';
 import { keepHistory, recoverHistory } from './kept-history.ts';
 import { type Layout, layOut } from './layout.ts';
+import { linkedPaths, variablesFor } from './linked.ts';
 import { type InOwnTmp, topsInTmp } from './own-tmp.ts';
 import { Planted } from './planted.ts';
 import { type Folders, type Prepared, prepareSurroundings } from './surroundings.ts';
@@ -144,6 +145,7 @@ export class Sandbox implements Confinement {
       gitWrites: [],
       folder: this.root,
       leftOut: [],
+      linked: [],
       allow,
       deny,
     });
@@ -170,7 +172,8 @@ export class Sandbox implements Confinement {
         ? await (await import('../policy/commands/git-writes.ts')).gitWritesIn(text)
         : [];
     const leftOut = coverage.isCovered ? coverage.leftOut : [];
-    const layout = await layOut(around, { readOnly, gitWrites, folder, leftOut, allow, deny });
+    const linked = readOnly ? [] : await linkedPaths(this.root, coverage, text);
+    const layout = await layOut(around, { readOnly, gitWrites, folder, leftOut, linked, allow, deny });
     const inTheWay =
       gitWrites.length > 0 ? await (await import('./checkouts.ts')).protectedFilesOf(text, around, layout) : [];
     if (inTheWay.length > 0)
@@ -194,7 +197,7 @@ export class Sandbox implements Confinement {
     this.connections.begin(callId);
     return {
       key: sha256(layout.key + around.system.revision()),
-      variables: { ...around.variables, ...(readOnly && around.readOnlyVariables) },
+      variables: { ...around.variables, ...(readOnly && around.readOnlyVariables), ...variablesFor(linked, around) },
       wrap: () => around.system.wrap(layout.mounts),
     };
   }
@@ -236,6 +239,7 @@ export class Sandbox implements Confinement {
       cwd,
       home,
       mounts: layout.mounts,
+      linked: layout.linked,
       readOnly,
       withheld,
     };

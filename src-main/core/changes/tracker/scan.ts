@@ -30,7 +30,7 @@ export interface ScanContext {
   mirror: Mirror;
   watcher: Watcher;
   /** Files with several names. A write through one name raises no event for the others. */
-  hardLinked: Set<string>;
+  hardLinked: Map<string, Pick<Stats, 'ino' | 'nlink'>>;
   activities: Activity[];
   pace: Pace;
   /** Throws unless the disk can take that much. */
@@ -80,7 +80,7 @@ export class Scan {
       const isCovered = folder === '' || (isFolderState(parent) && !parent?.leftOut);
       if (isCovered && this.#reported.has(path)) await this.#visit(path, { isFirstSight: false, isSurveyed: false });
     }
-    for (const path of [...hardLinked]) await this.#visit(path, { isFirstSight: false, isSurveyed: false });
+    for (const path of [...hardLinked.keys()]) await this.#visit(path, { isFirstSight: false, isSurveyed: false });
   }
 
   async #visit(path: string, visit: Visit, isTooLarge = false): Promise<void> {
@@ -113,7 +113,7 @@ export class Scan {
     const stamp = stampOf(stats);
     if (isFolderState(known)) this.#removeChildren(path, visit);
     if (stats.nlink > 1 && !hardLinked.has(path)) this.foundNewHardLink = true;
-    if (stats.nlink > 1) hardLinked.add(path);
+    if (stats.nlink > 1) hardLinked.set(path, { ino: stats.ino, nlink: stats.nlink });
     else hardLinked.delete(path);
     if (isReported || !stamp || known?.stamp !== stamp)
       this.#record(path, this.#store(path, stats, stamp), visit, stats);

@@ -13,7 +13,7 @@ import { workspacePath } from '../../workspace/paths.ts';
 import { Activities } from './activity.ts';
 import { defaultLimits, holdsHome, NotCovered, type TrackerLimits } from './left-out.ts';
 import { Mirror } from './mirror.ts';
-import { Scan } from './scan.ts';
+import { Scan, type ScanContext } from './scan.ts';
 import { clearUnusedMirrors, mirrorDirOf } from './storage.ts';
 import { Watcher } from './watcher.ts';
 
@@ -48,7 +48,7 @@ export class Tracker {
   readonly #limits: TrackerLimits;
   readonly #mirror: Mirror;
   readonly #watcher: Watcher;
-  readonly #hardLinked = new Set<string>();
+  readonly #hardLinked: ScanContext['hardLinked'] = new Map();
   readonly #closing = new AbortController();
   readonly #queue = new Queue();
   #verdict: { error: NotCovered; timeMs: number } | undefined;
@@ -102,7 +102,8 @@ export class Tracker {
   async coverage(): Promise<Coverage> {
     try {
       const leftOut = await this.look(({ leftOut }) => [...leftOut].map(([path, reason]) => ({ path, reason })));
-      return { isCovered: true, leftOut };
+      const linked = this.#linkedElsewhere();
+      return { isCovered: true, leftOut, ...(linked.length > 0 && { linked }) };
     } catch (error) {
       return { isCovered: false, why: whyNotCovered(error) };
     }
@@ -124,6 +125,12 @@ export class Tracker {
   async close(): Promise<void> {
     this.#closing.abort();
     await this.#queue.run(async () => this.#watcher.close());
+  }
+
+  #linkedElsewhere(): string[] {
+    const namesHere = new Map<number, number>();
+    for (const { ino } of this.#hardLinked.values()) namesHere.set(ino, (namesHere.get(ino) ?? 0) + 1);
+    return [...this.#hardLinked].flatMap(([path, { ino, nlink }]) => (nlink > (namesHere.get(ino) ?? 0) ? path : []));
   }
 
   #locked<Result>(action: () => Promise<Result>): Promise<Result> {
