@@ -27,6 +27,7 @@ export function policyOf({ session, context }: OpenSession, { home, changes, par
     allow: parent ? parent.policy().allow.filter(parseFolderRule) : [...allow, ...granted, ...(state.rules ?? [])],
     deny,
     changedByAgent: (path) => Boolean(context.ledger.files.get(path)?.changes),
+    hasCopy: (path, test) => changes.hasCopy(path, test),
     startedAt: state.createdAt,
     coverage: () => (parent ? nothingToCover() : changes.coverage()),
     isLinkedSecret: (path) => secrets.isFile(path),

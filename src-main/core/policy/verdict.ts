@@ -19,6 +19,8 @@ export interface Policy {
   isLinkedSecret?(path: string): boolean;
   /** Whether the agent made the latest change to a file, named as `workspacePath` does. Other files are listed first. */
   changedByAgent?(path: string): boolean;
+  /** Whether undo has a version of such a file that passes `test`. */
+  hasCopy?(path: string, test: (content: Buffer) => boolean): boolean;
   /** When the session began, in seconds. A stash from before then is not the agent's. */
   startedAt?: number;
 }

@@ -7,6 +7,7 @@ import { commandsWithin, isFlag, programName, singleFlags } from '../rules.ts';
 import type { Policy } from '../verdict.ts';
 import { type GitCall, splitGitCall } from './git-writes.ts';
 import { listGitNames } from './probe.ts';
+import { onlyInIndex, onlyInStash } from './staged-only.ts';
 
 /** The flags and words with which a subcommand of git runs a program that its arguments name. */
 const programStarters = new Map(
@@ -40,6 +41,7 @@ export async function discardConcerns(
     if (program === 'git') {
       const call = parseGitCall(args, cwd);
       concerns.push(canUndo ? undefined : await lostFiles(call, policy), await lostHistory(call, policy));
+      concerns.push(await lostStaged(call, policy));
     }
     const operands = program === 'rm' && !canUndo ? args.filter((arg) => !isFlag(arg)) : [];
     const files = operands.length > 0 ? await changedFiles(policy, cwd, ['-uno', '--', ...operands]) : [];
@@ -62,16 +64,25 @@ export async function stashConcern(
     const call = programName(name) === 'git' ? parseGitCall(args, cwd) : undefined;
     return call?.subcommand === 'stash' ? call : undefined;
   };
-  const { operands: [action, which] = [], directory = cwd } = stashCall(words) ?? {};
+  const pop = stashCall(words);
+  const { operands: [action, which] = [], directory = cwd } = pop ?? {};
   if (action !== 'pop' || !isReadableFolder(directory)) return undefined;
   const push = earlier
     .map(stashCall)
     .find((call) => call && !/^(list|show|pop|apply|drop)$/.test(call.operands[0] ?? ''));
   const untracked = push?.has('-u', '--include-untracked') ? [] : ['-uno'];
-  if (push && (await changedFiles(policy, directory, untracked)).length > 0) return undefined;
-  const [madeAt] = (await listGitNames('rev-list', ['-1', '--timestamp', stashName(which), '--'], directory)) ?? [];
+  const dropsStaged = async (list: () => Promise<string[]>): Promise<string | undefined> => {
+    const loss = pop?.has('--index') ? undefined : stagedLoss(await list());
+    return loss && `${loss} With --index it would not.`;
+  };
+  if (push && (await changedFiles(policy, directory, untracked)).length > 0) {
+    return dropsStaged(() => onlyInIndex(policy, directory, []));
+  }
+  const stash = stashName(which);
+  const [madeAt] = (await listGitNames('rev-list', ['-1', '--timestamp', stash, '--'], directory)) ?? [];
   const isOlder = madeAt && Number.parseInt(madeAt, 10) < Math.floor(policy.startedAt ?? 0);
-  return isOlder ? 'It takes a stash that is older than this session, and then discards it.' : undefined;
+  if (isOlder) return 'It takes a stash that is older than this session, and then discards it.';
+  return dropsStaged(() => onlyInStash(policy, directory, stash));
 }
 
 interface ParsedGitCall extends GitCall {
@@ -128,6 +139,50 @@ async function lostFiles(call: ParsedGitCall, policy: Policy): Promise<string | 
     default:
       return undefined;
   }
+}
+
+async function lostStaged(call: ParsedGitCall, policy: Policy): Promise<string | undefined> {
+  const paths = resetInIndex(call);
+  // With a variable or braces among them, they could be any.
+  const known = paths?.some((path) => /[$`{]/.test(path)) ? [] : paths;
+  return known && stagedLoss(await onlyInIndex(policy, call.directory, known));
+}
+
+/**
+ * The paths at which a call drops what is staged, with none for all. `git add` and `git commit -a` are left out: they put
+ * the user's own later version in its place, which is what staging is for.
+ */
+function resetInIndex({ subcommand, rest, directory, operands, has, isForced }: ParsedGitCall): string[] | undefined {
+  const [first] = operands;
+  const dashes = rest.indexOf('--');
+  const startsWithPath = first !== undefined && (/[*?]/.test(first) || existsSync(nearestRealPath(directory, first)));
+  const paths = dashes >= 0 ? rest.slice(dashes + 1) : operands.slice(startsWithPath ? 0 : 1);
+  switch (subcommand) {
+    case 'reset':
+      return has('--soft') ? undefined : paths;
+    case 'restore':
+      return has('-S', '--staged') ? operands : undefined;
+    case 'rm':
+      return has('-n', '--dry-run') ? undefined : operands;
+    case 'checkout': {
+      if (has('-b', '-B') || paths.length === 0) return isForced || has('--pathspec-from-file') ? [] : undefined;
+      // Without a commit before the paths, it copies from the index.
+      return operands.length > paths.length ? paths : undefined;
+    }
+    case 'switch':
+      return isForced ? [] : undefined;
+    case 'read-tree':
+      return [];
+    default:
+      return /^(merge|rebase|pull|cherry-pick|revert|am)$/.test(subcommand) && has('--abort', '--autostash')
+        ? []
+        : undefined;
+  }
+}
+
+function stagedLoss(files: string[]): string | undefined {
+  if (files.length === 0) return undefined;
+  return `It discards the staged version${naming(' of', files)}, which exists only in Git's index.`;
 }
 
 /** What no undo brings back. A program that git starts could do anything to the repository. */
