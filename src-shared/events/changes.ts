@@ -39,6 +39,15 @@ const plannedCheck = z.object({
   is_last: flag,
 });
 
+/** What a call can write in the root, where that is not just anything. Without `nothing`, it is a tool's output. */
+const reach = z.object({
+  nothing: flag,
+  /** It also changes these files and folders. */
+  named: z.array(text).optional(),
+  /** It also changes the lists of the project's packages. */
+  installs: flag,
+});
+
 /** What `tool_started` records for undo, the review and the receipt. */
 export const startFacts = z.object({
   mirror: mirrorPosition.optional(),
@@ -47,6 +56,7 @@ export const startFacts = z.object({
   /** The repository's HEAD, such as `main at 3f2a9c1d04be`. */
   head: text.optional(),
   checks: z.array(plannedCheck).optional(),
+  reach: reach.optional(),
   /** The folders that a `write` has to make. */
   new_folders: z.array(path).optional(),
 });
@@ -121,6 +131,7 @@ export interface ChangeTransients {
 export type LeftOutReason = z.infer<typeof leftOutReason>;
 export type MirrorPosition = z.infer<typeof mirrorPosition>;
 export type PlannedCheck = z.infer<typeof plannedCheck>;
+export type Reach = z.infer<typeof reach>;
 export type Receipt = z.infer<typeof receipt>;
 export type RestoredChange = z.infer<typeof restoredChange>;
 export type StartFacts = z.infer<typeof startFacts>;

@@ -56,5 +56,7 @@ export function describeNotCovered(calls: Pick<Changed, 'left_out' | 'head' | 'u
 }
 
 export function describeFilesChanged(changed: Changed, limit: number): string[] {
-  return [describeChanges(changed.changes, limit) ?? [], describeNotCovered([changed])].flat();
+  const unsure = changed.changes.filter(({ unsure, ignored }) => unsure && !ignored).map(({ path }) => path);
+  const doubt = unsure.length > 0 ? `Someone else may have changed ${listSome(unsure, limit)} meanwhile.` : [];
+  return [describeChanges(changed.changes, limit) ?? [], doubt, describeNotCovered([changed])].flat();
 }

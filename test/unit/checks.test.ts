@@ -1,5 +1,9 @@
 import { expect, test } from 'vitest';
 import { checksIn } from '#core/changes/checks.ts';
+import { failedCheckIn } from '#core/changes/failed-tests.ts';
+import { reachOf } from '#core/changes/reach.ts';
+import { isPublicAddress } from '#core/platform/addresses.ts';
+import { scratch } from '../support/scratch.ts';
 
 const checksOf = (command: string, checkCommand?: string) =>
   checksIn({ command, shell: 'bash', cwd: '/shop' }, '/shop', checkCommand);
@@ -26,6 +30,11 @@ test.each([
   ['sh -c "set -eo pipefail; npm test | tail"', ['npm test']],
   ['pushd web && sudo npm test', ['npm test (in web)']],
   ['python3 -W error -B -m pytest -v', ['pytest -v']],
+  ['nohup stdbuf -oL pytest > log', ['pytest']],
+  ['eval "npm test"', ['npm test']],
+  ["bash <<'EOF'\nset -e\nnpm test\necho done\nEOF", ['npm test']],
+  ["cat > /tmp/a.sh <<'EOF'\nnpm test\nEOF\nsh /tmp/a.sh", ['npm test']],
+  ['docker compose run --rm tests', ['docker compose run --rm tests']],
   ['make -j 4', ['make -j 4']],
   ['./run_tests.sh', ['./run_tests.sh']],
   ['node test/cart.test.js', ['node test/cart.test.js']],
@@ -53,6 +62,7 @@ test.each([
   ...['bash -c "npm test | tail"', '(cd web && npm test 2>&1 | tail -5)'],
   ...['cd web && pytest | tail; ls', 'pytest | grep FAILED; ls'],
   ...['if npm test; then echo ok; fi', 'for d in a b; do pytest; done', 'echo $(npm test)'],
+  ...['npm test & wait', 'npm test 0</dev/null'],
 ])('%j hides its check’s exit code', async (command) => {
   expect(await checksOf(command)).toMatchObject([{ exit_code_hidden: true }]);
 });
@@ -65,4 +75,76 @@ test('a check is last unless something after it may change a file', async () => 
 
 test('the project’s check command is a check, whatever it runs', async () => {
   expect(await checksOf('./all', './all')).toEqual([{ name: './all', is_last: true }]);
+});
+
+const scripts = {
+  all: 'jest',
+  start: 'tsc && node .',
+  test: 'jest || true',
+  lint: 'npm run tidy',
+  tidy: 'eslint --fix .',
+};
+const project = scratch({
+  'package.json': JSON.stringify({ scripts: { ...scripts, 'test:unit': 'jest', check: 'prettier --check .' } }),
+  Makefile: 'lint: format\n\truff check\ntest:\n\tpytest\n',
+  'all.sh': "#!/bin/sh -e\n# Don't stop\npytest\necho done\n",
+  'dev.sh': 'case $1 in up) serve ;; test) pytest ;; esac\n',
+  'test.sh': 'pytest | tail\necho done\n',
+  'check.sh': 'pytest\ncode=$?\nrm -f log\nexit $code\n',
+});
+const inProject = (command: string) => ({ command, shell: 'bash' as const, cwd: project, redefined: async () => [] });
+
+test.each([
+  ['./all.sh', ['pytest']],
+  ['sh all.sh', ['hidden']],
+  ['sh dev.sh test', ['hidden']],
+  ['sh dev.sh up', []],
+  ['sh test.sh', ['hidden']],
+  ['sh check.sh', ['sh check.sh']],
+  ['npm run all', ['jest']],
+  ['npm start', []],
+  ['npm test', ['hidden']],
+])('%j runs %j in its script', async (command, names) => {
+  const checks = await checksIn(inProject(command), project);
+  expect(checks.map(({ name, exit_code_hidden }) => (exit_code_hidden ? 'hidden' : name))).toEqual(names);
+});
+
+test('a runner’s summary of failures makes a check of whatever ran it, but not of what shows a log', async () => {
+  const failed = ['Tests:       1 failed, 2 passed', '=== 2 failed, 1 passed in 0.1s ===', 'ℹ fail 1', '  3 failing'];
+  failed.push('app-1  | FAILED (failures=1)', 'test result: FAILED. 1 passed', 'FAIL\tshop/cart\t0.01s');
+  for (const line of failed)
+    expect(await failedCheckIn(`a\n${line}\nb`, 'python3 go.py | tail', [])).toBe('python3 go.py');
+  expect(await failedCheckIn('ℹ fail 0\n✓ reports 1 failed', 'node go.js', [])).toBeUndefined();
+  expect(await failedCheckIn('ℹ fail 1', 'gh run view --log | tail; cat old.log', [])).toBeUndefined();
+  const again = await checksIn({ ...inProject('python3 go.py'), known: ['python3 go.py'] }, project);
+  expect(again).toMatchObject([{ name: 'python3 go.py' }]);
+});
+
+test.each(
+  [
+    ['sleep 5; cat a | wc -l', { nothing: true }],
+    ['git status', {}],
+    ['A=1 npm run test:unit > log && npm run check && make test', { named: ['log'] }],
+    ['. .venv/bin/activate && uv pip install x', { named: [], installs: true }],
+    ...['npm run lint', 'make lint', 'npx jest -u', 'ruff check --fix', 'prettier --write . && tsc'].map((one) => [
+      one,
+    ]),
+    ...['sed -i s/a/b/ a', 'echo a > b', 'node fix.js && tsc', 'for f in *; do echo > $f; done; tsc'].map((one) => [
+      one,
+    ]),
+  ].map(([command, reach]) => ({ command, reach })),
+)('$command can write $reach', async ({ command, reach }) => {
+  expect(await reachOf(inProject(command), project)).toEqual(reach);
+});
+
+test('only an MCP server on the internet is sure not to write to the workspace', () => {
+  const near = [
+    'http://localhost:3000',
+    'http://127.0.0.1',
+    'http://[::1]',
+    'http://10.0.0.2',
+    'http://me.local',
+    '$URL',
+  ];
+  expect([...near, 'https://mcp.example.com/v1'].filter(isPublicAddress)).toEqual(['https://mcp.example.com/v1']);
 });

@@ -1,6 +1,6 @@
 import { constants } from 'node:fs';
 import type { PastUndo } from '#shared/api/changes.ts';
-import type { Data, EventOf, MirrorPosition, RestoredChange, SessionEvent } from '#shared/events/index.ts';
+import type { Data, EventOf, MirrorPosition, Reach, RestoredChange, SessionEvent } from '#shared/events/index.ts';
 import { oneLine } from '#shared/format.ts';
 import { effectOf } from '#shared/session/calls.ts';
 import type { SessionFolder } from '../log/folder.ts';
@@ -41,6 +41,8 @@ export class FileHistory {
   readonly stepsByPath = new Map<string, Step[]>();
   /** So that a look at one call does not go through the whole session. */
   readonly pathsByCall = new Map<string, Set<string>>();
+  /** By call id, for the calls that cannot write just anything. */
+  readonly reaches = new Map<string, Reach>();
   /** The hashes of the versions of files such as `.env`. */
   readonly secretVersions = new Set<string | null>();
   readonly undos: PastUndo[] = [];
@@ -104,8 +106,9 @@ export class FileHistory {
   }
 
   #start({ seq, data }: EventOf<'tool_started'>): void {
-    const { call_id, change, new_folders = [], mirror, untracked } = data;
+    const { call_id, change, new_folders = [], mirror, untracked, reach } = data;
     const origin = { seq, turn: this.#turn, callId: call_id };
+    if (reach) this.reaches.set(call_id, reach);
     if (change) {
       const made = { before: null, after: folderHash, after_mode: constants.S_IFDIR | 0o755, added: 0, removed: 0 };
       const changes = [change, ...new_folders.map((path) => ({ path, ...made }))];

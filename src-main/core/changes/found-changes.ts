@@ -3,6 +3,7 @@ import type { Data, TrackedChange } from '#shared/events/index.ts';
 import type { SessionFolder } from '../log/folder.ts';
 import { Pace } from '../platform/pace.ts';
 import { sha256 } from '../platform/text.ts';
+import { isSecretFile } from '../policy/sensitive-paths.ts';
 import { hasRoomFor, saveCopy, syncCopies } from './copies.ts';
 import { byKind, changeOf, FileHistory, type Step } from './file-history.ts';
 import { type FileState, isFolderState, sameContent, sameState } from './file-state.ts';
@@ -12,6 +13,14 @@ import type { Entry, Mirror, SeenChange } from './tracker/mirror.ts';
 
 /** `other` is the user, another session or another program. */
 export type Author = 'agent' | 'unsure' | 'other';
+
+export type AuthorOf = (change: SeenChange, facts: ChangeFacts) => Author;
+
+export interface ChangeFacts {
+  isIgnored: boolean;
+  /** The paths that came into being along with it. */
+  created: Set<string>;
+}
 
 /** What all the changes to a path that the mirror saw come to. */
 export interface Found {
@@ -27,20 +36,16 @@ export function findChanges(
   { folder, root }: { folder: SessionFolder; root: string },
   seen: SeenChange[],
   sinceSeq: number,
-  authorOf: (change: SeenChange) => Author,
+  authorOf: AuthorOf,
 ): Found[] {
-  const isIgnored = ignoreTest(root);
+  const ignores = ignoreTest(root);
+  const created = new Set(seen.filter(({ before }) => !before).map(({ path }) => path));
   const foundAt = new Map<string, Found>();
   for (const change of seen) {
     const { path, before, after } = change;
-    const author = authorOf(change);
-    const found = foundAt.get(path) ?? {
-      path,
-      before,
-      after,
-      author,
-      isIgnored: isIgnored(path, isFolderState(after ?? before)),
-    };
+    const isIgnored = ignores(path, isFolderState(after ?? before));
+    const author = authorOf(change, { isIgnored, created });
+    const found = foundAt.get(path) ?? { path, before, after, author, isIgnored };
     foundAt.set(path, { ...found, after, author: found.author === author ? author : 'unsure' });
   }
   const { stepsByPath } = FileHistory.of(folder);
@@ -59,8 +64,8 @@ function mayHaveMadeWay({ status, before, after }: Step): boolean {
 }
 
 /**
- * Saves both versions of each file among the session's copies, and gives the fields of the event. Work of the user's
- * that a command destroyed is saved whatever the cap, since it exists nowhere else once the mirror is cleared.
+ * Saves both versions of each file among the session's copies, and gives the fields of the event. What a command
+ * destroyed is saved whatever the cap, since it exists nowhere else once the mirror is cleared. Commands ask from then on.
  */
 export async function saveChanges(
   folder: SessionFolder,
@@ -74,14 +79,15 @@ export async function saveChanges(
   const contentOf = (state: Found['before']): Buffer | null | undefined =>
     state?.offset === undefined ? new Contents(folder).of(state) : mirror.content(state as Entry);
   for (const { path, before, after, author, isIgnored } of found) {
-    const lastLogged = stepsByPath.get(path)?.at(-1)?.after ?? null;
+    const last = stepsByPath.get(path)?.at(-1);
+    const lastLogged = last?.after ?? null;
     // With no copy of what was there, there is nothing to go back to, unless an earlier change led to it.
     if (before ? before.leftOut && !sameState(lastLogged, before) : after?.leftOut) continue;
     const [old, fresh] = [contentOf(before), contentOf(after)];
     // Build output must not use up the room that edits need.
     const mayKeep = (bytes: Buffer): boolean => hasRoomFor(folder, [bytes.length], isIgnored ? 0.5 : 1);
-    const isUsersWork = author === 'agent' && !sameContent(lastLogged, before);
-    if (before && old && (isUsersWork || mayKeep(old))) destroyed.add(saveCopy(folder, before.hash, old));
+    const isOwnOutput = isIgnored && !isSecretFile(path) && sameContent(lastLogged, before) && isOutput(last, author);
+    if (before && old && (!isOwnOutput || mayKeep(old))) destroyed.add(saveCopy(folder, before.hash, old));
     if (after && fresh && mayKeep(fresh)) saveCopy(folder, after.hash, fresh);
     changes.push({
       ...changeOf(path, before, after),
@@ -98,6 +104,11 @@ export async function saveChanges(
   });
   const { changes: files, folders } = byKind(changes.sort(byPath));
   return { changes: withMoves(files), folders, left_out: left_out.length > 0 ? left_out : undefined };
+}
+
+/** Whether a step's result is no work of the user's. What goes on changing beside the calls is a job's, such as a log. */
+function isOutput(last: Step | undefined, next: Author): boolean {
+  return !last?.change.unsure || next === 'unsure';
 }
 
 function byPath(a: { path: string }, b: { path: string }): number {

@@ -4,8 +4,8 @@ import type { SessionFolder } from '../log/folder.ts';
 import type { Session } from '../log/session.ts';
 import { FileHistory } from './file-history.ts';
 import { isFolderState } from './file-state.ts';
-import type { Author } from './found-changes.ts';
-import type { Mirror, SeenChange } from './tracker/mirror.ts';
+import type { AuthorOf } from './found-changes.ts';
+import type { Mirror } from './tracker/mirror.ts';
 
 type FilesChanged = Data<'files_changed'>;
 type Cursor = { position: MirrorPosition; seq: number };
@@ -35,7 +35,7 @@ export class JournalReader {
   async readOn(
     session: Session,
     mirror: Mirror,
-    authorOf: (change: SeenChange) => Author,
+    authorOf: AuthorOf,
     facts: Pick<FilesChanged, 'call_id' | 'head' | 'untracked'>,
   ): Promise<FilesChanged | undefined> {
     const from = this.cursor;

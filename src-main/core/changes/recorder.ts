@@ -8,9 +8,10 @@ import type { Session } from '../log/session.ts';
 import { untilAborted } from '../platform/abort.ts';
 import { realPath } from '../platform/real-path.ts';
 import { isFolder } from '../workspace/paths.ts';
-import { copiesCapBytes, hasRoomFor } from './copies.ts';
+import { copiesCapBytes, hasRoomFor, readCopy } from './copies.ts';
 import { FileHistory } from './file-history.ts';
-import type { Author } from './found-changes.ts';
+import type { Author, AuthorOf } from './found-changes.ts';
+import { handworkTest } from './handwork.ts';
 import { readHead } from './head.ts';
 import { JournalReader, loadSaving, namedFiles } from './journal-reader.ts';
 import { Activities, type Activity, heartbeatMs } from './tracker/activity.ts';
@@ -38,7 +39,7 @@ const coarsestClockMs = 2000;
 
 /**
  * Puts what the tracker sees on one session's record. It decides from when a change was seen whose it is:
- * the agent's during its call, possibly the agent's while its job runs, and otherwise not.
+ * the agent's during a call that can have made it, possibly the agent's while its job runs, and otherwise not.
  */
 export class ChangeRecorder {
   readonly root: string;
@@ -47,7 +48,7 @@ export class ChangeRecorder {
   readonly #tracker: Tracker;
   readonly #release: () => Promise<void>;
   readonly #journal: JournalReader;
-  #call: { id: string; head: string | undefined; mirrorId: string } | undefined;
+  #call: { id: string; head: string | undefined; mirrorId: string; hadJobs: boolean } | undefined;
   #isWriting = false;
   #warming: NodeJS.Timeout | undefined;
 
@@ -63,6 +64,16 @@ export class ChangeRecorder {
   async coverage(): Promise<Coverage> {
     if (hasRoomFor(this.#folder, [1])) return this.#tracker.coverage();
     return { isCovered: false, why: `This session’s copies for undo have reached ${formatBytes(copiesCapBytes)}.` };
+  }
+
+  /** Whether one of the session's saved versions of a file passes `test`. */
+  hasCopy(path: string, test: (content: Buffer) => boolean): boolean {
+    const steps = FileHistory.of(this.#folder).stepsByPath.get(path) ?? [];
+    const hashes = new Set(steps.flatMap(({ change }) => [change.before, change.after]));
+    return [...hashes].reverse().some((hash) => {
+      const content = readCopy(this.#folder, hash);
+      return !!content && test(content);
+    });
   }
 
   /** Catches up in the background, once the model's prompt has had time to leave. */
@@ -98,11 +109,12 @@ export class ChangeRecorder {
   async beforeCall(session: Session, id: string, signal: AbortSignal, needsDisk: boolean): Promise<StartFacts> {
     this.#call = undefined;
     const head = readHead(this.root);
+    const hadJobs = this.#options.hasBackgroundWork();
     const begin = async (mirror: Mirror): Promise<StartFacts> => {
       await this.#collectBetweenCalls(session, mirror);
       signal.throwIfAborted();
       this.#tracker.activities.begin(this.#folder.id);
-      this.#call = { id, head, mirrorId: mirror.position.id };
+      this.#call = { id, head, mirrorId: mirror.position.id, hadJobs };
       return { mirror: mirror.position, head };
     };
     try {
@@ -130,10 +142,10 @@ export class ChangeRecorder {
     const call = this.#call;
     if (call?.id !== id) return [];
     const head = headMove(call.head, readHead(this.root));
-    const authorOf = (change: SeenChange): Author => (this.#othersWorked(change) ? 'unsure' : 'agent');
     const collect = async (mirror: Mirror, why?: string): Promise<FilesChanged | undefined> => {
       const untracked =
         mirror.position.id === call.mirrorId ? why : 'The copy from before it was deleted while it ran.';
+      const authorOf = this.#authorDuring(continues ?? id, mirror, call.hadJobs);
       const changed = await this.#journal.readOn(session, mirror, authorOf, {
         call_id: continues ?? id,
         head,
@@ -213,13 +225,14 @@ export class ChangeRecorder {
     const aliveMs = (this.#ownActivity()?.lastAliveMs ?? time * 1000) + deathSlackMs;
     // A file that is older than the command differs because the session now points at another copy of the folder.
     const isInTime = ({ timeMs }: SeenChange): boolean => timeMs >= time * 1000 - coarsestClockMs && timeMs <= aliveMs;
-    const authorOf = (change: SeenChange): Author =>
-      isInTime(change) && !this.#othersWorked(change) ? 'agent' : 'unsure';
     const logged = FileHistory.of(this.#folder).gaps.findLast(({ callId, head }) => callId === data.call_id && head);
     const head = headMove(logged?.head?.after ?? data.head, readHead(this.root));
     try {
       return await this.#tracker.look(async (mirror) => {
         const isKept = mirror.position.id === data.mirror?.id;
+        // Its jobs are not known any more.
+        const during = this.#authorDuring(data.call_id, mirror, true);
+        const authorOf: AuthorOf = (change, facts) => (isInTime(change) ? during(change, facts) : 'unsure');
         await this.#journal.readOn(session, mirror, authorOf, { call_id: data.call_id, head });
         return isKept ? undefined : 'The copy from before it has been cleared.';
       });
@@ -263,8 +276,16 @@ export class ChangeRecorder {
     return this.#tracker.activities.list().find(({ sessionId }) => sessionId === this.#folder.id);
   }
 
-  #othersWorked({ during }: SeenChange): boolean {
-    return during.some((sessionId) => sessionId !== this.#folder.id);
+  /** Whose a change is that was made while a call ran. */
+  #authorDuring(callId: string, mirror: Mirror, hadJobs: boolean): AuthorOf {
+    const history = FileHistory.of(this.#folder);
+    const reach = history.reaches.get(callId);
+    if (reach?.nothing) return () => (hadJobs ? 'unsure' : 'other');
+    const isHandwork = reach && handworkTest(reach, { mirror, history });
+    return (change, facts) => {
+      const othersWorked = change.during.some((sessionId) => sessionId !== this.#folder.id);
+      return othersWorked || isHandwork?.(change, facts) ? 'unsure' : 'agent';
+    };
   }
 
   async #showingProgress<Result>(session: Session, call_id: string, work: Promise<Result>): Promise<Result> {

@@ -1,5 +1,5 @@
 import type { LookupAddress } from 'node:dns';
-import { BlockList, isIPv6, type LookupFunction } from 'node:net';
+import { BlockList, isIP, isIPv6, type LookupFunction } from 'node:net';
 import { networkInterfaces } from 'node:os';
 import { hostName } from '#shared/grants.ts';
 
@@ -33,6 +33,13 @@ for (const [start, bits] of Object.entries(privateV4)) {
 /** Whether an IP address is this machine's or a private network's. */
 export function isPrivateAddress(address: string): boolean {
   return isThisMachine(address) || privateRanges.check(address, isIPv6(address) ? 'ipv6' : 'ipv4');
+}
+
+/** Whether a URL is plainly that of a host on the internet. It asks no name server. */
+export function isPublicAddress(url: string): boolean {
+  const host = URL.canParse(url) ? new URL(url).hostname : '';
+  if (isIP(host)) return !isPrivateAddress(host);
+  return /^[\w-]+(\.[\w-]+)+$/.test(host) && !/\.(localhost|local|internal|lan|home|test)$/.test(host);
 }
 
 export function isThisMachine(address: string): boolean {

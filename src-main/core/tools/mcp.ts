@@ -9,6 +9,7 @@ import type { CallOutcome } from '../mcp/connection.ts';
 import { resourceReader } from '../mcp/remote-tool.ts';
 import { shapeResult } from '../mcp/result.ts';
 import { untilAborted } from '../platform/abort.ts';
+import { isPublicAddress } from '../platform/addresses.ts';
 import { isObject } from '../platform/json.ts';
 import { byteLength, keepEnds } from '../platform/text.ts';
 import { withTypesOf } from './slips.ts';
@@ -126,11 +127,13 @@ async function planCall(catalog: McpCatalog, name: string, input: JsonObject, co
   const tool = await readyTool(catalog, name, input, context.signal);
   if (!tool) return { target: name, access: { kind: 'none' }, run: async () => stopped };
   const { fullName } = tool;
+  const { launch } = tool.server.config.entry;
   const onlyReads = tool.name === resourceReader.name;
   return {
     tool: fullName,
     target: oneLine(context.secrets.stringify(input).replace(/^\{\}$/, ''), 200),
     access: { kind: 'mcp', tool: fullName, arguments: input, onlyReads },
+    isRemote: launch !== undefined && 'url' in launch && isPublicAddress(launch.url),
     async run(): Promise<ToolResult> {
       // While an approval waited, the server may have ended or the tool been switched off.
       const current = await readyTool(catalog, fullName, input, context.signal);

@@ -24,6 +24,8 @@ export interface Plan {
   access: Access;
   /** It may rely on variables or functions of the lasting shell, so it must not run once that shell is lost. */
   usesShellState?: boolean;
+  /** It is carried out on another machine, which cannot write to the workspace. */
+  isRemote?: boolean;
   /** The change that `run` will make, recorded first so that a review can tell whether it happened. */
   change?: FileChange;
   /** Saves what undo and a review need. It runs after approval and before `tool_started`; a throw stops the call. */

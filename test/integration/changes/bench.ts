@@ -30,7 +30,7 @@ export function openBench(files = {}, { dir = scratch(files), home = scratch(), 
     limits: { ...defaultLimits, ...limits },
     hasBackgroundWork: () => jobs.running,
   });
-  const run = { session, changes, signal };
+  const run = { session, changes, signal, policy: () => ({ mode: 'edit' }) };
   const span = (rest = {}) => ({ folder, workspace: dir, ...rest });
   const sh = (command: string) => void execFileSync('bash', ['-ec', command], { cwd: dir });
 
@@ -49,11 +49,13 @@ export function openBench(files = {}, { dir = scratch(files), home = scratch(), 
     return { started, act, finish };
   }
   const start = async (tool, input) => begin(tool.name, await tool.plan(input, context));
-  /** `work` is a shell command, or a function that stands for one. */
-  const startCommand = (work: string | (() => unknown)) =>
+  /** `work` is a shell command, or a function that stands for one. With `command`, Belay takes it for that line. */
+  const startCommand = (work: string | (() => unknown), command?: string) =>
     begin('bash', {
       target: 'work',
-      access: { kind: 'input' },
+      access: command
+        ? { kind: 'command', command, shell: 'bash', cwd: dir, redefined: async () => [] }
+        : { kind: 'input' },
       run: async () => {
         await (typeof work === 'string' ? sh(work) : work());
         return { status: 'ok', text: '' };
@@ -70,7 +72,7 @@ export function openBench(files = {}, { dir = scratch(files), home = scratch(), 
     request: (text = 'Go', steering = false) => session.append('user', { text, steering }).seq,
     edit: async (path, old_str, new_str) => (await start(editTool, { path, old_str, new_str })).finish(),
     write: async (path, file_text) => (await start(writeTool, { path, file_text })).finish(),
-    command: async (work) => (await startCommand(work)).finish(),
+    command: async (work, line?: string) => (await startCommand(work, line)).finish(),
     list: (rest = {}) => listFiles(span(rest)),
     versions: (path: string, rest = {}) => fileVersions(span(rest), path, secrets),
     preview: (rest = {}) => previewUndo(span(rest)),

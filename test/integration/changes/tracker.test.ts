@@ -3,8 +3,10 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { listTurns } from '#core/changes/changes.ts';
+import { copiesCapBytes, measureCopies } from '#core/changes/copies.ts';
 import { clearUnusedMirrors, measureMirrors, mirrorDirOf } from '#core/changes/tracker/storage.ts';
 import { Tracker } from '#core/changes/tracker/tracker.ts';
+import { isGreen } from '#shared/session/receipt.ts';
 import { scratch } from '../../support/scratch.ts';
 import { changeBench } from './bench.ts';
 
@@ -93,6 +95,37 @@ describe('whose change it is', () => {
     expect(text('b')).toBe('1');
   });
 
+  test('during a command that can write nothing it is the user’s, unless a job runs', async () => {
+    const { command, list, logged, jobs } = changeBench({ a: '1', b: '1' });
+    await command('echo 2 > a', 'sleep 60; cat b');
+    expect([list(), logged('notice')[0].text]).toEqual([[], expect.stringContaining('not by you: a.')]);
+    jobs.running = true;
+    await command('echo 2 > b', 'sleep 60');
+    expect(list()).toMatchObject([{ path: 'b', unsure: true }]);
+  });
+
+  test('during a check, source may be the user’s, but not what the line names or a tool puts out', async () => {
+    const files = {
+      '.gitignore': '.env\ntmp',
+      '.env': '1',
+      tmp: '1',
+      'src/a.js': '1',
+      'src/b.js': '1',
+      'dist/a.js': '1',
+    };
+    const { command, list, undo, text, session } = changeBench({ ...files, 'Cargo.lock': '1' });
+    await command('echo 1 > report.txt', 'npm test');
+    expect(isGreen(session.state.receipt)).toBe(true);
+    const byHand = 'echo 2 | tee .env src/a.js src/new.js';
+    const byTools = 'echo 2 | tee tmp src/b.js dist/a.js Cargo.lock report.txt';
+    const result = await command(`${byHand}; ${byTools}`, 'cd src && sed -i s/1/2/ b.js && npm test | tail');
+    expect(pathsOf(list().filter(({ unsure }) => unsure))).toEqual(['.env', 'src/a.js', 'src/new.js']);
+    expect(result.text).toContain('Someone else may have changed src/a.js, src/new.js meanwhile.');
+    expect(isGreen(session.state.receipt)).toBe(false);
+    await undo();
+    expect(['src/a.js', 'src/b.js', 'report.txt'].map(text)).toEqual(['2\n', '1', undefined]);
+  });
+
   test('another session’s write during a command is marked, and the command’s own work is not', async () => {
     const one = changeBench({ a: '1', b: '1' });
     const other = changeBench({}, one);
@@ -130,6 +163,23 @@ describe('what is not covered', () => {
     request();
     await command('echo 2 > target/a.c');
     expect(listTurns(span()).map(({ notCovered }) => notCovered)).toEqual([[account], []]);
+  });
+
+  test('past the cap on copies, what a command destroys is still saved, and the next one is not covered', async () => {
+    const { command, request, sh, undo, text, folder, changes, jobs, session } = changeBench({ a: '1', b: 'mine' });
+    await command('echo 2 > a');
+    writeFileSync(join(folder.copies, 'earlier'), '');
+    truncateSync(join(folder.copies, 'earlier'), copiesCapBytes - measureCopies(folder) - 2);
+    measureCopies(folder);
+    await command('echo three > a');
+    const turn = request();
+    jobs.running = true;
+    await command('echo four > a');
+    sh('rm b');
+    await changes.settle(session);
+    expect(await changes.coverage()).toEqual({ isCovered: false, why: expect.stringContaining('1.0 GB') });
+    await undo({ turn, include: ['b'] });
+    expect([text('a'), text('b')]).toEqual(['three\n', 'mine']);
   });
 
   test('a file that shrinks below the limit is not taken for a new one', async () => {

@@ -1,9 +1,12 @@
 import { existsSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
-import type { StartFacts } from '#shared/events/index.ts';
+import type { Reach, StartFacts } from '#shared/events/index.ts';
+import { checksOf } from '#shared/session/receipt.ts';
 import { underwayCalls } from '#shared/session/state.ts';
 import { checksIn } from '../../changes/checks.ts';
+import { failedCheckIn } from '../../changes/failed-tests.ts';
 import { foldersAbove } from '../../changes/file-state.ts';
+import { reachOf } from '../../changes/reach.ts';
 import type { ToolResult } from '../../log/call.ts';
 import type { Verdict } from '../../policy/judge.ts';
 import type { Run } from '../run.ts';
@@ -22,22 +25,34 @@ export const trackChanges: CallObserver = {
       return missing.length > 0 ? { new_folders: missing } : undefined;
     }
     if (!mayChangeAnything(run, planned)) return undefined;
-    const checks = access.kind === 'command' ? await checksIn(access, root, checkCommand) : [];
+    const known = checksOf(session.state.receipt).map(({ name }) => name);
+    const checks = access.kind === 'command' ? await checksIn({ ...access, known }, root, checkCommand) : [];
+    const reach = await reachOfCall(run, planned);
     const needsDisk = runsUnseen(run, planned);
     return {
       ...(await changes.beforeCall(session, planned.call.call_id, signal, needsDisk)),
       ...(checks.length > 0 && { checks }),
+      ...(reach && { reach }),
     };
   },
 
   async after({ session, changes }, { call, plan }, result): Promise<ToolResult> {
     if (plan.change) await changes.afterWrite();
     const lines = await changes.afterCall(session, call.call_id, result.continues);
-    return lines.length > 0
-      ? { ...result, text: [result.text, ...lines.map((line) => `[${line}]`)].join('\n') }
-      : result;
+    const own = checksOf(session.state.receipt).filter(({ call_id }) => call_id === (result.continues ?? call.call_id));
+    const isOutput = call.tool === 'bash' || own.length > 0;
+    const failed_check = isOutput ? await failedCheckIn(result.text, plan.target, own) : undefined;
+    const text = [result.text, ...lines.map((line) => `[${line}]`)].join('\n');
+    return { ...result, text, ...(failed_check && { failed_check }) };
   },
 };
+
+async function reachOfCall(run: Run, { plan: { access, isRemote } }: PlannedCall): Promise<Reach | undefined> {
+  if (access.kind === 'mcp') return isRemote || access.onlyReads ? { nothing: true } : undefined;
+  if (access.kind !== 'command') return undefined;
+  if (run.policy().mode === 'read-only' && (await run.sandbox.isOn())) return { nothing: true };
+  return reachOf(access, run.session.state.workspace, access.command.trim() === run.checkCommand?.trim());
+}
 
 /** A command that may change files, and that the user has neither been shown nor named as the check. */
 function runsUnseen({ session }: Run, { call, plan, unprompted, check }: PlannedCall): boolean {

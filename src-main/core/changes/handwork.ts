@@ -1,0 +1,52 @@
+import { posix } from 'node:path';
+import type { Reach } from '#shared/events/index.ts';
+import { isSecretFile } from '../policy/sensitive-paths.ts';
+import type { FileHistory } from './file-history.ts';
+import { kindOf, sameContent } from './file-state.ts';
+import type { ChangeFacts } from './found-changes.ts';
+import { type Mirror, type SeenChange, split } from './tracker/mirror.ts';
+
+/** Build output, reports, snapshots and lock files. */
+const toolsFile =
+  /(^|\/)(dist|build|out|coverage|htmlcov|test-results|playwright-report|__snapshots__|[^/]+\.egg-info)\/|\.(snap|ambr|log|map|tsbuildinfo|min\.js|lockb?)$|[-.]lock\.(json|yaml)$|(^|\/)(go\.sum|junit\.xml|coverage\.xml|next-env\.d\.ts|\.eslintcache)$/;
+const manifest =
+  /(^|\/)(package\.json|pnpm-workspace\.yaml|pyproject\.toml|Cargo\.toml|go\.mod|Gemfile|composer\.json)$/;
+const toolsContent = /\0|@generated|DO NOT EDIT|auto-?generated/i;
+const headBytes = 2000;
+
+/**
+ * For a command that checks or installs, tells the changes that look like a person's saves: text that is neither a tool's
+ * output nor in a file that the command names.
+ */
+export function handworkTest(
+  reach: Reach,
+  { mirror, history }: { mirror: Mirror; history: FileHistory },
+): (change: SeenChange, facts: ChangeFacts) => boolean {
+  const extensionsByFolder = new Map<string, Set<string>>();
+  /** People add files like those that a folder has. A report or a new folder of output is like none. */
+  function hasOlderLike(path: string, created: Set<string>): boolean {
+    const [folder] = split(path);
+    const isOlder = (name: string): boolean => !created.has(posix.join(folder, name));
+    const extensions =
+      extensionsByFolder.get(folder) ?? new Set(mirror.namesIn(folder).filter(isOlder).map(posix.extname));
+    extensionsByFolder.set(folder, extensions);
+    return posix.extname(path) !== '' && extensions.has(posix.extname(path));
+  }
+  function wasMadeByCheck(path: string): boolean {
+    const [first] = history.stepsByPath.get(path) ?? [];
+    const maker = first && !first.before && !first.change.unsure && history.reaches.get(first.callId ?? '');
+    return !!maker && !isNamed(maker, path);
+  }
+  return ({ path, before, after }, { isIgnored, created }) => {
+    if (!after || kindOf(after) !== 'file' || sameContent(before, after) || isNamed(reach, path)) return false;
+    if (isIgnored ? !isSecretFile(path) : toolsFile.test(path) || (reach.installs && manifest.test(path))) return false;
+    if (before ? wasMadeByCheck(path) : !hasOlderLike(path, created)) return false;
+    const head = mirror.content(after)?.toString('latin1', 0, headBytes);
+    return head !== undefined && !toolsContent.test(head);
+  };
+}
+
+/** `a.js.bak` and `src/a.js` go with `a.js` and `src`. */
+function isNamed({ named = [] }: Reach, path: string): boolean {
+  return named.some((name) => name === '.' || path.startsWith(name));
+}
