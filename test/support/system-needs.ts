@@ -21,6 +21,7 @@ export const needs: Need[] = [
     tests: [
       ['integration/sandbox.test.ts'],
       ['integration/sandbox-network.test.ts'],
+      ['integration/hard-links.test.ts'],
       ['integration/habits.test.ts', 'in the sandbox'],
       ['integration/fetch.test.ts', "the session's own server"],
     ],
@@ -69,7 +70,13 @@ export const needs: Need[] = [
       ['integration/changes/tracker.test.ts'],
       ['integration/changes/undo.test.ts'],
       ['integration/changes/odd-files.test.ts'],
-      ['integration/changes/whole-turn.test.ts', 'a turn of shell work', 'the review of a killed command'],
+      [
+        'integration/changes/whole-turn.test.ts',
+        'a turn of shell work',
+        'the review of a killed command',
+        'behind a program',
+      ],
+      ['integration/staged-work.test.ts'],
       ['integration/damaged-log.test.ts'],
       ['integration/evaluation.test.ts'],
       ['integration/launch.test.ts'],
