@@ -16,7 +16,7 @@ const pictureMs = 300;
  */
 export function Stage({ id, page }: { id: string; page: PageState }): ReactNode {
   const place = useRef<HTMLDivElement>(null);
-  const [picture, setPicture] = useState<string>();
+  const [picture, setPicture] = useState<{ src?: string; width: number }>();
 
   useEffect(() => {
     let isCurrent = true;
@@ -33,7 +33,10 @@ export function Stage({ id, page }: { id: string; page: PageState }): ReactNode 
       if (!rect || now === last) return;
       last = now;
       if (isCovered && !wasCovered) {
-        const taken = call('desktop.picturePage', { id }).then(setPicture, () => setPicture(undefined));
+        const taken = call('desktop.picturePage', { id }).then(
+          (src) => setPicture({ src, width: rect.width }),
+          () => setPicture(undefined),
+        );
         await Promise.race([taken, new Promise((resolve) => setTimeout(resolve, pictureMs))]);
       }
       wasCovered = isCovered;
@@ -63,7 +66,8 @@ export function Stage({ id, page }: { id: string; page: PageState }): ReactNode 
   return (
     <div className={styles.stage}>
       <div ref={place} className={viewport ? styles.scaled : styles.fitted} style={style} data-page>
-        {picture && <img src={picture} alt="" />}
+        {/* It keeps the size at which it was taken, whatever becomes of the pane. */}
+        {picture?.src && <img src={picture.src} alt="" style={{ width: picture.width }} />}
       </div>
     </div>
   );

@@ -195,6 +195,8 @@ const plainApp = {
   'server.js': `require('http').createServer((request, reply) => {
     if (request.method === 'POST') require('fs').appendFileSync('orders.txt', 'rope;');
     if (request.url === '/missing') return reply.writeHead(404).end();
+    const rows = Array.from({ length: 3000 }, (_, index) => '<tr><td>Row ' + index + '<td>Rope').join('');
+    if (request.url === '/long') return reply.setHeader('content-type', 'text/html').end('<!doctype html><table>' + rows);
     reply.setHeader('content-type', 'text/html').end(require('fs').readFileSync('index.html'));
   }).listen(0, '127.0.0.1')`,
   'index.html': `<!doctype html><title>Stock</title><body style="font: 16px system-ui"><h1>Stock</h1>
@@ -261,10 +263,12 @@ test('without the sandbox: the pane, the modes, a hidden page and an interrupted
   await expectShown(true);
   await app.command('settings.open');
   await expectShown(false);
-  await expect(page.locator('[data-page] img')).toBeAttached();
+  const picture = page.locator('[data-page] img');
+  const taken = await picture.boundingBox();
+  await app.resize(900, 600);
+  expect((await picture.boundingBox()).width).toBeCloseTo(taken.width);
   await page.keyboard.press('Escape');
   await expectShown(true);
-  await app.resize(900, 600);
   await page.getByRole('textbox', { name: 'Address' }).fill('example.com');
   await page.keyboard.press('Enter');
   await expect(page.getByText('opens only servers on this machine')).toBeVisible();
@@ -324,6 +328,12 @@ test('without the sandbox: the pane, the modes, a hidden page and an interrupted
   await model.step(browser('back'));
   expect(await model.step(browser('open'))).toContain('h1 "Stock"');
   expect(readFileSync(join(app.workspace, 'orders.txt'), 'utf8')).toBe('rope;rope;');
+
+  // Of a large page, the outline has the part around the viewport.
+  expect(await model.step(browser('open', { url: '/long' }))).toMatch(/Row 9 \|.*omitted "29\d\d items below/s);
+  expect(await model.step(browser('scroll', { text: 'bottom' }))).toMatch(/Scrolled to 100%.*Row 2990 \|/s);
+  expect(await model.step(browser('scroll', { ref: 'tr:nth-child(1500)' }))).toContain('Row 1500 |');
+  await model.step(browser('open', { url: '/' }));
 
   // Another server opens only with the user's leave.
   await model.reply(browser('open', { url: `localhost:${other.port}` }));

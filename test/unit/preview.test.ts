@@ -24,6 +24,10 @@ test.each([
     { action: 'click', text: '2' },
     { action: 'click', ref: 'text=2' },
   ],
+  [
+    { action: 'scroll', scroll_direction: 'up', scroll_amount: 3 },
+    { action: 'scroll', text: 'up' },
+  ],
   [{ url: '/cart' }, { action: 'open', url: '/cart' }],
   [
     { action: 'open', port: 5173 },

@@ -24,3 +24,6 @@ export interface ToolResult extends ToolFacts {
   /** For the model. The loop redacts it, but a tool that cuts text redacts first, lest it cut through a secret. */
   text: string;
 }
+
+/** For a call that was cut short with nothing to show. */
+export const stoppedResult: ToolResult = { status: 'error', cancelled: true, text: 'Stopped.' };

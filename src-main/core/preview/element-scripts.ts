@@ -38,6 +38,24 @@ export const fillScript = `(given, text) => {
   return element.matches(':focus-within') || element.closest(':focus') ? 'keys' : 'It cannot be focused. It may be hidden or covered.';
 }`;
 
+/** Scrolls the box that the element is in. For the root, that is the page, or else the largest box that scrolls. */
+export const scrollScript = `(element, way) => {
+  const isAcross = way === 'left' || way === 'right';
+  const [side, overflow, place, whole, shown] = isAcross
+    ? ['left', 'overflowX', 'scrollLeft', 'scrollWidth', 'clientWidth']
+    : ['top', 'overflowY', 'scrollTop', 'scrollHeight', 'clientHeight'];
+  const page = element.ownerDocument.scrollingElement;
+  const scrolls = (box) => box[whole] > box[shown] + 1 && (box === page || /auto|scroll/.test(getComputedStyle(box)[overflow]));
+  const area = (box) => box.clientWidth * box.clientHeight;
+  let box = element;
+  while (box && !scrolls(box)) box = box.parentElement;
+  box ??= [page, ...element.querySelectorAll('*')].filter(scrolls).sort((a, b) => area(b) - area(a))[0];
+  if (!box) return 'Nothing scrolls that way.';
+  const step = /top|bottom/.test(way) ? box[whole] : box[shown] * 0.9;
+  box.scrollBy({ [side]: /up|top|left/.test(way) ? -step : step, behavior: 'instant' });
+  return 'Scrolled to ' + Math.round(Math.abs(box[place]) / (box[whole] - box[shown]) * 100) + '%.';
+}`;
+
 /** A CSS selector for the element, from the nearest ancestor with an id, and its markup. */
 export const describeScript = `(element) => {
   const steps = [];
@@ -51,10 +69,20 @@ export const describeScript = `(element) => {
 
 const gone = 'That element is no longer on the page. Use read to see what is.';
 
+/** Where a node is in the viewport, if it has a box. */
+export async function boxOf(
+  send: Send,
+  backendNodeId: number,
+): Promise<Record<'left' | 'top' | 'right' | 'bottom', number> | undefined> {
+  const found = await send<{ quads: number[][] }>('DOM.getContentQuads', { backendNodeId }).catch(() => undefined);
+  const [left = 0, top = 0, , , right = 0, bottom = 0] = found?.quads[0] ?? [];
+  return found?.quads[0] && { left, top, right, bottom };
+}
+
 export async function runScript(send: Send, backendNodeId: number, script: string, text?: string): Promise<string> {
-  // A piece of text, or a `::before`, stands for the element that holds it.
+  // A piece of text or a `::before` stands for the element that holds it, and a document for its root.
   const functionDeclaration = `function (text) {
-    const element = this.nodeType === 1 ? this : (this.parentElement ?? this.element);
+    const element = this.nodeType === 1 ? this : (this.parentElement ?? this.element ?? this.documentElement);
     return element?.isConnected ? String((${script})(element, text)) : null;
   }`;
   const { object } = await send<{ object: { objectId: string } }>('DOM.resolveNode', { backendNodeId }).catch(

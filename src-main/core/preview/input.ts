@@ -1,6 +1,7 @@
 import { ToolError } from '#shared/errors.ts';
+import { oneLine } from '#shared/format.ts';
 import type { Send } from './browser.ts';
-import { fillScript, obstacleScript, runScript } from './element-scripts.ts';
+import { boxOf, fillScript, obstacleScript, runScript, scrollScript } from './element-scripts.ts';
 import { type Key, keyNamed } from './keys.ts';
 import type { PageElement } from './outline.ts';
 
@@ -19,13 +20,16 @@ export class Input {
       backendNodeId,
       `(element) => element.scrollIntoView({ block: 'center', inline: 'nearest', behavior: 'instant' })`,
     );
-    // It fails for an element that has no box.
-    const { quads } = await this.#send<{ quads: number[][] }>('DOM.getContentQuads', { backendNodeId }).catch(() => ({
-      quads: [],
-    }));
-    if (!quads[0]) throw new ToolError(`${label} is not visible.`);
-    const [left = 0, top = 0, , , right = 0, bottom = 0] = quads[0];
-    return { x: (left + right) / 2, y: (top + bottom) / 2 };
+    const box = await boxOf(this.#send, backendNodeId);
+    if (!box) throw new ToolError(`${label} is not visible.`);
+    return { x: (box.left + box.right) / 2, y: (box.top + box.bottom) / 2 };
+  }
+
+  /** Without an element, it is the page that scrolls. Returns how far that has got. */
+  async scroll(way: string, element: PageElement | undefined): Promise<string> {
+    const { backendNodeId } =
+      element ?? (await this.#send<{ root: PageElement }>('DOM.getDocument', { depth: 0 })).root;
+    return oneLine(await runScript(this.#send, backendNodeId, scrollScript, way), 40);
   }
 
   async hover(element: PageElement): Promise<void> {

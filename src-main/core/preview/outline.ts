@@ -2,18 +2,7 @@ import { ToolError } from '#shared/errors.ts';
 import { oneLine } from '#shared/format.ts';
 import type { Secrets } from '../platform/secrets.ts';
 import type { Send } from './browser.ts';
-
-/** A node of Chromium's accessibility tree. */
-interface TreeNode {
-  nodeId: string;
-  ignored: boolean;
-  backendDOMNodeId?: number;
-  childIds?: string[];
-  role?: { value: string };
-  name?: { value: string };
-  value?: { value: unknown };
-  properties?: { name: string; value: { value?: unknown } }[];
-}
+import { readTree, type TreeNode } from './tree.ts';
 
 export interface PageElement {
   /** The protocol's id for it, which holds for as long as its document does. */
@@ -119,7 +108,7 @@ export class Outline {
   }
 
   async #readFrame(frameId?: string): Promise<Item> {
-    const { nodes } = await this.#send<{ nodes: TreeNode[] }>('Accessibility.getFullAXTree', { frameId });
+    const nodes = await readTree(this.#send, frameId);
     const byId = new Map(nodes.map((node) => [node.nodeId, node]));
     const frames: { item: Item; backendNodeId?: number }[] = [];
     const childrenOf = ({ childIds = [] }: TreeNode): TreeNode[] => childIds.flatMap((id) => byId.get(id) ?? []);

@@ -41,6 +41,8 @@ interface FrameEvent {
 
 const answerMs = 15_000;
 const probe: PageOrder = { action: 'send', method: 'Runtime.evaluate', params: { expression: '0' } };
+/** Chromium answers this in the middle of a script, but not in the middle of its own work. */
+const interrupt: PageOrder = { action: 'send', method: 'Performance.getMetrics', params: {} };
 const probeMs = 3000;
 /** A dev server may compile a page when it is first asked for it. */
 const loadMs = 30_000;
@@ -150,15 +152,12 @@ export class Page {
 
   /** A page in an endless loop cannot even be loaded again. */
   async responds(): Promise<boolean> {
-    const answer = this.#order(probe);
-    return !this.#isLost && Boolean(await untilAborted(answer, AbortSignal.timeout(probeMs)).catch(() => false));
+    return !this.#isLost && this.#answers(probe);
   }
 
   async close({ keepsStorage = false } = {}): Promise<void> {
     this.picker.finish();
-    await Promise.allSettled([
-      untilAborted(this.#order({ action: 'close', keepsStorage }), AbortSignal.timeout(answerMs)),
-    ]);
+    await this.#answers({ action: 'close', keepsStorage }, answerMs);
     await this.#proxy.close(true);
   }
 
@@ -225,8 +224,17 @@ export class Page {
     const answer = await untilAborted(answered, AbortSignal.timeout(answerMs));
     if (answer) return answer.value;
     if (this.#loading.awaitsServer) throw new Error(unanswered);
+    const runsScript = await this.#answers(interrupt);
+    const late = await untilAborted(answered, AbortSignal.timeout(probeMs));
+    if (late) return late.value;
+    if (!runsScript)
+      throw new Error('The page is still being laid out, as a very large one is. Use read to wait longer.');
     this.#lose('The page does not respond. A script may be in an endless loop.');
     throw new Error(`${this.#problem} Open it again.`);
+  }
+
+  async #answers(order: PageOrder, withinMs = probeMs): Promise<boolean> {
+    return Boolean(await untilAborted(this.#order(order), AbortSignal.timeout(withinMs)).catch(() => false));
   }
 
   #order(order: PageOrder): Promise<unknown> {

@@ -1,7 +1,7 @@
 import { messageOf, ToolError } from '#shared/errors.ts';
 import { oneLine } from '#shared/format.ts';
 import { destinationOf } from '#shared/grants.ts';
-import type { ToolResult } from '../log/call.ts';
+import { stoppedResult, type ToolResult } from '../log/call.ts';
 import { untilAborted } from '../platform/abort.ts';
 import { keyNamed } from '../preview/keys.ts';
 import type { PageElement } from '../preview/outline.ts';
@@ -25,7 +25,7 @@ interface Deed {
   perform(): Promise<void>;
 }
 
-const stopped: ToolResult = { status: 'error', cancelled: true, text: 'Stopped.' };
+const ways = ['down', 'up', 'top', 'bottom', 'left', 'right'];
 
 export async function planBrowserCall(preview: Preview, call: BrowserCall, context: ToolContext): Promise<Plan> {
   const { action, url, ref, text } = call;
@@ -42,10 +42,11 @@ export async function planBrowserCall(preview: Preview, call: BrowserCall, conte
     target,
     access: { kind: 'none' },
     run: () =>
-      unlessStopped(
-        Promise.resolve(first?.()).then(() => report(page, view, context)),
-        context,
-      ),
+      unlessStopped(context, async () => {
+        const remark = await first?.();
+        const result = await report(page, view, context);
+        return typeof remark === 'string' ? { ...result, text: `${remark}\n${result.text}` } : result;
+      }),
   });
 
   switch (action) {
@@ -60,6 +61,12 @@ export async function planBrowserCall(preview: Preview, call: BrowserCall, conte
     case 'hover': {
       const hovered = needed(element, action);
       return look(`hover over ${hovered.label}`, 'changes', () => page.input.hover(hovered));
+    }
+    case 'scroll': {
+      if (element && !text) return look(`scroll to ${element.label}`, 'changes', () => page.input.reveal(element));
+      const way = text?.trim().toLowerCase() || 'down';
+      if (!ways.includes(way)) throw new ToolError(`text: scroll takes ${ways.join(', ')}.`);
+      return look(`scroll ${way}`, 'changes', () => page.input.scroll(way, element));
     }
     case 'resize': {
       const size = text?.trim().toLowerCase();
@@ -80,10 +87,7 @@ async function planOpening(preview: Preview, address: string, view: View, contex
     access: isBarred ? { kind: 'page', destination, url: url.href } : { kind: 'none' },
     run(): Promise<ToolResult> {
       if (isBarred) preview.servers.admitted.add(destination.port);
-      return unlessStopped(
-        preview.open(url, 'desktop').then((page) => report(page, view, context)),
-        context,
-      );
+      return unlessStopped(context, async () => report(await preview.open(url, 'desktop'), view, context));
     },
   };
 }
@@ -142,7 +146,7 @@ async function planDeed(
         return unknown(messageOf(error));
       }
       // It has happened, whatever becomes of the look that follows.
-      const after = await unlessStopped(report(page, 'changes', context), context).catch(
+      const after = await unlessStopped(context, () => report(page, 'changes', context)).catch(
         (error): ToolResult => ({ status: 'error', text: messageOf(error) }),
       );
       return { ...after, text: `Done: ${target}.\n${after.text}` };
@@ -155,6 +159,6 @@ function needed(element: PageElement | undefined, action: string): PageElement {
   return element;
 }
 
-async function unlessStopped(work: Promise<ToolResult>, { signal }: ToolContext): Promise<ToolResult> {
-  return (await untilAborted(work, signal)) ?? stopped;
+async function unlessStopped({ signal }: ToolContext, work: () => Promise<ToolResult>): Promise<ToolResult> {
+  return (await untilAborted(work(), signal)) ?? stoppedResult;
 }

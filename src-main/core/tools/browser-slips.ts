@@ -10,6 +10,7 @@ export const browserActions = [
   'type',
   'press',
   'hover',
+  'scroll',
   'back',
   'resize',
   'screenshot',
@@ -24,7 +25,8 @@ const otherActions: Record<BrowserAction, string> = {
   click: 'leftclick tap clickelement',
   type: 'fill input typetext inputtext forminput select selectoption setvalue',
   press: 'presskey key keypress',
-  hover: 'mousemove scrollto scrollintoview',
+  hover: 'mousemove',
+  scroll: 'scrollto scrollintoview scrollpage scrolldown scrollup',
   back: 'goback navigateback',
   resize: 'viewport setviewport resizewindow resizepage',
   screenshot: 'takescreenshot capture',
@@ -35,11 +37,13 @@ const otherArguments = {
   action: 'command operation method',
   url: 'href address uri path port',
   ref: 'reference refid elementref elementid uid id target selector element',
-  text: 'value values option key keys input size device viewport',
+  text: 'value values option key keys input size device viewport direction scrolldirection',
   submit: 'pressenter enter',
 };
 /** Options of other tools that ask for nothing that matters here. */
-const needless = 'element slowly timeout time waituntil filename onlyerrors level height'.split(' ');
+const needless = 'element slowly timeout time waituntil filename onlyerrors level height amount scrollamount'.split(
+  ' ',
+);
 
 const plain = (name: unknown): string =>
   String(name)
@@ -69,6 +73,7 @@ export function correctBrowserSlips(given: JsonObject): JsonObject {
     input.ref = String(input.text).replace(/^\s*(?=\d+\s*$)/, 'text=');
     delete input.text;
   }
+  if (named === 'scrollup') input.text ??= 'up';
   if (action === 'resize' && 'width' in input) {
     input.text ??= Number(input.width) < viewports.desktop.width / 2 ? 'phone' : 'desktop';
     delete input.width;

@@ -14,7 +14,10 @@ export function browserTool(preview: Preview | undefined): Tool {
       action: z.enum(browserActions),
       url: z.string().optional().describe('open; omit to reload'),
       ref: z.string().optional().describe('element, such as e4'),
-      text: z.string().optional().describe('type: new value or option; press: key; resize: phone or desktop'),
+      text: z
+        .string()
+        .optional()
+        .describe('type: new value or option; press: key; scroll: up or down; resize: phone or desktop'),
       submit: z.boolean().optional().describe('type: then press Enter'),
     }),
     correct: correctBrowserSlips,
