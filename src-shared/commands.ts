@@ -57,3 +57,9 @@ const table = {
 export type CommandId = keyof typeof table;
 export const commands: Record<CommandId, Command> = table;
 export const commandIds = Object.keys(commands) as CommandId[];
+
+/** The command whose shortcut this is. `mod` is whether the `Mod` key is down. */
+export function commandWithKeys(key: string, { mod, shift }: { mod: boolean; shift: boolean }): CommandId | undefined {
+  const pressed = `${mod ? 'Mod+' : ''}${shift ? 'Shift+' : ''}${key}`.toLowerCase();
+  return commandIds.find((id) => commands[id].shortcut?.toLowerCase() === pressed);
+}

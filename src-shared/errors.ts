@@ -54,6 +54,12 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
+/** What lies behind the "fetch failed" of a request, such as `connect ECONNREFUSED 127.0.0.1:3000`. */
+export function causeOf(error: unknown): unknown {
+  const inner = error instanceof AggregateError ? error.errors[0] : error instanceof TypeError && error.cause;
+  return inner ? causeOf(inner) : error;
+}
+
 export function toFailure(error: unknown): Failure {
   const message = messageOf(error);
   if (error instanceof BelayError) return { code: error.code, message };

@@ -7,6 +7,7 @@ import type {
   SessionUpdate,
   ToolCallUpdate,
 } from '@agentclientprotocol/sdk';
+import { Queue } from '#core/api/index.ts';
 import { messageOf } from '#shared/errors.ts';
 
 /** The other end of the connection. */
@@ -28,7 +29,7 @@ export class Editor {
   readonly capabilities: ClientCapabilities;
   readonly #client: AgentContext;
   readonly #sessionId: string;
-  #sent: Promise<void> = Promise.resolve();
+  readonly #updates = new Queue();
 
   constructor({ client, capabilities }: Peer, sessionId: string) {
     this.capabilities = capabilities;
@@ -38,8 +39,8 @@ export class Editor {
 
   /** An update that has to be fetched first is a function. One that fails is left out, and the rest go on. */
   tell(update: SessionUpdate | (() => Promise<SessionUpdate | undefined>)): void {
-    this.#sent = this.#sent
-      .then(async () => {
+    this.#updates
+      .run(async () => {
         const made = typeof update === 'function' ? await update() : update;
         if (made) await this.#client.notify('session/update', { sessionId: this.#sessionId, update: made });
       })
@@ -48,7 +49,7 @@ export class Editor {
 
   /** Resolves once all updates so far have been sent. */
   told(): Promise<void> {
-    return this.#sent;
+    return this.#updates.ended();
   }
 
   /** Gives nothing if the request is cancelled, or answered with something that was not offered. */
@@ -79,7 +80,7 @@ export class Editor {
   }
 
   async #ask<Reply>(signal: AbortSignal, send: (options: object) => Promise<Reply>): Promise<Reply | undefined> {
-    await this.#sent;
+    await this.told();
     try {
       return signal.aborted ? undefined : await send({ cancellationSignal: signal, stopWaitingOnCancel: true });
     } catch (error) {

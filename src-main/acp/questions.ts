@@ -5,7 +5,7 @@ import type { CallReview, Decision, Outcome } from '#shared/api/sessions.ts';
 import type { Pause } from '#shared/events/index.ts';
 import { type Approval, pauseTitles } from '#shared/session/wait.ts';
 import { approvalTitle, describeApproval, describeRules, visible } from '#shared/wording/approval.ts';
-import { describeInterrupted } from '#shared/wording/review.ts';
+import { describeEvidence } from '#shared/wording/review.ts';
 import type { Choice } from './editor.ts';
 import { plainContent } from './markdown.ts';
 import type { Place } from './place.ts';
@@ -90,7 +90,7 @@ export async function askAboutReviews(
     ...(survivors.length > 0 ? [stop] : []),
     { id: 'deny', name: 'Not now', kind: 'reject_once', value: '' },
   ];
-  const evidence = [cause ?? [], reviews.map(describeInterrupted)].flat().join('\n\n');
+  const evidence = describeEvidence({ reviews, cause });
   const row = { title: 'A call was interrupted', content: plainContent(visible(evidence)) };
   const answer = await askInRow(editor, row, choices, signal);
   if (!answer) return false;

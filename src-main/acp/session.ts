@@ -6,6 +6,7 @@ import type {
   SetSessionConfigOptionResponse,
   StopReason,
 } from '@agentclientprotocol/sdk';
+import { Queue } from '#core/api/index.ts';
 import type { Outcome, SessionOptions } from '#shared/api/sessions.ts';
 import { undoCommand } from '#shared/api/undo-latest.ts';
 import { BelayError, type ErrorCode } from '#shared/errors.ts';
@@ -31,7 +32,8 @@ export class EditorSession {
   #draft: Choices = {};
   /** What the editor was last told. */
   #shown = { choices: '', commands: '' };
-  #lastInOrder: Promise<unknown> = Promise.resolve();
+  /** Editors do not wait for one choice before they send the next, or a prompt. */
+  readonly #inOrder = new Queue();
   #turn: { cancel: AbortController; ended: Promise<unknown> } | undefined;
 
   constructor(place: Place, options: SessionOptions, isStored: boolean) {
@@ -88,7 +90,7 @@ export class EditorSession {
   }
 
   async configure(option: string, value: string): Promise<SetSessionConfigOptionResponse> {
-    await this.#inOrder(async () => {
+    await this.#inOrder.run(async () => {
       const before = await this.#choices();
       const after = await changeChoice(this.#place, before, option, value);
       if (this.isStored) await saveChoices(this.#place, before, after);
@@ -138,7 +140,7 @@ export class EditorSession {
   async #answer(blocks: ContentBlock[], signal: AbortSignal, stop: () => Promise<void>): Promise<StopReason> {
     const { api, id } = this.#place;
     const message = await readPrompt(this.#place, blocks);
-    const hasWork = await (this.isStored ? this.#goOn(message, signal) : this.#inOrder(() => this.#start(message)));
+    const hasWork = await (this.isStored ? this.#goOn(message, signal) : this.#inOrder.run(() => this.#start(message)));
     if (!hasWork) return 'end_turn';
     const stopped = once(signal, 'abort').then(() => undefined);
     for (let resume = message.command === 'continue'; !signal.aborted; resume = false) {
@@ -169,7 +171,7 @@ export class EditorSession {
   /** Passes a later message on. Returns whether there is work to follow. */
   async #goOn(message: Message, signal: AbortSignal): Promise<boolean> {
     const { api, id } = this.#place;
-    const { state, status } = await this.#inOrder(() => api.call('session.claim', { id, options: this.#options }));
+    const { state, status } = await this.#inOrder.run(() => api.call('session.claim', { id, options: this.#options }));
     // The window may have changed them meanwhile.
     await this.#showChoices();
     if (message.command === 'continue') {
@@ -189,13 +191,6 @@ export class EditorSession {
     if (message.command) await api.call('session.compact', { id });
     else await api.call('session.send', { id, ...message, overrule: true });
     return !message.command;
-  }
-
-  /** Editors do not wait for one choice before they send the next, or a prompt. */
-  #inOrder<Result>(work: () => Promise<Result>): Promise<Result> {
-    const result = this.#lastInOrder.then(work);
-    this.#lastInOrder = Promise.allSettled([result]);
-    return result;
   }
 
   async #end(outcome: Outcome): Promise<StopReason> {

@@ -1,4 +1,3 @@
-import { randomBytes } from 'node:crypto';
 import { isAbsolute } from 'node:path';
 import type {
   ListSessionsResponse,
@@ -8,7 +7,7 @@ import type {
   NewSessionRequest,
   NewSessionResponse,
 } from '@agentclientprotocol/sdk';
-import type { Connection, Core } from '#core/api/index.ts';
+import { type Connection, type Core, newSessionId } from '#core/api/index.ts';
 import type { SessionOptions } from '#shared/api/sessions.ts';
 import type { Push } from '#shared/api/table.ts';
 import { BelayError, hasCode } from '#shared/errors.ts';
@@ -32,7 +31,7 @@ export class Sessions {
 
   /** Nothing is stored until the first prompt, since editors make a session for every empty tab. */
   async create({ cwd, mcpServers }: NewSessionRequest): Promise<NewSessionResponse> {
-    const id = randomBytes(16).toString('hex');
+    const id = newSessionId();
     const session = this.#add({ id, workspace: await this.#folder(cwd), folder: cwd }, mcpServers, false);
     return { sessionId: id, ...(await session.introduce()) };
   }

@@ -4,22 +4,12 @@ import { homedir, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { type Connection, readText } from '#core/api/index.ts';
 import type { Decision } from '#shared/api/sessions.ts';
-import type { Pause } from '#shared/events/index.ts';
 import { parseFolderRule } from '#shared/grants.ts';
 import { type Approval, planComments, type Wait } from '#shared/session/wait.ts';
 import { ruleProblem } from '#shared/settings.ts';
 import { describeApproval, describeRules } from '#shared/wording/approval.ts';
 import type { Keyboard } from './keyboard/keyboard.ts';
 import { withUsualTerminal } from './keyboard/keys.ts';
-
-/** Belay's own pauses are no questions: the user goes on when they like. */
-export function isQuestion(wait: Wait): boolean {
-  return wait.kind === 'approval' || isAsking(wait.pause);
-}
-
-export function isAsking({ reason }: Pause): boolean {
-  return reason === 'ask' || reason === 'plan';
-}
 
 /**
  * Asks what the session waits for, and passes the answer on. The text of a question or a plan must be on the screen.

@@ -1,6 +1,7 @@
 import type { Connection } from '#core/api/index.ts';
 import type { Outcome } from '#shared/api/sessions.ts';
-import { askOnTerminal, isQuestion } from './ask.ts';
+import { isQuestion } from '#shared/session/wait.ts';
+import { askOnTerminal } from './ask.ts';
 import { Keyboard } from './keyboard/keyboard.ts';
 import { askLiveQuestions } from './live-questions.ts';
 import type { Output } from './output.ts';

@@ -4,8 +4,9 @@ import { parseArgs } from 'node:util';
 import { type Connection, readText } from '#core/api/index.ts';
 import { BelayError, messageOf } from '#shared/errors.ts';
 import { whatChanged } from '#shared/wording/mcp.ts';
-import { describeServer, describeStatus, indented } from './mcp-report.ts';
+import { describeServer, describeStatus } from './mcp-report.ts';
 import type { Output } from './output.ts';
+import { indented } from './paint.ts';
 
 const help = `Usage: belay mcp COMMAND
 

@@ -54,12 +54,10 @@ function promptFor({ label, type, required, options, default: preset }: InputFie
     type === 'choices' && 'with commas between',
     !required && preset === undefined && 'optional',
   ].filter(Boolean);
-  const shown = (value: unknown): unknown =>
-    typeof value === 'boolean'
-      ? value
-        ? 'y'
-        : 'n'
-      : (options?.find((option) => option.value === value)?.label ?? value);
+  const shown = (value: unknown): unknown => {
+    if (typeof value === 'boolean') return value ? 'y' : 'n';
+    return options?.find((option) => option.value === value)?.label ?? value;
+  };
   const ending = preset === undefined ? '' : ` [${[preset].flat().map(shown).join(', ')}]`;
   return visible(`${label}${hints.length > 0 ? ` (${hints.join('; ')})` : ''}${ending}: `).replace(/\s+/g, ' ');
 }
@@ -74,15 +72,8 @@ function readValue(field: InputField, line: string): InputValue | undefined {
     )?.value ?? word;
   if (line === '') return undefined;
   if (type === 'boolean') return yesOrNo(line) ?? line;
-  if (type === 'choices')
-    return [
-      ...new Set(
-        line
-          .split(/\s*,\s*/)
-          .filter(Boolean)
-          .map(pick),
-      ),
-    ];
+  const words = line.split(/\s*,\s*/).filter(Boolean);
+  if (type === 'choices') return [...new Set(words.map(pick))];
   return type === 'choice' ? pick(line) : typedValue(field, line);
 }
 

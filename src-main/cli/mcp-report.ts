@@ -1,5 +1,6 @@
 import type { McpServerStatus, McpStatus } from '#shared/api/extensions.ts';
 import { count } from '#shared/format.ts';
+import { indented } from './paint.ts';
 
 export function describeStatus({ file, servers, problems, workspaceFile }: McpStatus): string {
   const lines = [...servers.map(describeServer), ...problems];
@@ -20,24 +21,13 @@ export function describeServer(server: McpServerStatus): string {
     resources > 0 && count(resources, 'resource'),
   ];
   const label = facts.filter(Boolean).join(', ');
+  const printed = stderr.split('\n').flatMap((line) => (line ? `| ${line}` : []));
   return [
     `${name}${label && ` (${label})`}: ${target}`,
     ...indented([
-      ...(error
-        ? [
-            error,
-            ...stderr
-              .split('\n')
-              .filter(Boolean)
-              .map((line) => `| ${line}`),
-          ]
-        : []),
+      ...(error ? [error, ...printed] : []),
       ...notes,
       ...tools.map((tool) => `${tool.name}${tool.enabled ? '' : ' (off)'}${tool.problem ? `: ${tool.problem}` : ''}`),
     ]),
   ].join('\n');
-}
-
-export function indented(lines: string[]): string[] {
-  return lines.map((line) => `  ${line}`);
 }

@@ -40,6 +40,18 @@ function withPipedInput(
   return text || attachments.length > 0 ? { text, attachments } : undefined;
 }
 
+/** The message with each of these pastes in it as an attachment. */
+export function withPastesAttached(typed: string, pastes: string[]): Message {
+  const message: Message = { text: typed, attachments: [] };
+  for (const paste of pastes.map((each) => each.trim())) {
+    if (!message.text.includes(paste)) continue;
+    const name = `Pasted text ${message.attachments.length + 1}`;
+    message.text = message.text.replaceAll(paste, `[${name}]`);
+    message.attachments.push({ name, data: Buffer.from(paste) });
+  }
+  return message;
+}
+
 function readAttachment(path: string): NewAttachment {
   const entry = statSync(path, { throwIfNoEntry: false });
   if (!entry) throw new BelayError('NotFound', `There is no file at ${path} to attach.`);

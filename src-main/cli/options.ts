@@ -10,7 +10,7 @@ Usage
   belay [options]                    have a conversation; /help lists its commands
   belay [options] "task"             do one task; piped input is attached, or is the task (up to 20 MB)
   belay --continue ["follow-up"]     go on with this folder's latest session
-  belay --session ID ["follow-up"]   go on with a session, or show its saved answer; the start of an id will do
+  belay --session ID ["follow-up"]   go on with a session; in a script, show its saved answer; an id's start will do
   belay --list                       list sessions, this folder's first; --search WORDS filters them
   belay acp                          serve an editor over the Agent Client Protocol
   belay mcp --help                   manage MCP servers
@@ -174,9 +174,9 @@ export function canAsk({ unattended, stdin, json, wasPiped }: Options): boolean 
   return isatty(0) ? !stdin : Boolean(wasPiped) && !json && hasTerminal();
 }
 
-/** Bare `belay` or `belay --continue`, with options that only say how to work. */
+/** `belay`, `belay --continue` or `belay --session ID`, with options that only say how to work. */
 export function isConversation(options: Options): boolean {
-  const isOneCommand = hasAny(options, ['session', 'attach', 'personal', 'json', ...Object.keys(sessionOptions)]);
+  const isOneCommand = hasAny(options, ['attach', 'personal', 'json', ...Object.keys(sessionOptions)]);
   return !options.task && !isOneCommand && canAsk(options) && isatty(1);
 }
 

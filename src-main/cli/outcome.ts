@@ -3,7 +3,7 @@ import type { Pause, Worktree } from '#shared/events/index.ts';
 import type { Approval } from '#shared/session/wait.ts';
 import { describeApproval, describeRules, visible } from '#shared/wording/approval.ts';
 import { describeReceipt } from '#shared/wording/receipt.ts';
-import { describeInterrupted } from '#shared/wording/review.ts';
+import { describeEvidence } from '#shared/wording/review.ts';
 import type { Result } from './output.ts';
 
 const remedies: Record<string, string> = { WorkspaceMissing: ' --move PATH', WorktreeMissing: ' --worktree' };
@@ -29,7 +29,7 @@ export function resultOf(id: string, outcome: Outcome): Result {
     case 'review':
       return {
         status: 'blocked',
-        summary: [outcome.cause ?? [], outcome.reviews.map(describeInterrupted)].flat().join('\n\n'),
+        summary: describeEvidence(outcome),
         error: 'NeedsReview',
         footer: [
           'Nothing is run again by itself. Acknowledging tells the model that the outcome is unknown, with this evidence:',

@@ -111,16 +111,8 @@ export class Output {
   }
 
   closingEvent(kind: string, data: unknown): void {
-    this.payload(
-      JSON.stringify({
-        version: 1,
-        session_id: this.session?.id ?? null,
-        seq: null,
-        time: Date.now() / 1000,
-        kind,
-        data,
-      }),
-    );
+    const envelope = { version: 1, session_id: this.session?.id ?? null, seq: null, time: Date.now() / 1000 };
+    this.payload(JSON.stringify({ ...envelope, kind, data }));
   }
 }
 

@@ -7,6 +7,10 @@ export function paint(style: Style, text: string): string {
   return process.stderr.isTTY && process.stderr.hasColors() ? styleText(style, text, { validateStream: false }) : text;
 }
 
+export function indented(lines: string[]): string[] {
+  return lines.map((line) => `  ${line}`);
+}
+
 const diffStyles: Record<string, Style> = { '+': 'green', '-': 'red' };
 
 export function paintDiff(diff: string): string {

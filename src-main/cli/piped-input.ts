@@ -71,7 +71,10 @@ export class PipedInput {
 
   async #saying<Result>(waiting: Promise<Result>): Promise<Result> {
     const timer = setTimeout(() => {
-      if (!this.#hasSaidWaiting) this.#output.note('Waiting for piped input to end…');
+      const text = this.hasBegun
+        ? 'Waiting for piped input to end…'
+        : 'Waiting for piped input… (--no-stdin skips this)';
+      if (!this.#hasSaidWaiting) this.#output.note(text);
       this.#hasSaidWaiting = true;
     }, sayWaitingAfterMs);
     return waiting.finally(() => clearTimeout(timer));

@@ -1,6 +1,5 @@
 import { resolve } from 'node:path';
-import type { Connection } from '#core/api/index.ts';
-import { realFolder } from '#core/api/index.ts';
+import { type Connection, realFolder } from '#core/api/index.ts';
 import type { SessionOptions } from '#shared/api/sessions.ts';
 import { BelayError } from '#shared/errors.ts';
 import type { ModelChoice } from '#shared/model-settings.ts';

@@ -3,6 +3,7 @@ import { isEmptyWork, type WorktreeEnding, type WorktreeWork } from '#shared/api
 import { count } from '#shared/format.ts';
 import type { Options } from './options.ts';
 import type { Result } from './output.ts';
+import { indented } from './paint.ts';
 
 /** Merges, brings back or discards a worktree. What would lose work or leave conflicts is first shown, with a code to confirm it. */
 export async function endWorktree(api: Connection, id: string, options: Options): Promise<Result> {
@@ -47,8 +48,4 @@ function warningsAbout(work: WorktreeWork, ending: WorktreeEnding): string[] {
     ...section(`${count(files.length, 'file')}:`, files),
     ...lost,
   ];
-}
-
-function indented(lines: string[]): string[] {
-  return lines.map((line) => `  ${line}`);
 }

@@ -1,6 +1,6 @@
 import type { LucideIcon } from 'lucide-react';
 import { useEffect, useEffectEvent } from 'react';
-import { type CommandId, commandIds, commands } from '#shared/commands.ts';
+import { type CommandId, commandIds, commands, commandWithKeys } from '#shared/commands.ts';
 import { bridge, onPush } from './connection.ts';
 import { attempt } from './toast.ts';
 
@@ -48,17 +48,15 @@ function commandFor(event: KeyboardEvent): CommandId | undefined {
   if (event.isComposing || event.altKey || (isMac ? event.ctrlKey : event.metaKey)) return undefined;
   // On a layout with no Latin letters, the key's position stands for its letter.
   const key = /^[ -~]+$/.test(event.key) ? event.key : event.code.replace('Key', '');
-  const pressed =
-    `${event.ctrlKey || event.metaKey ? 'Mod+' : ''}${event.shiftKey ? 'Shift+' : ''}${key}`.toLowerCase();
+  const id = commandWithKeys(key, { mod: event.ctrlKey || event.metaKey, shift: event.shiftKey });
+  if (!id || !handlers.has(id)) return undefined;
   const isIn = (selector: string): boolean =>
     event.target instanceof Element && event.target.closest(selector) !== null;
   // The editor has a find of its own.
-  if (pressed === 'mod+f' && isIn('.monaco-editor')) return undefined;
+  if (commands[id].shortcut === 'Mod+F' && isIn('.monaco-editor')) return undefined;
   if (isIn('[role="dialog"]')) return undefined;
   const isForShell = !event.metaKey && isIn('.xterm');
-  return availableCommands().find(
-    (id) => commands[id].shortcut?.toLowerCase() === pressed && (!isForShell || commands[id].overTerminal),
-  );
+  return isForShell && !commands[id].overTerminal ? undefined : id;
 }
 
 window.addEventListener(

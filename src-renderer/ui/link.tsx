@@ -1,10 +1,7 @@
 import type { ReactNode } from 'react';
+import { isWebAddress } from '#shared/web-address.ts';
 import { call } from '../state/connection.ts';
 import { attempt } from '../state/toast.ts';
-
-export function isWebAddress(address: string): boolean {
-  return /^https?:\/\//i.test(address);
-}
 
 /** Opens a web address in the browser on a click. With any other kind of address it is plain text. */
 export function Link({ href, children }: { href?: string; children?: ReactNode }): ReactNode {

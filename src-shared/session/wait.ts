@@ -86,3 +86,12 @@ export function planComments(comments: string, edited: string | undefined): stri
 export function pendingApproval({ wait }: { wait?: Wait }): Data<'approval_requested'> | undefined {
   return wait?.kind === 'approval' ? wait.approval : undefined;
 }
+
+/** The agent has asked or offered something. Belay's own pauses are no questions: the user goes on when they like. */
+export function isAsking(pause: Pause | undefined): boolean {
+  return pause?.reason === 'ask' || pause?.reason === 'plan';
+}
+
+export function isQuestion(wait: Wait): boolean {
+  return wait.kind === 'approval' || isAsking(wait.pause);
+}

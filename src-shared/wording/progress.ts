@@ -1,4 +1,4 @@
-import type { LiveEvent } from '../events/index.ts';
+import type { Data, LiveEvent } from '../events/index.ts';
 import { formatBytes, oneLine } from '../format.ts';
 import { describeFilesChanged } from '../session/describe-changes.ts';
 import { worktreeNotes } from './worktree.ts';
@@ -43,12 +43,8 @@ export function describeProgress({ kind, data }: LiveEvent): string | undefined 
       return data.problems?.join('\n') || undefined;
     case 'notice':
       return data.problem ?? (data.topic === 'command' ? `Used the prompt in ${data.path}.` : undefined);
-    case 'compaction': {
-      const { bytes_before: before = 0, bytes_after: after = 0 } = data;
-      return after < before && formatBytes(after) !== formatBytes(before)
-        ? `Compacted the context from ${formatBytes(before)} to ${formatBytes(after)}.`
-        : `Compacted the context, which had nothing to spare. It takes ${formatBytes(after)}.`;
-    }
+    case 'compaction':
+      return `Compacted the context: ${describeSaving(data)}.`;
     case 'budget':
       return data.reason === 'configured' ? undefined : `The context budget is now ${formatBytes(data.model)}.`;
     case 'log_repaired':
@@ -58,4 +54,10 @@ export function describeProgress({ kind, data }: LiveEvent): string | undefined 
     default:
       return undefined;
   }
+}
+
+/** A short context comes out of a compaction no smaller, since the new head has a size of its own. */
+export function describeSaving({ bytes_before: before = 0, bytes_after: after = 0 }: Data<'compaction'>): string {
+  const [from, to] = [formatBytes(before), formatBytes(after)];
+  return after < before && from !== to ? `${from} to ${to}` : `nothing to spare, ${to}`;
 }

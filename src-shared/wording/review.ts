@@ -20,7 +20,7 @@ export function describeReview({ known, unknown, command, changes }: CallReview)
   ].join('\n');
 }
 
-export function describeInterrupted(reviewed: CallReview): string {
+function describeInterrupted(reviewed: CallReview): string {
   const { call, file, command, changes } = reviewed;
   const diffTitle =
     file?.verdict === 'changed_since' ? 'How the file differs from before the call' : 'The intended change';
@@ -32,4 +32,8 @@ export function describeInterrupted(reviewed: CallReview): string {
     ...(changes?.files ?? []).flatMap(({ diff }) => diff?.trimEnd() ?? []),
     ...(file?.diff ? [`${diffTitle}:\n${file.diff.trimEnd()}`] : []),
   ].join('\n');
+}
+
+export function describeEvidence({ reviews, cause }: { reviews: CallReview[]; cause?: string }): string {
+  return [cause ?? [], reviews.map(describeInterrupted)].flat().join('\n\n');
 }

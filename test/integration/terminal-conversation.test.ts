@@ -31,6 +31,7 @@ test('three turns, with an approval, a question and a Ctrl-C', async () => {
       hang(say('Thinking it over…')),
       bash('echo "stage $STAGE"'),
       say('Still here.'),
+      say('A long log.'),
     ],
   });
   const belay = onTerminal(p);
@@ -70,7 +71,7 @@ test('three turns, with an approval, a question and a Ctrl-C', async () => {
   expect(JSON.parse(readFileSync(history, 'utf8')).at(-1).text).toMatch(/^Fix the sum\.\nMy token is \[secret/);
   if (process.platform !== 'win32') expect(statSync(history).mode & 0o777).toBe(0o600);
 
-  const again = onTerminal({ ...p, env: { ...p.env, NO_COLOR: '1' } }, '--continue');
+  const again = onTerminal({ ...p, env: { ...p.env, NO_COLOR: '1' } }, '--session', p.sessionId());
   await again.shows('Still here.', prompt);
   await again.type(up, '/undo');
   await again.type(up, '/usage');
@@ -78,6 +79,12 @@ test('three turns, with an approval, a question and a Ctrl-C', async () => {
   await again.type('\r', 'No file is changed.', prompt);
   await again.type('/redo\r', 'Restored sum.js', prompt);
   await again.type('/diff\r', '+exports.sum', prompt);
+  await again.type(`Why? ${paste('a line of the log\r'.repeat(4000))}`, '4000 lines');
+  await again.type('\r', 'Attached the paste', 'A long log.', prompt);
+  expect(p.log('user').at(-1).data).toMatchObject({
+    text: 'Why? [Pasted text 1]',
+    attachments: [{ bytes: 71_999 }],
+  });
   again.kill('SIGTERM');
   expect(await again.ended).toBe(2);
   expect(

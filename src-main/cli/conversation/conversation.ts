@@ -3,13 +3,15 @@ import { type Connection, newSessionId } from '#core/api/index.ts';
 import type { Outcome } from '#shared/api/sessions.ts';
 import { BelayError, hasCode, messageOf } from '#shared/errors.ts';
 import type { Worktree } from '#shared/events/index.ts';
-import { count, oneLine } from '#shared/format.ts';
+import { count, formatBytes, oneLine } from '#shared/format.ts';
 import { currentRequests } from '#shared/session/intent.ts';
 import type { SessionState } from '#shared/session/state.ts';
-import { askOnTerminal, isQuestion } from '../ask.ts';
+import { isQuestion } from '#shared/session/wait.ts';
+import { askOnTerminal } from '../ask.ts';
 import { type Keyboard, messagePrompt } from '../keyboard/keyboard.ts';
 import { canRedraw } from '../keyboard/keys.ts';
 import { shortId } from '../list.ts';
+import { type Message, withPastesAttached } from '../message.ts';
 import type { Options } from '../options.ts';
 import { describeWorktree } from '../outcome.ts';
 import type { Output } from '../output.ts';
@@ -18,6 +20,8 @@ import { sessionOptions, startSession, warnAboutServers } from '../session-setup
 import { askReview } from './review.ts';
 import { Transcript } from './transcript.ts';
 
+/** A message stays in every later prompt, which a pasted log should not. */
+const maxPinnedPasteLength = 64_000;
 const workingPrompt = canRedraw ? paint('dim', 'Working… Ctrl-C stops it. ') : undefined;
 
 /** Takes the user's lines in turn, and follows each run. The session is locked only while a line is being acted on. */
@@ -84,18 +88,20 @@ export class Conversation {
 
   /** `typed` goes back on the line if the message is refused. */
   async send(text: string, typed = text): Promise<void> {
-    const { api, output } = this;
-    try {
-      const isFirst = !this.id;
-      this.id ??= (await startSession(api, this.options, { text, attachments: [] }, output, this.nextId)).id;
-      await this.claim();
-      if (!isFirst) await api.call('session.send', { id: this.id, text, steering: this.isWorking });
-    } catch (error) {
-      this.keyboard.restore([typed]);
-      throw error;
-    }
+    const { output, keyboard } = this;
+    const { pastes } = keyboard;
+    const huge = pastes.filter(({ length }) => length > maxPinnedPasteLength);
+    const id = await this.#deliver(withPastesAttached(text, huge))
+      .catch((error) => {
+        if (!hasCode(error, 'ContextOverflow')) throw error;
+        return this.#deliver(withPastesAttached(text, pastes));
+      })
+      .catch((error) => {
+        keyboard.restore([typed]);
+        throw error;
+      });
     if (this.isWorking) output.note('Queued for the next step.', 'dim');
-    else await this.#follow(this.id);
+    else await this.#follow(id);
   }
 
   defer(line: string): void {
@@ -111,13 +117,13 @@ export class Conversation {
     await this.#follow(id);
   }
 
-  /** Shows where the session stands, and asks what it waits for. */
-  async recap(): Promise<void> {
+  /** Shows where the session stands, and asks what it waits for. With `resume`, work that can go on alone does. */
+  async recap({ resume = false } = {}): Promise<void> {
     const { id, title, requests, ending } = await this.claim();
     this.output.note(`Session ${shortId(id)}: ${title}`, 'dim');
     this.output.note(`> ${oneLine(requests.at(-1)?.text ?? '', 300)}`);
     if (ending?.kind === 'final') this.#transcript.showEnding(ending.data);
-    await this.#follow(id);
+    await this.#follow(id, resume);
   }
 
   /** Ends the session's jobs, and says how to come back to it. */
@@ -132,14 +138,25 @@ export class Conversation {
     this.#forget();
   }
 
+  /** Returns the session's id. */
+  async #deliver(message: Message): Promise<string> {
+    const isFirst = !this.id;
+    this.id ??= (await startSession(this.api, this.options, message, this.output, this.nextId)).id;
+    const { id } = await this.claim();
+    if (!isFirst) await this.api.call('session.send', { id, ...message, steering: this.isWorking });
+    for (const { data } of message.attachments)
+      this.output.note(`Attached the paste of ${formatBytes(data.length)}.`, 'dim');
+    return id;
+  }
+
   #forget(): void {
     this.id = this.#worktree = undefined;
     this.nextId = newSessionId();
   }
 
-  async #follow(id: string): Promise<void> {
-    for (;;) {
-      const outcome = await this.#untilNeeded(id);
+  async #follow(id: string, resume = false): Promise<void> {
+    for (let goOn = resume; ; goOn = false) {
+      const outcome = await this.#untilNeeded(id, goOn);
       await this.#transcript.printed();
       if (this.keyboard.hasEnded || !(await this.#respond(id, outcome))) break;
     }
@@ -149,15 +166,15 @@ export class Conversation {
   }
 
   /** Waits for the run, and meanwhile acts on what the user enters. */
-  async #untilNeeded(id: string): Promise<Outcome> {
+  async #untilNeeded(id: string, resume: boolean): Promise<Outcome> {
     const { api, keyboard } = this;
     this.isWorking = true;
     try {
       if (this.#isStopWanted) await api.call('session.stop', { id });
       // A line may start a new run just as the last one ends, so the wait begins again after each.
-      for (;;) {
+      for (let goOn = resume && !this.#isStopWanted; ; goOn = false) {
         const ended = new AbortController();
-        const outcome = api.call('session.untilNeeded', { id });
+        const outcome = api.call('session.untilNeeded', { id, resume: goOn });
         void Promise.allSettled([outcome]).then(() => ended.abort());
         const text = await keyboard.message(workingPrompt, ended.signal);
         if (keyboard.hasEnded) await api.call('session.stop', { id, keepApproval: true });

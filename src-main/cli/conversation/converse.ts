@@ -1,5 +1,5 @@
 import type { CompleterResult } from 'node:readline';
-import type { Connection } from '#core/api/index.ts';
+import { type Connection, Queue } from '#core/api/index.ts';
 import { BelayError, messageOf } from '#shared/errors.ts';
 import { Keyboard } from '../keyboard/keyboard.ts';
 import { namedSession, shortId } from '../list.ts';
@@ -16,7 +16,7 @@ const modelSetUp = `Belay needs a model. Choose one in the app, which shares its
   LLM_BASE_URL=http://localhost:11434/v1 LLM_MODEL=NAME belay
 Then belay doctor checks that it answers.`;
 
-/** Bare `belay` on a terminal. Returns the exit code. */
+/** `belay` with no task, on a terminal. Returns the exit code. */
 export async function converse(api: Connection, options: Options, output: Output): Promise<number> {
   const workspace = await api.call('folder.resolve', { path: options.workspace ?? '.' });
   const named = await namedSession(api, options);
@@ -25,11 +25,11 @@ export async function converse(api: Connection, options: Options, output: Output
   let names: string[] = [];
   const completer = (line: string): CompleterResult => [names.filter((name) => line && name.startsWith(line)), line];
   const keyboard = new Keyboard(output, { history: await api.call('history.list', {}), completer });
-  let remembered: Promise<unknown> = Promise.resolve();
+  const remembering = new Queue();
   const conversation: Conversation = new Conversation(api, options, keyboard, (text) => {
     const id = conversation.id ?? conversation.nextId;
-    remembered = remembered
-      .then(() => api.call('history.add', { id, workspace, text }))
+    remembering
+      .run(() => api.call('history.add', { id, workspace, text }))
       .catch((error) => output.note(`The history could not be saved: ${messageOf(error)}`, 'dim'));
     return takeLine(conversation, text).finally(learnNames);
   });
@@ -57,13 +57,13 @@ export async function converse(api: Connection, options: Options, output: Output
       if (greeting) output.note(greeting, 'dim');
       if (named) await applyChanges(api, options, await conversation.claim());
       learnNames();
-      if (named) await conversation.recap();
+      if (named) await conversation.recap({ resume: !options.continue });
     }),
   );
   stopAsking();
   const { id } = conversation;
-  await Promise.all([conversation.leave(), remembered]);
-  if (id) output.note(`Session ${shortId(id)} is saved. belay --continue opens it again.`, 'dim');
+  await Promise.all([conversation.leave(), remembering.ended()]);
+  if (id) output.note(`Session ${shortId(id)} is saved. belay --session ${shortId(id)} opens it again.`, 'dim');
   return exitCode;
 }
 

@@ -1,6 +1,6 @@
 import type { Connection } from '#core/api/index.ts';
 import type { Outcome } from '#shared/api/sessions.ts';
-import { describeInterrupted } from '#shared/wording/review.ts';
+import { describeEvidence } from '#shared/wording/review.ts';
 import type { Keyboard } from '../keyboard/keyboard.ts';
 
 /** Shows the evidence about interrupted calls. Returns whether the user acknowledged them. */
@@ -12,7 +12,7 @@ export function askReview(
 ): Promise<boolean> {
   const { output } = keyboard;
   return keyboard.dialog(async () => {
-    output.note(`\n${[cause ?? [], reviews.map(describeInterrupted)].flat().join('\n\n')}`, 'diff');
+    output.note(`\n${describeEvidence({ reviews, cause })}`, 'diff');
     output.note(
       '\nNothing is run again by itself. Acknowledging tells the model that the outcome is unknown.',
       'yellow',

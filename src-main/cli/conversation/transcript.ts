@@ -1,10 +1,10 @@
-import type { Connection } from '#core/api/index.ts';
+import { type Connection, Queue } from '#core/api/index.ts';
 import { messageOf } from '#shared/errors.ts';
 import type { Data, LiveEvent } from '#shared/events/index.ts';
 import { clip, count } from '#shared/format.ts';
+import { isAsking } from '#shared/session/wait.ts';
 import { describeProgress } from '#shared/wording/progress.ts';
 import { describeReceipt } from '#shared/wording/receipt.ts';
-import { isAsking } from '../ask.ts';
 import type { Output } from '../output.ts';
 
 const maxDiffLines = 40;
@@ -18,7 +18,7 @@ export class Transcript {
   readonly #api: Connection;
   readonly #output: Output;
   /** A diff has to be fetched, and later events wait for it. */
-  #printed = Promise.resolve();
+  readonly #printing = new Queue();
   /** All that was streamed for this request, which its events then repeat. */
   #streamed = '';
   #isNewReply = true;
@@ -31,19 +31,19 @@ export class Transcript {
   }
 
   add(event: LiveEvent): void {
-    this.#printed = this.#printed.then(() => this.#print(event)).catch((error) => this.#output.note(messageOf(error)));
+    this.#printing.run(() => this.#print(event)).catch((error) => this.#output.note(messageOf(error)));
   }
 
   /** Resolves when all that was added is on the screen. */
   printed(): Promise<void> {
-    return this.#printed;
+    return this.#printing.ended();
   }
 
   showEnding({ summary, receipt, pause }: Data<'final'>): void {
     this.#say(summary);
     this.#streamed = '';
     // The work goes on after a question or a plan, and its answer has the whole receipt.
-    const lines = pause && isAsking(pause) ? [] : describeReceipt(receipt);
+    const lines = isAsking(pause) ? [] : describeReceipt(receipt);
     if (lines.length > 0) this.#output.note(`\n${lines.join('\n')}`, 'dim');
     this.#output.note('');
   }

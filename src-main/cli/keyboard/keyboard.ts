@@ -1,4 +1,5 @@
 import { setTimeout } from 'node:timers/promises';
+import { Queue } from '#core/api/index.ts';
 import type { Output } from '../output.ts';
 import { paint } from '../paint.ts';
 import { type Input, readKeys, withUsualTerminal } from './keys.ts';
@@ -24,7 +25,7 @@ export class Keyboard {
   /** Set while a message is awaited. */
   #prompt: string | undefined;
   #question: { editor: LineEditor; prompt: string; dismiss(): void } | undefined;
-  #dialogs: Promise<unknown> = Promise.resolve();
+  readonly #dialogs = new Queue();
   #isInDialog = false;
   #release: (() => void) | undefined;
   #waiting: (() => void)[] = [];
@@ -39,6 +40,10 @@ export class Keyboard {
 
   get hasEnded(): boolean {
     return this.#hasEnded;
+  }
+
+  get pastes(): string[] {
+    return this.#draft.pastes;
   }
 
   /** Has the terminal for as long as `action` takes. */
@@ -102,7 +107,7 @@ export class Keyboard {
 
   /** Runs one exchange of questions after another, so that a prompt always belongs to the text above it. */
   dialog<Result>(exchange: () => Promise<Result>): Promise<Result> {
-    const result = this.#dialogs.then(async () => {
+    return this.#dialogs.run(async () => {
       this.#isInDialog = true;
       try {
         return await this.hold(exchange);
@@ -111,8 +116,6 @@ export class Keyboard {
         this.#draw();
       }
     });
-    this.#dialogs = Promise.allSettled([result]);
-    return result;
   }
 
   /** Within a `dialog`, asks until `read` makes something of a line. Ctrl-C and Ctrl-D give no answer. */

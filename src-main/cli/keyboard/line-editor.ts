@@ -45,6 +45,11 @@ export class LineEditor {
     return this.#unfold(this.#lines.line);
   }
 
+  /** The long texts that labels have stood for, oldest first. */
+  get pastes(): string[] {
+    return [...this.#pastes.values()].filter((text) => text.trim().length > maxShownLength);
+  }
+
   set text(text: string) {
     this.hide();
     const line = this.#fold(text);

@@ -23,6 +23,7 @@ export { trustSystemAuthorities } from '../platform/certificates.ts';
 export { readText } from '../platform/disk.ts';
 export { decodeText } from '../platform/encoding.ts';
 export { setSystemProxy } from '../platform/http-proxy.ts';
+export { Queue } from '../platform/queue.ts';
 export { belayHome, realFolder } from '../platform/settings.ts';
 export type { Browser } from '../preview/browser.ts';
 

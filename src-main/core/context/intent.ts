@@ -62,7 +62,7 @@ function wayOn(intent: Intent, excess: number): string {
   if (bytesOf(answered.map(describeRequest)) >= excess) {
     return `Retire the ${count(answered.length, 'answered request')} in the Intent pane, or with --retire answered.`;
   }
-  const attach = 'Send long text as an attachment (--attach FILE), or choose a model with a larger context window.';
+  const attach = 'Put long text in a file and name that with @, or choose a model with a larger context window.';
   const [longest] = [...intent.pins, ...pinnedRequests(intent)].sort((a, b) => wordsOf(b).length - wordsOf(a).length);
   if (!longest || pinnedBytes(intent) < excess) return attach;
   return `Retire the longest in the Intent pane, or with --retire ${longest.seq}. ${attach}`;

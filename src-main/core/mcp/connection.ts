@@ -19,6 +19,7 @@ import { CfWorkerJsonSchemaValidator } from '@modelcontextprotocol/client/valida
 import * as z from 'zod';
 import type { JsonObject } from '#shared/events/index.ts';
 import manifest from '../../../package.json' with { type: 'json' };
+import { untilAborted } from '../platform/abort.ts';
 import { httpFetch } from '../platform/http.ts';
 import type { Launch } from './entry.ts';
 import { explain, isUnreachable, statusOf } from './failures.ts';
@@ -133,10 +134,7 @@ export class Connection {
     this.#endedBecause ??= 'Belay closed the connection.';
     if (open && transport instanceof StreamableHTTPClientTransport) {
       // The server is told that it can forget the session, but its answer is not worth waiting for.
-      await Promise.race([
-        Promise.allSettled([transport.terminateSession()]),
-        delay(goodbyeMs, undefined, { ref: false }),
-      ]);
+      await untilAborted(Promise.allSettled([transport.terminateSession()]), AbortSignal.timeout(goodbyeMs));
     }
     await transport?.close();
   }

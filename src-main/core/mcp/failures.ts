@@ -1,5 +1,5 @@
 import { SdkErrorCode, SdkHttpError, SseError } from '@modelcontextprotocol/client';
-import { hasCode, messageOf } from '#shared/errors.ts';
+import { causeOf, hasCode, messageOf } from '#shared/errors.ts';
 
 /** The HTTP status that a failure stands for, or 0. */
 export function statusOf(error: unknown): number {
@@ -19,7 +19,6 @@ export function explain(error: unknown): string {
     return `The server refused access (HTTP ${status}). Check the token in its "headers", or what your account may do.`;
   }
   if (hasCode(error, SdkErrorCode.RequestTimeout)) return 'The server did not answer in time.';
-  if (!(error instanceof TypeError && error.cause)) return messageOf(error);
-  const cause = error.cause instanceof AggregateError ? error.cause.errors[0] : error.cause;
-  return `The server could not be reached (${messageOf(cause)}).`;
+  const cause = causeOf(error);
+  return cause === error ? messageOf(error) : `The server could not be reached (${messageOf(cause)}).`;
 }

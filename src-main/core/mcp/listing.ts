@@ -9,6 +9,7 @@ const maxListed = 5000;
 /** The server is not ready until its lists are known, so the ones that it can do without get less time. */
 const optionalTimeoutMs = 10_000;
 /** The SDK's own schemas would refuse a whole list for one odd item. */
+const anyList = z.array(z.unknown());
 const anyPage = z.looseObject({ nextCursor: z.string().nullish() });
 
 /** Keeps up with what a server offers. One listing runs at a time, and all the changes announced meanwhile share the next. */
@@ -27,18 +28,12 @@ export class Listing {
   /** Settles once the tools are known, and the other lists are known or have failed. */
   async start(): Promise<void> {
     const client = this.#client;
-    const { tools, prompts, resources } = client.getServerCapabilities() ?? {};
-    const offered = (['tools', 'prompts', 'resources'] as const).filter(
-      (name) => ({ tools, prompts, resources })[name],
-    );
+    const capabilities = client.getServerCapabilities() ?? {};
+    const offered = (['tools', 'prompts', 'resources'] as const).filter((name) => capabilities[name]);
     for (const name of offered) {
       client.setNotificationHandler(`notifications/${name}/list_changed`, () => this.#refresh([name]));
     }
-    const changes = {
-      toolsListChanged: tools?.listChanged,
-      promptsListChanged: prompts?.listChanged,
-      resourcesListChanged: resources?.listChanged,
-    };
+    const changes = Object.fromEntries(offered.map((name) => [`${name}ListChanged`, capabilities[name]?.listChanged]));
     // Since revision 2026-07-28 a server announces changes only when asked to. One that will not is still of use.
     if (client.getProtocolEra() === 'modern' && Object.values(changes).some(Boolean)) {
       void Promise.allSettled([client.listen(changes)]);
@@ -80,12 +75,7 @@ export class Listing {
     do {
       cursors.add(cursor ?? '');
       const page = await this.#client.request({ method, params: { cursor } }, anyPage, { timeout });
-      listed.push(
-        ...z
-          .array(z.unknown())
-          .parse(page[field])
-          .slice(0, maxListed + 1),
-      );
+      listed.push(...anyList.parse(page[field]).slice(0, maxListed + 1));
       cursor = page.nextCursor ?? undefined;
     } while (cursor && !cursors.has(cursor) && Math.max(listed.length, cursors.size) <= maxListed);
     return listed;

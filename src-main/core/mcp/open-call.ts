@@ -1,7 +1,7 @@
 import type { ElicitRequestParams, ElicitResult } from '@modelcontextprotocol/client';
 import type { InputAnswer } from '#shared/events/index.ts';
 import { clip, oneLine } from '#shared/format.ts';
-import { isWebAddress } from '../platform/processes/browser.ts';
+import { isWebAddress } from '#shared/web-address.ts';
 import { fieldsOf } from './input-fields.ts';
 import type { Question } from './inputs.ts';
 
@@ -17,6 +17,7 @@ export interface Caller {
 /** One call that waits for its answer. It is given up after a silence, but never while the user is being asked. */
 export class OpenCall {
   readonly caller: Caller;
+  readonly signal: AbortSignal;
   /** What the model should know beside the answer. */
   readonly remarks = new Set<string>();
   timedOut = false;
@@ -24,20 +25,15 @@ export class OpenCall {
   readonly #over = new AbortController();
   readonly #timer: NodeJS.Timeout;
   readonly #questions = new Set<Promise<unknown>>();
-  readonly #cancel = (): void => this.#over.abort();
 
   constructor(caller: Caller, timeoutMs: number) {
     this.caller = caller;
-    caller.signal.addEventListener('abort', this.#cancel);
+    this.signal = AbortSignal.any([caller.signal, this.#over.signal]);
     this.#timer = setTimeout(() => {
       if (this.isAsking) return;
       this.timedOut = true;
-      this.#cancel();
+      this.#over.abort();
     }, timeoutMs);
-  }
-
-  get signal(): AbortSignal {
-    return this.#over.signal;
   }
 
   get isAsking(): boolean {
@@ -74,8 +70,7 @@ export class OpenCall {
   /** Settles once the questions that are still open have been withdrawn. */
   async end(): Promise<void> {
     clearTimeout(this.#timer);
-    this.caller.signal.removeEventListener('abort', this.#cancel);
-    this.#cancel();
+    this.#over.abort();
     await Promise.allSettled(this.#questions);
   }
 }

@@ -4,6 +4,7 @@ import { stripVTControlCharacters } from 'node:util';
 import type { McpServerStatus } from '#shared/api/extensions.ts';
 import { BelayError, messageOf } from '#shared/errors.ts';
 import { oneLine } from '#shared/format.ts';
+import { untilAborted } from '../platform/abort.ts';
 import { withTrustedPath } from '../platform/processes/environment.ts';
 import { isSecretName } from '../platform/secret-values.ts';
 import { mask } from '../platform/secrets.ts';
@@ -95,8 +96,7 @@ export class McpServer {
     if (enabled && launch && (this.state === 'idle' || this.state === 'failed')) {
       this.#set('starting');
       const life = this.#life.signal;
-      const stopped = new Promise((resolve) => life.addEventListener('abort', resolve));
-      this.#started = Promise.race([this.#connect(life), stopped]);
+      this.#started = untilAborted(this.#connect(life), life);
     }
     await this.#started;
     // It was restarted in the meantime.

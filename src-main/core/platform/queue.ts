@@ -7,4 +7,9 @@ export class Queue {
     this.#last = Promise.allSettled([result]);
     return result;
   }
+
+  /** Resolves once all the work that was asked for so far has ended. */
+  async ended(): Promise<void> {
+    await this.#last;
+  }
 }

@@ -4,6 +4,7 @@ import { type Destination, destinationOf, hostName, hostRule } from '#shared/gra
 import type { PageSize } from '#shared/page.ts';
 import type { SessionFolder } from '../log/folder.ts';
 import { listeningPorts } from '../platform/processes/listeners.ts';
+import { Queue } from '../platform/queue.ts';
 import type { Secrets } from '../platform/secrets.ts';
 import { describeServers, resolveAddress } from './address.ts';
 import type { Browser } from './browser.ts';
@@ -23,7 +24,7 @@ export class Preview {
   readonly #options: PreviewOptions;
   #page: Page | undefined;
   /** Pages are made and closed one at a time. */
-  #lastTurn: Promise<unknown> = Promise.resolve();
+  readonly #turns = new Queue();
 
   constructor(options: PreviewOptions) {
     this.#options = options;
@@ -53,7 +54,7 @@ export class Preview {
 
   /** `size` is for a page that has to be made first. */
   async open(url: URL, size: PageSize): Promise<Page> {
-    const page = await this.#inTurn(async () => {
+    const page = await this.#turns.run(async () => {
       if (this.#page && (await this.#page.responds())) return this.#page;
       const lost = this.#page;
       await lost?.close({ keepsStorage: true });
@@ -67,7 +68,7 @@ export class Preview {
   }
 
   close(): Promise<void> {
-    return this.#inTurn(async () => {
+    return this.#turns.run(async () => {
       const page = this.#page;
       if (!page) return;
       this.#page = undefined;
@@ -87,12 +88,6 @@ export class Preview {
       : `Belay refused a connection to ${host}:${port}. ${why}`;
     this.#page?.console.add('error', text);
     return false;
-  }
-
-  #inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
-    const result = this.#lastTurn.then(work);
-    this.#lastTurn = Promise.allSettled([result]);
-    return result;
   }
 }
 

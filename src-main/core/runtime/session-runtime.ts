@@ -15,6 +15,7 @@ import type { McpCatalog } from '../mcp/catalog.ts';
 import { Inputs } from '../mcp/inputs.ts';
 import { type Models, modelsFor } from '../models/setup/choice.ts';
 import { openInBrowser } from '../platform/processes/browser.ts';
+import { Queue } from '../platform/queue.ts';
 import { Memory } from '../recall/memory.ts';
 import type { RuntimeHost } from './host.ts';
 import { SessionProcesses } from './session-processes.ts';
@@ -45,7 +46,7 @@ export class SessionRuntime {
   #holders = 0;
   #run: { stop: AbortController; ended: Promise<Failure | undefined> } | undefined;
   #unlogged: Failure | undefined;
-  #lastTurn: Promise<unknown> = Promise.resolve();
+  readonly #turns = new Queue();
   #openTurns = 0;
 
   constructor(host: RuntimeHost, folder: SessionFolder) {
@@ -144,10 +145,8 @@ export class SessionRuntime {
 
   /** Lets slow preparations end in the order in which they began, so that no message overtakes another. */
   inTurn<Result>(prepare: () => Promise<Result>): Promise<Result> {
-    const result = this.#lastTurn.then(prepare);
     this.#openTurns++;
-    this.#lastTurn = Promise.allSettled([result]).then(() => this.#openTurns--);
-    return result;
+    return this.#turns.run(prepare).finally(() => this.#openTurns--);
   }
 
   async stop(): Promise<void> {

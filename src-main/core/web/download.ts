@@ -1,7 +1,7 @@
 import type { LookupAddress } from 'node:dns';
 import { lookup } from 'node:dns/promises';
 import { isIP } from 'node:net';
-import { messageOf, ToolError } from '#shared/errors.ts';
+import { causeOf, messageOf, ToolError } from '#shared/errors.ts';
 import { clip } from '#shared/format.ts';
 import { type Destination, destinationOf, hostName, hostRule } from '#shared/grants.ts';
 import { untilAborted } from '../platform/abort.ts';
@@ -127,15 +127,9 @@ async function timed<Result>(
     stop.throwIfAborted();
     if (error instanceof ToolError) throw error;
     if (ending.signal.aborted) throw new ToolError(`${host} did not finish its answer within ${timeoutMs / 1000} s.`);
-    throw new ToolError(`Fetching from ${host} failed: ${causeOf(error)}`);
+    throw new ToolError(`Fetching from ${host} failed: ${messageOf(causeOf(error))}`);
   } finally {
     clearTimeout(timer);
     ending.abort();
   }
-}
-
-/** The innermost message, such as `connect ECONNREFUSED 127.0.0.1:3000`. */
-function causeOf(error: unknown): string {
-  const inner = error instanceof AggregateError ? error.errors[0] : error instanceof Error && error.cause;
-  return inner ? causeOf(inner) : messageOf(error);
 }

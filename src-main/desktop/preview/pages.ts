@@ -2,7 +2,7 @@ import type { BrowserWindow, Input as KeyInput, Rectangle } from 'electron';
 import type { PageOrder } from '#shared/api/preview.ts';
 import type { PageRequest } from '#shared/api/supervision.ts';
 import type { Reply } from '#shared/api/table.ts';
-import { commandIds, commands } from '#shared/commands.ts';
+import { commands, commandWithKeys } from '#shared/commands.ts';
 import { toFailure } from '#shared/errors.ts';
 import type { CoreProcess } from '../core-process.ts';
 import { push } from '../window.ts';
@@ -81,9 +81,8 @@ export class Pages {
 
   /** Like the terminal, a page keeps its keys, except for a few such as Stop and the way out. */
   #runShortcut({ type, key, control, meta, shift, alt }: KeyInput): boolean {
-    const pressed = `${control || meta ? 'Mod+' : ''}${shift ? 'Shift+' : ''}${key}`.toLowerCase();
-    const id = commandIds.find((id) => commands[id].overTerminal && commands[id].shortcut?.toLowerCase() === pressed);
-    if (!id || alt || type !== 'keyDown') return false;
+    const id = commandWithKeys(key, { mod: control || meta, shift });
+    if (!id || !commands[id].overTerminal || alt || type !== 'keyDown') return false;
     this.#window.webContents.focus();
     push(this.#window, 'desktop.command', { id });
     return true;

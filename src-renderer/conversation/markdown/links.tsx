@@ -1,10 +1,11 @@
 import type { ComponentProps, ReactNode } from 'react';
 import type { ExtraProps } from 'react-markdown';
+import { isWebAddress } from '#shared/web-address.ts';
 import { mentionsIn, placeOf } from '../../state/file-mentions.ts';
 import { useWorkspace } from '../../state/layout-store.ts';
 import { useQuery } from '../../state/use-query.ts';
 import { FileLink, LinkedText, useFile } from '../../ui/file-link.tsx';
-import { isWebAddress, Link } from '../../ui/link.tsx';
+import { Link } from '../../ui/link.tsx';
 import { Picture } from '../../ui/picture.tsx';
 import styles from './markdown.module.css';
 

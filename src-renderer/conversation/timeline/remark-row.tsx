@@ -12,7 +12,8 @@ import {
   Undo2,
 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { count, formatBytes } from '#shared/format.ts';
+import { count } from '#shared/format.ts';
+import { describeSaving } from '#shared/wording/progress.ts';
 import { Distribution } from '../parts/distribution.tsx';
 import { Output } from '../parts/output.tsx';
 import { Line } from './line.tsx';
@@ -52,7 +53,7 @@ export function RemarkRow({ row: { id, remark } }: { row: RowOf<'remark'> }): Re
 }
 
 export function CompactionRow({ row: { id, event } }: { row: RowOf<'compaction'> }): ReactNode {
-  const { audience, bytes_before, bytes_after, dropped } = event.data;
+  const { audience, bytes_after, dropped } = event.data;
   const isOpen = useIsOpen(id);
   return (
     <div className={styles.compaction}>
@@ -60,7 +61,7 @@ export function CompactionRow({ row: { id, event } }: { row: RowOf<'compaction'>
         icon={<FoldVertical />}
         label={`Compacted the ${audience}’s view`}
         tone="quiet"
-        facts={bytes_before && bytes_after && `${formatBytes(bytes_before)} to ${formatBytes(bytes_after)}`}
+        facts={bytes_after && describeSaving(event.data)}
         toggle={{ id, isOpen }}
       >
         {isOpen && (

@@ -1,6 +1,7 @@
 import { ListChecks } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Data } from '#shared/events/index.ts';
+import { isAsking } from '#shared/session/wait.ts';
 import { classes } from '../../ui/classes.ts';
 import { Markdown } from '../markdown/markdown.tsx';
 import { CopyButton } from '../parts/copy-button.tsx';
@@ -15,7 +16,7 @@ import { useView } from './view-store.ts';
 
 /** Nobody needs telling that a question or a plan changed nothing. */
 function onlyAsks({ pause, receipt }: Data<'final'>): boolean {
-  return (pause?.reason === 'ask' || pause?.reason === 'plan') && receipt?.files.length === 0;
+  return isAsking(pause) && receipt?.files.length === 0;
 }
 
 export function TextRow({ row }: { row: RowOf<'text'> }): ReactNode {

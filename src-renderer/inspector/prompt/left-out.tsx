@@ -1,7 +1,8 @@
 import type { ReactNode } from 'react';
 import type { PastPrompt } from '#shared/api/sessions.ts';
 import type { Data, EventOf } from '#shared/events/index.ts';
-import { count, formatBytes } from '#shared/format.ts';
+import { count } from '#shared/format.ts';
+import { describeSaving } from '#shared/wording/progress.ts';
 import { inspect } from '../../state/layout-store.ts';
 import { loadOlder, useSession } from '../../state/session-store.ts';
 import { attempt } from '../../state/toast.ts';
@@ -66,14 +67,14 @@ export function LeftOut({ prompt, steps }: LeftOutProps): ReactNode {
             : 'Older calls became rows of a ledger. They are whole in the log, where the agent finds them with recall.'
         }
       >
-        {compactions.map(({ seq, data: { bytes_before = 0, bytes_after = 0, dropped, checkpoint, reason } }) => (
+        {compactions.map(({ seq, data, data: { dropped, checkpoint, reason } }) => (
           <div key={seq} className={styles.compaction}>
             <p>
               After step {stepBefore(seq)}, {dropped?.calls ? count(dropped.calls, 'call') : 'no call'} left the view
             </p>
             <Hint>
-              {reason && `${compactionReasons[reason]} `}From {formatBytes(bytes_before)} to {formatBytes(bytes_after)}.
-              What stayed is saved as {checkpoint}.
+              {reason && `${compactionReasons[reason]} `}Size: {describeSaving(data)}. What stayed is saved as{' '}
+              {checkpoint}.
             </Hint>
             {dropped?.files[0] && <Verbatim text={dropped.files.join(', ')} limit={300} code />}
           </div>

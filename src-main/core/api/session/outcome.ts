@@ -1,5 +1,6 @@
 import type { Outcome } from '#shared/api/sessions.ts';
 import { causeOfReview, type SessionState, statusOf } from '#shared/session/state.ts';
+import { isQuestion } from '#shared/session/wait.ts';
 import { untilHeld } from '../../agent/requests.ts';
 import type { Belay } from '../../runtime/belay.ts';
 import { review } from './review.ts';
@@ -26,6 +27,6 @@ export async function untilNeeded(belay: Belay, id: string, goOn: boolean): Prom
 function canGoOn(belay: Belay, state: SessionState): boolean {
   const { wait, ending, queue } = state;
   if (statusOf(state, belay.liveness(state.id)) === 'review') return false;
-  if (wait) return wait.kind === 'pause' && !['ask', 'plan'].includes(wait.pause.reason);
+  if (wait) return !isQuestion(wait);
   return ending?.kind !== 'final' || untilHeld(queue).length > 0;
 }

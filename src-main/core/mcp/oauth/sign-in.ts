@@ -7,9 +7,9 @@ import {
   type OAuthTokens,
   RegistrationRejectedError,
 } from '@modelcontextprotocol/client';
-import { BelayError, messageOf } from '#shared/errors.ts';
+import { BelayError, causeOf, messageOf } from '#shared/errors.ts';
+import { isWebAddress } from '#shared/web-address.ts';
 import { untilAborted } from '../../platform/abort.ts';
-import { isWebAddress } from '../../platform/processes/browser.ts';
 import type { OAuthClient } from '../entry.ts';
 import type { Account, Grant } from './account.ts';
 import { type Callback, listenForCallback } from './callback.ts';
@@ -46,8 +46,8 @@ export async function signIn(options: SignInOptions): Promise<void> {
     callback.close('You are signed in. You can close this tab and go back to Belay.');
   } catch (error) {
     callback.close('The sign-in did not work. Belay shows why.');
-    const cause = error instanceof TypeError && error.cause ? error.cause : error;
-    throw error instanceof BelayError ? error : new BelayError('Rejected', `The sign-in failed: ${messageOf(cause)}`);
+    if (error instanceof BelayError) throw error;
+    throw new BelayError('Rejected', `The sign-in failed: ${messageOf(causeOf(error))}`);
   }
 }
 

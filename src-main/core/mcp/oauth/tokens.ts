@@ -7,7 +7,7 @@ import {
   refreshAuthorization,
   selectClientAuthMethod,
 } from '@modelcontextprotocol/client';
-import { messageOf } from '#shared/errors.ts';
+import { causeOf, messageOf } from '#shared/errors.ts';
 import { httpFetch } from '../../platform/http.ts';
 import { isObject, parseJson } from '../../platform/json.ts';
 import type { OAuthClient } from '../entry.ts';
@@ -144,6 +144,5 @@ async function rememberScopes(account: Account, scopes: string | undefined): Pro
 }
 
 function unavailable(error: unknown): never {
-  const cause = error instanceof TypeError && error.cause ? error.cause : error;
-  throw new TokenUnavailable(`Its sign-in cannot be used just now: ${messageOf(cause)}`);
+  throw new TokenUnavailable(`Its sign-in cannot be used just now: ${messageOf(causeOf(error))}`);
 }

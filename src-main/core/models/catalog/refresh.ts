@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { BelayError, messageOf } from '#shared/errors.ts';
+import { BelayError, causeOf, messageOf } from '#shared/errors.ts';
 import { efforts } from '#shared/model-settings.ts';
 import { makePrivateFolder, parseIfIntact, replaceFile } from '../../platform/disk.ts';
 import { httpFetch } from '../../platform/http.ts';
@@ -47,7 +47,7 @@ export async function refreshCatalog(home: string, env: NodeJS.ProcessEnv): Prom
     replaceFile(catalogFile(home), JSON.stringify(catalog));
   } catch (error) {
     // `fetch` says only "fetch failed", and keeps the reason in `cause`.
-    const cause = messageOf((error instanceof TypeError && error.cause) || error).replace(/\.$/, '');
+    const cause = messageOf(causeOf(error)).replace(/\.$/, '');
     const message = `The catalog could not be refreshed from ${url.host}: ${cause}. The one in use is unchanged.`;
     throw new BelayError('Unavailable', message);
   }

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { delimiter, isAbsolute } from 'node:path';
 import { BelayError } from '#shared/errors.ts';
+import { isWebAddress } from '#shared/web-address.ts';
 import type { Environment } from './environment.ts';
 import { findUsersProgram, splitCommand, startUsersProgram } from './users-program.ts';
 
@@ -9,10 +10,6 @@ const systemOpeners: Partial<Record<NodeJS.Platform, string[]>> = {
   // `start` would need cmd.exe, which reads the `&` of an address as the end of a command.
   win32: ['rundll32 url.dll,FileProtocolHandler'],
 };
-
-export function isWebAddress(address: string): boolean {
-  return /^https?:\/\//i.test(address) && URL.canParse(address);
-}
 
 /** Opens a web page with the program in `BROWSER`, or else the system's. Returns whether there was one to start. */
 export async function openInBrowser(address: string, environment: Environment): Promise<boolean> {

@@ -4,7 +4,7 @@ import * as z from 'zod';
 import { maxImageBytes } from '#shared/attachments.ts';
 import { ToolError } from '#shared/errors.ts';
 import { count, formatBytes } from '#shared/format.ts';
-import type { ToolResult } from '../../log/call.ts';
+import { stoppedResult, type ToolResult } from '../../log/call.ts';
 import { ifPresent } from '../../platform/disk.ts';
 import { imageTypeOf } from '../../platform/images.ts';
 import { isPdf } from '../../platform/pdf.ts';
@@ -40,7 +40,7 @@ export const readTool = defineTool({
           if (file.isScratch) delete result.read;
           return { ...result, text: file.notice + result.text };
         } catch (error) {
-          if (context.signal.aborted) return { status: 'error', cancelled: true, text: 'Stopped.' };
+          if (context.signal.aborted) return stoppedResult;
           throw explained(error);
         }
       },

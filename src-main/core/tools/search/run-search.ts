@@ -1,5 +1,5 @@
 import { dirname, join } from 'node:path';
-import type { ToolResult } from '../../log/call.ts';
+import { stoppedResult, type ToolResult } from '../../log/call.ts';
 import { realPath } from '../../platform/real-path.ts';
 import { isGitInternal, isSecretFile } from '../../policy/sensitive-paths.ts';
 import { isInside } from '../../workspace/paths.ts';
@@ -45,6 +45,6 @@ async function runSearch(context: ToolContext, area: SearchArea, search: Search)
       );
     },
   });
-  if (signal.aborted) return { status: 'error', cancelled: true, text: 'Stopped.' };
+  if (signal.aborted) return stoppedResult;
   return { status: 'ok', text: root.isScratch ? text.replaceAll(root.path, () => root.name) : text };
 }
