@@ -19,6 +19,7 @@ const topics = (log) => log('notice').map(({ data }) => data.topic);
 describe('a loop', () => {
   test.each([
     ['a failing test that writes a cache', 'sh build.sh; cp out.log cache.json; sh test.sh'],
+    ['a failing test that prints its times', 'echo "1 failed in 0.$RANDOM""s, duration_ms: $RANDOM.5"; sh test.sh'],
     ['a command that writes only an ignored file', 'sh build.sh'],
   ])('of %s is paused', async (_, command) => {
     const { ask, log } = await project({ files, replies: (_, index) => (index < 14 ? bash(command) : say('Done.')) });

@@ -7,6 +7,7 @@ import { saveArguments, saveResult } from '../../log/call-record.ts';
 import { keepEnds, sha256 } from '../../platform/text.ts';
 import type { Access } from '../../policy/access.ts';
 import { LostError } from '../../shell/interpreter.ts';
+import { withoutTimings } from '../guards/loop-watch.ts';
 import type { Run } from '../run.ts';
 import { observers } from './observers.ts';
 import { identify } from './pending.ts';
@@ -71,6 +72,7 @@ async function after(run: Run, planned: PlannedCall, given: ToolResult): Promise
   const { status, text: rawText, exit_code = null, ...facts } = result;
   if (status === 'unknown') throw new BelayError('UnknownOutcome', rawText);
   const text = secrets.redact(rawText);
+  const gist = status === 'error' ? withoutTimings(text) : text;
   session.append('tool_finished', {
     ...identify(call, plan),
     status,
@@ -84,7 +86,7 @@ async function after(run: Run, planned: PlannedCall, given: ToolResult): Promise
       images: facts.images,
     }),
     full_output: null,
-    digest: sha256(JSON.stringify([call.arguments, facts.change]) + text).slice(0, 16),
+    digest: sha256(JSON.stringify([call.arguments, facts.change]) + gist).slice(0, 16),
     ...facts,
   });
 }

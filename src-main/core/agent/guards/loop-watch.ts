@@ -14,6 +14,13 @@ interface Step {
 const maxCycleLength = 6;
 const cycleRepeats = 3;
 const errorRepeats = 4;
+/** `12ms`, `0.31 s`, `duration_ms: 4.2`, `10:42:07` */
+const timings = /\b\d+(\.\d+)? ?([mµn]?s|sec(ond)?s?)\b|\b(duration_ms|time):? +[\d:.]+|\b\d\d:\d\d:\d\d([.,]\d+)?/gi;
+
+/** A test that fails in the same way still takes another time on each run. */
+export function withoutTimings(failure: string): string {
+  return failure.replace(timings, '');
+}
 
 /** Spots an agent going round in circles. It judges by results, so polling a live build is no loop. */
 export class LoopWatch {
@@ -72,7 +79,7 @@ export class LoopWatch {
     const label = `${data.tool} ${oneLine(data.target, 60)}`;
     const step = {
       digest: data.target + digest,
-      error: failed ? data.target + data.text : undefined,
+      error: failed ? data.target + withoutTimings(data.text) : undefined,
       label,
       changedFile,
     };
