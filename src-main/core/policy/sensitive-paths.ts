@@ -2,9 +2,11 @@
 
 /** Files that hold credentials. They cover templates such as `.env.example` too, which `isSecretFile` lets through. */
 const secretFileGlobs = [
-  ...'.env .env.* .env-* .env_* *.env .envrc .dev.vars *.tfvars *.tfstate *.tfstate.backup'.split(' '),
+  ...'.env .env.* .env-* .env_* *.env .envrc .envrc.* .dev.vars .dev.vars.* *.tfvars *.tfstate *.tfstate.backup'.split(
+    ' ',
+  ),
   ...'*.pem *.key *.p8 *.p12 *.pfx *.ppk *.jks *.keystore *.kdbx'.split(' '),
-  ...['rsa', 'dsa', 'ecdsa', 'ed25519'].flatMap((kind) => [`id_${kind}`, `id_${kind}_*`, `id_${kind}-*`]),
+  ...['rsa', 'dsa', 'ecdsa', 'ed25519'].flatMap((kind) => ['', '_*', '-*', '.*'].map((end) => `id_${kind}${end}`)),
   ...'.netrc _netrc .npmrc .pypirc .pgpass .htpasswd .git-credentials .vault-token'.split(' '),
   ...'credentials.json secrets.json secrets.yaml secrets.yml secrets.toml'.split(' '),
   ...'**/.ssh/** **/.gnupg/** **/.aws/credentials **/.kube/config **/.docker/config.json'.split(' '),
