@@ -53,9 +53,13 @@ export async function undoLatest(
     const request = { id, turn, redo, overwrite: forced, include: forced };
     const { restored, skipped } = await api.call('undo.apply', request);
     const deleted = new Set(files.filter(({ action }) => action === 'delete').map(({ path }) => path));
+    const costs = new Map(files.filter(({ isConflict }) => isConflict).map(({ path, message }) => [path, message]));
     const unsure = force ? [] : files.filter((file) => file.unsure && file.action !== 'leave');
     if (lines.length > 0) lines.push('', `Going on to “${oneLine(text, 60)}”:`);
-    for (const path of restored) lines.push(`${deleted.has(path) ? 'Deleted' : 'Restored'} ${path}`);
+    for (const path of restored) {
+      const done = deleted.has(path) ? 'Deleted' : 'Restored';
+      lines.push(costs.has(path) ? `Overwrote ${path}. ${costs.get(path)}` : `${done} ${path}`);
+    }
     for (const { path, message } of skipped) lines.push(`Left ${path} alone. ${message}`);
     for (const { path } of unsure) lines.push(`Kept the changes to ${path} that may be yours.`);
     if (restored.length + skipped.length === 0) lines.push('The files were like that already.');

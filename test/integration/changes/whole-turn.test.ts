@@ -58,7 +58,9 @@ test('a conflict does not keep --undo from earlier turns, and --force settles it
   const { result } = await resume('--undo');
   expect([result.status, read('a'), read('b')]).toEqual(['needs_input', '1', 'mine']);
   expect(result.summary).toMatch(/Left b alone.*Going on to “First”:\nRestored a/s);
-  expect([(await resume('--undo', '--force')).code, read('b')]).toEqual([0, '1']);
+  const forced = await resume('--undo', '--force');
+  expect([forced.code, read('b')]).toEqual([0, '1']);
+  expect(forced.result.summary).toContain('Overwrote b. It has been changed since');
   expect([(await resume('--redo')).code, read('a'), read('b')]).toEqual([0, '1', 'mine']);
 });
 
