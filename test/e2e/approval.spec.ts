@@ -32,6 +32,12 @@ test('an approval is whole in a small window with a queue, takes one chord for e
   await expect(approval).toBeInViewport({ ratio: 1 });
   await expect(approval.getByText('There is no sandbox')).toBeInViewport({ ratio: 1 });
   await expect(button('Mode: Edit, ask to run')).toBeInViewport({ ratio: 1 });
+  await app.command('terminal.toggle');
+  await expect(panel('Terminal')).toBeVisible();
+  // Five of its 32 lines.
+  await expect(approval.locator('pre')).toBeInViewport({ ratio: 0.16 });
+  await app.command('terminal.toggle');
+  await expect(panel('Terminal')).toBeHidden();
 
   await page.keyboard.down('ControlOrMeta');
   await page.keyboard.down('Shift');
