@@ -28,6 +28,9 @@ test('addresses, times, versions and endless words name no file', () => {
 test.each([
   ['cd /w/shop && npm test', 'npm test', undefined],
   ['cd "/w/shop/my web/" && a && b', 'a && b', 'my web'],
+  ['cd /w/shop; npm test', 'npm test', undefined],
+  ['cd /w/shop\nnpm test', 'npm test', undefined],
+  ['cd /w/shop/gone; rm a', undefined, undefined],
   ['cd /w/shop-old && rm a', undefined, undefined],
   ['cd /w/shop/../.. && rm a', undefined, undefined],
   ['cd "/w/shop/$(rm a)" && ls', undefined, undefined],

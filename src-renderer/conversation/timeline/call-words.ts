@@ -77,10 +77,12 @@ export function countLooks(calls: Call[]): string {
 /** `cd /home/me/shop/web && npm test` is `npm test` in `web`. A folder outside the workspace is not played down. */
 export function withoutCd(text: string, workspace: string): { command: string; folder?: string } {
   // `cd "a b" && `, `cd 'a b' && ` or `cd a && `, with nothing that the shell would expand
-  const [start = '', ...forms] =
-    /^\s*cd\s+(?:"([^"$`]+)"|'([^']+)'|([^\s"'$`;&|<>()~*?]+))\s*&&\s*(?=\S)/.exec(text) ?? [];
-  const path = forms.find(Boolean)?.replaceAll('\\', '/');
+  const [start = '', double, single, bare, joint] =
+    /^\s*cd\s+(?:"([^"$`]+)"|'([^']+)'|([^\s"'$`;&|<>()~*?]+))\s*(&&|;|\n)\s*(?=[^\s&|;])/.exec(text) ?? [];
+  const path = (double ?? single ?? bare)?.replaceAll('\\', '/');
   const root = `${workspace.replaceAll('\\', '/')}/`;
   if (!path || !`${path}/`.startsWith(root) || path.split('/').includes('..')) return { command: text };
-  return { command: text.slice(start.length), folder: path.slice(root.length).replace(/\/+$/, '') || undefined };
+  const folder = path.slice(root.length).replace(/\/+$/, '') || undefined;
+  // Without `&&`, the rest runs even if there is no such folder.
+  return folder && joint !== '&&' ? { command: text } : { command: text.slice(start.length), folder };
 }
