@@ -1,4 +1,13 @@
-import { ChevronDown, CircleCheck, CircleDot, MessageSquarePlus, Plus, SquareTerminal, Trash2 } from 'lucide-react';
+import {
+  ChevronDown,
+  CircleCheck,
+  CircleDot,
+  CircleX,
+  MessageSquarePlus,
+  Plus,
+  SquareTerminal,
+  Trash2,
+} from 'lucide-react';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
 import { fenced, oneLine } from '#shared/format.ts';
 import { addToDraft } from '../state/drafts.ts';
@@ -55,7 +64,7 @@ export function TerminalDrawer(): ReactNode {
     ...jobs.map((job) => ({
       value: `job-${job.id}`,
       label: oneLine(job.command, tabLabelLength),
-      icon: job.running ? CircleDot : CircleCheck,
+      icon: job.running ? CircleDot : job.exitCode ? CircleX : CircleCheck,
     })),
   ];
   const value = (tabs.find((tab) => tab.value === chosen.value) ?? tabs[0])?.value ?? '';
