@@ -25,10 +25,15 @@ export function formatBytes(bytes: number): string {
   return `${size.toFixed(size < 10 ? 1 : 0)} ${unit}`;
 }
 
-/** Each place where `text` holds `query`, in any case. The core counts matches with it, and the window marks them. */
-export function matchesOf(text: string, query: string): RegExpExecArray[] {
+/**
+ * Each place where `text` holds `query`, in any case. The core counts matches with it, and the window marks them.
+ * In Markdown a match may span the marks of code and emphasis, which the reader does not see.
+ */
+export function matchesOf(text: string, query: string, isMarkdown = false): RegExpExecArray[] {
+  const unseen = isMarkdown && !/[*`]/.test(query) ? '[*`]*' : '';
   // `a.b` becomes `a\.b`.
-  return [...text.matchAll(new RegExp(query.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'), 'gi'))];
+  const characters = [...query].map((one) => one.replace(/[\\^$.*+?()[\]{}|]/, '\\$&'));
+  return [...text.matchAll(new RegExp(characters.join(unseen), 'gi'))];
 }
 
 /** A Markdown code block whose fence is longer than any run of backticks in the text. */

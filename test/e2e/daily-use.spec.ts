@@ -110,7 +110,9 @@ test('find reaches every match, and each call has one account', async ({ launch 
       [
         call('bash', { command: `cd ${app.workspace} && seq -f 'row %g' 6000; false | cat` }),
         call('bash', { command: `printf '10%%\\r\\x39\\x30%%\\nab\\bc\\n'; ${untilFile('go')}`, background: true }),
-        say(`${numbered(200, (n) => `Needle ${n}.\n`)}\n[A link](https://example.org/hidden)`),
+        say(
+          `${numbered(200, (n) => `Needle ${n}.\n`)}\n[A link](https://example.org/hidden)\n\nGo to \`the\` **sum** function`,
+        ),
       ][index],
   });
   const { page } = app;
@@ -127,6 +129,8 @@ test('find reaches every match, and each call has one account', async ({ launch 
   await expect.poll(() => currentMatch(page)).toBe('Needle 1.');
   await field.fill('/hidden');
   await expect.poll(() => currentMatch(page)).toBe('/hidden)');
+  await field.fill('to the sum f');
+  await expect.poll(() => currentMatch(page)).toBe('to ');
   await field.fill('row 300');
   await expect(bar).toContainText('11 of 11');
   await expect.poll(() => currentMatch(page)).toBe('row 3009');
@@ -175,7 +179,12 @@ test('nothing typed or shown is lost, and a queued message waits for its edit', 
   await app.restart();
   ui = conversation(app.page);
   await ui.session('Begin').click();
+  await app.send('And back them up');
+  const refusal = app.page.getByText('A queued message is being edited');
+  await expect(refusal).toBeVisible();
+  await ui.message.clear();
   await ui.button('Save').click();
+  await expect(refusal).toBeHidden();
   await expect(ui.timeline).toContainText('Half an answer.');
   await ui.button('Stop').click();
   await expect(ui.timeline).toContainText(/Do NOT delete them.*Half an answer\..*You stopped the run/);

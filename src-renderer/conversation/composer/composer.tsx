@@ -60,6 +60,12 @@ export function Composer(): ReactNode {
 
   const recall = useRecall(key);
 
+  // A message is refused while a queued one is being edited, and no longer.
+  const isQueueHeld = useSession(({ state }) => state.queue.some(({ held }) => held));
+  useEffect(() => {
+    if (!isQueueHeld) setFailure(undefined);
+  }, [isQueueHeld]);
+
   useCommand('composer.focus', () => field.current?.focus());
   useEffect(() => {
     field.current?.setSelectionRange(field.current.value.length, field.current.value.length);

@@ -41,7 +41,7 @@ export function useFoundRow(
       if (isSeeking && !element.querySelector('[data-found]')) scrollTo(-marginPx);
       const text = element.querySelector<HTMLElement>('[data-found] [data-searched]');
       if (!text) return;
-      const ranges = rangesOf(found.query, text);
+      const ranges = rangesOf(found.query, text, row.kind === 'text');
       if (row.kind === 'text' && ranges.length < found.count && !found.asSource) {
         useView.setState({ found: { ...found, asSource: true } });
       }
@@ -81,7 +81,7 @@ function indexOf(rows: Row[], { seq, callId, part }: Found): number {
 }
 
 /** A match may span several text nodes, as in coloured code. */
-function rangesOf(query: string, root: Element): Range[] {
+function rangesOf(query: string, root: Element, isMarkdown: boolean): Range[] {
   const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
   let node = walker.nextNode();
   let nodeStart = 0;
@@ -92,7 +92,7 @@ function rangesOf(query: string, root: Element): Range[] {
     }
     return [node ?? root, offset - nodeStart];
   }
-  return matchesOf(root.textContent, query).map(({ index, 0: words }) => {
+  return matchesOf(root.textContent, query, isMarkdown).map(({ index, 0: words }) => {
     const range = new Range();
     range.setStart(...advanceTo(index));
     const [last, offset] = advanceTo(index + words.length - 1);

@@ -73,7 +73,7 @@ export async function findInSession(belay: Belay, id: string, query: string): Pr
   if (searched?.key !== key) searched = { key, diffs: new Map() };
   const { diffs } = searched;
   for (const event of readEvents(folder)) {
-    const { callId, target = '', text = '', hasOutput } = textsOf(event);
+    const { callId, target = '', text = '', hasOutput, isMarkdown } = textsOf(event);
     const diff = callId ? (diffs.get(callId) ?? diffOf(callId)) : '';
     if (callId) diffs.set(callId, diff);
     // The row of an edit shows the diff in place of the result, which quotes the same lines.
@@ -88,7 +88,7 @@ export async function findInSession(belay: Belay, id: string, query: string): Pr
     for (const part of ['reasoning', 'target', 'diff', 'text', 'output'] as const) {
       let count = 0;
       for (const piece of parts[part]) {
-        if (piece) count += matchesOf(piece, query).length;
+        if (piece) count += matchesOf(piece, query, isMarkdown && part === 'text').length;
         await pace.yieldIfDue();
       }
       if (count > 0) found.push({ seq: event.seq, callId, part, count });
@@ -112,17 +112,19 @@ function textsOf({ kind, data }: SessionEvent): {
   callId?: string;
   target?: string;
   hasOutput?: boolean;
+  isMarkdown?: boolean;
 } {
   switch (kind) {
     case 'user':
-    case 'reply':
-    case 'reply_cut':
     case 'pin_added':
       return { text: data.text };
+    case 'reply':
+    case 'reply_cut':
+      return { text: data.text, isMarkdown: true };
     case 'plan_approved':
-      return data.edited ? { text: data.text } : {};
+      return data.edited ? { text: data.text, isMarkdown: true } : {};
     case 'final':
-      return { text: data.summary };
+      return { text: data.summary, isMarkdown: true };
     case 'error':
       return { text: data.message };
     case 'call_skipped':
