@@ -298,6 +298,7 @@ test.each([
   ['an invented call after a sentence', say('Looking.\n{"name": "open", "arguments": {"path": "a"}}'), /as text/],
   ['an invented call with its name last', say('{"arguments": {"path": "a"}, "name": "open"}'), /as text/],
   ['a call with no wrapper', say('{"tool": "read", "path": "a"}'), /as text/],
+  ['an invented call with no wrapper', say('{"tool": "make_edit", "path": "a", "old": "1"}'), /as text/],
   ['an action in JSON', say('{"action": "open", "action_input": {"path": "a"}}'), /as text/],
   ['an action in prose', say('Action: read\nAction Input: a'), /as text/],
   ['a call in XML', say('Looking.\n<read_file>\n<path>a</path>\n</read_file>'), /as text/],
@@ -328,6 +329,15 @@ test.each([
   '{"tool": "vite", "command": "vite build"}',
 ])('an answer may quote markup: %j', async (text) => {
   expect((await (await generatorBench({ replies: [say(text)] })).ask()).text).toBe(text);
+});
+
+test.each([
+  ['Which tool builds this? Answer in JSON.', '{"tool": "cargo_make", "path": "Makefile.toml"}', true],
+  ['Reply with {"action": …, "path": …}', '{"action": "read", "path": "a"}', true],
+  ['Fix package.json', '{"tool": "make_edit", "path": "package.json"}', false],
+])('after %j, whether %s is the answer', async (request, text, isAnswer) => {
+  const { ask } = await generatorBench({ replies: [say(text)] });
+  expect((await ask({ messages: [{ role: 'user', text: request }] })).text).toBe(isAnswer ? text : '');
 });
 
 const spelled = (text: string) => events(...[...text].map((content) => chunk({ content })), chunk({}, 'stop'));

@@ -73,6 +73,13 @@ test.each<[string, Reply, RegExp]>([
   ['a 500', fail(500, error('Oops')), /unavailable.*Oops/],
   ["a gateway's page", fail(502, '<html><title>Bad Gateway</title></html>'), /HTTP 502: Bad Gateway/],
   ['a limit on tokens', fail(429, error('Too many tokens for this context window tier')), /rate limit/],
+  [
+    'a limit on tokens in the stream',
+    { fault: error('Too many tokens, please wait before trying again.') },
+    /rate limit/,
+  ],
+  ['a limit that a gateway passes on', fail(400, error('Rate limit: too many input tokens')), /rate limit/],
+  ["Groq's lack of capacity", fail(498, error('capacity_exceeded')), /unavailable.*498/],
   ['an error in the stream', { ...partial, fault: error('Upstream died', { code: 502 }) }, /Upstream died/],
   ['a stream with no finish reason', { ...partial, fault: 'end' }, /broke off/],
   ['a dropped connection', { ...partial, fault: 'reset' }, /dropped the connection/],
@@ -108,6 +115,16 @@ test.each([
 ])('the wait that %j states is kept to', async (body, retryAfterMs) => {
   const { ask } = await generatorBench({ replies: [fail(429, body)] });
   await expect(ask()).rejects.toMatchObject({ code: 'RateLimited', retryAfterMs });
+});
+
+test.each([
+  ['Requested 9000 tokens, but the model only supports 8,192.', 8192],
+  ['prompt token count of 135355 exceeds the limit of 128000', 128_000],
+  ['number of input tokens (204703) has exceeded max_prompt_tokens (202752) limit.', 202_752],
+  ['Total tokens of image and text exceed max message tokens', undefined],
+])('%j is an overflow', async (message, windowTokens) => {
+  const { ask } = await generatorBench({ replies: [fail(400, error(message))] });
+  await expect(ask()).rejects.toMatchObject({ code: 'PromptTooLong', windowTokens });
 });
 
 test('a rate limit that states no wait is tried for more than a minute', async () => {

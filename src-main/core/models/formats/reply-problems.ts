@@ -15,7 +15,7 @@ const jsonCall =
   /\{\s*(?:"type":\s*"function",\s*)?"(?:name|tool|tool_name|function)":\s*"([^"\n]+)",\s*"(?:arguments|parameters|args|input)":/;
 
 /** Why nothing in a reply may be used, worded for the model. `text` is its answer, without thoughts. */
-export function problemWith(reply: Reply, text: string, { tools }: Prompt): string | undefined {
+export function problemWith(reply: Reply, text: string, prompt: Prompt): string | undefined {
   const { calls, finish } = reply;
   const ending = endingOf(reply);
   if (ending === 'cut' && calls.length === 0) {
@@ -34,33 +34,42 @@ export function problemWith(reply: Reply, text: string, { tools }: Prompt): stri
   if (!text.trim() && !reply.blocks.some(({ image }) => image)) {
     return 'Your reply was empty. Make a tool call, or write your answer.';
   }
-  if (isCallAsText(text, tools)) {
+  if (isCallAsText(text, prompt)) {
     return 'You wrote a tool call as text, so nothing was run. Make it as a real function call, with a tool from the list, or answer without it.';
   }
   return undefined;
 }
 
 /** The whole text is `[read(path="a")]`, or a JSON object with a name and arguments, in any order. */
-function isOnlyCall(text: string, tools: Prompt['tools']): boolean {
+function isOnlyCall(text: string, { tools, messages }: Prompt): boolean {
   const json = parseJson(text);
   if (!isObject(json)) {
     const called = /^\[?(?:\w+\.)?(\w+)\((?:\w+ ?=|\{)[\s\S]*\)\]?$/.exec(text)?.[1];
     return tools.some(({ name }) => name === called);
   }
-  const named = json.name ?? json.tool ?? json.tool_name ?? json.action;
+  const nameKey = ['tool', 'tool_name', 'name', 'action'].find((key) => typeof json[key] === 'string');
+  const userSaid = (words: RegExp): boolean => messages.some(({ role, text }) => role === 'user' && words.test(text));
+  if (!nameKey) return false;
+  if (isObject(json.arguments ?? json.action_input ?? json.tool_input)) return true;
+  if (userSaid(new RegExp(`"${nameKey}"`))) return false;
+  const named = String(json[nameKey]);
+  const others = Object.keys(json).filter((key) => key !== nameKey);
   const tool = tools.find(({ name }) => name === named);
-  // A name that is no tool's may be any data, unless it comes with what only a call has.
-  if (!tool) return typeof named === 'string' && isObject(json.arguments ?? json.action_input ?? json.tool_input);
-  const own = Object.keys(tool.parameters.properties ?? {}).filter((key) => json[key] !== named);
-  return ['arguments', 'parameters', 'args', 'input', 'action_input', ...own].some((key) => key in json);
+  if (tool) {
+    const own = Object.keys(tool.parameters.properties ?? {});
+    return ['arguments', 'parameters', 'args', 'input', 'action_input', ...own].some((key) => others.includes(key));
+  }
+  // A name that is no tool's may be any data. One like `make_edit`, or with a path beside it, is seldom given unasked.
+  const isLikeCall = others.some((key) => /path/i.test(key) || /[a-z][_A-Z]/.test(named));
+  return nameKey !== 'name' && isLikeCall && !userSaid(/(?<!\.)\bjson\b/i);
 }
 
-function isCallAsText(text: string, offered: Prompt['tools']): boolean {
+function isCallAsText(text: string, prompt: Prompt): boolean {
   // An answer may well quote such markup as code.
   const prose = text.replace(/```[\s\S]*?```|`[^`\n]*`/g, '');
   if (callMarkup.some((markup) => markup.test(prose)) || /^```tool_(code|call)/m.test(text)) return true;
-  if (isOnlyCall(text.replace(/^\s*```\w*|```\s*$/g, '').trim(), offered)) return true;
-  const tools = offered.map(({ name }) => name);
+  if (isOnlyCall(text.replace(/^\s*```\w*|```\s*$/g, '').trim(), prompt)) return true;
+  const tools = prompt.tools.map(({ name }) => name);
   const call = jsonCall.exec(text);
   if (!call) return false;
   // A weak model acts out a whole run in prose, with a code block for each call.

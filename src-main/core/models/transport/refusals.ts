@@ -13,7 +13,8 @@ const saysOverflow = anyOf(
   /context[ _](length|size|window)|maximum (context|prompt|model) length/, // OpenAI, vLLM, llama.cpp, Mistral, xAI
   /(prompt|input) (is )?too long|prompt exceeds max length/, // Anthropic, Bedrock, z.ai
   /(input|prompt) (token count|length).*exceeds/, // Gemini, Copilot, NVIDIA
-  /too many (input )?tokens|exceed max message tokens/, // Cohere, Bedrock, Volcengine
+  /too many (input tokens|tokens:)|exceed max message tokens/, // Bedrock, Cohere, Volcengine
+  /\d tokens,? but the model only supports|exceeded max_prompt_tokens/,
   /`inputs` (tokens \+|must have less than)/, // TGI, Together
   /range of input length/, // Qwen
   /exceeded model token limit/, // Moonshot
@@ -24,8 +25,9 @@ const saysOverflow = anyOf(
 const beforeWindow = anyOf(
   /"n_ctx":\s*|context (?:length|window|size) (?:is|of)(?: only)? |maximum (?:prompt|model) length (?:is|of) /,
   /tokens > |tokens allowed \(|input length should be \[1, ?|model token limit: |too large for model with |\(TPM\): Limit /,
+  /tokens,? but the model only supports |token count of \d+ exceeds the limit of |max_prompt_tokens \(/,
 );
-const statedWindow = new RegExp(`(?:${beforeWindow.source})(\\d+)`, 'i');
+const statedWindow = new RegExp(`(?:${beforeWindow.source})(\\d+(?:,\\d{3})*)`, 'i');
 const saysNoCredit =
   /insufficient[ _](quota|balance|credits)|credit balance|billing_error|exceeded_current_quota|arrearage|specified API usage limits/i;
 /** Qwen gives its limit per minute the code of an empty account. */
@@ -35,7 +37,9 @@ const saysBadKey = anyOf(
   /API[ _]key[ _]((is|was|has) )?(not valid|invalid|expired|revoked|reported as leaked)/,
   /security token.*(invalid|expired)|authentication[ _](failed|error)/,
 );
-const saysDailyLimit = /PerDay|per day \(/;
+/** In a stream or behind a gateway, a rate limit loses its status. It may speak of too many tokens, as Bedrock's does. */
+const saysRateLimit = /throttl|rate[ _-]?limit|too many requests|tokens(, please wait| per (min|hour|day))/i;
+const saysDailyLimit = /PerDay|per day \(|tokens per day/;
 
 const refusedOptions: [RequestOption, RegExp][] = [
   // OpenAI: "Your organization must be verified to generate reasoning summaries"
@@ -108,11 +112,13 @@ export function refusal(service: Service, status: number, body: string, headers?
     const remedy = `Check that this key and its account may use ${service.model || 'this service'}, and from this region.`;
     return new BelayError('Rejected', `${server} denied access ${cause}. ${remedy}`);
   }
-  if (status === 429 && saysDailyLimit.test(body)) {
+  // Groq's 413 is for a prompt that is larger than a whole minute's limit, where waiting does not help.
+  const isRateLimit = status === 429 || (status !== 413 && saysRateLimit.test(words));
+  if (isRateLimit && saysDailyLimit.test(body)) {
     const remedy = 'Continue once it is reset, raise the plan, or use another model.';
     return new BelayError('RateLimited', `${server} has reached its limit for the day ${cause}. ${remedy}`);
   }
-  if (status === 429) {
+  if (isRateLimit) {
     const remedy = `Wait ${waitMs ? `${Math.ceil(waitMs / 1000)} s` : 'a little'}, then continue.`;
     return new Transient(
       'RateLimited',
@@ -126,7 +132,7 @@ export function refusal(service: Service, status: number, body: string, headers?
     const message = /per minute/.test(body)
       ? `${server} allows this account fewer tokens in a minute than one prompt needs ${cause}. Raise the plan, or use another provider.`
       : `${server} found the prompt too long ${cause}. Use a model with a larger context window.`;
-    return new PromptTooLong(message, Number(statedWindow.exec(body)?.[1]) || undefined);
+    return new PromptTooLong(message, Number(statedWindow.exec(body)?.[1]?.replaceAll(',', '')) || undefined);
   }
   // llama.cpp gives a 500 when the model's chat template refuses a prompt.
   const isUnderstood = [400, 422].includes(status) || body.includes('Jinja Exception');
@@ -140,7 +146,8 @@ export function refusal(service: Service, status: number, body: string, headers?
     const remedy = 'Name its provider in the model settings or LLM_PROVIDER, or turn the router off.';
     return new BelayError('Rejected', `${rejected} ${remedy}`);
   }
-  if (status === 408 || (status >= 500 && !isUnderstood)) {
+  // With 498, Groq says that it is short of capacity.
+  if (status === 408 || status === 498 || (status >= 500 && !isUnderstood)) {
     return new Transient(
       'Unavailable',
       `${server} is unavailable ${cause}.`,
