@@ -66,6 +66,8 @@ test('a slip with one possible meaning runs with that meaning, and is logged as 
     [call('bash', '{"command": "true", "timeout": 30.0}'), ['bash', { command: 'true', timeout: 30 }]],
     [call('read<|channel|>commentary', { path: 'a.txt', view_range: '2-4' }), lines([2, 4])],
     [call('read', { path: 'a.txt', view_range: [0, 3] }), lines([1, 3])],
+    [call('read', { path: 'a.txt', view_range: [2] }), lines([2, -1])],
+    [call('write', { path: '.eslintrc', file_text: {} }), ['write', { path: '.eslintrc', file_text: '{}\n' }]],
     [call('read', { path: 'a.txt', line_start: 3, line_end: 5 }), lines([3, 5])],
     [call('read', { path: 'b.json', view_range: [] }), ['read', { path: 'b.json' }]],
     [call('Grep', { pattern: 'x', head_limit: 20, case_sensitive: false }), ['grep', { pattern: '(?i)x' }]],

@@ -79,6 +79,9 @@ const usualValues: Record<string, unknown[]> = {
 const outputBounds = ['head_limit', 'max_results', 'max_output_tokens', 'max_output_length'];
 const directoryNames = ['workdir', 'cwd', 'directory', 'dirpath', 'workingdirectory'];
 const wrappers = ['arguments', 'args', 'input', 'parameters', 'params', 'properties'];
+/** Not every `.…rc` holds JSON: `.npmrc` and `.bashrc` do not. */
+const jsonFile =
+  /\.((geo)?json([c5]|ld)?|ipynb|webmanifest|code-workspace|watchmanconfig|(\w+lint|babel|prettier|swc|jshint|nyc|c8|mocha|lintstaged|release|postcss|parcel|bower|firebase|renovate)rc)$/i;
 /** A timeout past this many seconds was meant in milliseconds. */
 const maxTimeoutSeconds = 3600;
 
@@ -139,9 +142,9 @@ export function withTypesOf(schema: JsonObject, input: JsonObject): JsonObject {
 /** Arguments that other agents give in another shape. Each changes `input` in place. */
 const translations: Record<string, (input: JsonObject, names: string[]) => void> = {
   view_range(input): void {
-    // As in `[]`, `""`, `"3-4"` and `[0, 20]`.
+    // As in `[]`, `""`, `"3-4"` and `[0, 20]`. Whether `[2]` means one line or the rest, the rest has it.
     if ('view_range' in input) {
-      const [, first, last] = /^\[?(\d+) ?[-,:] ?(-?\d+)\]?$/.exec(String(input.view_range)) ?? [];
+      const [, first, last = -1] = /^\[?(\d+)(?: ?[-,:] ?(-?\d+)?)?\]?$/.exec(String(input.view_range)) ?? [];
       if (first) input.view_range = [Math.max(1, Number(first)), Number(last)];
       else if (/^(\[\])?$/.test(String(input.view_range))) delete input.view_range;
       return;
@@ -154,7 +157,7 @@ const translations: Record<string, (input: JsonObject, names: string[]) => void>
     input.view_range = [first, end ?? (limit ? first + limit - 1 : -1)];
   },
   file_text(input): void {
-    if (typeof input.file_text === 'object' && /\.(json[c5]?|ipynb|webmanifest)$/i.test(String(input.path))) {
+    if (typeof input.file_text === 'object' && jsonFile.test(String(input.path))) {
       input.file_text = `${JSON.stringify(input.file_text, null, 2)}\n`;
     }
   },

@@ -64,6 +64,7 @@ test.each([
   ['a copy of what read showed', 'host=a\nport=1\n', '1|host=a\n2|port=2\n'],
   ['a copy of what cat -n showed', 'host=a\nport=1\n', '     1\thost=a\n     2\tport=2\n'],
   ['a new file', undefined, '1|host=a\n2|\n3|port=2\n'],
+  ['a new file of one line', undefined, '1|print(1)'],
   ['a line added above them', 'host=a\nport=1\n', '# new\n# lines\n1|host=a\nport=2\n'],
   ['a single line', 'host=a\n', '1|host=b\n'],
   ['a table that has numbers of its own', '1|Ann\n2|Bo\n', '1|1|Ann\n2|2|Cy\n'],

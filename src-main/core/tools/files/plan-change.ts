@@ -50,7 +50,7 @@ async function planDraft(context: ToolContext, file: Located, fresh: string, dra
   const { bytes, report } = await draft(existing);
   const [before, after] = [decodeText(existing?.bytes ?? null), decodeText(bytes)];
   checkForMarkers(before, fresh);
-  checkForLinePrefixes(before, fresh);
+  checkForLinePrefixes(before, fresh, after);
   const { countChangedLines, unifiedDiff } = await import('../../platform/line-diff.ts');
   const change = {
     path: name,

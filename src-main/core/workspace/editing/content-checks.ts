@@ -39,7 +39,7 @@ export function checkForMarkers(before: string, fresh: string): void {
 }
 
 /** Refuses text that still has the number which was shown before each line. */
-export function checkForLinePrefixes(before: string, fresh: string): void {
+export function checkForLinePrefixes(before: string, fresh: string, after: string): void {
   const lines = fresh.split(/\r?\n/).filter((line) => line.trim());
   const prefixed = lines.flatMap((line) => {
     const [, number, rest] = linePrefix.exec(line) ?? [];
@@ -54,7 +54,10 @@ export function checkForLinePrefixes(before: string, fresh: string): void {
   const countsUp = prefixed.some(({ number }, index) => prefixed[index + 1]?.number === number + 1);
   // `2|port=8` for the line `port=1`, unlike the expression `2|4`.
   const resemblesOldLine = prefixed.some(({ number, rest }) => rest && old[number - 1]?.startsWith(rest.slice(0, 3)));
-  const isListing = prefixed.length * 2 > lines.length && (countsUp || resemblesOldLine);
+  // A file of one line has nothing to count up to.
+  const isOnlyLine =
+    lines.length === 1 && prefixed[0]?.number === 1 && /\p{L}/u.test(fresh) && after.trim() === fresh.trim();
+  const isListing = prefixed.length * 2 > lines.length && (countsUp || resemblesOldLine || isOnlyLine);
   if (!repeatsOldLine && (!isListing || isTable)) return;
   throw new ToolError(
     'Not written: lines begin with numbers like the "N|" prefixes that read adds. Leave them out. If they really are data, use a command.',
