@@ -79,6 +79,25 @@ describe.each(places)('$place', ({ sandboxed, possible }) => {
       await run('true');
       expect((await run('echo $?; (exit 7)')).text).toBe('0\n[exit 7]');
       expect((await run('echo $? | cat')).text).toBe('7\n[exit 0]');
+      for (const [command, seen] of [
+        ['false | true', '1 0, 0'],
+        ['false | true; true', '0, 0'],
+        ['true | (exit 3) | (exit 4)', '0 3 4, 4'],
+        ['(exit 5)', '5, 5'],
+      ]) {
+        for (const end of ['', ' | cat']) {
+          await run(command);
+          expect(await run(`echo \${PIPESTATUS[@]}, $?${end}`)).toMatchObject({
+            status: 'ok',
+            text: `${seen}\n[exit 0]`,
+          });
+        }
+      }
+    });
+
+    test('loses no last byte that is not UTF-8', async () => {
+      const { run } = shellBench();
+      expect((await run("printf 'caf\\351'")).text).toBe('caf\uFFFD\n[exit 0]');
     });
 
     test('has terminals, no other descriptors, and tells tools that nobody is there', async () => {

@@ -30,6 +30,8 @@ __belay_reply() {
 # An entry also names the latest programs: `grep x file | wc -l` adds " 1 0://////grep/wc,".
 __belay_note() {
   local IFS=' ' stage
+  # Once the script has returned, they are those of its last step.
+  [[ $__belay_word == 'builtin source /dev/fd/22 '* ]] && __belay_last_stages=$*
   [[ ${!#} == 0 && ${#__belay_pipelines} -lt 3000 && $__belay_pipelines != *" $*:$__belay_trail,"* ]] || return 0
   for stage; do
     case $stage in 0 | 141) ;; *) __belay_pipelines="$__belay_pipelines $*:$__belay_trail," && return 0 ;; esac
@@ -52,7 +54,7 @@ readonly __belay_interrupt='{ __belay_interrupted=130; set -T; trap - RETURN; tr
 # Not a function, inside which `declare` would make variables local. The loop catches a stray `break`.
 # Stop sends USR2, because bash 3.2 runs the trap for INT only when the child died of that signal too.
 readonly __belay_run='
-  __belay_pipelines= __belay_none_failed= __belay_interrupted= __belay_trail=///////
+  __belay_pipelines= __belay_last_stages= __belay_none_failed= __belay_interrupted= __belay_trail=///////
   builtin trap "$__belay_interrupt" INT USR2
   if [[ $__belay_flags == *piped* ]]; then __belay_none_failed=" none-failed" && builtin set -T && builtin trap "$__belay_enter" DEBUG; fi
   for __belay_once in 1; do
@@ -114,8 +116,8 @@ while :; do
           # From here on, the end of the shell is the end of this command. Before, it is that of one that never ran.
           builtin printf 'begin %s\n' "$__belay_call" >&21
           builtin eval "$__belay_run" >&"$__belay_terminal"
-          __belay_outcome=(ended "$__belay_code$__belay_pipelines$__belay_none_failed")
-          builtin pwd -P >/dev/null || builtin cd -- "$PWD" || { builtin cd -- "$__belay_root"; __belay_outcome[0]=moved; }
+          __belay_outcome=("$__belay_last_stages" ended "$__belay_code$__belay_pipelines$__belay_none_failed")
+          builtin pwd -P >/dev/null || builtin cd -- "$PWD" || { builtin cd -- "$__belay_root"; __belay_outcome[1]=moved; }
         fi
         [[ $__belay_flags == *unprompted* ]] && builtin unset -f git
         builtin export BELAY_COMMAND=shell

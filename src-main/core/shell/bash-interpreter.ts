@@ -14,6 +14,7 @@ import {
   type ShellChanges,
   shellLostError,
 } from './interpreter.ts';
+import { noStatus, restoring, type Status } from './pipelines.ts';
 import type { Place } from './place.ts';
 import { changesBetween, noChanges } from './redefined.ts';
 import { CommandProcesses, ShellProcesses } from './shell-processes.ts';
@@ -32,7 +33,7 @@ interface ShellState {
   /** It brings the variables, functions and options back. */
   script: Buffer | undefined;
   cwd: string;
-  lastExitCode: number;
+  lastStatus: Status;
   lostUnseen: boolean;
 }
 
@@ -51,7 +52,7 @@ export class BashInterpreter {
   #saved: Buffer | undefined;
   /** The shell ended between two commands, and no result has said so. */
   #lostUnseen = false;
-  #lastExitCode = 0;
+  #lastStatus = noStatus;
 
   constructor(options: InterpreterOptions, place: Place | undefined) {
     this.#options = options;
@@ -88,9 +89,8 @@ export class BashInterpreter {
       // Watching pipelines slows every step of a loop, so it is done only where there may be one.
       const flags = [unprompted ? 'unprompted' : '', text.includes('|') ? 'piped' : ''];
       const request = [background ? 'job' : 'run', bash.descriptorOf(terminal), record.callId, record.tag, ...flags];
-      const lastExit = this.#lastExitCode !== 0 && text.includes('$?') ? `(exit ${this.#lastExitCode}); ` : '';
       const directory = this.cwd;
-      const { kind } = this.#absorb(await bash.ask(request, directory, lastExit + text));
+      const { kind } = this.#absorb(await bash.ask(request, directory, restoring(this.#lastStatus, text) + text));
       if (kind !== 'ready') {
         bash.keyboard.detach();
         await processes.settle(0);
@@ -134,7 +134,7 @@ export class BashInterpreter {
       const state = {
         script: this.#saved,
         cwd: this.cwd,
-        lastExitCode: this.#lastExitCode,
+        lastStatus: this.#lastStatus,
         lostUnseen: this.#lostUnseen,
       };
       this.#driver = this.#saved = undefined;
@@ -142,10 +142,10 @@ export class BashInterpreter {
     });
   }
 
-  enter({ script, cwd, lastExitCode, lostUnseen }: ShellState): void {
+  enter({ script, cwd, lastStatus, lostUnseen }: ShellState): void {
     this.#saved = script;
     this.cwd = cwd;
-    this.#lastExitCode = lastExitCode;
+    this.#lastStatus = lastStatus;
     this.#lostUnseen = lostUnseen;
   }
 
@@ -179,7 +179,7 @@ export class BashInterpreter {
 
   async #ending(bash: BashProcess): Promise<Reply> {
     const reply = this.#absorb(await bash.nextReply());
-    this.#lastExitCode = Number.parseInt(reply.exit, 10);
+    this.#lastStatus = { code: Number.parseInt(reply.exit, 10), stages: String(reply.fields[0] ?? '') };
     // The command may have ended a job.
     await Promise.allSettled([...this.#processes.commands].map((command) => command.check()));
     return reply;

@@ -1,6 +1,7 @@
 import { quoteForBash } from '../syntax/quote.ts';
 import { BashInterpreter } from './bash-interpreter.ts';
 import type { Execution, Interpreter, InterpreterOptions, Launch, ShellChanges } from './interpreter.ts';
+import { noStatus } from './pipelines.ts';
 import type { Place } from './place.ts';
 
 /** Starting a sandbox is slow, and work goes back and forth between two: one for git's writing, and one for the rest. */
@@ -75,7 +76,7 @@ export class BashPlaces implements Interpreter {
   /** The saved state is a script that confined commands had a hand in, so only plain values go along. */
   async #runOutside(launch: Launch, variables: Record<string, string>): Promise<Execution> {
     const bash = new BashInterpreter(this.#options, undefined);
-    bash.enter({ script: Buffer.from(assignments(variables)), cwd: this.cwd, lastExitCode: 0, lostUnseen: false });
+    bash.enter({ script: Buffer.from(assignments(variables)), cwd: this.cwd, lastStatus: noStatus, lostUnseen: false });
     try {
       const execution = await bash.run(launch);
       this.#outside.push(bash);

@@ -5,11 +5,28 @@ export interface PipelineEnd {
   trail: string[];
 }
 
+/** How a command ended: its `$?`, and its `PIPESTATUS` as in `1 0`, if that was watched. */
+export interface Status {
+  code: number;
+  stages: string;
+}
+
+export const noStatus: Status = { code: 0, stages: '' };
+
 /** For these, 1 is an answer: no match, or a difference. Behind xargs it becomes 123. */
 const searches = /^(?:\w+=\S* +)*(?:\S*\/)?(?:[efzp]?grep|rg|ag|ack|git +grep|diff|cmp)(?: |$)/;
 const searchesEach = /^xargs\b.* (?:[ef]?grep|rg)(?: |$)/;
 const listings = /^(?:cat|ls|find|ps|env|printenv|head|tail|sort|git +(?:log|status|show|branch|ls-files))(?: |$)/;
+/** Only a command's first step can see the stages of the command before. */
+const readsEarlierStages = /^[^;&|\n]*PIPESTATUS/;
 const compound = /^([({]|(while|until|for|if|case)\b)/;
+
+/** What to run before `command`, so that it sees how the one before it ended. */
+export function restoring({ code, stages }: Status, command: string): string {
+  if (!readsEarlierStages.test(command)) return code !== 0 && command.includes('$?') ? `(exit ${code}); ` : '';
+  const codes = stages.match(/\d+/g) ?? [];
+  return `${(codes.length > 1 ? codes : [code]).map((one) => `(exit ${one})`).join(' | ')}; `;
+}
 
 /** The codes of the last pipeline in `command` in which a stage really failed. */
 export function hiddenFailure(command: string, ends: PipelineEnd[]): number[] | undefined {
@@ -19,7 +36,8 @@ export function hiddenFailure(command: string, ends: PipelineEnd[]): number[] | 
     const candidates = written.filter((stages) => stages.length === codes.length && endsWith(trail, stages));
     if (candidates.length > 0) return candidates.some((stages) => stages.some((stage, at) => failed(stage, codes[at])));
     // Until the next pipeline is over, bash goes on showing the codes of the one before, which has its own entry.
-    const isRepeat = ends.find((end) => end.codes.join() === codes.join())?.trail !== trail;
+    const isRepeat =
+      readsEarlierStages.test(command) || ends.find((end) => end.codes.join() === codes.join())?.trail !== trail;
     return !(
       isRepeat &&
       written.some((stages) =>

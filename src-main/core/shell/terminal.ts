@@ -60,6 +60,8 @@ export class Terminal {
   /** Delivers all that was printed, and drops what comes later. */
   detach(): void {
     this.flush();
+    // A last byte that is not UTF-8 looks like the start of a character, and has been held back.
+    this.#onText?.(this.#decoder.end());
     this.#onText = undefined;
     this.#unsent = Buffer.alloc(0);
   }
