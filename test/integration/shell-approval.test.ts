@@ -2,6 +2,7 @@ import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { judge } from '#core/policy/judge.ts';
+import { scratch } from '../support/scratch.ts';
 import { shellBench } from '../support/shell-bench.ts';
 
 const commit = 'git -c user.name=n -c user.email=n@example.com commit -q';
@@ -88,7 +89,46 @@ test('in a read-only session, whatever ends a job asks first', async () => {
   }
 });
 
+test.each([
+  ['x=touch; $x b', 'ask'],
+  ['"$PYTHON" -m pytest', 'ask'],
+  ['for x in a b; do timeout 5 $(cat bin/name) $x; done', 'ask'],
+  ["bash -c 'echo; $x b'", 'ask'],
+  ['eval "$x"', 'ask'],
+  ['/bin/tou?h b', 'ask'],
+  ['git $verb', 'ask'],
+  ['"$HOME/bin/touch" b', 'refuse'],
+  ['$(npm bin)/tsc', 'run'],
+  ['timeout 5 env A=$B pytest $ARGS; command -v $x; [ -f "$x" ]', 'run'],
+  ['git -C "$dir" log $range; sh -c "echo $HOME"', 'run'],
+])('with deny rules, %s may %s, and without them it runs', async (command, kind) => {
+  const workspace = scratch();
+  const verdictWith = async (deny: string[], mode = 'edit') => {
+    const policy = { mode, workspace, home: '/nowhere', allow: [], deny, sandbox: {} };
+    return (await judge({ kind: 'command', command, shell: 'bash', cwd: workspace }, policy)).kind;
+  };
+  expect(await verdictWith(['touch', 'git push'])).toBe(kind);
+  expect(await verdictWith(['touch', 'git push'], 'full')).toBe(kind === 'run' ? 'run' : 'refuse');
+  expect([await verdictWith([]), await verdictWith(['host:example.com', 'mcp.notes'])]).toEqual(['run', 'run']);
+});
+
 describe('git', () => {
+  test('a forced push names its branch and the commits at both ends, so that an approval fits no others', async () => {
+    const { run, workspace } = shellBench();
+    const add = (subject: string) => `${commit} --allow-empty -m ${subject}`;
+    await run(`git init -qb main; ${add('theirs')}; git update-ref refs/remotes/origin/main @; ${add('mine')}`);
+    for (const [command, end] of [
+      ['git push --force', / in main, at \w+ \(theirs\), by pushing \w+ \(mine\)\.$/],
+      ['git push origin +HEAD:refs/heads/main', / in main, at \w+ \(theirs\), by pushing \w+ \(mine\)\.$/],
+      ['git push --mirror backup', / in main, by pushing \w+ \(mine\)\.$/],
+      ['git push origin --delete main', / in main, at \w+ \(theirs\)\.$/],
+    ]) {
+      const policy = { mode: 'edit', workspace, home: '/nowhere', allow: [], deny: [], sandbox: {} };
+      const { risks } = await judge({ kind: 'command', command, shell: 'bash', cwd: workspace }, policy);
+      expect(risks).toEqual([expect.stringMatching(end)]);
+    }
+  });
+
   test.each(['git reset --hard', 'git reset --hard $BASE', 'git checkout .', 'rm -r sub'])(
     'names every file that `%s` puts at risk, the user’s own first',
     async (command) => {

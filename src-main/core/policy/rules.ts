@@ -73,16 +73,15 @@ export function denyingRule(rules: string[], words: string[]): string | undefine
     const [program, ...wanted] = ruleWords(rule);
     const operands = wanted.filter((word) => !isFlag(word));
     return commands.some(([name, ...args]) => {
-      if (!program || programName(name) !== programName(program)) return false;
+      // A word with a variable in it keeps its quotes, as in `"$HOME/bin/rm"`.
+      if (!program || programName(name?.replaceAll('"', '')) !== programName(program)) return false;
       const flags = new Set(args.filter(isFlag).flatMap(singleFlags));
-      // The word after a leading flag may be its value, as in `git -C web push`.
-      const firstSure = args.findIndex((arg, index) => !isFlag(arg) && !isFlag(args[index - 1] ?? ''));
       return (
         wanted
           .filter(isFlag)
           .flatMap(singleFlags)
           .every((flag) => flags.has(flag)) &&
-        [args, args.slice(firstSure)].some((rest) =>
+        [args, args.slice(firstOperand(args))].some((rest) =>
           startsWith(
             rest.filter((arg) => !isFlag(arg)),
             operands,
@@ -91,6 +90,11 @@ export function denyingRule(rules: string[], words: string[]): string | undefine
       );
     });
   });
+}
+
+/** Its index. The word after a leading flag may be its value, as in `git -C web push`. */
+export function firstOperand(args: string[]): number {
+  return args.findIndex((arg, index) => !isFlag(arg) && !isFlag(args[index - 1] ?? ''));
 }
 
 /** The command itself, and all that it may be asked to run. */

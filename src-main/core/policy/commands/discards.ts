@@ -244,11 +244,31 @@ async function lostHistory(call: ParsedGitCall, policy: Policy): Promise<string 
     }
     case 'push':
       return isForced || has('-d', '--delete', '--mirror', '--prune') || operands.some((ref) => /^[+:]/.test(ref))
-        ? 'It can discard commits on the remote.'
+        ? remoteLoss(call)
         : undefined;
     default:
       return undefined;
   }
+}
+
+/** Names both ends as far as they are known here: what was last fetched, and what would take its place. */
+async function remoteLoss({ directory, operands: [remote, ...specs], has }: ParsedGitCall): Promise<string> {
+  const refs = async (...args: string[]): Promise<string[]> => {
+    const lines = isReadableFolder(directory) && (await listGitNames('rev-parse', args, directory));
+    return lines ? lines.join('').split('\n').filter(Boolean) : [];
+  };
+  const [current = 'HEAD'] = await refs('--abbrev-ref', 'HEAD');
+  const sets = [
+    ...(has('--all', '--branches', '--mirror') ? ['--branches'] : []),
+    ...(has('--tags') ? ['--tags'] : []),
+  ];
+  const named = sets.length > 0 ? [...specs, ...(await refs('--symbolic', ...sets))] : specs;
+  const pairs = (named.length > 0 ? named : [current]).map((spec) => spec.replace(/^\+|refs\/heads\//g, '').split(':'));
+  const branches = pairs.map(([from = '', to = from]) => (to === 'HEAD' ? current : to));
+  const fetched = branches.map((branch) => `refs/remotes/${remote ?? 'origin'}/${branch}`);
+  const sources = has('-d', '--delete') ? [] : pairs.flatMap(([from]) => from || []);
+  const [lost, pushed] = await Promise.all([commitsAt(fetched, directory), commitsAt(sources, directory)]);
+  return `It can discard commits on the remote${naming(', in', branches)}${naming(', at', lost)}${naming(', by pushing', pushed)}.`;
 }
 
 function stashName(which = '0'): string {

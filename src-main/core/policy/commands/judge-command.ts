@@ -14,10 +14,12 @@ import { runsProjectCode } from '../suggest-rule.ts';
 import { denied, type Policy, refusedAsReadOnly, run, stopConcern, type Verdict } from '../verdict.ts';
 import { judgeConfined, whyGitMustRunAlone } from './confined.ts';
 import { concernOf, type Finding, worstOf } from './finding.ts';
+import { hidesFromRules } from './hidden-program.ts';
 import { isReading, readOnlyUse } from './read-only.ts';
 import { judgeUnconfined } from './unconfined.ts';
 
 const noSandbox = 'There is no sandbox: allowing this allows any code that the agent wrote in the project.';
+const escapesRules = 'Its words do not say what it runs, so the deny rules cannot be applied.';
 const leavesSandbox = 'Outside the sandbox it can reach all that you can, and undo covers only the project.';
 
 /**
@@ -31,7 +33,11 @@ export async function judgeCommand(access: AccessOf<'command'>, policy: Policy):
   const parts = withScripts(command, parsed);
   const rule = parts.map((part) => denyingRule(policy.deny, wordsOf(part))).find(Boolean);
   if (rule) return denied(rule);
-  if (mode === 'full') return run;
+  const hidden =
+    shell === 'bash' ? await Promise.all(parts.map((part) => hidesFromRules(policy.deny, wordsOf(part)))) : [];
+  if (mode === 'full') {
+    return hidden.includes(true) ? { kind: 'refuse', reason: `Not run. ${escapesRules} Write the command out.` } : run;
+  }
   if (mode === 'read-only' && outside) return refusedAsReadOnly('No command can leave the sandbox.');
 
   const isConfined = sandbox !== undefined && !outside;
@@ -41,7 +47,10 @@ export async function judgeCommand(access: AccessOf<'command'>, policy: Policy):
   const found = isContained
     ? await judgeConfined(parts, cwd, policy)
     : await judgeUnconfined(parts, access, { ...policy, allow: commandRules(policy.allow, isConfined) });
-  const findings = withNestedJoined(parts, found);
+  const findings = withNestedJoined(
+    parts,
+    found.map((finding, index) => (hidden[index] ? { ...finding, risks: [...finding.risks, escapesRules] } : finding)),
+  );
   const stopped = mode === 'read-only' ? (access.stops?.() ?? []) : [];
   if (stopped.length > 0) findings.unshift({ text: 'reset', readOnly: true, risks: [stopConcern(stopped)] });
   const open = findings.filter(concernOf);
