@@ -31,6 +31,7 @@ test.each([
   ['pushd web && sudo npm test', ['npm test (in web)']],
   ['python3 -W error -B -m pytest -v', ['pytest -v']],
   ['nohup stdbuf -oL pytest > log', ['pytest']],
+  ['/usr/bin/time /usr/local/bin/docker compose run app pytest', ['pytest']],
   ['eval "npm test"', ['npm test']],
   ["bash <<'EOF'\nset -e\nnpm test\necho done\nEOF", ['npm test']],
   ["cat > /tmp/a.sh <<'EOF'\nnpm test\nEOF\nsh /tmp/a.sh", ['npm test']],

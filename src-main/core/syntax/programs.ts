@@ -15,10 +15,10 @@ const wrappers = [
   /kubectl exec( \S+)*? --/,
   // timeout 60, python3 -W error -m, CI=1
   /timeout( -\S+)* \S+/,
-  /(\S*\/)?(python[\d.]*|py|coverage run)( -[WX] \S+| -[^m ]\S*)* -m/,
+  /(python[\d.]*|py|coverage run)( -[WX] \S+| -[^m ]\S*)* -m/,
   /\w+=\S*/,
 ];
-const wrapper = new RegExp(`^(${wrappers.map(({ source }) => source).join('|')}) `);
+const wrapper = new RegExp(`^([^\\s=]*/)?(${wrappers.map(({ source }) => source).join('|')}) `);
 /** Options whose value could be taken for a subcommand, as in `npm --prefix test install`. */
 const takesValue = /^(--prefix|--workspace|--filter|--cwd|--dir|-w|-C|-F|-f|-j|-r|--import|--require)$/;
 const installers = /^(npm|pnpm|yarn|bun|uv|pip[\d.]*|poetry|pdm|pipenv|bundle|composer|cargo|go)$/;
