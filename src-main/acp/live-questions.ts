@@ -1,4 +1,5 @@
 import type { ElicitationPropertySchema } from '@agentclientprotocol/sdk';
+import { followQuestions } from '#core/api/index.ts';
 import { messageOf } from '#shared/errors.ts';
 import type { Data, InputAnswer, InputField, LiveEvent } from '#shared/events/index.ts';
 import { type InputRequest, inputProblem, inputTitle } from '#shared/session/input.ts';
@@ -7,61 +8,47 @@ import type { Place } from './place.ts';
 import { askApproval } from './questions.ts';
 
 /** Asks what a command or an MCP server waits for while it runs. A background job can ask between two prompts. */
-export class LiveQuestions {
-  readonly #place: Place;
-  readonly #warn: (text: string) => void;
-  readonly #open = new Map<string, AbortController>();
-
-  constructor(place: Place, warn: (text: string) => void) {
-    this.#place = place;
-    this.#warn = warn;
-  }
-
-  apply({ kind, data }: LiveEvent): void {
-    if (kind === 'connection_requested') this.#ask(data.call_id, (signal) => this.#askConnection(data, signal));
-    if (kind === 'input_requested') this.#ask(data.id, (signal) => this.#askInput(data, signal));
-    if (kind === 'connection_withdrawn') this.#open.get(data.call_id)?.abort();
-    if (kind === 'input_answered') this.#open.get(data.id)?.abort();
-  }
-
-  #ask(key: string, ask: (signal: AbortSignal) => Promise<void>): void {
-    const withdrawal = new AbortController();
-    this.#open.set(key, withdrawal);
-    ask(withdrawal.signal)
-      .catch((error) => this.#warn(messageOf(error)))
-      .finally(() => this.#open.delete(key));
-  }
+export function liveQuestions(place: Place, notice: (text: string) => void): (event: LiveEvent) => void {
+  const { api, id } = place;
+  const warn = (error: unknown): void => notice(messageOf(error));
 
   /** An editor that fails to ask has said no, or the command would wait for good. */
-  async #askConnection(request: Data<'connection_requested'>, signal: AbortSignal): Promise<void> {
-    const { api, id } = this.#place;
-    const decision = await askApproval(this.#place, request, signal).catch((error) => this.#warn(messageOf(error)));
-    if (!signal.aborted)
-      await api.call('session.decide', { id, callId: request.call_id, approved: false, ...decision });
+  async function askConnection(request: Data<'connection_requested'>, signal: AbortSignal): Promise<void> {
+    const decision = await askApproval(place, request, signal).catch(warn);
+    if (signal.aborted) return;
+    await api.call('session.decide', { id, callId: request.call_id, approved: false, ...decision });
   }
 
-  async #askInput(request: InputRequest, signal: AbortSignal): Promise<void> {
-    const { api, id } = this.#place;
-    const answer = await this.#fillIn(request, signal).catch((error) => this.#warn(messageOf(error)));
+  async function askInput(request: InputRequest, signal: AbortSignal): Promise<void> {
+    const answer = await fillIn(place, request, signal).catch(warn);
     if (signal.aborted) return;
-    if (!answer) this.#warn(`${describeInput(request)}\nThis editor cannot show forms, so it was declined.`);
+    if (!answer) notice(`${describeInput(request)}\nThis editor cannot show forms, so it was declined.`);
     await api.call('mcp.answer', { id, inputId: request.id, action: 'decline', ...answer });
   }
 
-  async #fillIn(request: InputRequest, signal: AbortSignal, problem = ''): Promise<InputAnswer | undefined> {
-    const { fields } = request;
-    const form = {
-      properties: Object.fromEntries(fields.map((field) => [field.name, propertyOf(field)])),
-      required: fields.filter(({ required }) => required).map(({ name }) => name),
-    };
-    const reply = await this.#place.editor.fillIn(`${describeInput(request)}\n${problem}`.trim(), form, signal);
-    if (reply?.action !== 'accept') return reply && { action: reply.action === 'decline' ? 'decline' : 'cancel' };
-    const values = (reply.content ?? {}) as NonNullable<InputAnswer['values']>;
-    const wrong = fields.map((field) => inputProblem(field, values[field.name])).find(Boolean);
-    // An editor that gives the same wrong answer twice is not asked again.
-    if (wrong && wrong === problem) return { action: 'cancel' };
-    return wrong ? this.#fillIn(request, signal, wrong) : { action: 'accept', values };
-  }
+  return followQuestions(({ kind, data }, signal) =>
+    (kind === 'input_requested' ? askInput(data, signal) : askConnection(data, signal)).catch(warn),
+  ).apply;
+}
+
+async function fillIn(
+  place: Place,
+  request: InputRequest,
+  signal: AbortSignal,
+  problem = '',
+): Promise<InputAnswer | undefined> {
+  const { fields } = request;
+  const form = {
+    properties: Object.fromEntries(fields.map((field) => [field.name, propertyOf(field)])),
+    required: fields.filter(({ required }) => required).map(({ name }) => name),
+  };
+  const reply = await place.editor.fillIn(`${describeInput(request)}\n${problem}`.trim(), form, signal);
+  if (reply?.action !== 'accept') return reply && { action: reply.action === 'decline' ? 'decline' : 'cancel' };
+  const values = (reply.content ?? {}) as NonNullable<InputAnswer['values']>;
+  const wrong = fields.map((field) => inputProblem(field, values[field.name])).find(Boolean);
+  // An editor that gives the same wrong answer twice is not asked again.
+  if (wrong && wrong === problem) return { action: 'cancel' };
+  return wrong ? fillIn(place, request, signal, wrong) : { action: 'accept', values };
 }
 
 /** A page is a form with no fields, because Belay opens it once the user accepts. */

@@ -14,7 +14,7 @@ import type { LiveEvent } from '#shared/events/index.ts';
 import { statusOf } from '#shared/session/state.ts';
 import { serverWarnings } from '#shared/wording/mcp.ts';
 import { type Choices, changeChoice, describeChoices, saveChoices } from './choices.ts';
-import { LiveQuestions } from './live-questions.ts';
+import { liveQuestions } from './live-questions.ts';
 import { availableCommands, type Message, readPrompt } from './message.ts';
 import type { Place } from './place.ts';
 import { askAboutOutcome, askAboutReviews } from './questions.ts';
@@ -26,7 +26,7 @@ export class EditorSession {
   readonly #place: Place;
   readonly #options: SessionOptions;
   readonly #transcript: Transcript;
-  readonly #questions: LiveQuestions;
+  readonly #askLive: (event: LiveEvent) => void;
   readonly #warnedOf = new Set<string>();
   /** Until the session is stored. */
   #draft: Choices = {};
@@ -41,7 +41,7 @@ export class EditorSession {
     this.#place = place;
     this.#options = options;
     this.#transcript = new Transcript(place);
-    this.#questions = new LiveQuestions(place, (text) => this.#transcript.notice(text));
+    this.#askLive = liveQuestions(place, (text) => this.#transcript.notice(text));
   }
 
   get isWorking(): boolean {
@@ -70,7 +70,7 @@ export class EditorSession {
 
   receive(event: LiveEvent): void {
     this.#transcript.apply(event);
-    this.#questions.apply(event);
+    this.#askLive(event);
     if (event.kind === 'plan_approved') void this.#showChoices().catch(console.error);
   }
 

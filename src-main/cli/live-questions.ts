@@ -1,4 +1,4 @@
-import type { Connection } from '#core/api/index.ts';
+import { type Connection, followQuestions } from '#core/api/index.ts';
 import { messageOf } from '#shared/errors.ts';
 import type { EventOf } from '#shared/events/index.ts';
 import { askApproval } from './ask.ts';
@@ -8,18 +8,6 @@ import { askForInput } from './mcp-input.ts';
 /** Asks what comes up while a command runs on, such as a connection that it waits for. Returns what ends that. */
 export function askLiveQuestions(api: Connection, keyboard: Keyboard): () => void {
   const { output } = keyboard;
-  const open = new Map<string, AbortController>();
-
-  /** `signal` aborts when the question is withdrawn. */
-  function begin(key: string, ask: (signal: AbortSignal) => Promise<void>): void {
-    const withdrawal = new AbortController();
-    const { signal } = withdrawal;
-    open.set(key, withdrawal);
-    keyboard
-      .dialog(async () => (signal.aborted ? undefined : ask(signal)))
-      .catch((error) => output.note(messageOf(error)))
-      .finally(() => open.delete(key));
-  }
 
   async function askConnection(event: EventOf<'connection_requested'>, signal: AbortSignal): Promise<void> {
     const id = event.session_id;
@@ -32,14 +20,19 @@ export function askLiveQuestions(api: Connection, keyboard: Keyboard): () => voi
     await api.call('session.decide', { id, ...(decision ?? { callId: event.data.call_id, approved: false }) });
   }
 
-  output.onEvent = (event) => {
-    if (event.kind === 'connection_requested') begin(event.data.call_id, (signal) => askConnection(event, signal));
-    if (event.kind === 'connection_withdrawn') open.get(event.data.call_id)?.abort();
-    if (event.kind === 'input_requested') begin(event.data.id, (signal) => askForInput(api, event, keyboard, signal));
-    if (event.kind === 'input_answered') open.get(event.data.id)?.abort();
-  };
+  const questions = followQuestions((event, signal) =>
+    keyboard
+      .dialog(async () => {
+        if (signal.aborted) return;
+        await (event.kind === 'input_requested'
+          ? askForInput(api, event, keyboard, signal)
+          : askConnection(event, signal));
+      })
+      .catch((error) => output.note(messageOf(error))),
+  );
+  output.onEvent = questions.apply;
   return () => {
     output.onEvent = undefined;
-    for (const withdrawal of open.values()) withdrawal.abort();
+    questions.end();
   };
 }

@@ -1,3 +1,4 @@
+import { EventEmitter, once } from 'node:events';
 import { setTimeout } from 'node:timers/promises';
 import { Queue } from '#core/api/index.ts';
 import type { Output } from '../output.ts';
@@ -28,7 +29,7 @@ export class Keyboard {
   readonly #dialogs = new Queue();
   #isInDialog = false;
   #release: (() => void) | undefined;
-  #waiting: (() => void)[] = [];
+  readonly #changes = new EventEmitter();
   #isMidLine = false;
   /** The start of a line of output, kept back while the user's own line is in its way. */
   #held = '';
@@ -78,7 +79,7 @@ export class Keyboard {
   /** Nothing more is read: what waits for a message or an answer gets none. */
   end(): void {
     this.#hasEnded = true;
-    this.#changed();
+    this.#changes.emit('change');
   }
 
   /** The user's next message. Without a `prompt`, the line is shown only once they type. */
@@ -159,7 +160,7 @@ export class Keyboard {
       editor.press(input);
     }
     this.#draw();
-    this.#changed();
+    this.#changes.emit('change');
   }
 
   #cancel(isEndOfInput: boolean): void {
@@ -212,16 +213,9 @@ export class Keyboard {
 
   /** Returns false if the input ends or `signal` aborts first. */
   async #until(holds: () => boolean, signal?: AbortSignal): Promise<boolean> {
-    const wake = (): void => this.#changed();
-    signal?.addEventListener('abort', wake);
     while (!holds() && !this.#hasEnded && !signal?.aborted) {
-      await new Promise<void>((resolve) => this.#waiting.push(resolve));
+      await Promise.allSettled([once(this.#changes, 'change', { signal })]);
     }
-    signal?.removeEventListener('abort', wake);
     return !this.#hasEnded && !signal?.aborted;
-  }
-
-  #changed(): void {
-    for (const wake of this.#waiting.splice(0)) wake();
   }
 }

@@ -26,6 +26,7 @@ export { setSystemProxy } from '../platform/http-proxy.ts';
 export { Queue } from '../platform/queue.ts';
 export { belayHome, realFolder } from '../platform/settings.ts';
 export type { Browser } from '../preview/browser.ts';
+export { followQuestions } from './live-questions.ts';
 
 export interface Connection {
   /** Rejects with a `BelayError`. */

@@ -32,14 +32,27 @@ for (const [start, bits] of Object.entries(privateV4)) {
 
 /** Whether an IP address is this machine's or a private network's. */
 export function isPrivateAddress(address: string): boolean {
-  return isThisMachine(address) || privateRanges.check(address, isIPv6(address) ? 'ipv6' : 'ipv4');
+  return isThisMachine(address) || isInPrivateRange(address);
 }
 
-/** Whether a URL is plainly that of a host on the internet. It asks no name server. */
-export function isPublicAddress(url: string): boolean {
-  const host = URL.canParse(url) ? new URL(url).hostname : '';
-  if (isIP(host)) return !isPrivateAddress(host);
-  return /^[\w-]+(\.[\w-]+)+$/.test(host) && !/\.(localhost|local|internal|lan|home|test)$/.test(host);
+/** On this machine or a private network, by the look of it. It asks no name server. */
+export function isLocal({ hostname }: URL): boolean {
+  const host = hostname.replace(/^\[|\]$/g, '');
+  // localhost, gpu-box, gpu-box.local
+  return isIP(host)
+    ? isInPrivateRange(host)
+    : /^[\w-]+$|\.(localhost|local|lan|internal|home\.arpa|ts\.net)$/.test(host);
+}
+
+/** Whether a URL is plainly that of a host on the internet. */
+export function isPublicAddress(address: string): boolean {
+  const url = URL.parse(address);
+  if (!url || isLocal(url) || isThisMachine(url.hostname)) return false;
+  return /^[\w-]+(\.[\w-]+)+$/.test(url.hostname) && !/\.(home|test)$/.test(url.hostname);
+}
+
+function isInPrivateRange(address: string): boolean {
+  return privateRanges.check(address, isIPv6(address) ? 'ipv6' : 'ipv4');
 }
 
 export function isThisMachine(address: string): boolean {

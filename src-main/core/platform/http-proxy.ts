@@ -1,5 +1,6 @@
 import { getProxyForUrl } from 'proxy-from-env';
 import { BelayError } from '#shared/errors.ts';
+import { isLocal } from './addresses.ts';
 
 /** Answers as a proxy script does: `PROXY cache.example:3128; DIRECT`. */
 type SystemProxy = (url: string) => Promise<string>;
@@ -28,16 +29,4 @@ export async function proxyFor(url: URL): Promise<string> {
     'BadConfig',
     'Only an http://, https:// or socks5:// proxy can be used. Correct HTTPS_PROXY or ALL_PROXY.',
   );
-}
-
-/** On this machine or a private network. */
-export function isLocal({ hostname }: URL): boolean {
-  // 127.0.0.1, 10.1.2.3, 192.168.1.5, 172.16.0.9, and Tailscale's 100.64.0.1
-  const privateV4 =
-    /^(127\.\d+|10\.\d+|0\.0|192\.168|172\.(1[6-9]|2\d|3[01])|100\.(6[4-9]|[7-9]\d|1[01]\d|12[0-7]))\.\d+\.\d+$/;
-  // [::1], [fd00::1], [fe80::1]
-  const privateV6 = /^\[(::1\]|f[cd][\da-f]{2}:|fe80:)/;
-  // localhost, gpu-box, gpu-box.local
-  const privateName = /^[\w-]+$|\.(localhost|local|lan|internal|home\.arpa|ts\.net)$/;
-  return [privateV4, privateV6, privateName].some((pattern) => pattern.test(hostname));
 }

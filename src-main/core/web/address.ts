@@ -1,7 +1,7 @@
 import { unescape as percentDecode } from 'node:querystring';
 import { ToolError } from '#shared/errors.ts';
 import { clip } from '#shared/format.ts';
-import { isLocal } from '../platform/http-proxy.ts';
+import { isLocal } from '../platform/addresses.ts';
 import type { Secrets } from '../platform/secrets.ts';
 
 /** An address that may be sent, without its fragment. `base` is the page that redirects to it. */

@@ -2,7 +2,7 @@ import { BelayError } from '#shared/errors.ts';
 import type { Wire } from '#shared/events/index.ts';
 import { type Effort, efforts, type ModelChoice, type ModelRole } from '#shared/model-settings.ts';
 import type { Settings } from '#shared/settings.ts';
-import { isLocal } from '../../platform/http-proxy.ts';
+import { isLocal } from '../../platform/addresses.ts';
 import { type CatalogEntry, catalogEntry } from '../catalog/catalog.ts';
 import { deepseek, guessProfile, profileFor, profiles } from '../profiles.ts';
 import { routerHosts, typesafe } from '../router-hosts.ts';

@@ -1,7 +1,7 @@
 import { BelayError } from '#shared/errors.ts';
 import { apis, type Endpoint, type ModelRole, type SavedProvider } from '#shared/model-settings.ts';
 import type { Settings } from '#shared/settings.ts';
-import { isLocal } from '../../platform/http-proxy.ts';
+import { isLocal } from '../../platform/addresses.ts';
 import { deepseek, type Profile, profiles } from '../profiles.ts';
 import { addressOf, assertRow, findRow, keyNames, originOf, readVariables, rowOf } from './address.ts';
 

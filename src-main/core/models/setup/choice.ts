@@ -1,7 +1,7 @@
 import { BelayError } from '#shared/errors.ts';
 import type { ModelChoice } from '#shared/model-settings.ts';
 import { untilAborted } from '../../platform/abort.ts';
-import { isLocal } from '../../platform/http-proxy.ts';
+import { isLocal } from '../../platform/addresses.ts';
 import { catalogEntry, catalogModels, type Place } from '../catalog/catalog.ts';
 import { findRow, rowOf } from '../config/address.ts';
 import {
