@@ -41,6 +41,9 @@ function install(name: string, workspace: string) {
 const viteApp = {
   'package.json': '{"type":"module"}',
   '.env': `PAYMENT_API_KEY=${secret}\n`,
+  'split.html': `<iframe srcdoc="<p aria-hidden=true><b>${secret.slice(0, 9)}</b>${secret.slice(9)}"></iframe>`,
+  'field.html': `<input value="${secret}">`,
+  'unseen.html': `<input type="password" value="${secret}"><input type="hidden" value="${secret}"><p hidden>${secret}`,
   'index.html': `<!doctype html><title>Climbing club</title><meta name="viewport" content="width=device-width">
     <body style="font: 18px system-ui; max-width: 640px; margin: 40px auto; padding: 16px; background: #f4f8ff">
     <h1>Join the club</h1>
@@ -154,6 +157,15 @@ test('the agent fixes and tries a Vite app in the sandbox, and the page reaches 
   const png = Buffer.from(image.base64, 'base64');
   expect([png.readUInt32BE(16), png.readUInt32BE(20)]).toEqual([1280, 800]);
   await expect(page.getByRole('button', { name: /screenshot\.png/ })).toBeVisible();
+
+  for (const [name, isShown] of [
+    ['split', true],
+    ['field', true],
+    ['unseen', false],
+  ] as const) {
+    const result = await model.step(browser('screenshot', { url: `/${name}.html` }));
+    expect(result, name).toContain(isShown ? 'No screenshot' : 'Screenshot, ');
+  }
 
   await model.step(browser('navigate', { url: '/probe.html' }));
   let attempts = '';

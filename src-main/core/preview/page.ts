@@ -15,6 +15,7 @@ import { Input } from './input.ts';
 import { Loading } from './loading.ts';
 import { Outline } from './outline.ts';
 import { Picker } from './picker.ts';
+import { shownText } from './shown-text.ts';
 
 interface PageOptions {
   browser: Browser;
@@ -124,8 +125,16 @@ export class Page {
     this.#options.onChange();
   }
 
-  async screenshot(): Promise<Buffer> {
-    return Buffer.from(await this.#ask<string>({ action: 'screenshot' }), 'base64');
+  /** Undefined when the page shows a known secret, which cannot be masked in a picture. */
+  async screenshot(): Promise<Buffer | undefined> {
+    const showsSecret = async (): Promise<boolean> => {
+      const text = await shownText(this.#send);
+      return this.#options.secrets.redact(text) !== text;
+    };
+    if (await showsSecret()) return undefined;
+    const png = await this.#ask<string>({ action: 'screenshot' });
+    // The page may have changed meanwhile.
+    return (await showsSecret()) ? undefined : Buffer.from(png, 'base64');
   }
 
   /** Waits until the page has loaded and its requests have ended, or for as long as that is worth it. */

@@ -22,9 +22,11 @@ export async function report(page: Page, view: View, context: CallContext): Prom
   else if (view === 'console') lines.push(...page.console.entries.map(entryLine));
   else if (view === 'screenshot') {
     const png = await page.screenshot();
-    const artifact = folder.writeArtifact(`${callId}.png`, png);
-    images = [{ name: 'screenshot.png', mime: 'image/png', bytes: png.length, artifact }];
-    lines.push(`Screenshot, ${formatBytes(png.length)}.`);
+    if (png) {
+      const artifact = folder.writeArtifact(`${callId}.png`, png);
+      images = [{ name: 'screenshot.png', mime: 'image/png', bytes: png.length, artifact }];
+      lines.push(`Screenshot, ${formatBytes(png.length)}.`);
+    } else lines.push('No screenshot, because the page shows a secret. Its outline:', await outlineOf(page, 'outline'));
   } else lines.push(await outlineOf(page, view));
 
   const problems = page.console.takeProblems();
