@@ -97,7 +97,7 @@ export class SessionProcesses {
     try {
       for (const command of (await this.#shell?.stopOverreaching()) ?? [])
         warn(
-          `\`${oneLine(this.#host.secrets.redact(command), 80)}\` was stopped, as it had access that you have taken away.`,
+          `“${oneLine(this.#host.secrets.redact(command), 80)}” was stopped, as it had access that you have taken away.`,
         );
     } catch (error) {
       warn(`The running commands could not be held to the present mode and rules: ${messageOf(error)}`);

@@ -113,6 +113,7 @@ export function Approval({ approval }: { approval: Asked }): ReactNode {
           {rules.map((rule) => (
             <code key={rule}>{visible(rule)}</code>
           ))}
+          {reach && <br />}
           {reach}
         </p>
       )}
