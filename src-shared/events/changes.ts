@@ -9,6 +9,9 @@ const leftOutReason = z.enum(['repository', 'rebuilt', 'cache', 'large', 'no_roo
 const trackedChange = fileChange.extend({
   before_mode: number.optional(),
   after_mode: number.optional(),
+  /** The owner, the group and any ACLs. */
+  before_rights: text.optional(),
+  after_rights: text.optional(),
   /** The path that this file was moved from. That path has a change of its own. */
   from: path.optional(),
   /** A `.gitignore` names it. */

@@ -12,6 +12,7 @@ import {
   statIfPresent,
   unreadableHash,
 } from './file-state.ts';
+import { rightsAt } from './rights.ts';
 
 export interface OnDisk {
   state: FileState | null;
@@ -27,11 +28,11 @@ export function readDisk(file: string): OnDisk {
     const real = stats?.isSymbolicLink() ? dirname(file) : file;
     if (!stats || realPath(real) !== real) return { state: null };
     const { mode } = stats;
-    if (stats.isDirectory()) return { state: { hash: folderHash, mode } };
+    if (stats.isDirectory()) return { state: { hash: folderHash, mode, rights: rightsAt(file, stats) } };
     const isReadable = stats.isSymbolicLink() || (stats.isFile() && stats.size <= maxEditableBytes);
     if (!isReadable) return { state: { hash: metadataHash(stats), mode } };
-    const content = readContent(file, stats);
-    return { state: { hash: sha256(content), mode }, content };
+    const { content, rights } = readContent(file, stats);
+    return { state: { hash: sha256(content), mode, rights }, content };
   } catch (error) {
     if (isUnreadable(error)) return { state: { hash: unreadableHash, mode: stats?.mode } };
     throw error;

@@ -130,8 +130,8 @@ function thoseMade(steps: Step[], readDisk: () => FileState | null): Step[] {
 function fillModes(steps: MadeStep[]): void {
   const fill = (step: MadeStep, side: keyof Transition, neighbour: FileState | null | undefined): void => {
     if (!neighbour || step[side]?.mode !== undefined || !sameContent(step[side], neighbour)) return;
-    step.before &&= { ...step.before, mode: neighbour.mode };
-    step.after &&= { ...step.after, mode: neighbour.mode };
+    step.before &&= { ...neighbour, hash: step.before.hash };
+    step.after &&= { ...neighbour, hash: step.after.hash };
   };
   for (const [index, step] of [...steps.entries()].reverse()) fill(step, 'after', steps[index + 1]?.before);
   for (const [index, step] of steps.entries()) fill(step, 'before', steps[index - 1]?.after);

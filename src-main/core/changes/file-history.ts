@@ -138,8 +138,10 @@ export class FileHistory {
   }
 
   #add(origin: Origin, change: RestoredChange, rest?: Partial<Step>): Step {
-    const before = change.before === null ? null : { hash: change.before, mode: change.before_mode };
-    const after = change.after === null ? null : { hash: change.after, mode: change.after_mode };
+    const before =
+      change.before === null ? null : { hash: change.before, mode: change.before_mode, rights: change.before_rights };
+    const after =
+      change.after === null ? null : { hash: change.after, mode: change.after_mode, rights: change.after_rights };
     const step: Step = { ...origin, before, after, change, kind: 'agent', of: [], status: 'unconfirmed', ...rest };
     const steps = this.stepsByPath.get(change.path) ?? [];
     this.stepsByPath.set(change.path, steps);
@@ -158,8 +160,13 @@ export class FileHistory {
 
 /** The fields of an event for a path that went from one state to another. */
 export function changeOf(path: string, before: FileState | null, after: FileState | null): RestoredChange {
-  const modes = { before_mode: before?.mode, after_mode: after?.mode };
-  return { path, before: before?.hash ?? null, after: after?.hash ?? null, ...modes, added: 0, removed: 0 };
+  const access = {
+    before_mode: before?.mode,
+    after_mode: after?.mode,
+    before_rights: before?.rights,
+    after_rights: after?.rights,
+  };
+  return { path, before: before?.hash ?? null, after: after?.hash ?? null, ...access, added: 0, removed: 0 };
 }
 
 /** Events keep folders apart, so that `changes` holds files only. A file that replaced a folder counts as a file. */

@@ -1,7 +1,8 @@
-import { closeSync, constants, lstatSync, openSync, readFileSync, readlinkSync, type Stats } from 'node:fs';
+import { constants, lstatSync, readFileSync, readlinkSync, type Stats } from 'node:fs';
 import { posix } from 'node:path';
 import { hasCode } from '#shared/errors.ts';
 import { sha256 } from '../platform/text.ts';
+import { rightsOf, withOpened } from './rights.ts';
 
 /** What is at a path. A link's content is its target. Where nothing is, the state is null. */
 export interface FileState {
@@ -9,6 +10,8 @@ export interface FileState {
   hash: string;
   /** The type and permissions, as in `st_mode`. `write` and `edit` keep a file's mode, and do not record it. */
   mode?: number;
+  /** Its owner, group and ACLs, as `rights.ts` words them. Absent where they are not known. */
+  rights?: string;
 }
 
 export type Kind = 'file' | 'link' | 'folder';
@@ -32,9 +35,11 @@ export function sameContent(a: FileState | null, b: FileState | null): boolean {
   return a && b ? a.hash === b.hash && kindOf(a) === kindOf(b) : a === b;
 }
 
-/** A mode that was not recorded matches any. */
+/** A mode or rights that were not recorded match any. */
 export function sameState(a: FileState | null, b: FileState | null): boolean {
-  return sameContent(a, b) && (a?.mode === undefined || b?.mode === undefined || a.mode === b.mode);
+  const agree = (key: 'mode' | 'rights'): boolean =>
+    a?.[key] === undefined || b?.[key] === undefined || a[key] === b[key];
+  return sameContent(a, b) && agree('mode') && agree('rights');
 }
 
 /** Undefined where there is nothing, or where a folder on the way has become something else. */
@@ -56,15 +61,10 @@ export function hasVanished(error: unknown): boolean {
   return hasCode(error, 'ENOENT', 'ENOTDIR', 'EISDIR', 'ELOOP', 'EINVAL', 'ENXIO');
 }
 
-export function readContent(file: string, stats: Stats): Buffer {
-  if (stats.isSymbolicLink()) return readlinkSync(file, 'buffer');
-  // It may have been replaced since `stats`: a link must not be followed, and a pipe must not block.
-  const fd = openSync(file, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
-  try {
-    return readFileSync(fd);
-  } finally {
-    closeSync(fd);
-  }
+/** The rights come with the content, since the file is open anyway. */
+export function readContent(file: string, stats: Stats): { content: Buffer; rights?: string } {
+  if (stats.isSymbolicLink()) return { content: readlinkSync(file, 'buffer') };
+  return withOpened(file, (fd) => ({ content: readFileSync(fd), rights: rightsOf(fd, stats) }));
 }
 
 /** Stands in for the hash of content that is not read. No saved copy can have it. */

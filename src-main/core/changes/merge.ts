@@ -46,9 +46,9 @@ export function merge(
     if (sameContent(state, from) || sameContent(state, to) || isHalfSwapped) return to;
     return sameContent(from, to) ? state : undefined;
   }
-  const mode = mergeModes(state.mode, from && kindOf(from) === kindOf(to) ? from.mode : undefined, to.mode);
-  if (sameContent(state, from) || sameContent(state, to)) return { hash: to.hash, mode };
-  if (sameContent(from, to)) return { hash: state.hash, mode };
+  const access = mergeAccess(state, from && kindOf(from) === kindOf(to) ? from : null, to);
+  if (sameContent(state, from) || sameContent(state, to)) return { hash: to.hash, ...access };
+  if (sameContent(from, to)) return { hash: state.hash, ...access };
 
   const [base, ours, theirs] = [from, state, to].map((side) =>
     side && kindOf(side) === 'file' ? contents.of(side) : null,
@@ -56,7 +56,7 @@ export function merge(
   if (!base || !ours || !theirs || [base, ours, theirs].some((bytes) => bytes.includes(0))) return undefined;
   // Latin-1 maps each byte to one character and back, so the file's own encoding does not matter.
   const merged = mergeLines(base.toString('latin1'), ours.toString('latin1'), theirs.toString('latin1'));
-  return merged === undefined ? undefined : { hash: contents.add(Buffer.from(merged, 'latin1')), mode };
+  return merged === undefined ? undefined : { hash: contents.add(Buffer.from(merged, 'latin1')), ...access };
 }
 
 /** `state` with `transitions` taken out of it, or with `redo` put back. */
@@ -80,6 +80,11 @@ export function countLines(
 ): { added: number; removed: number } {
   const isText = [before, after].every((bytes) => bytes === null || (bytes && !isBinary(bytes)));
   return isText ? countChangedLines(decodeText(before ?? null), decodeText(after ?? null)) : { added: 0, removed: 0 };
+}
+
+function mergeAccess(state: FileState, from: FileState | null, to: FileState): Omit<FileState, 'hash'> {
+  const rights = from?.rights === to.rights ? (state.rights ?? to.rights) : (to.rights ?? state.rights);
+  return { mode: mergeModes(state.mode, from?.mode, to.mode), rights };
 }
 
 /** The bits that differ between `from` and `to` are set as in `to`. */

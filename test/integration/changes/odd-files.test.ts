@@ -1,10 +1,11 @@
-import { chmodSync, renameSync, truncateSync } from 'node:fs';
+import { chmodSync, chownSync, renameSync, truncateSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { changeHandlers } from '#core/api/changes.ts';
 import { moveSession } from '#core/api/session/manage.ts';
 import { mask } from '#core/platform/secrets.ts';
+import { accessOf, setAcl } from '../../support/acl.ts';
 import { project } from '../../support/project.ts';
 import { call, say } from '../../support/stand-in/index.ts';
 import { treeOf } from '../../support/tree.ts';
@@ -24,6 +25,37 @@ test('undo does not delete a repository that a command renamed', async () => {
   expect(list().map(({ path }) => path)).toEqual(['a']);
   await undo();
   expect([text('a'), treeOf(at('old'))]).toEqual(['1', history]);
+});
+
+test
+  .runIf(process.platform === 'linux')
+  .each([
+    'rm -r shared plain folder',
+    'for f in shared plain folder/f; do echo 2 > new; mv new $f; done',
+    'for f in shared plain; do cat $f > new; chmod --reference=$f new; mv new $f; done',
+    'chmod -R 777 shared plain folder',
+  ])('after `%s`, undo gives back the same ACLs and group, and none that a folder hands down', async (work) => {
+  const { request, command, undo, at } = changeBench({ shared: '1', plain: '1', 'folder/f': '1' });
+  // Root may give a file to any group, and others to one of their own.
+  chownSync(at('plain'), -1, process.getuid() === 0 ? 1234 : process.getgroups().at(-1));
+  chmodSync(at('plain'), 0o640);
+  for (const path of ['shared', 'folder']) setAcl(at(path), 'access');
+  for (const path of ['.', 'folder']) setAcl(at(path), 'default');
+  const access = () => ['shared', 'plain', 'folder', 'folder/f'].map((path) => accessOf(at(path)));
+  const before = access();
+  request();
+  await command(work);
+  expect([(await undo()).skipped, access()]).toEqual([[], before]);
+});
+
+test('an edited file that the user has deleted comes back private, since its mode is not known', async () => {
+  const { request, edit, sh, undo, tree } = changeBench({ key: '1' });
+  sh('chmod 600 key');
+  request();
+  await edit('key', '1', '2');
+  sh('rm key');
+  await undo({ overwrite: ['key'] });
+  expect(tree().key).toBe('100600 1');
 });
 
 test('a file that grew too large to copy, and was then deleted, comes back', async () => {

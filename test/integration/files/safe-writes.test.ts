@@ -1,7 +1,7 @@
-import { closeSync, linkSync, openSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { linkSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { fileSystem } from '#core/platform/file-system-extensions.ts';
+import { accessOf, setAcl } from '../../support/acl.ts';
 import { project } from '../../support/project.ts';
 import { scratch } from '../../support/scratch.ts';
 import { call, say } from '../../support/stand-in/index.ts';
@@ -110,36 +110,12 @@ test.runIf(process.platform !== 'win32')('a file that really has a backslash in 
   expect((await fileBench({ 'a\\b': 'x' }).read('a\\b')).text).toBe('1|x');
 });
 
-/** `user::rw-, user:1234:rw-, group::---, mask::rw-, other::---`, as Linux stores it: a tag, rights and an id each. */
-const acl = Buffer.from(
-  '02000000 01000600ffffffff 02000600d2040000 04000000ffffffff 10000600ffffffff 20000000ffffffff'.replaceAll(' ', ''),
-  'hex',
-);
-
-function withFile<Result>(path: string, use: (fd: number) => Result) {
-  const fd = openSync(path, 'r');
-  try {
-    return use(fd);
-  } finally {
-    closeSync(fd);
-  }
-}
-const accessOf = (path: string) => [
-  statSync(path).mode,
-  withFile(path, (fd) =>
-    fileSystem
-      .listAttrsSync(fd)
-      .sort()
-      .map((name) => [name, fileSystem.getAttrSync(fd, name)]),
-  ),
-];
-
 test.runIf(process.platform === 'linux').each([
-  ['its ACL', 'f', 'system.posix_acl_access'],
-  ["clear of its folder's default ACL", '.', 'system.posix_acl_default'],
+  ['its ACL', 'f', 'access'],
+  ["clear of its folder's default ACL", '.', 'default'],
 ])('an edited file keeps %s', async (_, holder, name) => {
   const { edit, at, text } = fileBench({ f: 'one' });
-  withFile(at(holder), (fd) => fileSystem.setAttrSync(fd, name, acl));
+  setAcl(at(holder), name);
   const before = accessOf(at('f'));
   await edit('f', 'one', 'two');
   expect([text('f'), accessOf(at('f'))]).toEqual(['two', before]);

@@ -8,7 +8,8 @@ import { Pace } from '../../platform/pace.ts';
 import { sha256 } from '../../platform/text.ts';
 import type { FileState } from '../file-state.ts';
 
-export interface Entry extends Required<FileState> {
+export interface Entry extends FileState {
+  mode: number;
   /** Metadata that changes whenever the content does. Absent where it cannot be trusted to. */
   stamp?: string;
   /** Where the content lies in the pack. */

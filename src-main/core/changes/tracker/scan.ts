@@ -16,6 +16,7 @@ import {
   statIfPresent,
   unreadableHash,
 } from '../file-state.ts';
+import { rightsAt } from '../rights.ts';
 import type { Activity } from './activity.ts';
 import { holdsHistory, NotCovered, type TrackerLimits } from './left-out.ts';
 import { type Entry, type Mirror, split } from './mirror.ts';
@@ -126,8 +127,8 @@ export class Scan {
     const known = mirror.get(path);
     if (isRepository(basename(path))) return { hash: metadataHash(stats), mode, leftOut: 'repository' };
     if (stats.size > limits.maxFileBytes) return { hash: metadataHash(stats), mode, leftOut: 'large' };
-    const content = readContent(join(root, path), stats);
-    const entry = { hash: sha256(content), mode, stamp, size: content.length };
+    const { content, rights } = readContent(join(root, path), stats);
+    const entry = { hash: sha256(content), mode, rights, stamp, size: content.length };
     if (known?.hash === entry.hash) return { ...entry, offset: known.offset };
     if (mirror.liveBytes - (known?.size ?? 0) + entry.size > limits.maxBytes) {
       return { hash: metadataHash(stats), mode, leftOut: 'no_room' };
@@ -166,7 +167,9 @@ export class Scan {
     // After `chmod 644`, a folder still lists its names, but none of them can be reached.
     accessSync(join(root, path), constants.X_OK);
     const entries = this.#read(path);
-    this.#record(path, { hash: folderHash, mode: stats.mode }, visit, stats);
+    const stamp = stampOf(stats);
+    const rights = stamp && stamp === known?.stamp ? known.rights : rightsAt(join(root, path), stats);
+    this.#record(path, { hash: folderHash, mode: stats.mode, rights, stamp }, visit, stats);
     await this.#children(path, { isFirstSight, isSurveyed: visit.isSurveyed || !isCovered }, entries);
   }
 
@@ -228,7 +231,8 @@ export class Scan {
     const before = mirror.get(path) ?? null;
     if (sameState(before, after) && before?.leftOut === after?.leftOut) {
       // An older stamp can only cause a needless read, so one is replaced only when that saves later reads.
-      if (after?.stamp && after.stamp !== before?.stamp) mirror.add({ path, after });
+      const isNewer = after?.stamp && after.stamp !== before?.stamp;
+      if (isNewer || after?.rights !== before?.rights) mirror.add({ path, after });
     } else if (isFirstSight) mirror.add({ path, after });
     else {
       const during = activities.filter((one) => one.isLive && (one.path ?? path) === path).map((one) => one.sessionId);
@@ -269,5 +273,5 @@ function unreadable(known?: Entry, stats?: Stats): Entry {
 /** None for a file that changed just now: a second write within the same tick of the clock would leave it the same. */
 function stampOf({ ino, size, mtimeMs, ctimeMs }: Stats): string | undefined {
   const tickMs = ctimeMs % 10 === 0 ? 2000 : 20;
-  return Date.now() - ctimeMs > tickMs ? [ino, size, mtimeMs, ctimeMs].join(' ') : undefined;
+  return Date.now() - ctimeMs > tickMs ? [ino, size, mtimeMs, ctimeMs].join(':') : undefined;
 }

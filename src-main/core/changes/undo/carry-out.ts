@@ -9,11 +9,11 @@ import { isReadOnly, removeTemporary, replaceUserFile, temporaryPath } from '../
 import { readCopy } from '../copies.ts';
 import { readDisk } from '../disk-state.ts';
 import { type FileState, isFolderState, kindOf, sameState } from '../file-state.ts';
+import { setAccess } from '../rights.ts';
 import { needsOnlyMode, noCopy, type Reversal } from './reversal.ts';
 
 const changedMeanwhile = 'It changed while the undo was under way.';
 const changedUnseen = 'Its permissions are back, but its content has changed too. Undo again to replace that.';
-const permissionBits = 0o7777;
 
 /** Returns why it failed, for each path where it did. That holds up no other path. `reversals` are sorted by path. */
 export async function carryOut(folder: SessionFolder, reversals: Reversal[]): Promise<Map<string, string>> {
@@ -35,7 +35,7 @@ export async function carryOut(folder: SessionFolder, reversals: Reversal[]): Pr
   const open = (mode = 0): number => mode | 0o700;
 
   // Folders stay open to their owner until what is in them has been dealt with.
-  await each(reversals, ({ file, present }) => void (isFolderState(present) && setMode(file, open(present?.mode))));
+  await each(reversals, ({ file, present }) => void (isFolderState(present) && setAccess(file, open(present?.mode))));
   await each(reversals.filter(isRemovedFirst).reverse(), ({ file, present }) => {
     removeTemporary(file, folder.id);
     if (isFolderState(present)) whenReleased(() => fs.rmdirSync(file));
@@ -44,7 +44,10 @@ export async function carryOut(folder: SessionFolder, reversals: Reversal[]): Pr
     return undefined;
   });
   await each(reversals, (reversal) => put(folder, reversal, isRemovedFirst(reversal) ? null : reversal.present));
-  await each(reversals.toReversed(), ({ file, result }) => void (isFolderState(result) && setMode(file, result?.mode)));
+  await each(
+    reversals.toReversed(),
+    ({ file, result }) => void (isFolderState(result) && setAccess(file, result?.mode, result?.rights)),
+  );
   return failures;
 }
 
@@ -53,13 +56,12 @@ function put(folder: SessionFolder, { file, result }: Reversal, present: Reversa
   if (!sameState(readDisk(file).state, present) || !isPlainPath(file)) return changedMeanwhile;
   if (isFolderState(result)) {
     fs.mkdirSync(dirname(file), { recursive: true });
-    fs.mkdirSync(file, { mode: (result.mode ?? 0) | 0o700 });
-    // The umask has had its say in that.
-    setMode(file, (result.mode ?? 0) | 0o700);
+    fs.mkdirSync(file, { mode: 0o700 });
+    setAccess(file, (result.mode ?? 0) | 0o700, result.rights);
     return undefined;
   }
   if (needsOnlyMode(present, result)) {
-    setMode(file, result.mode);
+    setAccess(file, result.mode, result.rights);
     return sameState(readDisk(file).state, result) ? undefined : changedUnseen;
   }
   const content = readCopy(folder, result.hash);
@@ -84,8 +86,8 @@ function putFile(
   sessionId: string,
 ): boolean {
   const staysFile = present !== null && kindOf(present) === 'file' && kindOf(wanted) === 'file';
-  if (staysFile && present.hash === wanted.hash) setMode(file, wanted.mode);
-  else if (staysFile && (wanted.mode ?? present.mode) === present.mode && !isReadOnly(fs.statSync(file))) {
+  if (staysFile && present.hash === wanted.hash) setAccess(file, wanted.mode, wanted.rights);
+  else if (staysFile && sameState(present, { ...wanted, hash: present.hash }) && !isReadOnly(fs.statSync(file))) {
     // This keeps its owner and its other names.
     return replaceUserFile({ path: file, expected: present.hash, content, sessionId });
   } else {
@@ -100,7 +102,7 @@ function putFile(
           mode: wanted.mode === undefined ? 0o666 : 0o600,
           flush: true,
         });
-        setMode(temporary, wanted.mode);
+        setAccess(temporary, wanted.mode, wanted.rights);
       }
       // Windows does not replace a read-only file.
       if (process.platform === 'win32' && staysFile) fs.chmodSync(file, 0o666);
@@ -110,8 +112,4 @@ function putFile(
     }
   }
   return true;
-}
-
-function setMode(file: string, mode: number | undefined): void {
-  if (mode !== undefined) fs.chmodSync(file, mode & permissionBits);
 }

@@ -1,3 +1,4 @@
+import { constants } from 'node:fs';
 import { BelayError } from '#shared/errors.ts';
 import { count } from '#shared/format.ts';
 import { Pace } from '../../platform/pace.ts';
@@ -78,12 +79,18 @@ function planPath(span: UndoSpan, changed: Changed, goalAt: GoalFinder, overwrit
     reversal.toggles = overwriting.toggles;
   }
   const isSaved = history.steps.some(({ before, after }) => sameContent(before, target) || sameContent(after, target));
-  const mode = target?.mode ?? (present && kindOf(present) === 'file' ? present.mode : undefined);
   return {
     ...reversal,
-    result: target && { ...target, mode },
+    result: target && withKnownAccess(target, present, changed),
     merged: isSaved ? undefined : (targetContent ?? undefined),
   };
+}
+
+/** `write` and `edit` record no mode. A file that they changed, and that has gone since, may have been private. */
+function withKnownAccess(target: FileState, present: FileState | null, { history }: Changed): FileState {
+  if (target.mode !== undefined) return target;
+  if (present && kindOf(present) === 'file') return { ...present, hash: target.hash };
+  return history.steps[0]?.before ? { ...target, mode: constants.S_IFREG | 0o600 } : target;
 }
 
 function wasMadeReadOnly({ history }: Changed, present: FileState | null): boolean {
