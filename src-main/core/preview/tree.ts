@@ -27,9 +27,10 @@ export async function readTree(send: Send, frameId: string | undefined): Promise
   const nodesOf = async (method: string, params: object): Promise<TreeNode[]> =>
     (await send<{ nodes: TreeNode[] }>(`Accessibility.${method}`, params)).nodes;
   const [root] = await nodesOf('getFullAXTree', { frameId, depth: 0 });
-  if (!root?.backendDOMNodeId) return [];
-  const [elements = 0, height = 0] = (await runScript(send, root.backendDOMNodeId, sizeScript)).split(',').map(Number);
-  if (elements <= maxElements) return nodesOf('getFullAXTree', { frameId });
+  // It fails for a document that is being replaced.
+  const size = await runScript(send, root?.backendDOMNodeId ?? 0, sizeScript).catch(() => '');
+  const [elements = 0, height = 0] = size.split(',').map(Number);
+  if (!root || elements <= maxElements) return nodesOf('getFullAXTree', { frameId });
 
   const nodes = [root];
   let left = maxElements;
