@@ -5,7 +5,7 @@ import { BelayError, toFailure } from '#shared/errors.ts';
 import { version } from '../../package.json' with { type: 'json' };
 import { listSessions } from './list.ts';
 import { help, isConversation, parseOptions } from './options.ts';
-import { Output } from './output.ts';
+import { Output, type Result } from './output.ts';
 import { runSessionCommand } from './session-command.ts';
 
 /** Returns the exit code. */
@@ -19,7 +19,10 @@ export async function main(args: string[], env: NodeJS.ProcessEnv): Promise<numb
 }
 
 async function runCommand(args: string[], env: NodeJS.ProcessEnv, output: Output): Promise<number> {
-  async function withCore(command: (api: Connection) => Promise<number>, sessionsDir?: string): Promise<number> {
+  async function withCore<Outcome>(
+    command: (api: Connection) => Promise<Outcome>,
+    sessionsDir?: string,
+  ): Promise<Outcome> {
     const core = openCore({ home: belayHome(env), env, sessionsDir: sessionsDir && resolve(sessionsDir) });
     try {
       return await command(core.connect((push) => output.push(push), { followsAll: true }));
@@ -45,9 +48,11 @@ async function runCommand(args: string[], env: NodeJS.ProcessEnv, output: Output
     return 0;
   }
   const lists = options.list || options.search !== undefined;
-  return withCore(async (api) => {
+  const outcome = await withCore<number | Result>(async (api) => {
     if (lists) return listSessions(api, options, output);
     if (isConversation(options)) return (await import('./conversation/converse.ts')).converse(api, options, output);
-    return output.result(await runSessionCommand(api, options, output));
+    return runSessionCommand(api, options, output);
   }, options['sessions-dir']);
+  // A job prints until closing the core has ended it, and the result has to be the last line.
+  return typeof outcome === 'number' ? outcome : output.result(outcome);
 }

@@ -135,3 +135,10 @@ test('--max-steps and --max-usd pause the request, and hold for one command', as
     expect((await p.resume(option)).result.summary).toContain('above 0');
   }
 });
+
+test('the result is the last line, although a job prints until it is ended', async () => {
+  const command = `node -e "setInterval(() => console.log('more'), 1)"`;
+  const { run } = await project({ replies: [call('bash', { command, background: true, timeout: 1 }), say('Done.')] });
+  const { events } = await run('--mode', 'full', 'Start it');
+  expect(events.at(-1)).toMatchObject({ kind: 'result', data: { status: 'completed' } });
+});
