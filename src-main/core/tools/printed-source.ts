@@ -66,7 +66,8 @@ export function printedFiles(parts: Part[], output: string, cwd: string, workspa
 
 function loadFile(named: string): { path: string; hash: string; lines: string[] } | undefined {
   const stats = statSync(named);
-  if (!stats.isFile() || stats.size > maxFileBytes) return undefined;
+  // The system's own files, such as /proc/kmsg, have no size, and reading one can block for ever.
+  if (!stats.isFile() || stats.size === 0 || stats.size > maxFileBytes) return undefined;
   const bytes = readFileSync(named);
   return { path: realPath(named), hash: sha256(bytes), lines: linesOf(decodeText(bytes).replace(/\r?\n$/, '')) };
 }
