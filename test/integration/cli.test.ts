@@ -129,7 +129,7 @@ describe('sessions', () => {
     [['--session', '../x'], /no session/],
     [['--workspace', 'nowhere', 'x'], /no folder/],
     [['--attach', 'nothing.txt', 'x'], /no file/],
-    [Array(6).fill('x'.repeat(100_000)), /600 KB of new text.*attachment/],
+    [Array(6).fill('x'.repeat(100_000)), /600 KB of new text.*Put long text in a file/],
   ])('are not made for bad input %#', async (args, message) => {
     const { start, home, standIn } = await project();
     const { code, stdout, stderr } = await start(...args).ended;
