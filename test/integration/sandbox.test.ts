@@ -512,7 +512,7 @@ test('a change of mode, and a file that the user replaces, hold from the next co
   expect(readdirSync(project.userHome).sort()).toEqual(['.gitconfig', 'a1']);
 });
 
-test('a command that runs on is stopped when the user takes away a right that it has', async () => {
+test('a command that runs on is stopped when the user takes away a folder that it has', async () => {
   const project = await sandboxedProject();
   const data = scratch();
   const { api, ask, next } = project.open();
@@ -529,17 +529,18 @@ test('a command that runs on is stopped when the user takes away a right that it
   await stoppedBy('command_ended', () => grant([`folder:${data}:read`]));
   expect(await running()).toEqual([true]);
 
-  const ended = await stoppedBy('job_ended', () => api.call('session.setPlanning', { id, on: true }));
-  expect(ended).toMatchObject({ job: '1', by: 'rights' });
+  // A dev server has to live through planning.
+  await api.call('session.setPlanning', { id, on: true });
   await ask('sleep 600 &', 'true');
-  expect(await running()).toEqual([false, true]);
-  expect(project.seen()).toContain('Job 1 was stopped');
+  expect(await running()).toEqual([true, true]);
 
   // No method is called when the file is edited by hand.
-  await stoppedBy('job_ended', () => {
+  const ended = await stoppedBy('job_ended', () => {
     writeFiles(project.home, { 'settings.json': '{}' });
     return ask('true');
   });
+  expect(ended).toMatchObject({ job: '2', by: 'rights' });
+  expect(project.seen()).toContain('Job 2 was stopped');
 });
 
 test('the model is told when kill cannot see a job', async () => {

@@ -138,11 +138,11 @@ test('an interrupted call is reviewed in place, a failure is retried, and a job 
       bash(`echo began; ${waitFor('never')}`),
       fail(402, { error: { message: 'Insufficient Balance' } }),
       say('Recovered.'),
+      bash(waitFor('never'), { background: true }),
+      say('Serving.'),
       call('plan', { text: '1. Tidy' }),
       bash(waitFor('go')),
       say('Tidied.'),
-      bash(waitFor('never'), { background: true }),
-      say('Serving.'),
       say('Afresh.'),
       say('Sunny.'),
       say('Begun anew.'),
@@ -165,6 +165,9 @@ test('an interrupted call is reviewed in place, a failure is retried, and a job 
   expect(p.log('tool_uncertain')).toMatchObject([{ data: { note: 'it was harmless' } }]);
 
   await belay.type('/help\r', '/serve', 'Tidies code', prompt);
+  await belay.type('/ser\t', '/serve ');
+  await belay.type('web\r', 'Serving.', prompt);
+  expect(p.seen()).toContain('Start the web server.');
   await belay.type('/plan\r', 'Planning:', prompt);
   await belay.type('/tidy a.js\r', '1. Tidy', 'Approve?');
   await belay.type('y\r', '· bash until');
@@ -172,9 +175,6 @@ test('an interrupted call is reviewed in place, a failure is retried, and a job 
   writeFileSync(join(p.workspace, 'go'), '');
   await belay.shows('Tidied.', 'Compacted', prompt);
   expect(said(p).at(-1)).toBe('Use the tidy skill: a.js');
-  await belay.type('/ser\t', '/serve ');
-  await belay.type('web\r', 'Serving.', prompt);
-  expect(p.seen()).toContain('Start the web server.');
   await belay.type('/jobs\r', '1  until', prompt);
   await belay.type('/model deepseek-v4-pro low\r', 'Model: deepseek-v4-pro', prompt);
   await belay.type('/new\r', 'Stopped 1 job.', prompt);
@@ -182,7 +182,7 @@ test('an interrupted call is reviewed in place, a failure is retried, and a job 
   expect([p.standIn.requests.at(-1).body.model, p.seen().includes('Tidied.')]).toEqual(['deepseek-v4-pro', false]);
   await belay.type('/demo:args-prompt Lisbon\r', 'Sunny.', prompt);
   expect(p.seen()).toContain('weather in Lisbon');
-  await belay.type(`/resume ${id.slice(0, 8)}\r`, 'Serving.', prompt);
+  await belay.type(`/resume ${id.slice(0, 8)}\r`, 'Tidied.', prompt);
   await belay.type('/nothing\r', 'There is no command /nothing.', prompt);
 
   const core = openCore({ home: p.home, env: p.env });

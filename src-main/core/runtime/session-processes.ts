@@ -100,7 +100,7 @@ export class SessionProcesses {
           `“${oneLine(this.#host.secrets.redact(command), 80)}” was stopped, as it had access that you have taken away.`,
         );
     } catch (error) {
-      warn(`The running commands could not be held to the present mode and rules: ${messageOf(error)}`);
+      warn(`The running commands could not be held to the present rules: ${messageOf(error)}`);
     }
   }
 

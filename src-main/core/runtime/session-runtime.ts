@@ -27,7 +27,7 @@ export interface Place {
 }
 
 /** The user has taken a right away, or a command that had it has outlived its call. */
-const mayOutdateRights = /^(mode_changed|planning_changed|rule_revoked|tool_finished)$/;
+const mayOutdateRights = /^(mode_changed|rule_revoked|tool_finished)$/;
 
 type Action<Result> = (session: Session, open: OpenSession) => Result | Promise<Result>;
 

@@ -58,8 +58,6 @@ export class Sandbox implements Confinement {
   readonly #options: SandboxOptions;
   /** The latest comes last. */
   readonly #placed = new Map<string, Placed>();
-  /** The calls whose commands began in a read-only session, in the sandbox or not. */
-  readonly #startedReadOnly = new Set<string>();
   #hasWarned = false;
   #prepared: Promise<Prepared> | undefined;
   #proxy: Promise<Server> | undefined;
@@ -99,7 +97,6 @@ export class Sandbox implements Confinement {
 
   overreaches({ callId }: Command): boolean {
     const { mode, allow, deny } = this.policy();
-    if (mode === 'read-only' && !this.#startedReadOnly.has(callId)) return true;
     const rules = this.#placed.get(callId)?.rules;
     if (!rules || mode === 'full') return false;
     const lacks = (some: string[], others: string[]): boolean =>
@@ -158,15 +155,11 @@ export class Sandbox implements Confinement {
   async placeFor({ callId, text, folder }: Asker & { folder: string }): Promise<Place | undefined> {
     const judged = this.#judged;
     this.#judged = undefined;
-    if (!(await this.isOn())) {
-      if (this.policy().mode === 'read-only') this.#startedReadOnly.add(callId);
-      return undefined;
-    }
+    if (!(await this.isOn())) return undefined;
     const around = await this.#prepare();
     const coverage = judged ?? (await this.#coverage());
     const { mode, allow, deny } = this.policy();
     const readOnly = mode === 'read-only';
-    if (readOnly) this.#startedReadOnly.add(callId);
     const gitWrites =
       !readOnly && text.includes('git')
         ? await (await import('../policy/commands/git-writes.ts')).gitWritesIn(text)
@@ -254,7 +247,6 @@ export class Sandbox implements Confinement {
   finished(callId: string, isAwaited: boolean): void {
     const placed = this.#placed.get(callId);
     if (placed) placed.isRunning = false;
-    this.#startedReadOnly.delete(callId);
     if (isAwaited) return;
     void this.connections.forget(callId);
     void this.#closeGitUnseen(placed);

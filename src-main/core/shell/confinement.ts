@@ -7,7 +7,7 @@ export interface Confinement {
   isOn(): Promise<boolean>;
   /** Where the command is to run: undefined for the machine itself. `folder` is the one that the shell starts in. */
   placeFor(command: { callId: string; text: string; folder: string }): Promise<Place | undefined>;
-  /** Whether a running command can do more than it could if it were started now. */
+  /** Whether a running command has a folder that the user has taken away since it began. */
   overreaches(command: Command): boolean;
   /** Waits while the user is being asked on the command's behalf. Returns whether they were. */
   whileAsking(command: Command, signal: AbortSignal): Promise<boolean>;
