@@ -151,6 +151,11 @@ describe('the environment for children', () => {
     expect([env.LLM_API_KEY, readFileSync(join(home, 'asked'), 'utf8'), warnings]).toEqual([undefined, 'x\n', []]);
   });
 
+  test('keeps the programs of the terminal that started the app, when the profile starts PATH afresh', async () => {
+    const { ask } = withProfile('export PATH=/nvm:/bin');
+    expect((await ask(true, '/belay/node_modules/.bin:/tools:/bin')).PATH).toBe('/nvm:/bin:/tools');
+  });
+
   test('falls back with a warning when the profile fails', async () => {
     const { ask, warnings } = withProfile('exit 9');
     expect((await ask()).PATH).toBe('/usr/bin:/bin');

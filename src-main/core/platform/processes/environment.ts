@@ -131,5 +131,14 @@ async function loginEnvironment(env: Environment): Promise<Environment> {
   const entries = [...listing.matchAll(/([^=\0]+)=([^\0]*)\0/g)].map(([, name, value]) => [name, value]);
   if (entries.length === 0) throw new Error(`${program} listed no variables.`);
   const { _, SHLVL: _level, PWD: _here, OLDPWD: _before, ...variables } = Object.fromEntries(entries);
-  return usersOwn(variables);
+  return usersOwn({ ...variables, PATH: withFoldersOf(env.PATH, variables.PATH) });
+}
+
+/**
+ * Debian's /etc/profile starts PATH afresh, which would lose the programs of the terminal that started the app.
+ * What `npm start` added holds Belay's own tools, and stays out.
+ */
+function withFoldersOf(inherited = '', path = ''): string {
+  const others = inherited.split(delimiter).filter((folder) => isAbsolute(folder) && !folder.includes('node_modules'));
+  return [...new Set([...path.split(delimiter), ...others])].filter(Boolean).join(delimiter);
 }
