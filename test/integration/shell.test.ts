@@ -222,6 +222,13 @@ describe.each(places)('$place', ({ sandboxed, possible }) => {
       });
     });
 
+    test('guesses once that a pipe hides a question, however late it comes', async () => {
+      const { run } = shellBench();
+      const ask = `node -e "process.stdin.setRawMode(true).once('data', () => process.exit())"`;
+      expect((await run(`sleep 0.6; ${ask} | tail`)).text).toContain('the pipe may hide its question');
+      expect((await run('', { timeout: 0.01 })).text).toContain('still running');
+    });
+
     test('takes more text than a terminal holds', async () => {
       const { run, workspace } = shellBench();
       await run('stty -echo; until [ -e go ]; do sleep 0.02; done; head -n 2000 | wc -c', { timeout: 0.01 });

@@ -134,7 +134,7 @@ export class Transcript {
         break;
       case 'command_ended':
         notice(
-          `[The running command has ended, exit code ${event.data.exit_code ?? 'unknown'}. An empty bash command gives the rest of its output.]`,
+          `[The running command has ended, exit code ${event.data.exit_code ?? 'unknown'}. Unless you have just waited for it, an empty bash command gives the rest of its output.]`,
         );
         break;
       case 'job_ended':

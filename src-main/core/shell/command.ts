@@ -6,6 +6,8 @@ import type { Ending, Execution, Interpreter, Launch } from './interpreter.ts';
 import { hiddenFailure } from './pipelines.ts';
 
 const quietMs = 500;
+/** A question that prints nothing, or prints into a pipe, gives no sign of when to look. */
+const lookAgainMs = 2000;
 /** Such as `Continue?`, `Overwrite [y/N]`, `Password for me:`, `>>>`, `sqlite>`, `(Pdb)` and `? Pick a name`. */
 const prompt =
   /(\?|\[y\/n\]|\(y(es)?\/no?\)|\b(password|passphrase|username)\b.*:|^>+|^\w+>|^\(\w?db\))\W{0,3}$|^\? |\? [[(].*[\])]:? *$/i;
@@ -30,6 +32,8 @@ export class Command {
   stopped = false;
   readonly #execution: Execution;
   #onActivity: (() => void) | undefined;
+  /** Some programs take keys while they work, so a guess that rests on no output is made only once. */
+  #hasGuessedPrompt = false;
 
   static async start(
     interpreter: Interpreter,
@@ -88,6 +92,11 @@ export class Command {
     return code === 0 ? (this.hiddenFailure?.find(Boolean) ?? 0) : code;
   }
 
+  /** In `pnpm install | tail`, a question stays in the pipe until the command has ended. */
+  get mayHidePrompt(): boolean {
+    return this.output.lastLine.trim() === '' && /(?<!\|)\|(?!\|)/.test(this.text);
+  }
+
   write(keys: string): void {
     if (!this.running) throw new ToolError('Nothing was typed: the command has ended.');
     this.#execution.write(keys);
@@ -106,21 +115,27 @@ export class Command {
     const outcome = new Promise<boolean>((resolve) => (finish = resolve));
     const giveUp = (): void => finish(false);
     const limit = setTimeout(async () => finish(await this.#atPrompt()), seconds * 1000);
-    const quiet = setTimeout(async () => (await this.#atPrompt()) && finish(true), quietMs);
-    this.#onActivity = () => quiet.refresh();
+    const look = async (): Promise<unknown> => (await this.#atPrompt()) && finish(true);
+    const [quiet, again] = [setTimeout(look, quietMs), setInterval(look, lookAgainMs)];
+    this.#onActivity = () => [quiet.refresh(), again.refresh()];
     signal.addEventListener('abort', giveUp);
     void this.ended.then(giveUp);
     return outcome.finally(() => {
       this.#onActivity = undefined;
       clearTimeout(limit);
       clearTimeout(quiet);
+      clearInterval(again);
       signal.removeEventListener('abort', giveUp);
     });
   }
 
   async #atPrompt(): Promise<boolean> {
     const line = this.output.lastLine.slice(-300);
+    if (prompt.test(line)) return true;
+    const isGuess = this.mayHidePrompt && !this.#hasGuessedPrompt;
     // Where the system cannot be asked, the call waits for its time limit.
-    return prompt.test(line) || this.#execution.readsKeyboard(line.trim() !== '').catch(() => false);
+    const isReading = await this.#execution.readsKeyboard(isGuess || line.trim() !== '').catch(() => false);
+    this.#hasGuessedPrompt ||= isGuess && isReading;
+    return isReading;
   }
 }

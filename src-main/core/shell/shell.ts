@@ -157,7 +157,11 @@ export class Shell {
     if (ending) this.#foreground = undefined;
     else if (atPrompt) {
       outcome.awaits_input = true;
-      outcome.remarks.push('waiting for input: answer with is_input, or send C-c');
+      outcome.remarks.push(
+        command.mayHidePrompt
+          ? 'it seems to wait for input, and the pipe may hide its question: send C-c with is_input and run it without the pipe, or wait with an empty command'
+          : 'waiting for input: answer with is_input, or send C-c',
+      );
     } else
       outcome.remarks.push(
         `still running after ${elapsed(command)}: wait with an empty command, or send C-c with is_input`,
