@@ -29,13 +29,19 @@ const noKeys =
   /failed to sign|couldn't load public key|could not read (username|password)|cannot connect to the docker/i;
 /** Git goes on after these, and may even succeed. */
 const halfCheckout = /^error: unable to (unlink old|create file) /m;
+/** Husky sets git's hooks path again after every install. That is no reason to install outside the sandbox. */
+const huskyInInstall = /(prepare\$|^>|^\$) husky\b/m;
+const configLock = /could not lock config file/;
+const huskyRemark =
+  "Husky could not write git's config, which the sandbox protects. The install does not depend on that.";
 /** `/etc/x`, `~/x`, `$HOME/x` and `../x`, also in `unix:///run/x` */
 const pathInText = /(?<![\w.~/-])(?:~|\$HOME|\.\.)?\/[^\s'"`:,;()<>|&’]+/g;
 
 export function explainBlocks(attempt: Attempt): string[] {
   const { command, output, readOnly, withheld } = attempt;
   const lines = output.split('\n');
-  const refused = lines.filter((line) => refusedWrite.test(line));
+  const isHusky = huskyInInstall.test(output);
+  const refused = lines.filter((line) => refusedWrite.test(line) && !(isHusky && configLock.test(line)));
   const absent = lines.filter((line) => missing.test(line));
   const hidden = absent.length > 0 ? hiddenPathsIn([...absent, command].join('\n'), attempt) : [];
   const variables = withheld.filter((name) => `${command}\n${output}`.includes(name));
@@ -55,7 +61,7 @@ export function explainBlocks(attempt: Attempt): string[] {
     noKeys.test(output) && "The sandbox hides the user's keys and sockets.",
     variables.length > 0 && `The sandbox withholds the variable ${variables.join(', ')}.`,
   ].filter(Boolean);
-  if (facts.length === 0) return [];
+  if (facts.length === 0) return isHusky && configLock.test(output) ? [huskyRemark] : [];
   return [[...facts, readOnly ? 'The session is read-only, so tell the user what is needed.' : howToAsk].join(' ')];
 }
 

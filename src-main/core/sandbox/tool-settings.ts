@@ -6,6 +6,7 @@ import { isSecretName, secretsInVariable } from '../platform/secret-values.ts';
 import { sha256 } from '../platform/text.ts';
 import { type GitSetting, gitConfigText, gitSettings } from './git-config.ts';
 import { entryAt, type Mount, read, write } from './mounts.ts';
+import { pnpmStore } from './pnpm-store.ts';
 
 /** `_authToken=…`, `password = …`, `http.extraheader`, `credential.helper` */
 const credentialKey = /token|password|secret|_auth|extraheader|credential|cookie|api.?key/i;
@@ -83,12 +84,14 @@ export async function prepareTools(
   const withheld = Object.entries(environment).flatMap(([name, value]) => (isSecret(name, value) ? name : []));
   const removed = [...withheld, ...Object.keys(environment).filter((name) => ofNoUse.test(name))];
   const { npm_config_userconfig = environment.NPM_CONFIG_USERCONFIG, PIP_CONFIG_FILE, GOENV } = environment;
+  const pnpm = pnpmStore(folder, environment, { home, root });
   return {
-    mounts: [read(copies), write(cache), write(ownCargoHome)],
+    mounts: [read(copies), write(cache), write(ownCargoHome), ...(pnpm ? [pnpm.mount] : [])],
     variables: {
       ...Object.fromEntries(removed.map((name) => [name, undefined])),
       ...(existsSync(browsers) && !environment.PLAYWRIGHT_BROWSERS_PATH && { PLAYWRIGHT_BROWSERS_PATH: browsers }),
       ...inCache(caches),
+      ...pnpm?.variables,
       ...quiet,
       CARGO_HOME: ownCargoHome,
       GIT_CONFIG_GLOBAL: save(folder, 'gitconfig', gitConfigText(git)),
