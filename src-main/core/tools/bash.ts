@@ -7,7 +7,7 @@ import { noChanges } from '../shell/redefined.ts';
 import { type Shell, shellName } from '../shell/shell.ts';
 import { usesShellState, variablesToCarry } from '../shell/shell-state.ts';
 import { printedFiles, printingParts } from './printed-source.ts';
-import { withDirectoryInCommand } from './slips.ts';
+import { withCdFromWorkspace, withDirectoryInCommand } from './slips.ts';
 import { defineTool, type Plan, type Tool, type ToolContext } from './tool.ts';
 
 const defaultSeconds = { command: 120, input: 10, background: 1 };
@@ -45,7 +45,10 @@ function secondsFor({ timeout }: Input, kind: keyof typeof defaultSeconds): numb
 }
 
 async function planCommand(shell: Shell, call: Input, context: ToolContext): Promise<Plan> {
-  const { command, reset = false, background = false } = call;
+  const { reset = false, background = false } = call;
+  // Only now is it known where the reply's earlier calls have left the shell.
+  const command =
+    shell.dialect === 'bash' ? withCdFromWorkspace(call.command, shell.cwd, context.workspace) : call.command;
   if (command.includes('\0')) throw new ToolError('A command cannot hold a NUL character.');
   if (keysNamedBy(command) === interruptKey) return planInput(shell, call, context);
   if (!reset) shell.refuseIfBusy();

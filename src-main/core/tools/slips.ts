@@ -1,7 +1,9 @@
+import { existsSync } from 'node:fs';
 import { relative, resolve } from 'node:path';
 import type { JsonObject } from '#shared/events/index.ts';
 import { isObject, parseJson } from '../platform/json.ts';
 import { quoteForBash } from '../syntax/quote.ts';
+import { isFolder } from '../workspace/paths.ts';
 
 // Models carry the habits of other agents. Where a slip has one possible meaning it gets that meaning, which spares a
 // round trip. Anything else is left as it is, for the tool's schema to refuse by name.
@@ -131,6 +133,14 @@ export function withDirectoryInCommand(input: JsonObject, shell: { cwd: string; 
   const { command, is_input, reset } = rest;
   if (shell.dialect !== 'bash' || typeof command !== 'string' || !command.trim() || is_input || reset) return input;
   return { ...rest, command: `(cd ${quoteForBash(folder)} || exit\n${command}\n)` };
+}
+
+/** Models repeat `cd web && …` when the shell is there already. The `cd` would fail, and the lines after it still run. */
+export function withCdFromWorkspace(command: string, cwd: string, workspace: string): string {
+  const [start, , name] = /^\s*cd (["']?)((?:\.\/)?[\w@][\w@./-]*)\1(?= *(&&|;|\n|$))/.exec(command) ?? [];
+  if (!start || !name || existsSync(resolve(cwd, name))) return command;
+  const folder = resolve(workspace, name);
+  return isFolder(folder) ? `cd ${quoteForBash(folder)}${command.slice(start.length)}` : command;
 }
 
 /** Gives each value the type that the schema asks for, as in `"30"` for 30 or `"[3, 4]"` for a list. */
