@@ -20,6 +20,8 @@ const toolFacts = z.object({
   none_failed: flag,
   /** The name of the check that its output shows to have failed, whatever the exit code. */
   failed_check: text.optional(),
+  /** The command committed these, in which the user had uncommitted work. */
+  users_committed: z.array(text).optional(),
   /** The call that started the command which this one waited for or typed into. */
   continues: text.optional(),
   job: text.optional(),

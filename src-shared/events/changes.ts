@@ -71,6 +71,8 @@ const commandRun = z.object({
   status: outcome,
   exit_code: number.nullable(),
   exit_code_hidden: flag,
+  /** It was stopped, so its error says nothing about the code. */
+  stopped: flag,
 });
 
 /** What the log proves about one request, to stand beside the answer. No model has a say in it. */
@@ -90,6 +92,8 @@ export const receipt = z.object({
   command_files: z.array(path).optional(),
   /** Paths that changed, and of which there is no copy. */
   left_out: z.array(path).optional(),
+  /** Paths that the agent committed, and in which the user had uncommitted work. */
+  users_committed: z.array(path).optional(),
   /** Why some changes may not be listed. */
   untracked: text.optional(),
   /** The last run of each distinct check. It is `stale` once a file has changed after it. */

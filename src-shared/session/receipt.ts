@@ -3,7 +3,7 @@ import { oneLine } from '../format.ts';
 import { effectOf } from './calls.ts';
 
 export type Check = NonNullable<Receipt['checks']>[number];
-type Outcome = Pick<Check, 'status' | 'exit_code'>;
+type Outcome = Pick<Check, 'status' | 'exit_code' | 'stopped'>;
 
 export function emptyReceipt(): Receipt {
   return { files: [], edited_since_check: false };
@@ -22,9 +22,12 @@ export function applyToReceipt(receipt: Receipt, event: SessionEvent): void {
     // A search with no match is no failed call, but as a check it has not passed.
     const ended = data.status === 'ok' && data.exit_code ? 'error' : data.status;
     const status = data.job && data.status === 'ok' && !data.continues ? 'running' : ended;
-    endCommand(receipt, data.continues ?? data.call_id, { status, exit_code: data.exit_code ?? null });
+    const outcome: Outcome = { status, exit_code: data.exit_code ?? null, ...(data.cancelled && { stopped: true }) };
+    endCommand(receipt, data.continues ?? data.call_id, outcome);
     if (data.none_failed) confirmChecks(receipt, data.continues ?? data.call_id);
-    if (data.failed_check) doubtCheck(receipt, data.failed_check, data, { status, exit_code: data.exit_code ?? null });
+    if (data.failed_check) doubtCheck(receipt, data.failed_check, data, outcome);
+    if (data.users_committed)
+      receipt.users_committed = [...new Set([...(receipt.users_committed ?? []), ...data.users_committed])];
     if (data.change) addFiles(receipt, [data.change]);
     if (data.change) outdateChecks(receipt);
   } else if (kind === 'files_changed') {
@@ -81,14 +84,19 @@ export function caveats(receipt: Receipt): string[] {
   const checks = checksOf(receipt);
   const nameOf = ({ name }: Check): string =>
     checks.length > 1 ? `The check “${oneLine(name, 60)}”` : 'The last check';
-  const found = checks.flatMap((check) => (check.status === 'ok' ? [] : `${nameOf(check)} ${outcomes[check.status]}.`));
+  const found = checks.flatMap((check) => {
+    if (check.status === 'ok') return [];
+    if (check.stopped) return `${nameOf(check)} was stopped.`;
+    const isOld = check.status === 'error' && check.stale;
+    return `${nameOf(check)} ${isOld ? 'failed before later changes, and was not run again' : outcomes[check.status]}.`;
+  });
   if (found.length === 0 && last_call && last_call !== 'ok') found.push(`The last call ${outcomes[last_call]}.`);
 
   const passed = checks.filter(({ status }) => status === 'ok');
   for (const check of passed.filter(({ exit_code_hidden }) => exit_code_hidden)) {
     found.push(`${nameOf(check)} may have failed: the command’s exit code is not its own.`);
   }
-  const stale = checks.filter((check) => check.stale);
+  const stale = checks.filter((check) => check.stale && check.status !== 'error');
   if (checks.length === 0 && files.length + command_files.length + left_out.length > 0) {
     found.push('Files changed and no check was run.');
   } else if (stale.length > 0) {

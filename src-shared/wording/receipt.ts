@@ -8,7 +8,7 @@ const namedFiles = 50;
 /** A receipt as lines of plain text. */
 export function describeReceipt(receipt: Receipt | undefined): string[] {
   if (!receipt) return [];
-  const { files, command_files, left_out, untracked } = receipt;
+  const { files, command_files, left_out, users_committed, untracked } = receipt;
   const names = files.map(({ path, status, added, removed }) => {
     if (status === 'deleted' || status === 'renamed') return `${path} (${status})`;
     return added + removed > 0 ? `${path} +${added} -${removed}` : path;
@@ -19,8 +19,10 @@ export function describeReceipt(receipt: Receipt | undefined): string[] {
     ...(files.length > 0 ? [`Changed: ${listSome(names, namedFiles)}`] : []),
     ...(command_files ? [`Changed while commands ran: ${listSome(command_files, namedFiles)}`] : []),
     ...(left_out ? [`Changed, with no copy for undo: ${listSome(left_out, namedFiles)}`] : []),
-    ...runs.map(({ command, status, exit_code }) => {
-      const outcome = exit_code === null || status === 'running' ? status : `exit code ${exit_code}`;
+    ...(users_committed ? [`Committed, and held work of yours: ${listSome(users_committed, namedFiles)}`] : []),
+    ...runs.map(({ command, status, exit_code, stopped }) => {
+      const state = stopped ? 'stopped' : status;
+      const outcome = exit_code === null || status === 'running' ? state : `exit code ${exit_code}`;
       const isInPipeline = status === 'error' && exit_code === 0;
       return `${label}: ${oneLine(command, 120)} (${isInPipeline ? 'failed in a pipeline' : outcome})`;
     }),

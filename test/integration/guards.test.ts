@@ -144,6 +144,11 @@ describe('the receipt', () => {
       [bash('sh test.sh'), bash('echo beta > a.txt && sh test.sh | tail -5')],
       [],
     ],
+    [
+      'the check that failed before the fix was not run again',
+      [bash('sh test.sh'), edit('alpha', 'beta'), bash('sh lint.sh')],
+      ['The check “sh test.sh” failed before later changes, and was not run again.'],
+    ],
     ['all is well', [edit('alpha', 'beta'), bash('sh test.sh')], []],
   ])('tells the truth beside "all tests pass" when %s', async (_, steps, expected) => {
     const { ask } = await project({ files, replies: [...steps, say('All tests pass.')] });

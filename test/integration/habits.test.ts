@@ -2,9 +2,10 @@ import { randomUUID } from 'node:crypto';
 import { existsSync, readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
+import { describeReceipt } from '#shared/wording/receipt.ts';
 import { project } from '../support/project.ts';
 import { sandboxedProject } from '../support/sandboxed.ts';
-import { scratch } from '../support/scratch.ts';
+import { scratch, writeFiles } from '../support/scratch.ts';
 import { call, calls, say } from '../support/stand-in/index.ts';
 
 const patch = (body: string) => `*** Begin Patch\n${body}\n*** End Patch`;
@@ -170,4 +171,42 @@ test('packages that the agent installed are not called the user’s work', async
   await p.ask('Work');
   await p.ask('More');
   expect(p.log('situation').at(-1).data.uncommitted).toEqual(['mine']);
+});
+
+test('a cd that the shell has already made is made again from the workspace', async () => {
+  const steps = ['cd web && touch a', 'cd web && touch b', 'cd web && mkdir web', 'cd web && touch c'];
+  const reply = calls(...steps.map((command) => call('bash', { command })));
+  const p = await project({ files: { 'web/x': '' }, replies: [reply, say('Done.')] });
+  await p.ask('Work');
+  expect(p.log('final')[0].data.receipt.files.map(({ path }) => path)).toEqual(['web/a', 'web/b', 'web/web/c']);
+});
+
+test('in the sandbox the model is warned of what the user staged, and both hear when a commit takes it along', async () => {
+  const p = await sandboxedProject({ files: { staged: 'old', edited: 'old' } });
+  p.commitAll();
+  writeFiles(p.workspace, { staged: 'mine', edited: 'mine' });
+  p.git('add', 'staged');
+  const commit = (name: string, paths = '') => `touch ${name} && git add ${name} && git commit -qm ${name} ${paths}`;
+  const results = await p.open().ask(commit('a', '-- a'), commit('b'), 'git reset -q --soft HEAD~');
+  expect(p.log('situation')[0].data.text).toContain('They have staged staged, which');
+  expect(results.map((text) => /had uncommitted work: (.*?)\./.exec(text)?.[1])).toEqual([
+    undefined,
+    'staged',
+    undefined,
+  ]);
+  expect(describeReceipt(p.log('final')[0].data.receipt)).toContain('Committed, and held work of yours: staged');
+});
+
+test('in the sandbox pnpm has a store of its own at the path of the user’s, and Husky sends nobody outside', async () => {
+  const p = await sandboxedProject({ files: { 'pnpm-lock.yaml': '' } });
+  const store = join(p.userHome, '.local/share/pnpm/store');
+  writeFiles(store, { 'v10/private': '' });
+  const [listing, install] = await p
+    .open()
+    .ask(
+      'cd "$npm_config_store_dir" && touch own && pwd && ls',
+      "echo '> husky'; echo 'error: could not lock config file .git/config: Read-only file system'",
+    );
+  expect([listing, readdirSync(store)]).toEqual([expect.stringContaining(`${store}\nown\n[exit 0`), ['v10']]);
+  expect(install).toMatch(/The install does not depend on that\.\]$/);
 });

@@ -43,6 +43,7 @@ export async function tellSituation(
   const uncommitted = (status?.uncommitted ?? [])
     .filter((path) => context.situation?.uncommitted.includes(path) || !changedByAgent(context, path))
     .slice(0, loggedFiles);
+  const staged = uncommitted.filter((path) => status?.staged.includes(path));
 
   const hosts = isExploration(session.state.id) ? 'They can reach no other host.' : 'Another host needs approval.';
   const rules = sandboxed && mode !== 'full' ? `${sandboxedModes[mode]} ${hosts}` : modes[mode];
@@ -53,6 +54,8 @@ export async function tellSituation(
     top && !status && 'Git gave no status, so look for uncommitted work before you change the repository.',
     status &&
       `Git: ${status.branch ? `on branch ${status.branch}` : 'HEAD is detached'}. ${describeFiles(uncommitted)}`,
+    staged.length > 0 &&
+      `They have staged ${listFiles(staged)}, which a plain git commit would take along. To leave that out, use git commit -- FILES, and then git add FILES in case a hook changed them.`,
   ];
   const text = session.secrets.redact(`[${lines.filter(Boolean).join('\n')}]`);
   if (text !== context.situation?.text) session.append('situation', { text, mode, uncommitted });
@@ -67,8 +70,12 @@ function changedByAgent({ ledger }: Context, path: string): boolean {
 
 function describeFiles(paths: string[]): string {
   if (paths.length === 0) return 'Apart from any files that you have changed, nothing is uncommitted.';
+  return `The user has uncommitted work in: ${listFiles(paths)}.`;
+}
+
+function listFiles(paths: string[]): string {
   const others = paths.length - listedFiles;
   const more = others > 0 ? ` and ${paths.length === loggedFiles ? 'many others' : count(others, 'other')}` : '';
   const names = paths.slice(0, listedFiles).map((path) => oneLine(path, 120));
-  return `The user has uncommitted work in: ${names.join(', ')}${more}.`;
+  return `${names.join(', ')}${more}`;
 }

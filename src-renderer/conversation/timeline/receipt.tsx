@@ -1,4 +1,4 @@
-import { CircleCheck, FileDiff, FileQuestion, SquareTerminal, TriangleAlert } from 'lucide-react';
+import { CircleCheck, FileDiff, FileQuestion, GitCommitHorizontal, SquareTerminal, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Receipt } from '#shared/events/index.ts';
 import { count, oneLine } from '#shared/format.ts';
@@ -16,7 +16,7 @@ const statusNames = { created: 'new', deleted: 'deleted', renamed: 'moved' };
 
 /** What the log proves about the request that the `final` event `seq` answered. */
 export function ReceiptView({ receipt, seq }: { receipt: Receipt; seq: number }): ReactNode {
-  const { files, command_files: byCommands = [], left_out: leftOut = [], check } = receipt;
+  const { files, command_files: byCommands = [], left_out: leftOut = [], users_committed: yours = [], check } = receipt;
   const checks = checksOf(receipt);
   const id = useSessionId();
   const doubts = caveats(receipt);
@@ -74,6 +74,12 @@ export function ReceiptView({ receipt, seq }: { receipt: Receipt; seq: number })
             <span className={styles.name}>{leftOut.join(', ')}</span> <small>changed, with no copy</small>
           </p>
         )}
+        {yours.length > 0 && (
+          <p title={yours.join('\n')}>
+            <GitCommitHorizontal />
+            <span className={styles.name}>{yours.join(', ')}</span> <small>committed, and held work of yours</small>
+          </p>
+        )}
         {lastRuns(receipt).map((run) => (
           <button key={run.call_id} type="button" onClick={() => inspect({ tab: 'call', callId: run.call_id })}>
             <SquareTerminal />
@@ -94,7 +100,8 @@ async function inspectTurn(id: string, beforeSeq: number, path: string | undefin
   inspect({ tab: 'changes', turnSeq: changing?.turn, path });
 }
 
-function outcomeOf({ status, exit_code }: Pick<Check, 'status' | 'exit_code'>): string {
+function outcomeOf({ status, exit_code, stopped }: Omit<Check, 'name'>): string {
+  if (stopped) return 'stopped';
   if (status === 'error' && exit_code === 0) return 'failed in a pipeline';
   if (status === 'running') return 'no exit code yet';
   if (status === 'unknown') return 'outcome unknown';

@@ -2,6 +2,7 @@ import { loadNestedInstructions } from '../../context/instruction-files.ts';
 import type { ToolResult } from '../../log/call.ts';
 import type { CallObserver } from './planned.ts';
 import { trackChanges } from './track-changes.ts';
+import { usersWork } from './users-work.ts';
 
 /** A command that changes more, such as a formatter, is not at work in each of those folders. */
 const maxEditedFiles = 20;
@@ -16,4 +17,4 @@ const nestedInstructions: CallObserver = {
   },
 };
 
-export const observers: CallObserver[] = [trackChanges, nestedInstructions];
+export const observers: CallObserver[] = [trackChanges, usersWork, nestedInstructions];
