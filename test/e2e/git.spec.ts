@@ -117,7 +117,11 @@ test('chosen files are committed past a hook that fails first, and pushed', asyn
   await page.keyboard.press('ControlOrMeta+Shift+G');
   await expect(message).toBeFocused();
   await expect(pane.locator('.line-delete', { hasText: 'total = 1' })).toBeVisible();
-  await pane.getByRole('checkbox', { name: 'Commit notes.txt' }).uncheck();
+  await expect(pane.getByRole('checkbox', { name: 'Commit cart.ts' })).toBeChecked();
+  const notes = pane.getByRole('checkbox', { name: 'Commit notes.txt' });
+  await expect(notes).not.toBeChecked();
+  await pane.getByRole('checkbox', { name: 'All files' }).check();
+  await notes.uncheck();
   await button(pane, 'Draft').click();
   await expect(message).toHaveValue('Round the total');
   await expect(button(pane, 'Commit 1 file')).toBeEnabled();

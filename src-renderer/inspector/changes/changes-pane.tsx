@@ -37,7 +37,7 @@ export function ChangesPane({ id, turn: asked, against: wanted, path }: ChangesP
   // A message that steered a turn, or a turn that changed nothing, has no entry of its own.
   const turn = query.data?.turns.find((one) => one.turn === asked)?.turn;
   const picker = <Picker changes={query.data} value={against ?? String(turn ?? 0)} />;
-  if (against) return <GitChanges {...{ id, against, path, revision, picker }} />;
+  if (against) return <GitChanges {...{ id, against, path, revision, picker }} own={query.data?.files} />;
   return (
     <Loaded query={query}>
       {(changes) =>

@@ -16,15 +16,17 @@ interface GitChangesProps {
   path?: string;
   revision: string;
   picker: ReactNode;
+  /** What the session has changed, once that is known. */
+  own: ChangedFile[] | undefined;
 }
 
 const nothing = { commit: 'Everything is committed.', base: 'This branch has no changes of its own.' };
 
 /** The working files against the last commit, where they can be chosen and committed, or against the base branch. */
-export function GitChanges({ id, against, path, revision, picker }: GitChangesProps): ReactNode {
+export function GitChanges({ id, against, path, revision, picker, own }: GitChangesProps): ReactNode {
   const query = useQuery('git.changes', { id, against }, revision);
   const { files = [], omitted = 0 } = query.data ?? {};
-  const [leftOutPaths, setLeftOut] = useFieldDraft<string[]>('commit-left-out', []);
+  const [leftOutPaths, setLeftOut] = useFieldDraft<string[]>('commit-left-out', othersAmong(files, own));
   const leftOut = new Set(leftOutPaths);
   const chosen = files.flatMap((file) => (leftOut.has(file.path) ? [] : file.path));
   const canChoose = against === 'commit' && files.length > 0;
@@ -46,7 +48,7 @@ export function GitChanges({ id, against, path, revision, picker }: GitChangesPr
         type="checkbox"
         className={styles.tick}
         checked={chosen.length === files.length}
-        onChange={({ target }) => setLeftOut(target.checked ? undefined : files.map((file) => file.path))}
+        onChange={({ target }) => setLeftOut(target.checked ? [] : files.map((file) => file.path))}
       />
       All files
     </label>
@@ -66,4 +68,11 @@ export function GitChanges({ id, against, path, revision, picker }: GitChangesPr
       <GitBar id={id} chosen={canChoose ? chosen : undefined} chooser={chooser} />
     </>
   );
+}
+
+/** Keeping the agent's work should not publish the user's notes too. With none of that left, all is ticked. */
+function othersAmong(files: ChangedFile[], own: ChangedFile[] | undefined): string[] {
+  const ownPaths = new Set(own?.flatMap(({ path, from = path, undone }) => (undone ? [] : [path, from])));
+  const others = files.map(({ path }) => path).filter((path) => !ownPaths.has(path));
+  return own && others.length === files.length ? [] : others;
 }
