@@ -29,9 +29,19 @@ export function GitActivity({ id }: { id: string }): ReactNode {
       <Notice tone={tones[status]} action={dismiss}>
         {url ? <Link href={url}>{summary}</Link> : summary}
       </Notice>
-      {detail && <Listing label={conflicts?.length ? 'Files with conflicts' : 'Output'}>{detail}</Listing>}
+      {detail && (
+        <Listing label={conflicts?.length ? 'Files with conflicts' : 'Output'}>
+          {detail}
+          {!conflicts?.length && <div ref={showEnd} />}
+        </Listing>
+      )}
     </>
   );
+}
+
+/** The reason for a failure comes after all that the hooks did well. */
+function showEnd(end: HTMLElement | null): void {
+  end?.scrollIntoView({ block: 'nearest' });
 }
 
 export function Working({ text, onStop }: { text: string; onStop(): void }): ReactNode {

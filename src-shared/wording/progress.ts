@@ -25,6 +25,7 @@ export function describeProgress({ kind, data }: LiveEvent): string | undefined 
     case 'tool_finished':
       if (data.status === 'running') return '  still running';
       if (data.status === 'ok') return data.change && `  +${data.change.added} -${data.change.removed}`;
+      if (data.cancelled) return '  stopped';
       if (data.exit_code === 0) return '  failed: an earlier part of its pipeline';
       return `  failed: ${data.exit_code ? `exit code ${data.exit_code}` : oneLine(data.text, 120)}`;
     case 'call_skipped':

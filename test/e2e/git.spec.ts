@@ -104,7 +104,7 @@ test('chosen files are committed past a hook that fails first, and pushed', asyn
   writeHook(
     join(checkout, '.git'),
     'pre-commit',
-    'test -e .git/fixed || { echo "cart.ts:1 <b>lint</b> failed"; exit 1; }',
+    'test -e .git/fixed || { seq 40; echo "cart.ts:1 <b>lint</b> failed"; exit 1; }',
   );
   writeFiles(checkout, { 'notes.txt': 'mine\n' });
   await app.openFolder(checkout);
@@ -126,7 +126,9 @@ test('chosen files are committed past a hook that fails first, and pushed', asyn
   await expect(message).toHaveValue('Round the total');
   await expect(button(pane, 'Commit 1 file')).toBeEnabled();
   await message.press('ControlOrMeta+Enter');
-  await expect(pane.getByRole('region', { name: 'Output' })).toHaveText('cart.ts:1 <b>lint</b> failed');
+  const output = pane.getByRole('region', { name: 'Output' });
+  await expect(output).toHaveText(/^1\s[\d\s]+cart.ts:1 <b>lint<\/b> failed\s*$/);
+  await expect.poll(() => output.evaluate(({ scrollTop }) => scrollTop)).toBeGreaterThan(0);
   await app.expectAccessible();
 
   await page.getByRole('tab', { name: 'Usage' }).click();

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { existsSync, readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
+import { describeProgress } from '#shared/wording/progress.ts';
 import { describeReceipt } from '#shared/wording/receipt.ts';
 import { project } from '../support/project.ts';
 import { sandboxedProject } from '../support/sandboxed.ts';
@@ -209,4 +210,19 @@ test('in the sandbox pnpm has a store of its own at the path of the user’s, an
     );
   expect([listing, readdirSync(store)]).toEqual([expect.stringContaining(`${store}\nown\n[exit 0`), ['v10']]);
   expect(install).toMatch(/The install does not depend on that\.\]$/);
+});
+
+test('in the sandbox a check that the user stopped is not said to have failed', async () => {
+  const p = await sandboxedProject({ files: { 'test.sh': 'echo begun; sleep 60' } });
+  const { api, ask, next } = p.open();
+  const [begun, first] = [next('tool_output'), ask('sh test.sh')];
+  await begun;
+  await api.call('session.stop', { id: p.sessionId() });
+  await first;
+  await ask();
+  expect(describeProgress(p.log('tool_finished')[0])).toBe('  stopped');
+  expect(describeReceipt(p.log('final')[0].data.receipt)).toEqual([
+    'Last check: sh test.sh (stopped)',
+    'The last check was stopped.',
+  ]);
 });
