@@ -1,7 +1,7 @@
 import { applyPatch, createTwoFilesPatch, diffLines, FILE_HEADERS_ONLY } from 'diff';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { countChangedLines, unifiedDiff } from '#core/platform/line-diff.ts';
+import { countChangedLines, mergeLines, unifiedDiff } from '#core/platform/line-diff.ts';
 
 test('skipping the shared ends gives the same counts as a whole diff', async () => {
   const text = fc.string({ unit: fc.constantFrom('a', 'b', '\n', 'c'.repeat(700)), maxLength: 12 });
@@ -38,4 +38,14 @@ test.each<[string, string, string, number]>([
   const diff = unifiedDiff('f', before, after);
   expect([applyPatch(before, diff), diff.match(/^-\w/gm)?.length]).toEqual([after, changed]);
   expect(countChangedLines(before, after)).toEqual({ added: changed, removed: changed });
+});
+
+test('a merge into a large file keeps an edit in its own record, or else refuses', () => {
+  const records = (first: number, name: string, version: string, off = -1): string =>
+    Array.from({ length: 1000 }, (_, index) => first + index)
+      .map((n) => `{\n${name}${n}\n${version}.${n}\nkind\n${n === off ? 'off' : 'on'}\n}\n`)
+      .join('');
+  const original = records(0, 'p', '1');
+  expect(mergeLines(records(1, 'p', '2'), records(1, 'p', '2', 500), original)).toBe(records(0, 'p', '1', 500));
+  expect(mergeLines(records(1, 'q', '2'), records(1, 'q', '2', 500), original)).toBeUndefined();
 });

@@ -10,7 +10,7 @@ const maxCuts = 3;
 export function countChangedLines(before: string, after: string): { added: number; removed: number } {
   const [old, fresh] = withoutSharedEnds(before, after);
   const counts = { added: 0, removed: 0 };
-  for (const { start, end, lines } of lineEdits(linesWithEndings(old), linesWithEndings(fresh))) {
+  for (const { start, end, lines } of lineEdits(linesWithEndings(old), linesWithEndings(fresh), { mayGuess: true })) {
     counts.added += lines.length;
     counts.removed += end - start;
   }
@@ -19,7 +19,7 @@ export function countChangedLines(before: string, after: string): { added: numbe
 
 export function unifiedDiff(path: string, before: string, after: string, context = 3): string {
   const old = linesWithEndings(before);
-  const edits = lineEdits(old, linesWithEndings(after));
+  const edits = lineEdits(old, linesWithEndings(after), { mayGuess: true });
   const hunks: StructuredPatchHunk[] = [];
   let [shown, growth] = [0, 0];
   for (const [index, { start, end, lines }] of edits.entries()) {
@@ -81,8 +81,8 @@ export function linesWithEndings(text: string): string[] {
   return text.match(/[^\n]*\n|[^\n]+/g) ?? [];
 }
 
-/** In order, with at least one unchanged line between any two. */
-export function lineEdits(before: string[], after: string[]): LineEdit[] {
+/** In order, with at least one unchanged line between any two. `mayGuess` suits a diff that is only shown. */
+export function lineEdits(before: string[], after: string[], { mayGuess = false } = {}): LineEdit[] {
   const edits: LineEdit[] = [];
   // All searches together may take as long as three that give up.
   let steps = 3 * maxEditLength ** 2;
@@ -96,7 +96,7 @@ export function lineEdits(before: string[], after: string[]): LineEdit[] {
     const found = mayFit ? shortestEdits(old, fresh, limit) : undefined;
     if (mayFit)
       steps -= (found?.reduce((sum, edit) => sum + edit.end - edit.start + edit.lines.length, 0) ?? limit) ** 2;
-    const anchors = found || shared === 0 || cuts === maxCuts ? [] : anchorsOf(old, fresh);
+    const anchors = found || shared === 0 || cuts === maxCuts ? [] : anchorsOf(old, fresh, mayGuess);
     if (anchors.length === 0) {
       for (const edit of found ?? [{ start: 0, end: old.length, lines: fresh }]) {
         edits.push({ start: start + edit.start, end: start + edit.end, lines: edit.lines });
@@ -133,20 +133,17 @@ function shortestEdits(before: string[], after: string[], limit: number): LineEd
 type Anchor = readonly [before: number, after: number];
 
 /**
- * Lines that are taken to have stayed, as in a patience diff: those that both texts hold equally often, or failing that
- * any, paired first with first.
+ * Lines that are taken to have stayed, as in a patience diff: those that each text holds once. Repeated lines are paired
+ * first with first, which is a guess: after one record is removed, each is paired with its neighbour's.
  */
-function anchorsOf(before: string[], after: string[]): Anchor[] {
-  const [old, fresh] = [placesOf(before), placesOf(after)];
-  const pairs = [...old].flatMap(([line, places]) => {
-    const others = fresh.get(line) ?? [];
-    return places.slice(0, others.length).map((place, nth) => ({
-      anchor: [place, others[nth] ?? 0] as const,
-      isEven: places.length === others.length,
-    }));
-  });
-  const even = pairs.filter(({ isEven }) => isEven);
-  return longestInOrder((even.length > 0 ? even : pairs).map(({ anchor }) => anchor).sort((a, b) => a[0] - b[0]));
+function anchorsOf(before: string[], after: string[], mayGuess: boolean): Anchor[] {
+  const fresh = placesOf(after);
+  const shared = [...placesOf(before)].map(([line, places]) => [places, fresh.get(line) ?? []] as const);
+  const unique = shared.filter((sides) => sides.every(({ length }) => length === 1));
+  const anchors = (unique.length === 0 && mayGuess ? shared : unique).flatMap(([places, others]) =>
+    places.slice(0, others.length).map((place, nth): Anchor => [place, others[nth] ?? 0]),
+  );
+  return longestInOrder(anchors.sort((a, b) => a[0] - b[0]));
 }
 
 function placesOf(lines: string[]): Map<string, number[]> {
