@@ -84,10 +84,16 @@ const scripts = {
   test: 'jest || true',
   lint: 'npm run tidy',
   tidy: 'eslint --fix .',
+  build: 'tsc && node stamp.js && esbuild src/a.ts --outfile=docs/a.js',
 };
 const project = scratch({
   'package.json': JSON.stringify({ scripts: { ...scripts, 'test:unit': 'jest', check: 'prettier --check .' } }),
-  Makefile: 'lint: format\n\truff check\ntest:\n\tpytest\n',
+  Makefile: 'lint: format\n\truff check\ntest:\n\tpytest\na.c: a.h\ntable.h: table.txt\n\t./table\n',
+  ...Object.fromEntries(
+    ['table.h', 'a.c', 'lib/a.js', 'docs/a.js', 'src/a.ts', 'src/version.json'].map((name) => [name, '']),
+  ),
+  'tsconfig.json': '{ "include": ["src"], "compilerOptions": { "outDir": "./lib" } }',
+  'stamp.js': "writeFileSync('src/version.json', readFileSync('src/a.ts'))",
   'all.sh': "#!/bin/sh -e\n# Don't stop\npytest\necho done\n",
   'dev.sh': 'case $1 in up) serve ;; test) pytest ;; esac\n',
   'test.sh': 'pytest | tail\necho done\n',
@@ -116,7 +122,9 @@ test('a runner’s summary of failures makes a check of whatever ran it, but not
   for (const line of failed)
     expect(await failedCheckIn(`a\n${line}\nb`, 'python3 go.py | tail', [])).toBe('python3 go.py');
   expect(await failedCheckIn('ℹ fail 0\n✓ reports 1 failed', 'node go.js', [])).toBeUndefined();
-  expect(await failedCheckIn('ℹ fail 1', 'gh run view --log | tail; cat old.log', [])).toBeUndefined();
+  for (const line of ['gh run view --log | tail', 'npm ls; tail ci.log', `node -e "console.log(read('output.txt'))"`])
+    expect(await failedCheckIn('ℹ fail 1', line, [])).toBeUndefined();
+  expect(await failedCheckIn('ℹ fail 1', 'node go.js > a.log; tail a.log', [])).toBe('node go.js');
   const again = await checksIn({ ...inProject('python3 go.py'), known: ['python3 go.py'] }, project);
   expect(again).toMatchObject([{ name: 'python3 go.py' }]);
 });
@@ -125,7 +133,9 @@ test.each(
   [
     ['sleep 5; cat a | wc -l', { nothing: true }],
     ['git status', {}],
-    ['A=1 npm run test:unit > log && npm run check && make test', { named: ['log'] }],
+    ['A=1 npm run test:unit > log && npm run check && make test', { named: ['log', 'table.h'] }],
+    ['npm run build', { named: ['docs/a.js', 'src/version.json', 'lib'] }],
+    ...['make -j2', 'go test ./... -update', 'rubocop -A', 'python3 /tmp/fix_tests.py'].map((one) => [one]),
     ['. .venv/bin/activate && uv pip install x', { named: [], installs: true }],
     ...['npm run lint', 'make lint', 'npx jest -u', 'ruff check --fix', 'prettier --write . && tsc'].map((one) => [
       one,

@@ -8,7 +8,7 @@ import { type Mirror, type SeenChange, split } from './tracker/mirror.ts';
 
 /** Build output, reports, snapshots and lock files. */
 const toolsFile =
-  /(^|\/)(dist|build|out|coverage|htmlcov|test-results|playwright-report|__snapshots__|[^/]+\.egg-info)\/|\.(snap|ambr|log|map|tsbuildinfo|min\.js|lockb?)$|[-.]lock\.(json|yaml)$|(^|\/)(go\.sum|junit\.xml|coverage\.xml|next-env\.d\.ts|\.eslintcache)$/;
+  /(^|\/)(dist|build|out|coverage|htmlcov|test-results|playwright-report|__snapshots__|[^/]+\.egg-info)\/|\.(snap|ambr|golden|log|map|tsbuildinfo|min\.js|lockb?)$|[-.]lock\.(json|yaml)$|(^|\/)(go\.sum|junit\.xml|coverage\.xml|next-env\.d\.ts|\.eslintcache)$/;
 const manifest =
   /(^|\/)(package\.json|pnpm-workspace\.yaml|pyproject\.toml|Cargo\.toml|go\.mod|Gemfile|composer\.json)$/;
 const toolsContent = /\0|@generated|DO NOT EDIT|auto-?generated/i;
@@ -41,12 +41,12 @@ export function handworkTest(
     if (!after || kindOf(after) !== 'file' || sameContent(before, after) || isNamed(reach, path)) return false;
     if (isIgnored ? !isSecretFile(path) : toolsFile.test(path) || (reach.installs && manifest.test(path))) return false;
     if (before ? wasMadeByCheck(path) : !hasOlderLike(path, created)) return false;
+    if (before && mirror.content(before)?.includes('InlineSnapshot()')) return false;
     const head = mirror.content(after)?.toString('latin1', 0, headBytes);
     return head !== undefined && !toolsContent.test(head);
   };
 }
 
-/** `a.js.bak` and `src/a.js` go with `a.js` and `src`. */
 function isNamed({ named = [] }: Reach, path: string): boolean {
-  return named.some((name) => name === '.' || path.startsWith(name));
+  return named.some((name) => name === '.' || `${path}/`.startsWith(`${name}/`));
 }

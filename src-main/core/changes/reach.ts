@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Reach } from '#shared/events/index.ts';
 import type { AccessOf } from '../policy/access.ts';
@@ -10,7 +11,7 @@ import { type Part, wordsOf } from '../syntax/parts.ts';
 import { installsPackages } from '../syntax/programs.ts';
 import { workspacePath } from '../workspace/paths.ts';
 import { checkNameOf } from './runners.ts';
-import { recipesOf, type Setting, storedScriptOf } from './scripts.ts';
+import { readInRoot, rulesOf, type Setting, storedScriptOf } from './scripts.ts';
 
 // People go on editing while tests run. The system does not say who wrote a file, but a command's words say what it can.
 
@@ -18,7 +19,18 @@ const changesWhatItNames = /^(sed|tee|cat|cp|mv|rm|touch|chmod|printf)$/;
 const changesNoFile = /^(mkdir|export|set|wait|source|\.)$/;
 /** `--fix`, `jest -u`, `npm run format` and the like, but not `format:check`. */
 const rewritesSource =
-  /--(fix|write|apply|bless|update|snapshot-update)|(^|\s)-u\b|\bsed -i|UPDATE\w*=|(?<![-/.])\b(fix|format|fmt|gofmt|black|isort|gen|generate|codegen)\b(?![:_-]check|[^;&|\n]*--check)/;
+  /--(fix|write|apply|bless|update|snapshot-update|auto-?correct|(force-)?regen)|(^|\s)-(u|update)\b|rubocop.* -[aA]\b|\bsed -i|UPDATE\w*=|(?<![-/.])\b(fix|format|fmt|gofmt|black|isort|gen|generate|codegen)\b(?![:_-]check|[^;&|\n]*--check)/;
+/** `-o a.js`, `> a.js`, `outDir: 'lib'` or `writeFileSync('a.js'`, or else a makefile's target that is a file. */
+const output =
+  /(?:\s-o\s|\s>>?\s|\bout-?(?:dir|file|put)?["']?\s*[\s:=]|\bwriteFile(?:Sync)?\()\s*["']?([\w./-]+)|^([\w/-]+\.[\w.]+) *:.*\n\t/gim;
+const ownProgram = /(?<=\b(node|tsx|python3?) )[\w./-]+\.\w+/g;
+/** The files that say where a build goes, and the programs that read them. */
+const configs = {
+  Makefile: /\bg?make\b/,
+  'tsconfig.json': /\btsc\b/,
+  'vite.config.ts': /\bvite build/,
+  'vite.config.js': /\bvite build/,
+};
 const maxNamed = 200;
 const maxScripts = 20;
 
@@ -38,9 +50,12 @@ export async function reachOf(
     const kind = kindOf(part, isCheckCommand);
     const setting = { root, directory, earlier: parts.slice(0, index) };
     const files = expandAll([...part.writes, ...(kind === 'edit' ? part.words.slice(1) : [])], directory);
-    if (!kind || !files || (kind === 'check' && isFixer(part, setting))) return undefined;
+    const outputs = kind === 'check' ? outputsOf(part, setting) : [];
+    if (!kind || !files || !outputs) return undefined;
     kinds.add(kind);
-    for (const file of files.filter((name) => !isFlag(name))) named.add(workspacePath(root, resolve(directory, file)));
+    for (const file of [...files, ...outputs].filter((name) => !isFlag(name))) {
+      named.add(workspacePath(root, resolve(directory, file)));
+    }
     if (words[0] === 'cd' && words[1]) directory = resolve(directory, words[1]);
   }
   if (kinds.has('check') || kinds.has('install')) {
@@ -72,14 +87,29 @@ function kindOf(part: Part, isCheckCommand: boolean): Kind | undefined {
     : undefined;
 }
 
-/** Whether a check is meant to rewrite source, by its own words or those of the scripts behind it. */
-function isFixer(part: Part, setting: Setting): boolean {
+/** A check's own words, and those of the scripts behind it. Undefined if there are too many. */
+function scriptsBehind(part: Part, setting: Setting): string[] | undefined {
   const texts = new Set([part.text]);
   for (const text of texts) {
-    if (rewritesSource.test(text) || texts.size > maxScripts) return true;
+    if (texts.size > maxScripts) return undefined;
     for (const words of text === part.text ? [wordsOf(part)] : text.split(/[\n;&|]+/).map(looseWords)) {
-      for (const inner of [storedScriptOf(words, setting)?.text ?? '', ...recipesOf(words, setting)]) texts.add(inner);
+      for (const inner of [storedScriptOf(words, setting)?.text ?? '', ...rulesOf(words, setting)]) texts.add(inner);
     }
   }
-  return false;
+  return [...texts];
+}
+
+/** What a check puts out, as far as its scripts and the files behind them say. Undefined if it is meant to rewrite source. */
+function outputsOf(part: Part, setting: Setting): string[] | undefined {
+  const scripts = scriptsBehind(part, setting);
+  if (!scripts || scripts.some((text) => rewritesSource.test(text))) return undefined;
+  const text = scripts.join('\n');
+  const files = [
+    ...(text.match(ownProgram) ?? []),
+    ...Object.entries(configs).flatMap(([name, user]) => (user.test(text) ? name : [])),
+  ];
+  const sources = [text, ...files.map((name) => readInRoot(name, setting) ?? '')];
+  return sources
+    .flatMap((source) => [...source.matchAll(output)].flatMap((match) => match[1] ?? match[2] ?? []))
+    .filter((name) => /\w/.test(name) && existsSync(resolve(setting.directory, name)));
 }

@@ -10,6 +10,10 @@ const taskName = new RegExp(
   'i',
 );
 
+/** A script such as `fix_tests.py` rewrites tests, and runs none. */
+const editsTests =
+  /^(fix|update|add|gen|generate|create|write|rewrite|patch|rename|convert|migrate)[-_](.*[-_])?tests$/;
+
 const runners = new Set([
   ...'jest vitest mocha ava tap jasmine eslint oxlint stylelint tsc tsgo vue-tsc svelte-check'.split(' '),
   ...'pytest py.test unittest nose2 tox nox mypy pyright flake8 pylint py_compile compileall'.split(' '),
@@ -58,6 +62,7 @@ const runsNothing = /^(--version|-V|--help|-h|--init|--list|--listTests|--collec
 export function runsCode(wrapped: string[]): boolean {
   const words = innerCommand(wrapped);
   const program = stemOf(words[0] ?? '');
+  if (words.some((word) => runsNothing.test(word))) return false;
   if (/^(docker|podman)(-compose)?$/.test(program)) return words.some((word) => /^(run|exec|up|build)$/.test(word));
   return (
     (words.length < wrapped.length && /^(npx|bunx|uvx|docker|podman)/.test(wrapped[0] ?? '')) ||
@@ -80,6 +85,7 @@ export function checkNameOf(wrapped: string[]): string | undefined {
   if (args.some((arg) => runsNothing.test(arg))) return undefined;
   const operands = operandsIn(args);
   const [first = '', second = ''] = operands;
+  if (editsTests.test(interpreters.test(program) ? stemOf(first) : program)) return undefined;
   const named = (isCheck: boolean): string | undefined => (isCheck ? [program, ...args].join(' ') : undefined);
 
   // For the compilers, `-v` prints the version. For the others it means verbose.

@@ -4,7 +4,7 @@ import { isObject } from '../platform/json.ts';
 import { nearestRealPath } from '../platform/real-path.ts';
 import { isFlag, isShell, programName } from '../policy/rules.ts';
 import { type Part, wordsOf } from '../syntax/parts.ts';
-import { innerCommand } from '../syntax/programs.ts';
+import { innerCommand, operandsIn } from '../syntax/programs.ts';
 import { isInside } from '../workspace/paths.ts';
 import { packageManagers } from './runners.ts';
 
@@ -59,16 +59,18 @@ export function storedScriptOf(words: string[], setting: Setting): Script | unde
   };
 }
 
-/** The rules of a makefile that `make …` names, each with what it depends on and its recipe. */
-export function recipesOf(words: string[], setting: Setting): string[] {
+/** The rules of a makefile that `make …` starts from, each with what it depends on and its recipe. */
+export function rulesOf(words: string[], setting: Setting): string[] {
   const [path = '', ...args] = innerCommand(words);
   const makefile = /^g?make$/.test(programName(path)) ? readInRoot('Makefile', setting) : undefined;
-  const rules = [...(makefile ?? '').matchAll(/^([\w-]+):(.*(?:\n\t.*)*)/gm)];
-  return rules.flatMap(([, target = '', rule = '']) => (args.includes(target) ? rule : []));
+  const rules = [...(makefile ?? '').matchAll(/^(\w[\w./-]*) *:(?!=).*(\n\t.*)*/gm)];
+  const targets = operandsIn(args).filter((arg) => !arg.includes('='));
+  const starts = targets.length > 0 ? rules.filter(([, target = '']) => targets.includes(target)) : rules.slice(0, 1);
+  return starts.map(([rule]) => rule);
 }
 
 /** This is read outside the sandbox, and its commands may be shown. */
-function readInRoot(name: string, { root, directory }: Setting): string | undefined {
+export function readInRoot(name: string, { root, directory }: Setting): string | undefined {
   const file = nearestRealPath(directory, name);
   return isInside(nearestRealPath(root, '.'), file) ? readTextIfFile(file) : undefined;
 }

@@ -118,7 +118,7 @@ describe('whose change it is', () => {
     expect(isGreen(session.state.receipt)).toBe(true);
     const byHand = 'echo 2 | tee .env src/a.js src/new.js';
     const byTools = 'echo 2 | tee tmp src/b.js dist/a.js Cargo.lock report.txt';
-    const result = await command(`${byHand}; ${byTools}`, 'cd src && sed -i s/1/2/ b.js && npm test | tail');
+    const result = await command(`${byHand}; ${byTools}`, 'cd src && rm -f a && sed -i s/1/2/ b.js && npm test | tail');
     expect(pathsOf(list().filter(({ unsure }) => unsure))).toEqual(['.env', 'src/a.js', 'src/new.js']);
     expect(result.text).toContain('Someone else may have changed src/a.js, src/new.js meanwhile.');
     expect(isGreen(session.state.receipt)).toBe(false);
