@@ -88,6 +88,10 @@ export function recentRequests(intent: Pick<Intent, 'requests'>): PinnedRequest[
   return pinnedRequests(intent).slice(-currentRequests(intent).length - earlierRequestsInPlay);
 }
 
+export function recentWords(intent: Pick<Intent, 'requests'>): string {
+  return recentRequests(intent).map(wordsOf).join('\n');
+}
+
 /** The requests that have had their answer, which the user can retire in one step. */
 export function answeredRequests(intent: Pick<Intent, 'requests'>): PinnedRequest[] {
   return pinnedRequests(intent).filter(({ state }) => state === 'answered' || state === 'replied');

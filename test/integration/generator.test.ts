@@ -327,6 +327,13 @@ test.each([
   'open(path="a")',
   '{"name": "read", "version": "1.0.0"}',
   '{"tool": "vite", "command": "vite build"}',
+  '{"name": "Debug", "args": ["--inspect"]}',
+  '{"name": "weather", "parameters": {"type": "object"}}',
+  '{"action": "user_login", "user": 3}',
+  'It returns {"name": "a", "args": {"b": 1}}',
+  '```json\n{"name": "weather", "arguments": {}}\n```\nSend that to the server.',
+  '<config><log_file><path>a.log</path></log_file></config>',
+  '````md\n```xml\n<read_file><path>a</path></read_file>\n```\n````',
 ])('an answer may quote markup: %j', async (text) => {
   expect((await (await generatorBench({ replies: [say(text)] })).ask()).text).toBe(text);
 });
@@ -334,10 +341,12 @@ test.each([
 test.each([
   ['Which tool builds this? Answer in JSON.', '{"tool": "cargo_make", "path": "Makefile.toml"}', true],
   ['Reply with {"action": …, "path": …}', '{"action": "read", "path": "a"}', true],
+  ['Show an MCP request as JSON', '```json\n{"name": "weather", "arguments": {}}\n```', true],
+  ['Fix the JSON parser', '{"name": "read", "arguments": {"path": "a"}}', false],
   ['Fix package.json', '{"tool": "make_edit", "path": "package.json"}', false],
 ])('after %j, whether %s is the answer', async (request, text, isAnswer) => {
   const { ask } = await generatorBench({ replies: [say(text)] });
-  expect((await ask({ messages: [{ role: 'user', text: request }] })).text).toBe(isAnswer ? text : '');
+  expect((await ask({ asked: request })).text).toBe(isAnswer ? text : '');
 });
 
 const spelled = (text: string) => events(...[...text].map((content) => chunk({ content })), chunk({}, 'stop'));

@@ -1,5 +1,5 @@
 import type { SessionEvent } from '#shared/events/index.ts';
-import { currentRequests, recentRequests, wordsOf } from '#shared/session/intent.ts';
+import { currentRequests, recentWords, wordsOf } from '#shared/session/intent.ts';
 import type { SessionState } from '#shared/session/state.ts';
 import { isSpoken } from '#shared/session/wait.ts';
 import { type Entry, type Shown, shownIn } from './entries.ts';
@@ -88,7 +88,7 @@ export class WorkingSet {
     // What the model read to understand the task guides its edits, though it may never edit those files.
     const [openedAt = 0, openedUntil = Infinity] = rounds.slice(this.#openingRound);
     const asked = [...state.pins, ...currentRequests(state)].map(wordsOf).concat(this.#answers).join('\n');
-    const askedLately = recentRequests(state).map(wordsOf).join('\n');
+    const askedLately = recentWords(state);
 
     let openingBytes = 0;
     const ranked = shownIn(entries).flatMap((part) => {

@@ -35,6 +35,8 @@ export interface Prompt {
   tools: FunctionSpec[];
   /** `forced` comes with exactly one function, and yields a call to it however the server has to be asked. */
   toolChoice: 'auto' | 'required' | 'forced' | 'none';
+  /** The user's recent words, which tell an answer in JSON from a call that was written as text. */
+  asked?: string;
   turns?: Turns | undefined;
   refusedOptions?: RequestOption[] | undefined;
 }

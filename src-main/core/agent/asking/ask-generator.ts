@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Block, Data, ReplyExtras, Stage } from '#shared/events/index.ts';
+import { recentWords } from '#shared/session/intent.ts';
 import { fitToBudget } from '../../context/fit.ts';
 import { authorOf } from '../../models/formats/history.ts';
 import type { Generation, ReplyBlock } from '../../models/model.ts';
@@ -48,7 +49,8 @@ async function stream(
     return { push: (piece) => show(masking.push(piece)), end: () => show(masking.end()) };
   };
   const [answer, reasoning] = [masked('answer_delta', 'text'), masked('reasoning_delta', 'reasoning')];
-  const reply = await generator.generate(context.prompt(), {
+  const prompt = { ...context.prompt(), asked: recentWords(session.state) };
+  const reply = await generator.generate(prompt, {
     signal,
     onText: answer.push,
     onReasoning: reasoning.push,
