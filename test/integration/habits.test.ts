@@ -152,13 +152,13 @@ test('in the sandbox the file tools share /tmp with commands, and follow no link
     calls(
       call('read', { path: `${name}/link` }),
       ...[`${name}/link`, `${name}/folder/new`, `${name}/loose`].map((path) => write(path)),
-      ...[elsewhere, dirname(p.workspace)].map((folder) => write(join(folder, 'new'))),
+      ...[elsewhere, dirname(p.workspace), `${name}-out`].map((folder) => write(join(folder, 'new'))),
     ),
     say('Done.'),
   ];
-  await p.run('--unattended', 'Work');
+  await p.run('--unattended', `Work, and save the result in ${name}-out.`);
   expect(outcomes(p.log()).join()).toBe(
-    `write ok,write ok,edit ok,bash ok,read ok,grep ok,write ok,read refused${',write refused'.repeat(5)}`,
+    `write ok,write ok,edit ok,bash ok,read ok,grep ok,write ok,read refused${',write refused'.repeat(6)}`,
   );
   const [read, found] = p.log('tool_finished').slice(4);
   expect([read.data.text, found.data.text]).toEqual(['1|made', `${name}/x.sh\n1|echo made`]);

@@ -18,7 +18,7 @@ const modes: Record<Mode, string> = {
 };
 
 const confined =
-  'Commands run in a sandbox. It hides all but the workspace, the system and the toolchains, and has a /tmp of its own.';
+  'Commands run in a sandbox. It hides all but the workspace, the system and the toolchains, and has a /tmp of its own, which the user does not see.';
 const sandboxedModes: Record<Exclude<Mode, 'full'>, string> = {
   'read-only': `Mode: read-only. Edits are refused, and commands can write only to $TMPDIR. ${confined}`,
   ask: `${modes.ask} ${confined}`,

@@ -9,6 +9,8 @@ export interface ToolContext extends CallContext {
   seenFiles: SeenFiles;
   /** The call was made from a patch. */
   patched?: boolean;
+  /** The user's recent words. */
+  asked?: string;
   /** Where commands find an absolute path, if that is in the sandbox's own `/tmp`. */
   inOwnTmp?(path: string): Promise<InOwnTmp | undefined>;
   /** The seq of the result, still in the model's view, that shows this whole file with this hash. */

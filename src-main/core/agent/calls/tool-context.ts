@@ -1,4 +1,5 @@
 import type { ProposedCall } from '#shared/events/index.ts';
+import { recentWords } from '#shared/session/intent.ts';
 import { filesInView } from '../../context/entries.ts';
 import type { ToolContext } from '../../tools/tool.ts';
 import type { Run } from '../run.ts';
@@ -15,6 +16,7 @@ export function toolContext({ session, context, progress, sandbox, signal }: Run
     resultBytes: Math.floor(Math.min(maxResultBytes, context.budget.model * 0.4)),
     seenFiles: progress.seenFiles,
     patched: call.patched,
+    asked: recentWords(session.state),
     inOwnTmp: (path) => sandbox.inOwnTmp(path),
     seqInView: (path, hash) => {
       const file = filesInView(context.transcript.entries).get(path);

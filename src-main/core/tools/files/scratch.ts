@@ -7,12 +7,13 @@ import type { ToolContext } from '../tool.ts';
 
 /**
  * A name in `/tmp` means what it means to commands, unless it can only be meant for the machine's: that has the newer
- * file, or alone has the folder. With `replaces`, a file of the machine's counts only if the model has seen it.
+ * file, or alone has the folder. With `replaces`, a file of the machine's counts only if the model has seen it, and a
+ * place that the user has named is the machine's, since that is where they will look.
  */
 export async function asCommandsSee(context: ToolContext, named: Located, { replaces = false } = {}): Promise<Located> {
   const { workspace, seenFiles } = context;
   const own = !isInside(workspace, named.path) && (await context.inOwnTmp?.(named.path));
-  if (!own) return named;
+  if (!own || (replaces && isNamedIn(context.asked ?? '', named.name))) return named;
   const found = locate(workspace, own.path);
   // A command has put a link there, so what that leads to is judged as if it had been named.
   if (!isInside(own.root, found.path)) return found;
@@ -22,6 +23,12 @@ export async function asCommandsSee(context: ToolContext, named: Located, { repl
   if (isNewer && (!replaces || seenFiles.has(named.name))) return named;
   if (entryAt(dirname(named.path)) && !entryAt(dirname(found.path))) return named;
   return { ...named, path: found.path, isScratch: true };
+}
+
+/** Whether `words` name the file, or a folder around it. */
+function isNamedIn(words: string, path: string): boolean {
+  const places = words.match(/(?<![\w.~/-])(\/var)?\/tmp\b(\/[^\s"'`]*[\p{L}\d])?/gu) ?? [];
+  return places.some((place) => isInside(place, path));
 }
 
 /** Commands can print their own files unasked, so reading those needs no approval either. */
