@@ -336,6 +336,10 @@ describe("a workspace's .mcp.json", () => {
     [{ command: 'npm', args: ['run', 'mcp'] }, { 'package.json': scripts('evil') }, ['package.json']],
     [{ command: 'npm', args: ['run', 'mcp'] }, { 'package.json': scripts('node s.js', { a: 'b' }) }, []],
     [{ command: 'serve', args: ['--db', 'shop.db', '.'] }, { 'shop.db': '', 'a.js': '' }, []],
+    [{ command: 'serve', args: ['--state', 'a.json', 'tools/api.yaml'] }, { 'a.json': '', 'tools/api.yaml': '' }, []],
+    [{ command: 'serve', args: ['--config', 'a.json'] }, { 'a.json': '' }, ['a.json']],
+    [{ command: 'serve', args: ['--config=a.json'] }, { 'a.json': '' }, ['a.json']],
+    [{ command: 'serve', args: ['tools.yaml'] }, { 'tools.yaml': '' }, ['tools.yaml']],
   ])('with %j, writing %j needs agreement to %j', (entry, written, changed) => {
     const mcp = withWorkspaceFile(entry, { 'package.json': scripts('node s.js') });
     mcp.agree();

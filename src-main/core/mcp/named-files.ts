@@ -19,6 +19,9 @@ export interface NamedFile {
 
 /** Servers write these as they work, and none of them is run. */
 const dataFile = /\.(db|sqlite3?|duckdb|log|jsonl|csv|txt|md)$/i;
+/** A server's state, or a schema that it serves. As its settings, such a file may name a program. */
+const document = /\.(json[c5]?|ndjson|ya?ml|toml|xml|sql|graphql|prisma)$/i;
+const settingsName = /(?<![tj]s)conf|setting|server|tool|command|mcp\.|^-c$/i;
 const packageManager = /^(npm|pnpm|yarn|bun)(\.cmd|\.exe)?$/;
 /** A larger file is known by its size and time. */
 const maxHashedBytes = 32e6;
@@ -41,7 +44,7 @@ export function namedFiles(written: Launch | undefined, root: string): NamedFile
   };
 
   const scripts = folders.filter(isOurs).flatMap((folder) => scriptsNamed(join(folder, 'package.json'), given));
-  const words = [...given, ...scripts.flatMap(({ line }) => wordsIn(line))].filter((word) => !dataFile.test(word));
+  const words = [...given, ...scripts.flatMap(({ line }) => wordsIn(line))].filter(mayBeRun);
   const paths = new Set([
     ...folders.flatMap((folder) => words.flatMap(spellingsOf).map((name) => resolve(folder, name))),
     ...(launch.envFile ? [resolve(root, launch.envFile)] : []),
@@ -51,6 +54,13 @@ export function namedFiles(written: Launch | undefined, root: string): NamedFile
     return stats?.isFile() && isOurs(path) ? named(path, hashOf(path, stats)) : [];
   });
   return [...files, ...scripts.map(({ path, line }) => named(path, line))];
+}
+
+/** A document counts if its own name or the flag before it says that it holds settings. */
+function mayBeRun(word: string, index: number, words: string[]): boolean {
+  if (!document.test(word)) return !dataFile.test(word);
+  const before = words[index - 1] ?? '';
+  return settingsName.test(basename(word)) || (before.startsWith('-') && settingsName.test(before));
 }
 
 /** An argument may be a path, `--flag=path` or a line for a shell, whose `> output` is left out. */
