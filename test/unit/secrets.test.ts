@@ -148,6 +148,16 @@ test.each([
   expect(secrets.redact(`<${value}>`)).toBe(`<${mask}>`);
 });
 
+test('plain words from an old secret file are masked only beside their name, and a key anywhere', () => {
+  const secrets = new Secrets();
+  const text = 'API_KEY=test-api-key\nTOKEN_KIND="refreshToken"\nSECRET=x7Kq92LmPz04';
+  secrets.addFound(secretsInFile(text, { isOld: true }));
+  expect(secrets.redact(text)).toBe(`API_KEY=${mask}\nTOKEN_KIND="${mask}"\nSECRET=${mask}`);
+  expect(secrets.redact('refreshToken("test-api-key", "x7Kq92LmPz04")')).toBe(
+    `refreshToken("test-api-key", "${mask}")`,
+  );
+});
+
 test('the ordinary settings of a secret file stay as they are', () => {
   const text = `NODE_ENV=development
     API_URL=https://api.example.test/v1/organisations
@@ -157,6 +167,7 @@ test('the ordinary settings of a secret file stay as they are', () => {
     API_KEY=your-api-key-here
     POSTGRES_PASSWORD=postgres
     TOKEN_TTL=3600
+    COOKIE_DOMAIN=app.example.test
     UPLOADS=/var/lib/payment-service
     -----BEGIN CERTIFICATE-----\nMIIDdzCCAl9gAwIBAgIEAgAAuTAN\n-----END CERTIFICATE-----`;
   const secrets = new Secrets();

@@ -20,7 +20,7 @@ const surelySecretName =
   /(pass(word|wd|phrase)?|pwd?|secret|token|pat|credentials?|authorization|cookie|(api|access|secret|private|signing|encryption|master|licen[sc]e|auth)[_-]?key)$/i;
 /** Names whose last word says that the value only identifies something, such as `DB_PASSWORD_FILE` or `GIT_SHA`. */
 const identifyingName =
-  /(key|name|id|type|file|path|dir|prefix|header|alias|provider|store|helper|region|auth|sha|commit|version|model|host|bucket|image|ur[il]|email)$/i;
+  /(key|name|id|type|file|path|dir|prefix|header|alias|provider|store|helper|region|auth|sha|commit|version|model|host|bucket|image|ur[il]|email|domain|issuer|audience)$/i;
 /** What templates and local set-ups hold in place of a secret. It is all over a project's docs and tests. */
 const placeholder =
   /^(postgres|mysql|redis|root|admin|guest|user|test|dev|pass(word)?|secret|token|example|none|null|true|false|x+|\*+|<.*>|\$\{.*\}|\$[A-Z_]+|(your|change|replace)[-_ a-z]*)$/i;
@@ -31,9 +31,13 @@ export function isSecretName(name: string): boolean {
 
 /** `payment-service` or `com.acme:billing-v2`, but not `sk-live-abc` or `x7Kq92LmPz04`. */
 function isOrdinaryWords(value: string): boolean {
+  return isWords(value) && !/(^|[\W_])(sk|pk|rk)[_-]|secret|pass|token|key/i.test(value);
+}
+
+function isWords(value: string): boolean {
   const words = value.replace(/([a-z])([A-Z][a-z]{2})/g, '$1 $2').split(/[-_./: ]+/);
   const isWord = (word: string): boolean => /^([A-Z]?[a-z]{1,14}|[A-Z]{1,14})?\d{0,2}$/.test(word);
-  return words.every(isWord) && !/(^|[\W_])(sk|pk|rk)[_-]|secret|pass|token|key/i.test(value);
+  return words.every(isWord);
 }
 
 /** The stretches such as `x7Kq92LmPz04`, which nobody would type by chance. */
@@ -86,8 +90,12 @@ const pemBlock = /-----BEGIN .*?-----END[A-Z ]*-----/gs;
 const barePassword =
   /(?<=(?:^|\s)password[ \t]+)[^\s=:]\S*|(?<=^(?:[^:\s]+:)[\d*]+:(?:[^:\s]+:){2})\S+|^[\w+/.-]{20,}=*$/gm;
 
-/** The secrets in a secret file. Its other settings, such as a port or a host, are ordinary text. */
-export function secretsInFile(text: string): FoundSecret[] {
+/**
+ * The secrets in a secret file. Its other settings, such as a port or a host, are ordinary text. With `isOld`, plain
+ * words such as `test-api-key` are masked only beside their name, as git prints them: they are all over a project long
+ * after the file has gone.
+ */
+export function secretsInFile(text: string, { isOld = false } = {}): FoundSecret[] {
   const keyLines = [...text.matchAll(privateKey)].flatMap(([, body = '']) => body.split(/(?:\s|\\[nr])+/));
   const rest = text.replace(pemBlock, '');
   const found = [...keyLines, ...(rest.match(barePassword) ?? []).filter((value) => !isOrdinaryWords(value))].map(
@@ -100,6 +108,7 @@ export function secretsInFile(text: string): FoundSecret[] {
     found.push(
       ...secretsInVariable(name, value).flatMap((one) => (one.before === `${name}=` ? [one, { ...one, before }] : one)),
     );
+    if (isOld && isWords(value) && found.some((one) => one.value === value)) found.push({ value, before });
     // Here a name proves nothing: `STRIPE=sk_live_…` and a webhook's address are secrets too.
     if (/^https?:\/\//.test(value))
       found.push(...randomRuns(value.replace(/^.*?\/\/[^/]*/, '')).map((run) => ({ value: run })));
@@ -111,5 +120,7 @@ export function secretsInFile(text: string): FoundSecret[] {
     )
       found.push({ value });
   }
-  return [...found, ...secretsInAddresses(rest)];
+  found.push(...secretsInAddresses(rest));
+  const placed = new Set(found.flatMap(({ value, before }) => (isOld && before && isWords(value) ? value : [])));
+  return found.filter(({ value, before }) => before || !placed.has(value));
 }

@@ -124,7 +124,7 @@ export class SecretFiles {
     if (!repositoryTop(this.#root)) return;
     // Without git, there is no history to learn from.
     const texts = await find(readableTop(this.#root), this.#closed.signal).catch(() => []);
-    for (const text of texts) this.#secrets.addFound(secretsInFile(text));
+    for (const text of texts) this.#secrets.addFound(secretsInFile(text, { isOld: true }));
   }
 }
 
