@@ -213,7 +213,14 @@ describe('a script cannot', () => {
     ['post-commit', 'for f in .git/HEAD .git/index .git/refs/heads/keep; do echo x >$f; done', 'the history', 'Next'],
     ['pre-commit', 'git branch -qD keep', 'refs/heads/keep', 'Next'],
     ['post-commit', 'git gc -q', undefined, 'Next'],
-  ])('destroy history from a %s hook, with %s', async (hook, script, restored, subject) => {
+    [
+      'post-commit',
+      'git branch -f keep $(git commit-tree -m Meanwhile keep^{tree}); rm -f $(git rev-parse @ @~ | sed "s,..,.git/objects/&/,")',
+      'the history',
+      'First',
+      'Meanwhile',
+    ],
+  ])('destroy history from a %s hook, with %s', async (hook, script, restored, subject, kept = 'Kept') => {
     const project = await sandboxedProject({ files: { a: '1', 'test.sh': script } });
     project.commitAll();
     project.git('branch', 'keep', project.git('commit-tree', '-m', 'Kept', 'HEAD^{tree}'));
@@ -221,7 +228,7 @@ describe('a script cannot', () => {
     const { results } = await project.work(['echo 2 >a; git add a && git commit -qm Next']);
     expect(/the sandbox put back (.*?)\. /.exec(results[0])?.[1]).toBe(restored);
     project.git('fsck', '--no-reflogs');
-    expect(['main', 'keep'].map((ref) => project.git('log', '-1', '--format=%s', ref))).toEqual([subject, 'Kept']);
+    expect(['main', 'keep'].map((ref) => project.git('log', '-1', '--format=%s', ref))).toEqual([subject, kept]);
     expect(project.read('a')).toBe('2\n');
     expect(readdirSync(project.sessionDir()).filter((name) => name.startsWith('history'))).toEqual([]);
   });

@@ -130,15 +130,17 @@ class KeptHistory {
     const spoilt = new Set(this.#spoiltFiles());
     for (const name of spoilt) rmSync(join(common, name));
     const refs = spoilt.size === 0 && (await this.#readRefs());
-    if (refs && (await this.#hasItsObjects())) return mayDeleteRefs ? [] : this.#setRefs((ref) => !refs.has(ref));
+    if (refs && (await this.#hasItsObjects())) return mayDeleteRefs ? [] : this.#putBackRefs(refs);
 
     this.#putBack((name, entry) => !entry?.isFile() && (spoilt.has(name) || !passing.test(name)));
+    // What the command or the user has staged or committed meanwhile stays, unless its objects are lost too.
     const old = Object.values(this.#was.refs).map((hash) => `^${hash}`);
-    // What the command itself has staged or committed stays, unless its objects are lost too.
-    const isNewLost = await this.#lacksObjects(['--branches', '--indexed-objects'], old);
-    if (isNewLost) this.#putBack((name) => basename(name) === 'index');
-    const left = isNewLost ? undefined : await this.#readRefs();
-    await this.#setRefs((ref) => !left?.has(ref));
+    if (await this.#lacksObjects(['--indexed-objects'], old)) this.#putBack((name) => basename(name) === 'index');
+    const left = (await this.#readRefs()) ?? new Map<string, string>();
+    for (const [ref, hash] of left) {
+      if (hash !== this.#was.refs[ref] && (await this.#lacksObjects([], [hash, ...old]))) left.delete(ref);
+    }
+    await this.#putBackRefs(left);
     return (await this.#hasItsObjects()) ? ['the history'] : [];
   }
 
@@ -224,9 +226,9 @@ class KeptHistory {
     return exitCode === 0 ? new Map(lines.map((line) => line.split(' ') as [string, string])) : undefined;
   }
 
-  /** Sets those refs to what they were, and returns their names. */
-  async #setRefs(isWanted: (ref: string) => boolean): Promise<string[]> {
-    const refs = Object.entries(this.#was.refs).filter(([ref]) => isWanted(ref));
+  /** Sets all but those that are `left` to what they were, and returns their names. */
+  async #putBackRefs(left: Map<string, string>): Promise<string[]> {
+    const refs = Object.entries(this.#was.refs).filter(([ref]) => !left.has(ref));
     const updates = refs.map(([ref, hash]) => `update ${ref} ${hash}`);
     const isSet = refs.length > 0 && (await this.#git(['update-ref', '--stdin'], updates)).exitCode === 0;
     return isSet ? refs.map(([ref]) => ref) : [];
