@@ -99,6 +99,7 @@ test.each([
   ['git $verb', 'ask'],
   ['"$HOME/bin/touch" b', 'refuse'],
   ['$(npm bin)/tsc', 'run'],
+  ['for t in tests/*.sh; do bash "$t"; done', 'run'],
   ['timeout 5 env A=$B pytest $ARGS; command -v $x; [ -f "$x" ]', 'run'],
   ['git -C "$dir" log $range; sh -c "echo $HOME"', 'run'],
 ])('with deny rules, %s may %s, and without them it runs', async (command, kind) => {

@@ -81,6 +81,7 @@ test("read's prefixes are refused in an edit's new text", async () => {
 
 test.each([
   ['a new table with a heading', undefined, 'id|name\n1|Ann\n2|Bo\n'],
+  ['an aligned list', undefined, ' 9\tOpen it\n 10\tClose it\n'],
   ['an expression', 'flags\n', '1|4\n'],
   ['a table that had them', '1|Ann\n2|Bo\n', '1|Ann\n2|Bo\n3|Cy\n'],
   ['a document that quotes a listing', undefined, '# Output\nIt prints:\n```\n1|a\n2|b\n```\n'],

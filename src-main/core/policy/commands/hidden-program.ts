@@ -18,6 +18,8 @@ export async function hidesFromRules(deny: string[], words: string[]): Promise<b
   }
   if (name === 'command' && /^-v$/i.test(args[0] ?? '')) return false;
   const script = name === 'eval' ? args : isShell(name) && args.filter((_, at) => /^-\w*c$/.test(args[at - 1] ?? ''));
+  // Rules cannot see into a script's file, so `bash "$file"` hides no more than its name would.
+  if (isShell(name) && script && script.length === 0) return false;
   const parts = script && script.length > 0 && (await parseBash(script.join(' ').replace(/^"(.*)"$/s, '$1')));
   const start = args.findIndex((arg) => !wrapperArgument.test(arg));
   const commands = parts ? parts.map(wordsOf) : [start < 0 ? [] : args.slice(start)];

@@ -25,7 +25,7 @@ const standIns = [
 ];
 const standIn = new RegExp(standIns.join('|'), 'i');
 /** `12|` from `read`, `    12<tab>` from `cat -n` or `nl`, and `12→` from other agents. */
-const linePrefix = /^\s*(\d+)(?:[|→]|(?<=^ +\d+)\t)(.*)/s;
+const linePrefix = /^\s*(\d+)(?:[|→]|(?<=^ [ \d]{5})\t)(.*)/s;
 
 /** Refuses text that holds something Belay showed the model in place of real content. */
 export function checkForMarkers(before: string, fresh: string): void {
