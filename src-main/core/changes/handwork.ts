@@ -12,6 +12,10 @@ const toolsFile =
 const manifest =
   /(^|\/)(package\.json|pnpm-workspace\.yaml|pyproject\.toml|Cargo\.toml|go\.mod|Gemfile|composer\.json)$/;
 const toolsContent = /\0|@generated|DO NOT EDIT|auto-?generated/i;
+const source =
+  /\.([cm]?[jt]sx?|vue|svelte|s?css|py|rb|php|go|rs|java|kt|swift|cs|[ch](pp)?|cc|exs?|dart|sh|sql|mdx?|toml|ya?ml)$/;
+/** More new files than a person makes while a check runs. */
+const maxCreated = 12;
 const headBytes = 2000;
 
 /**
@@ -23,7 +27,7 @@ export function handworkTest(
   { mirror, history }: { mirror: Mirror; history: FileHistory },
 ): (change: SeenChange, facts: ChangeFacts) => boolean {
   const extensionsByFolder = new Map<string, Set<string>>();
-  /** People add files like those that a folder has. A report or a new folder of output is like none. */
+  /** Apart from source, people add files like those that a folder has. A report is like none. */
   function hasOlderLike(path: string, created: Set<string>): boolean {
     const [folder] = split(path);
     const isOlder = (name: string): boolean => !created.has(posix.join(folder, name));
@@ -31,6 +35,11 @@ export function handworkTest(
       extensionsByFolder.get(folder) ?? new Set(mirror.namesIn(folder).filter(isOlder).map(posix.extname));
     extensionsByFolder.set(folder, extensions);
     return posix.extname(path) !== '' && extensions.has(posix.extname(path));
+  }
+  function isCompiledInPlace(path: string): boolean {
+    const [folder, name] = split(path);
+    const origin = name.replace(/\.(js|d\.ts)$/, '.ts');
+    return origin !== name && mirror.namesIn(folder).includes(origin);
   }
   function wasMadeByCheck(path: string): boolean {
     const [first] = history.stepsByPath.get(path) ?? [];
@@ -40,7 +49,9 @@ export function handworkTest(
   return ({ path, before, after }, { isIgnored, created }) => {
     if (!after || kindOf(after) !== 'file' || sameContent(before, after) || isNamed(reach, path)) return false;
     if (isIgnored ? !isSecretFile(path) : toolsFile.test(path) || (reach.installs && manifest.test(path))) return false;
-    if (before ? wasMadeByCheck(path) : !hasOlderLike(path, created)) return false;
+    const isNewSource = source.test(path) && created.size <= maxCreated;
+    if (before ? wasMadeByCheck(path) : !isNewSource && !hasOlderLike(path, created)) return false;
+    if (isCompiledInPlace(path)) return false;
     if (before && mirror.content(before)?.includes('InlineSnapshot()')) return false;
     const head = mirror.content(after)?.toString('latin1', 0, headBytes);
     return head !== undefined && !toolsContent.test(head);

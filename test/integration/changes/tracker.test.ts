@@ -111,16 +111,23 @@ describe('whose change it is', () => {
       tmp: '1',
       'src/a.js': '1',
       'src/b.js': '1',
+      'src/c.ts': '1',
       'dist/a.js': '1',
     };
     const { command, list, undo, text, session } = changeBench({ ...files, 'Cargo.lock': '1' });
     await command('echo 1 > report.txt', 'npm test');
     expect(isGreen(session.state.receipt)).toBe(true);
-    const byHand = 'echo 2 | tee .env src/a.js src/new.js';
-    const byTools = 'echo 2 | tee tmp src/b.js dist/a.js Cargo.lock report.txt';
+    const byHand = 'mkdir web; echo 2 | tee .env NOTES.md src/a.js src/new.js web/a.tsx';
+    const byTools = 'echo 2 | tee tmp src/b.js src/c.js dist/a.js Cargo.lock report.txt';
     const result = await command(`${byHand}; ${byTools}`, 'cd src && rm -f a && sed -i s/1/2/ b.js && npm test | tail');
-    expect(pathsOf(list().filter(({ unsure }) => unsure))).toEqual(['.env', 'src/a.js', 'src/new.js']);
-    expect(result.text).toContain('Someone else may have changed src/a.js, src/new.js meanwhile.');
+    expect(pathsOf(list().filter(({ unsure }) => unsure))).toEqual([
+      '.env',
+      'NOTES.md',
+      'src/a.js',
+      'src/new.js',
+      'web/a.tsx',
+    ]);
+    expect(result.text).toContain('Someone else may have changed NOTES.md, src/a.js, src/new.js, web/a.tsx meanwhile.');
     expect(isGreen(session.state.receipt)).toBe(false);
     await undo();
     expect(['src/a.js', 'src/b.js', 'report.txt'].map(text)).toEqual(['2\n', '1', undefined]);
