@@ -209,6 +209,8 @@ const plainApp = {
     if (request.url === '/missing') return reply.writeHead(404).end();
     const rows = Array.from({ length: 3000 }, (_, index) => '<tr><td>Row ' + index + '<td>Rope').join('');
     if (request.url === '/long') return reply.setHeader('content-type', 'text/html').end('<!doctype html><table>' + rows);
+    const part = (_, index) => '<section>' + ('<ul>' + ('<li><b>Part ' + index + '</b>').repeat(15) + '</ul>').repeat(15) + '</section>';
+    if (request.url === '/parts') return reply.setHeader('content-type', 'text/html').end('<!doctype html>' + Array.from({ length: 15 }, part).join(''));
     reply.setHeader('content-type', 'text/html').end(require('fs').readFileSync('index.html'));
   }).listen(0, '127.0.0.1')`,
   'index.html': `<!doctype html><title>Stock</title><body style="font: 16px system-ui"><h1>Stock</h1>
@@ -345,6 +347,8 @@ test('without the sandbox: the pane, the modes, a hidden page and an interrupted
   expect(await model.step(browser('open', { url: '/long' }))).toMatch(/Row 9 \|.*omitted "29\d\d items below/s);
   expect(await model.step(browser('scroll', { text: 'bottom' }))).toMatch(/Scrolled to 100%.*Row 2990 \|/s);
   expect(await model.step(browser('scroll', { ref: 'tr:nth-child(1500)' }))).toContain('Row 1500 |');
+  expect(await model.step(browser('open', { url: '/parts' }))).not.toContain('Part 14');
+  expect(await model.step(browser('scroll', { text: 'bottom' }))).toContain('Part 14');
   await model.step(browser('open', { url: '/' }));
 
   // Another server opens only with the user's leave.

@@ -44,6 +44,11 @@ export async function readTree(send: Send, frameId: string | undefined): Promise
   async function open(node: TreeNode): Promise<void> {
     // The id of an element or a text is its id in the DOM. The others are boxes of the layout.
     const ids = (node.childIds ?? []).filter((id) => Number(id) > 0);
+    const side = ids.length > 1 && (await sideIfFar(send, node, height));
+    if (side) {
+      node.childIds = gap(ids.length, side);
+      return;
+    }
     const [from, to] = ids.length > maxChildren ? await nearViewport(send, ids, height) : [0, ids.length];
     const near = ids.slice(from, Math.min(to, from + Math.max(0, left)));
     left -= near.length;
@@ -63,6 +68,13 @@ export async function readTree(send: Send, frameId: string | undefined): Promise
   }
   await open(root);
   return nodes;
+}
+
+/** Where a part of the page lies that is several screens long and out of view. Reading it would use up the limit. */
+async function sideIfFar(send: Send, node: TreeNode, height: number): Promise<'above' | 'below' | undefined> {
+  const box = await boxOf(send, node.backendDOMNodeId ?? 0);
+  if (!box || box.bottom - box.top <= height * 2) return undefined;
+  return box.bottom < 0 ? 'above' : box.top > height * 2 ? 'below' : undefined;
 }
 
 /** The range of these siblings that is in the viewport or within a screen below it. */
