@@ -246,7 +246,10 @@ describe('a script cannot', () => {
     const kept = () => readdirSync(project.sessionDir()).filter((name) => name.startsWith('history'));
     // What a crash has left is cleared away after a while, and this must not be.
     for (const name of kept()) utimesSync(join(project.sessionDir(), name), 1, 1);
+    const hook = join(project.workspace, '.git/hooks/pre-commit');
+    rmSync(hook);
     const { result, stderr } = await project.resume('--ack-interrupted');
+    expect(existsSync(hook)).toBe(false);
     expect(result).toMatchObject({ status: 'completed' });
     expect(project.git('log', '--format=%s')).toBe('First');
     expect(stderr).toContain('put back the history');

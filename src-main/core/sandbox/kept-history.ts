@@ -30,8 +30,8 @@ const minFileBytes = 32_000;
 const maxCopiedBytes = 1e9;
 /** Git removes these in ordinary work, as with `refs/heads/main` once it is packed, or `MERGE_HEAD`. */
 const passing = /^refs\/|_HEAD$/;
-/** Large files that a server has too, a rebase that is under way, and locks */
-const notKept = /^lfs$|(^|\/)(rebase-(merge|apply)|sequencer)$|\.lock$/;
+/** Large files that a server has too, hooks, which only the user can delete, a rebase that is under way, and locks */
+const notKept = /^(lfs|hooks)$|(^|\/)(rebase-(merge|apply)|sequencer)$|\.lock$/;
 
 /** With these, a ref that is gone afterwards was meant to go. */
 const deletesRefs = /^(branch|tag|stash|update-ref|fetch|push)$/;
