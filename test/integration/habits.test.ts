@@ -156,11 +156,12 @@ test('in the sandbox the file tools share /tmp with commands, and follow no link
     ),
     say('Done.'),
   ];
-  await p.run('--unattended', `Work, and save the result in ${name}-out.`);
+  await p.run('--unattended', `Work, and save the result in ${name}-out, and the log as ${name}.log.`);
   expect(outcomes(p.log()).join()).toBe(
     `write ok,write ok,edit ok,bash ok,read ok,grep ok,write ok,read refused${',write refused'.repeat(6)}`,
   );
-  const [read, found] = p.log('tool_finished').slice(4);
+  const [ran, read, found] = p.log('tool_finished').slice(3);
+  expect(ran.data.text).toContain(`[${name}.log is in the sandbox's own /tmp`);
   expect([read.data.text, found.data.text]).toEqual(['1|made', `${name}/x.sh\n1|echo made`]);
   expect([existsSync(name), readdirSync(elsewhere)]).toEqual([false, ['key']]);
   expect(p.log('final')[0].data.receipt.files.map(({ path }) => path)).toEqual(['kept']);

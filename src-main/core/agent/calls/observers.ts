@@ -1,6 +1,8 @@
 import { loadNestedInstructions } from '../../context/instruction-files.ts';
 import type { ToolResult } from '../../log/call.ts';
+import { explainUnseenFile } from '../../tools/files/scratch.ts';
 import type { CallObserver } from './planned.ts';
+import { toolContext } from './tool-context.ts';
 import { trackChanges } from './track-changes.ts';
 import { usersWork } from './users-work.ts';
 
@@ -17,4 +19,12 @@ const nestedInstructions: CallObserver = {
   },
 };
 
-export const observers: CallObserver[] = [trackChanges, usersWork, nestedInstructions];
+const unseenFile: CallObserver = {
+  async after(run, { call, plan: { access } }, result): Promise<ToolResult> {
+    if (access.kind !== 'command' || access.outside) return result;
+    const remark = await explainUnseenFile(toolContext(run, call), access.command);
+    return remark ? { ...result, text: `${result.text}\n[${remark}]` } : result;
+  },
+};
+
+export const observers: CallObserver[] = [trackChanges, usersWork, nestedInstructions, unseenFile];

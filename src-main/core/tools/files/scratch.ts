@@ -13,7 +13,7 @@ import type { ToolContext } from '../tool.ts';
 export async function asCommandsSee(context: ToolContext, named: Located, { replaces = false } = {}): Promise<Located> {
   const { workspace, seenFiles } = context;
   const own = !isInside(workspace, named.path) && (await context.inOwnTmp?.(named.path));
-  if (!own || (replaces && isNamedIn(context.asked ?? '', named.name))) return named;
+  if (!own || (replaces && isAskedFor(context, named.name))) return named;
   const found = locate(workspace, own.path);
   // A command has put a link there, so what that leads to is judged as if it had been named.
   if (!isInside(own.root, found.path)) return found;
@@ -25,10 +25,24 @@ export async function asCommandsSee(context: ToolContext, named: Located, { repl
   return { ...named, path: found.path, isScratch: true };
 }
 
-/** Whether `words` name the file, or a folder around it. */
-function isNamedIn(words: string, path: string): boolean {
-  const places = words.match(/(?<![\w.~/-])(\/var)?\/tmp\b(\/[^\s"'`]*[\p{L}\d])?/gu) ?? [];
-  return places.some((place) => isInside(place, path));
+/** What to tell the model of a file that the user wants in `/tmp`, and that a command has put in its own. */
+export async function explainUnseenFile(context: ToolContext, command: string): Promise<string | undefined> {
+  for (const path of placesInTmp(command).filter((place) => isAskedFor(context, place))) {
+    // The command has run, so its result must not be lost to a sandbox that cannot be asked.
+    const own = await context.inOwnTmp?.(path).catch(() => undefined);
+    if (!own || !entryAt(own.path)) continue;
+    return `${path} is in the sandbox's own /tmp, which the user does not see. If they want it there, use write, or copy ${own.path} to it with outside_sandbox.`;
+  }
+  return undefined;
+}
+
+/** Whether the user has named the file, or a folder around it. */
+function isAskedFor({ asked = '' }: ToolContext, path: string): boolean {
+  return placesInTmp(asked).some((place) => isInside(place, path));
+}
+
+function placesInTmp(text: string): string[] {
+  return text.match(/(?<![\w.~/-])(\/var)?\/tmp\b(\/[^\s"'`;&|]*[\p{L}\d])?/gu) ?? [];
 }
 
 /** Commands can print their own files unasked, so reading those needs no approval either. */
