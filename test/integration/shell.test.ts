@@ -95,6 +95,11 @@ describe.each(places)('$place', ({ sandboxed, possible }) => {
       }
     });
 
+    test("sees its own pipeline's stages", async () => {
+      const { run } = shellBench();
+      expect(await run('(exit 3) | cat; (exit $((PIPESTATUS[0])))')).toMatchObject({ status: 'error', exit_code: 3 });
+    });
+
     test('loses no last byte that is not UTF-8', async () => {
       const { run } = shellBench();
       expect((await run("printf 'caf\\351'")).text).toBe('caf\uFFFD\n[exit 0]');

@@ -30,8 +30,6 @@ __belay_reply() {
 # An entry also names the latest programs: `grep x file | wc -l` adds " 1 0://////grep/wc,".
 __belay_note() {
   local IFS=' ' stage
-  # Once the script has returned, they are those of its last step.
-  [[ $__belay_word == 'builtin source /dev/fd/22 '* ]] && __belay_last_stages=$*
   [[ ${!#} == 0 && ${#__belay_pipelines} -lt 3000 && $__belay_pipelines != *" $*:$__belay_trail,"* ]] || return 0
   for stage; do
     case $stage in 0 | 141) ;; *) __belay_pipelines="$__belay_pipelines $*:$__belay_trail," && return 0 ;; esac
@@ -41,8 +39,10 @@ readonly -f __belay_reply __belay_note
 
 # Runs between the command's own steps, since PIPESTATUS is gone by the time `source` returns. It keeps $_ and is
 # silent under `set -x`. `set -T` only lets it into the script: functions and files that the script sources go unwatched.
+# The first look after the script has returned sees the stages of its last step, which the next command may ask for.
 readonly __belay_watch='{ __belay_last=$_ __belay_stages=("${PIPESTATUS[@]}") __belay_word=${BASH_COMMAND:0:40}
   case ${__belay_stages[*]} in *[1-9]*) __belay_none_failed= ;; esac
+  case ${BASH_SOURCE-}$__belay_last_stages in "") __belay_last_stages=${__belay_stages[@]} ;; esac
   case ${__belay_stages[1]-} in ?*) __belay_note "${__belay_stages[@]}" ;; esac
   __belay_word=${__belay_word%% *}; __belay_trail=${__belay_trail#*/}/${__belay_word//[!a-zA-Z0-9]/}
   : "$__belay_last"; } 2>/dev/null'
@@ -53,10 +53,11 @@ readonly __belay_interrupt='{ __belay_interrupted=130; set -T; trap - RETURN; tr
 
 # Not a function, inside which `declare` would make variables local. The loop catches a stray `break`.
 # Stop sends USR2, because bash 3.2 runs the trap for INT only when the child died of that signal too.
+# There a trap also overwrites PIPESTATUS, so a command that reads it is not watched.
 readonly __belay_run='
   __belay_pipelines= __belay_last_stages= __belay_none_failed= __belay_interrupted= __belay_trail=///////
   builtin trap "$__belay_interrupt" INT USR2
-  if [[ $__belay_flags == *piped* ]]; then __belay_none_failed=" none-failed" && builtin set -T && builtin trap "$__belay_enter" DEBUG; fi
+  if [[ $__belay_flags == *piped* && ( $BASH_VERSINFO != 3 || $__belay_text != *PIPESTATUS* ) ]]; then __belay_none_failed=" none-failed" && builtin set -T && builtin trap "$__belay_enter" DEBUG; fi
   for __belay_once in 1; do
     { builtin source /dev/fd/22 2>&1; } 22<<<"$__belay_text" 2>/dev/null '$__belay_hide'
   done
