@@ -1,5 +1,7 @@
 // npm run test:sandbox
 // A feature from exploration to a commit, with this machine's own toolchains and the real package registries.
+import { userInfo } from 'node:os';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { sandboxedProject } from '../support/sandboxed.ts';
 
@@ -79,7 +81,9 @@ test.each([
     [`GIT_${role}_EMAIL`, 'test@example.com'],
   ]);
   const own = Object.entries(process.env).filter(([name]) => !/^(BELAY|LLM|DEEPSEEK|DS|TYPESAFE|JEV|npm)_/.test(name));
-  const project = await sandboxedProject({ files, env: Object.fromEntries([...own, ...identity]) });
+  // The tests have a home folder of their own, in which rustup has no toolchain.
+  const env = { RUSTUP_HOME: join(userInfo().homedir, '.rustup'), ...Object.fromEntries([...own, ...identity]) };
+  const project = await sandboxedProject({ files, env });
   project.commitAll();
   const { ask, next, decide } = project.open({ worktree });
   // Only the first question is answered, so a second one would leave the run waiting.
