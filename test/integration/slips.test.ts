@@ -162,3 +162,12 @@ test('a second repair is not the first one again', async () => {
   await p.ask('Work');
   expect(new Set(p.standIn.requests.map(({ raw }) => raw)).size).toBe(3);
 });
+
+test('a workdir is relative to the workspace, wherever a cd leaves the shell', async () => {
+  const at = (workdir: string, name: string) => call('bash', { command: `touch ${name}`, workdir });
+  const replies = [calls(call('bash', { command: 'cd web' }), at('.', 'a')), calls(at('.', 'b'), at('web', 'c'))];
+  const p = await project({ files: { 'web/keep': '' }, replies: [...replies, say('Done.')] });
+  await p.run('--mode', 'full', 'Work');
+  const changed = p.log('files_changed').flatMap(({ data }) => data.changes.map(({ path }) => path));
+  expect(changed).toEqual(['a', 'b', 'web/c']);
+});

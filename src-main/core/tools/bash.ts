@@ -29,7 +29,7 @@ export function bashTool(shell: Shell): Tool {
     description: `Run a command in ${shellName()}. Directory and variables persist. Logs over 6 KB are shortened; source, diffs and searches get as much room as read. An empty command waits for the running one.`,
     routerHint: 'Run a shell command, such as tests, a build or git, or wait for or answer the running command.',
     input,
-    correct: (given) => withDirectoryInCommand(given, shell),
+    correct: (given, from) => withDirectoryInCommand(given, shell, from),
     plan(call, context) {
       if (call.is_input && (call.reset || call.background)) {
         throw new ToolError('is_input cannot be combined with reset or background.');

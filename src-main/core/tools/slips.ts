@@ -4,6 +4,7 @@ import type { JsonObject } from '#shared/events/index.ts';
 import { isObject, parseJson } from '../platform/json.ts';
 import { quoteForBash } from '../syntax/quote.ts';
 import { isFolder } from '../workspace/paths.ts';
+import type { Origin } from './tool.ts';
 
 // Models carry the habits of other agents. Where a slip has one possible meaning it gets that meaning, which spares a
 // round trip. Anything else is left as it is, for the tool's schema to refuse by name.
@@ -123,13 +124,17 @@ function changesNothing(name: string, value: unknown): boolean {
 }
 
 /** A directory for one command, as in `workdir`, becomes part of the command. The shell itself stays where it is. */
-export function withDirectoryInCommand(input: JsonObject, shell: { cwd: string; dialect: string }): JsonObject {
+export function withDirectoryInCommand(
+  input: JsonObject,
+  shell: { cwd: string; dialect: string },
+  { workspace, shellMayMove }: Origin,
+): JsonObject {
   const [name, other] = Object.keys(input).filter((key) => directoryNames.includes(plain(key)));
   if (!name || other) return input;
   const { [name]: directory, ...rest } = input;
   if (typeof directory !== 'string') return input;
-  const folder = resolve(shell.cwd, directory);
-  if (relative(shell.cwd, folder) === '') return rest;
+  const folder = resolve(workspace, directory);
+  if (!shellMayMove && relative(shell.cwd, folder) === '') return rest;
   const { command, is_input, reset } = rest;
   if (shell.dialect !== 'bash' || typeof command !== 'string' || !command.trim() || is_input || reset) return input;
   return { ...rest, command: `(cd ${quoteForBash(folder)} || exit\n${command}\n)` };

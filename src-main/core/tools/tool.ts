@@ -5,6 +5,12 @@ import type { Access } from '../policy/access.ts';
 import type { InOwnTmp } from '../sandbox/own-tmp.ts';
 import type { SeenFiles } from '../workspace/seen-files.ts';
 
+/** Where a call starts from. `shellMayMove`: an earlier call of its reply may change the shell's directory. */
+export interface Origin {
+  workspace: string;
+  shellMayMove?: boolean;
+}
+
 export interface ToolContext extends CallContext {
   seenFiles: SeenFiles;
   /** The call was made from a patch. */
@@ -61,7 +67,7 @@ export interface Tool {
   /** False while the tool has nothing to act on, which keeps it from the router's options. */
   applies?(situation: Situation): boolean;
   /** Corrects slips that only this tool can know of, after the general ones. */
-  correct?(input: JsonObject): JsonObject;
+  correct?(input: JsonObject, from: Origin): JsonObject;
   plan(input: JsonObject, context: ToolContext): Plan | Promise<Plan>;
 }
 

@@ -26,7 +26,7 @@ import { globTool } from './search/glob.ts';
 import { grepTool } from './search/grep.ts';
 import { skillTool } from './skill.ts';
 import { correctSlips, correctToolName } from './slips.ts';
-import type { Plan, Situation, Tool, ToolContext } from './tool.ts';
+import type { Origin, Plan, Situation, Tool, ToolContext } from './tool.ts';
 
 /** A call as the generator makes it. An MCP tool is reached through `mcp_call`. */
 interface Call {
@@ -131,14 +131,14 @@ export class Toolbox {
   }
 
   /** The call that a model meant, as it will run. */
-  correct({ tool: name, arguments: input }: Call): Call {
+  correct({ tool: name, arguments: input }: Call, from: Origin): Call {
     const action = this.#find('browser') && browserActionIn(name);
-    if (action) return this.correct({ tool: 'browser', arguments: { action, ...input } });
+    if (action) return this.correct({ tool: 'browser', arguments: { action, ...input } }, from);
     const tool = this.#find(correctToolName(name, input));
     if (!tool)
-      return name.startsWith('mcp.') ? this.correct(this.callFor(name, input)) : { tool: name, arguments: input };
+      return name.startsWith('mcp.') ? this.correct(this.callFor(name, input), from) : { tool: name, arguments: input };
     const corrected = correctSlips(tool.parameters, input);
-    return { tool: tool.name, arguments: tool.correct?.(corrected) ?? corrected };
+    return { tool: tool.name, arguments: tool.correct?.(corrected, from) ?? corrected };
   }
 
   isPure(name: string): boolean {

@@ -8,7 +8,7 @@ import { newCallId } from '../../models/formats/reply.ts';
 import type { ModelCall } from '../../models/model.ts';
 import { isObject } from '../../platform/json.ts';
 import type { Run } from '../run.ts';
-import { splitCall } from './split-call.ts';
+import { mayMoveShell, splitCall } from './split-call.ts';
 
 export type ReadCall = Omit<ProposedCall, 'call_id'>;
 
@@ -25,6 +25,7 @@ export async function readCalls(run: Run, replied: ModelCall[]): Promise<ReadCal
     const { input, problem: unreadable } = parseArguments(json);
     const meant = toolbox.correct(
       name === repairFunction && selectedTool ? toolbox.callFor(selectedTool, input) : { tool: name, arguments: input },
+      { workspace: run.session.state.workspace, shellMayMove: mayMoveShell(calls) },
     );
     for (const call of await splitCall(run, meant, calls)) {
       const problem = unreadable ?? toolbox.check(call);

@@ -14,7 +14,11 @@ export async function splitCall(run: Run, call: Piece, earlier: Piece[]): Promis
   const { edits, ...shared } = call.arguments;
   const [only, ...others] = Object.values(call.arguments);
   if (call.tool === 'edit' && Array.isArray(edits) && edits.length > 0 && edits.every(isObject)) {
-    return chained(edits.map((edit) => run.toolbox.correct({ tool: 'edit', arguments: { ...shared, edits: [edit] } })));
+    return chained(
+      edits.map((edit) =>
+        run.toolbox.correct({ tool: 'edit', arguments: { ...shared, edits: [edit] } }, run.session.state),
+      ),
+    );
   }
   if (call.tool === 'apply_patch' && typeof only === 'string' && others.length === 0) {
     return chained(callsForPatch(only) ?? [call]);
@@ -39,7 +43,11 @@ function splitPatch(run: Run, call: Piece, command: string, earlier: Piece[]): P
 /** Whether the shell is sure to be in the workspace's root once the earlier calls have run. */
 function isInRoot({ session: { state }, progress }: Run, earlier: Piece[]): boolean {
   const cwd = progress.shellCwd ?? state.workspace;
-  return cwd === state.workspace && !earlier.some((call) => /\b(cd|pushd|popd)\b/.test(`${call.arguments.command}`));
+  return cwd === state.workspace && !mayMoveShell(earlier);
+}
+
+export function mayMoveShell(calls: Piece[]): boolean {
+  return calls.some((call) => /\b(cd|pushd|popd)\b/.test(`${call.arguments.command}`));
 }
 
 /** The sandbox opens `.git` to a whole command, so `npm test && git commit` has to be two. */
