@@ -81,22 +81,31 @@ export function linesWithEndings(text: string): string[] {
   return text.match(/[^\n]*\n|[^\n]+/g) ?? [];
 }
 
-/** In order, with at least one unchanged line between any two. `mayGuess` suits a diff that is only shown. */
-export function lineEdits(before: string[], after: string[], { mayGuess = false } = {}): LineEdit[] {
+/**
+ * In order, with at least one unchanged line between any two. `mayGuess` suits a diff that is only shown. `anchorFirst`
+ * suits a merge, since the shortest diff may turn one record into its neighbour by changing only the name.
+ */
+export function lineEdits(
+  before: string[],
+  after: string[],
+  { mayGuess = false, anchorFirst = false } = {},
+): LineEdit[] {
   const edits: LineEdit[] = [];
   // All searches together may take as long as three that give up.
   let steps = 3 * maxEditLength ** 2;
 
   function compare(old: string[], fresh: string[], start: number, cuts: number): void {
     if (old.length + fresh.length === 0) return;
+    let anchors = anchorFirst && cuts === 0 ? anchorsOf(old, fresh, mayGuess) : [];
     const present = new Set(old.length > 0 && fresh.length > 0 ? old : []);
     const shared = fresh.filter((line) => present.has(line)).length;
     const limit = Math.min(maxEditLength, Math.floor(Math.sqrt(Math.max(0, steps))));
-    const mayFit = shared > 0 && old.length + fresh.length - 2 * Math.min(shared, old.length) <= limit;
-    const found = mayFit ? shortestEdits(old, fresh, limit) : undefined;
-    if (mayFit)
+    const leastEdits = old.length + fresh.length - 2 * Math.min(shared, old.length);
+    const maySearch = anchors.length === 0 && shared > 0 && leastEdits <= limit;
+    const found = maySearch ? shortestEdits(old, fresh, limit) : undefined;
+    if (maySearch)
       steps -= (found?.reduce((sum, edit) => sum + edit.end - edit.start + edit.lines.length, 0) ?? limit) ** 2;
-    const anchors = found || shared === 0 || cuts === maxCuts ? [] : anchorsOf(old, fresh, mayGuess);
+    if (anchors.length === 0 && !found && shared > 0 && cuts < maxCuts) anchors = anchorsOf(old, fresh, mayGuess);
     if (anchors.length === 0) {
       for (const edit of found ?? [{ start: 0, end: old.length, lines: fresh }]) {
         edits.push({ start: start + edit.start, end: start + edit.end, lines: edit.lines });
@@ -173,10 +182,24 @@ function longestInOrder(anchors: Anchor[]): Anchor[] {
   return longest.reverse();
 }
 
-/** Both sides' changes to `base`, or undefined where they change the same lines differently. */
+/** Both sides' changes to `base`, or undefined where they collide or it is not certain where one belongs. */
 export function mergeLines(base: string, ours: string, theirs: string): string | undefined {
-  const original = linesWithEndings(base);
-  const edits = [ours, theirs].flatMap((side) => lineEdits(original, linesWithEndings(side)));
+  const [original = [], ...sides] = [base, ours, theirs].map(linesWithEndings);
+  const merged = applyEditsOf(sides, original);
+  // One side dropped the last line break, and the other added lines after it.
+  if (!merged?.slice(0, -1).every((line) => line.endsWith('\n'))) return undefined;
+  // Among repeated lines an edit fits in several places. A diff takes the last, and one made backwards takes the first.
+  const backwards = applyEditsOf(
+    sides.map((side) => side.toReversed()),
+    original.toReversed(),
+  );
+  const text = merged.join('');
+  return backwards?.reverse().join('') === text ? text : undefined;
+}
+
+/** Undefined where two sides change the same lines differently. */
+function applyEditsOf(sides: string[][], original: string[]): string[] | undefined {
+  const edits = sides.flatMap((side) => lineEdits(original, side, { anchorFirst: true }));
   edits.sort((a, b) => a.start - b.start || a.end - b.end);
   const pieces: string[][] = [];
   let previous: LineEdit | undefined;
@@ -187,7 +210,5 @@ export function mergeLines(base: string, ours: string, theirs: string): string |
     pieces.push(original.slice(previous?.end ?? 0, edit.start), edit.lines);
     previous = edit;
   }
-  const merged = [...pieces.flat(), ...original.slice(previous?.end ?? 0)];
-  // One side dropped the last line break, and the other added lines after it.
-  return merged.slice(0, -1).every((line) => line.endsWith('\n')) ? merged.join('') : undefined;
+  return [...pieces.flat(), ...original.slice(previous?.end ?? 0)];
 }
