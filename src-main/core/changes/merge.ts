@@ -1,6 +1,7 @@
 import type { SessionFolder } from '../log/folder.ts';
 import { decodeText } from '../platform/encoding.ts';
-import { countChangedLines, mergeLines } from '../platform/line-diff.ts';
+import { countChangedLines } from '../platform/line-diff.ts';
+import { mergeLines } from '../platform/line-merge.ts';
 import { sha256 } from '../platform/text.ts';
 import { isBinary } from '../workspace/file-content.ts';
 import { readCopy } from './copies.ts';

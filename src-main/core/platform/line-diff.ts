@@ -155,7 +155,8 @@ function anchorsOf(before: string[], after: string[], mayGuess: boolean): Anchor
   return longestInOrder(anchors.sort((a, b) => a[0] - b[0]));
 }
 
-function placesOf(lines: string[]): Map<string, number[]> {
+/** For each line, where it occurs. */
+export function placesOf(lines: string[]): Map<string, number[]> {
   const places = new Map<string, number[]>();
   for (const [index, line] of lines.entries()) {
     if (!places.get(line)?.push(index)) places.set(line, [index]);
@@ -180,35 +181,4 @@ function longestInOrder(anchors: Anchor[]): Anchor[] {
   const longest: Anchor[] = [];
   for (let chain = chains.at(-1); chain; chain = chain.previous) longest.push(chain.anchor);
   return longest.reverse();
-}
-
-/** Both sides' changes to `base`, or undefined where they collide or it is not certain where one belongs. */
-export function mergeLines(base: string, ours: string, theirs: string): string | undefined {
-  const [original = [], ...sides] = [base, ours, theirs].map(linesWithEndings);
-  const merged = applyEditsOf(sides, original);
-  // One side dropped the last line break, and the other added lines after it.
-  if (!merged?.slice(0, -1).every((line) => line.endsWith('\n'))) return undefined;
-  // Among repeated lines an edit fits in several places. A diff takes the last, and one made backwards takes the first.
-  const backwards = applyEditsOf(
-    sides.map((side) => side.toReversed()),
-    original.toReversed(),
-  );
-  const text = merged.join('');
-  return backwards?.reverse().join('') === text ? text : undefined;
-}
-
-/** Undefined where two sides change the same lines differently. */
-function applyEditsOf(sides: string[][], original: string[]): string[] | undefined {
-  const edits = sides.flatMap((side) => lineEdits(original, side, { anchorFirst: true }));
-  edits.sort((a, b) => a.start - b.start || a.end - b.end);
-  const pieces: string[][] = [];
-  let previous: LineEdit | undefined;
-  for (const edit of edits) {
-    const isSamePlace = previous?.start === edit.start && previous.end === edit.end;
-    if (isSamePlace && previous?.lines.join('') === edit.lines.join('')) continue;
-    if (isSamePlace || edit.start < (previous?.end ?? 0)) return undefined;
-    pieces.push(original.slice(previous?.end ?? 0, edit.start), edit.lines);
-    previous = edit;
-  }
-  return [...pieces.flat(), ...original.slice(previous?.end ?? 0)];
 }
