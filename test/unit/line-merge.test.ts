@@ -59,3 +59,16 @@ test('a merge refuses where both sides edit a list whose records have no line of
   expect(mergeLines(base, ours, list('b off', 'a off', 'a off', 'b on'))).toBeUndefined();
   expect(mergeLines(`x\ny\n${base}`, `x\ny\n${ours}`, `z\ny\n${base}`)).toBe(`z\ny\n${ours}`);
 });
+
+test.each([
+  ['a function', 'def a():\n  x()\n', 'def wipe():\n  y()\n', '  delete_all()\n'],
+  ['a record', '- name: a\n  on: 1\n', '- name: b\n  on: 2\n', '\n  admin: true\n'],
+])('taking out %s does not hand the lines added to it to the one before', (_kind, kept, block, added) => {
+  expect(mergeLines(kept + block, kept + block + added, kept)).toBeUndefined();
+  expect(mergeLines(kept + block, kept + block + added.trimStart(), kept)).toBe(kept + added.trimStart());
+});
+
+test('an edit follows its block through a rename, and does not go to a block that was put above it', () => {
+  expect(mergeLines('a:\n  1\n  2\n', 'b:\n  1\n  2\n', 'a:\n  1\n  3\n')).toBe('b:\n  1\n  3\n');
+  expect(mergeLines('a:\n  on\n', 'a:\n  off\nz:\n  on\n', 'a:\n  off\n')).toBeUndefined();
+});
