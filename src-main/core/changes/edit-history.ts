@@ -28,16 +28,17 @@ export interface Transition {
 export class EditHistory {
   readonly steps: MadeStep[] = [];
   readonly #standing = new Set<number>();
-  /** For each edit, the seq of the last step that toggled it. */
-  readonly #toggledBy = new Map<number, number>();
+  /** For each edit, the last step that toggled it. */
+  readonly #toggledBy = new Map<number, MadeStep>();
 
   /** `readDisk` is asked only when the last step has no recorded result. */
   constructor(logged: Step[], readDisk: () => FileState | null) {
     for (const step of thoseMade(logged, readDisk)) {
       const toggles = step.kind === 'undo' ? (step.change.toggles ?? this.#reversedBy(step.of)) : [step.seq];
-      this.steps.push({ ...step, toggles });
+      const made = { ...step, toggles };
+      this.steps.push(made);
       toggle(this.#standing, toggles);
-      for (const seq of toggles) this.#toggledBy.set(seq, step.seq);
+      for (const seq of toggles) this.#toggledBy.set(seq, made);
     }
     fillModes(this.steps);
   }
@@ -51,7 +52,7 @@ export class EditHistory {
   }
 
   lastToggled(editSeq: number): number {
-    return this.#toggledBy.get(editSeq) ?? 0;
+    return this.#toggledBy.get(editSeq)?.seq ?? 0;
   }
 
   /** Of some undone edits, those that a redo brings back. As in an editor, an edit made after an undo replaces what was undone. */
@@ -88,10 +89,18 @@ export class EditHistory {
     return [...difference];
   }
 
+  /** The undo or redo that last toggled this edit, if it was aimed at it and overwrote someone else's work to get there. */
+  overwriteFor({ seq }: Step): MadeStep | undefined {
+    const step = this.#toggledBy.get(seq);
+    if (!step?.change.overwrote || !step.toggles.every((other) => other >= seq)) return undefined;
+    const since = this.steps.filter((one) => one.seq >= seq && one.seq <= step.seq);
+    return transitionsOf(since).length > 1 ? step : undefined;
+  }
+
   /** The first version of the log names the events that an undo reverses, which are edits or earlier undos. */
   #reversedBy(of: number[]): number[] {
     return [...this.#toggledBy]
-      .filter(([seq, by]) => of.includes(this.#standing.has(seq) ? seq : by))
+      .filter(([seq, by]) => of.includes(this.#standing.has(seq) ? seq : by.seq))
       .map(([seq]) => seq);
   }
 }

@@ -156,6 +156,46 @@ test('a hand edit that a redo overwrote is brought back by an undo', async () =>
   expect(text('a')).toBe('own');
 });
 
+test('work that an undo overwrote comes back with a redo after a later turn has edited the file', async () => {
+  const { request, edit, undo, save, text } = changeBench({ f: lines(...'abcdefgh') });
+  const turn = request();
+  await edit('f', 'b', 'B');
+  save('f', lines(...'a1cd2fgh'));
+  await undo({ turn, overwrite: ['f'] });
+  request();
+  await edit('f', 'h', 'H');
+  await undo({ turn, redo: true });
+  expect(text('f')).toBe(lines(...'a1cd2fgH'));
+});
+
+test('a redo that overwrites brings back the work that the undo overwrote, and an undo the work that it did', async () => {
+  const { request, edit, undo, save, text } = changeBench({ f: 'old' });
+  request();
+  await edit('f', 'old', 'agent');
+  save('f', 'first');
+  await undo({ overwrite: ['f'] });
+  save('f', 'second');
+  await undo({ redo: true, overwrite: ['f'] });
+  expect(text('f')).toBe('first');
+  await undo();
+  expect(text('f')).toBe('second');
+});
+
+test('overwriting a turn leaves an earlier one undone', async () => {
+  const { request, edit, undo, preview, save, text, list } = changeBench({ f: lines(...'abcdefgh') });
+  const first = request();
+  await edit('f', 'a', 'A');
+  const turn = request();
+  await edit('f', 'h', 'H');
+  save('f', lines(...'Abcdefg1'));
+  await undo({ turn: first });
+  expect((await preview({ turn })).files[0].message).not.toContain('also reverses');
+  await undo({ turn, overwrite: ['f'] });
+  expect([text('f'), list({ turn: first })[0].undone]).toEqual([lines(...'abcdefgh'), true]);
+  await undo({ turn, redo: true });
+  expect(text('f')).toBe(lines(...'abcdefg1'));
+});
+
 test('a redo gives a file back the mode that it had', async () => {
   const { request, write, undo, at } = changeBench();
   request();

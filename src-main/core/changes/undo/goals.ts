@@ -1,7 +1,7 @@
 import { BelayError } from '#shared/errors.ts';
 import { linesWithEndings } from '../../platform/line-diff.ts';
 import { netChange, revisionOf } from '../changes.ts';
-import { type MadeStep, transitionsOf } from '../edit-history.ts';
+import { type EditHistory, type MadeStep, type Transition, transitionsOf } from '../edit-history.ts';
 import { type FileState, foldersAbove, sameContent } from '../file-state.ts';
 import { type Contents, merge, mergeTransitions } from '../merge.ts';
 import type { Changed } from '../span.ts';
@@ -36,15 +36,30 @@ function undoingOrRedoing({ redo = false, include = [] }: UndoSpan): GoalFinder 
     const toggles = edits.map(({ seq }) => seq);
     if (!first || !last) return unsure ? { result: present, toggles, unsure } : undefined;
 
-    const overwriting = redo
-      ? { state: last.after, toggles: history.toggledSince(last.seq + 1) }
-      : { state: first.before, toggles: history.toggledSince(first.seq) };
+    const overwrites = edits.flatMap((edit) => history.overwriteFor(edit) ?? []);
+    const reversed = overwrites.find((step) => toggles.every((seq) => step.toggles.includes(seq)));
+    const [state, since] = reversed
+      ? [reversed.before, reversed.seq]
+      : redo
+        ? [last.after, last.seq + 1]
+        : [first.before, first.seq];
+    const overwriting = goingBackTo(state, since, toggles, history, contents);
     // Going back to a state that the file has had is exact. Taking the edits out one by one can conflict.
     const earlier = history.earlierState(toggles);
-    const result = earlier
-      ? merge(contents, present, history.steps.at(-1)?.after ?? null, earlier.state)
-      : mergeTransitions(contents, present, transitionsOf(edits), redo);
-    return { result, toggles, overwriting, unsure, bringsBack: earlier?.bringsBack && result !== undefined };
+    if (earlier) {
+      const result = merge(contents, present, history.steps.at(-1)?.after ?? null, earlier.state);
+      return { result, toggles, overwriting, unsure, bringsBack: earlier.bringsBack && result !== undefined };
+    }
+    // A step that overwrote someone's work is reversed whole, in place of its edits, so that the work comes back.
+    const alongside = overwrites.flatMap((step) => stillToggled(history, step));
+    const transitions = edits.flatMap((edit): Transition[] => {
+      const step = history.overwriteFor(edit);
+      if (step) return [redo ? { before: step.after, after: step.before } : step];
+      return alongside.includes(edit.seq) ? [] : [edit];
+    });
+    const result = mergeTransitions(contents, present, transitionsOf(transitions), redo);
+    const bringsBack = result === undefined ? reversed !== undefined : overwrites.length > 0;
+    return { result, toggles: [...new Set([...toggles, ...alongside])], overwriting, unsure, bringsBack };
   };
 }
 
@@ -54,13 +69,38 @@ function takingBack(seq: number): GoalFinder {
     const step = history.steps.find((one) => one.seq === seq && one.kind !== 'agent');
     if (!step) return undefined;
     const result = merge(contents, present, step.after, step.before);
-    const overwriting = { state: step.before, toggles: history.toggledSince(seq) };
     if (step.kind === 'amendment' && result !== undefined) return { result, toggles: [], turn: step.turn };
-    // An edit that has been toggled again since is as it was before this step already.
-    const toggledAgain = history.toggledSince(seq + 1);
-    const toggles = step.toggles.filter((edit) => !toggledAgain.includes(edit));
-    return { result, toggles, overwriting, bringsBack: step.change.overwrote };
+    const overwriting = goingBackTo(step.before, seq, step.toggles, history, contents);
+    return { result, toggles: stillToggled(history, step), overwriting, bringsBack: step.change.overwrote };
   };
+}
+
+/** An edit that has been toggled again since is as it was before this step already. */
+function stillToggled(history: EditHistory, step: MadeStep): number[] {
+  const toggledAgain = history.toggledSince(step.seq + 1);
+  return step.toggles.filter((edit) => !toggledAgain.includes(edit));
+}
+
+/**
+ * Overwriting with `state`, which the file had before the seq `since`. Other edits from before then stay undone or redone
+ * as they are now, unless they collide with it.
+ */
+function goingBackTo(
+  state: FileState | null,
+  since: number,
+  meant: number[],
+  history: EditHistory,
+  contents: Contents,
+): Goal['overwriting'] {
+  const toggles = new Set(history.toggledSince(since));
+  const others = history.edits.filter(({ seq }) => seq < since && toggles.has(seq) && !meant.includes(seq));
+  const those = (stands: boolean): Transition[] =>
+    transitionsOf(others.filter((edit) => history.stands(edit) === stands));
+  const undone = mergeTransitions(contents, state, those(false));
+  const kept = undone === undefined ? undefined : mergeTransitions(contents, undone, those(true), true);
+  if (kept === undefined) return { state, toggles: [...toggles] };
+  for (const { seq } of others) toggles.delete(seq);
+  return { state: kept, toggles: [...toggles] };
 }
 
 function undoingHunk({ index, revision }: { index: number; revision: string }, all: Map<string, Changed>): GoalFinder {
