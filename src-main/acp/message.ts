@@ -8,12 +8,12 @@ import { clip, firstOfEachName } from '#shared/format.ts';
 import { skillRequest } from '#shared/skill-request.ts';
 import type { Place } from './place.ts';
 
-const force = { hint: '--force, to overwrite conflicts' };
+const onConflict = { hint: '--force to overwrite conflicts, or --skip to pass them over' };
 const ownCommands = [
   { name: 'continue', description: 'Go on after a stop, a pause or an error' },
   { name: 'compact', description: 'Make the context smaller. The whole log is kept.' },
-  { name: 'undo', description: "Reverse the last turn's file changes", input: force },
-  { name: 'redo', description: 'Reverse the last undo', input: force },
+  { name: 'undo', description: "Reverse the last turn's file changes", input: onConflict },
+  { name: 'redo', description: 'Reverse the last undo', input: onConflict },
 ] as const;
 
 export type Message =

@@ -59,6 +59,7 @@ With --session or --continue
   --compact            compact the context; needs no model
   --undo, --redo       reverse the last turn's file changes, or the last undo
   --force              with those: overwrite conflicts, and undo changes that may be yours
+  --skip               with those: leave a turn that conflicts, and take the one before it
   --export             print the session as Markdown
   --merge ["message"]  merge the session's worktree into its base branch, committing what is uncommitted
   --bring-back         put the worktree's work into your checkout, as uncommitted changes
@@ -108,6 +109,7 @@ const sessionOptions = {
   undo: flag,
   redo: flag,
   force: flag,
+  skip: flag,
   export: flag,
   merge: flag,
   'bring-back': flag,
@@ -205,7 +207,9 @@ function findConflict(options: Options): string | undefined {
   if (!(maxUsd > 0 && Number.isFinite(maxUsd))) return '--max-usd takes an amount above 0, such as 0.50';
   if (actions.length > 1) return `${actions.join(' and ')} do not go together`;
   if (takesNoTask.length > 0 && (options.task || options.attach)) return `${takesNoTask[0]} takes no task`;
-  if (options.force && !options.undo && !options.redo) return '--force needs --undo or --redo';
+  const onConflict = given('force', 'skip');
+  if (onConflict.length > 1) return `${onConflict.join(' and ')} do not go together`;
+  if (onConflict.length > 0 && !options.undo && !options.redo) return `${onConflict[0]} needs --undo or --redo`;
   if (options.confirm && given(...worktreeEndings).length === 0)
     return '--confirm needs --merge, --bring-back or --discard';
   const [grant] = given('always', 'for-session', 'folder');

@@ -45,7 +45,7 @@ test.each([true, false])('a turn of shell work is listed and undone to the byte,
   expect(repository()).toEqual(repositoryBefore);
 });
 
-test('a conflict does not keep --undo from earlier turns, and --force settles it', async () => {
+test('--undo stops at a conflict, --skip goes on to earlier turns, and --force settles it', async () => {
   const { run, resume, workspace, read, seen } = await project({
     files: { a: '1', b: '1' },
     replies: [bash('printf 2 > a'), say('One.'), edit('b', '1', '2'), say('Two.'), say('Three.')],
@@ -55,7 +55,9 @@ test('a conflict does not keep --undo from earlier turns, and --force settles it
   writeFileSync(join(workspace, 'b'), 'mine');
   await resume('Anything new?');
   expect(seen()).toContain('not by you: b.');
-  const { result } = await resume('--undo');
+  const stopped = await resume('--undo');
+  expect([stopped.code, read('a'), read('b')]).toEqual([2, '2', 'mine']);
+  const { result } = await resume('--undo', '--skip');
   expect([result.status, read('a'), read('b')]).toEqual(['needs_input', '1', 'mine']);
   expect(result.summary).toMatch(/Left b alone.*Going on to “First”:\nRestored a/s);
   const forced = await resume('--undo', '--force');
