@@ -8,7 +8,7 @@ import { clip, firstOfEachName } from '#shared/format.ts';
 import { skillRequest } from '#shared/skill-request.ts';
 import type { Place } from './place.ts';
 
-const onConflict = { hint: '--force to overwrite conflicts, or --skip to pass them over' };
+const onConflict = { hint: '--force, --skip or --take-back NUMBER' };
 const ownCommands = [
   { name: 'continue', description: 'Go on after a stop, a pause or an error' },
   { name: 'compact', description: 'Make the context smaller. The whole log is kept.' },

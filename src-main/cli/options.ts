@@ -60,6 +60,7 @@ With --session or --continue
   --undo, --redo       reverse the last turn's file changes, or the last undo
   --force              with those: overwrite conflicts, and undo changes that may be yours
   --skip               with those: leave a turn that conflicts, and take the one before it
+  --take-back NUMBER   with --undo: bring back what an undo or a redo overwrote; it printed the number
   --export             print the session as Markdown
   --merge ["message"]  merge the session's worktree into its base branch, committing what is uncommitted
   --bring-back         put the worktree's work into your checkout, as uncommitted changes
@@ -110,6 +111,7 @@ const sessionOptions = {
   redo: flag,
   force: flag,
   skip: flag,
+  'take-back': text,
   export: flag,
   merge: flag,
   'bring-back': flag,
@@ -207,7 +209,7 @@ function findConflict(options: Options): string | undefined {
   if (!(maxUsd > 0 && Number.isFinite(maxUsd))) return '--max-usd takes an amount above 0, such as 0.50';
   if (actions.length > 1) return `${actions.join(' and ')} do not go together`;
   if (takesNoTask.length > 0 && (options.task || options.attach)) return `${takesNoTask[0]} takes no task`;
-  const onConflict = given('force', 'skip');
+  const onConflict = given('force', 'skip', 'take-back');
   if (onConflict.length > 1) return `${onConflict.join(' and ')} do not go together`;
   if (onConflict.length > 0 && !options.undo && !options.redo) return `${onConflict[0]} needs --undo or --redo`;
   if (options.confirm && given(...worktreeEndings).length === 0)

@@ -77,7 +77,10 @@ async function continueSession(command: Command): Promise<Result> {
   const claim = { id, options: sessionOptions(options) };
   await applyChanges(api, options, (await api.call('session.claim', claim)).state);
   if (options.undo || options.redo) {
-    return (await import('#shared/api/undo-latest.ts')).undoLatest(api, id, options);
+    return (await import('#shared/api/undo-latest.ts')).undoLatest(api, id, {
+      ...options,
+      takeBack: options['take-back'],
+    });
   }
   if (worktreeEndings.some((name) => options[name])) {
     return (await import('./worktree-command.ts')).endWorktree(api, id, options);

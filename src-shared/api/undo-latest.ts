@@ -14,14 +14,22 @@ interface UndoReport {
   footer: string[];
 }
 
+/** What came of reversing one turn, or one earlier undo. */
+interface Attempt {
+  lines: string[];
+  /** It got somewhere, or had nothing left to do. */
+  isDone: boolean;
+  isWhole: boolean;
+  mayForce: boolean;
+  overwrote: boolean;
+}
+
 /** `/undo` or `/redo`, with what the user typed after it. Gives what to show them. */
 export async function undoCommand(api: Api, id: string, name: 'undo' | 'redo', given: string): Promise<string> {
-  const choice = { redo: name === 'redo', force: given === '--force', skip: given === '--skip' };
-  if (given && !choice.force && !choice.skip) {
-    throw new BelayError(
-      'BadRequest',
-      'This takes --force, which overwrites conflicts, or --skip, which passes them over.',
-    );
+  const takeBack = /^--take-back\s+(\S+)$/.exec(given)?.[1];
+  const choice = { redo: name === 'redo', force: given === '--force', skip: given === '--skip', takeBack };
+  if (given && !choice.force && !choice.skip && !takeBack) {
+    throw new BelayError('BadRequest', 'This takes one of --force, --skip and --take-back NUMBER.');
   }
   const { summary, footer } = await undoLatest(api, id, choice, (action) => `/${action}`);
   return [summary, ...footer].join('\n');
@@ -30,59 +38,89 @@ export async function undoCommand(api: Api, id: string, name: 'undo' | 'redo', g
 /**
  * Undoes the latest turn that still has changes, or redoes the one that was undone last. A turn of which nothing can be
  * reversed is reported and passed over, but one that `force` would settle only with `skip`. `force` overwrites conflicts,
- * and includes changes that may be the user's.
+ * and includes changes that may be the user's. `takeBack` names an earlier undo or redo to reverse in place of a turn.
  * `spell` gives the command for `undo` or `redo`, as the user would type it.
  */
 export async function undoLatest(
   api: Api,
   id: string,
-  { redo = false, force = false, skip = false },
+  {
+    redo = false,
+    force = false,
+    skip = false,
+    takeBack,
+  }: { redo?: boolean; force?: boolean; skip?: boolean; takeBack?: string },
   spell = (action: string): string => `belay --session ${id} --${action}`,
 ): Promise<UndoReport> {
-  const { turns, notCovered } = await api.call('changes.list', { id });
+  const action = redo ? 'redo' : 'undo';
+  const { turns, undos, notCovered } = await api.call('changes.list', { id });
+  if (takeBack !== undefined) {
+    const past = undos.find(({ seq }) => String(seq) === takeBack);
+    if (past) return report([await attempt(api, { id, takeBack: past.seq }, true)], []);
+    const numbers = undos.filter(({ overwrote }) => overwrote).map(({ seq }) => seq);
+    const hint = numbers.length > 0 ? ` Those that overwrote something are ${numbers.join(', ')}.` : '';
+    throw new BelayError('NotFound', `No undo or redo has the number ${oneLine(takeBack, 20)}.${hint}`);
+  }
   const candidates = redo
     ? turns.filter(({ undoneAt }) => undoneAt).sort((a, b) => (b.undoneAt ?? 0) - (a.undoneAt ?? 0))
     : turns.filter(({ files }) => files.some(({ undone }) => !undone)).reverse();
-  if (candidates.length === 0) {
-    throw new BelayError(
-      'NotFound',
-      [`There are no file changes to ${redo ? 'redo' : 'undo'}.`, ...notCovered].join(' '),
-    );
-  }
+  if (!candidates[0])
+    throw new BelayError('NotFound', [`There are no file changes to ${action}.`, ...notCovered].join(' '));
 
-  const lines = redo || !candidates[0] ? [] : await notCoveredAfter(api, id, candidates[0].turn);
-  let [isWhole, mayForce, maySkip] = [true, false, false];
-  for (const [index, { turn, request: text }] of candidates.entries()) {
-    const { files, notCovered } = await api.call('undo.preview', { id, turn, redo });
-    const forced = force ? files.map(({ path }) => path) : [];
-    const request = { id, turn, redo, overwrite: forced, include: forced };
-    const planned = force ? (await api.call('undo.preview', request)).files : files;
-    const { restored, skipped } = await api.call('undo.apply', request);
-    const costs = new Map(files.filter(({ isConflict }) => isConflict).map(({ path, message }) => [path, message]));
-    const actions = new Map(planned.map(({ path, action }) => [path, action]));
-    const unsure = force ? [] : files.filter((file) => file.unsure && file.action !== 'leave');
-    if (lines.length > 0) lines.push('', `Going on to “${oneLine(text, 60)}”:`);
-    for (const path of restored) lines.push(describeDone(path, actions.get(path), costs.get(path)));
-    for (const { path, message } of skipped) lines.push(`Left ${path} alone. ${message}`);
-    for (const { path } of unsure) lines.push(`Kept the changes to ${path} that may be yours.`);
-    if (restored.length + skipped.length === 0) lines.push('The files were like that already.');
-    lines.push(...notCovered);
-    isWhole &&= skipped.length + unsure.length === 0;
-    mayForce ||= !force && files.some((file) => file.isConflict || file.unsure);
-    if (restored.length > 0 || skipped.length === 0) break;
-    maySkip = mayForce && !skip && index < candidates.length - 1;
-    if (maySkip) break;
+  const opening = redo ? [] : await notCoveredAfter(api, id, candidates[0].turn);
+  const attempts: Attempt[] = [];
+  let maySkip = false;
+  for (const [index, { turn, request }] of candidates.entries()) {
+    const made = await attempt(api, { id, turn, redo }, force);
+    if (opening.length + index > 0) made.lines.unshift('', `Going on to “${oneLine(request, 60)}”:`);
+    attempts.push(made);
+    maySkip = !made.isDone && made.mayForce && !skip && index < candidates.length - 1;
+    if (made.isDone || maySkip) break;
   }
-  const [again, back] = redo ? ['redo', 'undo'] : ['undo', 'redo'];
+  return report(attempts, opening, maySkip);
+
+  async function report(made: Attempt[], opening: string[], maySkip = false): Promise<UndoReport> {
+    const lines = [...opening, ...made.flatMap((one) => one.lines)];
+    const footer: string[] = [];
+    if (made.some(({ mayForce }) => mayForce))
+      footer.push(`To overwrite those files whole, which can be taken back: ${spell(action)} --force`);
+    if (maySkip) footer.push(`To leave this turn and ${action} another: ${spell(action)} --skip`);
+    if (made.some(({ overwrote }) => overwrote)) {
+      const number = Math.max(...(await api.call('changes.list', { id })).undos.map(({ seq }) => seq));
+      // Not in the footer, which a script does not get.
+      lines.push(`To get back what was overwritten, now or later: ${spell('undo')} --take-back ${number}`);
+    }
+    return {
+      status: made.every(({ isWhole }) => isWhole) ? 'completed' : 'needs_input',
+      summary: lines.map(printable).join('\n'),
+      footer,
+    };
+  }
+}
+
+async function attempt(api: Api, target: Input<'undo.preview'>, force: boolean): Promise<Attempt> {
+  const { files, notCovered } = await api.call('undo.preview', target);
+  const forced = force ? files.map(({ path }) => path) : [];
+  const request = { ...target, overwrite: forced, include: forced };
+  const planned = force ? (await api.call('undo.preview', request)).files : files;
+  const { restored, skipped } = await api.call('undo.apply', request);
+  const costs = new Map(files.filter(({ isConflict }) => isConflict).map(({ path, message }) => [path, message]));
+  const actions = new Map(planned.map(({ path, action }) => [path, action]));
+  const unsure = files.filter((file) => file.unsure);
+  const kept = force ? [] : unsure.filter(({ action }) => action !== 'leave');
+  const atRisk = new Set([...costs.keys(), ...unsure.map(({ path }) => path)]);
   return {
-    status: isWhole ? 'completed' : 'needs_input',
-    summary: lines.map(printable).join('\n'),
-    footer: [
-      ...(mayForce ? [`To overwrite those files whole: ${spell(again)} --force   (${back} brings them back)`] : []),
-      ...(maySkip
-        ? [`To leave this turn and ${again} the one ${redo ? 'undone ' : ''}before it: ${spell(again)} --skip`]
-        : []),
+    lines: [
+      ...restored.map((path) => describeDone(path, actions.get(path), costs.get(path))),
+      ...skipped.map(({ path, message }) => `Left ${path} alone. ${message}`),
+      ...kept.map(({ path }) => `Kept the changes to ${path} that may be yours.`),
+      ...(restored.length + skipped.length === 0 ? ['The files were like that already.'] : []),
+      ...notCovered,
     ],
+    isDone: restored.length > 0 || skipped.length === 0,
+    isWhole: skipped.length + kept.length === 0,
+    mayForce: !force && atRisk.size > 0,
+    overwrote: force && restored.some((path) => atRisk.has(path)),
   };
 }
 

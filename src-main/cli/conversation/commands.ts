@@ -33,14 +33,14 @@ export const builtInCommands: Command[] = [
   { name: 'diff', description: "Show the session's changes", run: diff },
   {
     name: 'undo',
-    argumentHint: '[--force|--skip]',
+    argumentHint: '[OPTION]',
     description: "Reverse the last turn's file changes",
     needsRest: true,
     run: (conversation, given) => undo(conversation, 'undo', given),
   },
   {
     name: 'redo',
-    argumentHint: '[--force|--skip]',
+    argumentHint: '[OPTION]',
     description: 'Reverse the last undo',
     needsRest: true,
     run: (conversation, given) => undo(conversation, 'redo', given),

@@ -89,12 +89,15 @@ export class EditHistory {
     return [...difference];
   }
 
-  /** The undo or redo that last toggled this edit, if it was aimed at it and overwrote someone else's work to get there. */
-  overwriteFor({ seq }: Step): MadeStep | undefined {
+  /** The undo or redo that last toggled this edit, if it overwrote someone else's work or brought that back. */
+  lastOverwrite({ seq }: Step): MadeStep | undefined {
     const step = this.#toggledBy.get(seq);
-    if (!step?.change.overwrote || !step.toggles.every((other) => other >= seq)) return undefined;
-    const since = this.steps.filter((one) => one.seq >= seq && one.seq <= step.seq);
-    return transitionsOf(since).length > 1 ? step : undefined;
+    if (step?.change.brought_back) return step;
+    if (!step?.change.overwrote) return undefined;
+    const since = step.toggles.reduce((a, b) => Math.min(a, b), seq);
+    return transitionsOf(this.steps.filter((one) => one.seq >= since && one.seq <= step.seq)).length > 1
+      ? step
+      : undefined;
   }
 
   /** The first version of the log names the events that an undo reverses, which are edits or earlier undos. */

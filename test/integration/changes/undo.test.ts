@@ -181,6 +181,35 @@ test('a redo that overwrites brings back the work that the undo overwrote, and a
   expect(text('f')).toBe('second');
 });
 
+test('switching to and fro between two versions by force keeps the hand work in each', async () => {
+  const { request, edit, undo, save, text } = changeBench({ f: 'old' });
+  request();
+  await edit('f', 'old', 'agent');
+  save('f', 'first');
+  await undo({ overwrite: ['f'] });
+  save('f', 'second');
+  for (let round = 0; round < 3; round++) {
+    await undo({ redo: true, overwrite: ['f'] });
+    expect(text('f')).toBe('first');
+    await undo({ overwrite: ['f'] });
+    expect(text('f')).toBe('second');
+  }
+});
+
+test('redoing a turn that another redo overwrote brings back the hand work made on top of it', async () => {
+  const { request, edit, undo, save, text } = changeBench({ f: lines('b', 'c') });
+  const first = request();
+  await edit('f', 'b', 'B1');
+  await undo();
+  const second = request();
+  await edit('f', 'b', 'B2');
+  save('f', lines('B2', 'c', 'notes'));
+  await undo({ turn: first, redo: true, overwrite: ['f'] });
+  expect(text('f')).toBe(lines('B1', 'c'));
+  await undo({ turn: second, redo: true });
+  expect(text('f')).toBe(lines('B2', 'c', 'notes'));
+});
+
 test('overwriting a turn leaves an earlier one undone', async () => {
   const { request, edit, undo, preview, save, text, list } = changeBench({ f: lines(...'abcdefgh') });
   const first = request();

@@ -45,6 +45,23 @@ test.each([true, false])('a turn of shell work is listed and undone to the byte,
   expect(repository()).toEqual(repositoryBefore);
 });
 
+test('--take-back brings back what --force overwrote, whatever came after', async () => {
+  const { run, resume, workspace, read } = await project({
+    files: { a: '1' },
+    replies: [bash('printf 2 > a'), say('One.'), bash('printf 3 > a'), say('Two.')],
+  });
+  const numberIn = ({ result }) => /--take-back (\d+)/.exec(result.summary)[1];
+  await run(...full, 'First');
+  writeFileSync(join(workspace, 'a'), 'mine');
+  const number = numberIn(await resume('--undo', '--force'));
+  await resume('Second');
+  const back = await resume('--undo', '--take-back', number);
+  expect([back.code, read('a')]).toEqual([0, 'mine']);
+  await resume('--undo', '--take-back', numberIn(back));
+  expect(read('a')).toBe('3');
+  expect((await resume('--undo', '--take-back', '1')).result.summary).toContain(`overwrote something are ${number}`);
+});
+
 test('--undo stops at a conflict, --skip goes on to earlier turns, and --force settles it', async () => {
   const { run, resume, workspace, read, seen } = await project({
     files: { a: '1', b: '1' },

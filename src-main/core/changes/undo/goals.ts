@@ -36,8 +36,8 @@ function undoingOrRedoing({ redo = false, include = [] }: UndoSpan): GoalFinder 
     const toggles = edits.map(({ seq }) => seq);
     if (!first || !last) return unsure ? { result: present, toggles, unsure } : undefined;
 
-    const overwrites = edits.flatMap((edit) => history.overwriteFor(edit) ?? []);
-    const reversed = overwrites.find((step) => toggles.every((seq) => step.toggles.includes(seq)));
+    const overwrites = edits.map((edit) => history.lastOverwrite(edit));
+    const reversed = new Set(overwrites).size === 1 ? overwrites[0] : undefined;
     const [state, since] = reversed
       ? [reversed.before, reversed.seq]
       : redo
@@ -45,21 +45,23 @@ function undoingOrRedoing({ redo = false, include = [] }: UndoSpan): GoalFinder 
         : [first.before, first.seq];
     const overwriting = goingBackTo(state, since, toggles, history, contents);
     // Going back to a state that the file has had is exact. Taking the edits out one by one can conflict.
-    const earlier = history.earlierState(toggles);
+    const earlier = reversed?.change.overwrote ? undefined : history.earlierState(toggles);
     if (earlier) {
       const result = merge(contents, present, history.steps.at(-1)?.after ?? null, earlier.state);
       return { result, toggles, overwriting, unsure, bringsBack: earlier.bringsBack && result !== undefined };
     }
     // A step that overwrote someone's work is reversed whole, in place of its edits, so that the work comes back.
-    const alongside = overwrites.flatMap((step) => stillToggled(history, step));
-    const transitions = edits.flatMap((edit): Transition[] => {
-      const step = history.overwriteFor(edit);
-      if (step) return [redo ? { before: step.after, after: step.before } : step];
-      return alongside.includes(edit.seq) ? [] : [edit];
-    });
+    const parts = [
+      ...new Set(edits.map((edit, index) => (overwrites[index]?.change.overwrote ? overwrites[index] : edit))),
+    ];
+    const transitions = parts.map((part) =>
+      redo && part.kind === 'undo' ? { before: part.after, after: part.before } : part,
+    );
     const result = mergeTransitions(contents, present, transitionsOf(transitions), redo);
-    const bringsBack = result === undefined ? reversed !== undefined : overwrites.length > 0;
-    return { result, toggles: [...new Set([...toggles, ...alongside])], overwriting, unsure, bringsBack };
+    const steps = parts.filter(({ kind }) => kind === 'undo');
+    const all = new Set([...toggles, ...steps.flatMap((step) => stillToggled(history, step))]);
+    const bringsBack = result === undefined ? reversed !== undefined : steps.length > 0;
+    return { result, toggles: [...all], overwriting, unsure, bringsBack };
   };
 }
 
