@@ -82,7 +82,8 @@ export async function undoLatest(
   async function report(made: Attempt[], opening: string[], maySkip = false): Promise<UndoReport> {
     const lines = [...opening, ...made.flatMap((one) => one.lines)];
     const footer: string[] = [];
-    if (made.some(({ mayForce }) => mayForce))
+    // Forcing would start again at the turn that was skipped.
+    if (made.some(({ mayForce }) => mayForce) && !(skip && made.length > 1))
       footer.push(`To overwrite those files whole, which can be taken back: ${spell(action)} --force`);
     if (maySkip) footer.push(`To leave this turn and ${action} another: ${spell(action)} --skip`);
     if (made.some(({ overwrote }) => overwrote)) {

@@ -92,6 +92,8 @@ export class EditHistory {
   /** The undo or redo that last toggled this edit, if it overwrote someone else's work or brought that back. */
   lastOverwrite({ seq }: Step): MadeStep | undefined {
     const step = this.#toggledBy.get(seq);
+    // After a take-back the edits are undone as they were before. What it overwrote comes back by taking it back in turn.
+    if (step?.isTakeBack) return undefined;
     if (step?.change.brought_back) return step;
     if (!step?.change.overwrote) return undefined;
     const since = step.toggles.reduce((a, b) => Math.min(a, b), seq);

@@ -24,6 +24,7 @@ export interface Step extends Origin {
   kind: 'agent' | 'amendment' | 'undo';
   /** For an undo, the seqs of the events that it reverses. */
   of: number[];
+  isTakeBack?: boolean;
   /** A write or an undo is logged before it is made, so without a result only the file can tell whether it was. */
   status: 'made' | 'failed' | 'unconfirmed';
 }
@@ -129,9 +130,10 @@ export class FileHistory {
     const { of, changes, folders = [], action = 'undo', turn } = data;
     const all = [...changes, ...folders];
     const origin = { seq, turn: turn ?? this.#turn };
+    const facts = { kind: turn === undefined ? 'undo' : 'amendment', of, isTakeBack: action === 'take_back' } as const;
     this.#unconfirmed.set(
       seq,
-      all.map((change) => this.#add(origin, change, { kind: turn === undefined ? 'undo' : 'amendment', of })),
+      all.map((change) => this.#add(origin, change, facts)),
     );
     const paths = (changes.length > 0 ? changes : folders).map(({ path }) => path);
     this.undos.push({ seq, time, action, paths, overwrote: all.some(({ overwrote }) => overwrote) });

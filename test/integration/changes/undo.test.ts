@@ -210,6 +210,33 @@ test('redoing a turn that another redo overwrote brings back the hand work made 
   expect(text('f')).toBe(lines('B2', 'c', 'notes'));
 });
 
+test('after a take-back, undoing a deletion still brings back the hand work that was deleted', async () => {
+  const { request, edit, command, undo, save, text, session } = changeBench({ f: lines('b') });
+  const first = request();
+  await edit('f', 'b', 'B');
+  await undo();
+  save('f', lines('b', 'mine'));
+  const second = request();
+  await command('rm f');
+  const takeBack = session.state.seq + 1;
+  await undo({ turn: first, redo: true, overwrite: ['f'] });
+  save('f', lines('B', 'later'));
+  await undo({ takeBack, overwrite: ['f'] });
+  await undo({ turn: second });
+  expect(text('f')).toBe(lines('b', 'mine'));
+});
+
+test('a folder that keeps a file from coming back is named', async () => {
+  const { request, command, undo, save } = changeBench({ f: '1' });
+  request();
+  await command('rm f; mkdir f; echo x > f/made');
+  save('f/mine', '2');
+  expect(await undo()).toEqual({
+    restored: ['f/made'],
+    skipped: [{ path: 'f', message: 'It is a folder that holds other files.' }],
+  });
+});
+
 test('overwriting a turn leaves an earlier one undone', async () => {
   const { request, edit, undo, preview, save, text, list } = changeBench({ f: lines(...'abcdefgh') });
   const first = request();

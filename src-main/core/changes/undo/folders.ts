@@ -10,6 +10,7 @@ export function withFoldersSettled(root: string, reversals: Reversal[]): Reversa
   const byPath = new Map(reversals.map((reversal) => [reversal.path, reversal]));
   const leave = (reversal: Reversal, left: string): unknown =>
     Object.assign(reversal, { result: reversal.present, left, conflict: undefined });
+  const inTheWay = new Set(reversals.filter(({ result }) => result && !isFolderState(result)));
   const needed = new Set<string>();
   for (const reversal of reversals.toReversed()) {
     const { path, file, present, result } = reversal;
@@ -31,9 +32,9 @@ export function withFoldersSettled(root: string, reversals: Reversal[]): Reversa
     const blocker = reversal.result && foldersAbove(reversal.path).find((folder) => blocking.has(folder));
     if (blocker) leave(reversal, `A file or a link has taken the place of ${blocker}.`);
   }
-  // A folder that stays for the sake of a file that is listed needs no line of its own.
+  // A folder that stays for the sake of a file that is listed needs no line of its own, unless it keeps out a file.
   const above = new Set(reversals.flatMap(({ path }) => foldersAbove(path)));
   return reversals.filter(
-    ({ path, present, left, conflict }) => !(left && !conflict && isFolderState(present) && above.has(path)),
+    (one) => !(one.left && !one.conflict && isFolderState(one.present) && above.has(one.path) && !inTheWay.has(one)),
   );
 }
