@@ -74,6 +74,8 @@ export class EditHistory {
     let next: MadeStep | undefined;
     for (const step of this.steps.toReversed()) {
       if (step.change.brought_back || (next && !sameState(step.after, next.before))) return undefined;
+      // An undo that found its work done by hand has no state to go back to.
+      if (step.kind === 'undo' && sameState(step.before, step.after)) return undefined;
       bringsBack ||= step.change.overwrote === true;
       toggle(difference, step.toggles);
       if (difference.size === 0) return { state: step.before, bringsBack };

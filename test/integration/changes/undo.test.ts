@@ -237,6 +237,40 @@ test('a folder that keeps a file from coming back is named', async () => {
   });
 });
 
+test.each([
+  ['a file', 'mv s/f g', 'echo shim > s/f', 'g'],
+  ['a folder', 'mv s l', 'ln -s l s', 'l/f'],
+])('%s that cannot get its old name back keeps the new one', async (_kind, move, byHand, moved) => {
+  const { request, command, sh, undo, text } = changeBench({ 's/f': 'content', 's/other': '' });
+  request();
+  await command(move);
+  sh(byHand);
+  expect((await undo()).skipped).toContainEqual({ path: moved, message: 'It cannot be moved to s/f.' });
+  expect(text(moved)).toBe('content');
+});
+
+test('a move is not redone by half, and is whole once it may overwrite', async () => {
+  const { request, command, undo, save, text, tree } = changeBench({ f: 'content' });
+  request();
+  await command('mv f g');
+  await undo();
+  save('g', 'mine');
+  await undo({ redo: true });
+  expect([text('f'), text('g')]).toEqual(['content', 'mine']);
+  await undo({ redo: true, overwrite: ['g'] });
+  expect([Object.keys(tree()), text('g')]).toEqual([['g'], 'content']);
+});
+
+test('a change that was reversed by hand before its undo can be redone', async () => {
+  const { request, edit, undo, save, text } = changeBench({ f: 'b' });
+  request();
+  await edit('f', 'b', 'B');
+  save('f', 'b');
+  await undo();
+  await undo({ redo: true });
+  expect(text('f')).toBe('B');
+});
+
 test('overwriting a turn leaves an earlier one undone', async () => {
   const { request, edit, undo, preview, save, text, list } = changeBench({ f: lines(...'abcdefgh') });
   const first = request();

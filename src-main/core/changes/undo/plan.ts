@@ -11,6 +11,7 @@ import { Contents } from '../merge.ts';
 import { type Changed, changedIn, earlierNames, requireChanged } from '../span.ts';
 import { withFoldersSettled } from './folders.ts';
 import { type GoalFinder, goalFinderFor } from './goals.ts';
+import { withMovesWhole } from './moves.ts';
 import { needsOnlyMode, noCopy, type Reversal, type UndoSpan } from './reversal.ts';
 
 /** It reads the disk and changes nothing. The preview and the undo itself both come from here. */
@@ -27,7 +28,8 @@ export async function planUndo(span: UndoSpan): Promise<Reversal[]> {
     await pace.yieldIfDue();
   }
   reversals.sort((a, b) => (a.path < b.path ? -1 : 1));
-  return withFoldersSettled(realPath(span.workspace), reversals);
+  const root = realPath(span.workspace);
+  return withFoldersSettled(root, withMovesWhole(root, all, reversals));
 }
 
 /** One file comes with the names that it was moved from, and the folders that were made or removed for it. */
