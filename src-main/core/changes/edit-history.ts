@@ -91,17 +91,20 @@ export class EditHistory {
     return [...difference];
   }
 
-  /** The undo or redo that last toggled this edit, if it overwrote someone else's work or brought that back. */
-  lastOverwrite({ seq }: Step): MadeStep | undefined {
-    const step = this.#toggledBy.get(seq);
+  /** For each edit, the undo or redo that last toggled it, if that overwrote someone else's work or brought it back. */
+  lastOverwrites(edits: Step[]): (MadeStep | undefined)[] {
+    const steps = edits.map(({ seq }) => this.#toggledBy.get(seq));
+    const overwrites = new Set([...new Set(steps)].filter((step) => step && this.#movedOthersWork(step)));
+    return steps.map((step) => (overwrites.has(step) ? step : undefined));
+  }
+
+  #movedOthersWork({ seq, toggles, change, isTakeBack }: MadeStep): boolean {
     // After a take-back the edits are undone as they were before. What it overwrote comes back by taking it back in turn.
-    if (step?.isTakeBack) return undefined;
-    if (step?.change.brought_back) return step;
-    if (!step?.change.overwrote) return undefined;
-    const since = step.toggles.reduce((a, b) => Math.min(a, b), seq);
-    return transitionsOf(this.steps.filter((one) => one.seq >= since && one.seq <= step.seq)).length > 1
-      ? step
-      : undefined;
+    if (isTakeBack) return false;
+    if (change.brought_back) return true;
+    if (!change.overwrote) return false;
+    const since = toggles.reduce((a, b) => Math.min(a, b));
+    return transitionsOf(this.steps.filter((step) => step.seq >= since && step.seq <= seq)).length > 1;
   }
 
   /** The first version of the log names the events that an undo reverses, which are edits or earlier undos. */

@@ -13,7 +13,12 @@ interface Goal extends Pick<Reversal, 'toggles' | 'turn' | 'bringsBack' | 'unsur
   /** Null is no file. Undefined is a conflict with later changes. */
   result: FileState | null | undefined;
   /** What it gets to after a conflict, if the user chooses to overwrite those changes. */
-  overwriting?: { state: FileState | null; toggles: number[] };
+  overwriting?: () => Overwriting;
+}
+
+interface Overwriting {
+  state: FileState | null;
+  toggles: number[];
 }
 
 /** Undefined where there is nothing to do at the path. */
@@ -36,14 +41,14 @@ function undoingOrRedoing({ redo = false, include = [] }: UndoSpan): GoalFinder 
     const toggles = edits.map(({ seq }) => seq);
     if (!first || !last) return unsure ? { result: present, toggles, unsure } : undefined;
 
-    const overwrites = edits.map((edit) => history.lastOverwrite(edit));
+    const overwrites = history.lastOverwrites(edits);
     const reversed = new Set(overwrites).size === 1 ? overwrites[0] : undefined;
     const [state, since] = reversed
       ? [reversed.before, reversed.seq]
       : redo
         ? [last.after, last.seq + 1]
         : [first.before, first.seq];
-    const overwriting = goingBackTo(state, since, toggles, history, contents);
+    const overwriting = (): Overwriting => goingBackTo(state, since, toggles, history, contents);
     // Going back to a state that the file has had is exact. Taking the edits out one by one can conflict.
     const earlier = reversed?.change.overwrote ? undefined : history.earlierState(toggles);
     if (earlier) {
@@ -72,7 +77,7 @@ function takingBack(seq: number): GoalFinder {
     if (!step) return undefined;
     const result = merge(contents, present, step.after, step.before);
     if (step.kind === 'amendment' && result !== undefined) return { result, toggles: [], turn: step.turn };
-    const overwriting = goingBackTo(step.before, seq, step.toggles, history, contents);
+    const overwriting = (): Overwriting => goingBackTo(step.before, seq, step.toggles, history, contents);
     return { result, toggles: stillToggled(history, step), overwriting, bringsBack: step.change.overwrote };
   };
 }
@@ -93,7 +98,7 @@ function goingBackTo(
   meant: number[],
   history: EditHistory,
   contents: Contents,
-): Goal['overwriting'] {
+): Overwriting {
   const toggles = new Set(history.toggledSince(since));
   const others = history.edits.filter(({ seq }) => seq < since && toggles.has(seq) && !meant.includes(seq));
   const those = (stands: boolean): Transition[] =>

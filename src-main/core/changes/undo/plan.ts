@@ -55,13 +55,14 @@ function planPath(span: UndoSpan, changed: Changed, goalAt: GoalFinder, overwrit
   const goal = goalAt(changed, present, contents);
   if (!goal) return undefined;
 
-  const { result, overwriting, ...facts } = goal;
+  const { result, overwriting: findOverwriting, ...facts } = goal;
   const reversal: Reversal = { path, file, present, result: present, ...facts };
   const leave = (left: string): Reversal => ({ ...reversal, left });
   if (isGitInternal(path)) return leave('Undo never touches .git.');
   if (goal.unsure && goal.toggles.length === 0) return leave('You or another session may have made this change.');
 
   const isConflict = result === undefined;
+  const overwriting = isConflict ? findOverwriting?.() : undefined;
   const target = isConflict ? overwriting?.state : result;
   if (target === undefined) return leave('These lines have been changed since.');
   if (!isConflict && sameState(present, target)) return reversal;
@@ -74,7 +75,7 @@ function planPath(span: UndoSpan, changed: Changed, goalAt: GoalFinder, overwrit
   if (targetContent === undefined) return leave(noCopy);
   if (wasMadeReadOnly(changed, present)) return leave('It is read-only now.');
 
-  if (isConflict && overwriting) {
+  if (overwriting) {
     const others = overwriting.toggles.filter((seq) => !goal.toggles.includes(seq)).length;
     reversal.conflict = describeConflict(changed, present, others);
     if (!overwrites) return leave(reversal.conflict);
