@@ -14,6 +14,13 @@ interface UndoReport {
   footer: string[];
 }
 
+interface Choice {
+  redo?: boolean;
+  force?: boolean;
+  skip?: boolean;
+  takeBack?: string;
+}
+
 /** What came of reversing one turn, or one earlier undo. */
 interface Attempt {
   lines: string[];
@@ -44,72 +51,81 @@ export async function undoCommand(api: Api, id: string, name: 'undo' | 'redo', g
 export async function undoLatest(
   api: Api,
   id: string,
-  {
-    redo = false,
-    force = false,
-    skip = false,
-    takeBack,
-  }: { redo?: boolean; force?: boolean; skip?: boolean; takeBack?: string },
+  choice: Choice,
   spell = (action: string): string => `belay --session ${id} --${action}`,
 ): Promise<UndoReport> {
-  const action = redo ? 'redo' : 'undo';
-  const { turns, undos, notCovered } = await api.call('changes.list', { id });
-  if (takeBack !== undefined) {
-    const past = undos.find(({ seq }) => String(seq) === takeBack);
-    if (past) return report([await attempt(api, { id, takeBack: past.seq }, true)], []);
-    const numbers = undos.filter(({ overwrote }) => overwrote).map(({ seq }) => seq);
-    const hint = numbers.length > 0 ? ` Those that overwrote something are ${numbers.join(', ')}.` : '';
-    throw new BelayError('NotFound', `No undo or redo has the number ${oneLine(takeBack, 20)}.${hint}`);
+  const { attempts, maySkip } =
+    choice.takeBack === undefined
+      ? await attemptTurns(api, id, choice)
+      : { attempts: [await attemptTakeBack(api, id, choice.takeBack)], maySkip: false };
+  const action = choice.redo ? 'redo' : 'undo';
+  const lines = attempts.flatMap((one) => one.lines);
+  const footer: string[] = [];
+  // Forcing would start again at the turn that was skipped.
+  if (attempts.some(({ mayForce }) => mayForce) && !(choice.skip && attempts.length > 1))
+    footer.push(`To overwrite those files whole, which can be taken back: ${spell(action)} --force`);
+  if (maySkip) footer.push(`To leave this turn and ${action} another: ${spell(action)} --skip`);
+  if (attempts.some(({ overwrote }) => overwrote)) {
+    const number = Math.max(...(await api.call('changes.list', { id })).undos.map(({ seq }) => seq));
+    // Not in the footer, which a script does not get.
+    lines.push(`To get back what was overwritten, now or later: ${spell('undo')} --take-back ${number}`);
   }
+  return {
+    status: attempts.every(({ isWhole }) => isWhole) ? 'completed' : 'needs_input',
+    summary: lines.map(printable).join('\n'),
+    footer,
+  };
+}
+
+async function attemptTurns(
+  api: Api,
+  id: string,
+  { redo = false, force = false, skip = false }: Choice,
+): Promise<{ attempts: Attempt[]; maySkip: boolean }> {
+  const { turns, notCovered } = await api.call('changes.list', { id });
   const candidates = redo
     ? turns.filter(({ undoneAt }) => undoneAt).sort((a, b) => (b.undoneAt ?? 0) - (a.undoneAt ?? 0))
     : turns.filter(({ files }) => files.some(({ undone }) => !undone)).reverse();
-  if (!candidates[0])
-    throw new BelayError('NotFound', [`There are no file changes to ${action}.`, ...notCovered].join(' '));
+  if (!candidates[0]) {
+    throw new BelayError(
+      'NotFound',
+      [`There are no file changes to ${redo ? 'redo' : 'undo'}.`, ...notCovered].join(' '),
+    );
+  }
 
   const opening = redo ? [] : await notCoveredAfter(api, id, candidates[0].turn);
   const attempts: Attempt[] = [];
-  let maySkip = false;
   for (const [index, { turn, request }] of candidates.entries()) {
     const made = await attempt(api, { id, turn, redo }, force);
     if (opening.length + index > 0) made.lines.unshift('', `Going on to “${oneLine(request, 60)}”:`);
+    if (index === 0) made.lines.unshift(...opening);
     attempts.push(made);
-    maySkip = !made.isDone && made.mayForce && !skip && index < candidates.length - 1;
-    if (made.isDone || maySkip) break;
+    if (made.isDone) break;
+    if (made.mayForce && !skip) return { attempts, maySkip: index < candidates.length - 1 };
   }
-  return report(attempts, opening, maySkip);
+  return { attempts, maySkip: false };
+}
 
-  async function report(made: Attempt[], opening: string[], maySkip = false): Promise<UndoReport> {
-    const lines = [...opening, ...made.flatMap((one) => one.lines)];
-    const footer: string[] = [];
-    // Forcing would start again at the turn that was skipped.
-    if (made.some(({ mayForce }) => mayForce) && !(skip && made.length > 1))
-      footer.push(`To overwrite those files whole, which can be taken back: ${spell(action)} --force`);
-    if (maySkip) footer.push(`To leave this turn and ${action} another: ${spell(action)} --skip`);
-    if (made.some(({ overwrote }) => overwrote)) {
-      const number = Math.max(...(await api.call('changes.list', { id })).undos.map(({ seq }) => seq));
-      // Not in the footer, which a script does not get.
-      lines.push(`To get back what was overwritten, now or later: ${spell('undo')} --take-back ${number}`);
-    }
-    return {
-      status: made.every(({ isWhole }) => isWhole) ? 'completed' : 'needs_input',
-      summary: lines.map(printable).join('\n'),
-      footer,
-    };
-  }
+async function attemptTakeBack(api: Api, id: string, number: string): Promise<Attempt> {
+  const { undos } = await api.call('changes.list', { id });
+  const past = undos.find(({ seq }) => String(seq) === number);
+  if (past) return attempt(api, { id, takeBack: past.seq }, true);
+  const numbers = undos.filter(({ overwrote }) => overwrote).map(({ seq }) => seq);
+  const hint = numbers.length > 0 ? ` Those that overwrote something are ${numbers.join(', ')}.` : '';
+  throw new BelayError('NotFound', `No undo or redo has the number ${oneLine(number, 20)}.${hint}`);
 }
 
 async function attempt(api: Api, target: Input<'undo.preview'>, force: boolean): Promise<Attempt> {
   const { files, notCovered } = await api.call('undo.preview', target);
+  const costs = new Map(files.filter(({ isConflict }) => isConflict).map(({ path, message }) => [path, message]));
+  const unsure = files.filter((file) => file.unsure);
+  const atRisk = new Set([...costs.keys(), ...unsure.map(({ path }) => path)]);
   const forced = force ? files.map(({ path }) => path) : [];
   const request = { ...target, overwrite: forced, include: forced };
-  const planned = force ? (await api.call('undo.preview', request)).files : files;
+  const planned = force && atRisk.size > 0 ? (await api.call('undo.preview', request)).files : files;
   const { restored, skipped } = await api.call('undo.apply', request);
-  const costs = new Map(files.filter(({ isConflict }) => isConflict).map(({ path, message }) => [path, message]));
   const actions = new Map(planned.map(({ path, action }) => [path, action]));
-  const unsure = files.filter((file) => file.unsure);
   const kept = force ? [] : unsure.filter(({ action }) => action !== 'leave');
-  const atRisk = new Set([...costs.keys(), ...unsure.map(({ path }) => path)]);
   return {
     lines: [
       ...restored.map((path) => describeDone(path, actions.get(path), costs.get(path))),
