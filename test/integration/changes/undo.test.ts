@@ -168,33 +168,26 @@ test('work that an undo overwrote comes back with a redo after a later turn has 
   expect(text('f')).toBe(lines(...'a1cd2fgH'));
 });
 
-test('a redo that overwrites brings back the work that the undo overwrote, and an undo the work that it did', async () => {
-  const { request, edit, undo, save, text } = changeBench({ f: 'old' });
-  request();
-  await edit('f', 'old', 'agent');
-  save('f', 'first');
-  await undo({ overwrite: ['f'] });
-  save('f', 'second');
-  await undo({ redo: true, overwrite: ['f'] });
-  expect(text('f')).toBe('first');
-  await undo();
-  expect(text('f')).toBe('second');
-});
-
-test('switching to and fro between two versions by force keeps the hand work in each', async () => {
-  const { request, edit, undo, save, text } = changeBench({ f: 'old' });
-  request();
-  await edit('f', 'old', 'agent');
-  save('f', 'first');
-  await undo({ overwrite: ['f'] });
-  save('f', 'second');
-  for (let round = 0; round < 3; round++) {
-    await undo({ redo: true, overwrite: ['f'] });
-    expect(text('f')).toBe('first');
+test.each([
+  ['a plain undo', []],
+  ['an undo that overwrites', ['f']],
+])(
+  'switching between two versions with a redo that overwrites and %s keeps the hand work in each',
+  async (_undo, overwrite) => {
+    const { request, edit, undo, save, text } = changeBench({ f: 'old' });
+    request();
+    await edit('f', 'old', 'agent');
+    save('f', 'first');
     await undo({ overwrite: ['f'] });
-    expect(text('f')).toBe('second');
-  }
-});
+    save('f', 'second');
+    for (let round = 0; round < 3; round++) {
+      await undo({ redo: true, overwrite: ['f'] });
+      expect(text('f')).toBe('first');
+      await undo({ overwrite });
+      expect(text('f')).toBe('second');
+    }
+  },
+);
 
 test('redoing a turn that another redo overwrote brings back the hand work made on top of it', async () => {
   const { request, edit, undo, save, text } = changeBench({ f: lines('b', 'c') });
